@@ -1,0 +1,3 @@
+import { main } from "./src/cli/main.ts";
+
+await main(process.argv.slice(2));

@@ -1,0 +1,54 @@
+/** Replaces files so that a kill or a full disk leaves the old one whole. */
+import * as fs from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { mistake } from "./errors.ts";
+import { causeOf } from "./files.ts";
+
+/** How to write. */
+export interface WriteOptions {
+  /** Permissions. The default is those of the file that is replaced. */
+  mode?: number;
+  /** Fail where the file exists. */
+  exclusive?: boolean;
+}
+
+function withTemporary(path: string, use: (temporary: string, target: string, old?: fs.Stats) => void): void {
+  let temporary: string | undefined;
+  try {
+    const old = fs.statSync(path, { throwIfNoEntry: false });
+    if (old?.isDirectory()) throw Object.assign(new Error(), { code: "EISDIR" });
+    const target = old?.isFile() ? fs.realpathSync(path) : path;
+    if (!old) fs.mkdirSync(dirname(target), { recursive: true });
+    const name = `.${basename(target).slice(0, 64)}.${Math.random().toString(36).slice(2)}.tmp`;
+    use(temporary = join(dirname(target), name), target, old);
+  } catch (error) {
+    throw mistake(`cannot write ${path}: ${causeOf(error)}`);
+  } finally {
+    if (temporary && fs.existsSync(temporary)) fs.unlinkSync(temporary);
+  }
+}
+
+/** Writes a file atomically, making its folder and following a symbolic link. A device or pipe is written to. */
+export function writeAtomically(path: string, data: string | Uint8Array, options: WriteOptions = {}): void {
+  withTemporary(path, (temporary, target, old) => {
+    if (old && options.exclusive) throw new Error("it exists already");
+    if (old && !old.isFile()) return fs.appendFileSync(target, data);
+    const mode = options.mode ?? (old && old.mode & 0o7777);
+    const fd = fs.openSync(temporary, "wx", mode);
+    try {
+      fs.writeFileSync(fd, data);
+      fs.fsyncSync(fd);
+    } finally {
+      fs.closeSync(fd);
+    }
+    if (mode !== undefined) fs.chmodSync(temporary, mode);
+    fs.renameSync(temporary, target);
+  });
+}
+
+/** Finds out before a run that its file can be written. */
+export function assertWritable(path: string): void {
+  withTemporary(path, (temporary, _target, old) => {
+    if (!old || old.isFile()) fs.writeFileSync(temporary, "", { flag: "wx" });
+  });
+}

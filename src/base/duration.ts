@@ -1,0 +1,32 @@
+/** Durations, spelt as in Go. */
+import { mistake } from "./errors.ts";
+import type { Span } from "./source.ts";
+
+const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
+const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
+
+/** The longest wait that a timer can hold, about 24 days. Longer ones would fire at once. */
+export const LONGEST_MS = 2 ** 31 - 1;
+
+/** Reads `250ms`, `1.5s` or `1m30s` as milliseconds. */
+export function parseDuration(text: string, span?: Span): number {
+  const spelt = text.trim().replace(/^\+/, "");
+  if (spelt === "0") return 0;
+  if (/^\d+(\.\d+)?$/.test(spelt)) {
+    throw mistake(`the duration ${spelt} has no unit`, { span, hint: `write ${spelt}s or ${spelt}ms` });
+  }
+  if (spelt === "" || spelt.length > 100 || spelt.replace(PART, "") !== "") {
+    throw mistake(`"${text}" is not a duration`, { span, hint: "write it like 250ms, 1.5s or 1m30s" });
+  }
+  let total = 0;
+  for (const [, amount, unit] of spelt.matchAll(PART)) total += Number(amount) * UNIT_MS[unit];
+  return Math.min(total, LONGEST_MS);
+}
+
+/** A duration for people, to about three digits. */
+export function formatDuration(ms: number): string {
+  if (ms < 999.5) return `${ms < 10 ? Number(ms.toPrecision(2)) : Math.round(ms)}ms`;
+  if (ms < 59_995) return `${Number((ms / 1000).toFixed(2))}s`;
+  const seconds = Math.round(ms / 1000);
+  return `${Math.floor(seconds / 60)}m${seconds % 60 ? `${seconds % 60}s` : ""}`;
+}

@@ -1,0 +1,78 @@
+/** Failures as data, and the one exception that carries them. */
+import { locate, type Location, type Span } from "./source.ts";
+
+/** The exit statuses of every command. */
+export const EXIT = { ok: 0, failed: 1, mistake: 2, unreachable: 3, interrupted: 130, terminated: 143 } as const;
+
+/** An exit status other than success. */
+export type FailureExit = 1 | 2 | 3 | 130 | 143;
+
+/** A labelled text under a failure, such as a server's last stderr lines. */
+export interface Note {
+  label: string;
+  text: string;
+}
+
+/** One thing that went wrong. Its texts are whole and unmasked: writers mask, then cut, then escape. */
+export interface Failure {
+  exit: FailureExit;
+  message: string;
+  at?: Location;
+  expected?: string;
+  actual?: string;
+  notes?: Note[];
+  /** What to do about it. */
+  hint?: string;
+  /** A short class for counting failures, such as `timeout` or `server exited`. */
+  cause?: string;
+}
+
+/** What a failure may say beside its message. */
+export type FailureDetails = Omit<Failure, "exit" | "message"> & { span?: Span };
+
+/** Makes a failure, resolving its span. */
+export function failure(exit: FailureExit, message: string, { span, ...rest }: FailureDetails = {}): Failure {
+  return span ? { exit, message, ...rest, at: locate(span) } : { exit, message, ...rest };
+}
+
+/** An error that is shown to the user as it is. It holds every failure that was found together. */
+export class OcarinaError extends Error {
+  constructor(readonly failures: Failure[]) {
+    super(failures.map((each) => each.message).join("\n"));
+  }
+}
+
+/** The command line or a file is wrong (exit 2). */
+export function mistake(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([failure(EXIT.mistake, message, details)]);
+}
+
+/** A server or model could not be started or reached (exit 3). */
+export function unreachable(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([failure(EXIT.unreachable, message, details)]);
+}
+
+/** Something that was tried did not hold (exit 1). */
+export function failed(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([failure(EXIT.failed, message, details)]);
+}
+
+/** The message of anything thrown. */
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The failures in anything thrown. Those without a place get `span`. An unforeseen error is a failure too. */
+export function failuresOf(error: unknown, span?: Span): Failure[] {
+  const found = error instanceof OcarinaError
+    ? error.failures
+    : [failure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" })];
+  return span ? found.map((each) => each.at ? each : { ...each, at: locate(span) }) : found;
+}
+
+const PRECEDENCE: readonly FailureExit[] = [143, 130, 2, 3, 1];
+
+/** The exit status for a set of failures: an interruption, then 2, then 3, then 1. */
+export function exitOf(failures: readonly Failure[]): 0 | FailureExit {
+  return PRECEDENCE.find((exit) => failures.some((each) => each.exit === exit)) ?? EXIT.ok;
+}

@@ -1,0 +1,97 @@
+/** Reading the files that users give us. */
+import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
+import { messageOf, mistake } from "./errors.ts";
+import type { Source, Span } from "./source.ts";
+
+/** One mebibyte. */
+export const MIB = 1024 * 1024;
+
+/** The encodings that a byte order mark can announce, and UTF-8 without one. */
+export type Encoding = "utf-8" | "utf-8-bom" | "utf-16le" | "utf-16be";
+
+const CAUSES: Record<string, string> = {
+  ENOENT: "no such file or folder",
+  EACCES: "permission denied",
+  EPERM: "permission denied",
+  EISDIR: "it is a folder",
+  ENOTDIR: "a part of the path is not a folder",
+  EEXIST: "a file is in the way",
+  ENOSPC: "the disk is full",
+  EROFS: "the file system is read-only",
+  EMFILE: "too many open files (see ulimit -n)",
+};
+
+/** A file system error in plain words. */
+export function causeOf(error: unknown): string {
+  return CAUSES[(error as { code?: string }).code ?? ""] ?? messageOf(error);
+}
+
+function readUpTo(fd: number, limit: number): Uint8Array | undefined {
+  const stat = fstatSync(fd);
+  if (stat.isFile()) return stat.size > limit ? undefined : readFileSync(fd);
+  const chunks: Uint8Array<ArrayBuffer>[] = [];
+  for (let total = 0; total <= limit;) {
+    const chunk = new Uint8Array(65536);
+    const count = readSync(fd, chunk);
+    if (count === 0) return Buffer.concat(chunks);
+    chunks.push(chunk.slice(0, count));
+    total += count;
+  }
+  return undefined;
+}
+
+/** Reads a file or a pipe of at most `limit` bytes. `span` is where the user named it. */
+export function readBytes(path: string, limit = 64 * MIB, span?: Span): Uint8Array {
+  let bytes: Uint8Array | undefined;
+  try {
+    const fd = openSync(path, "r");
+    try {
+      bytes = readUpTo(fd, limit);
+    } finally {
+      closeSync(fd);
+    }
+  } catch (error) {
+    throw mistake(`cannot read ${path}: ${causeOf(error)}`, { span });
+  }
+  if (!bytes) throw mistake(`${path} is larger than the limit of ${limit / MIB} MiB`, { span });
+  return bytes;
+}
+
+/** The encoding that the first bytes announce. */
+export function encodingOf(bytes: Uint8Array): Encoding {
+  if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
+  if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
+  return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? "utf-8-bom" : "utf-8";
+}
+
+/** Decodes UTF-8 or, with a byte order mark, UTF-16. Any other bytes are a mistake that names their line. */
+export function decodeSource(path: string, bytes: Uint8Array): Source {
+  const label = encodingOf(bytes).replace("-bom", "");
+  let text: string, bad: number;
+  try {
+    text = new TextDecoder(label, { fatal: true }).decode(bytes);
+    bad = text.indexOf("\0");
+  } catch {
+    text = new TextDecoder(label).decode(bytes);
+    bad = Math.max(0, text.indexOf("\ufffd"));
+  }
+  const source = { path, text };
+  if (bad < 0) return source;
+  throw mistake(`${path} is not ${label.toUpperCase()} text`, {
+    span: { source, start: bad, end: bad + 1 },
+    hint: "save it as UTF-8",
+  });
+}
+
+/** Turns a text back into the bytes of an encoding. */
+export function encodeText(text: string, encoding: Encoding): Uint8Array {
+  if (encoding === "utf-8") return Buffer.from(text);
+  if (encoding === "utf-8-bom") return Buffer.from("\ufeff" + text);
+  const bytes = Buffer.from("\ufeff" + text, "utf16le");
+  return encoding === "utf-16le" ? bytes : bytes.swap16();
+}
+
+/** Reads and decodes a text file. */
+export function readSource(path: string, limit?: number, span?: Span): Source {
+  return decodeSource(path, readBytes(path, limit, span));
+}

@@ -1,0 +1,95 @@
+/** JSON that keeps every digit of its numbers. */
+
+const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
+
+/** A number whose spelling a double would change, such as `9007199254740993` or `6.0`. */
+export class RawNumber {
+  constructor(readonly text: string) {}
+
+  toJSON(): unknown {
+    return rawJSON(this.text);
+  }
+
+  toString(): string {
+    return this.text;
+  }
+}
+
+/** A JSON value. `JSON.stringify` writes it back digit for digit. */
+export type Json = null | boolean | number | string | RawNumber | Json[] | JsonObject;
+
+/** A JSON object. Read keys that come from outside with {@link own}. */
+export type JsonObject = { [key: string]: Json | undefined };
+
+/** Whether a value is a JSON object. */
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawNumber);
+}
+
+/** Whether a value is a JSON number, in either form. */
+export function isNumber(value: unknown): value is number | RawNumber {
+  return typeof value === "number" || value instanceof RawNumber;
+}
+
+/** An object's own value: `constructor` and `__proto__` are keys like any other. */
+export function own(object: JsonObject, key: string): Json | undefined {
+  return Object.hasOwn(object, key) ? object[key] : undefined;
+}
+
+/** The number that a JSON number literal spells. */
+export function numberFrom(literal: string): number | RawNumber {
+  const value = Number(literal);
+  return String(value) === literal ? value : new RawNumber(literal);
+}
+
+/** Matches a whole JSON number literal. */
+export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
+
+// A reviver is slow, so it runs only on texts with a number that might not survive a double.
+const MAY_LOSE_DIGITS = /(?:^|[:,[])[ \t\r\n]*(?:-0|-?(?:[\d.]{16}|\d+\.\d*0(?!\d)|0\.0{6}|[\d.]+[eE]))/;
+
+function keepDigits(_key: string, value: unknown, context?: { source?: string }): unknown {
+  return typeof value === "number" && context?.source ? numberFrom(context.source) : value;
+}
+
+/** Parses JSON, and throws a `SyntaxError` where the text is none. */
+export function parseJson(text: string): Json {
+  return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
+}
+
+/** Parses JSON, or gives `undefined`. */
+export function tryParseJson(text: string): Json | undefined {
+  if (!/^\s*[-\d"[{tfn]/.test(text)) return undefined;
+  try {
+    return parseJson(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** JSON with sorted keys: compact, or indented by `indent`. */
+export function sortedJson(value: Json, indent = "", margin = ""): string {
+  if (typeof value !== "object" || value === null || value instanceof RawNumber) return JSON.stringify(value);
+  const inner = margin + indent;
+  const items = Array.isArray(value)
+    ? value.map((item) => sortedJson(item, indent, inner))
+    : Object.keys(value).filter((key) => value[key] !== undefined).sort()
+      .map((key) => `${JSON.stringify(key)}:${indent && " "}${sortedJson(value[key]!, indent, inner)}`);
+  const body = indent && items.length ? `\n${inner}${items.join(`,\n${inner}`)}\n${margin}` : items.join(",");
+  return Array.isArray(value) ? `[${body}]` : `{${body}}`;
+}
+
+/** A value as a variable holds it: a string bare, null as empty, anything else as JSON. */
+export function textOf(value: Json): string {
+  return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+}
+
+/** A copy with every number as a double, for libraries that know no {@link RawNumber}. */
+export function withDoubles(value: Json): Json {
+  if (value instanceof RawNumber) return Number(value.text);
+  if (Array.isArray(value)) return value.map(withDoubles);
+  if (!isObject(value)) return value;
+  return Object.fromEntries(
+    Object.entries(value).flatMap(([key, item]) => item === undefined ? [] : [[key, withDoubles(item)]]),
+  );
+}

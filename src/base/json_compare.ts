@@ -1,0 +1,61 @@
+/** Compares JSON values exactly: numbers by value at any size, objects in any key order. */
+import { isNumber, isObject, type Json, numberFrom, own, type RawNumber } from "./json.ts";
+
+/** One place where two values differ. A side that lacks the place is `undefined`. */
+export interface Difference {
+  path: (string | number)[];
+  expected: Json | undefined;
+  actual: Json | undefined;
+}
+
+function decimal(literal: string): { sign: string; digits: string; exponent: number } {
+  const [, sign, whole, fraction = "", power = "0"] = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/.exec(literal) ??
+    ["", "", literal];
+  const padded = (whole + fraction).replace(/^0+/, "");
+  let end = padded.length;
+  while (padded[end - 1] === "0") end--;
+  if (end === 0) return { sign: "", digits: "0", exponent: 0 };
+  return { sign, digits: padded.slice(0, end), exponent: Number(power) - fraction.length + padded.length - end };
+}
+
+/** Whether two JSON number literals have the same value. */
+export function sameNumber(left: string, right: string): boolean {
+  const [a, b] = [decimal(left), decimal(right)];
+  return a.sign === b.sign && a.digits === b.digits && a.exponent === b.exponent;
+}
+
+/** A whole number spelt as an integer (`5.0` is `5`, `1.2e+12` is `1200000000000`), else `undefined`. */
+export function asInteger(literal: string): number | RawNumber | undefined {
+  const { sign, digits, exponent } = decimal(literal);
+  return exponent >= 0 && exponent <= 308 ? numberFrom(sign + digits + "0".repeat(exponent)) : undefined;
+}
+
+/** Every difference, in document order. With `subset`, an actual object may have more keys. */
+export function* differences(
+  expected: Json | undefined,
+  actual: Json | undefined,
+  subset = false,
+  path: (string | number)[] = [],
+): Generator<Difference> {
+  if (expected === actual) return;
+  if (isNumber(expected) && isNumber(actual) && sameNumber(String(expected), String(actual))) return;
+  if (Array.isArray(expected) && Array.isArray(actual)) {
+    for (let index = 0; index < Math.max(expected.length, actual.length); index++) {
+      yield* differences(expected[index], actual[index], subset, [...path, index]);
+    }
+  } else if (isObject(expected) && isObject(actual)) {
+    for (const key of new Set([...Object.keys(expected), ...(subset ? [] : Object.keys(actual))])) {
+      yield* differences(own(expected, key), own(actual, key), subset, [...path, key]);
+    }
+  } else yield { path, expected, actual };
+}
+
+/** Whether two values are the same JSON. */
+export function sameJson(left: Json | undefined, right: Json | undefined): boolean {
+  return differences(left, right).next().done === true;
+}
+
+/** A difference's place, spelt as a `grab` path. */
+export function pathText(path: readonly (string | number)[]): string {
+  return path.map((part) => String(part).replace(/[\\.*?|#@[\]{}()]/g, "\\$&")).join(".") || "(whole value)";
+}

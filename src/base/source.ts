@@ -1,0 +1,57 @@
+/** Files that users wrote, and places in them. */
+
+/** A decoded file. `path` is spelt as the user would recognise it. */
+export interface Source {
+  readonly path: string;
+  readonly text: string;
+}
+
+/** A stretch of a source, in UTF-16 offsets. */
+export interface Span {
+  readonly source: Source;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** A span as a reader needs it: plain data, with the line and column counted from 1. */
+export interface Location {
+  file: string;
+  line: number;
+  column: number;
+  length: number;
+  sourceLine: string;
+}
+
+const lineStartCache = new WeakMap<Source, number[]>();
+
+function lineStarts(source: Source): number[] {
+  let starts = lineStartCache.get(source);
+  if (!starts) {
+    starts = [0];
+    for (const end of source.text.matchAll(/\r\n?|\n/g)) starts.push(end.index + end[0].length);
+    lineStartCache.set(source, starts);
+  }
+  return starts;
+}
+
+/** The line on which a span starts. */
+export function lineOf({ source, start }: Span): number {
+  const starts = lineStarts(source);
+  let [low, high] = [0, starts.length - 1];
+  while (low < high) {
+    const middle = (low + high + 1) >> 1;
+    if (starts[middle] <= start) low = middle;
+    else high = middle - 1;
+  }
+  return low + 1;
+}
+
+/** Resolves a span to its line, column and source line. */
+export function locate(span: Span): Location {
+  const starts = lineStarts(span.source);
+  const line = lineOf(span);
+  const sourceLine = span.source.text.slice(starts[line - 1], starts[line]).replace(/[\r\n]+$/, "");
+  const offset = span.start - starts[line - 1];
+  const length = Math.max(1, Math.min(span.end - span.start, sourceLine.length - offset));
+  return { file: span.source.path, line, column: offset + 1, length, sourceLine };
+}

@@ -1,0 +1,27 @@
+/** Showing text that came from elsewhere. Mask it first: a secret that was cut or escaped is not found again. */
+
+const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]|\p{Surrogate}/gu;
+
+/** Escapes control characters and lone surrogates, and keeps tabs and line feeds. */
+export function printable(text: string): string {
+  return text.replace(UNPRINTABLE, (char) => {
+    const code = char.charCodeAt(0).toString(16);
+    return char === "\r" ? "\\r" : code.length <= 2 ? `\\x${code.padStart(2, "0")}` : `\\u${code}`;
+  });
+}
+
+/** Cuts a text to `length`, never inside a character. */
+export function cut(text: string, length: number): string {
+  if (text.length <= length) return text;
+  return text.slice(0, Math.max(0, length - 1)).replace(/[\ud800-\udbff]$/, "") + "…";
+}
+
+/** A printable view on one line, of about `length` characters at most. */
+export function oneLine(text: string, length = 200): string {
+  return printable(cut(cut(text, length * 8).replace(/[ \t\r\n]+/g, " ").trim(), length));
+}
+
+/** A count with its noun: `1 step`, `2 steps`. */
+export function plural(count: number, noun: string, many = `${noun}s`): string {
+  return `${count} ${count === 1 ? noun : many}`;
+}

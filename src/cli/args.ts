@@ -1,0 +1,110 @@
+/** Reads a command line against a command's flags. A library for this would double our share of start-up time. */
+import { parseDuration } from "../base/duration.ts";
+import { messageOf, mistake } from "../base/errors.ts";
+import { didYouMean } from "../base/suggest.ts";
+import type { Command, Flag } from "./command.ts";
+
+/** A command line that was read. */
+export class Args {
+  /** The arguments that are no flags, up to SERVER. */
+  readonly positionals: string[] = [];
+  /** SERVER and every word after it, untouched. */
+  readonly server: string[] = [];
+  readonly values = new Map<string, string[]>();
+
+  /** Whether a flag was given. */
+  has(name: string): boolean {
+    return this.values.has(name);
+  }
+
+  /** A flag's value. */
+  get(name: string): string | undefined {
+    return this.values.get(name)?.at(-1);
+  }
+
+  /** The values of a flag that repeats. */
+  all(name: string): string[] {
+    return this.values.get(name) ?? [];
+  }
+
+  /** A flag's value as a whole number of at least `least`. */
+  integer(name: string, least = 1): number | undefined {
+    const text = this.get(name);
+    if (text === undefined) return undefined;
+    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
+    throw mistake(`--${name} takes a whole number of at least ${least}, not "${text}"`);
+  }
+
+  /** A flag's value as a percentage, with or without its sign. */
+  percent(name: string): number | undefined {
+    const text = this.get(name);
+    if (text === undefined) return undefined;
+    if (/^\d+(\.\d+)?%?$/.test(text) && parseFloat(text) <= 100) return parseFloat(text);
+    throw mistake(`--${name} takes a percentage from 0 to 100, not "${text}"`);
+  }
+
+  /** A flag's value in milliseconds. */
+  duration(name: string): number | undefined {
+    const text = this.get(name);
+    try {
+      return text === undefined ? undefined : parseDuration(text);
+    } catch (error) {
+      throw mistake(`--${name}: ${messageOf(error)}`, { hint: "write it like 250ms, 1.5s or 1m30s" });
+    }
+  }
+}
+
+/** The flag that every command has. */
+export const HELP_FLAG: Flag = { name: "help", short: "h", help: "Show this help" };
+
+function findFlag(word: string, flags: Flag[]): { flag: Flag; attached?: string } {
+  const long = word.startsWith("--");
+  const [, name, attached] = (long ? /^--([^=]*)(?:=([^]*))?$/ : /^-([^])(?:=?([^]+))?$/).exec(word)!;
+  const flag = flags.find((each) => (long ? each.name : each.short) === name);
+  if (flag) return { flag, attached };
+  const spelt = word.split("=")[0];
+  throw mistake(`unknown flag ${spelt}`, { hint: didYouMean(spelt, flags.map((each) => `--${each.name}`), "flags") });
+}
+
+function store(args: Args, flag: Flag, value: string | undefined): void {
+  if (!flag.value) {
+    if (value === "false") args.values.delete(flag.name);
+    else if (value === undefined || value === "true") args.values.set(flag.name, []);
+    else throw mistake(`--${flag.name} takes no value`);
+    return;
+  }
+  if (value === undefined) throw mistake(`--${flag.name} needs a value: --${flag.name} ${flag.value}`);
+  if (flag.choices && !flag.choices.includes(value)) {
+    throw mistake(`--${flag.name} cannot be "${value}"`, { hint: `it takes ${flag.choices.join(", ")}` });
+  }
+  if (!flag.repeat && args.has(flag.name) && args.get(flag.name) !== value) {
+    throw mistake(`--${flag.name} is given twice, and takes one value`);
+  }
+  args.values.set(flag.name, [...args.all(flag.name), value]);
+}
+
+/** Reads the words after a command's name. A URL takes no arguments, so our flags may follow one. */
+export function parseArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
+  const args = new Args();
+  const flags = [...command.flags, HELP_FLAG];
+  let onlyPositionals = false;
+  for (let index = 0; index < words.length; index++) {
+    const word = words[index];
+    if (word === "--" && args.server.length > 0) {
+      args.server.push(...words.slice(index));
+      break;
+    } else if (word === "--" && !onlyPositionals) onlyPositionals = true;
+    else if (word.length > 1 && word.startsWith("-") && !onlyPositionals) {
+      const { flag, attached } = findFlag(word, flags);
+      store(args, flag, attached ?? (flag.value ? words[++index] : undefined));
+    } else if (args.positionals.length !== command.serverAt) args.positionals.push(word);
+    else if (args.server.length > 0 || /^https?:\/\//i.test(word)) args.server.push(word);
+    else {
+      args.server.push(...words.slice(index));
+      const out = flags.find((each) => each.name === "out");
+      if (out && args.server.length > 2 && args.server.at(-2) === "--out") store(args, out, args.server.splice(-2)[1]);
+      break;
+    }
+  }
+  return args;
+}

@@ -1,0 +1,30 @@
+/** Every command. Each is loaded only when it runs. */
+import type { Command } from "./command.ts";
+
+/** A command's line in the help, and how to load it. */
+export interface CommandEntry {
+  summary: string;
+  load(): Promise<{ command: Command }>;
+}
+
+/** The commands by name, in the order of the help. */
+export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map(Object.entries({
+  play: { summary: "Play rondos against their servers", load: () => import("./play.ts") },
+  hum: { summary: "Call one tool, or list a server's tools", load: () => import("./hum.ts") },
+  init: { summary: "Write a first rondo for a server", load: () => import("./init.ts") },
+  validate: { summary: "Check rondos against the live schemas, calling no tool", load: () => import("./validate.ts") },
+  lock: { summary: "Pin a server's contract, or check it for drift", load: () => import("./lock.ts") },
+  diff: { summary: "Hold a rondo's calls against the live server, with coverage", load: () => import("./diff.ts") },
+  docs: { summary: "Write a server's reference as Markdown", load: () => import("./docs.ts") },
+  check: { summary: "Check a server against the MCP specification", load: () => import("./check.ts") },
+  record: { summary: "Record a client's traffic as a rondo", load: () => import("./record.ts") },
+  mock: { summary: "Serve a recording as a server", load: () => import("./mock.ts") },
+  serve: { summary: "Serve rondos as tools", load: () => import("./serve.ts") },
+  load: { summary: "Load-test a server with a rondo", load: () => import("./load.ts") },
+  merge: { summary: "Join the JSON reports of shards", load: () => import("./merge.ts") },
+  eval: { summary: "Score whether a model can use a server", load: () => import("./eval.ts") },
+  login: { summary: "Log in to a server with OAuth", load: () => import("./login.ts") },
+  logout: { summary: "Forget a server's tokens", load: () => import("./logout.ts") },
+  schema: { summary: "Print the JSON Schema of rondos, for editors", load: () => import("./schema.ts") },
+  completion: { summary: "Print a shell's completion script", load: () => import("./completion.ts") },
+}));

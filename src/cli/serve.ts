@@ -1,0 +1,10 @@
+import { mistake } from "../base/errors.ts";
+import type { Command } from "./command.ts";
+
+export const command: Command = {
+  usage: "",
+  description: "",
+  examples: [],
+  flags: [],
+  run: () => Promise.reject(mistake("serve is not built yet")),
+};

@@ -1,0 +1,113 @@
+/** Runs the built binary as a user would. */
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+
+export const ROOT = join(import.meta.dirname!, "../..");
+
+/** Where lanes keep what they install. */
+export const CACHE = join(ROOT, ".cache");
+
+/** The program under test. OCARINA_BINARY names another build; `source` has Deno run it from source. */
+export const OCARINA = Deno.env.get("OCARINA_BINARY") === "source"
+  ? [Deno.execPath(), "run", "-A", "--quiet", "--config", join(ROOT, "deno.json"), join(ROOT, "main.ts")]
+  : [Deno.env.get("OCARINA_BINARY") ?? join(ROOT, "dist", Deno.build.os === "windows" ? "ocarina.exe" : "ocarina")];
+
+/** The command line of a fixture, by its path under fixtures/. */
+export function fixture(path: string, ...args: string[]) {
+  const run = ["run", "-A", "--quiet", "--no-lock", "--config", join(ROOT, "deno.json")];
+  return [Deno.execPath(), ...run, join(ROOT, "fixtures", path), ...args];
+}
+
+/** The command line of one of the real npm servers. */
+export function npmServer(name: "everything" | "filesystem" | "memory", ...args: string[]) {
+  return ["node", join(ROOT, `node_modules/@modelcontextprotocol/server-${name}/dist/index.js`), ...args];
+}
+
+/** A command line as the value of a rondo's `server`. */
+export function serverBlock([command, ...args]: string[], more = {}) {
+  return JSON.stringify({ command, args, ...more });
+}
+
+export interface RunOptions {
+  cwd?: string;
+  /** Goes over the test's environment. `undefined` unsets a variable. */
+  env?: Record<string, string | undefined>;
+  /** Written to stdin, which is then closed. */
+  stdin?: string;
+  /** Then the process is killed, and the test fails. */
+  timeoutMs?: number;
+}
+
+/** Starts a program. `seen` waits for a text on either stream, and `done` for the end. */
+export function start([command, ...args]: string[], options: RunOptions = {}) {
+  const quiet = { GITHUB_ACTIONS: undefined, GITHUB_STEP_SUMMARY: undefined, FORCE_COLOR: undefined };
+  const env = Object.entries({ ...Deno.env.toObject(), ...quiet, ...options.env }).filter(([, v]) => v !== undefined);
+  const child = spawn(command, args, { cwd: options.cwd, env: Object.fromEntries(env) });
+  const out = { stdout: "", stderr: "" };
+  let ended = false;
+  child.stdout.setEncoding("utf8").on("data", (text) => out.stdout += text);
+  child.stderr.setEncoding("utf8").on("data", (text) => out.stderr += text);
+  child.stdin.on("error", () => {});
+  if (options.stdin !== undefined) child.stdin.end(options.stdin);
+  const done = new Promise<{ code: number; stdout: string; stderr: string; text: string }>((resolve, reject) => {
+    const timer = setTimeout(() => {
+      child.kill("SIGKILL");
+      reject(new Error(`timed out: ${[command, ...args].join(" ")}\n${out.stdout}\n${out.stderr}`));
+    }, options.timeoutMs ?? 180_000);
+    child.on("error", (error) => (clearTimeout(timer), ended = true, reject(error)));
+    child.on("close", (code) => {
+      clearTimeout(timer);
+      ended = true;
+      resolve({ code: code ?? -1, ...out, text: out.stdout + out.stderr });
+    });
+  });
+  async function seen(pattern: RegExp) {
+    while (true) {
+      const match = pattern.exec(out.stdout) ?? pattern.exec(out.stderr);
+      if (match) return match;
+      if (ended) throw new Error(`ended without ${pattern}:\n${out.stdout}\n${out.stderr}`);
+      await new Promise((resolve) => setTimeout(resolve, 10));
+    }
+  }
+  return { child, out, done, seen };
+}
+
+/** Runs a program to its end. */
+export function run(argv: string[], options: RunOptions = {}) {
+  return start(argv, { stdin: "", ...options }).done;
+}
+
+/** Runs Ocarina to its end. */
+export function ocarina(args: string[], options: RunOptions = {}) {
+  return run([...OCARINA, ...args], options);
+}
+
+/** A temporary folder with these files, for `using`. Its `ocarina` runs in it. */
+export function folder(files: Record<string, string | Uint8Array> = {}) {
+  const path = realpathSync(mkdtempSync(join(tmpdir(), "ocarina-test-")));
+  const write = (name: string, content: string | Uint8Array) => {
+    mkdirSync(dirname(join(path, name)), { recursive: true });
+    writeFileSync(join(path, name), content);
+  };
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  return {
+    path,
+    write,
+    read: (name: string) => readFileSync(join(path, name), "utf8"),
+    ocarina: (args: string[], options: RunOptions = {}) => ocarina(args, { cwd: path, ...options }),
+    [Symbol.dispose]: () => rmSync(path, { recursive: true, force: true }),
+  };
+}
+
+/** A loopback port that is free now. */
+export function freePort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}
+
+/** Fails, with all that the program wrote, unless it ended with this status. */
+export function assertExit(result: { code: number; text: string }, code: number) {
+  if (result.code !== code) throw new Error(`exit ${result.code}, expected ${code}:\n${result.text.slice(-6000)}`);
+}
