@@ -1,14 +1,80 @@
 /** A failure as people read it. */
-import type { Failure } from "../base/errors.ts";
+import type { Failure, Note } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { printable } from "../base/text.ts";
+import type { Location } from "../base/source.ts";
+import { oneLine, printable } from "../base/text.ts";
+import { paint, paintLines } from "./color.ts";
+import { comparison } from "./comparison.ts";
+import { excerpt, inertInLog, labelled, type Line, type Mask } from "./lines.ts";
+import { statusLine } from "./status_line.ts";
+import { commonStart, windowAround } from "./visible.ts";
+
+const MESSAGE_LINES = 20;
+const MESSAGE_LENGTH = 2000;
+const NOTE_LINES = 40;
+const SOURCE_WIDTH = 112;
+const WIDE =
+  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff60]|\p{Emoji_Presentation}/gu;
+
+/** The columns that a text takes on a terminal. */
+export function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : [...text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(WIDE, "  ")].length;
+}
+
+/** The source line, and carets under the place. Masking moves the place, so it is found again in the masked line. */
+function sourceLines({ sourceLine, column, length }: Location, mask: Mask): [source: string, carets: string] {
+  const text = mask(sourceLine);
+  const [from, to] = [column - 1, column - 1 + length].map((at) => commonStart(mask(sourceLine.slice(0, at)), text));
+  const [start, end] = text.length <= SOURCE_WIDTH ? [0, text.length] : windowAround(text, from, SOURCE_WIDTH);
+  const shown = (from: number, to: number): string => printable(text.slice(from, to)).replaceAll("\t", "    ");
+  const lead = start > 0 ? "…" : "";
+  return [
+    lead + shown(start, end) + (end < text.length ? "…" : ""),
+    " ".repeat(widthOf(lead + shown(start, from))) + "^".repeat(Math.max(1, widthOf(shown(from, Math.min(to, end))))),
+  ];
+}
+
+function noteLines({ label, text }: Note, mask: Mask): Line[] {
+  const [name, texts] = [oneLine(mask(label)), excerpt(mask(text), NOTE_LINES)];
+  if (texts.length === 1) return labelled(`${name} `, texts);
+  return [{ text: `${name}:` }, ...texts.map((line): Line => ({ tone: "dim", text: line && `  ${line}` }))];
+}
+
+function comparisonLines({ expected, actual }: Failure, mask: Mask): Line[] {
+  const [left, right] = [expected && mask(expected), actual && mask(actual)];
+  const lines = comparison(left, right);
+  return left === right && expected !== actual ? [...lines, { tone: "dim", text: "they differ in a secret" }] : lines;
+}
+
+/** A failure in full: its message, its place in the source, expected beside actual, its notes and its hint. */
+export function failureLines(failure: Failure, mask: Mask): Line[] {
+  const { at, notes = [], hint } = failure;
+  const indent = " ".repeat(Math.max(2, String(at?.line ?? "").length));
+  const framed = (line: Line): Line => ({ ...line, margin: `${indent} |  ` });
+  const [first, ...rest] = excerpt(mask(failure.message), MESSAGE_LINES, MESSAGE_LENGTH);
+  const lines: Line[] = [{ tone: "strong", text: first }, ...rest.map((text) => framed({ text }))];
+  if (at) lines.push({ margin: `${indent}--> `, text: `${printable(mask(at.file))}:${at.line}:${at.column}` });
+  if (at?.sourceLine) {
+    const [source, carets] = sourceLines(at, mask);
+    lines.push(
+      framed({ text: "" }),
+      { margin: `${String(at.line).padStart(indent.length)} | `, text: source },
+      { margin: `${indent} | `, text: carets, tone: "caret" },
+    );
+  }
+  lines.push(...[...comparisonLines(failure, mask), ...notes.flatMap((note) => noteLines(note, mask))].map(framed));
+  for (const [index, text] of (hint ? excerpt(mask(hint), MESSAGE_LINES, MESSAGE_LENGTH) : []).entries()) {
+    lines.push({ margin: `${indent} ${index === 0 ? "=" : "|"} `, text, tone: "hint" });
+  }
+  return lines;
+}
 
 /** Writes errors that end a command to stderr. */
 export function writeErrors(failures: readonly Failure[], host: Host): void {
-  for (const { message, at, hint } of failures) {
-    const text = `error: ${message}\n${at ? `  --> ${at.file}:${at.line}:${at.column}\n` : ""}${
-      hint ? `  ${hint}\n` : ""
-    }`;
-    host.stderr.write(printable(host.redactor.mask(text)));
-  }
+  statusLine(host).clear();
+  const label = paint(host.stderr, "alarm", "error:");
+  const texts = failures.map((failure) => {
+    return `${label} ${paintLines(host.stderr, failureLines(failure, (text) => host.redactor.mask(text)))}`;
+  });
+  host.stderr.write(inertInLog(texts.join("\n"), host.env));
 }

@@ -1,0 +1,121 @@
+/** `--output` and `--report`, for every command that ends in a `RunResult`. */
+import { resolve } from "node:path";
+import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
+import { type Failure, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { failedSuite, type RunResult, verdictOf } from "../engine/result.ts";
+import { writeErrors } from "../report/failure_text.ts";
+import { type Format, FORMATS } from "../report/formats.ts";
+import { statusLine } from "../report/status_line.ts";
+import type { Args } from "./args.ts";
+import type { Flag } from "./command.ts";
+
+/** The flags that choose reports. */
+export const REPORT_FLAGS: Flag[] = [
+  { name: "output", value: "FORMAT", choices: ["text", "json", "junit"], help: "What stdout holds (text)" },
+  {
+    name: "report",
+    value: "FORMAT=PATH",
+    repeat: true,
+    help: `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`,
+  },
+];
+
+/** The reports that a command line asks for. */
+export interface Reports {
+  /** Whether stdout is for people. */
+  text: boolean;
+  /** Whether a format shows each case's `details`. */
+  details: boolean;
+  /** Writes the files, the machine format and GitHub's annotations. Gives the exit status. */
+  finish(run: RunResult): Promise<number>;
+}
+
+interface ReportFile {
+  format: Format;
+  path: string;
+}
+
+function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
+  const [, name, path] = /^([^=]*)=([^]+)$/.exec(spelt) ?? [];
+  if (!path) throw mistake(`--report takes FORMAT=PATH, not "${spelt}"`, { hint: "like --report junit=out/junit.xml" });
+  const format = FORMATS.get(name);
+  if (!format) throw mistake(`unknown report format "${name}"`, { hint: didYouMean(name, FORMATS.keys(), "formats") });
+  const isSame = (other: string): boolean => resolve(other) === resolve(path);
+  if (earlier.some((file) => isSame(file.path))) throw mistake(`two reports would be written to ${path}`);
+  if ([...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")].some(isSame)) {
+    throw mistake(`the report would replace ${path}, which this command reads`);
+  }
+  assertWritable(path);
+  return { format, path };
+}
+
+/** Writes each file. One that cannot be written fails the run, so the others are written again to say so. */
+async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Host): Promise<RunResult> {
+  for (const file of files) {
+    try {
+      writeAtomically(file.path, (await file.format.load()).render(run, (text) => host.redactor.mask(text, true)));
+    } catch (error) {
+      const failures = failuresOf(error);
+      writeErrors(failures, host);
+      const suites = [...run.suites, failedSuite(file.path, failures, host.clock.now())];
+      return writeFiles({ ...run, suites }, files.filter((other) => other !== file), host);
+    }
+  }
+  return run;
+}
+
+/** The reports that can be written, and what is wrong with the others. */
+function possibleReports(args: Args, host: Host): { reports: Reports; mistakes: Failure[] } {
+  const files: ReportFile[] = [], mistakes: Failure[] = [];
+  for (const spelt of new Set(args.all("report"))) {
+    try {
+      files.push(reportFile(spelt, args, files));
+    } catch (error) {
+      mistakes.push(...failuresOf(error));
+    }
+  }
+  const machine = FORMATS.get(args.get("output") ?? "text");
+  const mask = (text: string): string => host.redactor.mask(text, true);
+  async function finish(result: RunResult): Promise<number> {
+    statusLine(host).clear();
+    const run = await writeFiles(result, files, host);
+    if (machine) host.stdout.write((await machine.load()).render(run, mask));
+    if (host.env.GITHUB_ACTIONS === "true") {
+      const { annotations } = await import("../report/annotations.ts");
+      (machine ? host.stderr : host.stdout).write(annotations(run, mask, host.env));
+    }
+    return verdictOf(run.suites).exit;
+  }
+  return { reports: { text: !machine, details: files.some((file) => file.format.details), finish }, mistakes };
+}
+
+/** Reads the flags, and finds out before the run that each file can be written. */
+export function openReports(args: Args, host: Host): Reports {
+  const { reports, mistakes } = possibleReports(args, host);
+  if (mistakes.length > 0) throw new OcarinaError(mistakes);
+  return reports;
+}
+
+/** Runs a command's body and writes its reports. What it throws goes to stderr, and is a failed run in each report. */
+export async function withReports(
+  args: Args,
+  host: Host,
+  command: string,
+  body: (reports: Reports) => Promise<RunResult>,
+): Promise<number> {
+  const startedAt = host.clock.now();
+  const { reports, mistakes } = possibleReports(args, host);
+  let run: RunResult;
+  try {
+    if (mistakes.length > 0) throw new OcarinaError(mistakes);
+    run = await body(reports);
+  } catch (error) {
+    const failures = failuresOf(error);
+    writeErrors(failures, host);
+    const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];
+    run = { command, suites, startedAt, durationMs: host.clock.now() - startedAt };
+  }
+  return reports.finish(run);
+}

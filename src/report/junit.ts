@@ -1,0 +1,61 @@
+/** The JUnit XML report. */
+import { cut, oneLine, printable } from "../base/text.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { failureLines } from "./failure_text.ts";
+import { type Mask, plainText } from "./lines.ts";
+import { messageOfCase } from "./outcome.ts";
+
+const ATTRIBUTE_LENGTH = 2000;
+const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
+
+/** Text that XML 1.0 allows. `##[` is a command to a CI runner that reads our stdout. */
+function escaped(text: string): string {
+  return printable(text).replace(/[&<>"]|#(?=(?:vso)?\[)/g, (char) => ENTITIES[char] ?? "&#35;");
+}
+
+function attributes(values: Record<string, string | number | undefined>): string {
+  return Object.entries(values).flatMap(([name, value]) => {
+    if (value === undefined) return [];
+    const text = escaped(cut(String(value), ATTRIBUTE_LENGTH));
+    return ` ${name}="${text.replace(/[\t\n]/g, (char) => `&#${char.charCodeAt(0)};`)}"`;
+  }).join("");
+}
+
+const seconds = (ms: number): string => (ms / 1000).toFixed(3);
+
+function counts(suites: SuiteResult[], durationMs: number): Record<string, string | number> {
+  const { total, failed, skipped } = verdictOf(suites);
+  return { tests: total, failures: failed, errors: 0, skipped, time: seconds(durationMs) };
+}
+
+function testCase(result: CaseResult, suite: SuiteResult, mask: Mask): string {
+  const head = "    <testcase" + attributes({
+    name: mask(result.name),
+    classname: mask(result.server ?? suite.name),
+    time: seconds(result.durationMs),
+    file: result.file && mask(result.file),
+    line: result.line,
+  });
+  if (result.status === "ok") return `${head}/>\n`;
+  const tag = result.status === "failed" ? "failure" : "skipped";
+  const message = [result.recovered, messageOfCase(result)].filter(Boolean).join(": ");
+  const type = tag === "failure" ? oneLine(mask(result.failures[0]?.cause ?? "failure")) : undefined;
+  const text = result.failures.map((failure) => plainText(failureLines(failure, mask))).join("\n\n");
+  const body = escaped(text).replace(/^(\s*):(?=:)/gm, "$1&#58;");
+  const open = `<${tag}${attributes({ message: mask(message) || undefined, type })}>`;
+  return `${head}>\n      ${open}${body}</${tag}>\n    </testcase>\n`;
+}
+
+function testSuite(suite: SuiteResult, mask: Mask): string {
+  const timestamp = new Date(suite.startedAt).toISOString().slice(0, 19);
+  const head = attributes({ name: mask(suite.name), ...counts([suite], suite.durationMs), timestamp });
+  return `  <testsuite${head}>\n${suite.cases.map((each) => testCase(each, suite, mask)).join("")}  </testsuite>\n`;
+}
+
+/** A `testsuite` for each suite and a `testcase` for each case. A failure that does not count is `skipped`. */
+export function render({ command, suites, durationMs }: RunResult, mask: Mask): string {
+  const name = suites.length === 1 ? mask(suites[0].name) : `ocarina ${command}`;
+  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name, ...counts(suites, durationMs) })}>\n${
+    suites.map((suite) => testSuite(suite, mask)).join("")
+  }</testsuites>\n`;
+}

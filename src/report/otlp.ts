@@ -1,0 +1,88 @@
+/** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON. */
+import { messageOf } from "../base/errors.ts";
+import type { Env, Host } from "../base/host.ts";
+import { oneLine, plural } from "../base/text.ts";
+import { VERSION } from "../base/version.ts";
+import type { RunResult } from "../engine/result.ts";
+import { attributesOf, type OtlpSpan, spansOf } from "./otlp_spans.ts";
+
+/** How long a collector may take over one request. */
+const PATIENCE_MS = 1800;
+const BATCH = 1000;
+
+function endpointOf(env: Env): URL {
+  const base = env.OTEL_EXPORTER_OTLP_ENDPOINT ?? "";
+  const spelt = (env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || base).trim();
+  if (!/^https?:\/\//i.test(spelt) || !URL.canParse(spelt)) throw new Error(`"${spelt}" is not an http or https URL`);
+  const url = new URL(spelt);
+  if (!env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) url.pathname = `${url.pathname.replace(/\/+$/, "")}/v1/traces`;
+  return url;
+}
+
+function decoded(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}
+
+/** Reads `key=value,key=value`, whose values are percent-encoded. */
+function pairsOf(list = ""): Record<string, string> {
+  const pairs = list.split(",").map((pair) => /^([^=]+)=(.*)$/s.exec(pair.trim())).filter((match) => match !== null);
+  return Object.fromEntries(pairs.map(([, key, value]) => [key.trim(), decoded(value.trim())]));
+}
+
+/** The request's headers. Credentials in the URL move to one, since `fetch` refuses them there. */
+function headersOf(url: URL, { env, redactor }: Host): Headers {
+  const given = { ...pairsOf(env.OTEL_EXPORTER_OTLP_HEADERS), ...pairsOf(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS) };
+  if (url.username || url.password) {
+    given.authorization = `Basic ${Buffer.from(decoded(`${url.username}:${url.password}`)).toString("base64")}`;
+    url.username = url.password = "";
+  }
+  redactor.addNamed(given);
+  const headers = new Headers(given);
+  headers.set("content-type", "application/json");
+  return headers;
+}
+
+function bodyOf(spans: OtlpSpan[], env: Env): string {
+  const given = pairsOf(env.OTEL_RESOURCE_ATTRIBUTES);
+  const name = env.OTEL_SERVICE_NAME || given["service.name"] || "ocarina";
+  const resource = { attributes: attributesOf({ ...given, "service.name": name }) };
+  const scope = { name: "ocarina", version: VERSION };
+  return JSON.stringify({ resourceSpans: [{ resource, scopeSpans: [{ scope, spans }] }] });
+}
+
+async function send(url: URL, headers: Headers, body: string): Promise<void> {
+  const signal = AbortSignal.timeout(PATIENCE_MS);
+  try {
+    // A redirect would carry the headers, which hold credentials, to an address that nobody gave us.
+    const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`HTTP ${response.status} ${text}`);
+    const rejected = Number(/"rejectedSpans"\s*:\s*"?(\d+)/.exec(text)?.[1] ?? 0);
+    if (rejected > 0) throw new Error(`it rejected ${plural(rejected, "span")}: ${text}`);
+  } catch (error) {
+    throw new Error(`${url.origin}${url.pathname}: ${signal.aborted ? "no answer in time" : messageOf(error)}`);
+  }
+}
+
+/** Sends a root span for each suite and a span for each case. Whatever goes wrong costs one warning. */
+export async function exportTraces(run: RunResult, host: Host): Promise<void> {
+  const { env, redactor } = host;
+  if (env.OTEL_SDK_DISABLED?.toLowerCase() === "true" || env.OTEL_TRACES_EXPORTER === "none") return;
+  try {
+    redactor.addUrlPasswords(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT || "");
+    const url = endpointOf(env), headers = headersOf(url, host);
+    let batch: OtlpSpan[] = [];
+    for (const span of spansOf(run, env.TRACEPARENT, (text) => redactor.mask(text, true))) {
+      if (batch.push(span) < BATCH) continue;
+      await send(url, headers, bodyOf(batch, env));
+      batch = [];
+    }
+    if (batch.length > 0) await send(url, headers, bodyOf(batch, env));
+  } catch (error) {
+    host.warn(`cannot send traces: ${oneLine(redactor.mask(messageOf(error)), 400)}`);
+  }
+}

@@ -1,0 +1,44 @@
+/** The words that every format uses for how a case or a run ended. */
+import { formatDuration } from "../base/duration.ts";
+import type { CaseResult, RunResult, Verdict } from "../engine/result.ts";
+
+/** How a case is shown. `warn` is a failure that does not count. */
+export type Outcome = "pass" | "fail" | "warn" | "skip";
+
+const RECOVERIES = {
+  rescued: "failed, and was rescued",
+  ignored: "failed, and was ignored",
+  warning: "warning",
+  known: "known failure",
+} as const;
+
+/** How a case is shown. */
+export function outcomeOf({ status, recovered }: CaseResult): Outcome {
+  return status === "ok" ? "pass" : status === "failed" ? "fail" : recovered ? "warn" : "skip";
+}
+
+/** Why a case's failure does not count. */
+export function recoveryOf({ recovered }: CaseResult): string | undefined {
+  return recovered && RECOVERIES[recovered];
+}
+
+/** What a case has to say: its failures, else its message. */
+export function messageOfCase({ failures, message }: CaseResult): string | undefined {
+  return failures.length > 0 ? failures.map((each) => each.message).join("; ") : message;
+}
+
+/** `file:line`, where a case has a place. */
+export function placeOf({ file, line }: CaseResult): string | undefined {
+  return file && line ? `${file}:${line}` : file;
+}
+
+/** The run's remarks, with one more where no case was checked. */
+export function remarksOf({ remarks = [] }: RunResult, { total, skipped }: Verdict): string[] {
+  if (skipped < total || remarks.some((remark) => /nothing was checked/i.test(remark))) return remarks;
+  return [...remarks, total === 0 ? "nothing was checked" : "nothing was checked: all were skipped"];
+}
+
+/** `N passed, N failed, N skipped in T`. */
+export function tally({ passed, failed, skipped }: Verdict, durationMs: number): string {
+  return `${passed} passed, ${failed} failed, ${skipped} skipped in ${formatDuration(durationMs)}`;
+}
