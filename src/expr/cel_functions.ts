@@ -1,0 +1,141 @@
+/** The functions that we add to CEL, and those of the library's that we replace. */
+import {
+  type CelFunc,
+  celFunc,
+  type CelList,
+  celList,
+  celMethod,
+  CelScalar,
+  type CelValue,
+  isCelList,
+  isCelMap,
+  isCelUint,
+  listType,
+} from "@bufbuild/cel";
+import { strings } from "@bufbuild/cel/ext";
+import { failed } from "../base/errors.ts";
+import { toCel } from "./cel_values.ts";
+import { parseLoose } from "./loose_json.ts";
+import type { Regex } from "./regex.ts";
+
+const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar;
+const LIST = listType(DYN);
+
+/** `TEXT_GUARD(other, variable, name, operator)` gives `other`, unless the variable's text cannot meet it. */
+export const TEXT_GUARD = "@text_guard";
+
+/** `APPEND(accumulator, [item])` grows a macro's private list in place, where `+` would take quadratic time. */
+export const APPEND = "@append";
+
+type Numeric = number | bigint;
+
+const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
+  "_+_": (a, b) => a + b,
+  "_-_": (a, b) => a - b,
+  "_*_": (a, b) => a * b,
+  "_/_": (a, b) => a / b,
+  "_%_": (a, b) => a % b,
+};
+
+const ORDER: Record<string, (a: Numeric, b: Numeric) => boolean> = {
+  "_<_": (a, b) => a < b,
+  "_<=_": (a, b) => a <= b,
+  "_>_": (a, b) => a > b,
+  "_>=_": (a, b) => a >= b,
+};
+
+/** Arithmetic on an int and a double gives a double, unless that would cost a whole number its last digits. */
+function mixed(name: string, a: Numeric, b: Numeric): Numeric {
+  const operate = ARITHMETIC[name];
+  const [x, y] = [Number(a), Number(b)];
+  if (y === 0 && (name === "_/_" || name === "_%_")) throw failed("division by zero");
+  const result = operate(x, y);
+  const isExact = Math.max(Math.abs(x), Math.abs(y), Math.abs(result)) < 2 ** 53;
+  if (isExact || !Number.isInteger(x) || !Number.isInteger(y)) return result;
+  if (name === "_/_" && BigInt(a) % BigInt(b) !== 0n) return result;
+  return (operate as unknown as (a: bigint, b: bigint) => bigint)(BigInt(a), BigInt(b));
+}
+
+function isNumeric(value: CelValue): boolean {
+  return typeof value === "number" || typeof value === "bigint" || isCelUint(value);
+}
+
+function guardText(other: CelValue, text: CelValue, name: string, operator: string): CelValue {
+  if (typeof text !== "string") return other;
+  let met = other;
+  if (operator === "@in") {
+    if (!isCelList(other) || other.size === 0) return other;
+    for (const item of other) if (typeof item === "string") return other;
+    met = other.get(0)!;
+  }
+  const refuse = (kind: string, instead: string): never => {
+    throw failed(`${name} is text, and here it meets ${kind}`, { hint: `write ${instead}` });
+  };
+  if (isNumeric(met)) refuse("a number", `${/^-?\d*\.\d/.test(text) ? "double" : "int"}(${name})`);
+  if (typeof met === "boolean") refuse("a boolean", `bool(${name}), or compare it with "${met}" in quotes`);
+  if (name === "output") return other;
+  if (met === null) refuse("null", `${name} == "": a null is kept as empty text`);
+  if (isCelList(met) || isCelMap(met)) refuse(isCelList(met) ? "a list" : "a map", `json(${name})`);
+  return other;
+}
+
+const accumulators = new WeakMap<CelList, CelValue[]>();
+
+function append(list: CelList, more: CelList): CelList {
+  let items = accumulators.get(list);
+  if (!items) accumulators.set(list = celList(items = [...list]), items);
+  items.push(...more);
+  return list;
+}
+
+function toInt(text: string): bigint {
+  const digits = /^\s*([+-]?\d+)(?:\.0+)?\s*$/.exec(text)?.[1];
+  if (digits === undefined) throw failed("int() was given text that is no whole number", { actual: text });
+  return BigInt(digits);
+}
+
+function toDouble(text: string): number {
+  if (/^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text)) return Number(text);
+  if (/^[+-]?inf(?:inity)?$/i.test(text)) return text[0] === "-" ? -Infinity : Infinity;
+  throw failed("double() was given text that is no number", { actual: text });
+}
+
+function json(value: CelValue): CelValue {
+  if (typeof value !== "string") return value;
+  const parsed = parseLoose(value);
+  if (parsed === undefined) throw failed("json() was given text that is not JSON", { actual: value });
+  return toCel(parsed);
+}
+
+function characters(text: string): bigint {
+  let count = text.length;
+  for (const _pair of text.matchAll(/[\ud800-\udbff][\udc00-\udfff]/g)) count--;
+  return BigInt(count);
+}
+
+/** The functions beyond CEL's standard ones. One with a standard signature replaces the library's. */
+export function celFunctions(regex: (source: string) => Regex): CelFunc[] {
+  return [
+    ...strings,
+    ...[[INT, DOUBLE] as const, [DOUBLE, INT] as const].flatMap((types) => [
+      ...Object.keys(ARITHMETIC).map((name) =>
+        celFunc(name, types, DYN, (a: Numeric, b: Numeric) => mixed(name, a, b))
+      ),
+      ...Object.entries(ORDER).map(([name, compare]) => celFunc(name, types, BOOL, compare)),
+    ]),
+    celFunc("_%_", [DOUBLE, DOUBLE], DYN, (a, b) => mixed("_%_", a, b)),
+    celFunc("int", [STRING], INT, toInt),
+    celFunc("double", [STRING], DOUBLE, toDouble),
+    celFunc("json", [DYN], DYN, json),
+    celFunc("size", [STRING], INT, characters),
+    celMethod("size", STRING, [], INT, function () {
+      return characters(this);
+    }),
+    celFunc("matches", [STRING, STRING], BOOL, (text, pattern) => regex(pattern).test(text)),
+    celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
+      return regex(pattern).test(this);
+    }),
+    celFunc(TEXT_GUARD, [DYN, DYN, STRING, STRING], DYN, guardText),
+    celFunc(APPEND, [LIST, LIST], LIST, append),
+  ];
+}
