@@ -133,15 +133,31 @@ export function applyPath(path: Path, value: Json): Json {
   return result;
 }
 
+function assertPlaces(path: Path, steps: readonly Step[], isLast: boolean): void {
+  for (const [index, step] of steps.entries()) {
+    const ends = isLast && index === steps.length - 1;
+    if (step.kind[0] === "@" || (step.kind === "each" && !ends)) {
+      throw mistake(`the path ${path.text} names no place to leave out`, {
+        hint: "here a path takes no @ and no | after #",
+      });
+    }
+    if (step.kind === "each") assertPlaces(path, step.rest, true);
+    if (step.kind === "pick") { for (const member of step.members) assertPlaces(path, member.steps, ends); }
+  }
+}
+
+/** Refuses a path that computes a value, or names all of one, and so is of no use to {@link removePath}. */
+export function assertRemovable(path: Path): void {
+  if (path.steps.length === 0) throw mistake(`the path ${path.text} would leave out everything`);
+  assertPlaces(path, path.steps, true);
+}
+
 /** A value without what the steps name; `undefined` where they name all of it. */
 function without(steps: readonly Step[], value: Json): Json | undefined {
   if (steps.length === 0) return undefined;
   const [step, ...after] = steps;
   if (step.kind === "pick") {
     return step.members.reduce((rest, member) => without([...member.steps, ...after], rest) ?? null, value);
-  }
-  if (step.kind[0] === "@" || (step.kind === "each" && after.length > 0)) {
-    throw mistake(`a path with ${step.kind === "each" ? "| after #" : step.text} names no place to leave out`);
   }
   if (isObject(value)) {
     return Object.fromEntries(
@@ -171,5 +187,6 @@ function without(steps: readonly Step[], value: Json): Json | undefined {
  * An item that is named by its index becomes null, so that the others keep theirs.
  */
 export function removePath(path: Path, value: Json): Json {
+  assertRemovable(path);
   return without(path.steps, value) ?? null;
 }
