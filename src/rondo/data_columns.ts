@@ -1,0 +1,58 @@
+/** Matches the names in a data file to the variables that a rondo reads. */
+import { mistake, type OcarinaError } from "../base/errors.ts";
+import type { Span } from "../base/source.ts";
+import { closest } from "../base/suggest.ts";
+
+/** Matches headers to variables. */
+export interface ColumnMatcher {
+  /** Whether a header names a variable that the rondo reads. */
+  isWanted(header: string): boolean;
+  /** The variable for each header. A header that the rondo does not read keeps its own name. */
+  names(headers: readonly string[], span: Span): string[];
+}
+
+const tidy = (header: string): string => header.replace(/[\u200b\ufeff]/g, "").trim();
+const fold = (name: string): string => tidy(name).normalize("NFKC").toLowerCase().replace(/[\s_-]/g, "");
+
+/** An exact name wins. Otherwise case, spaces, `_` and `-` do not count. */
+export function columnMatcher(wanted: ReadonlySet<string>): ColumnMatcher {
+  const byFold = Map.groupBy(wanted, fold);
+  return {
+    isWanted: (header) => byFold.has(fold(header)),
+    names(headers, span) {
+      const exact = new Set(headers.map(tidy));
+      const seen = new Map<string, string>();
+      return headers.map(tidy).map((header) => {
+        const near = wanted.has(header) ? [] : (byFold.get(fold(header)) ?? []).filter((name) => !exact.has(name));
+        if (near.length > 1) {
+          throw mistake(`the column "${header}" could be ${near.join(" or ")}`, {
+            span,
+            hint: "spell it as the rondo does",
+          });
+        }
+        const name = near[0] ?? header;
+        if (name !== "" && seen.has(name)) {
+          const both = seen.get(name) === header ? "" : `, as "${seen.get(name)}" and "${header}"`;
+          throw mistake(`the column "${name}" is there twice${both}`, { span, hint: "rename or remove one of them" });
+        }
+        seen.set(name, header);
+        return name;
+      });
+    },
+  };
+}
+
+/** The mistake for a file whose rows would all play alike. */
+export function unreadColumns(path: string, columns: readonly string[], wanted: ReadonlySet<string>): OcarinaError {
+  const [typo] = columns.flatMap((column) => {
+    const near = closest(column, wanted);
+    return near === undefined ? [] : [`should the column "${column}" be "${near}"?`];
+  });
+  return mistake(`the rondo reads no column of ${path}`, {
+    notes: [{ label: "columns", text: columns.join(", ") || "(none)" }, {
+      label: "it reads",
+      text: [...wanted].join(", ") || "(no variable)",
+    }],
+    hint: typo ?? "name the columns after the rondo's variables, which it reads as {{name}}",
+  });
+}

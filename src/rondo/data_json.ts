@@ -1,0 +1,78 @@
+/** A JSON array of objects, or JSON Lines. */
+import { mistake } from "../base/errors.ts";
+import { type JsonObject, textOf, tryParseJson } from "../base/json.ts";
+import type { Source, Span } from "../base/source.ts";
+import type { DataRows } from "./data.ts";
+import type { ColumnMatcher } from "./data_columns.ts";
+
+const SHAPE = 'a data file holds [{"name": …}, …], or one such object on each line';
+
+/** Where the object at `start` ends, and its keys as they are spelt, repeated ones included. */
+function scanObject(text: string, start: number): { end: number; keys: string[] } {
+  const keys: string[] = [];
+  let [at, depth, string] = [start, 0, ""];
+  do {
+    const char = text[at];
+    if (char === '"') {
+      const open = at++;
+      while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
+      string = text.slice(open, at + 1);
+    } else if (char === "{" || char === "[") depth++;
+    else if (char === "}" || char === "]") depth--;
+    else if (char === ":" && depth === 1) keys.push(string);
+  } while (++at < text.length && depth > 0);
+  return { end: at, keys };
+}
+
+/** The rows of JSON text. A row may lack a column, and its variable then keeps the value under `keys`. */
+export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
+  const { text } = source;
+  const spanAt = (start: number, end = start + 1): Span => ({ source, start, end });
+  const layouts = new Map<string, [key: string, name: string][]>();
+
+  function readRow(start: number): { end: number; cells: Map<string, string> } {
+    if (text[start] !== "{") {
+      throw mistake(start < text.length ? "a row must be a JSON object" : "the file ends too early", {
+        span: spanAt(Math.min(start, text.trimEnd().length - 1)),
+        hint: SHAPE,
+      });
+    }
+    const { end, keys } = scanObject(text, start);
+    const row = tryParseJson(text.slice(start, end)) as JsonObject | undefined;
+    if (!row) {
+      throw mistake("this row is not valid JSON", {
+        span: spanAt(start, end),
+        hint: "JSON has double quotes, no comments, and no comma before a closing bracket",
+      });
+    }
+    const id = keys.join();
+    if (!layouts.has(id)) {
+      const decoded: string[] = JSON.parse(`[${id}]`);
+      layouts.set(id, match.names(decoded, spanAt(start, end)).map((name, index) => [decoded[index], name]));
+    }
+    return { end, cells: new Map(layouts.get(id)!.map(([key, name]) => [name, textOf(row[key]!)])) };
+  }
+
+  let at = 0;
+  const peek = (): string | undefined => {
+    while (at < text.length && " \t\r\n\ufeff".includes(text[at])) at++;
+    return text[at];
+  };
+  const accept = (char: string): boolean => peek() === char && ++at > 0;
+  const starts: number[] = [];
+  const takeRow = (): void => {
+    peek();
+    starts.push(at);
+    at = readRow(at).end;
+  };
+  if (!accept("[")) { while (peek() !== undefined) takeRow(); }
+  else if (!accept("]")) {
+    do takeRow(); while (accept(","));
+    if (!accept("]")) {
+      throw mistake("a , or ] is missing here", { span: spanAt(Math.min(at, text.trimEnd().length - 1)), hint: SHAPE });
+    }
+  }
+  if (peek() !== undefined) throw mistake("there is more after the array's end", { span: spanAt(at), hint: SHAPE });
+  const columns = [...new Set([...layouts.values()].flat().map(([, name]) => name))];
+  return { length: starts.length, columns, at: (index) => readRow(starts[index]).cells };
+}
