@@ -1,0 +1,44 @@
+/** One call to a server, which may take several requests: what came with it, and how its questions are answered. */
+import { failed, type OcarinaError } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import type { Reply, RequestOptions, ServerMessage } from "./types.ts";
+
+/** A call in progress. */
+export interface Call {
+  readonly reply: Reply;
+  readonly options: RequestOptions;
+  readonly timeoutMs: number;
+  /** On the clock of `performance.now()`. */
+  readonly deadline: number;
+}
+
+/** Begins a call, and starts its time. */
+export function beginCall(options: RequestOptions): Call {
+  const { timeoutMs = 60_000 } = options;
+  const reply = { result: undefined, error: undefined, notifications: [], requests: [], stderr: "" };
+  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs };
+}
+
+/** A message from the server without its envelope. */
+export function serverMessage(message: JsonObject): ServerMessage {
+  return { method: String(message.method), params: isObject(message.params) ? message.params : {} };
+}
+
+/** The answer to a question, or `undefined` where there is none to give. */
+export function answerTo(question: ServerMessage, call?: Call): JsonObject | undefined {
+  call?.reply.requests.push(question);
+  if (question.method === "ping") return {};
+  const scriptable = ["elicitation/create", "sampling/createMessage", "roots/list"].includes(question.method);
+  const answer = scriptable ? call?.options.answer?.(question) : undefined;
+  return answer ?? (question.method === "roots/list" ? { roots: [] } : undefined);
+}
+
+/** The failure of a call whose question had no answer. */
+export function unanswered(server: string, { method, params }: ServerMessage): OcarinaError {
+  const kind = /^(elicitation|sampling)\//.exec(method)?.[1];
+  return failed(`${server} asked ${method}, and there is no answer for it`, {
+    cause: "unanswered question",
+    notes: [{ label: "question", text: JSON.stringify(params) }],
+    hint: kind && `script one with respond: {${kind}: …}`,
+  });
+}

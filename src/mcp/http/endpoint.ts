@@ -1,0 +1,175 @@
+/** HTTP requests to one server: the user's headers, redirects, credentials, and what went wrong in plain words. */
+import { failed, mistake, type OcarinaError, unreachable } from "../../base/errors.ts";
+import type { Host } from "../../base/host.ts";
+import { oneLine } from "../../base/text.ts";
+import { VERSION } from "../../base/version.ts";
+import { MESSAGE_LIMIT } from "../lines.ts";
+import { noteOf, serverName, TOO_LARGE } from "../messages.ts";
+import type { HttpSpec } from "../types.ts";
+import { networkFault } from "./network_error.ts";
+
+const MOST_REDIRECTS = 5;
+
+/** Where an `Authorization` header comes from, when it is not the user's own. */
+export interface Credentials {
+  /** The header's value for now, if there is one. */
+  authorization(): string | undefined;
+  /** Meets a 401 or 403, and says whether to send the request again. `attempt` counts from 1 for each request. */
+  renew(response: Response, attempt: number, signal: AbortSignal): Promise<boolean>;
+}
+
+/** One request. Header names are in lower case. */
+export interface HttpRequest {
+  method: "GET" | "POST" | "DELETE" | "OPTIONS";
+  headers: Record<string, string>;
+  body?: string;
+  signal: AbortSignal;
+  /** Another URL than the endpoint's own, on its origin. */
+  url?: string;
+}
+
+function parseUrl(spec: HttpSpec): URL {
+  const url = URL.parse(spec.url);
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw mistake(`"${spec.url}" is not an http or https URL`, { hint: "write it like http://127.0.0.1:8080/mcp" });
+}
+
+function userHeaders(spec: HttpSpec, url: URL, host: Host): Record<string, string> {
+  const headers: Record<string, string> = {};
+  if (url.username || url.password) {
+    const pair = `${url.username}:${url.password}`.replace(
+      /%([\da-f]{2})/gi,
+      (_, hex) => String.fromCharCode(parseInt(hex, 16)),
+    );
+    host.redactor.add(btoa(pair), "a URL's password");
+    headers.authorization = `Basic ${btoa(pair)}`;
+    url.username = url.password = "";
+  }
+  for (const [name, given] of Object.entries(spec.headers ?? {})) {
+    const value = given.trim();
+    if (!/^[!#$%&'*+\-.^_`|~\w]+$/.test(name)) throw mistake(`"${name}" is not a header name`);
+    if (/[^\t\x20-\x7e\xa0-\xff]/.test(value)) {
+      throw mistake(`the header ${name} has a line break or another character that HTTP cannot carry`);
+    }
+    headers[name.toLowerCase()] = value;
+  }
+  return headers;
+}
+
+/** A response's media type. */
+export function mediaType(response: Response): string {
+  return (response.headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+}
+
+/** Lets go of a body that will not be read. */
+export function discard(response: Response): void {
+  response.body?.cancel().catch(() => {});
+}
+
+/** A server's URL, and all that goes with each request to it. */
+export class Endpoint {
+  /** Follows redirects on its origin. */
+  url: string;
+  credentials?: Credentials;
+  readonly server: string;
+  readonly #headers: Record<string, string>;
+
+  constructor(readonly spec: HttpSpec, readonly host: Host) {
+    const url = parseUrl(spec);
+    this.#headers = userHeaders(spec, url, host);
+    this.url = url.href;
+    this.server = serverName(spec);
+  }
+
+  /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
+  async fetch({ method, headers: ours, body, signal, url: other }: HttpRequest): Promise<Response> {
+    let url = other ?? this.url;
+    const headers: Record<string, string> = { "user-agent": `ocarina/${VERSION}`, ...ours, ...this.#headers };
+    if (ours.accept && headers.accept !== ours.accept) {
+      const missing = ours.accept.split(", ").filter((type) => !headers.accept.toLowerCase().includes(type));
+      headers.accept = [headers.accept, ...missing].join(", ");
+    }
+    for (let redirects = 0, attempt = 0;;) {
+      const authorization = this.credentials?.authorization();
+      if (authorization) headers.authorization = authorization;
+      let response: Response;
+      try {
+        // Bun gives up on a quiet connection after five minutes, unless told not to.
+        response = await fetch(
+          url,
+          { method, headers, body, signal, redirect: "manual", timeout: false } as RequestInit,
+        );
+      } catch (error) {
+        throw this.networkError(error);
+      }
+      const { status } = response;
+      if (status < 300) return response;
+      const location = status < 400 && response.headers.get("location");
+      if (location) {
+        discard(response);
+        url = this.#redirect(url, location, status, ++redirects);
+        if (!other) this.url = url;
+      } else if ((status === 401 || status === 403) && await this.credentials?.renew(response, ++attempt, signal)) {
+        discard(response);
+      } else return response;
+    }
+  }
+
+  /** Reads a whole body, up to the limit of one message. */
+  async text(response: Response): Promise<string> {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    try {
+      for await (const chunk of response.body ?? []) {
+        if ((size += chunk.length) > MESSAGE_LIMIT) break;
+        chunks.push(chunk);
+      }
+    } catch (error) {
+      throw this.networkError(error);
+    }
+    if (size > MESSAGE_LIMIT) throw this.tooLarge();
+    return new TextDecoder().decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks.splice(0)));
+  }
+
+  /** The failure for a message over the limit. */
+  tooLarge(): OcarinaError {
+    return failed(`${this.server} ${TOO_LARGE}`, { cause: "message too large" });
+  }
+
+  /** The failure for an error below HTTP. */
+  networkError(error: unknown): OcarinaError {
+    const { why, broke, hint } = networkFault(error);
+    return broke
+      ? failed(`${this.server} closed the connection before its reply`, { cause: "stream broke" })
+      : unreachable(`cannot reach ${this.url}: ${why}`, { cause: "unreachable", hint });
+  }
+
+  /** The failure for a response that holds no reply: its status, and the start of its body. */
+  statusError(response: Response, body: string, what = ""): OcarinaError {
+    const { status, statusText, headers } = response;
+    const message = `${this.server} answered HTTP ${`${status} ${statusText}`.trim()}${what} at ${this.url}`;
+    const details = {
+      cause: `HTTP ${status}`,
+      notes: [
+        ...noteOf("body", oneLine(this.host.redactor.mask(body), 400)),
+        ...["WWW-Authenticate", "Retry-After"].flatMap((name) => noteOf(name, headers.get(name) ?? "")),
+      ],
+    };
+    if (status !== 401 && status !== 403 && status !== 407) return failed(message, details);
+    const login = `run: ocarina login ${this.url}`;
+    const hint = this.#headers.authorization ? `check the Authorization header, or drop it and ${login}` : login;
+    return unreachable(message, { ...details, hint: status === 401 ? hint : undefined });
+  }
+
+  #redirect(from: string, location: string, status: number, count: number): string {
+    const to = URL.parse(location, from);
+    const refuse = (why: string, hint?: string): Error =>
+      unreachable(`${from} redirects (${status}) to ${to?.href ?? location}, ${why}`, { cause: "redirect", hint });
+    if (to?.origin !== new URL(from).origin) {
+      throw refuse("which is another origin; nothing was sent there", "if you trust it, use that URL");
+    }
+    if (status === 303) throw refuse("where our request cannot be sent again");
+    if (count > MOST_REDIRECTS) throw refuse(`after ${MOST_REDIRECTS} redirects already`);
+    return to.href;
+  }
+}

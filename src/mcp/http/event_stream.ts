@@ -1,0 +1,40 @@
+/** Reads server-sent events. */
+import { createParser } from "eventsource-parser";
+import { MESSAGE_LIMIT } from "../lines.ts";
+import type { Endpoint } from "./endpoint.ts";
+
+/** Where a stream had got to, for resuming it. */
+export interface StreamPosition {
+  lastId?: string;
+  /** How long the server wants us to wait before we come back. */
+  retryMs?: number;
+}
+
+/** Hands on each event that has data, until the stream ends or breaks. Throws only for an event over the limit. */
+export async function readEvents(
+  endpoint: Endpoint,
+  response: Response,
+  position: StreamPosition,
+  onEvent: (data: string, type: string) => void,
+): Promise<void> {
+  let tooLarge = false;
+  const parser = createParser({
+    maxBufferSize: MESSAGE_LIMIT,
+    onError: (error) => tooLarge ||= error.type === "max-buffer-size-exceeded",
+    onRetry: (ms) => position.retryMs = ms,
+    onId: (id) => position.lastId = id,
+    onEvent({ data, event }): void {
+      if (data.trim()) onEvent(data, event || "message");
+    },
+  });
+  const decoder = new TextDecoder();
+  const reader = response.body?.getReader();
+  while (reader && !tooLarge) {
+    const { value } = await reader.read().catch(() => ({ value: undefined }));
+    if (!value) break;
+    parser.feed(decoder.decode(value, { stream: true }));
+  }
+  if (!tooLarge) return;
+  reader?.cancel().catch(() => {});
+  throw endpoint.tooLarge();
+}

@@ -1,0 +1,69 @@
+/** The process groups that we started. None outlives us, however we end. */
+import { spawn, type Spawned } from "./spawn.ts";
+
+/** Reads lists of groups, and kills the last list when its input ends: that is, when we were killed. */
+const WATCHDOG = 'while read -r line; do last=$line; done; for group in $last; do kill -s KILL -- "-$group"; done';
+
+/** A run that is over by then never pays for a watchdog. */
+const WATCHDOG_DELAY_MS = 50;
+
+const groups = new Set<number>();
+let hooked = false;
+let scheduled = false;
+let starting: Promise<unknown> | undefined;
+let watchdog: Spawned | undefined;
+
+/** Signals a whole group, and says whether it has a member. Signal 0 only asks. */
+export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
+  try {
+    if (process.platform !== "win32") return process.kill(-pid, signal);
+    process.kill(pid, 0);
+    if (signal === 0) return true;
+    const { spawnSync } = process.getBuiltinModule("node:child_process");
+    spawnSync("taskkill", ["/pid", String(pid), "/t", "/f"], { windowsHide: true });
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+async function tellWatchdog(): Promise<void> {
+  // Where there is no shell, as in a distroless image, the container's end does the watchdog's job.
+  await (starting ??= spawn({ argv: ["/bin/sh", "-c", WATCHDOG], env: {}, cwd: "/", stdin: true })
+    .then((started) => (watchdog = started).unref(), () => {}));
+  scheduled = false;
+  watchdog?.write(`${[...groups].join(" ")}\n`);
+}
+
+function changed(): void {
+  if (scheduled || process.platform === "win32") return;
+  scheduled = true;
+  setTimeout(tellWatchdog, watchdog ? 0 : WATCHDOG_DELAY_MS).unref();
+}
+
+function killAll(): void {
+  for (const pid of groups) signalGroup(pid, "SIGKILL");
+  if (watchdog) signalGroup(watchdog.pid, "SIGKILL");
+}
+
+/** Has a group killed when our process ends. */
+export function watchGroup(pid: number): void {
+  if (!hooked) process.on("exit", killAll);
+  hooked = true;
+  groups.add(pid);
+  changed();
+}
+
+/** Whether a group that we started still has a member. An empty one is forgotten, since its id may be used again. */
+export function groupLives(pid: number): boolean {
+  if (!groups.has(pid)) return false;
+  if (signalGroup(pid, 0)) return true;
+  groups.delete(pid);
+  changed();
+  return false;
+}
+
+/** Forgets a group whose leader has ended, as soon as the rest of it has. */
+export function releaseGroup(pid: number): void {
+  if (groupLives(pid)) setTimeout(releaseGroup, 500, pid).unref();
+}

@@ -1,0 +1,238 @@
+/** A session: one request as its revision wants it, with the rules for sending it again. */
+import { failed, OcarinaError } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { answerTo, beginCall, type Call, serverMessage, unanswered } from "./call.ts";
+import { bestOf, negotiate, offeredBy, statelessMeta } from "./handshake.ts";
+import { listPages } from "./listing.ts";
+import { CODE, META, noteOf, STATELESS } from "./messages.ts";
+import type { Rpc } from "./rpc.ts";
+import type {
+  ConnectOptions,
+  Discovery,
+  Listing,
+  ListKind,
+  Reply,
+  RequestOptions,
+  Revision,
+  RpcError,
+  ServerSpec,
+  Session,
+} from "./types.ts";
+
+const MOST_ROUNDS = 100;
+
+/** Requests that change nothing on the server. */
+const READS = /^(ping|server\/discover|.+\/list|resources\/read|prompts\/get|completion\/complete)$/;
+
+type Tools = ReadonlyMap<string, JsonObject>;
+
+/** The one implementation of {@link Session}. `connect` makes it. */
+export class LiveSession implements Session {
+  readonly #meta: JsonObject;
+  /** The last list that was had, and the list to give out, which is gone once the server says that it changed. */
+  #knownTools?: Tools;
+  #tools?: Promise<Tools>;
+  #logging = false;
+  #renewal?: Promise<void>;
+
+  constructor(
+    readonly spec: ServerSpec,
+    public discovery: Discovery,
+    private readonly rpc: Rpc,
+    private readonly options: ConnectOptions,
+  ) {
+    this.#meta = statelessMeta(options.capabilities ?? {});
+    rpc.onToolsChanged = () => this.#tools = undefined;
+  }
+
+  get alive(): boolean {
+    return !this.rpc.ended;
+  }
+
+  get #mirrorsHeaders(): boolean {
+    return this.spec.transport === "http" && this.discovery.protocolVersion === STATELESS;
+  }
+
+  request(method: string, params?: JsonObject, options: RequestOptions = {}): Promise<Reply> {
+    const call = beginCall(options);
+    return options.observe ? this.#observe(method, params, call) : this.#exchange(method, params, call);
+  }
+
+  async list(kind: ListKind, options: RequestOptions = {}): Promise<Listing> {
+    const listing = await listPages(this, kind, options);
+    if (listing.incomplete) this.options.host.warn(listing.incomplete);
+    if (kind !== "tools" || !this.#mirrorsHeaders) return listing;
+    const { headerFault } = await import("./http/mirrored_headers.ts");
+    listing.items = listing.items.filter((tool) => {
+      const fault = headerFault(tool);
+      if (fault) this.options.host.warn(`the tool "${tool.name}" of ${this.rpc.server} is left out: ${fault}`);
+      return !fault;
+    });
+    return listing;
+  }
+
+  tools(options?: RequestOptions & { fresh?: boolean }): Promise<Tools> {
+    if (this.#tools && !options?.fresh) return this.#tools;
+    const tools: Promise<Tools> = this.list("tools", options).then(({ items, error }) => {
+      if (error) throw this.#refused("tools/list", error, "no tool list");
+      return this.#knownTools = new Map(items.map((tool) => [String(tool.name), tool]));
+    });
+    tools.catch(() => this.#tools === tools && (this.#tools = undefined));
+    return this.#tools = tools;
+  }
+
+  stderrTail(): string {
+    return this.rpc.transport.stderrTail();
+  }
+
+  close(): Promise<void> {
+    return this.rpc.close();
+  }
+
+  async #observe(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
+    const { protocolVersion, capabilities } = this.discovery;
+    if (!this.#logging && protocolVersion !== STATELESS && capabilities.logging) {
+      this.#logging = true;
+      await this.request("logging/setLevel", { level: "debug" }, { ...call.options, observe: false });
+      call = beginCall(call.options);
+    }
+    this.rpc.observers.set(call, new TextDecoder());
+    try {
+      const reply = await this.#exchange(method, params, call);
+      await this.rpc.transport.settle();
+      return reply;
+    } finally {
+      this.rpc.observers.delete(call);
+    }
+  }
+
+  async #exchange(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
+    const isToolCall = method === "tools/call";
+    if (isToolCall && !this.#knownTools && this.#mirrorsHeaders) await this.#relist(call);
+    let input: JsonObject | undefined, mended: Set<unknown> | undefined;
+    for (let rounds = 0;;) {
+      if (this.#renewal) await this.#renewal;
+      const { discovery } = this;
+      let reply: Reply;
+      try {
+        reply = await this.rpc.request(method, this.#dress(input ? { ...params, ...input } : params, call), call);
+      } catch (error) {
+        const cause = error instanceof OcarinaError && error.failures[0].cause;
+        const again = cause === "session lost" || (cause === "stream broke" && this.#repeatable(method, params));
+        if (!again || mended?.has(cause)) throw error;
+        (mended ??= new Set()).add(cause);
+        if (cause === "stream broke") this.options.host.warn(`${(error as Error).message}; it was sent again`);
+        else await this.#renew(discovery, discovery.protocolVersion, call, "forgot our session");
+        continue;
+      }
+      const { result, error } = reply;
+      if (result) {
+        if (result.resultType === undefined || result.resultType === "complete") {
+          if (isToolCall && (result.isError || result.task)) this.#assertNoTask(params, reply);
+          return reply;
+        }
+        input = this.#inputFor(result, call, ++rounds);
+      } else if (error!.code === CODE.wrongRevision || error!.code === CODE.headerMismatch) {
+        if (mended?.has(error!.code) || !await this.#mend(error!, isToolCall, discovery, call)) {
+          throw this.#refused(method, error!, "request refused");
+        }
+        (mended ??= new Set()).add(error!.code);
+      } else {
+        if (isToolCall) this.#assertNoTask(params, reply);
+        return reply;
+      }
+    }
+  }
+
+  /** Adds `_meta`. What the caller put there wins. */
+  #dress(params: JsonObject | undefined, { options: { observe, meta } }: Call): JsonObject | undefined {
+    const stateless = this.discovery.protocolVersion === STATELESS;
+    if (!stateless && !observe && !meta) return params;
+    const _meta: JsonObject = { ...stateless && this.#meta, ...meta };
+    if (observe) _meta.progressToken = this.rpc.nextId;
+    if (observe && stateless) _meta[META + "logLevel"] = "debug";
+    return { ...params, _meta: isObject(params?._meta) ? { ..._meta, ...params._meta } : _meta };
+  }
+
+  /** The params that answer an `input_required` result. */
+  #inputFor(result: JsonObject, call: Call, round: number): JsonObject {
+    const { server } = this.rpc, { resultType, inputRequests, requestState } = result;
+    const broken = (what: string): Error =>
+      failed(`${server} ${what}`, {
+        cause: "broken reply",
+        notes: [{ label: "result", text: JSON.stringify(result) }],
+      });
+    if (resultType !== "input_required") throw broken(`gave an unknown resultType, ${JSON.stringify(resultType)}`);
+    if (round > MOST_ROUNDS) throw broken(`still asks for input after the limit of ${MOST_ROUNDS} rounds`);
+    if (!isObject(inputRequests) && typeof requestState !== "string") throw broken("requires input, but asks for none");
+    const answers = Object.entries(isObject(inputRequests) ? inputRequests : {}).map(([key, request]) => {
+      if (!isObject(request)) throw broken("asks for input with something that is no request");
+      const question = serverMessage(request), answer = answerTo(question, call);
+      if (!answer) throw unanswered(server, question);
+      return [key, answer];
+    });
+    return {
+      inputResponses: answers.length ? Object.fromEntries(answers) : undefined,
+      requestState: requestState ?? undefined,
+    };
+  }
+
+  /** Puts right what the server refused a request for, and says whether it is worth sending again. */
+  async #mend(error: RpcError, isToolCall: boolean, discovery: Discovery, call: Call): Promise<boolean> {
+    if (error.code === CODE.headerMismatch) return isToolCall && this.#mirrorsHeaders && await this.#relist(call);
+    const offered = offeredBy(error), best = bestOf(offered);
+    if (offered.includes(discovery.protocolVersion)) return true;
+    if (!best || this.spec.protocol) return false;
+    await this.#renew(discovery, best, call, `no longer speaks ${discovery.protocolVersion}`);
+    return true;
+  }
+
+  #relist({ options: { signal, timeoutMs } }: Call): Promise<boolean> {
+    return this.tools({ fresh: true, signal, timeoutMs }).then(() => true, () => false);
+  }
+
+  /** Shakes hands again, once for all the calls that found `stale` gone. */
+  async #renew(
+    stale: Discovery,
+    first: Revision,
+    { options: { signal, timeoutMs } }: Call,
+    why: string,
+  ): Promise<void> {
+    if (this.discovery !== stale) return;
+    const { spec, rpc, options: { host, capabilities = {} } } = this;
+    const call = beginCall({ signal, timeoutMs });
+    await (this.#renewal ??= negotiate({ spec, capabilities, call, first, connection: () => rpc }).then((discovery) => {
+      host.warn(`${rpc.server} ${why}; we connected again, and its state was lost`);
+      this.discovery = discovery;
+      this.#tools = undefined;
+      this.#logging = false;
+    }, (error) => {
+      rpc.close();
+      throw error;
+    }).finally(() => this.#renewal = undefined));
+  }
+
+  #repeatable(method: string, params?: JsonObject): boolean {
+    if (method !== "tools/call") return READS.test(method);
+    const hints = this.#knownTools?.get(String(params?.name))?.annotations;
+    return isObject(hints) && (hints.readOnlyHint === true || hints.idempotentHint === true);
+  }
+
+  /** A tool that runs only as a task has not run, whatever the step expects of its reply. */
+  #assertNoTask(params: JsonObject | undefined, { result, error }: Reply): void {
+    const execution = this.#knownTools?.get(String(params?.name))?.execution;
+    const required = isObject(execution) && execution.taskSupport === "required";
+    if (params?.task || !(required || (isObject(result?.task) && !result.content))) return;
+    throw failed(`the tool "${params?.name}" requires tasks, which Ocarina does not support`, {
+      cause: "tasks required",
+      notes: [{ label: "reply", text: JSON.stringify(result ?? error) }],
+    });
+  }
+
+  #refused(method: string, error: RpcError, cause: string): Error {
+    return failed(`${this.rpc.server} refused ${method}: ${error.message} (${error.code})`, {
+      cause,
+      notes: [...noteOf("it offers", offeredBy(error).join(", ")), ...this.rpc.transport.notes()],
+    });
+  }
+}
