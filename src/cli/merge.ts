@@ -1,10 +1,42 @@
+/** `ocarina merge`: one report and one verdict from the shards of a run. */
 import { mistake } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import type { RunResult } from "../engine/result.ts";
+import { joinCases, readShards, type ShardRun } from "../report/shards.ts";
+import { TextReporter } from "../report/text.ts";
 import type { Command } from "./command.ts";
+import { REPORT_FLAGS, withReports } from "./report_flags.ts";
 
+/** How the shards of each command become one run. They come checked and in order, each with its command's `json`. */
+const JOINS = new Map<string, (shards: ShardRun[]) => RunResult | Promise<RunResult>>([
+  ["play", joinCases],
+]);
+
+function show(run: RunResult, host: Host, quiet: boolean): void {
+  const reporter = new TextReporter(host, { quiet });
+  for (const suite of run.suites) {
+    reporter.suite(suite.name);
+    for (const result of suite.cases) reporter.case(result);
+  }
+  reporter.summary(run);
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("merge is not built yet")),
+  usage: "REPORT.json...",
+  description: "Joins the JSON reports of all shards of a run into one report and one verdict.",
+  examples: ["ocarina merge shard-*.json --report html=report.html --report junit=junit.xml"],
+  flags: [...REPORT_FLAGS, { name: "quiet", short: "q", help: "Show failures only" }],
+  run: (args, host) =>
+    withReports(args, host, "merge", async (reports) => {
+      if (args.positionals.length === 0) {
+        throw mistake("merge needs the JSON reports of the shards", { hint: "like: ocarina merge shard-*.json" });
+      }
+      const shards = readShards(args.positionals);
+      const join = JOINS.get(shards[0].command);
+      if (!join) throw mistake(`the reports of ${shards[0].command} cannot be merged`);
+      const run = await join(shards);
+      if (reports.text) show(run, host, args.has("quiet"));
+      return run;
+    }),
 };

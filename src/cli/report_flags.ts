@@ -88,7 +88,10 @@ function possibleReports(args: Args, host: Host): { reports: Reports; mistakes: 
     }
     return verdictOf(run.suites).exit;
   }
-  return { reports: { text: !machine, details: files.some((file) => file.format.details), finish }, mistakes };
+  const formats = [machine, ...files.map((file) => file.format)];
+  // A shard's JSON keeps the details for the page that `merge` may write.
+  const details = formats.some((format) => format?.details || (format === FORMATS.get("json") && args.has("shard")));
+  return { reports: { text: !machine, details, finish }, mistakes };
 }
 
 /** Reads the flags, and finds out before the run that each file can be written. */

@@ -3,8 +3,8 @@ import { isAbsolute, relative, resolve } from "node:path";
 import type { Env } from "../base/host.ts";
 import { cut, oneLine } from "../base/text.ts";
 import type { RunResult } from "../engine/result.ts";
-import { failureLines } from "./failure_text.ts";
-import { type Mask, plainText } from "./lines.ts";
+import { failuresText } from "./failure_text.ts";
+import type { Mask } from "./lines.ts";
 import { outcomeOf, recoveryOf } from "./outcome.ts";
 
 /** GitHub shows few annotations of a job, so more would only fill its log. */
@@ -34,7 +34,7 @@ export function annotations(run: RunResult, mask: Mask, env: Env): string {
         col: failure.at?.column,
         title: oneLine(mask(result.name)) + (recovery ? ` (${recovery})` : ""),
       }).flatMap(([key, value]) => value ? [`${key}=${String(value).replace(/[%\r\n:,]/g, encoded)}`] : []);
-      const message = cut(plainText(failureLines(failure, mask)), MESSAGE_LENGTH);
+      const message = cut(failuresText([failure], mask), MESSAGE_LENGTH);
       return `::${level} ${properties.join(",")}::${message.replace(/[%\r\n]/g, encoded)}\n`;
     })
   ).join("");

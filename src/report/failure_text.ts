@@ -5,7 +5,7 @@ import type { Location } from "../base/source.ts";
 import { oneLine, printable } from "../base/text.ts";
 import { paint, paintLines } from "./color.ts";
 import { comparison } from "./comparison.ts";
-import { excerpt, inertInLog, labelled, type Line, type Mask } from "./lines.ts";
+import { excerpt, inertInLog, labelled, type Line, type Mask, plainText } from "./lines.ts";
 import { statusLine } from "./status_line.ts";
 import { commonStart, windowAround } from "./visible.ts";
 
@@ -21,10 +21,15 @@ export function widthOf(text: string): number {
   return /^[ -~]*$/.test(text) ? text.length : [...text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(WIDE, "  ")].length;
 }
 
-/** The source line, and carets under the place. Masking moves the place, so it is found again in the masked line. */
-function sourceLines({ sourceLine, column, length }: Location, mask: Mask): [source: string, carets: string] {
+/** A place with its line masked. Masking moves the place, so it is found again in the masked line. */
+export function maskedLocation({ file, line, column, length, sourceLine }: Location, mask: Mask): Location {
   const text = mask(sourceLine);
   const [from, to] = [column - 1, column - 1 + length].map((at) => commonStart(mask(sourceLine.slice(0, at)), text));
+  return { file: mask(file), line, column: from + 1, length: Math.max(1, to - from), sourceLine: text };
+}
+
+function sourceLines({ sourceLine: text, column, length }: Location): [source: string, carets: string] {
+  const [from, to] = [column - 1, column - 1 + length];
   const [start, end] = text.length <= SOURCE_WIDTH ? [0, text.length] : windowAround(text, from, SOURCE_WIDTH);
   const shown = (from: number, to: number): string => printable(text.slice(from, to)).replaceAll("\t", "    ");
   const lead = start > 0 ? "…" : "";
@@ -55,7 +60,7 @@ export function failureLines(failure: Failure, mask: Mask): Line[] {
   const lines: Line[] = [{ tone: "strong", text: first }, ...rest.map((text) => framed({ text }))];
   if (at) lines.push({ margin: `${indent}--> `, text: `${printable(mask(at.file))}:${at.line}:${at.column}` });
   if (at?.sourceLine) {
-    const [source, carets] = sourceLines(at, mask);
+    const [source, carets] = sourceLines(maskedLocation(at, mask));
     lines.push(
       framed({ text: "" }),
       { margin: `${String(at.line).padStart(indent.length)} | `, text: source },
@@ -67,6 +72,11 @@ export function failureLines(failure: Failure, mask: Mask): Line[] {
     lines.push({ margin: `${indent} ${index === 0 ? "=" : "|"} `, text, tone: "hint" });
   }
   return lines;
+}
+
+/** Failures in full, as text with no colour. */
+export function failuresText(failures: readonly Failure[], mask: Mask): string {
+  return failures.map((failure) => plainText(failureLines(failure, mask))).join("\n\n");
 }
 
 /** Writes errors that end a command to stderr. */

@@ -13,4 +13,6 @@ export interface Format {
 export const FORMATS: ReadonlyMap<string, Format> = new Map(Object.entries({
   json: { details: false, load: () => import("./json.ts") },
   junit: { details: false, load: () => import("./junit.ts") },
+  markdown: { details: false, load: () => import("./markdown.ts") },
+  html: { details: true, load: () => import("./html.ts") },
 }));

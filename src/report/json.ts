@@ -1,18 +1,61 @@
 /** The JSON report. */
-import { type RunResult, verdictOf } from "../engine/result.ts";
+import type { JsonObject } from "../base/json.ts";
+import { cut } from "../base/text.ts";
+import { VERSION } from "../base/version.ts";
+import { type CaseResult, type RunResult, verdictOf } from "../engine/result.ts";
+import { failuresText } from "./failure_text.ts";
 import type { Mask } from "./lines.ts";
-import { messageOfCase } from "./outcome.ts";
+import { maskedObject, maskedRun } from "./masked_run.ts";
+import { messageOfCase, remarksOf } from "./outcome.ts";
 
-/** The report. */
+/** Goes up when a field changes its meaning or goes away. */
+export const FORMAT_VERSION = 1;
+
+const MESSAGE_LENGTH = 4000;
+
+function step(result: CaseResult, suite: string, mask: Mask): JsonObject {
+  const masked = (text?: string): string | undefined => text && cut(mask(text), MESSAGE_LENGTH);
+  return {
+    name: masked(result.name),
+    server: masked(result.server),
+    tool: masked(result.tool),
+    resource: masked(result.resource),
+    status: result.status,
+    recovered: result.recovered,
+    message: masked(messageOfCase(result)),
+    duration_ms: Math.round(result.durationMs),
+    file: masked(result.file),
+    line: result.line,
+    suite,
+    protocol: masked(result.protocol),
+  };
+}
+
+function failureText({ name, failures, message = "failed" }: CaseResult, mask: Mask): string {
+  return `step "${mask(name)}": ${failuresText(failures, mask) || mask(message)}`;
+}
+
+/** The counts, the steps and the failures in full; a command's own fields; and for a shard, the run for `merge`. */
 export function render(run: RunResult, mask: Mask): string {
-  const { exit, ...counts } = verdictOf(run.suites);
-  const cases = run.suites.flatMap((suite) => suite.cases);
-  const steps = cases.map((each) => {
-    const { name, server, tool, resource, status, recovered, file, line } = each;
-    const [message, duration_ms] = [messageOfCase(each), Math.round(each.durationMs)];
-    return { name, server, tool, resource, status, recovered, message, duration_ms, file, line };
-  });
-  const failures = steps.filter((each) => each.status === "failed").map((each) => `${each.name}: ${each.message}`);
-  const report = { ok: false, ...counts, duration_ms: Math.round(run.durationMs), steps, failures, ...run.json };
-  return JSON.stringify({ ...report, ok: exit === 0 }, (_, v) => typeof v === "string" ? mask(v) : v, 2) + "\n";
+  const verdict = verdictOf(run.suites), { exit, ...counts } = verdict;
+  const fixed = { ok: exit === 0, exit, format_version: FORMAT_VERSION, ocarina: VERSION, command: run.command };
+  const report = {
+    ...fixed,
+    ...counts,
+    started_at: new Date(run.startedAt).toISOString(),
+    duration_ms: Math.round(run.durationMs),
+    steps: run.suites.flatMap(({ name, cases }) => {
+      const suite = mask(name);
+      return cases.map((each) => step(each, suite, mask));
+    }),
+    failures: run.suites.flatMap(({ cases }) =>
+      cases.filter((each) => each.status === "failed").map((each) => failureText(each, mask))
+    ),
+    remarks: remarksOf(run, verdict).map((remark) => mask(remark)),
+    ...maskedObject(run.json ?? {}, mask),
+    ...fixed,
+    ...run.shard && { run: maskedRun(run, mask) },
+  };
+  // `##[` is a command to a CI runner that reads our stdout.
+  return JSON.stringify(report, undefined, 2).replace(/##(?=(?:vso)?\[)/g, "#\\u0023") + "\n";
 }

@@ -1,8 +1,8 @@
 /** The JUnit XML report. */
 import { cut, oneLine, printable } from "../base/text.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
-import { failureLines } from "./failure_text.ts";
-import { type Mask, plainText } from "./lines.ts";
+import { failuresText } from "./failure_text.ts";
+import type { Mask } from "./lines.ts";
 import { messageOfCase } from "./outcome.ts";
 
 const ATTRIBUTE_LENGTH = 2000;
@@ -40,7 +40,7 @@ function testCase(result: CaseResult, suite: SuiteResult, mask: Mask): string {
   const tag = result.status === "failed" ? "failure" : "skipped";
   const message = [result.recovered, messageOfCase(result)].filter(Boolean).join(": ");
   const type = tag === "failure" ? oneLine(mask(result.failures[0]?.cause ?? "failure")) : undefined;
-  const text = result.failures.map((failure) => plainText(failureLines(failure, mask))).join("\n\n");
+  const text = failuresText(result.failures, mask);
   const body = escaped(text).replace(/^(\s*):(?=:)/gm, "$1&#58;");
   const open = `<${tag}${attributes({ message: mask(message) || undefined, type })}>`;
   return `${head}>\n      ${open}${body}</${tag}>\n    </testcase>\n`;

@@ -15,8 +15,8 @@ export interface Line {
 /** Masks the secrets in a text. */
 export type Mask = (text: string) => string;
 
-/** The most characters that a line of someone else's text shows. */
-export const LINE_LENGTH = 400;
+const LINE_LENGTH = 400;
+const DETAIL_LENGTH = 20_000;
 
 /** Up to `most` lines from an offset, without splitting the rest of a huge text. */
 export function linesFrom(text: string, start: number, most: number): { lines: string[]; end: number } {
@@ -37,6 +37,13 @@ export function excerpt(text: string, most: number, length = LINE_LENGTH): strin
   const shown = lines.map((line) => printable(cut(line.replace(/\r$/, ""), length)));
   const whole = end >= text.length && lines.every((line) => line.length <= length);
   return whole ? shown : [...shown, `… (${text.length} characters in all)`];
+}
+
+/** As much of an output or a detail as a report keeps. */
+export function keptDetail(text: string): string {
+  if (text.length <= DETAIL_LENGTH) return text;
+  const rest = `\n(${text.length} characters in all)`;
+  return cut(text, DETAIL_LENGTH - rest.length) + rest;
 }
 
 /** Lines under a label: the first beside it, the others aligned with the first. */

@@ -20,7 +20,14 @@ export function rangeOf(values: readonly number[]): [least: number, most: number
 
 /** Whether a table's column holds figures, which align to the right. */
 export function isNumeric(rows: readonly string[][], column: number): boolean {
-  return column > 0 && rows.every((row) => /^(?:[-–—]?|[-+<>]?[\d.,/]+ ?[^\s]{0,4})$/.test(row[column] ?? ""));
+  return column > 0 && rows.some((row) => /\d/.test(row[column] ?? "")) &&
+    rows.every((row) => /^(?:[-–—]?|[-+<>]?[\d.,/]+ ?[^\s]{0,4})$/.test(row[column] ?? ""));
+}
+
+/** The series that have a point to draw, with those points. */
+export function drawable(series: readonly Series[]): Series[] {
+  return series.map(({ name, points }) => ({ name, points: points.filter((point) => point.every(Number.isFinite)) }))
+    .filter(({ points }) => points.length > 0);
 }
 
 function table([columns, ...rows]: string[][]): string[] {
@@ -57,7 +64,7 @@ export function sectionLines(section: Section, mask: Mask): string[] {
   const shown = (text: string): string => oneLine(mask(text));
   if (section.kind === "table") return table([section.columns, ...section.rows].map((row) => row.map(shown)));
   const [xLabel, yLabel] = [shown(section.xLabel), shown(section.yLabel)];
-  const series = section.series.filter(({ points }) => points.length > 0);
+  const series = drawable(section.series);
   if (series.length === 0) return ["(no data)"];
   if (section.kind === "lines") {
     return table([["", `by ${xLabel}`, yLabel], ...series.map((each) => [shown(each.name), ...spark(each)])]);

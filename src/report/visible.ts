@@ -2,12 +2,16 @@
 import { printable } from "../base/text.ts";
 
 const WINDOW = 160;
+const STRIDE = 4096;
 const INVISIBLE = /(?! )[\t\n\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** How many code units two texts share at their start. */
 export function commonStart(left: string, right: string): number {
   const limit = Math.min(left.length, right.length);
   let index = 0;
+  while (index + STRIDE <= limit && left.slice(index, index + STRIDE) === right.slice(index, index + STRIDE)) {
+    index += STRIDE;
+  }
   while (index < limit && left.charCodeAt(index) === right.charCodeAt(index)) index++;
   return index;
 }

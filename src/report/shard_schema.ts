@@ -1,0 +1,51 @@
+/** The JSON Schema of the `RunResult` in a shard's report. */
+import type { Schema } from "@cfworker/json-schema";
+
+const text: Schema = { type: "string" };
+const number: Schema = { type: "number" };
+const ordinal: Schema = { type: "integer", minimum: 1, maximum: 2 ** 31 };
+/** Milliseconds, within what a date can hold. */
+const time: Schema = { type: "number", minimum: 0, maximum: 1e14 };
+
+const list = (items: Schema): Schema => ({ type: "array", items });
+
+function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema {
+  return { type: "object", required: Object.keys(required), properties: { ...required, ...optional } };
+}
+
+const texts = (...names: string[]): Record<string, Schema> => Object.fromEntries(names.map((name) => [name, text]));
+const notes = list(object(texts("label", "text")));
+const timed = { startedAt: time, durationMs: time };
+
+const failure = object({ exit: { enum: [1, 2, 3, 130, 143] }, message: text }, {
+  ...texts("expected", "actual", "hint", "cause"),
+  at: object({ ...texts("file", "sourceLine"), line: ordinal, column: ordinal, length: ordinal }),
+  notes,
+});
+
+const result = object(
+  { name: text, status: { enum: ["ok", "failed", "skipped"] }, failures: list(failure), ...timed },
+  {
+    ...texts("message", "server", "protocol", "method", "tool", "resource", "file", "output", "spanId"),
+    recovered: { enum: ["rescued", "ignored", "warning", "known"] },
+    line: ordinal,
+    details: notes,
+  },
+);
+
+const series = list(object({ name: text, points: list({ ...list(number), minItems: 2, maxItems: 2 }) }));
+
+const section: Schema = {
+  anyOf: [
+    object({ kind: { const: "table" }, title: text, columns: list(text), rows: list(list(text)) }),
+    object({ kind: { enum: ["lines", "bars"] }, ...texts("title", "xLabel", "yLabel"), series }),
+  ],
+};
+
+/** What `merge` asks of a report's `run`. */
+export const SHARD_SCHEMA: Schema = object({
+  command: text,
+  shard: object({ index: ordinal, count: ordinal, run: text }),
+  suites: list(object({ name: text, cases: list(result), ...timed }, { traceId: text })),
+  ...timed,
+}, { remarks: list(text), sections: list(section), json: { type: "object" } });
