@@ -1,0 +1,204 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { parseJson } from "./json.ts";
+import { Redactor } from "./redactor.ts";
+
+function knowing(...secrets: string[]) {
+  const redactor = new Redactor();
+  secrets.forEach((secret, index) => redactor.add(secret, `secret ${index}`));
+  return redactor;
+}
+
+function fromEnv(env: Record<string, string>) {
+  const redactor = new Redactor();
+  redactor.addNamed(env);
+  return redactor;
+}
+
+const base64 = (text: string, kind: "base64" | "base64url" = "base64") => Buffer.from(text).toString(kind);
+const escaped = (text: string) => JSON.stringify(text).slice(1, -1);
+const unit = (char: string) => "\\u" + char.charCodeAt(0).toString(16).padStart(4, "0");
+
+const SPELLINGS: Record<string, (text: string) => string> = {
+  plain: (text) => text,
+  json: escaped,
+  "json twice": (text) => escaped(escaped(text)),
+  "json three times": (text) => escaped(escaped(escaped(text))),
+  "Python's json": (text) => escaped(text).replace(/[^\0-\x7f]/g, unit),
+  "Go's json": (text) => escaped(text).replace(/[<>&]/g, unit),
+  "PHP's json": (text) => escaped(text).replaceAll("/", "\\/"),
+  "all units": (text) => text.replace(/[^]/g, unit),
+  url: encodeURIComponent,
+  "url with reserved characters kept": encodeURI,
+  "url in lower case": (text) => encodeURIComponent(text).replace(/%../g, (hex) => hex.toLowerCase()),
+  "url twice": (text) => encodeURIComponent(encodeURIComponent(text)),
+  form: (text) => new URLSearchParams({ a: text }).toString().slice(2),
+  "json in a url": (text) => encodeURIComponent(escaped(text)),
+  base64,
+  base64url: (text) => base64(text, "base64url"),
+  "base64 in a url": (text) => encodeURIComponent(base64(text)),
+};
+
+const middle = fc.string({ unit: fc.constantFrom(..."abn019 +/=%\\\"'<&\n\té日😀"), minLength: 4, maxLength: 30 });
+const secrets = middle.map((text) => `S${text}Z`);
+
+Deno.test("a secret is masked whole in every spelling, and nothing else is", () => {
+  const around = fc.string({ unit: fc.constantFrom("x ", "\\n ", "%20 ", "\n", "é ", "\\u00e9 ") });
+  for (const [name, spell] of Object.entries(SPELLINGS)) {
+    const property = fc.property(secrets, around, around, (secret, before, after) => {
+      const redactor = knowing(secret);
+      const text = `${before}(${spell(secret)})${after}`;
+      assert.equal(redactor.mask(text), `${before}(***)${after}`, name);
+      assert.deepEqual(redactor.leaks(text), [{ what: "secret 0" }]);
+    });
+    fc.assert(property, { seed: 1, numRuns: 60 });
+  }
+});
+
+Deno.test("in base64, what is left at any alignment does not depend on the secret", () => {
+  const letters = fc.stringMatching(/^[a-z?>~]{8}$/);
+  const property = fc.property(letters, letters, fc.nat(7), fc.nat(7), (one, other, before, after) => {
+    const masked = (secret: string) => knowing(secret).mask(base64("U".repeat(before) + secret + "V".repeat(after)));
+    assert.match(masked(one), /\*\*\*/);
+    assert.equal(masked(one), masked(other));
+  });
+  fc.assert(property, { seed: 2 });
+});
+
+Deno.test("base64 that is wrapped into lines is masked", () => {
+  const secret = "correct-horse-battery-staple";
+  const wrapped = base64("x".repeat(45) + secret).replace(/.{76}/g, "$&\n");
+  assert.equal(knowing(secret).mask(wrapped), base64("x".repeat(45)) + "***");
+});
+
+Deno.test("overlapping secrets leave no piece", () => {
+  assert.equal(knowing("abcdef", "defghi").mask("<abcdefghi>"), "<***>");
+  assert.equal(knowing("abc", "xabcx").mask("<xabcx> abc"), "<***> ***");
+  assert.equal(knowing("abab").mask("ababab"), "***");
+  const word = fc.string({ unit: fc.constantFrom("a", "b"), minLength: 1, maxLength: 7 });
+  const property = fc.property(fc.array(word, { maxLength: 4 }), fc.array(word), (planted, words) => {
+    const [redactor, text] = [knowing(...planted), words.join("")];
+    const covered = [...text].map((_, at) =>
+      planted.some((secret) => [...secret].some((_, k) => at >= k && text.startsWith(secret, at - k)))
+    );
+    const expected = [...text].map((char, at) => covered[at] ? "*" : char).join("").replace(/\*+/g, "***");
+    assert.equal(redactor.mask(text), expected);
+    assert.equal(redactor.mask(expected), expected);
+  });
+  fc.assert(property, { seed: 3, numRuns: 300 });
+});
+
+Deno.test("a secret of several lines is masked whole, with other line ends, and line by line", () => {
+  const redactor = knowing("first line\nab\nsecond line\n");
+  assert.equal(redactor.mask("<first line\r\nab\r\nsecond line>"), "<***>");
+  assert.equal(redactor.mask("log: second line"), "log: ***");
+  assert.equal(redactor.mask("ab"), "ab");
+});
+
+Deno.test("a secret is found across the windows of a long text", () => {
+  const secret = 'pass"word';
+  for (const before of [2 ** 20 - 5, 2 ** 20 + 32768 + 280, 2 ** 21 + 1]) {
+    const text = " ".repeat(before) + escaped(secret) + " ".repeat(40_000);
+    assert.equal(knowing(secret).mask(text).trim(), "***");
+  }
+});
+
+Deno.test("many secrets are all masked, also those added later", () => {
+  const many = Array.from({ length: 5000 }, (_, index) => `token-${index}!`);
+  const redactor = knowing(...many);
+  assert.equal(redactor.mask(many.join(" ") + " late"), "*** ".repeat(5000) + "late");
+  redactor.add("late", "late");
+  assert.equal(redactor.mask("late token-5000!"), "*** token-5000!");
+});
+
+Deno.test("names say which values are secret", () => {
+  const secret =
+    "GITHUB_TOKEN API_KEY apiKey APIKEY X-Api-Key PGPASSWORD db_passwd clientSecret AWS_CREDENTIALS Authorization Cookie KEY KEY2 SSHKeyData";
+  for (const name of secret.split(" ")) {
+    assert.deepEqual(fromEnv({ [name]: "hunter2" }).leaks("hunter2"), [{ what: `the value of ${name}` }], name);
+  }
+  for (const name of "KEYBOARD MONKEY TOKENIZERS_PARALLELISM SECRETARY KEYWORDS PATH".split(" ")) {
+    assert.equal(fromEnv({ [name]: "hunter2" }).mask("hunter2"), "hunter2", name);
+  }
+  assert.equal(fromEnv({ TOKEN: "short", MAX_TOKENS: "128000" }).mask("short 128000"), "short 128000");
+});
+
+Deno.test("the path of a file is no secret, and what only looks like one is", () => {
+  const path = import.meta.filename!;
+  assert.equal(fromEnv({ KEY_FILE: path }).mask(path), path);
+  assert.equal(fromEnv({ SECRET_KEY: "/JalrXUtnFEMI/K7MDENG" }).mask("/JalrXUtnFEMI/K7MDENG"), "***");
+  assert.equal(fromEnv({ PASSWORD: "fixtures" }).mask("fixtures"), "***");
+});
+
+Deno.test("the credentials inside a header are secret by themselves", () => {
+  assert.equal(fromEnv({ Authorization: "Bearer abc123" }).mask("got abc123"), "got ***");
+  assert.equal(fromEnv({ Authorization: `Basic ${base64("ann:hunter2")}` }).mask("ann hunter2"), "ann ***");
+  assert.equal(fromEnv({ Cookie: "lang=en; sid=0123456789" }).mask("en 0123456789"), "en ***");
+});
+
+Deno.test("passwords in URLs are secret", () => {
+  const redactor = fromEnv({
+    A: "postgres://ann:p%40ss-word@db/x",
+    B: "redis://:a@cache",
+    C: "http://ann:x@y@z!@host",
+    D: "http://host:80?to=a@b",
+  });
+  assert.equal(redactor.mask("p@ss-word p%40ss-word x@y@z!"), "*** *** ***");
+  assert.equal(redactor.mask("a redis://:a@cache 80?to=a"), "a redis://:***@cache 80?to=a");
+});
+
+Deno.test("maskJson masks strings, numbers and keys, and loses no entry", () => {
+  const value = parseJson('{"pin":123456,"n":6.0,"alpha":1,"bravo":[true,null,"x alpha"],"__proto__":2}');
+  assert.equal(
+    JSON.stringify(knowing("123456", "alpha", "bravo").maskJson(value)),
+    '{"pin":"***","n":6.0,"***":1,"*** (4)":[true,null,"x ***"],"__proto__":2}',
+  );
+});
+
+Deno.test("shapes are masked only where asked, and are leaks always", () => {
+  const random = (length: number) => "a1B2".repeat(30).slice(0, length);
+  const pem = (edge: string) => `-----${edge} RSA PRIVATE KEY-----`;
+  const shapes = [
+    ...[
+      "ghp_",
+      "github_pat_",
+      "glpat-",
+      "sk-",
+      "sk-ant-api03-",
+      "sk_live_",
+      "rk_test_",
+      "whsec_",
+      "AIza",
+      "ya29.",
+      "GOCSPX-",
+      "xoxb-",
+      "xapp-",
+      "npm_",
+      "hf_",
+    ].map((prefix) => prefix + random(36)),
+    "pypi-AgE" + random(60),
+    `SG.${random(22)}.${random(43)}`,
+    "AKIA" + random(16).toUpperCase(),
+    ['{"alg":"HS256"}', '{"sub":"1"}', "signature"].map((part) => base64(part, "base64url")).join("."),
+    `${pem("BEGIN")}\nProc-Type: 4,ENCRYPTED\n${random(64)}\n${pem("END")}`,
+    `${pem("BEGIN")}\n${random(64)}`,
+  ];
+  const redactor = new Redactor();
+  for (const shape of shapes) {
+    assert.equal(redactor.mask(shape), shape);
+    assert.equal(redactor.mask(`(${shape})`, true), "(***)");
+    assert.equal(redactor.mask(JSON.stringify(`a\n${shape}`), true), '"a\\n***"');
+    assert.equal(redactor.leaks(shape).length, 1, shape);
+  }
+  assert.equal(redactor.mask("at mysql://root:pw@db/x", true), "at mysql://root:***@db/x");
+  const harmless = [
+    "sk-learn-pipeline-tutorial-notes",
+    "task-" + random(30),
+    base64('{"cursor":1}'),
+    pem("BEGIN"),
+    "http://ann:***@host",
+    "https://host:8080/@ann",
+    '["http://a:80","b@c"]',
+  ];
+  for (const text of harmless) assert.deepEqual(redactor.leaks(text), [], text);
+});
