@@ -4,7 +4,7 @@ import { type Json, tryParseJson } from "../base/json.ts";
 import { type Difference, differences, pathText } from "../base/json_compare.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { lineDiff } from "./line_diff.ts";
-import { excerpt, labelled, type Line } from "./lines.ts";
+import { excerpt, labelled, type Line, type Mask } from "./lines.ts";
 import { commonStart, lookAlike, visible, visibleAround } from "./visible.ts";
 
 const SHORT = 80;
@@ -26,12 +26,13 @@ function container(text: string): Json | undefined {
   return text.length <= PARSED_LENGTH && /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined;
 }
 
-function differenceLines({ path, expected, actual }: Difference): Line[] {
-  const place = oneLine(pathText(path));
+/** Parsing undoes a text's escapes, which may have hidden a secret, so what comes out of it is masked again. */
+function differenceLines({ path, expected, actual }: Difference, mask: Mask): Line[] {
+  const place = oneLine(pathText(path.map((part) => typeof part === "string" ? mask(part) : part)));
   if (typeof expected === "string" && typeof actual === "string" && expected.includes("\n") && actual.includes("\n")) {
-    return [{ tone: "dim", text: `@ ${place}` }, ...lineDiff(expected, actual)];
+    return [{ tone: "dim", text: `@ ${place}` }, ...lineDiff(mask(expected), mask(actual))];
   }
-  const [left, right] = [expected, actual].map((side) => side === undefined ? "" : JSON.stringify(side));
+  const [left, right] = [expected, actual].map((side) => side === undefined ? "" : mask(JSON.stringify(side)));
   const at = commonStart(left, right);
   return [
     { tone: "expected", text: `- ${place}: ${visibleAround(left, at) || "(absent)"}` },
@@ -39,14 +40,14 @@ function differenceLines({ path, expected, actual }: Difference): Line[] {
   ];
 }
 
-function jsonDiff(expected: string, actual: string): Line[] | undefined {
+function jsonDiff(expected: string, actual: string, mask: Mask): Line[] | undefined {
   const left = container(expected), right = left && container(actual);
   if (!left || !right) return undefined;
   const lines: Line[] = [];
   let more = 0;
   try {
     for (const difference of differences(left, right)) {
-      if (lines.length < 2 * SHOWN_PATHS) lines.push(...differenceLines(difference));
+      if (lines.length < 2 * SHOWN_PATHS) lines.push(...differenceLines(difference, mask));
       else if (++more === COUNTED_PATHS) break;
     }
   } catch (error) {
@@ -59,18 +60,20 @@ function jsonDiff(expected: string, actual: string): Line[] | undefined {
   return lines.length > 0 ? lines : undefined;
 }
 
-function diff(expected: string, actual: string): Line[] | undefined {
+function diff(expected: string, actual: string, mask: Mask): Line[] | undefined {
   if (expected === actual || (isShort(expected) && isShort(actual))) return undefined;
   // A word beside a long text, as `contains` gives, is no diff.
-  return jsonDiff(expected, actual) ?? (isShort(expected) || actual === "" ? undefined : lineDiff(expected, actual));
+  return jsonDiff(expected, actual, mask) ??
+    (isShort(expected) || actual === "" ? undefined : lineDiff(expected, actual));
 }
 
-/** What a failure wanted and what it got, both masked already. The lines are few for texts of any size. */
-export function comparison(expected: string | undefined, actual: string | undefined): Line[] {
+/** What a failure wanted and what it got. The lines are few for texts of any size. */
+export function comparison(wanted: string | undefined, got: string | undefined, mask: Mask): Line[] {
+  const [expected, actual] = [wanted && mask(wanted), got && mask(got)];
   const beside = (): Line[] => [...value("expected", expected), ...value("actual", actual)];
   if (expected === undefined || actual === undefined) return beside();
-  const changed = diff(expected, actual);
+  const changed = diff(expected, actual, mask);
   const lines = changed ? [LEGEND, ...changed] : beside();
-  const remark = lookAlike(expected, actual);
+  const remark = expected === actual && wanted !== got ? "they differ in a secret" : lookAlike(expected, actual);
   return remark ? [...lines, { tone: "dim", text: remark }] : lines;
 }

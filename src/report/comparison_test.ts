@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { comparison } from "./comparison.ts";
 
-const shown = (expected?: string, actual?: string) => comparison(expected, actual).map((line) => line.text);
+const mask = (text: string) => text.replaceAll("hunter2", "***");
+const shown = (expected?: string, actual?: string) => comparison(expected, actual, mask).map((line) => line.text);
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
 const LEGEND = "- expected  + actual";
 
@@ -33,6 +34,10 @@ Deno.test("JSON differs by path, whatever its key order, and keeps its digits", 
       ...["- a\\.b.1: 2", "+ a\\.b.1: (absent)", "- z: (absent)", "+ z: null"],
     ],
   );
+});
+
+Deno.test("a secret that JSON's escapes hid is masked in the diff", () => {
+  assert.equal(shown(`{"a":1${" ".repeat(80)}}`, '{"a":"\\u0068unter2"}')[2], '+ a: "***"');
 });
 
 Deno.test("a text of many lines inside JSON differs by line", () => {
@@ -72,7 +77,7 @@ Deno.test("texts that differ never look the same", () => {
   fc.assert(
     fc.property(text, text, text, text, (before, left, right, after) => {
       fc.pre(left !== right);
-      const lines = comparison(before + left + after, before + right + after);
+      const lines = comparison(before + left + after, before + right + after, mask);
       const side = (tone: string) =>
         lines.filter((line) => line.tone === tone).map((line) => line.text.replace(/^([-+] |\w+ +)/, ""));
       assert.notDeepEqual(side("expected"), side("actual"));

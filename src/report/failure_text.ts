@@ -45,15 +45,9 @@ function noteLines({ label, text }: Note, mask: Mask): Line[] {
   return [{ text: `${name}:` }, ...texts.map((line): Line => ({ tone: "dim", text: line && `  ${line}` }))];
 }
 
-function comparisonLines({ expected, actual }: Failure, mask: Mask): Line[] {
-  const [left, right] = [expected && mask(expected), actual && mask(actual)];
-  const lines = comparison(left, right);
-  return left === right && expected !== actual ? [...lines, { tone: "dim", text: "they differ in a secret" }] : lines;
-}
-
 /** A failure in full: its message, its place in the source, expected beside actual, its notes and its hint. */
 export function failureLines(failure: Failure, mask: Mask): Line[] {
-  const { at, notes = [], hint } = failure;
+  const { at, expected, actual, notes = [], hint } = failure;
   const indent = " ".repeat(Math.max(2, String(at?.line ?? "").length));
   const framed = (line: Line): Line => ({ ...line, margin: `${indent} |  ` });
   const [first, ...rest] = excerpt(mask(failure.message), MESSAGE_LINES, MESSAGE_LENGTH);
@@ -67,7 +61,7 @@ export function failureLines(failure: Failure, mask: Mask): Line[] {
       { margin: `${indent} | `, text: carets, tone: "caret" },
     );
   }
-  lines.push(...[...comparisonLines(failure, mask), ...notes.flatMap((note) => noteLines(note, mask))].map(framed));
+  lines.push(...[...comparison(expected, actual, mask), ...notes.flatMap((note) => noteLines(note, mask))].map(framed));
   for (const [index, text] of (hint ? excerpt(mask(hint), MESSAGE_LINES, MESSAGE_LENGTH) : []).entries()) {
     lines.push({ margin: `${indent} ${index === 0 ? "=" : "|"} `, text, tone: "hint" });
   }

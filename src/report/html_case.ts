@@ -26,9 +26,11 @@ function failureBlock(failure: Failure, mask: Mask): Html {
   return markup`<pre class="failure">${lines}</pre>`;
 }
 
-function indented(text: string): string {
-  const value = text.length <= INDENTED_LENGTH && /^[[{]/.test(text) ? tryParseJson(text) : undefined;
-  return value === undefined ? text.replaceAll("\r\n", "\n") : JSON.stringify(value, undefined, 2);
+/** JSON is indented. That undoes its escapes, so it is masked once more. */
+function readable(text: string, mask: Mask): string {
+  const masked = mask(text);
+  const value = masked.length <= INDENTED_LENGTH && /^[[{]/.test(masked) ? tryParseJson(masked) : undefined;
+  return value === undefined ? masked.replaceAll("\r\n", "\n") : mask(JSON.stringify(value, undefined, 2));
 }
 
 function details(result: CaseResult, page: Page): Html {
@@ -37,7 +39,7 @@ function details(result: CaseResult, page: Page): Html {
     return markup`<p class="dim">The details are left out, to keep the page small.</p>`;
   }
   const blocks = notes.map(({ label, text }) => {
-    const shown = keptDetail(indented(page.mask(text)));
+    const shown = keptDetail(readable(text, page.mask));
     page.room -= shown.length;
     return markup`<div><h4>${page.mask(label)}</h4><pre>${shown}</pre></div>`;
   });
