@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { freePort } from "../../support/ocarina.ts";
+import { databaseAt } from "./database.ts";
 import { apt, must } from "./install.ts";
 import { startService } from "./service.ts";
 import { SETTINGS } from "./settings.ts";
@@ -24,20 +25,12 @@ async function unprivileged() {
   return { uid: Number(await must(["id", "-u", "nobody"])), gid: Number(await must(["id", "-g", "nobody"])) };
 }
 
-/**
- * Starts PostgreSQL with one empty database, for `await using`. `sql` runs statements through `psql`, and gives a line
- * per row with tabs between cells. `env` has the POSTGRES_* variables that MCP Toolbox reads.
- */
+/** Starts PostgreSQL with one empty database, for `await using`. `env` has the variables that MCP Toolbox reads. */
 export async function startPostgres() {
   const bin = await programs();
   const owner = await unprivileged();
-  const { DB_USER: user, DB_PASSWORD: password, DB_NAME: database } = SETTINGS;
-  const [host, port] = ["127.0.0.1", Number(SETTINGS.POSTGRES_PORT) || freePort()];
-  const client = join(bin, "psql");
-  const sql = async (statements: string, on = database) => {
-    const argv = [client, "-XqAt", "-F\t", "-vON_ERROR_STOP=1", "-h", host, "-p", `${port}`, "-U", user, on];
-    return (await must(argv, { stdin: statements, env: { PGPASSWORD: password } })).trimEnd();
-  };
+  const address = databaseAt("postgres", join(bin, "psql"), Number(SETTINGS.POSTGRES_PORT) || freePort(), "disable");
+  const { host, port, user, password, database, sql } = address;
   const service = await startService({
     name: "postgres",
     user: owner,
@@ -51,7 +44,6 @@ export async function startPostgres() {
       return [join(bin, "postgres"), "-D", "data", "-h", host, "-p", `${port}`, "-k", "", "-c", "fsync=off"];
     },
   });
-  const dsn = `postgres://${user}:${encodeURIComponent(password)}@${host}:${port}/${database}?sslmode=disable`;
   const env = {
     POSTGRES_HOST: host,
     POSTGRES_PORT: `${port}`,
@@ -59,5 +51,5 @@ export async function startPostgres() {
     POSTGRES_PASSWORD: password,
     POSTGRES_DATABASE: database,
   };
-  return { ...service, host, port, user, password, database, dsn, env, client, sql };
+  return { ...service, ...address, env };
 }

@@ -24,25 +24,28 @@ cd / && rm -rf "$folder"
 export interface ServiceSpec {
   name: string;
   /** Fills the folder, and gives the command line to run in it. */
-  prepare: (folder: string) => Promise<string[]>;
+  prepare: (folder: string) => string[] | Promise<string[]>;
   /** Succeeds once the server takes requests. */
   probe: () => Promise<unknown>;
   /** Ends the server at once, with every process of its own. */
   signal: "KILL" | "QUIT";
+  /** Goes over the lane's environment. */
+  env?: Record<string, string>;
   /** Who runs it, and owns the folder. */
   user?: { uid: number; gid: number };
 }
 
 /** Starts a server and waits until it is ready. `stop` is abrupt, as a crash is, and may be called twice. */
-export async function startService({ name, prepare, probe, signal, user }: ServiceSpec) {
+export async function startService({ name, prepare, probe, signal, env, user }: ServiceSpec) {
   const folder = mkdtempSync(join(tmpdir(), `ocarina-${name}-`));
   if (user) chownSync(folder, user.uid, user.gid);
-  const argv = await prepare(folder).catch((error) => {
+  const argv = await Promise.try(prepare, folder).catch((error) => {
     rmSync(folder, { recursive: true, force: true });
     throw error;
   });
   const keeper = spawn("sh", ["-c", KEEPER, "keeper", folder, signal, ...argv], {
     cwd: folder,
+    env: { ...Deno.env.toObject(), ...env },
     detached: true,
     ...user,
   });

@@ -6,7 +6,8 @@ const DEFAULTS = {
   /** An empty port is a free one. */
   POSTGRES_PORT: "",
   MYSQL_PORT: "",
-  PROXY_PORT: "",
+  POSTGRES_PROXY_PORT: "",
+  MYSQL_PROXY_PORT: "",
   /** The folders with a database's programs. Where one is empty, the lane installs them. */
   POSTGRES_BIN: "",
   MYSQL_BIN: "",
