@@ -37,8 +37,8 @@ export interface Handshake {
   first?: Revision;
 }
 
-function declared({ elicitation, sampling }: Capabilities): JsonObject {
-  return { roots: {}, ...elicitation && { elicitation: {} }, ...sampling && { sampling: {} } };
+function declared({ elicitation, sampling }: Capabilities, roots: JsonObject = {}): JsonObject {
+  return { roots, ...elicitation && { elicitation: {} }, ...sampling && { sampling: {} } };
 }
 
 /** The `_meta` entries that every request carries from 2026-07-28. */
@@ -77,7 +77,8 @@ function discovery(protocolVersion: Revision, result: JsonObject, serverInfo: Js
 }
 
 async function initialize(rpc: Rpc, protocolVersion: Revision, shake: Handshake): Promise<Discovery | Refusal> {
-  const params = { protocolVersion, capabilities: declared(shake.capabilities), clientInfo: CLIENT_INFO };
+  const capabilities = declared(shake.capabilities, { listChanged: true });
+  const params = { protocolVersion, capabilities, clientInfo: CLIENT_INFO };
   const { result, error } = await rpc.request("initialize", params, shake.call);
   if (!result) return refusal("initialize", error!);
   const agreed = REVISIONS.find((revision) => revision === result.protocolVersion);

@@ -6,6 +6,7 @@ import { oneLine } from "../base/text.ts";
 import { answerTo, type Call, serverMessage, unanswered } from "./call.ts";
 import { MESSAGE_LIMIT } from "./lines.ts";
 import { CODE, noteOf, serverName } from "./messages.ts";
+import { Roots } from "./roots.ts";
 import { Tail } from "./tail.ts";
 import { openTransport, type Transport, type TransportEvents } from "./transport.ts";
 import type { ConnectOptions, Reply, ServerSpec } from "./types.ts";
@@ -30,6 +31,7 @@ export class Rpc implements TransportEvents {
   ended?: OcarinaError;
   /** Calls that collect stderr and notifications, also between and just after their requests. */
   readonly observers = new Map<Call, TextDecoder>();
+  readonly roots = new Roots();
   onToolsChanged?: () => void;
   readonly server: string;
   readonly #pending = new Map<number, Pending>();
@@ -219,7 +221,8 @@ export class Rpc implements TransportEvents {
     const asker = origin ?? waiting.findLast(({ call }) => call.options.answer) ?? waiting.at(-1);
     let failure: unknown;
     try {
-      const result = answerTo(question, asker?.call);
+      const answer = answerTo(question, asker?.call);
+      const result = question.method === "roots/list" ? this.roots.give(answer!) : answer;
       if (result) return this.tell({ id: message.id, result });
       failure = unanswered(this.server, question);
     } catch (error) {

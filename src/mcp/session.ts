@@ -54,6 +54,13 @@ export class LiveSession implements Session {
   }
 
   request(method: string, params?: JsonObject, options: RequestOptions = {}): Promise<Reply> {
+    const roots = this.rpc.roots.wanted && options.answer?.({ method: "roots/list", params: {} });
+    if (!roots) return this.#begin(method, params, options);
+    const notify = (): void => this.rpc.tell({ method: "notifications/roots/list_changed" });
+    return this.rpc.roots.announce(roots, notify).then(() => this.#begin(method, params, options));
+  }
+
+  #begin(method: string, params: JsonObject | undefined, options: RequestOptions): Promise<Reply> {
     const call = beginCall(options);
     return options.observe ? this.#observe(method, params, call) : this.#exchange(method, params, call);
   }

@@ -1,5 +1,5 @@
 /** HTTP requests to one server: the user's headers, redirects, credentials, and what went wrong in plain words. */
-import { failed, mistake, type OcarinaError, unreachable } from "../../base/errors.ts";
+import { failed, mistake, type Note, type OcarinaError, unreachable } from "../../base/errors.ts";
 import type { Host } from "../../base/host.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
@@ -73,12 +73,15 @@ export class Endpoint {
   credentials?: Credentials;
   readonly server: string;
   readonly #headers: Record<string, string>;
+  readonly #init: RequestInit;
 
   constructor(readonly spec: HttpSpec, readonly host: Host) {
     const url = parseUrl(spec);
     this.#headers = userHeaders(spec, url, host);
     this.url = url.href;
     this.server = serverName(spec);
+    // For Bun: never give up on a quiet connection, and reach a server that we started past any proxy.
+    this.#init = { redirect: "manual", timeout: false, ...spec.start && { proxy: false } } as RequestInit;
   }
 
   /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
@@ -94,11 +97,7 @@ export class Endpoint {
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
-        // Bun gives up on a quiet connection after five minutes, unless told not to.
-        response = await fetch(
-          url,
-          { method, headers, body, signal, redirect: "manual", timeout: false } as RequestInit,
-        );
+        response = await fetch(url, { method, headers, body, signal, ...this.#init });
       } catch (error) {
         throw this.networkError(error);
       }
@@ -141,7 +140,7 @@ export class Endpoint {
     const { why, broke, hint } = networkFault(error);
     return broke
       ? failed(`${this.server} closed the connection before its reply`, { cause: "stream broke" })
-      : unreachable(`cannot reach ${this.url}: ${why}`, { cause: "unreachable", hint });
+      : unreachable(`cannot reach ${this.url}: ${why}`, { cause: "unreachable", hint, notes: this.#proxyNote() });
   }
 
   /** The failure for a response that holds no reply: its status, and the start of its body. */
@@ -153,12 +152,24 @@ export class Endpoint {
       notes: [
         ...noteOf("body", oneLine(this.host.redactor.mask(body), 400)),
         ...["WWW-Authenticate", "Retry-After"].flatMap((name) => noteOf(name, headers.get(name) ?? "")),
+        ...[403, 407, 502, 503, 504].includes(status) ? this.#proxyNote() : [],
       ],
     };
     if (status !== 401 && status !== 403 && status !== 407) return failed(message, details);
     const login = `run: ocarina login ${this.url}`;
     const hint = this.#headers.authorization ? `check the Authorization header, or drop it and ${login}` : login;
     return unreachable(message, { ...details, hint: status === 401 ? hint : undefined });
+  }
+
+  /** A proxy's failure looks like the server's. */
+  #proxyNote(): Note[] {
+    const { env } = this.host, { protocol, hostname } = new URL(this.url);
+    const name = [`${protocol.slice(0, -1)}_proxy`].flatMap((each) => [each, each.toUpperCase()]).find((each) =>
+      env[each]
+    );
+    const spared = (env.no_proxy || env.NO_PROXY || "").split(",").map((each) => each.trim().replace(/:\d+$/, ""));
+    if (!name || this.spec.start || spared.some((each) => each === "*" || (each && hostname.endsWith(each)))) return [];
+    return noteOf("proxy", `${name} is set; to go there directly, add ${hostname} to NO_PROXY`);
   }
 
   #redirect(from: string, location: string, status: number, count: number): string {
