@@ -1,0 +1,83 @@
+/** Answers a server's questions from a step's `respond`. */
+import { EXIT, type Failure, failure, failuresOf } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { expand } from "../expr/template.ts";
+import { expandValue } from "../expr/template_value.ts";
+import type { ServerMessage } from "../mcp/types.ts";
+import type { Respond } from "../plan/plan.ts";
+import type { Frame } from "./run.ts";
+import type { Scope } from "./scope.ts";
+import { schemaTyping } from "./typing.ts";
+
+type Kind = keyof Respond;
+type Answer<K extends Kind> = NonNullable<Respond[K]>[number];
+
+function elicitation({ action, content }: Answer<"elicitation">, { params }: ServerMessage, scope: Scope): JsonObject {
+  if (action !== "accept" || params.mode === "url") return { action };
+  const schema = params.requestedSchema;
+  const fields = Object.entries(isObject(schema) && isObject(schema.properties) ? schema.properties : {});
+  const defaults = fields.flatMap(([name, field]) =>
+    isObject(field) && field.default !== undefined ? [[name, field.default]] : []
+  );
+  const given = content && expandValue(content, scope, schemaTyping(schema)) as JsonObject;
+  return { action, content: { ...Object.fromEntries(defaults), ...given } };
+}
+
+function sampling({ text, model }: Answer<"sampling">, scope: Scope): JsonObject {
+  const content = { type: "text", text: expand(text, scope) };
+  return { role: "assistant", content, model: model ? expand(model, scope) : "ocarina", stopReason: "endTurn" };
+}
+
+/** The script of one attempt. A step's own answers are each given once; the last of the default ones repeats. */
+export class Script {
+  readonly #asked = { elicitation: 0, sampling: 0 };
+  /** Why an answer could not be made. */
+  readonly problems: Failure[] = [];
+
+  constructor(readonly own: Respond | undefined, readonly frame: Frame) {}
+
+  #source(kind: Kind): { respond: Respond; scope: Scope } | undefined {
+    if (this.own?.[kind]) return { respond: this.own, scope: this.frame.scope };
+    const found = this.frame.defaults.find(({ settings }) => settings.respond?.[kind]);
+    return found && { respond: found.settings.respond!, scope: found.scope };
+  }
+
+  #next<K extends "elicitation" | "sampling">(
+    kind: K,
+    make: (answer: Answer<K>, scope: Scope) => JsonObject,
+  ): JsonObject | undefined {
+    const source = this.#source(kind);
+    const answers = source?.respond[kind] ?? [];
+    const answer = answers[this.#asked[kind]++] ?? (source?.respond === this.own ? undefined : answers.at(-1));
+    return answer && make(answer, source!.scope);
+  }
+
+  /** The result for a question, where there is a scripted one. */
+  readonly answer = (question: ServerMessage): JsonObject | undefined => {
+    try {
+      if (question.method === "sampling/createMessage") return this.#next("sampling", sampling);
+      if (question.method === "elicitation/create") {
+        return this.#next("elicitation", (answer, scope) => elicitation(answer, question, scope));
+      }
+      const source = question.method === "roots/list" ? this.#source("roots") : undefined;
+      return source && {
+        roots: source.respond.roots!.map(({ uri, name }) => ({
+          uri: expand(uri, source.scope),
+          name: name && expand(name, source.scope),
+        })),
+      };
+    } catch (error) {
+      this.problems.push(...failuresOf(error));
+      return undefined;
+    }
+  };
+
+  /** The step's own answers that nothing asked for. */
+  unasked(): Failure[] {
+    return (["elicitation", "sampling"] as const).flatMap((kind) =>
+      (this.own?.[kind] ?? []).slice(this.#asked[kind]).map(({ span }) =>
+        failure(EXIT.failed, `the server never asked for this ${kind} answer`, { span })
+      )
+    );
+  }
+}

@@ -1,0 +1,75 @@
+/** Evaluates CEL over a run's variables, and explains a condition that is false. */
+import { failed, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
+import { type Json, tryParseJson } from "../base/json.ts";
+import type { Reply } from "../mcp/types.ts";
+import type { Expression } from "../plan/plan.ts";
+import type { Scope } from "./scope.ts";
+
+/** The cause of a condition that is neither true nor false. Nothing recovers that. */
+export const NOT_BOOLEAN = "not a boolean";
+
+/** A call's answer as CEL sees it. */
+export interface Seen {
+  output: string;
+  reply: Reply;
+  durationMs: number;
+}
+
+function outputValue(text: string): Json {
+  return /^\s*[[{]/.test(text) ? tryParseJson(text) ?? text : text;
+}
+
+function replyValue({ reply, durationMs }: Seen): Json {
+  const { result = null, error = null, notifications, requests } = reply;
+  return { result, error, duration_ms: durationMs, notifications, requests };
+}
+
+function valuesOf({ cel, span }: Expression, scope: Scope, seen?: Seen): Map<string, Json> {
+  const values = new Map<string, Json>();
+  for (const name of cel.names) {
+    const value = seen && name === "output"
+      ? outputValue(seen.output)
+      : scope.get(name) ?? (seen && name === "reply" ? replyValue(seen) : undefined);
+    if (value !== undefined) values.set(name, value);
+    else if (!scope.plan.writes.has(name)) throw scope.undefinedError(name, span);
+  }
+  return values;
+}
+
+function notesOf(values: ReadonlyMap<string, Json>): Note[] {
+  return [...values].map(([label, value]) => ({ label, text: JSON.stringify(value) }));
+}
+
+/** The value of each name in an expression, for a failure. */
+export function explain(expression: Expression, scope: Scope, seen?: Seen): Note[] {
+  return notesOf(valuesOf(expression, scope, seen));
+}
+
+/** An expression's value. */
+export function evaluate(expression: Expression, scope: Scope, seen?: Seen): Json {
+  const { cel, span } = expression;
+  let values: Map<string, Json> | undefined;
+  try {
+    values = valuesOf(expression, scope, seen);
+    return cel.evaluate((name) => values!.get(name));
+  } catch (error) {
+    const unset = values && cel.names.find((name) => !values!.has(name));
+    if (unset) throw scope.undefinedError(unset, span);
+    throw new OcarinaError(
+      failuresOf(error, span).map((each) => ({ ...each, notes: each.notes ?? (values && notesOf(values)) })),
+    );
+  }
+}
+
+/** Whether a condition is true. */
+export function holds(expression: Expression, scope: Scope, seen?: Seen): boolean {
+  const value = evaluate(expression, scope, seen);
+  if (typeof value === "boolean") return value;
+  throw failed("this condition is not a boolean", {
+    span: expression.span,
+    cause: NOT_BOOLEAN,
+    expected: "true or false",
+    actual: JSON.stringify(value),
+    hint: typeof value === "string" ? 'a variable is a string: compare it, as in name == "true"' : undefined,
+  });
+}

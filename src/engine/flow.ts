@@ -1,0 +1,225 @@
+/** Control flow: order, tags, loops, conditions, blocks and motifs. */
+import { failed, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
+import { abortFailure } from "../base/host.ts";
+import { textOf, tryParseJson } from "../base/json.ts";
+import { isWhole } from "../expr/template.ts";
+import { expandValue } from "../expr/template_value.ts";
+import { paramProblems } from "../plan/params.ts";
+import type { Action, Plan, Step } from "../plan/plan.ts";
+import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../plan/static_checks.ts";
+import { selects } from "../plan/walk.ts";
+import { newResult, runLeaf, withFailures } from "./actions.ts";
+import { holds } from "./expressions.ts";
+import type { Frame, StepResult } from "./run.ts";
+import { isUnset, Scope } from "./scope.ts";
+
+/** How long `always` may go on once the run is stopped. */
+const CLEAN_UP_MS = 60_000;
+
+/** How steps ended, from best to worst. Only `FAILED` can be rescued or ignored. */
+export const [PASSED, FAILED, FINAL] = [0, 1, 2];
+
+function tell(result: StepResult, frame: Frame): number {
+  if (result.status === "failed" && frame.signal.aborted) {
+    result.final = true;
+    frame.run.toldOfStop ||= result.failures.some(({ exit }) => exit === abortFailure(frame.signal).exit);
+  }
+  frame.report(result);
+  return result.status !== "failed" ? PASSED : result.final ? FINAL : FAILED;
+}
+
+/** Tells that a step failed before its action could. */
+export function tellError(error: unknown, step: Step, frame: Frame): number {
+  return tell(withFailures(newResult(step, frame), failuresOf(error, step.span)), frame);
+}
+
+function skip(message: string, step: Step, frame: Frame): number {
+  return tell({ ...newResult(step, frame), status: "skipped", message }, frame);
+}
+
+function recover(result: StepResult, how: "rescued" | "ignored"): StepResult {
+  return result.status === "failed" && !result.final ? { ...result, status: "skipped", recovered: how } : result;
+}
+
+/** Tells, once in a run, that it was stopped before a step: a run that was cut short is never green. */
+function stopped(step: Step, frame: Frame): number {
+  return frame.run.toldOfStop ? FINAL : tellError(new OcarinaError([abortFailure(frame.signal)]), step, frame);
+}
+
+const isCleanUp = ({ action }: Step): boolean => action.kind === "block" && action.block.length === 0;
+
+/** Runs a list of steps. Where it ends early, an `always` that stands alone further down still runs. */
+export async function runSteps(steps: readonly Step[], frame: Frame): Promise<number> {
+  let outcome = PASSED;
+  for (const step of steps) {
+    const tags = step.tags.length > 0 ? [...frame.tags, ...step.tags] : frame.tags;
+    if (!selects(step, tags, frame.filter)) continue;
+    if (!isCleanUp(step)) {
+      if (outcome !== PASSED && frame.stopsAtFailure) continue;
+      if (frame.signal.aborted) {
+        outcome = stopped(step, frame);
+        continue;
+      }
+    }
+    const own = step.server || tags !== frame.tags
+      ? { ...frame, tags, server: step.server?.name ?? frame.server }
+      : frame;
+    const ended = step.ignoreErrors ? await runIgnoring(step, own) : await (step.loop ? runLoop : runOnce)(step, own);
+    outcome = Math.max(outcome, ended);
+  }
+  return outcome;
+}
+
+async function runIgnoring(step: Step, frame: Frame): Promise<number> {
+  const report = (result: StepResult): void => frame.report(recover(result, "ignored"));
+  const outcome = await (step.loop ? runLoop : runOnce)(step, { ...frame, report, stopsAtFailure: false });
+  return outcome === FAILED ? PASSED : outcome;
+}
+
+/** A loop's items. A dry run that cannot know them has one unknown item. */
+function itemsOf({ items, span }: NonNullable<Step["loop"]>, frame: Frame): (string | undefined)[] {
+  try {
+    const value = expandValue(items, frame.scope);
+    const list = typeof value === "string" ? tryParseJson(value) : value;
+    if (Array.isArray(list)) return list.map(textOf);
+    throw failed("loop needs a JSON array", { span, actual: textOf(value) });
+  } catch (error) {
+    if (frame.run.policy.dryRun && isUnset(error)) return [undefined];
+    throw error;
+  }
+}
+
+async function runLoop(step: Step, frame: Frame): Promise<number> {
+  const restore = frame.scope.keep("item");
+  let outcome = PASSED;
+  try {
+    const items = itemsOf(step.loop!, frame);
+    if (items.length === 0) return skip("the loop has no items", step, frame);
+    for (const item of items) {
+      frame.scope.set("item", item);
+      if (frame.signal.aborted && !isCleanUp(step)) return stopped(step, frame);
+      outcome = Math.max(outcome, await runOnce(step, { ...frame, trail: [...frame.trail, item ?? ""] }));
+      if (outcome !== PASSED && frame.stopsAtFailure) break;
+    }
+    return outcome;
+  } catch (error) {
+    return tellError(error, step, frame);
+  } finally {
+    restore();
+  }
+}
+
+async function runOnce(step: Step, frame: Frame): Promise<number> {
+  const { action, when } = step;
+  try {
+    if (when && !holds(when, frame.scope)) return skip(`when is false: ${when.cel.source.trim()}`, step, frame);
+  } catch (error) {
+    if (!frame.run.policy.dryRun || !isUnset(error)) return tellError(error, step, frame);
+    // A dry run cannot know where a motif that includes itself would end.
+    if (action.kind === "motif" && frame.trail.includes(step)) return skip("dry-run", step, frame);
+  }
+  try {
+    if (action.kind === "block") return await runBlock(action, frame);
+    return action.kind === "motif"
+      ? await runMotif(step, action, frame)
+      : tell(await runLeaf(step, action, frame), frame);
+  } catch (error) {
+    return tellError(error, step, frame);
+  }
+}
+
+/** The block, and its `rescue` if it fails. From the failure on, results wait until it is known whether it was rescued. */
+async function runRescuing({ block, rescue }: Action & { kind: "block" }, frame: Frame, whole: Frame): Promise<number> {
+  const held: StepResult[] = [];
+  const hold = (result: StepResult): void => {
+    if (held.length > 0 || result.status === "failed") held.push(result);
+    else frame.report(result);
+  };
+  let outcome = await runSteps(block, { ...frame, stopsAtFailure: true, report: hold });
+  const inBlock = held.length;
+  if (outcome === FAILED && !frame.signal.aborted) {
+    const rescued = await runSteps(rescue, { ...whole, stopsAtFailure: true, report: hold });
+    // A rescue that --skip-tags left out has not passed.
+    outcome = rescued === PASSED && held.length === inBlock ? FAILED : rescued;
+  }
+  held.forEach((result, index) =>
+    frame.report(outcome === PASSED && index < inBlock ? recover(result, "rescued") : result)
+  );
+  return outcome;
+}
+
+async function runAlways(steps: readonly Step[], frame: Frame): Promise<number> {
+  const { signal, run: { host: { clock } } } = frame;
+  const [overtime, ended] = [new AbortController(), new AbortController()];
+  const countDown = async (): Promise<void> => {
+    await clock.sleep(CLEAN_UP_MS, ended.signal);
+    if (!ended.signal.aborted) {
+      overtime.abort(failed("always took more than a minute after the run was stopped", { cause: "timeout" }));
+    }
+  };
+  if (signal.aborted) void countDown();
+  else signal.addEventListener("abort", countDown);
+  const report = (result: StepResult): void =>
+    frame.report(result.status === "failed" ? { ...result, final: true } : result);
+  const outcome = await runSteps(steps, { ...frame, signal: overtime.signal, stopsAtFailure: false, report });
+  signal.removeEventListener("abort", countDown);
+  ended.abort();
+  return outcome === PASSED ? PASSED : FINAL;
+}
+
+async function runBlock(action: Action & { kind: "block" }, frame: Frame): Promise<number> {
+  // Once a step of the block was selected, its rescue and its clean-up need no tags of their own.
+  const whole = action.block.length > 0 ? { ...frame, filter: { skipTags: frame.filter.skipTags } } : frame;
+  const outcome = action.rescue.length > 0
+    ? await runRescuing(action, frame, whole)
+    : await runSteps(action.block, { ...frame, stopsAtFailure: true });
+  return action.always.length > 0 ? Math.max(outcome, await runAlways(action.always, whole)) : outcome;
+}
+
+/** Makes a file's variables ready, and gives the frame for its steps. Throws where its params or secrets are wrong. */
+export function enterFile(plan: Plan, scope: Scope, frame: Frame, hint: (name: string) => string): Frame {
+  const problems = scope.learnSecrets().flatMap((error) => failuresOf(error));
+  try {
+    const given = (name: string): string | undefined => scope.given.variables.get(name);
+    problems.push(...paramProblems(plan.params, given, (name) => scope.get(name) !== undefined, hint));
+  } catch (error) {
+    if (!frame.run.policy.dryRun || !isUnset(error)) throw error;
+  }
+  if (problems.length > 0) throw new OcarinaError(problems);
+  const defaults = plan.defaults ? [{ settings: plan.defaults, scope }, ...frame.defaults] : frame.defaults;
+  return { ...frame, scope, defaults, stopsAtFailure: frame.run.policy.bail === true };
+}
+
+async function runMotif(step: Step, { plan, with: given }: Action & { kind: "motif" }, frame: Frame): Promise<number> {
+  const { scope: caller, run: { policy, host } } = frame;
+  if (frame.motifDepth >= MAX_MOTIF_DEPTH) throw mistake(TOO_MANY_MOTIFS);
+  const values = new Map<string, string>();
+  // Each value is expanded when it is first read, so that one that goes unused needs no environment variable.
+  const get = (name: string): string | undefined => {
+    const value = given.get(name);
+    if (value && !values.has(name)) values.set(name, textOf(expandValue(value, caller)));
+    return values.get(name);
+  };
+  const scope = new Scope(
+    plan,
+    { variables: { get, keys: () => given.keys() }, tmpDir: caller.given.tmpDir },
+    host,
+    caller.warn,
+  );
+  const { echo } = step;
+  if (
+    echo &&
+    (caller.secretNames.has(echo) ||
+      caller.plan.secrets.some((secret) => isWhole(secret) && secret.text.slice(2, -2).trim() === echo))
+  ) {
+    scope.secretNames.add(plan.returns!.name);
+  }
+  const inner = { ...frame, trail: [...frame.trail, step], motifDepth: frame.motifDepth + 1 };
+  const outcome = await runSteps(plan.steps, enterFile(plan, scope, inner, (name) => `give ${name} under with`));
+  if (!echo) return outcome;
+  const { name, span } = plan.returns!;
+  const value = scope.get(name);
+  if (value !== undefined || policy.dryRun) caller.set(echo, value);
+  else if (outcome === PASSED) throw scope.undefinedError(name, span);
+  return outcome;
+}

@@ -1,0 +1,32 @@
+/** The one engine. `play`, `hum`, `serve` and `load` all come through here. */
+import type { RootPlan } from "../plan/plan.ts";
+import { enterFile, PASSED, runSteps, tellError } from "./flow.ts";
+import type { Frame, Run, RunOptions, RunOutcome } from "./run.ts";
+import { Scope } from "./scope.ts";
+
+/** Runs a plan once, with fresh variables. Every failure is told through `emit`; none is thrown. */
+export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunOutcome> {
+  const { host, emit, policy, signal } = options;
+  const scope = new Scope(plan, options.scope, host, (message) => emit({ type: "warning", message }));
+  const run: Run = { ...options, plan, root: scope, specs: new Map(), toldOfStop: false };
+  const frame: Frame = {
+    run,
+    scope,
+    defaults: [],
+    server: plan.servers.keys().next().value,
+    tags: [],
+    filter: policy,
+    trail: [],
+    motifDepth: 0,
+    stopsAtFailure: false,
+    signal,
+    report: (result) => emit({ type: "step", result }),
+  };
+  let outcome: number;
+  try {
+    outcome = await runSteps(plan.steps, enterFile(plan, scope, frame, (name) => `give it with -e ${name}=VALUE`));
+  } catch (error) {
+    outcome = tellError(error, plan.steps[0], frame);
+  }
+  return { ok: outcome === PASSED, variable: (name) => scope.get(name) };
+}

@@ -1,0 +1,73 @@
+/** What is checked before a tool is called: that it exists, is allowed, and gets its required arguments. */
+import { EXIT, failed, failuresOf, messageOf } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { closest, didYouMean } from "../base/suggest.ts";
+import { plural } from "../base/text.ts";
+import { viewOf } from "../mcp/schema_view.ts";
+import type { RequestOptions, Session } from "../mcp/types.ts";
+
+/** How strict to be. */
+export interface Gate {
+  /** Only a read-only tool may pass. */
+  safe: boolean;
+  /** The step wants to see the server refuse, so an unknown tool passes. */
+  expectsError: boolean;
+  warn(message: string): void;
+}
+
+/** Whether a tool's definition says that it changes nothing. */
+export function isReadOnly(tool: JsonObject | undefined): boolean {
+  return isObject(tool?.annotations) && tool.annotations.readOnlyHint === true;
+}
+
+/** The failure for what `--safe` does not allow. */
+export function refusedAsUnsafe(why: string): Error {
+  return failed(`refused under --safe: ${why}`, {
+    hint: "set allow_destructive: true to run it all the same",
+    cause: "unsafe",
+  });
+}
+
+/** A tool's definition, where the call may go ahead. Without a list to be had it goes ahead unchecked, unless `safe`. */
+export async function findTool(
+  session: Session,
+  name: string,
+  gate: Gate,
+  options: RequestOptions,
+): Promise<JsonObject | undefined> {
+  let tools: ReadonlyMap<string, JsonObject>;
+  try {
+    tools = await session.tools(options);
+    if (!tools.has(name)) tools = await session.tools({ ...options, fresh: true });
+  } catch (error) {
+    const [{ exit, cause }] = failuresOf(error);
+    if (!session.alive || options.signal?.aborted || exit !== EXIT.failed || cause === "timeout") throw error;
+    if (gate.safe) throw refusedAsUnsafe(`the server's tools cannot be listed: ${messageOf(error)}`);
+    gate.warn(`arguments and output are not held against any schema: ${messageOf(error)}`);
+    return undefined;
+  }
+  const tool = tools.get(name);
+  if (!tool && (gate.safe || !gate.expectsError)) {
+    throw failed(`the server has no tool "${name}"`, {
+      hint: didYouMean(name, tools.keys(), "tools"),
+      cause: "unknown tool",
+    });
+  }
+  if (gate.safe && !isReadOnly(tool)) throw refusedAsUnsafe(`the tool "${name}" is not marked read-only`);
+  return tool;
+}
+
+/** Fails where a required argument is missing. */
+export function requireArguments(tool: JsonObject, args: JsonObject): void {
+  const view = viewOf(tool.inputSchema);
+  const missing = view.required.filter((name) => !Object.hasOwn(args, name));
+  if (missing.length === 0) return;
+  const strangers = Object.keys(args).filter((name) => !view.propertyNames.includes(name));
+  const meant = missing.find((name) => closest(name, strangers));
+  throw failed(`the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`, {
+    hint: meant
+      ? `did you mean "${meant}" for "${closest(meant, strangers)}"?`
+      : `it takes ${view.propertyNames.join(", ")}`,
+    cause: "missing argument",
+  });
+}
