@@ -42,7 +42,7 @@ const SPELLINGS: Record<string, (text: string) => string> = {
 const middle = fc.string({ unit: fc.constantFrom(..."abn019 +/=%\\\"'<&\n\té日😀"), minLength: 4, maxLength: 30 });
 const secrets = middle.map((text) => `S${text}Z`);
 
-Deno.test("a secret is masked whole in every spelling, and nothing else is", () => {
+Deno.test("a secret is masked whole in every spelling, and nothing else is", async () => {
   const around = fc.string({ unit: fc.constantFrom("x ", "\\n ", "%20 ", "\n", "é ", "\\u00e9 ") });
   for (const [name, spell] of Object.entries(SPELLINGS)) {
     const property = fc.property(secrets, around, around, (secret, before, after) => {
@@ -51,18 +51,18 @@ Deno.test("a secret is masked whole in every spelling, and nothing else is", () 
       assert.equal(redactor.mask(text), `${before}(***)${after}`, name);
       assert.deepEqual(redactor.leaks(text), [{ what: "secret 0" }]);
     });
-    fc.assert(property, { seed: 1, numRuns: 60 });
+    await fc.assert(property, { seed: 1, numRuns: 60 });
   }
 });
 
-Deno.test("in base64, what is left at any alignment does not depend on the secret", () => {
+Deno.test("in base64, what is left at any alignment does not depend on the secret", async () => {
   const letters = fc.stringMatching(/^[a-z?>~]{8}$/);
   const property = fc.property(letters, letters, fc.nat(7), fc.nat(7), (one, other, before, after) => {
     const masked = (secret: string) => knowing(secret).mask(base64("U".repeat(before) + secret + "V".repeat(after)));
     assert.match(masked(one), /\*\*\*/);
     assert.equal(masked(one), masked(other));
   });
-  fc.assert(property, { seed: 2 });
+  await fc.assert(property, { seed: 2 });
 });
 
 Deno.test("base64 that is wrapped into lines is masked", () => {
@@ -71,7 +71,7 @@ Deno.test("base64 that is wrapped into lines is masked", () => {
   assert.equal(knowing(secret).mask(wrapped), base64("x".repeat(45)) + "***");
 });
 
-Deno.test("overlapping secrets leave no piece", () => {
+Deno.test("overlapping secrets leave no piece", async () => {
   assert.equal(knowing("abcdef", "defghi").mask("<abcdefghi>"), "<***>");
   assert.equal(knowing("abc", "xabcx").mask("<xabcx> abc"), "<***> ***");
   assert.equal(knowing("abab").mask("ababab"), "***");
@@ -85,7 +85,7 @@ Deno.test("overlapping secrets leave no piece", () => {
     assert.equal(redactor.mask(text), expected);
     assert.equal(redactor.mask(expected), expected);
   });
-  fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, { seed: 3, numRuns: 300 });
 });
 
 Deno.test("a secret of several lines is masked whole, with other line ends, and line by line", () => {

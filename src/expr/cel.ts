@@ -7,6 +7,8 @@ export interface Cel {
   readonly source: string;
   /** Its free variables, in order of appearance. */
   readonly names: readonly string[];
+  /** Each `a.b` that it reads. Where `a` is not defined, a variable that is named `a.b` stands in. */
+  readonly dotted: readonly string[];
   /** Its value. `lookup` is asked once at most for each name, and only when the name is reached. */
   evaluate(lookup: (name: string) => Json | undefined): Json;
 }

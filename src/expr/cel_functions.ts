@@ -6,19 +6,21 @@ import {
   celList,
   celMethod,
   CelScalar,
+  type CelUint,
+  celUint,
   type CelValue,
   isCelList,
   isCelMap,
   isCelUint,
   listType,
 } from "@bufbuild/cel";
-import { strings } from "@bufbuild/cel/ext";
-import { failed } from "../base/errors.ts";
+import { celFailure } from "./cel_errors.ts";
+import { STRING_FUNCTIONS } from "./cel_strings.ts";
 import { toCel } from "./cel_values.ts";
 import { parseLoose } from "./loose_json.ts";
 import type { Regex } from "./regex.ts";
 
-const { BOOL, DOUBLE, DYN, INT, STRING } = CelScalar;
+const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
 const LIST = listType(DYN);
 
 /** `TEXT_GUARD(other, variable, name, operator)` gives `other`, unless the variable's text cannot meet it. */
@@ -48,7 +50,7 @@ const ORDER: Record<string, (a: Numeric, b: Numeric) => boolean> = {
 function mixed(name: string, a: Numeric, b: Numeric): Numeric {
   const operate = ARITHMETIC[name];
   const [x, y] = [Number(a), Number(b)];
-  if (y === 0 && (name === "_/_" || name === "_%_")) throw failed("division by zero");
+  if (y === 0 && (name === "_/_" || name === "_%_")) throw celFailure("division by zero");
   const result = operate(x, y);
   const isExact = Math.max(Math.abs(x), Math.abs(y), Math.abs(result)) < 2 ** 53;
   if (isExact || !Number.isInteger(x) || !Number.isInteger(y)) return result;
@@ -69,8 +71,9 @@ function guardText(other: CelValue, text: CelValue, name: string, operator: stri
     met = other.get(0)!;
   }
   const refuse = (kind: string, instead: string): never => {
-    throw failed(`${name} is text, and here it meets ${kind}`, { hint: `write ${instead}` });
+    throw celFailure(`${name} is text, and here it meets ${kind}`, { hint: `write ${instead}` });
   };
+  if (operator === "has" && name !== "output") refuse("has()", `has(json(${name}).…)`);
   if (isNumeric(met)) refuse("a number", `${/^-?\d*\.\d/.test(text) ? "double" : "int"}(${name})`);
   if (typeof met === "boolean") refuse("a boolean", `bool(${name}), or compare it with "${met}" in quotes`);
   if (name === "output") return other;
@@ -90,33 +93,44 @@ function append(list: CelList, more: CelList): CelList {
 
 function toInt(text: string): bigint {
   const digits = /^\s*([+-]?\d+)(?:\.0+)?\s*$/.exec(text)?.[1];
-  if (digits === undefined) throw failed("int() was given text that is no whole number", { actual: text });
+  if (digits === undefined) throw celFailure("int() was given text that is no whole number", { actual: text });
   return BigInt(digits);
+}
+
+function toUint(text: string): CelUint {
+  if (!/^\s*\+?\d+\s*$/.test(text)) throw celFailure("uint() was given text that is not digits", { actual: text });
+  return celUint(BigInt(text));
 }
 
 function toDouble(text: string): number {
   if (/^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i.test(text)) return Number(text);
   if (/^[+-]?inf(?:inity)?$/i.test(text)) return text[0] === "-" ? -Infinity : Infinity;
-  throw failed("double() was given text that is no number", { actual: text });
+  throw celFailure("double() was given text that is no number", { actual: text });
+}
+
+function fromSeconds(seconds: Numeric): { $typeName: "google.protobuf.Timestamp"; seconds: bigint; nanos: number } {
+  const whole = Math.floor(Number(seconds));
+  if (!(whole >= -62135596800 && whole <= 253402300799)) {
+    throw celFailure(`timestamp() takes seconds since 1970, and ${seconds} is out of range`);
+  }
+  return {
+    $typeName: "google.protobuf.Timestamp",
+    seconds: BigInt(whole),
+    nanos: Math.floor((Number(seconds) - whole) * 1e9),
+  };
 }
 
 function json(value: CelValue): CelValue {
   if (typeof value !== "string") return value;
   const parsed = parseLoose(value);
-  if (parsed === undefined) throw failed("json() was given text that is not JSON", { actual: value });
+  if (parsed === undefined) throw celFailure("json() was given text that is not JSON", { actual: value });
   return toCel(parsed);
-}
-
-function characters(text: string): bigint {
-  let count = text.length;
-  for (const _pair of text.matchAll(/[\ud800-\udbff][\udc00-\udfff]/g)) count--;
-  return BigInt(count);
 }
 
 /** The functions beyond CEL's standard ones. One with a standard signature replaces the library's. */
 export function celFunctions(regex: (source: string) => Regex): CelFunc[] {
   return [
-    ...strings,
+    ...STRING_FUNCTIONS,
     ...[[INT, DOUBLE] as const, [DOUBLE, INT] as const].flatMap((types) => [
       ...Object.keys(ARITHMETIC).map((name) =>
         celFunc(name, types, DYN, (a: Numeric, b: Numeric) => mixed(name, a, b))
@@ -125,12 +139,11 @@ export function celFunctions(regex: (source: string) => Regex): CelFunc[] {
     ]),
     celFunc("_%_", [DOUBLE, DOUBLE], DYN, (a, b) => mixed("_%_", a, b)),
     celFunc("int", [STRING], INT, toInt),
+    celFunc("uint", [STRING], UINT, toUint),
     celFunc("double", [STRING], DOUBLE, toDouble),
+    // The library takes the number for milliseconds.
+    ...[INT, DOUBLE].map((type) => celFunc("timestamp", [type], DYN, fromSeconds)),
     celFunc("json", [DYN], DYN, json),
-    celFunc("size", [STRING], INT, characters),
-    celMethod("size", STRING, [], INT, function () {
-      return characters(this);
-    }),
     celFunc("matches", [STRING, STRING], BOOL, (text, pattern) => regex(pattern).test(text)),
     celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
       return regex(pattern).test(this);

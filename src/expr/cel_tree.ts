@@ -36,6 +36,21 @@ function node(like: Expr, kind: string, value: object): Expr {
   return { ...like, exprKind: { case: kind, value } } as Expr;
 }
 
+/** `other`, behind the check that the text of `variable` can meet it through `operator`. */
+function guarded(other: Expr, variable: Expr, operator: string): Expr {
+  const labels = [nameOf(variable), operator].map((value) =>
+    node(other, "constExpr", { constantKind: { case: "stringValue", value } })
+  );
+  return node(other, "callExpr", { function: TEXT_GUARD, args: [other, variable, ...labels] });
+}
+
+/** The name that `a.b.c` spells, as a variable's own name may have dots. */
+function dottedName(expr?: Expr): string | undefined {
+  if (expr?.exprKind.case !== "selectExpr" || expr.exprKind.value.testOnly) return nameOf(expr);
+  const owner = dottedName(expr.exprKind.value.operand);
+  return owner && `${owner}.${expr.exprKind.value.field}`;
+}
+
 function checkCall({ function: name, target, args }: Call, env: CelEnv): void {
   if (!/^[a-z]/i.test(name)) return;
   const overloads = [...env.funcs.find(name) ?? []];
@@ -55,9 +70,13 @@ function checkCall({ function: name, target, args }: Call, env: CelEnv): void {
   throw mistake(`there is no function ${name}()`, { hint: near && `did you mean ${near}()?` });
 }
 
-/** Prepares a tree in place, and gives its free variables. */
-export function prepareTree(root: Expr, env: CelEnv, regex: (source: string) => Regex): string[] {
-  const free = new Set<string>();
+/** Prepares a tree in place, and gives its free variables and the dotted names that start with one. */
+export function prepareTree(
+  root: Expr,
+  env: CelEnv,
+  regex: (source: string) => Regex,
+): { names: string[]; dotted: string[] } {
+  const [free, dotted] = [new Set<string>(), new Set<string>()];
   let asksForType = false;
 
   function visitCall(call: Call, bound: readonly string[]): void {
@@ -74,10 +93,7 @@ export function prepareTree(root: Expr, env: CelEnv, regex: (source: string) => 
       for (const side of call.function === "@in" ? [0] : [0, 1]) {
         const [name, other] = [nameOf(sides[side]), sides[1 - side]];
         if (name === undefined || bound.includes(name) || textIn(other) !== undefined) continue;
-        const labels = [name, call.function].map((value) =>
-          node(other, "constExpr", { constantKind: { case: "stringValue", value } })
-        );
-        call.args[1 - side] = node(other, "callExpr", { function: TEXT_GUARD, args: [other, sides[side], ...labels] });
+        call.args[1 - side] = guarded(other, sides[side], call.function);
       }
     }
   }
@@ -88,8 +104,15 @@ export function prepareTree(root: Expr, env: CelEnv, regex: (source: string) => 
       case "identExpr":
         if (!bound.includes(kind.value.name)) free.add(kind.value.name);
         return;
-      case "selectExpr":
-        return visit(kind.value.operand, bound);
+      case "selectExpr": {
+        const { operand, testOnly } = kind.value;
+        visit(operand, bound);
+        const name = dottedName(testOnly ? operand : expr);
+        if (name === undefined || bound.includes(name.split(".")[0])) return;
+        if (name.includes(".")) dotted.add(name);
+        else kind.value.operand = guarded(operand!, operand!, "has");
+        return;
+      }
       case "callExpr":
         return visitCall(kind.value, bound);
       case "listExpr":
@@ -109,5 +132,6 @@ export function prepareTree(root: Expr, env: CelEnv, regex: (source: string) => 
 
   visit(root, []);
   // Without a call of type(), `type` or `list` is a variable: as a type it would be unequal to everything, silently.
-  return [...free].filter((name) => !(asksForType && TYPE_NAMES.has(name)));
+  const names = [...free].filter((name) => !(asksForType && TYPE_NAMES.has(name)));
+  return { names, dotted: [...dotted].filter((name) => names.includes(name.split(".")[0])) };
 }

@@ -19,9 +19,9 @@ class Miss {
 
 /** Reads a path. `.` and `$` name the whole value. */
 export function compilePath(text: string): Path {
-  const bare = text.trim().replace(/^\$(?=$|[.[])/, "").replace(/^\./, "");
+  const bare = text.replace(/\n$/, "").replace(/^\$(?=$|[.[])/, "").replace(/^\./, "");
   try {
-    return { text, steps: bare === "" && text.trim() !== "" ? [] : parseSteps(bare) };
+    return { text, steps: bare === "" && /^[.$]/.test(text) ? [] : parseSteps(bare) };
   } catch (error) {
     const [{ message, hint }] = failuresOf(error);
     throw mistake(`bad path "${text}": ${message}`, { hint });

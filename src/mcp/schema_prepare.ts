@@ -1,5 +1,6 @@
 /** Checks a JSON Schema, and copies it into the form that the validator needs. */
-import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, withDoubles } from "../base/json.ts";
+import type { ExactNumbers } from "./schema_numbers.ts";
 import { isAmbiguous, resolveRef, SCHEMA_MAPS } from "./schema_refs.ts";
 import { SCHEMA_TYPES } from "./schema_view.ts";
 
@@ -50,8 +51,9 @@ function unicodePattern(pattern: Json, at: string): string {
   throw new Error(`${at} is not a regular expression of JavaScript's: ${pattern}`);
 }
 
-/** Prepares a schema, or throws an `Error` that says what is wrong with it. `plain` turns JSON into the validator's values. */
-export function prepareSchema(root: Json, plain: (value: Json) => Json): PreparedSchema {
+/** Prepares a schema, or throws an `Error` that says what is wrong with it. */
+export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema {
+  const plain = exact?.convert ?? withDoubles;
   const draft = draftOf(root);
   const lookup: Record<string, Json> = Object.create(null);
   const keys = new Map<Json, string>();
@@ -124,6 +126,10 @@ export function prepareSchema(root: Json, plain: (value: Json) => Json): Prepare
     }
     if (references.length === 1) Object.assign(result, references[0]);
     else if (references.length > 1) result.allOf = [...references, ...result.allOf as Json[] ?? []];
+    if (exact && typeof result.multipleOf === "number") {
+      result.allOf = [...result.allOf as Json[] ?? [], exact.multipleOf(result.multipleOf)];
+      delete result.multipleOf;
+    }
     // OpenAPI's spelling, which the official SDKs' validator reads too.
     if (schema.nullable === true && result.type) result.type = [...new Set([result.type, "null"].flat())];
     return result;

@@ -4,7 +4,7 @@ import { type SchemaType, schemaTypeOf, type SchemaView, viewOf } from "./schema
 import { sampleText } from "./schema_sample_text.ts";
 
 const DEEPEST = 12;
-const MOST_VALUES = 2000;
+const MOST_VALUES = 1000;
 
 /** Where a value goes. `nth` tells the items of a list apart, and `budget` ends a schema that requires too much. */
 interface Place {
@@ -59,7 +59,7 @@ function sampleList(view: SchemaView, place: Place): Json[] {
   const length = Math.min(
     Math.max(bound(view, "minItems") ?? 0, wanted),
     bound(view, "maxItems") ?? Infinity,
-    MOST_VALUES,
+    Math.max(0, place.budget.left),
   );
   const differ = view.keyword("uniqueItems") === true;
   return Array.from({ length }, (_, index) => sample(view.item(index), { ...place, nth: differ ? index : 0 }));

@@ -1,16 +1,17 @@
 /** Holds values against JSON Schemas. `format` is an annotation, and nothing is fetched. */
 import type { OutputUnit, Schema } from "@cfworker/json-schema";
 import { failed, messageOf } from "../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject, withDoubles } from "../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { pathText } from "../base/json_compare.ts";
+import { instanceFor } from "./schema_numbers.ts";
 import { type PreparedSchema, prepareSchema } from "./schema_prepare.ts";
 
 const prepared = new WeakMap<JsonObject, PreparedSchema>();
 let library: typeof import("@cfworker/json-schema") | undefined;
 
 function prepareOnce(schema: Json): PreparedSchema {
-  if (!isObject(schema)) return prepareSchema(schema, withDoubles);
-  return prepared.get(schema) ?? prepared.set(schema, prepareSchema(schema, withDoubles)).get(schema)!;
+  if (!isObject(schema)) return prepareSchema(schema);
+  return prepared.get(schema) ?? prepared.set(schema, prepareSchema(schema)).get(schema)!;
 }
 
 const reasonOf = (error: unknown): string =>
@@ -23,31 +24,6 @@ export function schemaProblem(schema: Json): string | undefined {
   } catch (error) {
     return reasonOf(error);
   }
-}
-
-const isBigInteger = (value: Json): boolean =>
-  isNumber(value) && Math.abs(Number(value)) >= 2 ** 53 && /^-?\d{1,300}$/.test(String(value));
-
-/** A copy for the validator, with doubles from `double`, and no prototype to mistake for a property. */
-function plain(value: Json, double: (number: Json) => number): Json {
-  if (typeof value !== "object" || value === null || isNumber(value)) return isNumber(value) ? double(value) : value;
-  if (Array.isArray(value)) return value.map((item) => plain(item, double));
-  const copy: JsonObject = Object.create(null);
-  for (const key of Object.keys(value)) if (value[key] !== undefined) copy[key] = plain(value[key], double);
-  return copy;
-}
-
-/** Doubles to stand in for integers beyond 2^53: near them, all different, and in the same order. */
-function standIns(values: Json): Map<string, number> {
-  const integers = new Set<bigint>();
-  plain(values, (number) => (isBigInteger(number) && integers.add(BigInt(String(number))), 0));
-  let last = -Infinity;
-  return new Map(
-    [...integers].sort((a, b) => a < b ? -1 : 1).map((integer) => {
-      last = Number(integer) > last ? Number(integer) : last + Math.max(2, Math.abs(last) * Number.EPSILON);
-      return [String(integer), last];
-    }),
-  );
 }
 
 const SUMMARIES =
@@ -87,26 +63,10 @@ function describe(errors: OutputUnit[]): string[] {
 export async function schemaViolations(schema: Json, value: Json): Promise<string[]> {
   const { validate } = library ??= await import("@cfworker/json-schema");
   try {
-    let hasBig = false;
-    let instance = plain(value, (number) => (hasBig ||= isBigInteger(number), Number(number)));
-    let ready = prepareOnce(schema);
-    const doubles = hasBig ? standIns([schema, value]) : undefined;
-    if (doubles) {
-      const convert = (json: Json): Json => plain(json, (number) => doubles.get(String(number)) ?? Number(number));
-      [instance, ready] = [convert(value), prepareSchema(schema, convert)];
-    }
-    const { errors } = validate(
-      instance,
-      ready.schema as Schema,
-      ready.draft,
-      ready.lookup as Record<string, Schema>,
-      false,
-    );
-    if (!doubles) return describe(errors);
-    const spellings = new Map(Array.from(doubles, ([digits, double]) => [String(double), digits]));
-    return describe(errors).map((line) =>
-      line.replace(/-?\d[\d.]*(?:e\+\d+)?/g, (double) => spellings.get(double) ?? double)
-    );
+    const { instance, exact } = instanceFor(schema, value);
+    const { schema: root, draft, lookup } = exact ? prepareSchema(schema, exact) : prepareOnce(schema);
+    const lines = describe(validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors);
+    return exact ? lines.map(exact.respell) : lines;
   } catch (error) {
     throw failed(`the schema cannot be evaluated: ${reasonOf(error)}`);
   }

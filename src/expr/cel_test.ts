@@ -1,0 +1,174 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { failuresOf } from "../base/errors.ts";
+import { type Json, parseJson } from "../base/json.ts";
+import { loadCel } from "./cel.ts";
+
+const compile = await loadCel();
+const variables = new Map<string, Json>(Object.entries({
+  n: "3",
+  price: "1.5",
+  flag: "true",
+  empty: "",
+  user: '{"id": 7}',
+  "a.b": "dotted",
+  output: parseJson(
+    `{"n": 7, "f": 6.0, "id": 9007199254740993, "round": 10000000000000000, "nil": null, "constructor": 1,
+    "__proto__": 2, "rows": [{"x": 1, "constructor": null}, {"x": 2}], "text": "a😀b"}`,
+  ),
+}));
+const valueOf = (source: string) => JSON.stringify(compile(source).evaluate((name) => variables.get(name)));
+
+function failureOf(run: () => unknown) {
+  try {
+    run();
+  } catch (error) {
+    const [{ exit, message, hint = "" }] = failuresOf(error);
+    return `${exit} ${message}; ${hint}`;
+  }
+  return "no failure";
+}
+
+function assertValues(cases: Record<string, string>) {
+  for (const [source, expected] of Object.entries(cases)) assert.equal(valueOf(source), expected, source);
+}
+
+function assertFailures(cases: Record<string, RegExp>) {
+  for (const [source, expected] of Object.entries(cases)) {
+    assert.match(failureOf(() => valueOf(source)), expected, source);
+  }
+}
+
+Deno.test("numbers from JSON are doubles that mix with ints, and big integers stay whole", () =>
+  assertValues({
+    "[output.n == 7, output.n > 6, output.f == 6, 7 in [output.n], type(output.n) == double]":
+      "[true,true,true,true,true]",
+    "[output.n + 1, 1 - output.n, output.n * 2, output.n / 2, output.n % 2, 7 / 2, string(output.f)]":
+      '[8,-6,14,3.5,1,3,"6"]',
+    "[output.id, output.id + 1, output.id + output.n, output.round + 1]":
+      "[9007199254740993,9007199254740994,9007199254741000,10000000000000001]",
+    "[output.id == 9007199254740992, output.id > 9007199254740992.0, string(output.id)]":
+      '[false,true,"9007199254740993"]',
+    'int("9007199254740993") == output.id': "true",
+    "[int(n) + 1, double(price) * 2, uint(n), bool(flag)]": "[4,3,3,true]",
+  }));
+
+Deno.test("null values and JavaScript's own names are keys like any other", () =>
+  assertValues({
+    '[has(output.nil), "nil" in output, has({"a": null}.a), output.nil == null]': "[true,true,true,true]",
+    '[output.constructor, output["__proto__"], has(output.toString), "valueOf" in output]': "[1,2,false,false]",
+    "output.rows.map(row, has(row.constructor))": "[true,false]",
+    'output.rows[1] == {"x": 2} && output.rows[0] != {"x": 1}': "true",
+    "output.rows[0].map(key, key)": '["x","constructor"]',
+  }));
+
+Deno.test("strings count characters, and have CEL's extensions", () =>
+  assertValues({
+    '[size(output.text), output.text.size(), output.text.indexOf("b"), output.text.lastIndexOf("b", 1)]': "[3,3,2,-1]",
+    "[output.text.charAt(1), output.text.charAt(3), output.text.substring(2), output.text.substring(1, 2), output.text.reverse()]":
+      '["😀","","b","😀","b😀a"]',
+    '["a,b,c".split(","), "a,b,c".split(",", 2), "a,b".split(",", 0), "a😀".split("")]':
+      '[["a","b","c"],["a","b,c"],[],["a","😀"]]',
+    '["aaa".replace("a", "$&", 2), "aaa".replace("a", "b", -1), "aa".replace("a", "b", 0), "ab".replace("", "-")]':
+      '["$&$&a","bbb","aa","-a-b-"]',
+    '["%d of %.1f%%".format([output.n, output.f]), " A ".trim().lowerAscii(), ["a", "b"].join("-"), strings.quote(n)]':
+      '["7 of 6.0%","a","a-b","\\"3\\""]',
+    '["Abc".matches("(?i)^a"), matches("abc", r"\\d"), "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!".matches("^(a+)+$")]':
+      "[true,false,false]",
+  }));
+
+Deno.test("json(), timestamps and dotted names", () =>
+  assertValues({
+    "[json(user).id, json(\"[{'a': None}]\"), json(output).n, a.b]": '[7,[{"a":null}],7,"dotted"]',
+    '[timestamp(86400), timestamp(output.n), duration("90s"), type(n)]':
+      '["1970-01-02T00:00:00Z","1970-01-01T00:00:07Z","90s","string"]',
+    '{"a": [1, 2u], 3: null}': '{"3":null,"a":[1,2]}',
+  }));
+
+Deno.test("a variable's text never meets another type silently", () => {
+  assertFailures({
+    "n != 3": /^1 n is text.*a number; write int\(n\)/,
+    "!(3 == n)": /int\(n\)/,
+    "n != output.n": /int\(n\)/,
+    "n + 1": /int\(n\)/,
+    "price > 1.0": /double\(price\)/,
+    "!(n in [1, 2, 3])": /int\(n\)/,
+    "flag != true": /bool\(flag\)/,
+    "empty != null": /empty == ""/,
+    "user != {}": /json\(user\)/,
+    "!has(user.error)": /json\(user\)/,
+    "user.id == 7": /json\(user\)/,
+    "output.rows.all(row, row.x != n)": /int\(n\)/,
+  });
+  assertValues({
+    '[n == "3", n != flag, n in ["3", 4], n in [], output != null, [1].all(n, n == 1)]':
+      "[true,true,true,false,true,true]",
+  });
+  assert.match(failureOf(() => compile("output != 0").evaluate(() => "0")), /int\(output\)/);
+});
+
+Deno.test("what cannot be evaluated fails with its cause", () =>
+  assertFailures({
+    "!has(missing.a)": /^1 the variable missing is not defined/,
+    'type != "a"': /the variable type is not defined/,
+    "output.nope": /there is no key "nope"/,
+    "output.rows[2]": /there is no item 2/,
+    "int(empty)": /no whole number/,
+    'double("abc") != 1.0': /no number/,
+    'uint("")': /not digits/,
+    "output.n / 0": /division by zero/,
+    "1.0 / 0.0": /no JSON number/,
+    "json(empty)": /not JSON/,
+    "output.text > 1": /> does not work on \(string, int\)/,
+    '"a".substring(2)': /outside a text/,
+    '"%d".format([1.5])': /format/,
+    "timestamp(1700000000000)": /takes seconds/,
+  }));
+
+Deno.test("what could never run is a mistake when it is compiled", () => {
+  const cases = {
+    "false && len(n)": /no function len\(\); did you mean size/,
+    'n.startswith("a")': /did you mean startsWith/,
+    'contains(n, "a")': /string\.contains\(string\)/,
+    "[1].all(x)": /list\.all\(x/,
+    'n.matches("(")': /bad regular expression/,
+    'n = "3"': /compare with ==/,
+    "{{n}} == 3": /bare name/,
+    "true and false": /&&/,
+    "": /bad CEL/,
+    ["(".repeat(20_000)]: /bad CEL/,
+  };
+  for (const [source, expected] of Object.entries(cases)) {
+    const text = failureOf(() => compile(source));
+    assert.match(text, /^2 /);
+    assert.match(text, expected);
+  }
+});
+
+Deno.test("names are the free variables, and each is looked up once, when it is reached", () => {
+  assert.deepEqual(compile("a.all(x, x > b && type(x) == int) && x == strings.quote(c) && has(d.e)").names, [
+    "a",
+    "b",
+    "x",
+    "c",
+    "d",
+  ]);
+  const asked: string[] = [];
+  compile('a == a || b == ""').evaluate((name) => (asked.push(name), ""));
+  assert.deepEqual(asked, ["a"]);
+});
+
+Deno.test("macros take long lists, and leave nothing behind for the next evaluation", () => {
+  const cel = compile("output.filter(x, x % 2 == 0).map(x, [x].map(y, y)).size()");
+  const list = Array.from({ length: 30_000 }, (_, index) => index);
+  assert.deepEqual([cel.evaluate(() => list), cel.evaluate(() => [2])], [15_000, 1]);
+});
+
+Deno.test("any JSON value comes back as it went in", async () => {
+  const cel = compile("[v, v == v]");
+  const property = fc.property(fc.jsonValue(), (value) => {
+    const text = JSON.stringify(value);
+    assert.equal(JSON.stringify(cel.evaluate(() => parseJson(text))), `[${text},true]`);
+  });
+  await fc.assert(property, { seed: 1, numRuns: 300 });
+});
