@@ -53,9 +53,8 @@ export function csvRows(source: Source, match: ColumnMatcher, usual: string): Da
   const [layout] = (declared ? [declared[1]] : [...new Set([usual, ...DELIMITERS])])
     .flatMap((delimiter) => layoutFor(source, start, delimiter, match) ?? [])
     .sort((a, b) => b.score - a.score || b.header.cells.length - a.header.cells.length);
-  if (!layout?.score && firstRows(source, start, layout?.delimiter ?? usual).length === 0) {
-    readRecord(source, start, usual);
-  }
+  // Where no delimiter splits the first row, a bad quote in it is the likely cause.
+  if (layout?.score === 0 && layout.header.cells.length === 1) readRecord(source, start, usual);
   if (!layout) return { length: 0, columns: [], at: () => new Map() };
   const { delimiter, header } = layout;
   const names = match.names(header.cells, header);
