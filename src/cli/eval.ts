@@ -1,10 +1,157 @@
-import { mistake } from "../base/errors.ts";
+import { resolve } from "node:path";
+import { assertWritable } from "../base/atomic_write.ts";
+import { type Failure, failuresOf, mistake } from "../base/errors.ts";
+import { readSource } from "../base/files.ts";
+import type { Host } from "../base/host.ts";
+import type { Json } from "../base/json.ts";
+import { shellWords } from "../base/shell_words.ts";
+import { plural } from "../base/text.ts";
+import type { RunResult } from "../engine/result.ts";
+import { artifactPath, writeArtifact } from "../eval/artifacts.ts";
+import { freeze, frozenPath } from "../eval/freeze.ts";
+import type { Question } from "../eval/question.ts";
+import { questionsOf } from "../eval/questions.ts";
+import { caseOf, resultOf, suiteName } from "../eval/result.ts";
+import { evaluate } from "../eval/run.ts";
+import { assertModelOptions, type ModelOptions, type OpenModel } from "../eval/runtime.ts";
+import type { Attempt } from "../eval/transcript.ts";
+import type { ServerSpec } from "../mcp/types.ts";
+import { writeErrors } from "../report/failure_text.ts";
+import { statusLine } from "../report/status_line.ts";
+import { TextReporter } from "../report/text.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { REPORT_FLAGS, type Reports, withReports } from "./report_flags.ts";
+import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
+
+function modelOptions(args: Args, host: Host): ModelOptions {
+  const runtime = args.has("runtime") ? shellWords(args.get("runtime")!) : undefined;
+  if (runtime?.length === 0) throw mistake("--runtime is empty");
+  if (!runtime && args.has("require-runtime")) {
+    throw mistake("--require-runtime refuses a score from an external endpoint", { hint: "give --runtime COMMAND" });
+  }
+  const options = {
+    runtime,
+    baseUrl: args.get("base-url") ?? (runtime ? undefined : host.env.OPENAI_BASE_URL),
+    name: args.get("model"),
+    context: args.integer("context"),
+    maxTokens: args.integer("max-tokens"),
+    timeoutMs: Math.ceil(args.duration("timeout") || 600_000),
+    startupTimeoutMs: args.duration("startup-timeout") || 600_000,
+  };
+  assertModelOptions(options, host);
+  return options;
+}
+
+/** The server as a rondo names it. A configured one keeps its name, and with it its settings. */
+function serverBlock(spec: ServerSpec): Json {
+  if (spec.name !== "default") return spec.name;
+  const where = spec.transport === "stdio"
+    ? { command: spec.command, args: spec.args, env: spec.env, cwd: spec.cwd }
+    : { url: spec.url, headers: spec.headers };
+  return { ...where, protocol: spec.protocol };
+}
+
+/** Writes each attempt's files as soon as it is judged, so that an interruption loses none. */
+function keeper(args: Args, host: Host, questions: readonly Question[], server: ServerSpec) {
+  const [artifacts, frozen] = [args.get("artifacts"), args.get("freeze")];
+  const paths = questions.flatMap(({ slug }) => [
+    ...artifacts === undefined ? [] : [artifactPath(artifacts, slug, 1)],
+    ...frozen === undefined ? [] : [frozenPath(frozen, slug)],
+  ]);
+  const taken = [args.positionals[0], ...args.all("report").map((each) => each.replace(/^.*?=/, ""))];
+  for (const path of paths) {
+    if (taken.some((other) => resolve(other) === resolve(path))) throw mistake(`a case's file would replace ${path}`);
+    assertWritable(path);
+  }
+  const troubles: Failure[] = [];
+  const done = new Set<Question>();
+  function tryTo(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      troubles.push(...failuresOf(error));
+    }
+  }
+  return {
+    troubles,
+    remarks: (): string[] => [
+      ...artifacts === undefined ? [] : [`artifacts are in ${artifacts}`],
+      ...frozen === undefined ? [] : [`froze ${plural(done.size, "case")}; replay: ocarina play --snapshot ${frozen}`],
+    ],
+    keep(attempt: Attempt, { evidence }: OpenModel): void {
+      if (artifacts !== undefined) tryTo(() => writeArtifact(artifacts, attempt, evidence, host.redactor));
+      if (frozen === undefined || !attempt.passed || done.has(attempt.question)) return;
+      tryTo(() => {
+        freeze(frozen, attempt, serverBlock(server), host);
+        done.add(attempt.question);
+      });
+    },
+  };
+}
+
+async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
+  const startedAt = host.clock.now();
+  const [file] = args.positionals;
+  if (file === undefined) {
+    throw mistake("eval needs a questions file and a server", { hint: "see ocarina eval --help" });
+  }
+  const questions = await questionsOf(readSource(file));
+  const server = serverFromArgs(args, host);
+  const model = modelOptions(args, host);
+  const [repeat, maxTurns] = [args.integer("repeat") ?? 1, args.integer("max-turns") ?? 20];
+  const scoring = { file, server: server.name, repeat, minScore: args.percent("min-score") ?? 100 };
+  const callTimeoutMs = args.duration("call-timeout") || undefined;
+  const { keep, troubles, remarks } = keeper(args, host, questions, server);
+  const text = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
+  const total = questions.length * repeat;
+  const evaluation = await evaluate({
+    ...{ questions, server, model, repeat, maxTurns, callTimeoutMs },
+    allowed: args.all("allow"),
+    trace: traceOf(args, host),
+    onProgress: (finished, doing) => statusLine(host).progress(finished, total, `${finished}/${total}  ${doing}`),
+    onAttempt(attempt, opened): void {
+      if (attempt.question === questions[0]) text?.suite(suiteName(scoring, attempt.run));
+      text?.case(caseOf(attempt, scoring));
+      keep(attempt, opened);
+    },
+  }, host).finally(() => statusLine(host).clear());
+  if (evaluation.stopped) keep(evaluation.stopped.attempt, evaluation.model);
+  writeErrors([...evaluation.stopped?.failures ?? [], ...troubles], host);
+  const result = resultOf(evaluation, scoring, troubles, { startedAt, durationMs: host.clock.now() - startedAt });
+  result.remarks!.push(...remarks());
+  text?.summary(result);
+  return result;
+}
 
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("eval is not built yet")),
+  usage: "QUESTIONS SERVER",
+  description: "Puts questions to a model that has only the server's tools, and scores its answers and its calls.\n" +
+    "QUESTIONS is MCP Builder's XML, or YAML. OPENAI_API_KEY is sent to the endpoint where it is set.",
+  examples: [
+    "ocarina eval --base-url http://127.0.0.1:8080/v1 questions.xml node server.js",
+    "ocarina eval --runtime 'llama-server -m model.gguf --jinja --port {{free_port}}' --freeze frozen questions.yaml shop",
+  ],
+  serverAt: 1,
+  flags: [
+    { name: "model", value: "NAME", help: "The model (the endpoint's only one)" },
+    { name: "base-url", value: "URL", help: "An OpenAI-compatible endpoint (OPENAI_BASE_URL)" },
+    { name: "runtime", value: "COMMAND", help: "Start and stop this runtime; {{free_port}} is its port" },
+    { name: "require-runtime", help: "Refuse a score from an endpoint that we did not start" },
+    { name: "context", value: "TOKENS", help: "The context that the model must have, and that a case may use" },
+    { name: "min-score", value: "PERCENT", help: "The share of cases that must pass (100)" },
+    { name: "repeat", value: "N", help: "Ask every question N times, and show the spread (1)" },
+    { name: "max-turns", value: "N", help: "The most replies of the model to one question (20)" },
+    { name: "max-tokens", value: "N", help: "The most tokens in one reply" },
+    { name: "allow", value: "TOOL", repeat: true, help: "Offer and run a tool that is not read-only" },
+    { name: "artifacts", value: "DIR", help: "Write each case's conversation, trace and checks there" },
+    { name: "freeze", value: "DIR", help: "Write each passed case there as a rondo that needs no model" },
+    { name: "timeout", value: "DURATION", help: "For one reply of the model (10m)" },
+    { name: "call-timeout", value: "DURATION", help: "For one call of the server (60s)" },
+    { name: "startup-timeout", value: "DURATION", help: "For the model to load (10m)" },
+    { name: "quiet", short: "q", help: "Show failures and the score only" },
+    ...REPORT_FLAGS,
+    ...SERVER_FLAGS,
+  ],
+  run: (args, host) => withReports(args, host, "eval", (reports) => run(args, host, reports)),
 };

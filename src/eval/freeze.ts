@@ -1,0 +1,61 @@
+/** A passed case as a rondo that replays its calls with no model. */
+import { join } from "node:path";
+import type { Host } from "../base/host.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import { oneLine } from "../base/text.ts";
+import { SecretTemplates } from "../rondo/without_secrets.ts";
+import { blockYaml } from "../rondo/write.ts";
+import { writeScanned } from "./artifacts.ts";
+import type { Attempt, Call } from "./transcript.ts";
+
+/** Where a question's rondo goes. */
+export function frozenPath(folder: string, slug: string): string {
+  return join(folder, `${slug}.yaml`);
+}
+
+function actionOf({ kind, name, args }: Call): JsonObject {
+  if (kind === "list_resources") return { list_resources: "all" };
+  if (kind === "read_resource") return { resource: args!.uri };
+  return { tool: name, args: Object.keys(args!).length > 0 ? args : undefined };
+}
+
+function expectOf({ outcome, rpcError }: Call, answer: string | undefined): JsonObject | undefined {
+  if (rpcError) return { error: { code: rpcError.code } };
+  if (outcome === "error") return { is_error: true };
+  return answer === undefined ? undefined : { contains: answer };
+}
+
+/** A baseline is masked on both sides for known secrets only, so an output with an unknown token can have none. */
+function baselineOf({ output, rpcError, name }: Call, { redactor, warn }: Host): JsonObject {
+  const text = redactor.mask(rpcError?.message ?? output!);
+  if (redactor.mask(text, true) === text) return { result: [{ type: "text", text }] };
+  warn(`a result of ${name} holds something shaped like a secret, so its frozen step has no baseline`);
+  return { snapshot: false };
+}
+
+/**
+ * Writes the calls that the server answered, errors included, each with its baseline. The last output that holds the
+ * answer is also checked for it, so that the rondo says something without `--snapshot` too.
+ */
+export function freeze(folder: string, attempt: Attempt, server: Json, host: Host): void {
+  const { question } = attempt;
+  const path = frozenPath(folder, question.slug);
+  const secrets = new SecretTemplates(host);
+  const mask = (text: string): string => host.redactor.mask(text, true);
+  const calls = attempt.calls.filter(({ output, rpcError }) => output !== undefined || rpcError);
+  const answer = question.answer.text;
+  const source = calls.findLast(({ outcome, output }) => outcome === "ok" && mask(output!).includes(answer));
+  const steps = calls.map((call) => {
+    const step = { ...actionOf(call), expect: expectOf(call, call === source ? answer : undefined) };
+    const lines = blockYaml(secrets.hide(step, "step")!, "    ");
+    return `  - ${lines.trimStart()}${blockYaml(baselineOf(call, host), "    ", { untagged: true })}`;
+  });
+  const head = blockYaml({ description: mask(question.text), "x-answer": mask(answer) }, "", { untagged: true }) +
+    blockYaml({ server: secrets.hide(server, "server") });
+  const comment = `# The calls with which a model answered "${oneLine(mask(question.id), 80)}".\n` +
+    "# Replay them with: ocarina play --snapshot FILE\n";
+  writeScanned(path, `${comment}${head}rondo:\n${steps.join("")}`, host.redactor);
+  if (secrets.missing.length > 0) {
+    host.warn(`frozen rondos hold no secret: set ${secrets.missing.join(", ")} to play them`);
+  }
+}
