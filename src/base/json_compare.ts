@@ -57,5 +57,5 @@ export function sameJson(left: Json | undefined, right: Json | undefined): boole
 
 /** A difference's place, spelt as a `grab` path. */
 export function pathText(path: readonly (string | number)[]): string {
-  return path.map((part) => String(part).replace(/[\\.*?|#@[\]{}()]/g, "\\$&")).join(".") || "(whole value)";
+  return path.map((part) => String(part).replace(/[\\.*?|#@[\]{}(),:]|^!|^\$$/g, "\\$&")).join(".") || "(whole value)";
 }

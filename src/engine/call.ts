@@ -3,7 +3,6 @@ import { formatDuration } from "../base/duration.ts";
 import { EXIT, failed, type Failure, failure, failuresOf, OcarinaError } from "../base/errors.ts";
 import { abortFailure } from "../base/host.ts";
 import { plural } from "../base/text.ts";
-import { expand } from "../expr/template.ts";
 import type { RequestOptions, ServerSpec, Session } from "../mcp/types.ts";
 import type { Call, Expression, Step } from "../plan/plan.ts";
 import { expandServer } from "../plan/servers.ts";
@@ -61,7 +60,7 @@ class CallRun {
     const safe = run.policy.safe === true && !call.allowDestructive;
     if (target.kind === "run") {
       if (safe) throw refusedAsUnsafe("run starts a local program");
-      return (await import("./program.ts")).prepareProgram(target.argv.map((word) => expand(word, scope)), run.host);
+      return (await import("./program.ts")).prepareProgram(target, scope, run.host);
     }
     const session = this.session = await run.sessions.get(specOf(run, frame.server!), run.plan.capabilities, signal);
     result.protocol = session.discovery.protocolVersion;

@@ -3,7 +3,7 @@ import { EXIT, failed, type Failure, failure, type FailureDetails } from "../bas
 import { isObject, type Json, JSON_NUMBER, own, sortedJson, tryParseJson } from "../base/json.ts";
 import { differences, sameJson, sameNumber } from "../base/json_compare.ts";
 import { parseLoose } from "../expr/loose_json.ts";
-import { expand, type Template } from "../expr/template.ts";
+import { expand, isWhole, type Template } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import type { Check } from "../plan/plan.ts";
 import { explain, holds, type Seen } from "./expressions.ts";
@@ -102,11 +102,20 @@ const ROWS: { [K in Check["kind"]]: Row<K> } = {
       return red(check, `expected the output to match ${pattern}`, beside(pattern, output));
     }
   },
+  not_matches(check, { output }, scope) {
+    const pattern = needle(check.text, scope);
+    if (check.compile(pattern).test(output)) {
+      return red(check, `expected the output not to match ${pattern}`, { actual: output });
+    }
+  },
   equals(check, { output, isNumber }, scope) {
     const [expected, actual] = [expand(check.text, scope).trim(), output.trim()];
     if (expected === actual || (isNumber && JSON_NUMBER.test(expected) && sameNumber(expected, actual))) {
       return undefined;
     }
+    // A variable that holds a list or map is that list or map.
+    const held = isWhole(check.text) && /^[[{]/.test(expected) ? tryParseJson(expected) : undefined;
+    if (held !== undefined && sameJson(held, tryParseJson(actual))) return undefined;
     return red(check, "the output is not what was expected", { expected, actual });
   },
   equals_json: comparesJson(false),

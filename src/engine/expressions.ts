@@ -30,8 +30,12 @@ function valuesOf({ cel, span }: Expression, scope: Scope, seen?: Seen): Map<str
     const value = seen && name === "output"
       ? outputValue(seen.output)
       : scope.get(name) ?? (seen && name === "reply" ? replyValue(seen) : undefined);
-    if (value !== undefined) values.set(name, value);
-    else if (!scope.plan.writes.has(name)) throw scope.undefinedError(name, span);
+    const found = value !== undefined ? [[name, value] as const] : cel.dotted.flatMap((dotted) => {
+      const text = dotted.startsWith(`${name}.`) ? scope.get(dotted) : undefined;
+      return text === undefined ? [] : [[dotted, text] as const];
+    });
+    for (const [key, each] of found) values.set(key, each);
+    if (found.length === 0 && !scope.plan.writes.has(name)) throw scope.undefinedError(name, span);
   }
   return values;
 }
@@ -53,7 +57,7 @@ export function evaluate(expression: Expression, scope: Scope, seen?: Seen): Jso
     values = valuesOf(expression, scope, seen);
     return cel.evaluate((name) => values!.get(name));
   } catch (error) {
-    const unset = values && cel.names.find((name) => !values!.has(name));
+    const unset = values && cel.names.find((name) => ![...values!.keys()].some((key) => key.split(".")[0] === name));
     if (unset) throw scope.undefinedError(unset, span);
     throw new OcarinaError(
       failuresOf(error, span).map((each) => ({ ...each, notes: each.notes ?? (values && notesOf(values)) })),

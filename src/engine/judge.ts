@@ -4,6 +4,7 @@ import { isNumber, JSON_NUMBER, textOf } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
 import { parseLoose } from "../expr/loose_json.ts";
 import { applyPath } from "../expr/path.ts";
+import { expandPath } from "../expr/path_template.ts";
 import type { Call, Check, Expect, Step } from "../plan/plan.ts";
 import { runCheck, type Subject } from "./checks.ts";
 import { loneResult } from "./output.ts";
@@ -35,7 +36,7 @@ export function setting<K extends Overridden>(call: Call, frame: Frame, name: K)
   return [found?.settings.expect?.[name], found?.scope ?? frame.scope];
 }
 
-function grabbed({ path, span }: NonNullable<Call["grab"]>, whole: Subject): Subject {
+function grabbed({ path, span }: NonNullable<Call["grab"]>, whole: Subject, scope: Scope): Subject {
   const json = parseLoose(whole.output);
   if (json === undefined) {
     throw failed("grab needs JSON, and the output is none", {
@@ -45,15 +46,15 @@ function grabbed({ path, span }: NonNullable<Call["grab"]>, whole: Subject): Sub
     });
   }
   try {
-    const value = applyPath(path, json);
+    const value = applyPath("parts" in path ? expandPath(path, scope) : path, json);
     return { ...whole, output: textOf(value), narrowed: true, isNumber: isNumber(value) };
   } catch (error) {
     throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, actual: each.actual ?? whole.output })));
   }
 }
 
-function narrow({ grab, capture }: Call, whole: Subject): Subject {
-  const subject = grab ? grabbed(grab, whole) : whole;
+function narrow({ grab, capture }: Call, whole: Subject, scope: Scope): Subject {
+  const subject = grab ? grabbed(grab, whole, scope) : whole;
   if (!capture) return subject;
   const output = capture.regex.firstGroup(subject.output);
   if (output !== undefined) return { ...subject, output, narrowed: true, isNumber: false };
@@ -101,7 +102,7 @@ export async function judge(
   const failures: Failure[] = [...earlier, ...(error ? [error] : unasked)];
 
   let subject: Subject | undefined;
-  attempting(error ? [] : failures, step.span, () => void (subject = narrow(call, whole)));
+  attempting(error ? [] : failures, step.span, () => void (subject = narrow(call, whole, scope)));
   if (subject && step.echo) scope.set(step.echo, subject.output);
 
   let checks = (call.grab || call.capture || call.retry?.until || call.respond ? 1 : 0) +

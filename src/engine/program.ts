@@ -1,13 +1,20 @@
 /** The `run` action: a local program, whose stdout is the output. */
 import { failuresOf, OcarinaError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { expand } from "../expr/template.ts";
+import { expandValue } from "../expr/template_value.ts";
 import { exitText, runToEnd } from "../mcp/child.ts";
+import type { Target } from "../plan/plan.ts";
+import type { Scope } from "./scope.ts";
 import type { Answer, Prepared } from "./targets.ts";
 
 const MOST_STDERR = 16 * 1024 * 1024;
 
 /** Makes a program ready to run. Its reply's `result` is `{stdout, stderr, status}`. */
-export function prepareProgram([command, ...args]: string[], host: Host): Prepared {
+export function prepareProgram(target: Target & { kind: "run" }, scope: Scope, host: Host): Prepared {
+  const [command, ...args] = target.argv.map((word) => expand(word, scope));
+  const env = target.env && expandValue(target.env, scope) as Record<string, string>;
+  host.redactor.addNamed(env ?? {});
   for (const word of args) host.redactor.addUrlPasswords(word);
   return {
     params: { run: [command, ...args] },
@@ -15,7 +22,7 @@ export function prepareProgram([command, ...args]: string[], host: Host): Prepar
       const chunks: Uint8Array[] = [];
       let size = 0;
       const onStderr = (bytes: Uint8Array): unknown => (size += bytes.length) <= MOST_STDERR && chunks.push(bytes);
-      const { exit, stdout, stderrTail } = await runToEnd({ command, args }, { host, signal, timeoutMs, onStderr })
+      const { exit, stdout, stderrTail } = await runToEnd({ command, args, env }, { host, signal, timeoutMs, onStderr })
         // Exit 3 is for servers: a program that is missing is one more step that failed.
         .catch((error) =>
           Promise.reject(

@@ -30,7 +30,14 @@ const TARGETS: Record<CallName, MakeTarget> = {
   resource: (entry, compiler) => ({ kind: "resource", name: compiler.template(entry.value) }),
   list_resources: () => ({ kind: "list_resources" }),
   list: (entry) => ({ kind: "list", list: spelling(entry.value) as ListKind }),
-  run: (entry, compiler) => ({ kind: "run", argv: itemsOf(entry.value).map((word) => compiler.template(word)) }),
+  run(entry, compiler, fields) {
+    const env = fields.get("env")?.value;
+    return {
+      kind: "run",
+      argv: itemsOf(entry.value).map((word) => compiler.template(word)),
+      env: env && compiler.value(env, "text"),
+    };
+  },
   discover(entry, compiler) {
     if (!isTrue(entry.value)) compiler.build.refuse(entry.value, "discover can only be true");
     return { kind: "discover" };
@@ -61,8 +68,14 @@ function retry(node: Node, compiler: Compiler): Call["retry"] {
   };
 }
 
-/** The blocks of a `result` list. */
-export function baselineBlocks(node: Node): BaselineBlock[] {
+function path(span: Entry, compiler: Compiler): Call["grab"] {
+  const template = compiler.template(span.value, "strict");
+  if (template.parts.some((part) => typeof part === "object" && part.required)) return { path: template, span };
+  const compiled = compiler.build.attempt(span.value, () => compilePath(template.text));
+  return compiled && { path: compiled, span };
+}
+
+function baselineBlocks(node: Node): BaselineBlock[] {
   return itemsOf(node).map((block) => {
     const [type, text] = ["type", "text"].map((name) => entriesOf(block).get(name)?.value);
     return { type: type ? spelling(type) : "text", text: text && spelling(text) };
@@ -75,15 +88,14 @@ export function compileCall(name: CallName, fields: Entries, compiler: Compiler)
   const [sending, reads] = compiler.watching(() => ({
     target: TARGETS[name](fields.get(name)!, compiler, fields),
     retry: again && retry(again.value, compiler),
+    grab: grab && path(grab, compiler),
     ...compileSending(fields, compiler),
   }));
   const [judging, checkReads] = compiler.watching(() => compileJudging(fields, compiler));
-  const path = grab && compiler.build.attempt(grab.value, () => compilePath(spelling(grab.value)));
   const call: Call = {
     kind: "call",
     ...sending,
     ...judging,
-    grab: path && { path, span: grab },
     capture: capture && compiler.pattern(capture.value, 1, capture),
     baseline: result && { blocks: baselineBlocks(result.value), span: result },
     allowDestructive: isTrue(fields.get("allow_destructive")?.value),

@@ -1,5 +1,6 @@
 /** Compiles what a call and `defaults` have in common: `timeout`, `expect`, `snapshot` and `respond`. */
 import { assertRemovable, compilePath } from "../expr/path.ts";
+import type { Regex } from "../expr/regex.ts";
 import { constantOf } from "../expr/template.ts";
 import { entriesOf, type Entry, isDamaged, itemsOf, type Node, spelling } from "../rondo/nodes.ts";
 import { isTrue } from "../rondo/shapes.ts";
@@ -22,16 +23,21 @@ function textCheck(kind: "contains" | "not_contains"): (entry: Entry, compiler: 
     each(entry, compiler, (node, span) => ({ kind, span, text: compiler.template(node, "strict") }));
 }
 
+function patternCheck(kind: "matches" | "not_matches"): (entry: Entry, compiler: Compiler) => Check[] {
+  return (entry, compiler) => {
+    const text = compiler.template(entry.value, "strict");
+    if (constantOf(text) !== undefined) compiler.pattern(entry.value);
+    let compileRegex: (source: string) => Regex;
+    compiler.build.regexJobs.push((compile) => compileRegex = compile);
+    return [{ kind, span: entry, text, compile: (source) => compileRegex(source) }];
+  };
+}
+
 const CHECKS: Record<string, (entry: Entry, compiler: Compiler, all: Entries) => Check[]> = {
   contains: textCheck("contains"),
   not_contains: textCheck("not_contains"),
-  matches(entry, compiler) {
-    const text = compiler.template(entry.value, "strict");
-    const check = { kind: "matches", span: entry, text } as unknown as Check & { kind: "matches" };
-    if (constantOf(text) !== undefined) compiler.pattern(entry.value);
-    compiler.build.regexJobs.push((compile) => check.compile = compile);
-    return [check];
-  },
+  matches: patternCheck("matches"),
+  not_matches: patternCheck("not_matches"),
   equals(entry, compiler) {
     const { value: node } = entry;
     return node.kind === "scalar"

@@ -39,14 +39,14 @@ export type Target =
   | { kind: "list"; list: ListKind }
   | { kind: "list_resources" }
   | { kind: "discover" }
-  | { kind: "run"; argv: Template[] };
+  | { kind: "run"; argv: Template[]; env?: Value };
 
 /** One check on a call's output. */
 export type Check =
   & { span: Span }
   & (
     | { kind: "contains" | "not_contains"; text: Template }
-    | { kind: "matches"; text: Template; compile(source: string): Regex }
+    | { kind: "matches" | "not_matches"; text: Template; compile(source: string): Regex }
     | { kind: "equals"; text: Template }
     | { kind: "equals_json" | "json"; value: Value }
     | { kind: "rule"; rule: Expression; message?: Template }
@@ -92,7 +92,8 @@ export interface Call extends CallSettings {
   kind: "call";
   target: Target;
   retry?: { retries: number; delayMs: number; until?: Expression };
-  grab?: { path: Path; span: Span };
+  /** A path with templates is compiled at each use. */
+  grab?: { path: Path | Template; span: Span };
   capture?: Pattern;
   baseline?: { blocks: BaselineBlock[]; span: Span };
   allowDestructive: boolean;

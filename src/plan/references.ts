@@ -7,7 +7,7 @@ export const BUILT_IN = ["tmp_dir", "rondo_dir"] as const;
 
 /** Every name that a reader may look up. */
 export function namesIn(reader: Reader): readonly string[] {
-  if ("cel" in reader) return reader.cel.names;
+  if ("cel" in reader) return [...reader.cel.names, ...reader.cel.dotted];
   return reader.parts.flatMap((part) => typeof part === "string" ? [] : candidates(part.name));
 }
 

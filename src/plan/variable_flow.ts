@@ -110,7 +110,12 @@ class Follower {
     for (const reader of readers) {
       const { span } = reader;
       if ("cel" in reader) {
-        for (const name of reader.cel.names) if (!has(name)) this.#missing(name, names, certain, span);
+        const { names: read, dotted } = reader.cel;
+        for (const name of read) {
+          if (!has(name) && !dotted.some((each) => each.startsWith(`${name}.`) && has(each))) {
+            this.#missing(name, names, certain, span);
+          }
+        }
         continue;
       }
       for (const part of reader.parts) {

@@ -1,0 +1,1 @@
+rondo: [{when: false, assert: false}]

@@ -1,0 +1,9 @@
+# flags: --dry-run
+server: {command: no-such-server, env: {TOKEN: "{{env.UNSET}}"}}
+keys: {zone: UTC}
+rondo:
+  - {tool: first, args: {zone: "{{zone}}", key: "{{env.UNSET}}"}, echo: ids}
+  - {tool: second, loop: "{{ids}}", when: item != "1", args: {id: "{{item}}"}}
+  - {sleep: 10m}
+  - {run: [rm, "{{zone}}"]}
+  - {motif: motifs/countdown.yaml, with: {n: "{{ids}}"}}

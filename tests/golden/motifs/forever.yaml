@@ -1,0 +1,1 @@
+rondo: [{block: [{motif: forever.yaml}]}]

@@ -1,0 +1,1 @@
+rondo: [{name: "holds on {{wanted}}", discover: true, grab: serverInfo.name, expect: {equals: "{{wanted}}"}}]

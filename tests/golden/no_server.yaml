@@ -1,0 +1,2 @@
+server: {command: no-such-server}
+rondo: [{tool: a}, {assert: false}]

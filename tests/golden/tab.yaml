@@ -1,0 +1,2 @@
+rondo:
+	- assert: true

@@ -1,0 +1,2 @@
+# flags: --tags smoek
+rondo: [{tags: smoke, assert: true}]

@@ -1,0 +1,2 @@
+server: lba
+rondo: [{tool: a}]

@@ -1,0 +1,2 @@
+rondo:
+  - tool: {{name}} now
