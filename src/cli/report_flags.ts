@@ -42,6 +42,9 @@ function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): 
   if (!path) throw mistake(`--report takes FORMAT=PATH, not "${spelt}"`, { hint: "like --report junit=out/junit.xml" });
   const format = FORMATS.get(name);
   if (!format) throw mistake(`unknown report format "${name}"`, { hint: didYouMean(name, FORMATS.keys(), "formats") });
+  if (path === "-") {
+    throw mistake("--report writes to a file", { hint: "for stdout use --output json or --output junit" });
+  }
   const isSame = (other: string): boolean => resolve(other) === resolve(path);
   if (earlier.some((file) => isSame(file.path))) throw mistake(`two reports would be written to ${path}`);
   if ([...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")].some(isSame)) {

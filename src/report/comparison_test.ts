@@ -71,10 +71,10 @@ Deno.test("the diff of huge texts is small and shows the place", () => {
   assert.equal(shown(...["1", "2"].map((n) => "[".repeat(1e5) + n + "]".repeat(1e5)) as [string, string]).length, 3);
 });
 
-Deno.test("texts that differ never look the same", () => {
+Deno.test("texts that differ never look the same", async () => {
   const piece = fc.constantFrom("a", "b", " ", "\n", "\n", "\r", "\t", "\u200b", "😀", "x".repeat(90));
   const text = fc.array(piece, { maxLength: 30 }).map((pieces) => pieces.join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(text, text, text, text, (before, left, right, after) => {
       fc.pre(left !== right);
       const lines = comparison(before + left + after, before + right + after, mask);

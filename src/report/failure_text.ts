@@ -8,18 +8,12 @@ import { comparison } from "./comparison.ts";
 import { excerpt, inertInLog, labelled, type Line, type Mask, plainText } from "./lines.ts";
 import { statusLine } from "./status_line.ts";
 import { commonStart, windowAround } from "./visible.ts";
+import { widthOf } from "./width.ts";
 
 const MESSAGE_LINES = 20;
 const MESSAGE_LENGTH = 2000;
 const NOTE_LINES = 40;
 const SOURCE_WIDTH = 112;
-const WIDE =
-  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe4f\uff00-\uff60]|\p{Emoji_Presentation}/gu;
-
-/** The columns that a text takes on a terminal. */
-export function widthOf(text: string): number {
-  return /^[ -~]*$/.test(text) ? text.length : [...text.replace(/[\p{Mn}\p{Cf}]/gu, "").replace(WIDE, "  ")].length;
-}
 
 /** A place with its line masked. Masking moves the place, so it is found again in the masked line. */
 export function maskedLocation({ file, line, column, length, sourceLine }: Location, mask: Mask): Location {

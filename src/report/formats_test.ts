@@ -21,11 +21,11 @@ const awkwardText = fc.array(
 ).map((parts) => `${parts.join("")}x`);
 
 function forAwkwardText(check: (text: string) => void) {
-  fc.assert(fc.property(awkwardText, check), { seed: 1, numRuns: 100, examples: [[AWKWARD]] });
+  return fc.assert(fc.property(awkwardText, check), { seed: 1, numRuns: 100, examples: [[AWKWARD]] });
 }
 
-Deno.test("JUnit is well-formed, with the same elements, whatever the text", () => {
-  forAwkwardText((text) => {
+Deno.test("JUnit is well-formed, with the same elements, whatever the text", async () => {
+  await forAwkwardText((text) => {
     const [parser, names, xml] = [new SaxesParser(), [] as string[], render("junit", runWithText(text))];
     parser.on("opentag", (tag) => names.push(tag.name));
     parser.write(xml).close();
@@ -34,10 +34,10 @@ Deno.test("JUnit is well-formed, with the same elements, whatever the text", () 
   });
 });
 
-Deno.test("Markdown and HTML have the same elements whatever the text", () => {
+Deno.test("Markdown and HTML have the same elements whatever the text", async () => {
   const tags = (html: string) => html.match(/<\/?\w+/g)!.filter((tag) => !tag.endsWith("span")).join("");
   const plain = runWithText("plain");
-  forAwkwardText((text) => {
+  await forAwkwardText((text) => {
     const page = markdown.render(render("markdown", runWithText(text)));
     assert.equal(tags(page), tags(markdown.render(render("markdown", plain))));
     assert.ok(page.includes(`<li>${markdown.utils.escapeHtml(oneLine(text, 300).trim())}</li>`));
@@ -45,16 +45,16 @@ Deno.test("Markdown and HTML have the same elements whatever the text", () => {
   });
 });
 
-Deno.test("JSON gives the text back", () => {
-  forAwkwardText((text) => {
+Deno.test("JSON gives the text back", async () => {
+  await forAwkwardText((text) => {
     const json = render("json", runWithText(text));
     assert.equal(JSON.parse(json).steps[0].name, text);
     assert.doesNotMatch(json, /##\[/);
   });
 });
 
-Deno.test("an annotation is one line whatever the text, and its path starts at the repository", () => {
-  forAwkwardText((text) => {
+Deno.test("an annotation is one line whatever the text, and its path starts at the repository", async () => {
+  await forAwkwardText((text) => {
     const lines = /^::error file=[^,:\r\n]+,line=1,col=1,title=[^,:\r\n]+::[^\r\n]+\n::warning [^\r\n]+\n$/;
     assert.match(annotations(runWithText(text), unmasked, {}), lines);
   });

@@ -1,8 +1,8 @@
 /** Tables and charts in plain text. */
 import { oneLine } from "../base/text.ts";
 import type { Section, Series } from "../engine/result.ts";
-import { widthOf } from "./failure_text.ts";
 import type { Mask } from "./lines.ts";
+import { widthOf } from "./width.ts";
 
 const BAR = 40;
 const SPARKS = "▁▂▃▄▅▆▇█";

@@ -4,7 +4,7 @@ import { type Failure, failure, failuresOf, messageOf, mistake, OcarinaError } f
 import { MIB, readSource } from "../base/files.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
-import { type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
 import { FORMAT_VERSION } from "./json.ts";
 import { SHARD_SCHEMA } from "./shard_schema.ts";
 
@@ -102,6 +102,12 @@ function together(parts: readonly (RunResult | SuiteResult)[]): { startedAt: num
   };
 }
 
+/** Rows are dealt out in turn. Each one's number is in the names of its cases. */
+function inRowOrder(cases: CaseResult[]): CaseResult[] {
+  return cases.map((result) => ({ result, row: Number(/ \(row (\d+)\/\d+ /.exec(result.name)?.[1] ?? 2 ** 53) }))
+    .sort((a, b) => a.row - b.row).map(({ result }) => result);
+}
+
 /** One run with the cases of all shards. Suites of one name, whose data rows were shared out, become one. */
 export function joinCases(shards: readonly ShardRun[]): RunResult {
   const byName = Map.groupBy(shards.flatMap((run) => run.suites), (suite) => suite.name);
@@ -110,7 +116,7 @@ export function joinCases(shards: readonly ShardRun[]): RunResult {
     ...together(shards),
     suites: [...byName.keys()].sort().map((name) => {
       const parts = byName.get(name)!;
-      return { name, ...together(parts), cases: parts.flatMap((part) => part.cases) };
+      return { name, ...together(parts), cases: inRowOrder(parts.flatMap((part) => part.cases)) };
     }),
     remarks: shards.flatMap((run) => run.remarks?.map((remark) => `shard ${shardName(run)}: ${remark}`) ?? []),
   };

@@ -9,6 +9,7 @@ import { inertInLog } from "./lines.ts";
 import { type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally } from "./outcome.ts";
 import { sectionLines } from "./section_text.ts";
 import { statusLine } from "./status_line.ts";
+import { fitted, widthOf } from "./width.ts";
 
 const COLORS: Record<Outcome, Color> = { pass: "green", fail: "alarm", warn: "yellow", skip: "dim" };
 const NAME_LENGTH = 300;
@@ -76,12 +77,12 @@ export class TextReporter {
   #line(result: CaseResult, outcome: Outcome): string {
     const name = this.#short(result.name);
     const time = result.durationMs > 0 && outcome !== "skip" ? `  ${formatDuration(result.durationMs)}` : "";
-    const room = this.#host.stdout.columns - name.length - time.length - 9;
+    const room = Math.max(SHORTEST_VIEW, this.#host.stdout.columns - widthOf(name) - time.length - 9);
     const output = outcome === "pass" && !this.#options.verbose ? result.output : undefined;
     const remark = recoveryOf(result) ?? (result.failures.length > 0 ? undefined : result.message);
     return `${this.#paint(COLORS[outcome], outcome.toUpperCase())}  ${name}${this.#paint("dim", time)}` +
       (remark ? `  ${this.#paint(outcome === "warn" ? "yellow" : "dim", `(${this.#short(remark)})`)}` : "") +
-      (output ? `  ${this.#paint("dim", this.#short(output, Math.max(SHORTEST_VIEW, room)))}\n` : "\n");
+      (output ? `  ${this.#paint("dim", fitted(this.#short(output, room), room))}\n` : "\n");
   }
 
   #wholeOutput(output: string): string {

@@ -44,6 +44,11 @@ SKIP  fourth  (when is false)
   );
 });
 
+Deno.test("the view of an output fits the terminal", () => {
+  assert.match(show(runOf([caseOf("a", { output: "x".repeat(500) })])), /^PASS {2}a {2}12ms {2}x{63}…$/m);
+  assert.match(show(runOf([caseOf("a", { output: "東".repeat(50) })])), /^PASS {2}a {2}12ms {2}東{31}…$/m);
+});
+
 Deno.test("quiet shows failures only, and verbose whole outputs", () => {
   assert.deepEqual(show(RUN, { quiet: true }).match(/^(clock|PASS|FAIL|WARN|SKIP)/gm), ["clock", "FAIL"]);
   assert.equal(show(runOf([caseOf("fine")]), { quiet: true }), "1 passed, 0 failed, 0 skipped in 1.5s\n");
