@@ -61,6 +61,7 @@ export function csvRows(source: Source, match: ColumnMatcher, usual: string): Da
   const named = names.findLastIndex((name) => name !== "") + 1;
   const starts: number[] = [];
   let width: number | undefined;
+  let { isSpaced } = header;
   for (let at = header.next; at < source.text.length;) {
     const row = readRecord(source, at, delimiter);
     at = row.next;
@@ -81,13 +82,14 @@ export function csvRows(source: Source, match: ColumnMatcher, usual: string): Da
     if (named > 1 && row.cells.every((cell, index) => cell.replace("\ufeff", "") === header.cells[index])) {
       throw mistake(`this row repeats the header on line ${lineOf(header)}`, { span: row, hint: "remove it" });
     }
+    isSpaced &&= row.isSpaced;
     starts.push(row.start);
   }
   return {
     length: starts.length,
     columns: names.filter((name) => name !== ""),
     at(index) {
-      const { cells } = readRecord(source, starts[index], delimiter);
+      const { cells } = readRecord(source, starts[index], delimiter, isSpaced);
       return new Map(names.flatMap((name, column) => name === "" ? [] : [[name, cells[column]]]));
     },
   };

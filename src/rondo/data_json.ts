@@ -31,6 +31,7 @@ export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
   const layouts = new Map<string, [key: string, name: string][]>();
 
   function readRow(start: number): { end: number; cells: Map<string, string> } {
+    if (text[start] === "]") throw mistake("JSON allows no comma before this ]", { span: spanAt(start) });
     if (text[start] !== "{") {
       throw mistake(start < text.length ? "a row must be a JSON object" : "the file ends too early", {
         span: spanAt(Math.min(start, text.trimEnd().length - 1)),

@@ -9,6 +9,8 @@ export interface CsvRecord {
   end: number;
   next: number;
   cells: string[];
+  /** Whether a space follows each delimiter that anything follows. */
+  isSpaced: boolean;
 }
 
 /** The offset of the quote that closes the one at `open`, or -1. */
@@ -18,8 +20,11 @@ function closingQuote(text: string, open: number): number {
   return close;
 }
 
-/** Reads the record at `start`. A quote counts only at the start of a cell; with tabs, only around a whole cell. */
-export function readRecord(source: Source, start: number, delimiter: string): CsvRecord {
+/**
+ * Reads the record at `start`. A quote counts only at the start of a cell; with tabs, only around a whole cell.
+ * With `dropSpace`, one space after a delimiter belongs to it.
+ */
+export function readRecord(source: Source, start: number, delimiter: string, dropSpace = false): CsvRecord {
   const { text } = source;
   const endsCell = (at: number): boolean =>
     at >= text.length || text[at] === delimiter || text[at] === "\n" || text[at] === "\r";
@@ -28,7 +33,10 @@ export function readRecord(source: Source, start: number, delimiter: string): Cs
     return at;
   };
   const cells: string[] = [];
+  let isSpaced = true;
   for (let at = start;; at++) {
+    if (at > start && text[at] !== " ") isSpaced &&= endsCell(at);
+    else if (at > start && dropSpace) at++;
     const open = afterSpaces(at);
     const close = text[open] === '"' ? closingQuote(text, open) : undefined;
     if (close !== undefined && close >= 0 && endsCell(afterSpaces(close + 1))) {
@@ -45,7 +53,7 @@ export function readRecord(source: Source, start: number, delimiter: string): Cs
       cells.push(text.slice(from, at));
     }
     if (text[at] !== delimiter) {
-      return { source, start, end: at, next: at + (text.startsWith("\r\n", at) ? 2 : 1), cells };
+      return { source, start, end: at, next: at + (text.startsWith("\r\n", at) ? 2 : 1), cells, isSpaced };
     }
   }
 }

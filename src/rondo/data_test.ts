@@ -31,6 +31,7 @@ Deno.test("a table reads the same however it was saved", async () => {
     utf16be: encodeText(CLEAN, "utf-16be"),
     windows1252: Buffer.from(CLEAN.replace("€", "\x80"), "latin1"),
     mixedLineEnds: "city,time_zone\r\nZürich,007\rCosts €5,1.10\n\x1a",
+    spaced: CLEAN.replaceAll(",", ", "),
     semicolons: CLEAN.replaceAll(",", ";"),
     declared: "sep=:\r\n" + CLEAN.replaceAll(",", ":"),
     blankRows: "\n,\n" + CLEAN.replaceAll("\n", "\n , \n\n"),
@@ -54,6 +55,7 @@ Deno.test("cells stay as typed", async () => {
   }]);
   assert.deepEqual(await read('city\n"Hi" said he, twice\n', ".tsv"), [{ city: '"Hi" said he, twice' }]);
   assert.deepEqual(await read('city\n""\n\ncity\n'), [{ city: "" }, { city: "city" }]);
+  assert.deepEqual(await read("city, x\na, b\nc,d\n"), [{ city: "a", x: " b" }, { city: "c", x: "d" }]);
   assert.deepEqual(await read("City,city\nA,a\n"), [{ City: "A", city: "a" }]);
   assert.deepEqual(await read('[{"city": {"id": 9007199254740993}, "n": null, "b": true}, {}]', ".json"), [{
     city: '{"id":9007199254740993}',
@@ -88,6 +90,7 @@ Deno.test("what is ambiguous is a mistake with its line", async () => {
     ['[{"city": 1},\n{"city": 1, "city": 2}]', ".json", /line 2: the column "city" is there twice/],
     ['[{"city": 1},\n2]', ".json", /line 2: a row must be a JSON object/],
     ['[{"city": 1}\n{"city": 2}]', ".json", /line 2: a , or \] is missing/],
+    ['[{"city": 1},\n]', ".json", /line 2: JSON allows no comma before/],
     ['[{"city": 1},\n', ".json", /line 1: the file ends too early/],
     ['[{"city": 1}]\n[{"city": 2}]', ".json", /line 2: there is more/],
     ['{"city": 1}\n{"city": \n{"city": 3}', ".jsonl", /line 2: this row is not valid JSON/],
