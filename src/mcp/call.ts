@@ -1,7 +1,10 @@
 /** One call to a server, which may take several requests: what came with it, and how its questions are answered. */
 import { failed, type OcarinaError } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
+import { brokenReply } from "./reply.ts";
 import type { Reply, RequestOptions, ServerMessage } from "./types.ts";
+
+const MOST_ROUNDS = 100;
 
 /** A call in progress. */
 export interface Call {
@@ -41,4 +44,21 @@ export function unanswered(server: string, { method, params }: ServerMessage): O
     notes: [{ label: "question", text: JSON.stringify(params) }],
     hint: kind && `script one with respond: {${kind}: …}`,
   });
+}
+
+/** The params that answer a result which is not complete, in the `round`th round of a call. */
+export function inputFor(server: string, result: JsonObject, call: Call, round: number): JsonObject {
+  const { resultType, inputRequests, requestState } = result;
+  const broken = (what: string): Error => brokenReply(`${server} ${what}`, result);
+  if (resultType !== "input_required") throw broken(`gave an unknown resultType, ${JSON.stringify(resultType)}`);
+  if (round > MOST_ROUNDS) throw broken(`still asks for input after the limit of ${MOST_ROUNDS} rounds`);
+  if (!isObject(inputRequests) && typeof requestState !== "string") throw broken("requires input, but asks for none");
+  const answers = Object.entries(isObject(inputRequests) ? inputRequests : {}).map(([key, request]) => {
+    if (!isObject(request)) throw broken("asks for input with something that is no request");
+    const question = serverMessage(request), answer = answerTo(question, call);
+    if (!answer) throw unanswered(server, question);
+    return [key, answer];
+  });
+  const inputResponses = answers.length ? Object.fromEntries(answers) : undefined;
+  return { inputResponses, requestState: requestState ?? undefined };
 }

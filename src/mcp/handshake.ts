@@ -37,8 +37,12 @@ export interface Handshake {
   first?: Revision;
 }
 
-function declared({ elicitation, sampling }: Capabilities, roots: JsonObject = {}): JsonObject {
-  return { roots, ...elicitation && { elicitation: {} }, ...sampling && { sampling: {} } };
+function declared({ elicitation, sampling }: Capabilities, revision: Revision): JsonObject {
+  return {
+    roots: revision === STATELESS ? {} : { listChanged: true },
+    ...elicitation && { elicitation: revision >= "2025-11-25" ? { form: {}, url: {} } : {} },
+    ...sampling && { sampling: {} },
+  };
 }
 
 /** The `_meta` entries that every request carries from 2026-07-28. */
@@ -46,7 +50,7 @@ export function statelessMeta(capabilities: Capabilities): JsonObject {
   return {
     [META + "protocolVersion"]: STATELESS,
     [META + "clientInfo"]: CLIENT_INFO,
-    [META + "clientCapabilities"]: declared(capabilities),
+    [META + "clientCapabilities"]: declared(capabilities, STATELESS),
   };
 }
 
@@ -77,7 +81,7 @@ function discovery(protocolVersion: Revision, result: JsonObject, serverInfo: Js
 }
 
 async function initialize(rpc: Rpc, protocolVersion: Revision, shake: Handshake): Promise<Discovery | Refusal> {
-  const capabilities = declared(shake.capabilities, { listChanged: true });
+  const capabilities = declared(shake.capabilities, protocolVersion);
   const params = { protocolVersion, capabilities, clientInfo: CLIENT_INFO };
   const { result, error } = await rpc.request("initialize", params, shake.call);
   if (!result) return refusal("initialize", error!);

@@ -2,6 +2,7 @@
 import { failed } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import { serverName } from "./messages.ts";
+import { brokenReply } from "./reply.ts";
 import type { Listing, ListKind, RequestOptions, Session } from "./types.ts";
 
 const MOST_PAGES = 10_000;
@@ -32,10 +33,7 @@ export async function listPages(session: Session, kind: ListKind, options: Reque
     // Go's encoder writes an empty list as null.
     const items = reply.result[key] === null ? [] : reply.result[key];
     if (!Array.isArray(items) || !items.every(isObject)) {
-      throw failed(`${server} answered ${method} without a list of objects under "${key}"`, {
-        cause: "broken reply",
-        notes: [{ label: "result", text: JSON.stringify(reply.result) }],
-      });
+      throw brokenReply(`${server} answered ${method} without a list of objects under "${key}"`, reply.result);
     }
     const onlyPage = cursor === undefined && (reply.result.nextCursor ?? null) === null;
     if (onlyPage || pages.size < pages.add(JSON.stringify(items)).size) {

@@ -1,11 +1,12 @@
 /** JSON-RPC over a transport: pairs replies with requests, answers the server, and gives up at a deadline. */
 import { formatDuration } from "../base/duration.ts";
 import { failed, type Note, OcarinaError } from "../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
 import { answerTo, type Call, serverMessage, unanswered } from "./call.ts";
 import { MESSAGE_LIMIT } from "./lines.ts";
 import { CODE, noteOf, serverName } from "./messages.ts";
+import { brokenReply, fillReply, idNumber, idOfUnreadable } from "./reply.ts";
 import { Roots } from "./roots.ts";
 import { Tail } from "./tail.ts";
 import { openTransport, type Transport, type TransportEvents } from "./transport.ts";
@@ -37,6 +38,7 @@ export class Rpc implements TransportEvents {
   readonly #pending = new Map<number, Pending>();
   readonly #cancelled = new Set<number>();
   readonly #skipped = new Tail();
+  #firstStray?: string;
   #lastId = 0;
 
   private constructor(private readonly spec: ServerSpec, private readonly options: ConnectOptions) {
@@ -85,6 +87,12 @@ export class Rpc implements TransportEvents {
   }
 
   frame(text: string, value: Json | undefined, request?: JsonObject): void {
+    const garbled = value === undefined && this.#pending.get(idOfUnreadable(text));
+    if (garbled) {
+      return this.#end(garbled).reject(
+        brokenReply(`${this.server} answered ${garbled.method} with invalid JSON`, text),
+      );
+    }
     const origin = request && this.#pending.get(request.id as number);
     if (!Array.isArray(value) || value.length === 0) return this.#receive(value, text, origin);
     for (const message of value) this.#receive(message, value.some(isObject) ? undefined : text, origin);
@@ -168,39 +176,17 @@ export class Rpc implements TransportEvents {
   }
 
   #onReply(message: JsonObject, origin?: Pending): void {
-    const { id, result, error } = message;
-    const number = typeof id === "number" ? id : typeof id === "string" || isNumber(id) ? Number(String(id)) : NaN;
+    const id = idNumber(message.id);
     // An HTTP server that cannot read a request's id answers its POST with an error that has none.
-    const pending = this.#pending.get(number) ?? (error && Number.isNaN(number) ? origin : undefined);
+    const pending = this.#pending.get(id) ?? (message.error && Number.isNaN(id) ? origin : undefined);
     if (!pending) {
-      if (this.#cancelled.delete(number)) return this.options.host.warn(`${this.server} answered a cancelled request`);
-      const shown = oneLine(this.options.host.redactor.mask(JSON.stringify(id ?? null)), 40);
-      return this.#skip(JSON.stringify(message), `sent a reply that fits no request (id ${shown})`);
+      if (this.#cancelled.delete(id)) return this.options.host.warn(`${this.server} answered a cancelled request`);
+      this.#firstStray ??= oneLine(this.options.host.redactor.mask(JSON.stringify(message.id ?? null)), 40);
+      return this.#skip(JSON.stringify(message), `sent a reply that fits no request (id ${this.#firstStray})`);
     }
-    const { reply } = this.#end(pending).call;
-    const hasResult = result !== undefined && result !== null, hasError = error !== undefined && error !== null;
-    if (isObject(result) && !hasError) {
-      reply.result = result;
-      reply.error = undefined;
-    } else if (isObject(error) && isNumber(error.code) && !hasResult) {
-      reply.result = undefined;
-      reply.error = {
-        code: Number(String(error.code)),
-        message: typeof error.message === "string" ? error.message : "",
-      };
-      if (error.data !== undefined) reply.error.data = error.data;
-    } else {
-      const fault = hasResult && hasError
-        ? "both a result and an error"
-        : hasError
-        ? "an error without a code"
-        : "no result object";
-      return pending.reject(failed(`${this.server} answered ${pending.method} with ${fault}`, {
-        cause: "broken reply",
-        notes: [{ label: "reply", text: JSON.stringify(message) }],
-      }));
-    }
-    pending.resolve(reply);
+    const fault = fillReply(this.#end(pending).call.reply, message);
+    if (fault) pending.reject(brokenReply(`${this.server} answered ${pending.method} with ${fault}`, message));
+    else pending.resolve(pending.call.reply);
   }
 
   #onNotification(message: JsonObject, origin?: Pending): void {

@@ -1,7 +1,7 @@
 /** A session: one request as its revision wants it, with the rules for sending it again. */
 import { failed, OcarinaError } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { answerTo, beginCall, type Call, serverMessage, unanswered } from "./call.ts";
+import { beginCall, type Call, inputFor } from "./call.ts";
 import { bestOf, negotiate, offeredBy, statelessMeta } from "./handshake.ts";
 import { listPages } from "./listing.ts";
 import { CODE, META, noteOf, STATELESS } from "./messages.ts";
@@ -19,7 +19,8 @@ import type {
   Session,
 } from "./types.ts";
 
-const MOST_ROUNDS = 100;
+/** How long a server has to take a log level. One that will not is still called. */
+const LOG_LEVEL_MS = 5000;
 
 /** Requests that change nothing on the server. */
 const READS = /^(ping|server\/discover|.+\/list|resources\/read|prompts\/get|completion\/complete)$/;
@@ -100,7 +101,12 @@ export class LiveSession implements Session {
     const { protocolVersion, capabilities } = this.discovery;
     if (!this.#logging && protocolVersion !== STATELESS && capabilities.logging) {
       this.#logging = true;
-      await this.request("logging/setLevel", { level: "debug" }, { ...call.options, observe: false });
+      const options = { signal: call.options.signal, timeoutMs: LOG_LEVEL_MS };
+      await this.request("logging/setLevel", { level: "debug" }, options).catch((error) => {
+        if (this.alive && !options.signal?.aborted) {
+          this.options.host.warn(`debug logs may be missing: ${error.message}`);
+        }
+      });
       call = beginCall(call.options);
     }
     this.rpc.observers.set(call, new TextDecoder());
@@ -138,7 +144,7 @@ export class LiveSession implements Session {
           if (isToolCall && (result.isError || result.task)) this.#assertNoTask(params, reply);
           return reply;
         }
-        input = this.#inputFor(result, call, ++rounds);
+        input = inputFor(this.rpc.server, result, call, ++rounds);
       } else if (error!.code === CODE.wrongRevision || error!.code === CODE.headerMismatch) {
         if (mended?.has(error!.code) || !await this.#mend(error!, isToolCall, discovery, call)) {
           throw this.#refused(method, error!, "request refused");
@@ -159,29 +165,6 @@ export class LiveSession implements Session {
     if (observe) _meta.progressToken = this.rpc.nextId;
     if (observe && stateless) _meta[META + "logLevel"] = "debug";
     return { ...params, _meta: isObject(params?._meta) ? { ..._meta, ...params._meta } : _meta };
-  }
-
-  /** The params that answer an `input_required` result. */
-  #inputFor(result: JsonObject, call: Call, round: number): JsonObject {
-    const { server } = this.rpc, { resultType, inputRequests, requestState } = result;
-    const broken = (what: string): Error =>
-      failed(`${server} ${what}`, {
-        cause: "broken reply",
-        notes: [{ label: "result", text: JSON.stringify(result) }],
-      });
-    if (resultType !== "input_required") throw broken(`gave an unknown resultType, ${JSON.stringify(resultType)}`);
-    if (round > MOST_ROUNDS) throw broken(`still asks for input after the limit of ${MOST_ROUNDS} rounds`);
-    if (!isObject(inputRequests) && typeof requestState !== "string") throw broken("requires input, but asks for none");
-    const answers = Object.entries(isObject(inputRequests) ? inputRequests : {}).map(([key, request]) => {
-      if (!isObject(request)) throw broken("asks for input with something that is no request");
-      const question = serverMessage(request), answer = answerTo(question, call);
-      if (!answer) throw unanswered(server, question);
-      return [key, answer];
-    });
-    return {
-      inputResponses: answers.length ? Object.fromEntries(answers) : undefined,
-      requestState: requestState ?? undefined,
-    };
   }
 
   /** Puts right what the server refused a request for, and says whether it is worth sending again. */

@@ -10,6 +10,9 @@ import { networkFault } from "./network_error.ts";
 
 const MOST_REDIRECTS = 5;
 
+/** After this long a server may close an idle connection, and this long later we will have heard that it did. */
+const IDLE_MS = 900, CLOSING_MS = 250;
+
 /** Where an `Authorization` header comes from, when it is not the user's own. */
 export interface Credentials {
   /** The header's value for now, if there is one. */
@@ -74,6 +77,8 @@ export class Endpoint {
   readonly server: string;
   readonly #headers: Record<string, string>;
   readonly #init: RequestInit;
+  #lastUse = Infinity;
+  #avoidUntil = 0;
 
   constructor(readonly spec: HttpSpec, readonly host: Host) {
     const url = parseUrl(spec);
@@ -97,7 +102,8 @@ export class Endpoint {
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
-        response = await fetch(url, { method, headers, body, signal, ...this.#init });
+        response = await fetch(url, { method, headers, body, signal, ...this.#init, ...this.#avoidIdle() });
+        this.#lastUse = performance.now();
       } catch (error) {
         throw this.networkError(error);
       }
@@ -107,7 +113,8 @@ export class Endpoint {
       if (location) {
         discard(response);
         url = this.#redirect(url, location, status, ++redirects);
-        if (!other) this.url = url;
+        // A GET may well be sent on to a page for people.
+        if (!other && method === "POST") this.url = url;
       } else if ((status === 401 || status === 403) && await this.credentials?.renew(response, ++attempt, signal)) {
         discard(response);
       } else return response;
@@ -159,6 +166,16 @@ export class Endpoint {
     const login = `run: ocarina login ${this.url}`;
     const hint = this.#headers.authorization ? `check the Authorization header, or drop it and ${login}` : login;
     return unreachable(message, { ...details, hint: status === 401 ? hint : undefined });
+  }
+
+  /**
+   * Servers close idle connections after round times, such as the 5 seconds of a `sleep` or a retry's delay. A request
+   * that crossed that close could not be sent again, so those just after a pause get connections of their own.
+   */
+  #avoidIdle(): RequestInit | undefined {
+    const now = performance.now();
+    if (now - this.#lastUse > IDLE_MS) this.#avoidUntil = now + CLOSING_MS;
+    return now < this.#avoidUntil ? { keepalive: false } : undefined;
   }
 
   /** A proxy's failure looks like the server's. */

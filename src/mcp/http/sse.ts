@@ -24,9 +24,7 @@ export class SseChannel implements Channel {
   }
 
   send(frame: string, message: JsonObject): void {
-    const posted = this.#notified.then(() => this.#post(frame)).catch((error) => {
-      if (!this.#closing.signal.aborted) this.events.lost(message, error);
-    });
+    const posted = this.#notified.then(() => this.#post(frame)).catch((error) => this.events.lost(message, error));
     if (message.method === "notifications/initialized") this.#notified = posted;
   }
 
@@ -49,7 +47,7 @@ export class SseChannel implements Channel {
     await readEvents(endpoint, response, {}, (data, type) => {
       if (type === "message" && url) events.frame(data, tryParseJson(data));
       if (type !== "endpoint" || url || failure) return;
-      const named = URL.parse(data.trim(), endpoint.url);
+      const named = URL.parse(data.trim(), response.url);
       if (named?.origin === new URL(endpoint.url).origin) return found(url = named.href);
       const message =
         `${endpoint.server} wants its messages at ${data}, which is another origin; nothing was sent there`;

@@ -1,0 +1,84 @@
+import assert from "node:assert/strict";
+import { count, ECHO, play, stdio } from "./support.ts";
+
+Deno.test("ping and roots/list are answered mid-call, though their id is that of our request", async () => {
+  await play(0, stdio(), [
+    { tool: "asks", expect: { equals: [{}, { roots: [] }] } },
+    { tool: "asks", respond: { roots: ["file:///work"] }, grab: "1.roots.0.uri", expect: { equals: "file:///work" } },
+  ]);
+});
+
+Deno.test("a question without an answer fails its step, and is shown", async () => {
+  const { text } = await play(1, stdio(), [{ tool: "elicits" }, ECHO]);
+  assert.match(text, /asked elicitation\/create/);
+  assert.match(text, /Sure\?/);
+  assert.match(text, /1 passed, 1 failed/);
+});
+
+Deno.test("a reply that comes after its cancel, or fits no request, is mentioned and not taken", async () => {
+  const { stderr } = await play(0, stdio(), [
+    { tool: "late", timeout: "100ms", ignore_errors: true },
+    ECHO,
+    { tool: "stray", expect: { equals: "mine" } },
+  ]);
+  assert.match(stderr, /answered a cancelled request/);
+  assert.match(stderr, /fits no request \(id 999\)/);
+});
+
+Deno.test("a reply that is neither a result nor an error fails its step", async () => {
+  const replies = [{}, { result: "ok" }, { error: "no" }, { result: {}, error: { code: 1, message: "no" } }];
+  const { text } = await play(1, stdio(), replies.map((args) => ({ tool: "reply", args })));
+  assert.match(text, /0 passed, 4 failed/);
+  assert.match(text, /both a result and an error/);
+});
+
+Deno.test("a reply that is not JSON fails its step without waiting for the timeout", async () => {
+  const step = { tool: "reply", args: { result: { structuredContent: { mean: "$NaN" } } }, timeout: "1h" };
+  assert.match((await play(1, stdio(), [step])).text, /invalid JSON[^]*"mean":NaN/);
+});
+
+const names = (...expected: string[]) => ({ list: "prompts", grab: "#.name", expect: { equals: expected } });
+
+Deno.test("an empty cursor is sent back, and a null one ends the list", async () => {
+  await play(0, stdio(), [names("first", "second")]);
+});
+
+Deno.test("a cursor that repeats ends the list, with no page twice; a step that lists fails on it", async () => {
+  for (const [quirk, items] of [["same-page", ["first"]], ["cursor-cycle", ["first", "second", "third"]]] as const) {
+    const { text, stderr } = await play(1, stdio(quirk), [names(...items), ECHO]);
+    assert.match(stderr, /warning: .*repeats a cursor/);
+    assert.match(text, /1 passed, 1 failed/);
+  }
+});
+
+Deno.test("a list without end is refused at 10,000 pages", async () => {
+  assert.match((await play(1, stdio("endless-pages"), [{ list: "prompts" }])).text, /limit of 10,000 pages/);
+});
+
+Deno.test("a result without content gives empty output", async () => {
+  await play(
+    0,
+    stdio(),
+    [{}, { content: [] }].map((result) => ({ tool: "reply", args: { result }, expect: { equals: "" } })),
+  );
+});
+
+Deno.test("each message of a batch is read", async () => {
+  const expect = { equals: "batched", rule: "reply.notifications[0].params.data == 'in a batch'" };
+  await play(0, stdio(), [{ tool: "batch", expect }], ["--protocol", "2025-03-26"]);
+});
+
+Deno.test("an unknown resultType, and a tool that requires tasks, fail their steps and say so", async () => {
+  const { text } = await play(1, stdio(), [
+    { tool: "reply", args: { result: { resultType: "deferred", content: [] } } },
+    { tool: "task", expect: { error: true } },
+  ]);
+  assert.match(text, /unknown resultType, "deferred"/);
+  assert.match(text, /requires tasks/);
+  assert.match(text, /0 passed, 2 failed/);
+});
+
+Deno.test("a warning about a server comes once, however often it earns it", async () => {
+  const { stderr } = await play(0, stdio(), [{ tool: "stray", loop: [1, 2, 3] }]);
+  assert.equal(count(stderr, /warning/), 1);
+});
