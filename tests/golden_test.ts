@@ -16,7 +16,9 @@ const motifs = Object.fromEntries(rondosIn("motifs").map((name) => [`motifs/${na
 
 function steady(text: string) {
   return text.replace(/^((?:PASS|FAIL|WARN) {2}.*?) {2}[\d.]+m?s\b/gm, "$1")
-    .replace(/(skipped in|actual +)( ?)[\d.]+m?s$/gm, "$1$2T").replace(/^(PASS.{70}).+$/gm, "$1…");
+    .replace(/(skipped in|actual +)( ?)[\d.]+m?s$/gm, "$1$2T").replace(/^(PASS.{70}).+$/gm, "$1…")
+    // Whether this comes before the end is a race.
+    .replace("warning: the server answered a cancelled request\n", "");
 }
 
 for (const name of rondosIn(".")) {

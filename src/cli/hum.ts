@@ -88,7 +88,7 @@ async function run(args: Args, host: Host): Promise<number> {
   throw new OcarinaError(
     result!.failures.map((each) =>
       each.cause === "isError"
-        ? { exit: each.exit, message: each.message, notes: each.notes }
+        ? { exit: each.exit, message: "the tool returned an error", notes: each.notes }
         : { ...each, at: undefined, hint: /expect|respond/.test(each.hint ?? "") ? undefined : each.hint }
     ),
   );

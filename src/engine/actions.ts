@@ -23,6 +23,7 @@ export function newResult(step: Step, frame: Frame): StepResult {
   return {
     step,
     name: expand(step.name, scope, true),
+    path: frame.path,
     status: "ok",
     failures: NONE,
     startedAt: frame.run.host.clock.now(),
@@ -35,8 +36,21 @@ export function newResult(step: Step, frame: Frame): StepResult {
   };
 }
 
-/** Marks a result as failed. */
-export function withFailures(result: StepResult, failures: readonly Failure[]): StepResult {
+/** Marks a result as failed. Its last failure says how the run got there, where its own place does not. */
+export function withFailures(result: StepResult, found: readonly Failure[], frame: Frame): StepResult {
+  const { step } = result;
+  const failures = failuresOf(new OcarinaError([...found]), step.span);
+  const last = failures.pop()!;
+  const place = ({ span }: Step): string => `${span.source.path}:${lineOf(span)}`;
+  const elsewhere = last.at!.file !== result.file || last.at!.line < result.line! ||
+    last.at!.line > lineOf({ ...step.span, start: step.end });
+  const callers = new Set(frame.trail.filter((part) => typeof part === "object").map(place).reverse());
+  const notes = [
+    ...last.notes ?? [],
+    ...(elsewhere ? [{ label: "in step", text: place(step) }] : []),
+    ...(callers.size > 0 ? [{ label: "called from", text: [...callers].join(", from ") }] : []),
+  ];
+  failures.push(notes.length > 0 ? { ...last, notes } : last);
   return { ...result, status: "failed", failures, final: failures.some(isFinal) };
 }
 
@@ -93,5 +107,5 @@ export async function runLeaf(step: Step, action: Leaf, frame: Frame): Promise<S
     failures = failuresOf(error);
   }
   if (!result.exchange) result.durationMs = clock.now() - result.startedAt;
-  return failures.length === 0 ? result : withFailures(result, failuresOf(new OcarinaError([...failures]), step.span));
+  return failures.length === 0 ? result : withFailures(result, failures, frame);
 }

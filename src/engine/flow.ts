@@ -2,7 +2,7 @@
 import { failed, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
 import { abortFailure } from "../base/host.ts";
 import { textOf, tryParseJson } from "../base/json.ts";
-import { isWhole } from "../expr/template.ts";
+import { expand, isWhole } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import { paramProblems } from "../plan/params.ts";
 import type { Action, Plan, Step } from "../plan/plan.ts";
@@ -30,7 +30,7 @@ function tell(result: StepResult, frame: Frame): number {
 
 /** Tells that a step failed before its action could. */
 export function tellError(error: unknown, step: Step, frame: Frame): number {
-  return tell(withFailures(newResult(step, frame), failuresOf(error, step.span)), frame);
+  return tell(withFailures(newResult(step, frame), failuresOf(error), frame), frame);
 }
 
 function skip(message: string, step: Step, frame: Frame): number {
@@ -119,10 +119,9 @@ async function runOnce(step: Step, frame: Frame): Promise<number> {
     if (action.kind === "motif" && frame.trail.includes(step)) return skip("dry-run", step, frame);
   }
   try {
-    if (action.kind === "block") return await runBlock(action, frame);
-    return action.kind === "motif"
-      ? await runMotif(step, action, frame)
-      : tell(await runLeaf(step, action, frame), frame);
+    if (action.kind !== "block" && action.kind !== "motif") return tell(await runLeaf(step, action, frame), frame);
+    const inside = step.named ? { ...frame, path: [...frame.path ?? [], expand(step.name, frame.scope, true)] } : frame;
+    return await (action.kind === "block" ? runBlock(action, inside) : runMotif(step, action, inside));
   } catch (error) {
     return tellError(error, step, frame);
   }

@@ -38,7 +38,11 @@ export function unexpectedError(
   if (blame) return red(blame.message, { span, notes: blame.notes, cause: "isError" });
   const text = blocks ? output : joined(contentBlocks(reply.result!)) || output;
   const hint = outcome?.error ? "this is isError, not a JSON-RPC error: expect it with is_error: true" : undefined;
-  return red("the tool returned an error", { span: outcome?.span ?? span, actual: text, hint, cause: "isError" });
+  return red(`the tool returned an error${text && `: ${text}`}`, {
+    span: outcome?.span ?? span,
+    hint,
+    cause: "isError",
+  });
 }
 
 /** Whether the error that the step expects came, and is the right one. */

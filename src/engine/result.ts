@@ -5,6 +5,8 @@ import type { JsonObject } from "../base/json.ts";
 /** One step, check, question or threshold. */
 export interface CaseResult {
   name: string;
+  /** The names of the blocks and motif steps around it, outermost first. */
+  path?: readonly string[];
   /** A failure that does not count is `skipped`, with `recovered` and its failures. */
   status: "ok" | "failed" | "skipped";
   recovered?: "rescued" | "ignored" | "warning" | "known";

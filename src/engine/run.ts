@@ -97,6 +97,8 @@ export interface Frame {
   tags: readonly string[];
   filter: TagFilter;
   trail: readonly (Step | string)[];
+  /** The names that the blocks and motif steps above were given. */
+  path?: readonly string[];
   motifDepth: number;
   /** Whether a failure ends the list of steps. */
   stopsAtFailure: boolean;

@@ -108,6 +108,8 @@ function compileStep(node: Node, compiler: Compiler, include: Include): Step | u
   return action && {
     span,
     start: node.start,
+    end: node.end,
+    named: name !== undefined,
     action,
     ...rest,
     tags: itemsOf(fields.get("tags")?.value).flatMap((tag) => spelling(tag).split(/\s*,\s*/)),

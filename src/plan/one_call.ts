@@ -25,7 +25,18 @@ export function oneCallPlan(
     ? { kind: "list", list: "tools" }
     : { kind: "tool", name, args: { kind: "map", entries }, argSpans: new Map() };
   const action = { kind: "call", target, allowDestructive: false } as const;
-  const step: Step = { span, start: 0, name, action, tags: [], ignoreErrors: false, reads: [], checkReads: [] };
+  const step: Step = {
+    span,
+    start: 0,
+    end: 0,
+    name,
+    named: false,
+    action,
+    tags: [],
+    ignoreErrors: false,
+    reads: [],
+    checkReads: [],
+  };
   const server = { name: "default", span, fields: { kind: "literal", value: { command: "unused" } } as const };
   const empty = {
     params: [],

@@ -112,9 +112,12 @@ export type Action =
 export interface Step {
   /** The action's key. */
   span: Span;
-  /** Where the step's mapping starts in its file. */
+  /** Where the step's mapping starts and ends in its file. */
   start: number;
+  end: number;
+  /** The default is its action and target. */
   name: Template;
+  named: boolean;
   action: Action;
   when?: Expression;
   loop?: { items: Value; span: Span };

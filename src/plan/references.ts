@@ -22,3 +22,9 @@ export function namesRead(plan: Plan): ReadonlySet<string> {
   }
   return names;
 }
+
+/** The names that a file reads and does not set itself. */
+export function inputsOf(plan: Plan): string[] {
+  const own = new Set([...plan.writes, ...BUILT_IN, "output", "reply", "env", "free_port"]);
+  return [...namesRead(plan)].filter((name) => !own.has(name) && (plan.keys.has(name) || /^[^\s.[]+$/.test(name)));
+}

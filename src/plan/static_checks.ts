@@ -3,7 +3,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { isWhole } from "../expr/template.ts";
 import type { Build } from "./compiler.ts";
 import type { Plan, Step } from "./plan.ts";
-import { namesRead } from "./references.ts";
+import { inputsOf, namesRead } from "./references.ts";
 import { walk } from "./walk.ts";
 
 /** How deep motifs may include motifs. */
@@ -75,7 +75,7 @@ export function warnOfSlips(root: Plan, build: Build): void {
         if (read.has(name)) continue;
         build.warn(
           span,
-          `${action.plan.source.path} does not read "${name}"; ${didYouMean(name, read, "names that it reads")}`,
+          `${action.plan.source.path} does not read "${name}"; ${didYouMean(name, inputsOf(action.plan), "inputs")}`,
         );
       }
     } else if (action.kind === "call" && echo) {

@@ -89,18 +89,18 @@ class Follower {
     return true;
   }
 
-  #missing(name: string, names: Names, certain: boolean, span: Span): void {
+  #missing(name: string, names: Names, certain: boolean, span: Span, extra: readonly string[]): void {
     const { plan, isRoot } = names;
     const late = candidates(name).find((each) => plan.writes.has(each));
     const isParam = plan.params.some((param) => param.name === name);
     this.#note(isRoot && !late ? "input" : "variable", name, certain, span, () => {
-      const hint = late === "item"
+      const hint = candidates(name).includes("item")
         ? "item is only set in a step that has a loop"
         : late
         ? "a step sets it, but none that runs before this one"
         : isParam
         ? `give it ${isRoot ? `with -e ${name}=VALUE` : "under with"}, or give the param a default`
-        : didYouMean(name, knownNames(plan, names.set), "variables");
+        : didYouMean(name, knownNames(plan, [...names.set, ...extra]), "variables");
       return failure(EXIT.mistake, `the variable "${name}" is not defined`, { span, hint });
     });
   }
@@ -113,7 +113,7 @@ class Follower {
         const { names: read, dotted } = reader.cel;
         for (const name of read) {
           if (!has(name) && !dotted.some((each) => each.startsWith(`${name}.`) && has(each))) {
-            this.#missing(name, names, certain, span);
+            this.#missing(name, names, certain, span, extra);
           }
         }
         continue;
@@ -123,7 +123,7 @@ class Follower {
           typeof part === "string" || (part.env ? has(part.name) : candidates(part.name).some(has)) || !part.required
         ) continue;
         const { env } = part;
-        if (!env) this.#missing(part.name, names, certain, span);
+        if (!env) this.#missing(part.name, names, certain, span, extra);
         else if (this.inputs.env && env.fallback === undefined && !Object.hasOwn(this.inputs.env, env.name)) {
           this.#note("env", env.name, certain, span, () => failuresOf(unsetError(env.name, span))[0]);
         }

@@ -29,10 +29,11 @@ function detailsOf({ method, exchange }: StepResult, shorten: (text: string) => 
 
 /** A result without its replies, so that a long run stays small. With `details`, the start of each is kept as text. */
 export function caseOf(result: StepResult, details: boolean, redactor: Redactor): CaseResult {
-  const { name, status, recovered, failures, message, startedAt, durationMs } = result;
+  const { name, path, status, recovered, failures, message, startedAt, durationMs } = result;
   const { server, protocol, method, tool, resource, file, line, spanId } = result;
   const kept = {
     name,
+    path,
     status,
     recovered,
     failures,

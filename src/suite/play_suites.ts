@@ -10,6 +10,9 @@ import type { RootPlan } from "../plan/plan.ts";
 import type { DataRows } from "../rondo/data.ts";
 import { caseOf, rowSuffix } from "./cases.ts";
 
+/** Past this many steps of a rondo, only failures keep their request and reply. */
+const DETAILED_CASES = 10_000;
+
 /** One rondo at one revision. */
 export interface Job {
   name: string;
@@ -77,7 +80,13 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
     if (event.type === "warning") return host.warn(event.message);
     event.result.name += suffix;
     listener.step(event.result);
-    suite.cases.push(caseOf(event.result, details, host.redactor));
+    suite.cases.push(
+      caseOf(
+        event.result,
+        details && (event.result.failures.length > 0 || suite.cases.length < DETAILED_CASES),
+        host.redactor,
+      ),
+    );
   };
   try {
     for (const index of job.rows) {

@@ -45,6 +45,14 @@ export function start([command, ...args]: string[], options: RunOptions = {}) {
   const quiet = { GITHUB_ACTIONS: undefined, GITHUB_STEP_SUMMARY: undefined, FORCE_COLOR: undefined };
   const env = Object.entries({ ...Deno.env.toObject(), ...quiet, ...options.env }).filter(([, v]) => v !== undefined);
   const child = spawn(command, args, { cwd: options.cwd, env: Object.fromEntries(env) });
+  // Deno's own `kill` sends one signal at most, and then hides the exit status.
+  child.kill = (signal = "SIGTERM") => {
+    try {
+      return !ended && (Deno.kill(child.pid!, signal as Deno.Signal), true);
+    } catch {
+      return false;
+    }
+  };
   const out = { stdout: "", stderr: "" };
   let ended = false;
   child.stdout.setEncoding("utf8").on("data", (text) => out.stdout += text);
@@ -110,4 +118,12 @@ export function freePort() {
 /** Fails, with all that the program wrote, unless it ended with this status. */
 export function assertExit(result: { code: number; text: string }, code: number) {
   if (result.code !== code) throw new Error(`exit ${result.code}, expected ${code}:\n${result.text.slice(-6000)}`);
+}
+
+/** Waits, for a minute at most, until a condition holds. */
+export async function until(holds: () => boolean) {
+  for (let tries = 0; !holds(); tries++) {
+    if (tries > 3000) throw new Error(`never held: ${holds}`);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
 }
