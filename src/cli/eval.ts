@@ -1,21 +1,13 @@
-import { resolve } from "node:path";
-import { assertWritable } from "../base/atomic_write.ts";
-import { type Failure, failuresOf, mistake } from "../base/errors.ts";
+import { mistake } from "../base/errors.ts";
 import { readSource } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
-import type { Json } from "../base/json.ts";
 import { shellWords } from "../base/shell_words.ts";
-import { plural } from "../base/text.ts";
 import type { RunResult } from "../engine/result.ts";
-import { artifactPath, writeArtifact } from "../eval/artifacts.ts";
-import { freeze, frozenPath } from "../eval/freeze.ts";
-import type { Question } from "../eval/question.ts";
+import { CaseFiles } from "../eval/case_files.ts";
 import { questionsOf } from "../eval/questions.ts";
 import { caseOf, resultOf, suiteName } from "../eval/result.ts";
 import { evaluate } from "../eval/run.ts";
-import { assertModelOptions, type ModelOptions, type OpenModel } from "../eval/runtime.ts";
-import type { Attempt } from "../eval/transcript.ts";
-import type { ServerSpec } from "../mcp/types.ts";
+import { assertModelOptions, type ModelOptions } from "../eval/runtime.ts";
 import { writeErrors } from "../report/failure_text.ts";
 import { statusLine } from "../report/status_line.ts";
 import { TextReporter } from "../report/text.ts";
@@ -43,53 +35,6 @@ function modelOptions(args: Args, host: Host): ModelOptions {
   return options;
 }
 
-/** The server as a rondo names it. A configured one keeps its name, and with it its settings. */
-function serverBlock(spec: ServerSpec): Json {
-  if (spec.name !== "default") return spec.name;
-  const where = spec.transport === "stdio"
-    ? { command: spec.command, args: spec.args, env: spec.env, cwd: spec.cwd }
-    : { url: spec.url, headers: spec.headers };
-  return { ...where, protocol: spec.protocol };
-}
-
-/** Writes each attempt's files as soon as it is judged, so that an interruption loses none. */
-function keeper(args: Args, host: Host, questions: readonly Question[], server: ServerSpec) {
-  const [artifacts, frozen] = [args.get("artifacts"), args.get("freeze")];
-  const paths = questions.flatMap(({ slug }) => [
-    ...artifacts === undefined ? [] : [artifactPath(artifacts, slug, 1)],
-    ...frozen === undefined ? [] : [frozenPath(frozen, slug)],
-  ]);
-  const taken = [args.positionals[0], ...args.all("report").map((each) => each.replace(/^.*?=/, ""))];
-  for (const path of paths) {
-    if (taken.some((other) => resolve(other) === resolve(path))) throw mistake(`a case's file would replace ${path}`);
-    assertWritable(path);
-  }
-  const troubles: Failure[] = [];
-  const done = new Set<Question>();
-  function tryTo(write: () => void): void {
-    try {
-      write();
-    } catch (error) {
-      troubles.push(...failuresOf(error));
-    }
-  }
-  return {
-    troubles,
-    remarks: (): string[] => [
-      ...artifacts === undefined ? [] : [`artifacts are in ${artifacts}`],
-      ...frozen === undefined ? [] : [`froze ${plural(done.size, "case")}; replay: ocarina play --snapshot ${frozen}`],
-    ],
-    keep(attempt: Attempt, { evidence }: OpenModel): void {
-      if (artifacts !== undefined) tryTo(() => writeArtifact(artifacts, attempt, evidence, host.redactor));
-      if (frozen === undefined || !attempt.passed || done.has(attempt.question)) return;
-      tryTo(() => {
-        freeze(frozen, attempt, serverBlock(server), host);
-        done.add(attempt.question);
-      });
-    },
-  };
-}
-
 async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
   const startedAt = host.clock.now();
   const [file] = args.positionals;
@@ -102,7 +47,8 @@ async function run(args: Args, host: Host, reports: Reports): Promise<RunResult>
   const [repeat, maxTurns] = [args.integer("repeat") ?? 1, args.integer("max-turns") ?? 20];
   const scoring = { file, server: server.name, repeat, minScore: args.percent("min-score") ?? 100 };
   const callTimeoutMs = args.duration("call-timeout") || undefined;
-  const { keep, troubles, remarks } = keeper(args, host, questions, server);
+  const files = new CaseFiles({ artifacts: args.get("artifacts"), frozen: args.get("freeze") }, server, host);
+  files.assertWritable(questions, [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))]);
   const text = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
   const total = questions.length * repeat;
   const evaluation = await evaluate({
@@ -113,13 +59,13 @@ async function run(args: Args, host: Host, reports: Reports): Promise<RunResult>
     onAttempt(attempt, opened): void {
       if (attempt.question === questions[0]) text?.suite(suiteName(scoring, attempt.run));
       text?.case(caseOf(attempt, scoring));
-      keep(attempt, opened);
+      files.write(attempt, opened.evidence);
     },
   }, host).finally(() => statusLine(host).clear());
-  if (evaluation.stopped) keep(evaluation.stopped.attempt, evaluation.model);
-  writeErrors([...evaluation.stopped?.failures ?? [], ...troubles], host);
-  const result = resultOf(evaluation, scoring, troubles, { startedAt, durationMs: host.clock.now() - startedAt });
-  result.remarks!.push(...remarks());
+  if (evaluation.stopped) files.write(evaluation.stopped.attempt, evaluation.model.evidence);
+  writeErrors([...evaluation.stopped?.failures ?? [], ...files.troubles], host);
+  const result = resultOf(evaluation, scoring, files.troubles, { startedAt, durationMs: host.clock.now() - startedAt });
+  result.remarks!.push(...files.remarks());
   text?.summary(result);
   return result;
 }

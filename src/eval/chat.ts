@@ -42,8 +42,11 @@ const TOO_LONG = /context[_ ](size|length|window)|prompt is too long|too many (i
 // llama.cpp and Groq parse the model's calls themselves, and answer with an error where they cannot.
 const UNPARSED = /failed to parse (input|tool call)|tool_use_failed/i;
 
-const isModelsFault = ({ status, text }: Answered): boolean =>
-  status === 413 || status !== 429 && (TOO_LONG.test(text) || UNPARSED.test(text));
+/** A 5xx that only mentions the context, as in a failure to allocate it, is the runtime's own trouble. */
+function isModelsFault({ status, text }: Answered): boolean {
+  if (status === 400 || status === 422) return TOO_LONG.test(text) || UNPARSED.test(text);
+  return status === 413 || status === 500 && (TOO_LONG.test(text) && /exceed/i.test(text) || UNPARSED.test(text));
+}
 
 function refusal(model: Model, answered: Answered): OcarinaError {
   const { status, headers, text } = answered;

@@ -12,6 +12,8 @@ export interface Endpoint {
   /** For one request. */
   timeoutMs: number;
   host: Host;
+  /** It is a runtime that we start. */
+  ours: boolean;
   /** Throws where the runtime that we started has ended. */
   assertRunning?(): void;
 }
@@ -50,8 +52,8 @@ export async function send(endpoint: Endpoint, path: string, body?: JsonObject):
       body: body && JSON.stringify(body),
       redirect: "manual",
       signal: AbortSignal.any([host.signal, deadline]),
-      // Bun would give up by itself after five minutes, which a model on a CPU can need.
-      ...{ timeout: false },
+      // For Bun: wait longer than its five minutes, as a model on a CPU needs, and reach our own runtime past any proxy.
+      ...{ timeout: false, ...endpoint.ours && { proxy: false } },
     });
     const text = await response.text();
     return { status: response.status, headers: response.headers, text, json: tryParseJson(text) };

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
+import type { ServerSpec } from "../mcp/types.ts";
 import { SecretTemplates } from "../rondo/without_secrets.ts";
 import { blockYaml } from "../rondo/write.ts";
 import { writeScanned } from "./artifacts.ts";
@@ -11,6 +12,15 @@ import type { Attempt, Call } from "./transcript.ts";
 /** Where a question's rondo goes. */
 export function frozenPath(folder: string, slug: string): string {
   return join(folder, `${slug}.yaml`);
+}
+
+/** The server as a rondo names it. A configured one keeps its name, and with it its settings. */
+function serverBlock(spec: ServerSpec): Json {
+  if (spec.name !== "default") return spec.name;
+  const where = spec.transport === "stdio"
+    ? { command: spec.command, args: spec.args, env: spec.env, cwd: spec.cwd }
+    : { url: spec.url, headers: spec.headers };
+  return { ...where, protocol: spec.protocol };
 }
 
 function actionOf({ kind, name, args }: Call): JsonObject {
@@ -37,7 +47,7 @@ function baselineOf({ output, rpcError, name }: Call, { redactor, warn }: Host):
  * Writes the calls that the server answered, errors included, each with its baseline. The last output that holds the
  * answer is also checked for it, so that the rondo says something without `--snapshot` too.
  */
-export function freeze(folder: string, attempt: Attempt, server: Json, host: Host): void {
+export function freeze(folder: string, attempt: Attempt, server: ServerSpec, host: Host): void {
   const { question } = attempt;
   const path = frozenPath(folder, question.slug);
   const secrets = new SecretTemplates(host);
@@ -51,7 +61,7 @@ export function freeze(folder: string, attempt: Attempt, server: Json, host: Hos
     return `  - ${lines.trimStart()}${blockYaml(baselineOf(call, host), "    ", { untagged: true })}`;
   });
   const head = blockYaml({ description: mask(question.text), "x-answer": mask(answer) }, "", { untagged: true }) +
-    blockYaml({ server: secrets.hide(server, "server") });
+    blockYaml({ server: secrets.hide(serverBlock(server), "server") });
   const comment = `# The calls with which a model answered "${oneLine(mask(question.id), 80)}".\n` +
     "# Replay them with: ocarina play --snapshot FILE\n";
   writeScanned(path, `${comment}${head}rondo:\n${steps.join("")}`, host.redactor);

@@ -4,9 +4,9 @@ import { functionNames } from "./function_names.ts";
 
 const ACCEPTED = /^[A-Za-z_][\w-]{0,63}$/;
 
-Deno.test("function names are accepted and distinct, and an accepted tool name is kept", () => {
+Deno.test("function names are accepted and distinct, and an accepted tool name is kept", async () => {
   const alike = fc.constantFrom("a.b", "a_b", "a b", "a_b_2", "1", "_1", "x".repeat(64), "x".repeat(65));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.oneof(alike, fc.string({ unit: "binary" }))), (names) => {
       const mapped = functionNames(names);
       assert.equal(new Set(mapped).size, names.length);

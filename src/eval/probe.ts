@@ -27,13 +27,12 @@ const textOrNone = (value: Json | undefined): string | undefined => typeof value
 export async function modelsWhenLoaded(endpoint: Endpoint, timeoutMs: number): Promise<JsonObject[]> {
   const { clock, signal } = endpoint.host;
   const deadline = clock.now() + timeoutMs;
-  const starting = endpoint.assertRunning !== undefined;
   for (let pause = 25; clock.now() < deadline; pause = Math.min(pause * 2, 500)) {
     const left = Math.ceil(Math.min(endpoint.timeoutMs, Math.max(1000, deadline - clock.now())));
     const answered = await send({ ...endpoint, timeoutMs: left }, "models").catch((error) => {
-      if (!starting || !isConnectionError(error)) throw error;
+      if (!endpoint.ours || !isConnectionError(error)) throw error;
     });
-    if (answered && !(answered.status === 503 && (starting || /load/i.test(answered.text)))) {
+    if (answered && !(answered.status === 503 && (endpoint.ours || /load/i.test(answered.text)))) {
       const models = at(answered.json, "data") ?? answered.json;
       return Array.isArray(models) ? models.filter(isObject) : [];
     }

@@ -11,7 +11,9 @@ type Pair = Partial<Record<Field, Spelt>> & { span: Span; depth: number; others:
 
 function syntaxMistake(message: string, source: Source, position: number): OcarinaError {
   // The parser reads past a bare & up to the next semicolon, so it would blame a later line.
-  const bare = [...source.text.slice(0, position + 1).matchAll(/<!--[^]*?-->|<!\[CDATA\[[^]*?\]\]>|&(?!#?\w+;)/g)]
+  const bare = [
+    ...source.text.slice(0, position + 1).matchAll(/<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|$)|&(?!#?\w+;)/g),
+  ]
     .find(([match]) => match === "&");
   const start = bare?.index ?? Math.max(0, position - 1);
   return mistake(`malformed XML: ${bare ? "a bare &" : message.replace(/^\d+:\d+: |\.$/g, "")}`, {

@@ -88,8 +88,9 @@ export async function openModel(options: ModelOptions, host: Host): Promise<Open
   const port = options.runtime ? await freePort() : 0;
   const apiKey = host.env.OPENAI_API_KEY?.trim();
   if (/[^ -~]/.test(apiKey ?? "")) throw mistake("OPENAI_API_KEY has a character that no header can hold");
-  const endpoint: Endpoint = { baseUrl: baseUrlOf(options, port), apiKey, timeoutMs: options.timeoutMs, host };
-  const command = options.runtime?.map((word) => word.replaceAll(PORT, String(port)));
+  const { timeoutMs, runtime } = options;
+  const endpoint: Endpoint = { baseUrl: baseUrlOf(options, port), apiKey, timeoutMs, host, ours: !!runtime };
+  const command = runtime?.map((word) => word.replaceAll(PORT, String(port)));
   const child = command && await startRuntime(command, endpoint);
   try {
     const models = await modelsWhenLoaded(endpoint, options.startupTimeoutMs).catch((error) => {

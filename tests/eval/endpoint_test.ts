@@ -46,6 +46,7 @@ Deno.test("an endpoint's faults are exit 3, each with what to do", async () => {
     [refusal(401, "no key"), /answered 401[^]*set OPENAI_API_KEY/],
     [refusal(404, "The model `gtp` does not exist"), /did you mean "gpt"/],
     [refusal(429, "quota", { "retry-after": "3600" }), /asks to wait 60m/],
+    [refusal(403, "no context size for you"), /answered 403/],
     [new Response("<html>hello</html>"), /no chat completion[^]*--base-url/],
     [Response.json({ choices: [] }), /no chat completion/],
     [new Response(null, { status: 307, headers: { location: "/v2/chat" } }), /redirects to \/v2\/chat/],
@@ -115,9 +116,11 @@ Deno.test("settings that a model refuses are dropped aloud, and the evidence say
   assert.deepEqual(Object.keys(model.requests[4]), ["messages", "tools", "max_completion_tokens"]);
 });
 
-Deno.test("a runtime is started, waited for, named in the evidence and stopped", async () => {
+Deno.test("a runtime is started, waited for, reached past any proxy, named in the evidence and stopped", async () => {
   await using model = scripted([]);
-  const run = await model.eval(["--runtime", runtime(), "--require-runtime", "--context", "4096", "--model", "big"]);
+  const run = await model.eval(["--runtime", runtime(), "--require-runtime", "--context", "4096", "--model", "big"], {
+    env: { HTTP_PROXY: model.url, http_proxy: model.url, NO_PROXY: "", no_proxy: "" },
+  });
   assertExit(run, 0);
   const { external, runtime: evidence } = run.report;
   assert.deepEqual([external, evidence.started_by, evidence.model, evidence.context], [
@@ -139,4 +142,9 @@ Deno.test("a runtime that dies, never loads or finds its address taken is exit 3
     await model.eval(["--runtime", runtime(), "--base-url", model.url]),
     /we did not start already answers/,
   );
+});
+
+Deno.test("a runtime that dies in the middle of a run is exit 3, not a wrong answer", async () => {
+  await using model = scripted([]);
+  assertNoScore(await model.eval(["--runtime", runtime("crashes")]), /exited with status 8[^]*reading the weights/);
 });

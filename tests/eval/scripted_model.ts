@@ -1,9 +1,10 @@
 /** An OpenAI-compatible endpoint that says what a test tells it to, and a folder to run `eval` in. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { fixture, folder, OCARINA, start } from "../support/ocarina.ts";
+import { folder, OCARINA, ROOT, start } from "../support/ocarina.ts";
 
-export const SHOP = fixture("eval/shop_server.ts");
+/** It imports no package, and starts several times sooner without the project's configuration. */
+export const SHOP = [Deno.execPath(), "run", "-A", "--no-config", join(ROOT, "fixtures/eval/shop_server.ts")];
 
 /** A turn in which the model calls tools, each `[name, arguments]`. Arguments that are text go as they are. */
 export function calls(...list: [name: string, args?: unknown][]) {
