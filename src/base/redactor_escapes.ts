@@ -16,8 +16,9 @@ interface Decoder {
 const DEEPEST = 3;
 const WINDOW = 1 << 20;
 const WRAPPED_LINE = 60;
+// Paths, patterns, shells and Markdown put a backslash before other punctuation than JSON does.
 const SIMPLE: (Escape | undefined)[] = [];
-for (const [letter, char] of ["b\b", "f\f", "n\n", "r\r", "t\t", '""', "''", "//", "\\\\"]) {
+for (const [letter, char = letter] of ["b\b", "f\f", "n\n", "r\r", "t\t", ..." !\"#$%&'()*+,-./:;<=>?@[\\]^_`{|}~"]) {
   SIMPLE[letter.charCodeAt(0)] = [2, char.charCodeAt(0)];
 }
 

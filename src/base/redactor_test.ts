@@ -28,6 +28,7 @@ const SPELLINGS: Record<string, (text: string) => string> = {
   "Go's json": (text) => escaped(text).replace(/[<>&]/g, unit),
   "PHP's json": (text) => escaped(text).replaceAll("/", "\\/"),
   "all units": (text) => text.replace(/[^]/g, unit),
+  "a quoted pattern": (text) => text.replace(/[ -/:-@[-`{-~]/g, "\\$&"),
   url: encodeURIComponent,
   "url with reserved characters kept": encodeURI,
   "url in lower case": (text) => encodeURIComponent(text).replace(/%../g, (hex) => hex.toLowerCase()),

@@ -27,6 +27,8 @@ export function evaluationFailure(reason: string, values: ReadonlyMap<string, un
   if (reason.startsWith(DETAILED)) return failed(...JSON.parse(reason.slice(1)) as [string, FailureDetails]);
   const message = reason
     .replace(/^field not found: ([^]*)/, 'there is no key "$1"')
+    .replace(/^Failed to parse timestamp[^]*/, "timestamp() takes text like 2025-01-31T12:00:00Z, with its zone")
+    .replace(/^Failed to parse duration[^]*/, "duration() takes text like 1m30s")
     .replace(/^index (\S+) out of bounds.*/, "there is no item $1")
     .replace(/^found no matching overload for '?[_@]?(.+?)_?'? applied to '(.*)'$/, "$1 does not work on $2");
   const holdsJson = [...values].find(([, value]) => typeof value === "string" && /^\s*[[{]/.test(value))?.[0];

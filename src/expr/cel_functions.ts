@@ -66,9 +66,8 @@ function guardText(other: CelValue, text: CelValue, name: string, operator: stri
   if (typeof text !== "string") return other;
   let met = other;
   if (operator === "@in") {
-    if (!isCelList(other) || other.size === 0) return other;
-    for (const item of other) if (typeof item === "string") return other;
-    met = other.get(0)!;
+    const items = isCelList(other) ? [...other] : [];
+    met = items.find((item) => typeof item === "string") ?? items.find((item) => item !== null) ?? null;
   }
   const refuse = (kind: string, instead: string): never => {
     throw celFailure(`${name} is text, and here it meets ${kind}`, { hint: `write ${instead}` });
@@ -77,7 +76,8 @@ function guardText(other: CelValue, text: CelValue, name: string, operator: stri
   if (isNumeric(met)) refuse("a number", `${/^-?\d*\.\d/.test(text) ? "double" : "int"}(${name})`);
   if (typeof met === "boolean") refuse("a boolean", `bool(${name}), or compare it with "${met}" in quotes`);
   if (name === "output") return other;
-  if (met === null) refuse("null", `${name} == "": a null is kept as empty text`);
+  // A field that is null in some rows may well be compared with a variable. The word null may not.
+  if (operator === "null") refuse("null", `${name} == "": a null is kept as empty text`);
   if (isCelList(met) || isCelMap(met)) refuse(isCelList(met) ? "a list" : "a map", `json(${name})`);
   return other;
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { failuresOf } from "../base/errors.ts";
+import { failureOf } from "../../tests/support/failure_of.ts";
 import { type Json, parseJson } from "../base/json.ts";
 import { loadCel } from "./cel.ts";
 
@@ -18,16 +18,6 @@ const variables = new Map<string, Json>(Object.entries({
   ),
 }));
 const valueOf = (source: string) => JSON.stringify(compile(source).evaluate((name) => variables.get(name)));
-
-function failureOf(run: () => unknown) {
-  try {
-    run();
-  } catch (error) {
-    const [{ exit, message, hint = "" }] = failuresOf(error);
-    return `${exit} ${message}; ${hint}`;
-  }
-  return "no failure";
-}
 
 function assertValues(cases: Record<string, string>) {
   for (const [source, expected] of Object.entries(cases)) assert.equal(valueOf(source), expected, source);
@@ -104,6 +94,7 @@ Deno.test("a variable's text never meets another type silently", () => {
     '[n == "3", n != flag, n in ["3", 4], n in [], output != null, [1].all(n, n == 1)]':
       "[true,true,true,false,true,true]",
   });
+  assertValues({ '[output.nil == n, n in [null], [null, "3"].filter(x, x == n)]': '[false,false,["3"]]' });
   assert.match(failureOf(() => compile("output != 0").evaluate(() => "0")), /int\(output\)/);
 });
 
@@ -122,6 +113,7 @@ Deno.test("what cannot be evaluated fails with its cause", () =>
     "output.text > 1": /> does not work on \(string, int\)/,
     '"a".substring(2)': /outside a text/,
     '"%d".format([1.5])': /format/,
+    "timestamp(n)": /takes text like 2025/,
     "timestamp(1700000000000)": /takes seconds/,
   }));
 

@@ -32,6 +32,10 @@ function textIn({ exprKind }: Expr): string | undefined {
   return exprKind.value.constantKind.value;
 }
 
+function isNull({ exprKind }: Expr): boolean {
+  return exprKind.case === "constExpr" && exprKind.value.constantKind.case === "nullValue";
+}
+
 function node(like: Expr, kind: string, value: object): Expr {
   return { ...like, exprKind: { case: kind, value } } as Expr;
 }
@@ -93,7 +97,7 @@ export function prepareTree(
       for (const side of call.function === "@in" ? [0] : [0, 1]) {
         const [name, other] = [nameOf(sides[side]), sides[1 - side]];
         if (name === undefined || bound.includes(name) || textIn(other) !== undefined) continue;
-        call.args[1 - side] = guarded(other, sides[side], call.function);
+        call.args[1 - side] = guarded(other, sides[side], isNull(other) ? "null" : call.function);
       }
     }
   }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { failuresOf } from "../base/errors.ts";
+import { failureOf } from "../../tests/support/failure_of.ts";
 import { isObject, type Json, parseJson } from "../base/json.ts";
 import { differences, pathText } from "../base/json_compare.ts";
 import { applyPath, compilePath, removePath } from "./path.ts";
@@ -13,16 +13,6 @@ const document = parseJson(
   {"n": "Jane", "age": 47, "nets": [], "x": 1}]}`,
 );
 const grab = (path: string, value = document) => JSON.stringify(applyPath(compilePath(path), value));
-
-function failureOf(run: () => unknown) {
-  try {
-    run();
-  } catch (error) {
-    const [{ exit, message, hint = "" }] = failuresOf(error);
-    return `${exit} ${message}; ${hint}`;
-  }
-  return "no failure";
-}
 
 Deno.test("every form of path", () => {
   const cases = {

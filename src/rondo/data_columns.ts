@@ -48,10 +48,14 @@ export function unreadColumns(path: string, columns: readonly string[], wanted: 
     const near = closest(column, wanted);
     return near === undefined ? [] : [`should the column "${column}" be "${near}"?`];
   });
+  // What a step answers is no column, and `user.id` is read from the column `user`.
+  const variables = [...new Set(Array.from(wanted, (name) => name.split(".")[0]))].filter((name) =>
+    !/^(?:output|reply)$/.test(name)
+  );
   return mistake(`the rondo reads no column of ${path}`, {
     notes: [{ label: "columns", text: columns.join(", ") || "(none)" }, {
       label: "it reads",
-      text: [...wanted].join(", ") || "(no variable)",
+      text: variables.join(", ") || "(no variable)",
     }],
     hint: typo ?? "name the columns after the rondo's variables, which it reads as {{name}}",
   });
