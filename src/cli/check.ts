@@ -1,10 +1,67 @@
+/** `ocarina check`: a server against the specification. */
 import { mistake } from "../base/errors.ts";
+import { MIB, readSource } from "../base/files.ts";
+import { parseBaseline } from "../check/baseline.ts";
+import { statusLine } from "../report/status_line.ts";
+import { TextReporter } from "../report/text.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { REPORT_FLAGS, withReports } from "./report_flags.ts";
+import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
 
+function waitOf(args: Args, flag: string): number | undefined {
+  if (args.duration(flag) === 0) throw mistake(`--${flag} must be more than 0`);
+  return args.duration(flag);
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("check is not built yet")),
+  usage: "SERVER",
+  description:
+    "Checks a server against the MCP specification, in each era that it speaks. It calls only read-only tools.",
+  examples: [
+    "ocarina check npx -y @modelcontextprotocol/server-memory",
+    "ocarina check --strict --baseline known.txt --report junit=check.xml http://127.0.0.1:8080/mcp",
+  ],
+  flags: [
+    { name: "strict", help: "Fail on warnings too" },
+    { name: "baseline", value: "FILE", help: "The ids of the checks that are known to fail" },
+    { name: "timeout", value: "DURATION", help: "How long to wait for each reply (10s)" },
+    { name: "startup-timeout", value: "DURATION", help: "How long to wait for a connection's first reply (60s)" },
+    { name: "quiet", short: "q", help: "Show failures only" },
+    { name: "verbose", help: "Also show the frames of each pass, and the checks of other revisions and transports" },
+    ...REPORT_FLAGS,
+    ...SERVER_FLAGS,
+  ],
+  serverAt: 0,
+  run: (args, host) =>
+    withReports(args, host, "check", async (reports) => {
+      const [quiet, verbose] = [args.has("quiet"), args.has("verbose")];
+      if (quiet && verbose) throw mistake("--quiet and --verbose cannot be used together");
+      const spec = serverFromArgs(args, host), path = args.get("baseline"), line = statusLine(host);
+      const timeoutMs = waitOf(args, "timeout") ?? 10_000;
+      const startupMs = waitOf(args, "startup-timeout") ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
+      const [{ checkServer }, { CHECKS }] = await Promise.all([import("../check/run.ts"), import("../check/table.ts")]);
+      const baseline = path === undefined ? [] : parseBaseline(readSource(path, MIB), CHECKS.map(({ id }) => id));
+      const text = reports.text ? new TextReporter(host, { quiet, verbose }) : undefined;
+      line.spin("connecting");
+      const run = await checkServer(spec, {
+        host,
+        trace: traceOf(args, host),
+        timeoutMs,
+        startupMs,
+        strict: args.has("strict"),
+        baseline,
+        onSuite: (name) => text?.suite(name),
+        onStart: (id) => line.spin(id),
+        onCase(result, belongs): void {
+          const output = verbose ? result.details?.at(-1)?.text : undefined;
+          // A known failure has been read before, and would bury the new ones.
+          const failures = result.recovered === "known" && !verbose ? [] : result.failures;
+          if (belongs || verbose) text?.case({ ...result, output, failures });
+        },
+      });
+      text?.summary(run);
+      return run;
+    }),
 };

@@ -1,0 +1,177 @@
+/** HTTP in every revision: statuses, content types, sessions, and who may ask. */
+import { REVISION, SESSION } from "../http_wire.ts";
+import { type Check, seen, UNKNOWN_NAME, UNKNOWN_REVISION, wantStatus, WITH_SESSIONS } from "../check.ts";
+import { type Exchange, got } from "../exchange.ts";
+import { harmlessMethod } from "../listings.ts";
+import type { Probe } from "../probe.ts";
+
+/** A name that RFC 2606 keeps from ever resolving. It is only written in headers. */
+const FOREIGN = "ocarina-check.invalid";
+const SENDING = "basic/transports#sending-messages-to-the-server", SESSIONS = "basic/transports#session-management";
+const SECURITY = "basic/transports#security-warning";
+const STREAMABLE = { over: ["http"], from: "2025-03-26" } as const;
+const OF_SESSIONS = { ...STREAMABLE, ...WITH_SESSIONS, without: "the server gives no session id" } as const;
+const NOT_LOCAL = "the server is not at a plain HTTP address on this machine";
+
+const isRefusal = ({ http }: Exchange): boolean => http!.status >= 400 && http!.status < 500;
+
+/** The server's URL, where a web page could reach it by DNS rebinding. */
+function localUrl({ spec }: Probe): URL | undefined {
+  const url = "url" in spec ? URL.parse(spec.url) : null;
+  return url?.protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname) ? url : undefined;
+}
+
+/** The first request that a client would make, with more headers. */
+async function knock(probe: Probe, headers: Record<string, string>): Promise<Exchange> {
+  await probe.ready();
+  if (probe.transport === "sse") return probe.tell(undefined, undefined, { verb: "GET", headers, odd: true });
+  if (probe.stateless) return probe.ask(harmlessMethod(probe), undefined, { headers, odd: true });
+  return probe.initialize(probe.revision, { headers, odd: true });
+}
+
+/** The checks. */
+export const HTTP: Check[] = [{
+  id: "http-notification",
+  level: "MUST",
+  ...STREAMABLE,
+  rule: "Answer a notification with 202 and no body, or with an error status where the server cannot accept it.",
+  source: SENDING,
+  async run(probe) {
+    const unknown = await probe.tell(`notifications/${UNKNOWN_NAME}`, undefined, { odd: true });
+    const known = probe.exchanges.filter(({ message, http }) => message.method === "notifications/initialized" && http);
+    return [...known.slice(0, 1), unknown].map((told) => {
+      const { status, body } = told.http!, what = told === unknown ? "a notification" : String(told.message.method);
+      if (told === unknown && status >= 400) return seen(told);
+      return status === 202 ? seen(told, body !== "" && `${what} got a body`) : wantStatus(told, what, 202);
+    });
+  },
+}, {
+  id: "http-bad-json",
+  level: "SHOULD",
+  ...STREAMABLE,
+  rule: "Refuse a body that is not JSON with a 4xx status or the error -32700.",
+  source: "https://www.jsonrpc.org/specification#error_object",
+  async run(probe) {
+    const told = await probe.tell(undefined, undefined, { body: '{"jsonrpc":', odd: true });
+    const refused = isRefusal(told) || told.frames.some((frame) => frame.startsWith("<") && frame.includes("-32700"));
+    return [seen(told, !refused && `a body that is not JSON got HTTP ${told.http!.status}`)];
+  },
+}, {
+  id: "http-get",
+  level: "MUST",
+  ...STREAMABLE,
+  ...WITH_SESSIONS,
+  rule: "Answer a GET with an event stream, or with 405.",
+  source: "basic/transports#listening-for-messages-from-the-server",
+  async run(probe) {
+    const asked = await probe.tell(undefined, undefined, { verb: "GET", odd: true }), { status, type } = asked.http!;
+    const holds = status === 405 || (status === 200 && type === "text/event-stream");
+    return [seen(asked, !holds && `a GET got HTTP ${status}${type && ` with ${type}`}`)];
+  },
+}, {
+  id: "http-version-header",
+  level: "MUST",
+  ...STREAMABLE,
+  ...WITH_SESSIONS,
+  from: "2025-06-18",
+  rule: "Refuse a request whose `MCP-Protocol-Version` header names an unknown revision with 400.",
+  source: "basic/transports#protocol-version-header",
+  async run(probe) {
+    const headers = { [REVISION]: UNKNOWN_REVISION };
+    const asked = await probe.ask(harmlessMethod(probe), undefined, { headers, odd: true });
+    return [wantStatus(asked, `a request with MCP-Protocol-Version: ${UNKNOWN_REVISION}`, 400)];
+  },
+}, {
+  id: "http-session-id",
+  level: "MUST",
+  ...OF_SESSIONS,
+  rule: "Make session ids of visible ASCII characters only, with no space.",
+  source: SESSIONS,
+  run({ exchanges: [opening] }) {
+    const id = opening.http!.headers.get(SESSION);
+    return id === null ? [] : [seen(opening, !/^[!-~]+$/.test(id) && "the session id has another character, or none")];
+  },
+}, {
+  id: "http-session-required",
+  level: "SHOULD",
+  ...OF_SESSIONS,
+  rule: "Refuse a request without its session id with 400, where the server needs one.",
+  source: SESSIONS,
+  without: "the server gives no session id, or does not need it",
+  async run(probe) {
+    if (!probe.session[SESSION]) return [];
+    const asked = await probe.ask(harmlessMethod(probe), undefined, { headers: { [SESSION]: undefined }, odd: true });
+    return asked.result ? [] : [wantStatus(asked, "a request without its session id", 400)];
+  },
+}, {
+  id: "http-session-ended",
+  level: "MUST",
+  ...OF_SESSIONS,
+  rule: "Answer a request in a session that has ended with 404, which tells the client to begin a new one.",
+  source: SESSIONS,
+  without: "the server gives no session id, or does not let clients end a session",
+  async run(probe) {
+    if (!probe.session[SESSION]) return [];
+    const opening = await knock(probe, {});
+    if (!opening.result) return [{ evidence: opening, doubt: `a second session's initialize got ${got(opening)}` }];
+    const asking = { headers: await probe.initialized(opening), odd: true };
+    const ended = await probe.tell(undefined, undefined, { ...asking, verb: "DELETE" });
+    if (ended.http!.status >= 300) return [];
+    const late = await probe.ask(harmlessMethod(probe), undefined, asking);
+    const { fault } = wantStatus(late, "a request after its session's DELETE", 404);
+    return [seen({ frames: [...ended.frames, ...late.frames] }, fault)];
+  },
+}, {
+  id: "http-origin",
+  level: "MUST",
+  over: ["http", "sse"],
+  rule: "Refuse a request whose `Origin` is a foreign site: with 403, or before 2025-11-25 with any 4xx status.",
+  source: SECURITY,
+  async run(probe) {
+    const asked = await knock(probe, { origin: `http://${FOREIGN}` });
+    if (probe.revision < "2025-11-25" && isRefusal(asked)) return [seen(asked)];
+    const { fault } = wantStatus(asked, `a request with Origin: http://${FOREIGN}`, 403);
+    // A public server may mean to serve every site.
+    return [localUrl(probe) || isRefusal(asked) ? seen(asked, fault) : { evidence: asked, doubt: fault }];
+  },
+}, {
+  id: "http-rebinding",
+  level: "MUST",
+  over: ["http", "sse"],
+  rule: "On this machine, refuse a request whose `Host` and `Origin` both name a foreign site, as after DNS rebinding.",
+  source: SECURITY,
+  without: NOT_LOCAL,
+  async run(probe) {
+    if (!localUrl(probe)) return [];
+    const asked = await knock(probe, { host: FOREIGN, origin: `http://${FOREIGN}` });
+    return [
+      seen(asked, !isRefusal(asked) && `a request with Host and Origin of ${FOREIGN} got HTTP ${asked.http!.status}`),
+    ];
+  },
+}, {
+  id: "http-own-origin",
+  level: "SHOULD",
+  over: ["http", "sse"],
+  rule: "On this machine, serve a request whose `Origin` is the server's own.",
+  source: SECURITY,
+  without: NOT_LOCAL,
+  async run(probe) {
+    const origin = localUrl(probe)?.origin;
+    return origin ? [wantStatus(await knock(probe, { origin }), `a request with Origin: ${origin}`, 200)] : [];
+  },
+}];
+
+/** The check that reads every response. */
+export const CONTENT_TYPE: Check = {
+  id: "http-content-type",
+  level: "MUST",
+  ...STREAMABLE,
+  rule: "Answer a request with `application/json` or `text/event-stream`.",
+  source: SENDING,
+  run: ({ exchanges }) =>
+    exchanges.filter(({ message, http, odd }) => message.id !== undefined && http && http.status < 300 && !odd)
+      .map((exchange) => {
+        const { type } = exchange.http!, holds = type === "application/json" || type === "text/event-stream";
+        return seen(exchange, !holds && `a request was answered with ${type || "no content type"}`);
+      }),
+};

@@ -1,0 +1,27 @@
+/** Where a check's rule is written. The table names the pages of 2025-11-25, or of the first revision to have one. */
+import type { Revision } from "../mcp/types.ts";
+import type { Check } from "./check.ts";
+
+const MOVED: Partial<Record<Revision, Record<string, string>>> = {
+  "2024-11-05": {
+    "basic#messages": "basic/messages",
+    "basic#requests": "basic/messages#requests",
+    "basic#responses": "basic/messages#responses",
+    "basic#notifications": "basic/messages#notifications",
+  },
+  "2026-07-28": {
+    "basic/lifecycle#operation": "basic#meta",
+    "basic/transports#stdio": "basic/transports/stdio",
+    "basic/transports#security-warning": "basic/transports/streamable-http#security-%26-endpoint",
+    "basic/transports#sending-messages-to-the-server": "basic/transports/streamable-http#sending-messages",
+    "basic/utilities/progress#behavior-requirements": "basic/patterns/progress#behavior-requirements",
+  },
+};
+
+/** The link for a check in a revision, or in the nearest revision that has the rule. */
+export function linkOf({ source, from, until }: Check, wanted: Revision): string {
+  if (source.startsWith("https:")) return source;
+  const revision = from && wanted < from ? from : until && wanted > until ? until : wanted;
+  const early = source === "basic#schema" && revision < "2025-03-26" ? "basic" : source;
+  return `https://modelcontextprotocol.io/specification/${revision}/${MOVED[revision]?.[source] ?? early}`;
+}
