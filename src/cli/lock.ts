@@ -1,10 +1,128 @@
-import { mistake } from "../base/errors.ts";
+/** `ocarina lock`. */
+import { existsSync, statSync } from "node:fs";
+import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
+import { EXIT, mistake } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { type Json, parseJson } from "../base/json.ts";
+import { plural, printable } from "../base/text.ts";
+import { countsOf, type Drift, driftOf, serverDrift } from "../contract/drift.ts";
+import { driftTally, driftText } from "../contract/drift_text.ts";
+import { lockText, readLock } from "../contract/lock_file.ts";
+import { type Contract, contractOf, LOCKED_KINDS } from "../contract/lock_form.ts";
+import type { Catalog } from "../mcp/catalog.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { CONTRACT_FLAGS, type Result, type Subjects, withRondos } from "./contract_flags.ts";
 
+/** Takes secrets, and the folder that differs from run to run, out of a server's definitions. */
+function cleaner({ tmpDir }: Subjects, host: Host): (value: Json) => Json {
+  return (value) => {
+    const folder = tmpDir.made && JSON.stringify(tmpDir.made).slice(1, -1);
+    return host.redactor.maskJson(folder ? parseJson(JSON.stringify(value).replaceAll(folder, "{{tmp_dir}}")) : value);
+  };
+}
+
+/** The live contracts of the servers that the rondo calls, and of `more`. Rows of data may make one name several. */
+async function liveContracts(subjects: Subjects, host: Host, more: Iterable<string>): Promise<Map<string, Contract[]>> {
+  const [plan] = subjects.plans;
+  const defined = [...more].filter((name) => plan.servers.has(name));
+  const catalogs = new Map<string, Set<Catalog>>();
+  for (const outline of subjects.outlines(plan)) {
+    for (const name of new Set([...outline.calls.map(({ server }) => server), ...defined])) {
+      catalogs.set(
+        name,
+        (catalogs.get(name) ?? new Set()).add(await subjects.live.catalog(outline, name, LOCKED_KINDS)),
+      );
+    }
+  }
+  const clean = cleaner(subjects, host);
+  return new Map([...catalogs].map(([name, all]) => [name, [...all].map((each) => contractOf(each, clean))]));
+}
+
+function contents(servers: ReadonlyMap<string, Contract>): string {
+  const counts = countsOf(servers.values()).filter(([noun, count]) => count > 0 || noun === "tool");
+  return `${counts.map(([noun, count]) => plural(count, noun)).join(", ")} of ${plural(servers.size, "server")}`;
+}
+
+/** A file that `--out` names may be something else, such as the rondo. */
+function assertReplaceable(path: string): void {
+  const stat = statSync(path, { throwIfNoEntry: false });
+  try {
+    if (stat?.isFile() && stat.size > 0) readLock(path);
+  } catch {
+    throw mistake(`${path} exists, and is not a usable lock`, { hint: "delete it first, or name another file" });
+  }
+}
+
+async function write(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
+  assertWritable(path);
+  if (args.has("out")) assertReplaceable(path);
+  const servers = new Map<string, Contract>();
+  for (const [name, [first, ...rest]] of await liveContracts(subjects, host, [])) {
+    if (rest.some((other) => driftOf(name, first, other, false).length > 0)) {
+      throw mistake(`the rows of --data make "${name}" servers that differ`, { hint: "lock each with -e and --out" });
+    }
+    servers.set(name, first);
+  }
+  if (servers.size === 0) {
+    throw mistake(`${subjects.plans[0].source.path} calls no server, so there is nothing to lock`);
+  }
+  writeAtomically(path, lockText(servers));
+  const lock = host.redactor.mask(path);
+  return {
+    exit: EXIT.ok,
+    text: `wrote ${printable(lock)}: ${contents(servers)}\n`,
+    json: { lock, servers: [...servers.keys()] },
+  };
+}
+
+async function check(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
+  if (!existsSync(path)) throw mistake(`there is no lock at ${path}`, { hint: "write one with ocarina lock" });
+  const { servers, legacy } = readLock(path);
+  if (servers.size === 0) throw mistake(`${path} locks no server`, { hint: "write it anew with ocarina lock" });
+  const live = await liveContracts(subjects, host, servers.keys());
+  const all = [...new Set([...servers.keys(), ...live.keys()])].flatMap((name) => {
+    if (!servers.has(name) || !live.has(name)) return serverDrift(name, servers.has(name));
+    const locked = contractOf(servers.get(name)!, (value) => host.redactor.maskJson(value));
+    return live.get(name)!.flatMap((contract) => driftOf(name, locked, contract, legacy));
+  });
+  const drift = [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
+  const counts = ({ verdict }: Drift): boolean =>
+    verdict === "breaking" || (verdict === "compatible" && !args.has("breaking"));
+  const lock = host.redactor.mask(path);
+  const verdict = drift.every((each) => each.verdict === "new")
+    ? `no drift: ${contents(servers)} match ${printable(lock)}${drift.length > 0 ? `; ${drift.length} new` : ""}`
+    : `${driftTally(drift)}, against ${printable(lock)}`;
+  const remark = legacy
+    ? "this lock holds descriptions and input schemas only; ocarina lock writes a fuller one\n"
+    : "";
+  return {
+    exit: drift.some(counts) ? EXIT.failed : EXIT.ok,
+    text: `${drift.length > 0 ? `${driftText(drift, host.stdout)}\n` : ""}${verdict}\n${remark}`,
+    json: { lock, changes: drift.map((each) => ({ ...each })) },
+  };
+}
+
+function run(args: Args, host: Host): Promise<number> {
+  const [rondo, second] = args.positionals;
+  return withRondos(args, host, (subjects) => {
+    if (second !== undefined || statSync(rondo).isDirectory()) throw mistake("lock takes one rondo's file");
+    if (args.has("breaking") && !args.has("check")) throw mistake("--breaking needs --check");
+    return (args.has("check") ? check : write)(args.get("out") ?? `${rondo}.lock`, subjects, args, host);
+  });
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("lock is not built yet")),
+  usage: "RONDO",
+  description: "Writes the tools, prompts and resource templates of the rondo's servers to a lock file.\n" +
+    "With --check, holds the live servers against it, and shows each change as breaking or compatible.",
+  examples: ["ocarina lock smoke.yaml", "ocarina lock smoke.yaml --check --breaking"],
+  flags: [
+    { name: "check", help: "Fail where something locked is gone or has changed" },
+    { name: "breaking", help: "With --check, fail on breaking changes only" },
+    { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock)" },
+    ...CONTRACT_FLAGS,
+  ],
+  run,
 };

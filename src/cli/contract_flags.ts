@@ -1,0 +1,92 @@
+/** What `validate`, `diff` and `lock` share: their flags, their rondos, and where their result goes. */
+import { exitOf, type Failure, failuresOf } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import type { JsonObject } from "../base/json.ts";
+import { type Outline, outlineOf } from "../contract/calls.ts";
+import { LiveServers } from "../contract/live.ts";
+import { TmpDir } from "../engine/tmp_dir.ts";
+import { loadRondos } from "../plan/find_rondos.ts";
+import type { RootPlan } from "../plan/plan.ts";
+import { writeErrors } from "../report/failure_text.ts";
+import { inertInLog } from "../report/lines.ts";
+import type { Args } from "./args.ts";
+import type { Flag } from "./command.ts";
+import { DATA_FLAG, dataRows, RONDO_FLAGS, rondoInputs, rowVariables, warnOfInputs } from "./rondo_flags.ts";
+import { openSessions } from "./server_flags.ts";
+
+/** Their common flags. */
+export const CONTRACT_FLAGS: Flag[] = [
+  ...RONDO_FLAGS,
+  DATA_FLAG,
+  { name: "output", value: "FORMAT", choices: ["text", "json"], help: "What goes to stdout (text)" },
+];
+
+/** The rondos of a command line. */
+export interface Subjects {
+  plans: RootPlan[];
+  /** The names that `-e` and `--data` give. */
+  given: string[];
+  /** What a rondo would do, for each row of data. */
+  outlines(plan: RootPlan): Iterable<Outline>;
+  live: LiveServers;
+  tmpDir: TmpDir;
+}
+
+/** What a command found. Its texts are masked. */
+export interface Result {
+  exit: number;
+  text: string;
+  json: JsonObject;
+  /** What kept it from looking: mistakes, and servers that could not be reached. They go to stderr. */
+  errors?: Failure[];
+}
+
+/** A failure in a JSON result. */
+export function failureJson({ message, at, hint, expected, actual }: Failure, host: Host): JsonObject {
+  const mask = (text?: string): string | undefined => text && host.redactor.mask(text);
+  const place = { file: mask(at?.file), line: at?.line, column: at?.column };
+  return { message: mask(message), ...place, expected: mask(expected), actual: mask(actual), hint: mask(hint) };
+}
+
+async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subjects> {
+  const inputs = rondoInputs(args, host);
+  const offline = args.has("offline");
+  const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
+  const rows = await dataRows(args, plans);
+  warnOfInputs(plans, inputs, host);
+  function* outlines(plan: RootPlan): Generator<Outline> {
+    for (let index = 0; index < (rows?.length ?? 1); index++) {
+      const variables = rowVariables(rows?.at(index), inputs);
+      yield outlineOf(plan, { variables, tmpDir: tmpDir.path, protocol: inputs.protocol, offline }, host);
+    }
+  }
+  const live = new LiveServers(host, () => openSessions(args, host));
+  return { plans, given: [...inputs.variables.keys(), ...rows?.columns ?? []], outlines, live, tmpDir };
+}
+
+/** Loads the rondos, runs `body` and writes its result. With `--output json`, stdout has JSON whatever went wrong. */
+export async function withRondos(
+  args: Args,
+  host: Host,
+  body: (subjects: Subjects) => Promise<Result>,
+): Promise<number> {
+  const tmpDir = new TmpDir(host.env);
+  let result: Result;
+  try {
+    result = await body(await subjectsOf(args, host, tmpDir));
+  } catch (error) {
+    const errors = failuresOf(error);
+    result = { exit: exitOf(errors), text: "", json: {}, errors };
+  } finally {
+    tmpDir.remove();
+  }
+  const { exit, text, json, errors = [] } = result;
+  if (errors.length > 0) writeErrors(errors, host);
+  if (args.get("output") !== "json") host.stdout.write(inertInLog(text, host.env));
+  else {
+    const report = { version: 1, ok: exit === 0, errors: errors.map((each) => failureJson(each, host)), ...json };
+    const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+    host.stdout.write(`${JSON.stringify(report, null, 2).replace(/[\x7f-\x9f]/g, escape)}\n`);
+  }
+  return exit;
+}

@@ -1,0 +1,72 @@
+/** How one tool, prompt or resource template changed. */
+import { isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { sameJson } from "../base/json_compare.ts";
+import { type Change, described, segment } from "./change.ts";
+import { schemaChanges } from "./schema_changes.ts";
+
+type Compare = (was: Json | undefined, now: Json | undefined) => Change[];
+
+const objectOf = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
+
+function change(breaks: boolean, path: string, text: Omit<Change, "verdict" | "path">): Change {
+  return { verdict: breaks ? "breaking" : "compatible", path, ...text };
+}
+
+/** Compares two objects field by field. */
+function fields(path: string, breaks: (name: string, was?: Json, now?: Json) => boolean): Compare {
+  return (was, now) =>
+    Object.keys({ ...objectOf(was), ...objectOf(now) }).flatMap((name) => {
+      const [a, b] = [own(objectOf(was), name), own(objectOf(now), name)];
+      return sameJson(a, b) ? [] : change(breaks(name, a, b), path, described(name, a, b));
+    });
+}
+
+/** The value with which each hint promises something. Without it, the specification assumes the worst. */
+const PROMISES: JsonObject = { destructiveHint: false, idempotentHint: true, openWorldHint: false };
+
+function hintBreaks(name: string, was?: Json, now?: Json): boolean {
+  // Clients run a read-only tool without asking, so gaining this hint matters as much as losing it.
+  if (name === "readOnlyHint") return (was === true) !== (now === true);
+  return was !== undefined && was === own(PROMISES, name);
+}
+
+function taskBreaks(name: string, was: Json = "forbidden", now: Json = "forbidden"): boolean {
+  return name === "taskSupport" && was !== now && now !== "optional";
+}
+
+/** A prompt's arguments as the schema that they amount to. */
+function argumentSchema(list: Json | undefined): JsonObject {
+  const all = Array.isArray(list) ? list.filter(isObject) : [];
+  return {
+    properties: Object.fromEntries(all.map(({ name, description, title }) => [name, { description, title }])),
+    required: all.filter(({ required }) => required === true).map(({ name }) => String(name)),
+  };
+}
+
+const COMPARISONS: Record<string, Compare> = {
+  inputSchema: (was, now) => schemaChanges(was, now, "input", "inputSchema"),
+  outputSchema: (was, now) =>
+    was === undefined || now === undefined
+      ? [change(now === undefined, "outputSchema", { message: now === undefined ? "was removed" : "was added" })]
+      : schemaChanges(was, now, "output", "outputSchema"),
+  arguments: (was, now) => schemaChanges(argumentSchema(was), argumentSchema(now), "input", "arguments"),
+  annotations: fields("annotations", hintBreaks),
+  execution: fields("execution", taskBreaks),
+};
+
+/** The changes between two locked forms of a definition. Whatever differs gives at least one. */
+export function definitionChanges(was: JsonObject, now: JsonObject): Change[] {
+  return Object.keys({ ...was, ...now }).flatMap((name) => {
+    const [a, b] = [own(was, name), own(now, name)];
+    if (sameJson(a, b)) return [];
+    const path = segment(name).replace(/^\./, "");
+    if (!Object.hasOwn(COMPARISONS, name)) {
+      const text = described("it", a, b);
+      return change(name === "mimeType" && a !== undefined, path, { ...text, message: text.message.slice(3) });
+    }
+    const changes = COMPARISONS[name](a, b);
+    return changes.length > 0
+      ? changes
+      : change(false, path, { message: "is written differently, and means the same" });
+  });
+}

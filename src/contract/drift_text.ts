@@ -1,0 +1,46 @@
+/** Drift as people read it. */
+import type { Output } from "../base/host.ts";
+import { oneLine, plural } from "../base/text.ts";
+import { type Color, paint } from "../report/color.ts";
+import { commonStart, visible, windowAround } from "../report/visible.ts";
+import type { Verdict } from "./change.ts";
+import type { Drift } from "./drift.ts";
+
+const COLORS: Record<Verdict, Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
+const ORDER: readonly Verdict[] = ["breaking", "compatible", "new"];
+const MOST_SHOWN = 2000;
+
+/** The stretch in which a text differs from another, with some of what is around it. Hidden characters show. */
+function differing(text: string, other = ""): string {
+  const from = commonStart(text, other);
+  let same = 0;
+  while (same < Math.min(text.length, other.length) - from && text.at(-1 - same) === other.at(-1 - same)) same++;
+  const [start] = windowAround(text, from, 120);
+  const [, end] = windowAround(text, 0, Math.min(text.length - same + 40, start + MOST_SHOWN));
+  return `${start > 0 ? "…" : ""}${visible(text.slice(start, end))}${end < text.length ? "…" : ""}`;
+}
+
+function changeLines({ verdict, path, message, was, now }: Drift, output: Output): string {
+  const label = paint(output, COLORS[verdict], verdict.padEnd(10));
+  const side = (sign: string, color: Color, text?: string, other?: string): string =>
+    text === undefined ? "" : `${" ".repeat(14)}${paint(output, color, `${sign} ${differing(text, other)}`)}\n`;
+  const line = `  ${label}  ${path && `${oneLine(path)}: `}${oneLine(message, 1000)}\n`;
+  return line + side("-", "red", was, now) + side("+", "green", now, was);
+}
+
+/** The changes under a heading for each definition, the broken ones first. Their texts must be masked. */
+export function driftText(drift: readonly Drift[], output: Output): string {
+  const several = drift.some(({ server }) => server !== "default");
+  const heading = ({ server, kind, name }: Drift): string =>
+    `${kind} ${visible(name)}${several && kind !== "server" ? ` of ${visible(server)}` : ""}`;
+  const worstFirst = drift.toSorted((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict));
+  return [...Map.groupBy(worstFirst, heading)].map(([title, changes]) =>
+    `${paint(output, "bold", title)}\n${changes.map((change) => changeLines(change, output)).join("")}`
+  ).join("");
+}
+
+/** Such as `2 breaking changes, 1 compatible, 3 new`. */
+export function driftTally(drift: readonly Drift[]): string {
+  const [breaking, compatible, added] = ORDER.map((verdict) => drift.filter((each) => each.verdict === verdict).length);
+  return `${plural(breaking, "breaking change")}, ${compatible} compatible, ${added} new`;
+}

@@ -1,0 +1,41 @@
+/** A step's values as far as they can be known without running anything. */
+import { type Failure, failuresOf } from "../base/errors.ts";
+import { isUnset, type Scope } from "../engine/scope.ts";
+import { expand, isWhole, type Template } from "../expr/template.ts";
+import type { Json } from "../base/json.ts";
+import type { Value } from "../expr/template_value.ts";
+
+/** A value whose templates were filled in. A `text` without `text` is one that only a run can know. */
+export type Known =
+  | { kind: "literal"; value: Json }
+  | { kind: "text"; text?: string; whole: boolean }
+  | { kind: "list"; items: Known[] }
+  | { kind: "map"; entries: [string, Known][] };
+
+/** Fills templates in, and tells `fault` of those that no run could fill in. */
+export class Filler {
+  constructor(readonly scope: Scope, readonly fault: (failure: Failure) => void) {}
+
+  /** What `compute` gives, or `undefined` where a variable has no value yet. The flow of variables judges those. */
+  attempt<T>(compute: () => T): T | undefined {
+    try {
+      return compute();
+    } catch (error) {
+      const failures = failuresOf(error);
+      if (!isUnset(error) && !/variable \S.* is not (defined|set)$/s.test(failures[0].message)) {
+        failures.forEach(this.fault);
+      }
+    }
+  }
+
+  text(template: Template): string | undefined {
+    return this.attempt(() => expand(template, this.scope));
+  }
+
+  value(value: Value): Known {
+    if (value.kind === "literal") return value;
+    if (value.kind === "text") return { kind: "text", text: this.text(value.template), whole: isWhole(value.template) };
+    if (value.kind === "list") return { kind: "list", items: value.items.map((item) => this.value(item)) };
+    return { kind: "map", entries: value.entries.map(([name, item]) => [name, this.value(item)]) };
+  }
+}

@@ -1,0 +1,128 @@
+/**
+ * One place in a JSON Schema, as the set of schemas that all apply there. Unlike a `SchemaView` it loses no keyword,
+ * and it has an identity, so that comparing two recursive schemas ends.
+ */
+import { isObject, type Json, type JsonObject, own, sortedJson } from "../base/json.ts";
+import { sameJson } from "../base/json_compare.ts";
+import { resolveRef } from "../mcp/schema_refs.ts";
+import { SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "../mcp/schema_view.ts";
+
+/** One shape that a value may have: a place with every choice made, and one type. */
+export interface Alternative {
+  place: Place;
+  type: SchemaType | "any";
+  /** It is a branch of a `oneOf`, so a value must fit no other. */
+  exclusive: boolean;
+}
+
+interface Document {
+  root: JsonObject;
+  ids: Map<JsonObject, number>;
+}
+
+const MOST_ALTERNATIVES = 1000;
+const NEVER: JsonObject = { enum: [] };
+
+const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
+const referenceOf = (schema: JsonObject): Json | undefined => schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
+
+/** Whether every value of the type `inner` is one of the type `outer`. */
+export function covers(outer: Alternative["type"], inner: Alternative["type"]): boolean {
+  return outer === inner || outer === "any" || (outer === "number" && inner === "integer");
+}
+
+/** A place. */
+export class Place {
+  readonly parts: readonly JsonObject[];
+  /** References that name nothing in the document. */
+  readonly unresolved: string[] = [];
+
+  private constructor(private readonly document: Document, schemas: readonly (Json | undefined)[]) {
+    const parts = new Set<JsonObject>();
+    const pending = [...schemas];
+    for (const schema of pending) {
+      if (schema === false) parts.add(NEVER);
+      if (!isObject(schema) || parts.has(schema)) continue;
+      parts.add(schema);
+      const reference = referenceOf(schema);
+      const target = typeof reference === "string" ? resolveRef(document.root, schema, reference) : true;
+      if (target === undefined) this.unresolved.push(reference as string);
+      pending.push(target, ...listOf(schema.allOf));
+    }
+    this.parts = [...parts];
+  }
+
+  /** The top of a schema. */
+  static of(schema: Json | undefined): Place {
+    return new Place({ root: isObject(schema) ? schema : {}, ids: new Map() }, [schema]);
+  }
+
+  /** The same for the same schemas of one document. */
+  get key(): string {
+    const { ids } = this.document;
+    return this.parts.map((part) => ids.get(part) ?? ids.set(part, ids.size).get(part)).sort().join();
+  }
+
+  /** The place where these schemas of the same document apply. */
+  at(schemas: readonly (Json | undefined)[]): Place {
+    return new Place(this.document, schemas);
+  }
+
+  /** Each value that a keyword has here. */
+  values(keyword: string): Json[] {
+    return this.parts.map((part) => own(part, keyword)).filter((value) => value !== undefined);
+  }
+
+  /** The names under a keyword that holds a map, such as `properties`. */
+  names(keyword: string): Set<string> {
+    return new Set(this.values(keyword).filter(isObject).flatMap(Object.keys));
+  }
+
+  /** The place under one of those names. */
+  named(keyword: string, name: string): Place {
+    return this.at(this.values(keyword).filter(isObject).map((map) => own(map, name)));
+  }
+
+  /** The only values allowed, from `enum` and `const`. */
+  get allowed(): Json[] | undefined {
+    const lists = [...this.values("enum").filter(Array.isArray), ...this.values("const").map((value) => [value])];
+    return lists.length === 0
+      ? undefined
+      : lists.reduce((a, b) => a.filter((x) => b.some((y: Json) => sameJson(x, y))));
+  }
+
+  #types(): Alternative["type"][] {
+    const limits = this.values("type").map((type) => [type].flat() as SchemaType[]);
+    const allowed = this.allowed?.map(schemaTypeOf);
+    if (allowed) limits.push(allowed);
+    if (limits.length === 0) return ["any"];
+    const types = SCHEMA_TYPES.filter((type) => limits.every((limit) => limit.some((each) => covers(each, type))));
+    if (this.values("nullable").includes(true) && !types.includes("null")) types.push("null");
+    return types.filter((type) => type !== "integer" || !types.includes("number"));
+  }
+
+  /** Every shape that a value may have. Throws a `RangeError` where they are too many. */
+  alternatives(): Alternative[] {
+    const found: Alternative[] = [];
+    const pending = [{ place: this as Place, chosen: [] as Json[], exclusive: false }];
+    for (const { place, chosen, exclusive } of pending) {
+      if (pending.length > MOST_ALTERNATIVES) throw new RangeError("too many alternatives");
+      const oneOf = place.values("oneOf");
+      const choice = [...place.values("anyOf"), ...oneOf].find((each) => Array.isArray(each) && !chosen.includes(each));
+      if (!choice) found.push(...place.#types().map((type) => ({ place, type, exclusive })));
+      for (const branch of listOf(choice)) {
+        const only = exclusive || oneOf.includes(choice!);
+        pending.push({ place: place.at([...place.parts, branch]), chosen: [...chosen, choice!], exclusive: only });
+      }
+    }
+    return found;
+  }
+
+  /** The properties that have one possible value, which tell the objects of a union apart. */
+  tags(): Map<string, string> {
+    return new Map([...this.names("properties")].flatMap((name) => {
+      const { allowed } = this.named("properties", name);
+      return allowed?.length === 1 ? [[name, sortedJson(allowed[0])]] : [];
+    }));
+  }
+}
