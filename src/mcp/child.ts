@@ -59,13 +59,16 @@ function notStarted({ command, args, cwd, env }: Program, error: unknown): Error
   return say(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
 }
 
-async function stopGroup({ pid, endInput, exited }: Spawned, hasInput: boolean): Promise<void> {
+async function stopGroup(spawned: Spawned, hasInput: boolean): Promise<void> {
+  const { pid, endInput, exited, stdoutEnded, stderrEnded } = spawned;
   endInput();
   if (hasInput) await within(exited, INPUT_GRACE_MS);
   if (!groupLives(pid)) return;
   signalGroup(pid, "SIGTERM");
-  const deadline = performance.now() + SIGNAL_GRACE_MS;
-  await within(exited, SIGNAL_GRACE_MS);
+  const latest = performance.now() + SIGNAL_GRACE_MS;
+  await within(Promise.all([exited, stdoutEnded, stderrEnded]), SIGNAL_GRACE_MS);
+  // What is left once the pipes have closed is mostly dead already: in a container nobody may collect it.
+  const deadline = Math.min(latest, performance.now() + DRAIN_MS);
   while (groupLives(pid) && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
   if (groupLives(pid)) signalGroup(pid, "SIGKILL");
   await within(exited, DRAIN_MS);

@@ -6,12 +6,10 @@ import { VERSION } from "../../base/version.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
 import { noteOf, serverName, TOO_LARGE } from "../messages.ts";
 import type { HttpSpec } from "../types.ts";
+import { fetchSettings } from "./fetch_settings.ts";
 import { networkFault } from "./network_error.ts";
 
 const MOST_REDIRECTS = 5;
-
-/** After this long a server may close an idle connection, and this long later we will have heard that it did. */
-const IDLE_MS = 900, CLOSING_MS = 250;
 
 /** Where an `Authorization` header comes from, when it is not the user's own. */
 export interface Credentials {
@@ -76,17 +74,14 @@ export class Endpoint {
   credentials?: Credentials;
   readonly server: string;
   readonly #headers: Record<string, string>;
-  readonly #init: RequestInit;
-  #lastUse = Infinity;
-  #avoidUntil = 0;
+  readonly #settings: () => RequestInit;
 
   constructor(readonly spec: HttpSpec, readonly host: Host) {
     const url = parseUrl(spec);
     this.#headers = userHeaders(spec, url, host);
     this.url = url.href;
     this.server = serverName(spec);
-    // For Bun: never give up on a quiet connection, and reach a server that we started past any proxy.
-    this.#init = { redirect: "manual", timeout: false, ...spec.start && { proxy: false } } as RequestInit;
+    this.#settings = fetchSettings(url, spec.start !== undefined);
   }
 
   /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
@@ -102,8 +97,7 @@ export class Endpoint {
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
-        response = await fetch(url, { method, headers, body, signal, ...this.#init, ...this.#avoidIdle() });
-        this.#lastUse = performance.now();
+        response = await fetch(url, { method, headers, body, signal, ...this.#settings() });
       } catch (error) {
         throw this.networkError(error);
       }
@@ -166,16 +160,6 @@ export class Endpoint {
     const login = `run: ocarina login ${this.url}`;
     const hint = this.#headers.authorization ? `check the Authorization header, or drop it and ${login}` : login;
     return unreachable(message, { ...details, hint: status === 401 ? hint : undefined });
-  }
-
-  /**
-   * Servers close idle connections after round times, such as the 5 seconds of a `sleep` or a retry's delay. A request
-   * that crossed that close could not be sent again, so those just after a pause get connections of their own.
-   */
-  #avoidIdle(): RequestInit | undefined {
-    const now = performance.now();
-    if (now - this.#lastUse > IDLE_MS) this.#avoidUntil = now + CLOSING_MS;
-    return now < this.#avoidUntil ? { keepalive: false } : undefined;
   }
 
   /** A proxy's failure looks like the server's. */
