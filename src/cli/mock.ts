@@ -1,10 +1,42 @@
+/** `ocarina mock`. */
+import { existsSync } from "node:fs";
 import { mistake } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { plural } from "../base/text.ts";
+import { REVISIONS } from "../mcp/types.ts";
+import { CALLS, type Exchange } from "../recording/exchange.ts";
+import { mockService } from "../recording/mock_service.ts";
+import { readWire } from "../recording/wire_file.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { HOSTING_FLAGS, hostService } from "./hosting_flags.ts";
+import { RONDO_FLAGS, type RondoInputs, rondoInputs } from "./rondo_flags.ts";
 
+async function recordingAt(path: string, { variables }: RondoInputs, host: Host): Promise<Exchange[]> {
+  if (path.endsWith(".wire")) return readWire(path, host.warn);
+  if (existsSync(`${path}.wire`)) return readWire(`${path}.wire`, host.warn);
+  const plan = await (await import("../plan/load.ts")).loadPlan(path, { serverless: true });
+  return (await import("../recording/from_rondo.ts")).exchangesOf(plan, variables, host);
+}
+
+async function run(args: Args, host: Host): Promise<number> {
+  const [path, more] = args.positionals, inputs = rondoInputs(args, host);
+  if (!path || more) throw mistake("mock takes one recording", { hint: "run: ocarina mock session.yaml" });
+  const exchanges = await recordingAt(path, inputs, host);
+  const service = mockService(exchanges, inputs.protocol ? [inputs.protocol] : REVISIONS, host);
+  const calls = exchanges.filter(({ method }) => CALLS.has(method)).length;
+  return await hostService({ service, summary: `mocking ${plural(calls, "call")} from ${path}` }, args, host);
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("mock is not built yet")),
+  usage: "RONDO",
+  description: "Serves what record wrote as an MCP server, so that a client or an agent can be tested with no network.",
+  examples: ["ocarina mock session.yaml", "ocarina mock session.yaml --http :8080"],
+  flags: [
+    ...HOSTING_FLAGS,
+    ...RONDO_FLAGS.filter(({ name }) => name !== "server")
+      .map((flag) => flag.name === "protocol" ? { ...flag, help: "Speak this revision only" } : flag),
+  ],
+  run,
 };

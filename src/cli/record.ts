@@ -1,10 +1,48 @@
-import { mistake } from "../base/errors.ts";
+/** `ocarina record`. */
+import { EXIT, mistake, OcarinaError } from "../base/errors.ts";
+import { abortFailure, type Host } from "../base/host.ts";
+import { plural, printable } from "../base/text.ts";
+import { proxy } from "../recording/proxy.ts";
+import { Recorder } from "../recording/recorder.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
 
+async function run(args: Args, host: Host): Promise<number> {
+  const [out] = args.positionals;
+  if (!out) throw mistake("no file to record to is given", { hint: "run: ocarina record OUT.yaml SERVER" });
+  const spec = serverFromArgs(args, host);
+  const byName = args.server.length === 1 && spec.name === args.server[0] && !args.has("header") && !spec.protocol;
+  const configured = byName ? spec.name : undefined;
+  const recorder = new Recorder({ out, spec, configured, withResults: !args.has("no-result"), host });
+  try {
+    await proxy(spec, recorder.traffic, { host, trace: traceOf(args, host) });
+  } finally {
+    recorder.close();
+    const { steps } = recorder;
+    const line = steps > 0
+      ? `recorded ${plural(steps, "step")} to ${out}`
+      : `no call was recorded, so ${out} is not written`;
+    host.stderr.write(`${printable(line)}\n`);
+  }
+  if (host.signal.aborted) return abortFailure(host.signal).exit;
+  if (recorder.failures.length > 0) throw new OcarinaError(recorder.failures);
+  return EXIT.ok;
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("record is not built yet")),
+  usage: "OUT [--] SERVER",
+  description: "Stands between a client and its server, and writes their calls to OUT as a rondo.\n" +
+    "Have the client start this in place of the server. OUT.wire keeps whole results, for mock.",
+  examples: [
+    "ocarina record session.yaml uvx mcp-server-time",
+    "ocarina record session.yaml http://127.0.0.1:8080/mcp",
+  ],
+  flags: [
+    { name: "no-result", help: "Leave the baselines out of OUT" },
+    ...SERVER_FLAGS.map((flag) => flag.name === "protocol" ? { ...flag, help: "The revision to pin in OUT" } : flag),
+  ],
+  serverAt: 1,
+  run,
 };

@@ -1,10 +1,59 @@
+/** `ocarina serve`. */
 import { mistake } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { plural } from "../base/text.ts";
+import { loadRondos } from "../plan/find_rondos.ts";
+import { writeErrors } from "../report/failure_text.ts";
+import { concealArguments } from "../serve/arguments.ts";
+import { compositesOf } from "../serve/composite.ts";
+import { CompositeService } from "../serve/service.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { HOSTING_FLAGS, hostService } from "./hosting_flags.ts";
+import { RONDO_FLAGS, rondoInputs, SAFE_FLAG, warnOfInputs } from "./rondo_flags.ts";
+import { traceOf } from "./server_flags.ts";
 
+async function run(args: Args, host: Host): Promise<number> {
+  const inputs = rondoInputs(args, host);
+  const limits = {
+    timeoutMs: args.duration("timeout") ?? 120_000,
+    mostRunning: args.integer("max-concurrent") ?? 8,
+    mostWaiting: args.integer("max-queue", 0) ?? 1024,
+  };
+  if (limits.timeoutMs === 0) throw mistake("--timeout must be above 0");
+  const plans = await loadRondos(args.positionals, inputs.load);
+  warnOfInputs(plans, inputs, host);
+  const composites = compositesOf(plans, inputs.variables, host);
+  const service = new CompositeService(composites, {
+    ...limits,
+    host,
+    policy: { safe: args.has("safe"), protocol: inputs.protocol },
+    isolate: args.has("isolate"),
+    trace: args.has("trace") ? (masking) => traceOf(args, masking)! : undefined,
+    log: writeErrors,
+  });
+  const summary = `serving ${plural(composites.size, "tool")} (${[...composites.keys()].join(", ")})`;
+  try {
+    return await hostService({ service, summary, conceal: (frame) => concealArguments(frame, composites) }, args, host);
+  } finally {
+    await service.close();
+  }
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("serve is not built yet")),
+  usage: "RONDO...",
+  description: "Serves each rondo as one tool: params are its arguments, and return names its result.\n" +
+    "A folder stands for the *.yaml and *.yml files in it.",
+  examples: ["ocarina serve tools/", "ocarina serve new_project.yaml --http :8080 --safe"],
+  flags: [
+    ...HOSTING_FLAGS,
+    { name: "timeout", value: "DURATION", help: "Stop a call that runs longer (2m)" },
+    { name: "max-concurrent", value: "N", help: "Calls that run at once (8)" },
+    { name: "max-queue", value: "N", help: "Calls that may wait for their turn (1024)" },
+    { name: "isolate", help: "Give each call fresh connections to its servers" },
+    SAFE_FLAG,
+    ...RONDO_FLAGS,
+  ],
+  run,
 };

@@ -1,0 +1,31 @@
+/** Hosts a service on stdin and stdout. */
+import { MIB } from "../../base/files.ts";
+import { type Json, tryParseJson } from "../../base/json.ts";
+import { MESSAGE_LIMIT } from "../lines.ts";
+import { unlessAborted } from "../waiting.ts";
+import { LineSplitter, ownStdio } from "./own_stdio.ts";
+import { Peer } from "./peer.ts";
+import { Pending } from "./pending.ts";
+import { errorReply, FAULT, type Service, type Trace } from "./service.ts";
+
+const TOO_LONG = { code: FAULT.invalidRequest, message: `A message is limited to ${MESSAGE_LIMIT / MIB} MiB` };
+
+/** Answers until stdin ends or `signal` aborts, and then sees the running requests through. */
+export async function hostOnStdio(service: Service, signal: AbortSignal, trace?: Trace): Promise<void> {
+  const [peer, pending] = [new Peer(service), new Pending()];
+  function send(message: Json | undefined): void {
+    if (message === undefined) return;
+    const frame = JSON.stringify(message);
+    trace?.("sent", frame);
+    stdio.write(frame + "\n");
+  }
+  const lines = new LineSplitter((line) => {
+    trace?.("received", line);
+    if (line.trim()) pending.add(peer.receive(tryParseJson(line), send).then(send));
+  }, () => send(errorReply(null, TOO_LONG)));
+  const stdio = ownStdio((bytes) => lines.push(bytes));
+  await unlessAborted(stdio.ended, signal).then(() => lines.flush(), () => {});
+  peer.end();
+  await pending.none();
+  await stdio.flush();
+}
