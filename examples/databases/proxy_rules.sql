@@ -1,0 +1,12 @@
+CREATE DATABASE rules_0;
+CREATE DATABASE rules_1;
+CREATE TABLE rules_0.t_user (id INT PRIMARY KEY, phone_cipher VARCHAR(80));
+CREATE TABLE rules_0.t_order_0 (id INT PRIMARY KEY);
+CREATE TABLE rules_1.t_order_1 (id INT PRIMARY KEY);
+CREATE TABLE rules_0.t_country (id INT PRIMARY KEY);
+CREATE TABLE rules_1.t_country (id INT PRIMARY KEY);
+CREATE TABLE rules_0.t_note (id INT PRIMARY KEY);
+CREATE TABLE rules_1.t_note (id INT PRIMARY KEY);
+CREATE TABLE rules_0.t_visit (id INT PRIMARY KEY);
+CREATE TABLE rules_1.t_visit (id INT PRIMARY KEY);
+INSERT INTO rules_1.t_note VALUES (99);

@@ -1,0 +1,12 @@
+CREATE DATABASE IF NOT EXISTS workflows_0;
+CREATE DATABASE IF NOT EXISTS workflows_1;
+CREATE TABLE IF NOT EXISTS workflows_0.t_encrypt (id INT PRIMARY KEY, phone_cipher VARCHAR(80));
+CREATE TABLE IF NOT EXISTS workflows_0.t_mask (id INT PRIMARY KEY, phone VARCHAR(80));
+CREATE TABLE IF NOT EXISTS workflows_0.t_sharding_0 (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_1.t_sharding_1 (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_0.t_broadcast (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_1.t_broadcast (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_0.t_readwrite_splitting (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_1.t_readwrite_splitting (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_0.t_shadow (id INT PRIMARY KEY);
+CREATE TABLE IF NOT EXISTS workflows_1.t_shadow (id INT PRIMARY KEY);

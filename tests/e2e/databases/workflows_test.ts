@@ -1,0 +1,64 @@
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import type { Fault } from "../../../fixtures/workflow/faults.ts";
+import { assertExit } from "../../support/ocarina.ts";
+import { example, laneTest, RULE_SECRET } from "./lane.ts";
+import { startMysql } from "./mysql.ts";
+import { startProxy } from "./proxy.ts";
+import { environment } from "./servers.ts";
+
+const ALL = ["encrypt", "mask", "sharding", "broadcast", "readwrite_splitting", "shadow"];
+const APPLIED = ALL.filter((feature) => feature !== "mask");
+
+/** For each fault of the fixture, the one step that must go red, and the features for which it must. */
+const RED: Record<Fault, [string, string[]]> = {
+  "foreign-completion": ["completion offers its own values", ALL],
+  "physical-step": ["a create holds only its own DistSQL", ALL],
+  "alter-allowed": ["an ALTER that needs physical work is refused", ALL],
+  "foreign-resource": ["resources_to_read are its own", ALL],
+  "dead-resource": ["each resource can be read", ALL],
+  "foreign-field": ["the output schema has only fields that it supports", ALL],
+  "leak-in-plan": ["plan to create", ALL],
+  "leak-in-resource": ["no secret in the plan's resource", ALL],
+  "leak-in-preview": ["no secret in the preview", ALL],
+  "leak-in-apply": ["no secret in apply", APPLIED],
+  "leak-in-log": ["no secret in apply", APPLIED],
+  "leak-in-stderr": ["no secret in apply", APPLIED],
+  "leak-in-validate": ["no secret in validate", APPLIED],
+  "leak-in-recovery": ["no secret in the recovery", ALL],
+  "leak-in-trace": ["no secret in the trace", ALL],
+  "unknown-confirmed": ["only an unknown algorithm is unconfirmed", ALL],
+  "no-preview-needed": ["apply without a preview is refused", ALL],
+  "no-approval-needed": ["apply of unapproved steps is refused", ALL],
+  "refused-yet-applied": ["that refusal changed nothing", APPLIED],
+  "drop-keeps-rule": ["a drop removes the rule", APPLIED],
+  // Last, because the tables are gone after it.
+  "drop-takes-tables": ["a drop leaves the physical tables", APPLIED],
+};
+
+laneTest("workflow acceptance", async (lane) => {
+  const mysql = await lane.keep(startMysql());
+  await mysql.sql(readFileSync(example("workflows.sql"), "utf8"));
+  const proxy = await lane.keep(startProxy(mysql, { workflows: ["workflows_0", "workflows_1"] }));
+  const env = await environment(proxy, mysql, "workflows");
+  const play = async (fault: string) => {
+    const result = await lane.play([example("workflows.yaml"), "--trace"], { ...env, WORKFLOW_FAULT: fault });
+    assert.ok(!(result.text + result.json).includes(RULE_SECRET), "the key shows in the output, trace or report");
+    return result;
+  };
+  const named = ([step, features]: [string, string[]]) => features.map((feature) => `${feature}: ${step}`);
+
+  await lane.step("a sound server holds every contract for six features", async () => {
+    const result = await play("");
+    assertExit(result, 0);
+    assert.deepEqual(Object.values(RED).flatMap(named).filter((name) => !result.passed.includes(name)), []);
+  });
+
+  for (const [fault, red] of Object.entries(RED)) {
+    await lane.step(`${fault} fails only "${red[0]}"`, async () => {
+      const result = await play(fault);
+      assert.deepEqual(result.failed.map((step) => step.name), named(red));
+      assertExit(result, 1);
+    });
+  }
+});
