@@ -1,6 +1,6 @@
 /** Answers a server's questions from a step's `respond`. */
 import { EXIT, type Failure, failure, failuresOf } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import type { ServerMessage } from "../mcp/types.ts";
@@ -20,12 +20,19 @@ function elicitation({ action, content }: Answer<"elicitation">, { params }: Ser
     isObject(field) && field.default !== undefined ? [[name, field.default]] : []
   );
   const given = content && expandValue(content, scope, schemaTyping(schema)) as JsonObject;
-  return { action, content: { ...Object.fromEntries(defaults), ...given } };
+  // The author's keys come first, and null leaves a field out: a form's content has no null.
+  const all = Object.entries<Json | undefined>({ ...given, ...Object.fromEntries(defaults), ...given });
+  return { action, content: Object.fromEntries(all.filter(([, value]) => value !== null)) };
 }
 
-function sampling({ text, model }: Answer<"sampling">, scope: Scope): JsonObject {
+function sampling({ text, model, stopReason }: Answer<"sampling">, scope: Scope): JsonObject {
   const content = { type: "text", text: expand(text, scope) };
-  return { role: "assistant", content, model: model ? expand(model, scope) : "ocarina", stopReason: "endTurn" };
+  return {
+    role: "assistant",
+    content,
+    model: model ? expand(model, scope) : "ocarina",
+    stopReason: stopReason ? expand(stopReason, scope) || undefined : "endTurn",
+  };
 }
 
 /** The script of one attempt. A step's own answers are each given once; the last of the default ones repeats. */

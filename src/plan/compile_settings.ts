@@ -124,7 +124,12 @@ function respond(node: Node, compiler: Compiler): Respond {
     }),
     sampling: answers(
       "sampling",
-      (field, span) => ({ span, text: optional(field("text"))!, model: optional(field("model")) }),
+      (field, span) => ({
+        span,
+        text: optional(field("text"))!,
+        model: optional(field("model")),
+        stopReason: optional(field("stop_reason")),
+      }),
     ),
     roots: answers(
       "roots",

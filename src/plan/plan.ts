@@ -69,7 +69,7 @@ export interface Expect {
 /** Scripted answers to a server's questions. */
 export interface Respond {
   elicitation?: { action: string; content?: Value; span: Span }[];
-  sampling?: { text: Template; model?: Template; span: Span }[];
+  sampling?: { text: Template; model?: Template; stopReason?: Template; span: Span }[];
   roots?: { uri: Template; name?: Template }[];
 }
 

@@ -5,7 +5,7 @@ import { cut, oneLine } from "../base/text.ts";
 import type { RunResult } from "../engine/result.ts";
 import { failuresText } from "./failure_text.ts";
 import type { Mask } from "./lines.ts";
-import { outcomeOf, recoveryOf } from "./outcome.ts";
+import { outcomeOf, recoveryOf, titleOf } from "./outcome.ts";
 
 /** GitHub shows few annotations of a job, so more would only fill its log. */
 const MOST = 50;
@@ -32,7 +32,7 @@ export function annotations(run: RunResult, mask: Mask, env: Env): string {
         file: file && mask(repositoryPath(file, env)),
         line,
         col: failure.at?.column,
-        title: oneLine(mask(result.name)) + (recovery ? ` (${recovery})` : ""),
+        title: oneLine(mask(titleOf(result))) + (recovery ? ` (${recovery})` : ""),
       }).flatMap(([key, value]) => value ? [`${key}=${String(value).replace(/[%\r\n:,]/g, encoded)}`] : []);
       const message = cut(failuresText([failure], mask), MESSAGE_LENGTH);
       return `::${level} ${properties.join(",")}::${message.replace(/[%\r\n]/g, encoded)}\n`;

@@ -10,7 +10,7 @@ import { SCRIPT } from "./html_script.ts";
 import { STYLE } from "./html_style.ts";
 import { Html, markup } from "./html_text.ts";
 import type { Mask } from "./lines.ts";
-import { type Outcome, outcomeOf, remarksOf, tally } from "./outcome.ts";
+import { type Outcome, outcomeOf, remarksOf, tally, titleOf } from "./outcome.ts";
 import { isNumeric, rangeOf } from "./section_text.ts";
 
 const DETAILS_ROOM = 20_000_000;
@@ -63,7 +63,7 @@ export function render(run: RunResult, mask: Mask): string {
   let id = 0;
   const row = (result: CaseResult): Html => caseRow(result, id++, unfolded.has(result), page);
   const links = cases.length <= FIRST_FAILURES ? [] : [...unfolded].map((each) => {
-    return markup`<li><a href="#case-${cases.indexOf(each)}">${oneLine(mask(each.name))}</a></li>`;
+    return markup`<li><a href="#case-${cases.indexOf(each)}">${oneLine(mask(titleOf(each)))}</a></li>`;
   });
   const script = createHash("sha256").update(SCRIPT).digest("base64");
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${script}'`;

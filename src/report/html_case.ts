@@ -7,7 +7,7 @@ import type { CaseResult } from "../engine/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Html, markup } from "./html_text.ts";
 import { keptDetail, type Mask } from "./lines.ts";
-import { messageOfCase, outcomeOf, placeOf, recoveryOf } from "./outcome.ts";
+import { messageOfCase, outcomeOf, placeOf, recoveryOf, titleOf } from "./outcome.ts";
 
 /** What the rows of one page share. */
 export interface Page {
@@ -61,7 +61,9 @@ export function caseRow(result: CaseResult, id: number, open: boolean, page: Pag
   return markup`<details class="case ${outcome}" id="case-${id}" data-ms="${ms}"${open && markup` open`}>
     <summary>
       <span class="badge">${outcome.toUpperCase()} </span>
-      <span class="name">${oneLine(mask(result.name), 300)} <span class="dim">${oneLine(mask(view), 160)}</span></span>
+      <span class="name">${oneLine(mask(titleOf(result)), 300)} <span class="dim">${
+    oneLine(mask(view), 160)
+  }</span></span>
       <span class="time" style="--share:${share}%"> ${formatDuration(result.durationMs)} </span>
     </summary>
     <div class="body">

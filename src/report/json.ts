@@ -17,6 +17,7 @@ function step(result: CaseResult, suite: string, mask: Mask): JsonObject {
   const masked = (text?: string): string | undefined => text && cut(mask(text), MESSAGE_LENGTH);
   return {
     name: masked(result.name),
+    path: result.path?.map((name) => masked(name)!),
     server: masked(result.server),
     tool: masked(result.tool),
     resource: masked(result.resource),

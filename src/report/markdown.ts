@@ -4,7 +4,7 @@ import { oneLine, plural } from "../base/text.ts";
 import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../engine/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Mask, plainText } from "./lines.ts";
-import { messageOfCase, type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally } from "./outcome.ts";
+import { messageOfCase, type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally, titleOf } from "./outcome.ts";
 import { isNumeric, sectionLines } from "./section_text.ts";
 
 // GitHub drops a job's summary that is over 1 MiB, so each part that grows with the run has its share of bytes.
@@ -49,13 +49,15 @@ function suiteRow(suite: SuiteResult, mask: Mask): string[] {
 
 function caseRow(result: CaseResult, mask: Mask): string[] {
   const note = [recoveryOf(result), messageOfCase(result)].filter(Boolean).join(": ");
-  const [name, ...texts] = [result.name, placeOf(result) ?? "", note].map((text) => inline(text, mask));
+  const [name, ...texts] = [titleOf(result), placeOf(result) ?? "", note].map((text) => inline(text, mask));
   return [`${ICONS[outcomeOf(result)]} ${name}`, formatDuration(result.durationMs), ...texts];
 }
 
 function failedCase(result: CaseResult, mask: Mask): string {
   const recovery = recoveryOf(result);
-  const heading = `#### ${ICONS[outcomeOf(result)]} ${inline(result.name, mask)}${recovery ? ` (${recovery})` : ""}`;
+  const heading = `#### ${ICONS[outcomeOf(result)]} ${inline(titleOf(result), mask)}${
+    recovery ? ` (${recovery})` : ""
+  }`;
   const blocks = result.failures.slice(0, 10).map((failure) => {
     // Without the frame a diff's signs are in the first column, where they get their colour.
     const lines = failureLines(failure, mask).map((line) =>

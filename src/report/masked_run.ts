@@ -51,9 +51,13 @@ function maskedFailure({ exit, at, notes, ...texts }: Failure, mask: Mask): Fail
   };
 }
 
-function maskedCase({ failures, output, details, status, recovered, ...rest }: CaseResult, mask: Mask): CaseResult {
+function maskedCase(
+  { path, failures, output, details, status, recovered, ...rest }: CaseResult,
+  mask: Mask,
+): CaseResult {
   return {
     ...maskedTexts(rest, mask),
+    path: path?.map((name) => mask(name)),
     status,
     recovered,
     failures: failures.map((failure) => maskedFailure(failure, mask)),

@@ -42,3 +42,8 @@ export function remarksOf({ remarks = [] }: RunResult, { total, skipped }: Verdi
 export function tally({ passed, failed, skipped }: Verdict, durationMs: number): string {
   return `${passed} passed, ${failed} failed, ${skipped} skipped in ${formatDuration(durationMs)}`;
 }
+
+/** A case's name after those of the blocks and motif steps around it. JSON and JUnit keep the bare name. */
+export function titleOf({ path, name }: CaseResult): string {
+  return path ? [...path, name].join(" > ") : name;
+}

@@ -28,6 +28,7 @@ const result = object(
   {
     ...texts("message", "server", "protocol", "method", "tool", "resource", "file", "output", "spanId"),
     recovered: { enum: ["rescued", "ignored", "warning", "known"] },
+    path: list(text),
     line: ordinal,
     details: notes,
   },

@@ -6,7 +6,7 @@ import { type CaseResult, type RunResult, verdictOf } from "../engine/result.ts"
 import { type Color, paint, paintLines } from "./color.ts";
 import { failureLines } from "./failure_text.ts";
 import { inertInLog } from "./lines.ts";
-import { type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally } from "./outcome.ts";
+import { type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally, titleOf } from "./outcome.ts";
 import { sectionLines } from "./section_text.ts";
 import { statusLine } from "./status_line.ts";
 import { fitted, widthOf } from "./width.ts";
@@ -75,7 +75,7 @@ export class TextReporter {
   }
 
   #line(result: CaseResult, outcome: Outcome): string {
-    const name = this.#short(result.name);
+    const name = this.#short(titleOf(result));
     const time = result.durationMs > 0 && outcome !== "skip" ? `  ${formatDuration(result.durationMs)}` : "";
     const room = Math.max(SHORTEST_VIEW, this.#host.stdout.columns - widthOf(name) - time.length - 9);
     const output = outcome === "pass" && !this.#options.verbose ? result.output : undefined;
@@ -94,7 +94,7 @@ export class TextReporter {
   #nameFailures(run: RunResult): void {
     const failed = run.suites.flatMap((suite) => suite.cases.filter((each) => each.status === "failed"));
     const lines = failed.slice(0, NAMED_AGAIN).map((each) => {
-      return `  ${this.#short(each.name)}  ${this.#paint("dim", this.#short(placeOf(each) ?? ""))}`.trimEnd();
+      return `  ${this.#short(titleOf(each))}  ${this.#paint("dim", this.#short(placeOf(each) ?? ""))}`.trimEnd();
     });
     if (failed.length > NAMED_AGAIN) lines.push(`  … and ${failed.length - NAMED_AGAIN} more`);
     this.#write(`${this.#gap()}${this.#paint("bold", "Failed")}\n${lines.join("\n")}\n`);

@@ -120,7 +120,13 @@ const RESPOND: Fields = {
     "The answer to an elicitation. A list answers several in turn.",
   ),
   sampling: filled(
-    oneOrMany({ fields: { text: needed("text", "The model's reply."), model: optional("text", "The model's name.") } }),
+    oneOrMany({
+      fields: {
+        text: needed("text", "The model's reply."),
+        model: optional("text", "The model's name."),
+        stop_reason: optional("any", 'Why the model stopped (endTurn). "" gives no reason.'),
+      },
+    }),
     "The answer to a sampling request. A list answers several in turn.",
   ),
   roots: optional(
