@@ -6,4 +6,4 @@ rondo:
   - {name: red unset env, when: true, tool: say, args: {text: "{{env.UNSET}}"}}
   - {name: red spaced in expect, when: true, tool: say, args: {text: x}, expect: {not_contains: "{{ zoen }}"}}
   - {name: red key through itself, tool: say, args: {text: "{{me}}"}}
-  - {name: red too deep, motif: motifs/countdown.yaml, with: {n: 30}}
+  - {name: too deep, motif: motifs/countdown.yaml, with: {n: 30}}
