@@ -1,0 +1,39 @@
+/** Builds the benchmark's own programs into the cache, and finds the others. */
+import { globSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { cached, must } from "../../tests/e2e/support/install.ts";
+import { ROOT } from "../build.ts";
+
+/** The path of each program. */
+export interface Programs {
+  ocarina: string;
+  /** Go Ocarina, where `--go` names it. */
+  go?: string;
+  mcpAssert: string;
+  echo: string;
+  measure: string;
+  floor: string;
+  sdk: string;
+}
+
+async function built(name: string, source: string, compiler: string[], outFlag: string): Promise<string> {
+  const recipe = [compiler, ...[source, "deno.json"].map((path) => readFileSync(join(ROOT, path), "utf8"))];
+  const compile = (folder: string): Promise<string> =>
+    must([...compiler, source, outFlag, join(folder, name)], { cwd: ROOT });
+  return join(await cached(`bench-${name}`, recipe, compile), name);
+}
+
+/** Makes all programs ready. The two clients are compiled as Ocarina is, so that they run on the same runtime. */
+export async function programs(ocarina: string, go?: string): Promise<Programs> {
+  const cc = ["cc", "-O2", "-pthread"];
+  const bun = [join(ROOT, "node_modules/bun/bin/bun.exe"), "build", "--compile", "--minify", "--bytecode"];
+  const [mcpAssert] = globSync(join(ROOT, "node_modules/.deno/*mcp-assert-*/node_modules/*/*/bin/mcp-assert"));
+  if (!mcpAssert) throw new Error("mcp-assert has no binary for this system");
+  return {
+    ...{ ocarina, go, mcpAssert },
+    echo: await built("echo", "fixtures/echo.c", cc, "-o"),
+    measure: await built("measure", "scripts/bench/measure.c", cc, "-o"),
+    floor: await built("floor", "scripts/bench/floor.ts", [...bun, "--format=esm"], "--outfile"),
+    sdk: await built("sdk_loop", "scripts/bench/sdk_loop.ts", [...bun, "--format=esm"], "--outfile"),
+  };
+}

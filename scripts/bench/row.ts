@@ -1,0 +1,69 @@
+/** What a row of the benchmark is: some work, those who do it, and the goals for it. */
+import type { Bench } from "./bench.ts";
+
+/** One way to do a row's work. */
+export interface Contender {
+  name: string;
+  /** The command that is measured. It runs in the row's folder. */
+  argv: string[];
+  /** The client that starts the command and talks to it. The command follows these words. */
+  driver?: string[];
+  /** How many tool calls the echo server must have counted, where that is known. */
+  calls?: number;
+  /** Runs before each turn, off the clock. */
+  before?(): void;
+  /** Whether what it printed, on both streams, and the calls that the server counted show that the work was done. */
+  did?(output: string, calls: number): boolean;
+}
+
+/** One turn's figures: milliseconds, MiB, and the calls that the server counted. */
+export interface Sample {
+  wall: number;
+  cpu: number;
+  memory: number;
+  calls: number;
+}
+
+/** A figure, and the most or the least that it may be. */
+export interface Goal {
+  what: string;
+  /** Takes each contender's medians. Those of one that did not run are NaN. */
+  value(of: (contender: string) => Sample): number;
+  most?: number;
+  least?: number;
+}
+
+/** One piece of work. */
+export interface Row {
+  name: string;
+  title: string;
+  /** How many times the usual number of turns it gets. */
+  turns?: number;
+  /** Writes the files that the work needs. */
+  prepare(bench: Bench): Contender[] | Promise<Contender[]>;
+  goals: Goal[];
+}
+
+/** The contenders' names. */
+export const [OURS, GO, SDK, FLOOR] = ["Ocarina", "Go Ocarina", "official SDK", "floor"];
+
+/** Our wall time over Go Ocarina's. */
+export function overGo(most: number): Goal {
+  return { what: "time over Go Ocarina's", most, value: (of) => of(OURS).wall / of(GO).wall };
+}
+
+/** A contender's peak memory. */
+export function memory(most: number, name = OURS): Goal {
+  return { what: `peak MiB${name === OURS ? "" : ` of ${name}`}`, most, value: (of) => of(name).memory };
+}
+
+/** The name of the contender that is Ocarina on ten times the work. */
+export const TENFOLD = "Ocarina, ten times the work";
+
+/** A figure for ten times the work, over the same figure for the work. */
+export function growth(figure: "wall" | "cpu" | "memory", most: number): Goal {
+  const what = `${
+    { wall: "time", cpu: "CPU time", memory: "peak memory" }[figure]
+  } for ten times the work, as a factor`;
+  return { what, most, value: (of) => of(TENFOLD)[figure] / of(OURS)[figure] };
+}
