@@ -1,0 +1,3 @@
+```yaml
+rondo: [{assert: true}]
+```

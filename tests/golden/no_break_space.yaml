@@ -1,0 +1,3 @@
+rondo:
+  - name: a
+    assert: true
