@@ -1,13 +1,16 @@
 /** What `validate`, `diff` and `lock` share: their flags, their rondos, and where their result goes. */
-import { exitOf, type Failure, failuresOf } from "../base/errors.ts";
+import { EXIT, exitOf, type Failure, failuresOf } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import type { JsonObject } from "../base/json.ts";
+import { plural } from "../base/text.ts";
 import { type Outline, outlineOf } from "../contract/calls.ts";
+import type { Findings } from "../contract/findings.ts";
 import { LiveServers } from "../contract/live.ts";
 import { TmpDir } from "../engine/tmp_dir.ts";
 import { loadRondos } from "../plan/find_rondos.ts";
 import type { RootPlan } from "../plan/plan.ts";
-import { writeErrors } from "../report/failure_text.ts";
+import { type Color, paint, paintLines } from "../report/color.ts";
+import { failureLines, writeErrors } from "../report/failure_text.ts";
 import { inertInLog } from "../report/lines.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
@@ -42,7 +45,7 @@ export interface Result {
 }
 
 /** A failure in a JSON result. */
-export function failureJson({ message, at, hint, expected, actual }: Failure, host: Host): JsonObject {
+function failureJson({ message, at, hint, expected, actual }: Failure, host: Host): JsonObject {
   const mask = (text?: string): string | undefined => text && host.redactor.mask(text);
   const place = { file: mask(at?.file), line: at?.line, column: at?.column };
   return { message: mask(message), ...place, expected: mask(expected), actual: mask(actual), hint: mask(hint) };
@@ -89,4 +92,30 @@ export async function withRondos(
     host.stdout.write(`${JSON.stringify(report, null, 2).replace(/[\x7f-\x9f]/g, escape)}\n`);
   }
   return exit;
+}
+
+/** Findings as a result: mistakes and missing servers go to stderr, the rest to stdout above `summary`. */
+export function findingsResult({ errors, warnings }: Findings, summary: string, json: JsonObject, host: Host): Result {
+  const show = (failures: readonly Failure[], color: Color, label: string): string[] =>
+    failures.map((each) =>
+      `${paint(host.stdout, color, label)} ${
+        paintLines(host.stdout, failureLines(each, (text) => host.redactor.mask(text)))
+      }`
+    );
+  const misfits = errors.filter(({ exit }) => exit === EXIT.failed);
+  return {
+    exit: exitOf(errors),
+    text: [...show(warnings, "yellow", "warning:"), ...show(misfits, "alarm", "error:"), `${summary}\n`].join("\n"),
+    json: {
+      errors: errors.map((each) => failureJson(each, host)),
+      warnings: warnings.map((each) => failureJson(each, host)),
+      ...json,
+    },
+    errors: errors.filter(({ exit }) => exit !== EXIT.failed),
+  };
+}
+
+/** Such as `1 error, 2 warnings`. */
+export function tally({ errors, warnings }: Findings): string {
+  return `${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}`;
 }

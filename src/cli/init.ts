@@ -1,10 +1,90 @@
-import { mistake } from "../base/errors.ts";
+/** `ocarina init`. */
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
+import { EXIT, mistake } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import { plural, printable } from "../base/text.ts";
+import { editorSchemaText, SCHEMA_FILE } from "../generate/editor_schema.ts";
+import { type FirstRondo, firstRondo } from "../generate/first_rondo.ts";
+import { learnSecrets, serverBlock } from "../generate/server_block.ts";
+import { readCatalog } from "../mcp/catalog.ts";
+import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
 
+/** The way to an editor schema that is there already: beside the rondo, or above it in the same repository. */
+function schemaNear(rondo: string): string | undefined {
+  let [folder, way, found]: [string, string, string | undefined] = [resolve(dirname(rondo)), "", undefined];
+  if (existsSync(join(folder, SCHEMA_FILE))) return SCHEMA_FILE;
+  for (; dirname(folder) !== folder; [folder, way] = [dirname(folder), `${way}../`]) {
+    if (existsSync(join(folder, SCHEMA_FILE))) found ??= way + SCHEMA_FILE;
+    if (existsSync(join(folder, ".git"))) return found;
+  }
+}
+
+const shellWord = (word: string): string => /^[\w./\\:-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+
+function summary(out: string, { steps, toolsCalled, toolsLeft }: FirstRondo): string {
+  const left = toolsLeft > 0
+    ? `; ${plural(toolsLeft, "more tool is a comment", "more tools are comments")} to fill in`
+    : "";
+  return `wrote ${out}: ${plural(steps, "step")}, calling ${plural(toolsCalled, "read-only tool")}${left}`;
+}
+
+async function run(args: Args, host: Host): Promise<number> {
+  learnSecrets(args.server, host);
+  const [spec, out] = [serverFromArgs(args, host), args.get("out") ?? "rondo.yaml"];
+  if (existsSync(out)) throw mistake(`${out} exists already`, { hint: "name another file with --out" });
+  if (args.duration("timeout") === 0) throw mistake("--timeout must be above 0");
+  assertWritable(out);
+  const near = schemaNear(out);
+  const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${near ?? SCHEMA_FILE}`];
+  const isNamed = spec.name === args.server[0] && !args.has("header") && !args.has("protocol");
+  const sessions = openSessions(args, host);
+  const lines: string[] = [];
+  try {
+    const session = await sessions.get(spec, {}, host.signal);
+    const { block, unset } = serverBlock(spec, isNamed ? spec.name : undefined, host);
+    const needs = [...unset].map(([name, what]) =>
+      `set ${name} to ${what}: it holds a secret, so it is not in the rondo`
+    );
+    const bench = { host, spec, sessions, timeout: args.get("timeout") ?? "5s" };
+    const rondo = await firstRondo(
+      [...head, ...needs],
+      block,
+      session.discovery,
+      await readCatalog(session, host),
+      bench,
+    );
+    writeAtomically(out, rondo.text, { exclusive: true });
+    lines.push(summary(out, rondo));
+    if (head.length > 0 && near === undefined) {
+      const path = join(dirname(out), SCHEMA_FILE);
+      writeAtomically(path, editorSchemaText(), { exclusive: true });
+      lines.push(`wrote ${path}: completion and checks in editors (--no-schema leaves it out)`);
+    }
+    lines.push(...needs, `next: ocarina play ${shellWord(out)}`);
+  } finally {
+    await sessions.close();
+  }
+  host.stdout.write(`${printable(lines.join("\n"))}\n`);
+  return EXIT.ok;
+}
+
+/** The command. */
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("init is not built yet")),
+  usage: "SERVER",
+  description:
+    "Writes a first rondo that passes as it stands. It tries each read-only tool with arguments made from its\n" +
+    "schema, and checks what came back. Other tools are never called: they become steps in comments.",
+  examples: ["ocarina init uvx mcp-server-time", "ocarina init --out tests/smoke.yaml http://localhost:8080/mcp"],
+  flags: [
+    { name: "out", short: "o", value: "FILE", help: "The rondo to write, which must not exist (rondo.yaml)" },
+    { name: "timeout", value: "DURATION", help: "How long a call may take to become a step (5s)" },
+    { name: "no-schema", help: `Neither write ${SCHEMA_FILE} for editors, nor point to one` },
+    ...SERVER_FLAGS,
+  ],
+  serverAt: 0,
+  run,
 };

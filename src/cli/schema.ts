@@ -1,10 +1,23 @@
-import { mistake } from "../base/errors.ts";
+/** `ocarina schema`. */
+import { writeAtomically } from "../base/atomic_write.ts";
+import { EXIT, mistake } from "../base/errors.ts";
+import { printable } from "../base/text.ts";
+import { editorSchemaText } from "../generate/editor_schema.ts";
 import type { Command } from "./command.ts";
 
+/** The command. */
 export const command: Command = {
   usage: "",
-  description: "",
-  examples: [],
-  flags: [],
-  run: () => Promise.reject(mistake("schema is not built yet")),
+  description:
+    "Prints the JSON Schema of rondos. With it an editor completes fields, explains them and marks mistakes.\n" +
+    "Point to the file from a rondo's first line: # yaml-language-server: $schema=rondo.schema.json",
+  examples: ["ocarina schema --out rondo.schema.json"],
+  flags: [{ name: "out", short: "o", value: "FILE", help: "Write to a file" }],
+  run(args, host): Promise<number> {
+    if (args.positionals.length > 0) throw mistake("schema takes no arguments", { hint: "--out FILE writes a file" });
+    const out = args.get("out");
+    if (out !== undefined) writeAtomically(out, editorSchemaText());
+    host.stdout.write(out === undefined ? editorSchemaText() : `wrote ${printable(out)}\n`);
+    return Promise.resolve(EXIT.ok);
+  },
 };

@@ -1,0 +1,149 @@
+/** Holds a call's arguments against a tool's input schema, where some of their values may be unknown. */
+import { isObject, type Json, type JsonObject, sortedJson } from "../base/json.ts";
+import { pathText, sameJson } from "../base/json_compare.ts";
+import { closest, didYouMean } from "../base/suggest.ts";
+import { coerce } from "../mcp/schema_coerce.ts";
+import { schemaProblem, schemaViolations } from "../mcp/schema_validate.ts";
+import { schemaTypeOf, type SchemaView, viewOf } from "../mcp/schema_view.ts";
+import { listed } from "./change.ts";
+import type { Known } from "./known_value.ts";
+import { covers } from "./place.ts";
+
+type Path = readonly (string | number)[];
+
+/** Something wrong with the arguments. A `stranger` is one that the schema neither names nor forbids. */
+export interface Misfit {
+  kind: "wrong" | "stranger" | "unchecked";
+  /** The top-level argument that it is about. */
+  argument?: string;
+  message: string;
+  hint?: string;
+  actual?: Json;
+}
+
+/** The arguments as they would be sent. Each place that only a run can fill holds a text, and is in `unknown`. */
+class Sent {
+  /** By path: whether it is one whole template, which may become any type. */
+  readonly unknown = new Map<string, boolean>();
+
+  of(known: Known, view: SchemaView, path: Path = []): Json {
+    if (known.kind === "literal") return known.value;
+    if (known.kind === "list") {
+      return known.items.map((item, index) => this.of(item, view.item(index), [...path, index]));
+    }
+    if (known.kind === "map") {
+      return Object.fromEntries(
+        known.entries.map(([name, item]) => [name, this.of(item, view.property(name), [...path, name])]),
+      );
+    }
+    if (known.text !== undefined) return known.whole ? coerce(known.text, view) : known.text;
+    this.unknown.set(pathText(path), known.whole);
+    return "";
+  }
+
+  /** The mistakes that people make most, in our own words. */
+  *misfits(value: Json, view: SchemaView, path: Path): Generator<Misfit> {
+    const [name, argument] = [`the argument "${pathText(path)}"`, String(path[0])];
+    const [whole, type, { types }] = [this.unknown.get(pathText(path)), schemaTypeOf(value), view];
+    if (whole) return;
+    if (path.length > 0 && types && !types.some((each) => covers(each, type))) {
+      const hint = types.includes("string") && typeof value !== "object" ? "quote it to make it text" : undefined;
+      const message = `${name} must be ${types.join(" or ")}, not ${type}`;
+      yield { kind: "wrong", argument, message, hint, actual: whole === undefined ? value : undefined };
+    } else if (Array.isArray(value)) {
+      for (const [index, item] of value.entries()) yield* this.misfits(item, view.item(index), [...path, index]);
+    } else if (isObject(value)) yield* this.#properties(value, view, path);
+    else if (whole === undefined && view.enum?.every((each) => !sameJson(each, value))) {
+      const near = typeof value === "string"
+        ? closest(value, view.enum.filter((each) => typeof each === "string"))
+        : undefined;
+      const message = `${name} must be one of ${listed(view.enum)}`;
+      yield { kind: "wrong", argument, message, actual: value, hint: near && `did you mean "${near}"?` };
+    }
+  }
+
+  *#properties(value: JsonObject, view: SchemaView, path: Path): Generator<Misfit> {
+    const at = (name: string): string => pathText([...path, name]);
+    const open = view.keyword("additionalProperties");
+    const isFree = open === true || isObject(open) ||
+      (path.length > 0 && view.propertyNames.length === 0 && open !== false);
+    const strangers = Object.keys(value).filter((name) =>
+      !isFree && !view.propertyNames.includes(name) && !view.required.includes(name) &&
+      view.property(name) === viewOf(undefined)
+    );
+    for (const name of view.required.filter((each) => !Object.hasOwn(value, each))) {
+      const [near, argument] = [closest(name, strangers), path.length > 0 ? String(path[0]) : undefined];
+      const hint = near ? `did you mean "${name}" for "${near}"?` : view.property(name).description;
+      yield { kind: "wrong", argument, message: `the required argument "${at(name)}" is missing`, hint };
+    }
+    for (const name of Object.keys(value)) {
+      if (!strangers.includes(name)) yield* this.misfits(value[name]!, view.property(name), [...path, name]);
+      else {
+        const [argument, hint] = [String(path[0] ?? name), didYouMean(name, view.propertyNames, "arguments")];
+        const message = `the schema ${open === false ? "does not allow" : "does not name"} the argument "${at(name)}"`;
+        yield { kind: open === false ? "wrong" : "stranger", argument, message, hint };
+      }
+    }
+  }
+
+  /** The validator's lines that hold whatever the unknown values turn out to be. */
+  certain(lines: readonly string[]): string[] {
+    const top = pathText([]);
+    const within = (line: string, path: string): boolean =>
+      path === top || line.startsWith(`${path}: `) || line.startsWith(`${path}.`);
+    const holders = [...this.unknown.keys()].flatMap((
+      path,
+    ) => [top, ...[...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index))]);
+    // A choice, or a rule on a whole list or object, may turn on a value inside it.
+    const undecided = holders.filter((path) =>
+      lines.some((line) =>
+        line.startsWith(`${path}: `) &&
+        /subschema|match|duplicate|contain/.test(
+          line.slice(path.length).replace(/"[^"]*"/g, (word) => word === '"not"' ? word : ""),
+        )
+      )
+    );
+    return lines.filter((line) => ![...this.unknown.keys(), ...undecided].some((path) => within(line, path)));
+  }
+}
+
+/** What is wrong with some arguments, and how many of their values only a run can know. */
+export async function checkArguments(
+  schema: Json | undefined,
+  args: Known | undefined,
+): Promise<{ misfits: Misfit[]; unknown: number }> {
+  const [view, sent] = [viewOf(schema), new Sent()];
+  const value = args ? sent.of(args, view) : {};
+  const unknown = sent.unknown.size;
+  const own = [...sent.misfits(value, view, [])];
+  let problem = schemaProblem(schema ?? {});
+  const lines = problem
+    ? []
+    : await schemaViolations(schema ?? {}, value).catch((error) => (problem = error.message, []));
+  if (problem) {
+    return { misfits: [...own, { kind: "unchecked", message: `its input schema is not usable: ${problem}` }], unknown };
+  }
+  // The validator has the last word: a view of a union may ask for more than the union does.
+  if (lines.length === 0) {
+    return {
+      misfits: own.map((each) => each.message.includes("not allow") ? { ...each, kind: "stranger" as const } : each)
+        .filter(({ kind }) => kind === "stranger"),
+      unknown,
+    };
+  }
+  const conditional = unknown > 0 && sortedJson(schema!).includes('"if":');
+  const told = own.filter(({ kind }) => kind === "wrong").map(({ argument }) => argument);
+  const rest = (conditional ? [] : sent.certain(lines)).flatMap((line): Misfit[] => {
+    const argument = Object.keys(value!).find((name) =>
+      [": ", "."].some((end) => line.startsWith(pathText([name]) + end))
+    );
+    const isEcho = argument === undefined
+      ? told.length > 0 && /required|subschema/.test(line)
+      : told.includes(argument);
+    const message = argument === undefined
+      ? `the arguments as a whole${line.slice(pathText([]).length)}`
+      : `the argument ${line}`;
+    return isEcho ? [] : [{ kind: "wrong", argument, message }];
+  });
+  return { misfits: [...own, ...rest], unknown };
+}
