@@ -118,7 +118,7 @@ export async function openModel(options: ModelOptions, host: Host): Promise<Open
       context: options.context ?? findings.context,
       sampling,
       external: !child,
-      label: evidence.model ?? "an unnamed model",
+      label: evidence.model ?? "of unknown name",
       evidence,
       close: async () => await child?.stop(),
     };

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
+import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { assertExit } from "../support/ocarina.ts";
 import { calls, KETTLE, scripted, SHOP } from "./scripted_model.ts";
 
@@ -128,4 +129,21 @@ Deno.test("a wrong questions file is exit 2 with its line, in the report too", a
   assertExit(run, 2);
   assert.match(run.stderr, /no <answer>[^]*q\.xml:2:1/);
   assert.deepEqual([run.report.failed, run.report.steps[0].line], [1, 2]);
+});
+
+Deno.test("a server at a URL is frozen without its token, and losing it mid-run is exit 3", async () => {
+  let open = true;
+  await using server = await serveQuirks({
+    intercept: ({ headers, answer }) => !(open && headers.authorization === "Bearer planted-token") && answer(401),
+  });
+  const echo = calls(["echo", { text: "48.75" }]);
+  await using model = scripted([echo, "48.75", () => (open = false, echo), "48.75"], { questions: [{}, {}] });
+  const env = { MCP_TOKEN: "planted-token" };
+  const flags = ["-H", "Authorization: Bearer planted-token", "--freeze", "frozen", "--min-score", "50"];
+  const run = await model.eval(flags, { server: [server.url], env });
+  assertExit(run, 3);
+  assert.equal(run.report.score, null);
+  assert.match(model.read("frozen/q1.yaml"), /Authorization: "Bearer \{\{env\.MCP_TOKEN\}\}"/);
+  open = true;
+  assertExit(await model.ocarina(["play", "--snapshot", "frozen"], { env }), 0);
 });
