@@ -156,6 +156,19 @@ Deno.test("where initialize gets 400, 2026-07-28 is spoken, with no GET and no s
   }
 });
 
+Deno.test("a server that drops our revision mid-run is spoken to in one that it offers, unless ours is pinned", async () => {
+  const error = { code: -32022, message: "Unsupported", data: { supported: ["2026-07-28"] } };
+  await using server = await serveQuirks({
+    intercept: ({ tool, headers, message: { id }, answer }) =>
+      tool && headers["mcp-session-id"] && answer(400, { id, error }),
+  });
+  assert.match(
+    (await play(0, { url: server.url }, [ECHO, speaks("2026-07-28")])).stderr,
+    /no longer speaks 2025-11-25/,
+  );
+  assert.match((await play(1, { url: server.url, protocol: "2025-11-25" }, [ECHO])).text, /refused tools\/call/);
+});
+
 Deno.test("x-mcp-header arguments are mirrored and encoded, and a tool with a bad mark is left out", async () => {
   await using server = await serveQuirks();
   const { stderr } = await play(0, { url: server.url }, [

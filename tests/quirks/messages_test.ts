@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { count, ECHO, play, stdio } from "./support.ts";
+import { assertExit, folder } from "../support/ocarina.ts";
+import { count, ECHO, play, rondo, stdio } from "./support.ts";
 
 Deno.test("ping and roots/list are answered mid-call, though their id is that of our request", async () => {
   await play(0, stdio(), [
@@ -48,6 +49,15 @@ Deno.test("a cursor that repeats ends the list, with no page twice; a step that 
     const { text, stderr } = await play(1, stdio(quirk), [names(...items), ECHO]);
     assert.match(stderr, /warning: .*repeats a cursor/);
     assert.match(text, /1 passed, 1 failed/);
+  }
+});
+
+Deno.test("lock and diff fail on a list that may be cut short", async () => {
+  using dir = folder({ "r.yaml": rondo(stdio("same-page"), [ECHO]) });
+  for (const command of ["lock", "diff"]) {
+    const result = await dir.ocarina([command, "r.yaml"]);
+    assertExit(result, 1);
+    assert.match(result.text, /cut short/);
   }
 });
 

@@ -24,6 +24,17 @@ Deno.test("a line of 50 MB is read, and not printed whole", async () => {
   assert.ok(text.length < 10_000);
 });
 
+Deno.test("a line without end is refused at 256 MiB", async () => {
+  const server = { command: "head", args: ["-c", "300000000", "/dev/zero"] };
+  assert.match((await play(3, server, [ECHO])).text, /larger than the limit of 256 MiB/);
+});
+
+Deno.test("no_secrets sees what came on stderr with the reply, also after a flood", async () => {
+  const server = { ...stdio(), env: { API_TOKEN: "last words" } };
+  assert.match((await play(1, server, [{ tool: "flood", expect: { no_secrets: true } }])).text, /API_TOKEN/);
+  await play(0, server, [{ tool: "echo", expect: { no_secrets: true } }]);
+});
+
 Deno.test("a flood on stderr blocks nothing, and only its end is shown", async () => {
   const { text } = await play(1, stdio(), [{ tool: "flood", expect: { equals: "done" } }, { tool: "crash" }]);
   assert.match(text, /1 passed, 1 failed/);

@@ -2,6 +2,7 @@
 import { failed, type OcarinaError, unreachable } from "../../base/errors.ts";
 import { type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { TransportEvents } from "../transport.ts";
+import { within } from "../waiting.ts";
 import { discard, type Endpoint, mediaType } from "./endpoint.ts";
 import { readEvents } from "./event_stream.ts";
 
@@ -25,7 +26,9 @@ export class SseChannel implements Channel {
 
   send(frame: string, message: JsonObject): void {
     const posted = this.#notified.then(() => this.#post(frame)).catch((error) => this.events.lost(message, error));
+    // POSTs may overtake each other, so later ones wait for the handshake and for our answers.
     if (message.method === "notifications/initialized") this.#notified = posted;
+    else if (message.method === undefined) this.#notified = within(posted, 500);
   }
 
   close(): Promise<void> {

@@ -41,7 +41,7 @@ export class StreamableChannel implements Channel {
   #session: Record<string, string> = {};
   #stateless = false;
   #listener?: AbortController;
-  /** POSTs may overtake each other, so requests wait here until the handshake is through. */
+  /** POSTs may overtake each other, so requests wait here until the handshake and our answers are through. */
   #gate?: Promise<unknown>;
   #fallback?: SseChannel;
 
@@ -49,6 +49,7 @@ export class StreamableChannel implements Channel {
 
   send(frame: string, message: JsonObject): void {
     const { method, id, params } = message;
+    if (this.#closing.signal.aborted) return;
     if (this.#gate && method !== undefined) return void this.#gate.then(() => this.send(frame, message));
     if (this.#fallback) return this.#fallback.send(frame, message);
     if (method !== undefined && id !== undefined) return void this.#request(frame, message);
@@ -56,24 +57,30 @@ export class StreamableChannel implements Channel {
     const exchange = cancelled ? this.#exchanges.get(cancelled) : undefined;
     // Without sessions, closing a request's stream is what cancels it.
     if (cancelled && (exchange?.stateless ?? this.#stateless)) return exchange?.controller.abort();
-    let notice = this.#notify(frame, message).finally(() => exchange?.controller.abort());
-    if (method === "notifications/initialized") {
-      this.#gate = notice = notice.then(() => this.#listen()).finally(() => this.#gate = undefined);
-    }
+    const notice = this.#notify(frame, message).finally(() => exchange?.controller.abort());
+    if (method === "notifications/initialized") this.#holdFor(notice.then(() => this.#listen()));
+    else if (method === undefined) this.#holdFor(within(notice, COURTESY_MS));
     this.#notices.add(notice);
     notice.then(() => this.#notices.delete(notice));
   }
 
   async close(): Promise<void> {
+    if (this.#gate) await within(this.#gate, COURTESY_MS);
     if (this.#notices.size) await within(Promise.all(this.#notices), COURTESY_MS);
     for (const { controller } of this.#exchanges.values()) controller.abort();
-    this.#listener?.abort();
     if (this.#session["mcp-session-id"]) {
       const request = { method: "DELETE", headers: this.#session, signal: this.#closing.signal } as const;
       await within(this.endpoint.fetch(request).then(discard), 2 * COURTESY_MS);
     }
     this.#closing.abort();
+    this.#listener?.abort();
     await this.#fallback?.close();
+  }
+
+  #holdFor(earlier: Promise<unknown>): void {
+    const gate = this.#gate = Promise.all([this.#gate, earlier]).then(() => {
+      if (this.#gate === gate) this.#gate = undefined;
+    });
   }
 
   async #notify(body: string, message: JsonObject): Promise<void> {
@@ -194,6 +201,7 @@ export class StreamableChannel implements Channel {
   /** Opens the GET stream, which is optional: however the server refuses it, we carry on. */
   async #listen(): Promise<void> {
     this.#listener?.abort();
+    if (this.#closing.signal.aborted) return;
     const { signal } = this.#listener = new AbortController();
     const opening = this.#get(signal);
     opening.then(async (response) => {
