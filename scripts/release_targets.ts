@@ -1,0 +1,44 @@
+/** The platforms of a release, and Bun's runtime for each. */
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import manifest from "../deno.json" with { type: "json" };
+import { ROOT, runTool } from "./build.ts";
+
+/** Every target. */
+export const TARGETS = ["linux-x64", "linux-arm64", "darwin-x64", "darwin-arm64", "windows-x64"];
+
+/** The target that this machine runs. */
+export const OWN_TARGET = `${Deno.build.os}-${Deno.build.arch === "aarch64" ? "arm64" : "x64"}`;
+
+/** The version of the Bun that is part of each binary. */
+export const BUN_VERSION = manifest.imports.bun.split("@")[1];
+
+/** Fetches a target's Bun from npm, once. Its checksum must be the one in deno.lock. */
+async function runtimeOf(target: string): Promise<string> {
+  const name = `bun-${target.replace("arm64", "aarch64")}@${BUN_VERSION}`;
+  const cache = join(ROOT, ".cache");
+  const runtime = join(cache, name, "bin", target.startsWith("windows") ? "bun.exe" : "bun");
+  if (existsSync(runtime)) return runtime;
+  mkdirSync(cache, { recursive: true });
+  const work = mkdtempSync(join(cache, "fetch-"));
+  try {
+    await runTool("npm", ["pack", "--loglevel=error", `@oven/${name}`], work);
+    const [tarball] = readdirSync(work);
+    const actual = `sha512-${createHash("sha512").update(readFileSync(join(work, tarball))).digest("base64")}`;
+    const locked = JSON.parse(readFileSync(join(ROOT, "deno.lock"), "utf8")).npm[`@oven/${name}`]?.integrity;
+    if (actual !== locked) throw new Error(`@oven/${name} has the checksum ${actual}, and deno.lock has ${locked}`);
+    await runTool("tar", ["-xzf", tarball], work);
+    renameSync(join(work, "package"), join(cache, name));
+  } finally {
+    rmSync(work, { recursive: true, force: true });
+  }
+  return runtime;
+}
+
+/** Bun's flags to build for a target. This machine's own needs none, and no download. */
+export async function targetFlags(target: string): Promise<string[]> {
+  return target === OWN_TARGET
+    ? []
+    : [`--target=bun-${target}`, `--compile-executable-path=${await runtimeOf(target)}`];
+}
