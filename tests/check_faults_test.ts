@@ -13,13 +13,13 @@ async function checkPlanted(fault: string, { stdio, revisions }: Fault) {
   return await checkAsJson([server.url]);
 }
 
-const sound = new Map<string, ReturnType<typeof checkPlanted>>();
+const runs = new Map<string, ReturnType<typeof checkPlanted>>();
 
-/** The same server without its fault. */
-function checkSound({ stdio, revisions }: Fault) {
-  const key = `${stdio} ${revisions}`;
-  if (!sound.has(key)) sound.set(key, checkPlanted("none", { stdio, revisions }));
-  return sound.get(key)!;
+/** One run for each fault and kind of server, whichever tests ask for it. */
+function checked(name: string, fault: Fault) {
+  const key = `${name} ${fault.stdio} ${fault.revisions}`;
+  if (!runs.has(key)) runs.set(key, checkPlanted(name, fault));
+  return runs.get(key)!;
 }
 
 Deno.test("every check has a planted fault, and every fault a check", () => {
@@ -27,12 +27,14 @@ Deno.test("every check has a planted fault, and every fault a check", () => {
   assert.deepEqual([...new Set(Object.keys(FAULTS).map(checkOf))].sort(), ids.sort());
 });
 
-for (const [name, fault] of Object.entries(FAULTS)) {
+for (const [index, [name, fault]] of Object.entries(FAULTS).entries()) {
   Deno.test(`check finds the planted fault ${name}`, async () => {
     const id = checkOf(name);
     // A server without this capability is the only one that can keep this rule.
-    const without = id === "capabilities-declared" ? checkPlanted("bare", fault) : checkSound(fault);
-    const [faulty, mended] = await Promise.all([checkPlanted(name, fault), without]);
+    const without = checked(id === "capabilities-declared" ? "bare" : "none", fault);
+    // Faults run in pairs, one on each core.
+    const partner = Object.entries(FAULTS)[index ^ 1] ?? [name, fault];
+    const [faulty, mended] = await Promise.all([checked(name, fault), without, checked(...partner)]);
     assert.deepEqual(mended.red, []);
     assertExit(mended, 0);
     const said = faulty.red.map((each) => `${each.id}: ${each.message}`).join("\n");

@@ -1,5 +1,5 @@
 /** Finds out which eras a server speaks, each on a connection of its own. */
-import { type Note, unreachable } from "../base/errors.ts";
+import { failuresOf, type Note, unreachable } from "../base/errors.ts";
 import { isObject } from "../base/json.ts";
 import { bestOf, offeredBy } from "../mcp/handshake.ts";
 import { CODE, serverName, STATELESS } from "../mcp/messages.ts";
@@ -8,6 +8,7 @@ import { Broken, codeOf, type Exchange, got } from "./exchange.ts";
 import { Probe, type ProbeOptions } from "./probe.ts";
 
 const LATEST_WITH_SESSIONS = "2025-11-25";
+const MOST_SHOWN = 20;
 
 /** Why an era is not checked. */
 interface Refusal {
@@ -57,8 +58,11 @@ async function open(spec: ServerSpec, revision: Revision, options: ProbeOptions)
     opened = !refused;
     return refused ?? probe;
   } catch (error) {
+    const [{ cause, message, notes: shown = [] }] = failuresOf(error);
+    // A gateway may forbid the methods that it does not know.
+    if (cause === "HTTP 403") return { why: message, notes: shown };
     if (!(error instanceof Broken)) throw error;
-    const [, ...heard] = error.evidence.frames.filter((frame) => !frame.startsWith("> POST"));
+    const heard = probe.received.slice(0, MOST_SHOWN).flatMap(({ frames }) => frames);
     const notes = heard.length > 0 ? [{ label: "it sent", text: heard.join("\n") }, ...error.notes] : error.notes;
     return { why: error.message, notes };
   } finally {

@@ -35,9 +35,12 @@ export interface Transcript {
   received: Received[];
 }
 
-/** The server hung, died or withheld what a check needs. That fails the check at any level. */
+/**
+ * The server hung, died or withheld what a check needs. That fails the check at any level, unless it is a tool's
+ * call and `excusable`: the tool may be slow, or closed to us.
+ */
 export class Broken extends Error {
-  constructor(message: string, readonly evidence: Evidence, readonly notes: Note[] = [], readonly timedOut = false) {
+  constructor(message: string, readonly evidence: Evidence, readonly notes: Note[] = [], readonly excusable = false) {
     super(message);
   }
 }

@@ -6,7 +6,7 @@ import { discard, Endpoint, type HttpRequest, mediaType } from "../mcp/http/endp
 import { readEvents, type StreamPosition } from "../mcp/http/event_stream.ts";
 import { startServer } from "../mcp/http/started_server.ts";
 import { noteOf } from "../mcp/messages.ts";
-import { registerSecrets, withFreePort } from "../mcp/transport.ts";
+import { registerSecrets } from "../mcp/transport.ts";
 import type { ConnectOptions, HttpSpec } from "../mcp/types.ts";
 import { answerTo, type Exchange, receive, type Transcript } from "./exchange.ts";
 import { fetchUnderHost } from "./foreign_host.ts";
@@ -119,8 +119,7 @@ class HttpWire implements Wire {
 }
 
 /** Reaches a server by its URL, after starting it where its block says how. */
-export async function openHttp(given: HttpSpec, options: ConnectOptions, transcript: Transcript): Promise<Wire> {
-  const spec = await withFreePort(given);
+export async function openHttp(spec: HttpSpec, options: ConnectOptions, transcript: Transcript): Promise<Wire> {
   registerSecrets(spec, options.host);
   const endpoint = new Endpoint(spec, options.host);
   const child = spec.start && await startServer(spec.start, endpoint, options, () => {});

@@ -1,8 +1,7 @@
 /** Runs one check, and says how it went. */
 import { type Failure, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
-import type { Check, Observation } from "./check.ts";
-import { levelOf } from "./check.ts";
+import { type Check, levelOf, type Observation } from "./check.ts";
 import { Broken } from "./exchange.ts";
 import { linkOf } from "./links.ts";
 import { declares, type Probe } from "./probe.ts";
@@ -47,7 +46,8 @@ function found(check: Check, probe: Probe, findings: Observation[], fails: boole
   const examples = groups.size > 1 ? [...groups.values()].map(([first]) => first) : findings;
   const frames = framesOf(examples.slice(0, MOST_WITH_FRAMES), probe);
   const notes = [{ label: "frames", text: frames.join("\n") }, ...more];
-  const hint = `${levelOf(check, probe.revision)}: ${check.rule}\n${linkOf(check, probe.revision)}`;
+  const unsure = findings.some(({ fault }) => fault) ? "" : "This may be no fault: judge by the frames.\n";
+  const hint = `${unsure}${levelOf(check, probe.revision)}: ${check.rule}\n${linkOf(check, probe.revision)}`;
   const failures: Failure[] = [{ exit: 1, message: texts.join("\n"), notes, hint }];
   return { status: fails ? "fail" : "warn", message: texts.join("; "), failures, frames };
 }

@@ -4,8 +4,8 @@ import type { Check } from "./check.ts";
 
 const MOVED: Partial<Record<Revision, Record<string, string>>> = {
   "2024-11-05": {
+    "basic#schema": "basic",
     "basic#messages": "basic/messages",
-    "basic#requests": "basic/messages#requests",
     "basic#responses": "basic/messages#responses",
     "basic#notifications": "basic/messages#notifications",
   },
@@ -22,6 +22,5 @@ const MOVED: Partial<Record<Revision, Record<string, string>>> = {
 export function linkOf({ source, from, until }: Check, wanted: Revision): string {
   if (source.startsWith("https:")) return source;
   const revision = from && wanted < from ? from : until && wanted > until ? until : wanted;
-  const early = source === "basic#schema" && revision < "2025-03-26" ? "basic" : source;
-  return `https://modelcontextprotocol.io/specification/${revision}/${MOVED[revision]?.[source] ?? early}`;
+  return `https://modelcontextprotocol.io/specification/${revision}/${MOVED[revision]?.[source] ?? source}`;
 }

@@ -13,7 +13,7 @@ import type { Sending, TransportName, Wire } from "./wire.ts";
 
 const CLIENT_INFO = { name: "ocarina-check", version: VERSION };
 
-/** After this many requests in a row without a reply, the server is given up. */
+/** After this many timeouts in a row the server is given up. Tools may just be slow, and do not count. */
 const MOST_SILENCES = 5;
 
 /** Statuses that speak of our credentials or the server's load, and not of its conformance. */
@@ -157,8 +157,8 @@ export class Probe implements Transcript {
       await openHttp({ ...this.spec as HttpSpec, start: undefined }, this.options, this);
     const wire = aside || this.#wire;
     if (!wire) throw new Broken(`the connection ended before ${what} was sent`, exchange);
-    const waitMs = this.#fresh ? startupMs : timeoutMs, timeout = new AbortController();
-    const timer = setTimeout(() => timeout.abort(), waitMs);
+    const [waitMs, flag] = this.#fresh ? [startupMs, "startup-timeout"] : [timeoutMs, "timeout"];
+    const timeout = new AbortController(), timer = setTimeout(() => timeout.abort(), waitMs);
     this.exchanges.push(exchange);
     try {
       const headers = { ...this.#headers(message), ...asking.headers };
@@ -167,16 +167,18 @@ export class Probe implements Transcript {
       host.signal.throwIfAborted();
       const timedOut = timeout.signal.aborted, notes = wire.notes();
       if (wire === this.#wire) await this.close();
-      if (!timedOut && !(error instanceof OcarinaError && error.failures[0].exit === 1)) throw error;
-      this.#silences++;
-      const why = timedOut ? ` within ${formatDuration(waitMs)}` : `: ${(error as Error).message}`;
+      if (!timedOut && !(error instanceof OcarinaError)) throw error;
+      if (!timedOut && (error as OcarinaError).failures[0].exit !== 1) throw this.#givenUp = error as OcarinaError;
+      if (timedOut && what !== "tools/call") this.#silences++;
+      const why = timedOut ? ` within ${formatDuration(waitMs)} (--${flag})` : `: ${(error as Error).message}`;
       throw new Broken(`${what} got no reply${why}`, exchange, notes, timedOut);
     } finally {
       clearTimeout(timer);
     }
     this.#fresh = false;
     if (exchange.reply && what !== "initialize") this.#silences = 0;
-    if (!exchange.odd && NOT_NOW.includes(exchange.http?.status ?? 0)) throw turnedAway(exchange, this.spec);
+    const status = exchange.http?.status ?? 0;
+    if (NOT_NOW.includes(status) || (status === 403 && !exchange.odd)) throw turnedAway(exchange, this.spec);
     return exchange;
   }
 }

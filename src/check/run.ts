@@ -3,6 +3,7 @@ import { failuresOf } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
 import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../engine/result.ts";
+import { withFreePort } from "../mcp/transport.ts";
 import type { Revision, ServerSpec } from "../mcp/types.ts";
 import { covers, type Known } from "./baseline.ts";
 import { type Check, levelOf } from "./check.ts";
@@ -101,7 +102,7 @@ export async function checkServer(spec: ServerSpec, options: CheckOptions): Prom
   }
 
   try {
-    for (const remark of await forEachEra(spec, options, checkEra)) remarks.add(remark);
+    for (const remark of await forEachEra(await withFreePort(spec), options, checkEra)) remarks.add(remark);
   } catch (error) {
     if (suites.length === 0) throw error;
     suites.push(failedSuite("ocarina check", failuresOf(error), clock.now()));

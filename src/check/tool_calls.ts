@@ -1,4 +1,5 @@
 /** Calls to the read-only tools, with arguments made from their schemas. No other tool is ever called. */
+import { failuresOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
 import { headerFault, marksOf } from "../mcp/http/mirrored_headers.ts";
@@ -48,7 +49,11 @@ async function call(probe: Probe, tool: Item, args: JsonObject): Promise<ToolCal
   probe.marks.set(tool.key, headerFault(tool.value) ? [] : marksOf(tool.value));
   const meta = { progressToken: `progress-${probe.exchanges.length}` };
   const outcome = await probe.ask("tools/call", { name: tool.key, arguments: args }, { meta })
-    .catch((error) => error instanceof Broken ? error : Promise.reject(error));
+    .catch((error) => {
+      if (error instanceof Broken) return error;
+      const [{ cause, message, notes }] = failuresOf(error);
+      return cause === "HTTP 403" ? new Broken(message, { frames: [] }, notes, true) : Promise.reject(error);
+    });
   return { tool, args, outcome };
 }
 

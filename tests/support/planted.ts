@@ -17,12 +17,15 @@ export interface CheckRow {
 export function plantedOverHttp(
   fault = "none",
   revisions = ["2025-11-25", "2026-07-28"],
-  guard?: (request: Request) => Response | undefined | Promise<Response | undefined>,
+  guard?: (body: string, headers: Headers) => Response | undefined,
 ) {
   const ran: string[] = [];
   const handler = httpHandler({ fault, revisions, listed: 0, ran: (tool) => ran.push(tool) });
   const options = { hostname: "127.0.0.1", port: 0, onListen() {} };
-  const server = Deno.serve(options, async (request) => await guard?.(request) ?? handler(request));
+  const server = Deno.serve(options, async (request) => {
+    const body = await request.text();
+    return guard?.(body, request.headers) ?? handler(request, body);
+  });
   return { url: `http://127.0.0.1:${server.addr.port}/mcp`, ran, [Symbol.asyncDispose]: () => server.shutdown() };
 }
 

@@ -1,7 +1,7 @@
 /** From 2026-07-28, headers mirror the body, and a server must hold one against the other. */
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { mirroredHeaders } from "../../mcp/http/mirrored_headers.ts";
-import { CODE } from "../../mcp/messages.ts";
+import { CODE, META } from "../../mcp/messages.ts";
 import { type Check, inTurn, type Observation, seen, UNKNOWN_NAME, wantError, WITHOUT_SESSIONS } from "../check.ts";
 import { codeOf, paramsOf } from "../exchange.ts";
 import { REVISION } from "../http_wire.ts";
@@ -47,7 +47,12 @@ export const HTTP_HEADERS: Check[] = [{
   ...COMMON,
   rule: "Refuse a request whose `MCP-Protocol-Version` header differs from its `_meta` with 400 and -32020.",
   source: `${PAGE}#protocol-version-header`,
-  run: (probe) => mismatches(probe, [harmlessMethod(probe)], REVISION, ["2025-11-25"]),
+  async run(probe) {
+    // The header is the one that the server has: with an older one, it may hand the request to its older half.
+    const asking = { headers: { [REVISION]: probe.revision }, meta: { [META + "protocolVersion"]: "2999-01-01" } };
+    const asked = await probe.ask(harmlessMethod(probe), undefined, { ...asking, odd: true });
+    return [wantError(asked, "a request with two different revisions", CODE.headerMismatch, 400)];
+  },
 }, {
   id: "http-method-header",
   ...COMMON,

@@ -63,6 +63,7 @@ export const NEGOTIATION: Check[] = [{
   rule: "Answer an `initialize` for an unknown revision with one that the server has, or refuse it with -32602.",
   source: "basic/lifecycle#version-negotiation",
   async run(probe) {
+    await probe.ready();
     if (probe.transport !== "http") await probe.reconnect();
     const asked = await probe.initialize(UNKNOWN_REVISION).finally(() => probe.transport !== "http" && probe.close());
     const what = `initialize for the revision ${UNKNOWN_REVISION}`, offered = asked.result?.protocolVersion;

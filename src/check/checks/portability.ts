@@ -32,7 +32,7 @@ export const PORTABILITY: Check[] = [
     "name-characters",
     "Keep tool names to letters, digits, `_` and `-`: OpenAI's API refuses a request with any other, a dot too.",
     "https://github.com/openai/codex/issues/8174",
-    (_, name) => /^[\w-]+$/.test(name) ? [] : ["has another character in its name"],
+    (_, name) => (/[^\w-]/u.exec(name) ?? []).map((other) => `has a "${other}" in its name`),
   ),
   portable(
     "name-length",

@@ -53,7 +53,7 @@ export const RESOURCES: Check[] = [{
   level: "MUST",
   ...OF_RESOURCES,
   rule: "Give each resource a URI as RFC 3986 has it: with a scheme, and with spaces and the like percent-encoded.",
-  source: "server/resources#custom-uri-schemes",
+  source: "server/resources#resource",
   run: async (probe) =>
     (await itemsOf(probe, "resources")).map((item) => seen(item, !URI.test(item.key) && `"${item.key}" is not a URI`)),
 }, {

@@ -28,7 +28,7 @@ function observe({ tool, outcome }: ToolCall, faultOf: (exchange: Exchange) => s
     frames: [...outcome.evidence.frames, ...outcome.notes.map((note) => `${note.label}: ${note.text}`)],
   };
   const words = `the tool "${tool.key}": ${outcome.message}`;
-  return outcome.timedOut ? { evidence, doubt: `${words} (see --timeout)` } : seen(evidence, words);
+  return outcome.excusable ? { evidence, doubt: words } : seen(evidence, words);
 }
 
 /** The checks. */
@@ -40,9 +40,13 @@ export const TOOLS: Check[] = [{
   rule: "Name each tool with 1 to 128 ASCII letters, digits, underscores, hyphens and dots.",
   source: "server/tools#tool-names",
   run: async (probe) =>
-    (await itemsOf(probe, "tools")).map((tool) =>
-      seen(tool, !/^[\w.-]{1,128}$/.test(tool.key) && `the tool name "${tool.key}" has another character or length`)
-    ),
+    (await itemsOf(probe, "tools")).map((tool) => {
+      const { key } = tool, other = /[^\w.-]/u.exec(key), its = `the tool name "${key}" has`;
+      return seen(
+        tool,
+        other ? `${its} a "${other[0]}"` : (!key || key.length > 128) && `${its} ${key.length} characters`,
+      );
+    }),
 }, {
   id: "tools-input-schema",
   level: "MUST",
@@ -144,7 +148,10 @@ export const TOOLS: Check[] = [{
   without: NO_WRONG_CALL,
   run: async (probe) =>
     (await wrongCalls(probe)).map((call) =>
-      observe(call, () => succeeded(call) && `"${call.tool.key}" took a value of the wrong type for "${call.argument}"`)
+      observe(
+        call,
+        () => succeeded(call) && `"${call.tool.key}" gave no error for a "${call.argument}" of the wrong type`,
+      )
     ),
 }, {
   id: "tools-input-error",

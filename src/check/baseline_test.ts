@@ -1,0 +1,33 @@
+import assert from "node:assert/strict";
+import { failuresOf } from "../base/errors.ts";
+import { covers, parseBaseline } from "./baseline.ts";
+
+const parse = (text: string) => parseBaseline({ path: "known.txt", text }, ["ping", "http-origin"]);
+
+Deno.test("a baseline is lines, a YAML list or a JSON list", () => {
+  for (
+    const text of [
+      "ping\nhttp-origin@2025-11-25\n",
+      "# why\r\n\r\n  ping  # it isn't there\r\nhttp-origin@2025-11-25\r\nping",
+      "# why\rping\rhttp-origin@2025-11-25\r",
+      "---\n- ping\n- 'http-origin@2025-11-25'\n",
+      '["ping", "http-origin@2025-11-25"]',
+    ]
+  ) assert.deepEqual(parse(text).map((known) => known.text), ["ping", "http-origin@2025-11-25"], text);
+  for (const text of ["", "[]", "# none\n"]) assert.deepEqual(parse(text), []);
+});
+
+Deno.test("an entry covers its revision, or all of them", () => {
+  const [all, one] = parse("ping ping@2025-06-18");
+  assert.deepEqual([covers(all, "ping", "2025-11-25"), covers(all, "http-origin", "2025-11-25")], [true, false]);
+  assert.deepEqual([covers(one, "ping", "2025-06-18"), covers(one, "ping", "2025-11-25")], [true, false]);
+});
+
+Deno.test("an unknown id or revision is a mistake with its line", () => {
+  assert.throws(() => parse("ping\nhttp-orign\nping@2025\n"), (error) => {
+    const [id, revision] = failuresOf(error);
+    assert.deepEqual([id.exit, id.at!.line, id.hint], [2, 2, 'did you mean "http-origin"?']);
+    assert.deepEqual([revision.at!.line, revision.message], [3, '"2025" is not a revision']);
+    return true;
+  });
+});
