@@ -132,15 +132,33 @@ Deno.test("a header of the user's does not stand in for the one that a check sen
 });
 
 Deno.test("a server that dies or hangs in one check costs that check", async () => {
-  const [died, hung] = await Promise.all([
+  const [died, hung, slow, deaf] = await Promise.all([
     ocarina(["check", "--timeout", "60s", ...planted("die:resources/subscribe")]),
     checkAsJson(["--timeout", "5s", ...planted("hang:ping")]),
+    checkAsJson(["--timeout", "5s", ...planted('ignore:"name":"add"')]),
+    checkAsJson(["--timeout", "5s", ...planted("ignore:server/discover")]),
   ]);
   assertExit(died, 1);
   assert.deepEqual(died.stdout.match(/^(FAIL|WARN) {2}\S+/gm), ["FAIL  resources-subscribe"]);
   assert.match(died.stdout, /exited with status 7[^]*out of luck[^]*PASS {2}prompts-get/);
   assert.deepEqual([hung.code, hung.redIds, rowOf(hung, "id-string").status], [1, ["ping"], "pass"]);
   assert.match(rowOf(hung, "ping").message, /no reply within 5s/);
+  assert.deepEqual([slow.code, slow.redIds, rowOf(slow, "tools-call").status], [0, ["tools-call"], "warn"]);
+  assert.equal(rowOf(slow, "tools-structured-output").status, "not_applicable");
+  assert.deepEqual([deaf.code, deaf.red, revisionsOf(deaf)], [0, [], ["2025-11-25"]]);
+});
+
+Deno.test("a server that answers nothing after initialize is given up", async () => {
+  const result = await checkAsJson([
+    "--timeout",
+    "50ms",
+    "--protocol",
+    "2025-11-25",
+    ...planted("hang:notifications/initialized"),
+  ]);
+  assertExit(result, 3);
+  assert.match(result.red.at(-1)!.message, /not tried: the server left 5 requests in a row unanswered/);
+  assert.notEqual(rowOf(result, "id-string").status, "pass");
 });
 
 Deno.test("a server that dies of a SHOULD fails it, and one that dies of server/discover lacks that era", async () => {
@@ -190,6 +208,7 @@ Deno.test("a program or an address that is no MCP server is exit 3", async () =>
       [["no-such-program"], /no such command/],
       [["echo", "hello"], /does not speak MCP[^]*hello/],
       [["cat"], /does not speak MCP/],
+      [["yes"], /more than 50000 frames/],
       [["--startup-timeout", "200ms", "sleep", "60"], /no reply within 200ms/],
       [[site.url], /does not speak MCP[^]*Welcome/],
       [[`http://127.0.0.1:${freePort()}/mcp`], /connection refused/],

@@ -6,6 +6,7 @@ import { openTransport } from "../mcp/transport.ts";
 import type { ConnectOptions, ServerSpec } from "../mcp/types.ts";
 import { unlessAborted } from "../mcp/waiting.ts";
 import { answerTo, type Exchange, isReply, metaOf, paramsOf, receive, type Transcript } from "./exchange.ts";
+import { floodGuard } from "./flood.ts";
 import type { Sending, Wire } from "./wire.ts";
 
 interface Waiter extends PromiseWithResolvers<void> {
@@ -17,8 +18,13 @@ interface Waiter extends PromiseWithResolvers<void> {
 export async function openChannel(spec: ServerSpec, options: ConnectOptions, transcript: Transcript): Promise<Wire> {
   // Ids pair by their text, so that one which comes back as another type is seen, and not waited for.
   const waiting = new Map<string, Waiter>();
-  const subscriptions = new Map<string, Exchange>();
+  const subscriptions = new Map<string, Exchange>(), flooded = floodGuard();
   let gone: OcarinaError | undefined;
+
+  function closed(error: OcarinaError): void {
+    gone = error;
+    for (const waiter of waiting.values()) waiter.reject(error);
+  }
 
   function exchangeOf(message: Json | undefined): Exchange | undefined {
     if (!isReply(message)) return [...waiting.values()].at(-1)?.exchange;
@@ -27,6 +33,8 @@ export async function openChannel(spec: ServerSpec, options: ConnectOptions, tra
 
   const transport = await openTransport(spec, options, {
     frame(text, value): void {
+      const flood = gone ?? flooded(text);
+      if (flood) return closed(flood);
       for (const { value: message, during } of receive(transcript, text, value, exchangeOf)) {
         const answer = answerTo(message);
         if (answer) transport.send(JSON.stringify(answer));
@@ -35,10 +43,7 @@ export async function openChannel(spec: ServerSpec, options: ConnectOptions, tra
       }
     },
     lost: (message, error) => waiting.get(String(message.id))?.reject(error),
-    closed(error): void {
-      gone = error;
-      for (const waiter of waiting.values()) waiter.reject(error);
-    },
+    closed,
   });
 
   return {

@@ -36,8 +36,8 @@ export interface Transcript {
 }
 
 /**
- * The server hung, died or withheld what a check needs. That fails the check at any level, unless it is a tool's
- * call and `excusable`: the tool may be slow, or closed to us.
+ * The server hung, died or withheld what a check needs. That fails the check at any level, but for the few that
+ * let an `excusable` one pass with a warning: a tool may be slow, or closed to us.
  */
 export class Broken extends Error {
   constructor(message: string, readonly evidence: Evidence, readonly notes: Note[] = [], readonly excusable = false) {
@@ -47,7 +47,8 @@ export class Broken extends Error {
 
 /** Whether a message is meant as a reply. */
 export function isReply(value: Json | undefined): value is JsonObject {
-  return isObject(value) && value.method === undefined && ("result" in value || "error" in value || "jsonrpc" in value);
+  if (!isObject(value) || value.method !== undefined) return false;
+  return "jsonrpc" in value || ("id" in value && ("result" in value || "error" in value));
 }
 
 /** Takes in a frame. `exchangeOf` says which exchange each message in it belongs to. */

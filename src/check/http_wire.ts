@@ -9,6 +9,7 @@ import { noteOf } from "../mcp/messages.ts";
 import { registerSecrets } from "../mcp/transport.ts";
 import type { ConnectOptions, HttpSpec } from "../mcp/types.ts";
 import { answerTo, type Exchange, receive, type Transcript } from "./exchange.ts";
+import { floodGuard } from "./flood.ts";
 import { fetchUnderHost } from "./foreign_host.ts";
 import type { Sending, Wire } from "./wire.ts";
 
@@ -24,6 +25,7 @@ export const REVISION = "mcp-protocol-version";
 
 class HttpWire implements Wire {
   alive = true;
+  readonly #flooded = floodGuard();
   /** The headers of each session that was opened and not ended, by its id. */
   readonly #sessions = new Map<string, Record<string, string>>();
 
@@ -52,6 +54,11 @@ class HttpWire implements Wire {
     if (session && message.method === "initialize") this.#sessions.set(session, { [SESSION]: session });
     if (verb === "DELETE") this.#sessions.delete(sending.headers?.[SESSION] ?? "");
     const take = (text: string): void => {
+      const flood = this.#flooded(text);
+      if (flood) {
+        done.abort();
+        throw flood;
+      }
       this.#trace("received", text);
       for (const { value } of receive(this.transcript, text, tryParseJson(text), () => exchange)) {
         const answer = answerTo(value);

@@ -1,6 +1,6 @@
 /** One era of one server, as the checks reach it. A connection that hangs or dies is replaced at the next request. */
 import { formatDuration } from "../base/duration.ts";
-import { OcarinaError, unreachable } from "../base/errors.ts";
+import { failuresOf, OcarinaError, unreachable } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { type Mark, mirroredHeaders } from "../mcp/http/mirrored_headers.ts";
@@ -8,12 +8,13 @@ import { META, STATELESS } from "../mcp/messages.ts";
 import type { ConnectOptions, HttpSpec, Revision, ServerSpec } from "../mcp/types.ts";
 import { openChannel } from "./channel_wire.ts";
 import { Broken, type Exchange, got, metaOf, paramsOf, type Transcript } from "./exchange.ts";
+import { FLOOD } from "./flood.ts";
 import { openHttp, REVISION, SESSION } from "./http_wire.ts";
 import type { Sending, TransportName, Wire } from "./wire.ts";
 
 const CLIENT_INFO = { name: "ocarina-check", version: VERSION };
 
-/** After this many timeouts in a row the server is given up. Tools may just be slow, and do not count. */
+/** After this many timeouts or floods in a row the server is given up. Tools may just be slow, and do not count. */
 const MOST_SILENCES = 5;
 
 /** Statuses that speak of our credentials or the server's load, and not of its conformance. */
@@ -168,8 +169,8 @@ export class Probe implements Transcript {
       const timedOut = timeout.signal.aborted, notes = wire.notes();
       if (wire === this.#wire) await this.close();
       if (!timedOut && !(error instanceof OcarinaError)) throw error;
-      if (!timedOut && (error as OcarinaError).failures[0].exit !== 1) throw this.#givenUp = error as OcarinaError;
-      if (timedOut && what !== "tools/call") this.#silences++;
+      if (!timedOut && failuresOf(error)[0].exit !== 1) throw this.#givenUp = error as OcarinaError;
+      if (timedOut ? what !== "tools/call" : failuresOf(error)[0].cause === FLOOD) this.#silences++;
       const why = timedOut ? ` within ${formatDuration(waitMs)} (--${flag})` : `: ${(error as Error).message}`;
       throw new Broken(`${what} got no reply${why}`, exchange, notes, timedOut);
     } finally {

@@ -1,7 +1,7 @@
 /** HTTP in every revision: statuses, content types, sessions, and who may ask. */
 import { REVISION, SESSION } from "../http_wire.ts";
 import { type Check, seen, UNKNOWN_NAME, UNKNOWN_REVISION, wantStatus, WITH_SESSIONS } from "../check.ts";
-import { type Exchange, got } from "../exchange.ts";
+import { Broken, type Exchange, got } from "../exchange.ts";
 import { harmlessMethod } from "../listings.ts";
 import type { Probe } from "../probe.ts";
 
@@ -64,7 +64,11 @@ export const HTTP: Check[] = [{
   rule: "Answer a GET with an event stream, or with 405.",
   source: "basic/transports#listening-for-messages-from-the-server",
   async run(probe) {
-    const asked = await probe.tell(undefined, undefined, { verb: "GET", odd: true }), { status, type } = asked.http!;
+    const asked = await probe.tell(undefined, undefined, { verb: "GET", odd: true })
+      .catch((error) => error instanceof Broken && error.excusable ? error : Promise.reject(error));
+    // Some servers hold a stream's headers back until its first event.
+    if (asked instanceof Broken) return [{ evidence: asked.evidence, doubt: asked.message }];
+    const { status, type } = asked.http!;
     const holds = status === 405 || (status === 200 && type === "text/event-stream");
     return [seen(asked, !holds && `a GET got HTTP ${status}${type && ` with ${type}`}`)];
   },

@@ -9,7 +9,7 @@ import { wantSameId } from "./json_rpc.ts";
 const CLIENT_FEATURES = ["roots/list", "sampling/createMessage", "elicitation/create"];
 
 const isMessage = (value: Json | undefined): value is JsonObject =>
-  isObject(value) && (value.method !== undefined || isReply(value));
+  isObject(value) && ("jsonrpc" in value || isReply(value));
 
 /** The server's messages, or those with one method. Its refusals of what was no proper message are left out. */
 export function messagesOf({ received }: Probe, method?: string): (Received & { value: JsonObject })[] {
