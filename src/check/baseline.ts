@@ -13,13 +13,13 @@ export interface Known {
 }
 
 /** A comment, or a word. What lies between them is the punctuation of a list in YAML or JSON. */
-const TOKEN = /#.*|[^\s#,"'[\]]+/g;
+const TOKEN = /(?:#|\/\/).*|[^\s#,"'[\]]+/g;
 
 /** Reads a baseline: one entry to a line, or a list in YAML or JSON. An id that is none of `ids` is a mistake. */
 export function parseBaseline(source: Source, ids: readonly string[]): Known[] {
   const entries: Known[] = [], mistakes: Failure[] = [];
   for (const { 0: text, index: start } of source.text.matchAll(TOKEN)) {
-    if (/^(#|-$|---$|\.\.\.$)/.test(text)) continue;
+    if (/^(#|\/\/|-$|---$|\.\.\.$)/.test(text)) continue;
     const [, id, revision] = /^([^@]*)(?:@([^]*))?$/.exec(text)!, span = { source, start, end: start + text.length };
     const wrong = (message: string, hint: string): number =>
       mistakes.push(failure(EXIT.mistake, message, { span, hint }));

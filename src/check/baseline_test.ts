@@ -11,7 +11,7 @@ Deno.test("a baseline is lines, a YAML list or a JSON list", () => {
       "# why\r\n\r\n  ping  # it isn't there\r\nhttp-origin@2025-11-25\r\nping",
       "# why\rping\rhttp-origin@2025-11-25\r",
       "---\n- ping\n- 'http-origin@2025-11-25'\n",
-      '["ping", "http-origin@2025-11-25"]',
+      '// why\n["ping", "http-origin@2025-11-25"]',
     ]
   ) assert.deepEqual(parse(text).map((known) => known.text), ["ping", "http-origin@2025-11-25"], text);
   for (const text of ["", "[]", "# none\n"]) assert.deepEqual(parse(text), []);

@@ -114,7 +114,7 @@ export function violations(schema: z.ZodType, value: unknown): string[] {
     issues.flatMap((issue) => {
       const path = [...outer, ...issue.path];
       const [nearest] = issue.code === "invalid_union" ? issue.errors.toSorted((a, b) => a.length - b.length) : [];
-      const text = issue.message.replace(/^Invalid (input|option): /, "").replace(
+      const text = issue.message.replace(/^Invalid (input:|option:|discriminator value\.) e/i, "e").replace(
         "received undefined",
         "and it is missing",
       );

@@ -151,7 +151,8 @@ export class Probe implements Transcript {
   }
 
   async #send(message: JsonObject, asking: Asking): Promise<Exchange> {
-    const { host, timeoutMs, startupMs } = this.options, what = message.method ?? asking.verb ?? "a POST";
+    const { host, timeoutMs, startupMs } = this.options,
+      what = asking.body ? `the frame ${asking.body}` : message.method ?? asking.verb;
     const exchange: Exchange = { message, odd: asking.odd ?? false, frames: [], heard: [] };
     // A request that is no message goes past HTTP+SSE, straight to the URL.
     const aside = this.transport === "sse" && asking.verb &&

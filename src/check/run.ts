@@ -70,11 +70,15 @@ function staleEntries(baseline: readonly Known[], rows: readonly Row[]): string[
   }).map(({ text }) => text);
 }
 
+/** The shared summary counts as skipped all that neither passes nor fails the run. This says what those are. */
 function tally(rows: readonly Row[]): string {
   const count = (test: (row: Row) => boolean): number => rows.filter(test).length;
-  const warned = count(({ status, known }) => status === "warn" && !known), known = count((row) => row.known);
-  const others = count(({ status }) => status === "not_applicable");
-  return `skipped: ${plural(warned, "warning")}, ${plural(known, "known failure")}, ${others} not applicable`;
+  const parts = [
+    plural(count(({ status, known }) => status === "warn" && !known), "warning"),
+    plural(count(({ known }) => known), "known failure"),
+    plural(count(({ status }) => status === "not_applicable"), "check that does not apply", "checks that do not apply"),
+  ];
+  return `counted as skipped: ${parts.filter((part) => !part.startsWith("0")).join(", ")}`;
 }
 
 /** Checks a server. One that speaks no revision throws; what goes wrong after the first check is a failed case. */

@@ -1,11 +1,12 @@
 /** What holds for every message. These checks send nothing: they read all that the others have caused. */
 import { isNumber, isObject, type Json, type JsonObject, withDoubles } from "../../base/json.ts";
 import { type Check, type Observation, seen, WITHOUT_SESSIONS } from "../check.ts";
-import { codeOf, isReply, metaOf, paramsOf, type Received } from "../exchange.ts";
+import { codeOf, type Evidence, type Exchange, isReply, metaOf, paramsOf, type Received } from "../exchange.ts";
 import { messageSchemas, violations } from "../message_schemas.ts";
 import type { Probe } from "../probe.ts";
 import { wantSameId } from "./json_rpc.ts";
 
+const MOST_VIOLATIONS = 100;
 const CLIENT_FEATURES = ["roots/list", "sampling/createMessage", "elicitation/create"];
 
 const isMessage = (value: Json | undefined): value is JsonObject =>
@@ -31,6 +32,12 @@ function envelopeFault(message: JsonObject): string | false {
   if (error === undefined) return !isObject(result) && "a reply has neither a result object nor an error";
   const whole = isObject(error) && isNumber(error.code) && Number.isInteger(Number(error.code));
   return !(whole && typeof error.message === "string") && "an error lacks an integer code or a message";
+}
+
+/** The item of a result's list that a violation is in, else the whole exchange. A long frame is shown cut short. */
+function nearest(exchange: Exchange, violation: string): Evidence {
+  const [, key, index] = /^(\w+)\.(\d+)/.exec(violation) ?? [], list = exchange.result![key];
+  return Array.isArray(list) ? { frames: [`< (${key}.${index}) ${JSON.stringify(list[Number(index)])}`] } : exchange;
 }
 
 function progressOf(probe: Probe): Observation[] {
@@ -86,8 +93,12 @@ export const MESSAGES: Check[] = [{
     return exchanges.flatMap((exchange) => {
       const { message: { method }, result } = exchange, schema = results.get(String(method));
       if (!result || !schema || (result.resultType ?? "complete") !== "complete") return [];
-      const faults = violations(schema, withDoubles(result));
-      return [seen(exchange), ...faults.map((fault) => seen(exchange, `in the result of ${method}, ${fault}`))];
+      const { name, uri } = paramsOf(exchange.message), what = `${method}${name ?? uri ? ` for "${name ?? uri}"` : ""}`;
+      const faults = violations(schema, withDoubles(result)).slice(0, MOST_VIOLATIONS);
+      return [
+        seen(exchange),
+        ...faults.map((fault) => seen(nearest(exchange, fault), `in the result of ${what}, ${fault}`)),
+      ];
     });
   },
 }, {

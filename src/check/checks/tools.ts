@@ -48,6 +48,16 @@ export const TOOLS: Check[] = [{
       );
     }),
 }, {
+  id: "tools-description",
+  level: "SHOULD",
+  ...OF_TOOLS,
+  rule: "Give each tool a `description`: a model chooses tools by it.",
+  source: "server/tools#tool",
+  run: async (probe) =>
+    (await itemsOf(probe, "tools")).map((tool) =>
+      seen(tool, (tool.value.description ?? "") === "" && `the tool "${tool.key}" has no description`)
+    ),
+}, {
   id: "tools-input-schema",
   level: "MUST",
   ...OF_TOOLS,

@@ -15,7 +15,7 @@ const SAME_GROUND: Record<string, string[]> = {
   "initialize": ["server-initialize"],
   "ping": ["ping"],
   "logging-set-level": ["logging-set-level"],
-  "tools-list": ["tools-list"],
+  "tools-list tools-description": ["tools-list"],
   "resources-list": ["resources-list"],
   "prompts-list": ["prompts-list"],
   "tools-name-format": ["tools-name-format"],
@@ -42,6 +42,9 @@ const SAME_GROUND: Record<string, string[]> = {
 const SCENARIOS =
   /^(server-(initialize|session-lifecycle|stateless)|ping|logging-set-level|\w+-list|dns-.*|caching|http-header-.*|sep-2164-.*)$/;
 
+/** The official runner wants a description of each prompt, which the specification calls optional. */
+const OPTIONAL = /^(Prompt \d+: missing description(; |$))+$/;
+
 /** Checks a server under `--strict`, with its baseline and that of its transport. Every entry must be needed. */
 async function holdsBaseline(name: string, transport: "stdio" | "http" | "sse", server: string[]) {
   const path = (file: string) => join(import.meta.dirname!, "baselines", file),
@@ -62,16 +65,17 @@ async function holdsBaseline(name: string, transport: "stdio" | "http" | "sse", 
 async function agreesWithOfficial(url: string, revision: string, ours: CheckRow[]) {
   const { checks } = await officialRunner(["server", "--url", url, "--suite", "all", "--spec-version", revision]);
   const compared: string[] = [];
-  for (const { id, status, message } of ours.filter((each) => each.id in SAME_GROUND)) {
-    const theirs = checks.filter((each) =>
-      SCENARIOS.test(each.scenario) && SAME_GROUND[id].includes(each.id) && /SUCCESS|FAILURE|WARNING/.test(each.status)
-    );
+  for (const [ids, officialIds] of Object.entries(SAME_GROUND)) {
     // The official runner also asks for what a server does not declare, and fails it for lacking that.
-    if (theirs.length === 0 || status === "not_applicable") continue;
-    const said = theirs.map((each) => `${each.id} ${each.status} ${each.errorMessage ?? ""}`).join("\n");
-    const holds = theirs.every((each) => each.status === "SUCCESS");
-    assert.equal(status === "pass", holds, `${revision} ${id}: ${status} (${message}), against:\n${said}`);
-    compared.push(id);
+    const own = ours.filter(({ id, status }) => ids.split(" ").includes(id) && status !== "not_applicable");
+    const theirs = checks.filter(({ scenario, id, status }) =>
+      SCENARIOS.test(scenario) && officialIds.includes(id) && /SUCCESS|FAILURE|WARNING/.test(status)
+    );
+    if (own.length === 0 || theirs.length === 0) continue;
+    const holds = theirs.every(({ status, errorMessage }) => status === "SUCCESS" || OPTIONAL.test(errorMessage ?? ""));
+    const said = JSON.stringify({ own, theirs: theirs.map(({ details: _, ...rest }) => rest) }, null, 2);
+    assert.equal(own.every(({ status }) => status === "pass"), holds, said);
+    compared.push(...own.map(({ id }) => id));
   }
   const opening = revision === "2026-07-28" ? ["discover"] : ["initialize", "ping"];
   for (const id of [...opening, "tools-list", "resources-list", "prompts-list", "http-rebinding", "result-schema"]) {
