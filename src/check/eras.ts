@@ -36,8 +36,8 @@ async function initialize(probe: Probe): Promise<Refusal | undefined> {
   probe.session = await probe.initialized(opening);
 }
 
-async function discover(probe: Probe): Promise<Refusal | undefined> {
-  const opening = await probe.ask("server/discover"), { result } = opening;
+async function discover(probe: Probe, waitMs?: number): Promise<Refusal | undefined> {
+  const opening = await probe.ask("server/discover", undefined, { waitMs }), { result } = opening;
   if (Array.isArray(result?.supportedVersions) && result.supportedVersions.includes(STATELESS)) {
     probe.capabilities = isObject(result.capabilities) ? result.capabilities : {};
     return undefined;
@@ -49,12 +49,17 @@ async function discover(probe: Probe): Promise<Refusal | undefined> {
   probe.capabilities = { tools: {} };
 }
 
-async function open(spec: ServerSpec, revision: Revision, options: ProbeOptions): Promise<Probe | Refusal> {
+async function open(
+  spec: ServerSpec,
+  revision: Revision,
+  options: ProbeOptions,
+  waitMs?: number,
+): Promise<Probe | Refusal> {
   const probe = new Probe(spec, revision, options);
   let opened = false;
   try {
     await probe.reconnect();
-    const refused = await (probe.stateless ? discover : initialize)(probe);
+    const refused = await (probe.stateless ? discover(probe, waitMs) : initialize(probe));
     opened = !refused;
     return refused ?? probe;
   } catch (error) {
@@ -93,11 +98,10 @@ export async function forEachEra(
   };
   const first = spec.protocol !== STATELESS && await openWithSessions(spec, options);
   // Some servers ignore `server/discover`. Having seen this one start, we need not wait so long for it again.
-  const seenMs = 2 * (clock.now() - startedAt) + options.timeoutMs;
-  const startupMs = first instanceof Probe ? Math.min(seenMs, options.startupMs) : options.startupMs;
+  const waitMs = first instanceof Probe ? 2 * (clock.now() - startedAt) + options.timeoutMs : undefined;
   const noSessions = await checked(first);
   const second = (spec.protocol ?? STATELESS) === STATELESS && spec.transport !== "sse" &&
-    await open(spec, STATELESS, { ...options, startupMs });
+    await open(spec, STATELESS, options, waitMs);
   if (second instanceof Probe) second.refusedInitialize = noSessions?.exchange;
   const notStateless = await checked(second);
   if (first instanceof Probe || second instanceof Probe) {

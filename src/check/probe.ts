@@ -33,6 +33,8 @@ export interface Asking extends Sending {
   /** Over the usual entries of `_meta`. `undefined` leaves one out. */
   meta?: JsonObject;
   odd?: boolean;
+  /** In place of the usual wait. */
+  waitMs?: number;
 }
 
 /** A server under test. */
@@ -159,7 +161,8 @@ export class Probe implements Transcript {
       await openHttp({ ...this.spec as HttpSpec, start: undefined }, this.options, this);
     const wire = aside || this.#wire;
     if (!wire) throw new Broken(`the connection ended before ${what} was sent`, exchange);
-    const [waitMs, flag] = this.#fresh ? [startupMs, "startup-timeout"] : [timeoutMs, "timeout"];
+    const starting = this.#fresh && asking.waitMs === undefined;
+    const [waitMs, flag] = starting ? [startupMs, "startup-timeout"] : [asking.waitMs ?? timeoutMs, "timeout"];
     const timeout = new AbortController(), timer = setTimeout(() => timeout.abort(), waitMs);
     this.exchanges.push(exchange);
     try {

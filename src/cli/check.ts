@@ -26,7 +26,7 @@ export const command: Command = {
   flags: [
     { name: "strict", help: "Fail on warnings too" },
     { name: "baseline", value: "FILE", help: "The ids of the checks that are known to fail" },
-    { name: "timeout", value: "DURATION", help: "How long to wait for each reply (10s)" },
+    { name: "timeout", value: "DURATION", help: "How long to wait for each reply (30s)" },
     { name: "startup-timeout", value: "DURATION", help: "How long to wait for a connection's first reply (60s)" },
     { name: "quiet", short: "q", help: "Show failures only" },
     { name: "verbose", help: "Also show the frames of each pass, and the checks of other revisions and transports" },
@@ -39,7 +39,7 @@ export const command: Command = {
       const [quiet, verbose] = [args.has("quiet"), args.has("verbose")];
       if (quiet && verbose) throw mistake("--quiet and --verbose cannot be used together");
       const spec = serverFromArgs(args, host), path = args.get("baseline"), line = statusLine(host);
-      const timeoutMs = waitOf(args, "timeout") ?? 10_000;
+      const timeoutMs = waitOf(args, "timeout") ?? 30_000;
       const startupMs = waitOf(args, "startup-timeout") ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
       const [{ checkServer }, { CHECKS }] = await Promise.all([import("../check/run.ts"), import("../check/table.ts")]);
       const baseline = path === undefined ? [] : parseBaseline(readSource(path, MIB), CHECKS.map(({ id }) => id));

@@ -142,7 +142,12 @@ export const RESOURCES: Check[] = [{
       heard.find((each) => each.method === ACKNOWLEDGED || idOf(each) !== undefined);
     const asked = await probe.ask("subscriptions/listen", { notifications }, { until: (each) => !!firstOf(each) });
     const first = firstOf(asked);
-    if (!first) return [seen(asked, `subscriptions/listen got ${got(asked)}, and no acknowledgment`)];
+    if (!first) {
+      const words = `subscriptions/listen got ${got(asked)}, and no acknowledgment`;
+      // A server that has the method may refuse one subscription, as at a limit of its own.
+      const refused = asked.error && codeOf(asked) !== CODE.methodNotFound;
+      return [refused ? { evidence: asked, doubt: words } : seen(asked, words)];
+    }
     if (first.method !== ACKNOWLEDGED) return [seen(asked, `${first.method} came before the acknowledgment`)];
     return [seen(asked, !sameJson(idOf(first), asked.message.id) && "the acknowledgment lacks the request's id")];
   },
