@@ -9,6 +9,8 @@ export type Env = Readonly<Record<string, string | undefined>>;
 /** A stream for people or programs. Writing never throws, also where the pipe is closed. */
 export interface Output {
   write(text: string): void;
+  /** As `write`, but it may wait some milliseconds for more. It never changes places with other output. */
+  writeSoon?(text: string): void;
   readonly isTerminal: boolean;
   readonly color: boolean;
   readonly columns: number;

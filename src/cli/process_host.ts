@@ -6,6 +6,8 @@ import type { Host, Output } from "../base/host.ts";
 import { Redactor } from "../base/redactor.ts";
 import { cut, printable } from "../base/text.ts";
 
+const [BATCH_MS, BATCH_LENGTH] = [20, 32_768];
+
 /** A host whose output can be lost, as on a full disk. A closed pipe is the reader's choice, and no loss. */
 export interface ProcessHost extends Host {
   lostOutput(): unknown;
@@ -47,6 +49,29 @@ function output(fd: 1 | 2, onLoss: (error: unknown) => void): Output {
   };
 }
 
+/** Lets lines for a file or pipe share one system call. Any other write, and the end of the process, sends them first. */
+function batch(stdout: Output, stderr: Output): () => void {
+  const write = stdout.write;
+  let waiting = "";
+  const flush = (): void => {
+    const text = waiting;
+    waiting = "";
+    if (text) write(text);
+  };
+  for (const stream of [stdout, stderr]) {
+    const writeNow = stream.write;
+    stream.write = (text) => (flush(), writeNow(text));
+  }
+  if (stdout.isTerminal) return flush;
+  stdout.writeSoon = (text) => {
+    if (waiting === "") setTimeout(flush, BATCH_MS);
+    waiting += text;
+    if (waiting.length > BATCH_LENGTH) flush();
+  };
+  process.on("exit", flush);
+  return flush;
+}
+
 /** The first signal aborts, so that clean-up can run. The second ends the process, whose exit hooks end its servers. */
 function interruption(): AbortSignal {
   const controller = new AbortController();
@@ -69,16 +94,17 @@ export function processHost(): ProcessHost {
   const env = { ...process.env };
   const redactor = new Redactor();
   redactor.addNamed(env);
-  const stderr = output(2, () => {});
+  const [stdout, stderr] = [output(1, (error) => lost = error), output(2, () => {})];
+  const flush = batch(stdout, stderr);
   const warned = new Set<string>();
   return {
-    stdout: output(1, (error) => lost = error),
+    stdout,
     stderr,
     env,
     clock: systemClock,
     redactor,
     signal: interruption(),
-    lostOutput: () => lost,
+    lostOutput: () => (flush(), lost),
     warn(message: string): void {
       if (warned.has(message)) return;
       if (warned.size >= 1000) warned.clear();

@@ -4,7 +4,7 @@ import { EXIT, failed, type Failure, failure, failuresOf, OcarinaError } from ".
 import { abortFailure } from "../base/host.ts";
 import { plural } from "../base/text.ts";
 import type { RequestOptions, ServerSpec, Session } from "../mcp/types.ts";
-import type { Call, Expression, Step } from "../plan/plan.ts";
+import type { Call, Expression, Server, Step } from "../plan/plan.ts";
 import { expandServer } from "../plan/servers.ts";
 import { Script } from "./answers.ts";
 import { explain, holds, NOT_BOOLEAN } from "./expressions.ts";
@@ -16,11 +16,19 @@ import { refusedAsUnsafe } from "./tool_gate.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 
+/** The specs of servers whose blocks have no template, which are the same in every run of a plan. */
+const constantSpecs = new WeakMap<Server, ServerSpec>();
+
 /** A server of the run, as its block expands at its first step. */
-export function specOf(run: Run, name: string): ServerSpec {
-  const { plan, specs } = run;
-  return specs.get(name) ??
-    specs.set(name, expandServer(plan.servers.get(name)!, plan.folder, run.root, run.policy.protocol)).get(name)!;
+function specOf({ plan, specs, root, policy: { protocol } }: Run, name: string): ServerSpec {
+  const server = plan.servers.get(name)!;
+  const constant = protocol === undefined && server.fields.kind === "literal";
+  let spec = constant ? constantSpecs.get(server) : specs.get(name);
+  if (spec) return spec;
+  spec = expandServer(server, plan.folder, root, protocol);
+  if (constant) constantSpecs.set(server, spec);
+  else specs.set(name, spec);
+  return spec;
 }
 
 /** Whether nothing may recover a failure, and no further attempt can mend it. */
@@ -88,7 +96,8 @@ class CallRun {
     try {
       const answer = await prepared.send(options);
       result.exchange.reply = answer.reply;
-      return { ...answer, prepared, durationMs: clock.now() - started };
+      const { reply, output, isError, blocks, blame } = answer;
+      return { reply, output, isError, blocks, blame, prepared, durationMs: clock.now() - started };
     } catch (error) {
       throw this.script.problems.length > 0 ? new OcarinaError(this.script.problems) : error;
     } finally {

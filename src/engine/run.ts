@@ -78,7 +78,7 @@ export interface RunOutcome {
 }
 
 /** One run's state. */
-export interface Run extends RunOptions {
+export interface Run extends Omit<RunOptions, "scope"> {
   plan: RootPlan;
   root: Scope;
   /** Each server's block is expanded once, at its first step. */

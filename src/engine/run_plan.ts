@@ -6,9 +6,9 @@ import { Scope } from "./scope.ts";
 
 /** Runs a plan once, with fresh variables. Every failure is told through `emit`; none is thrown. */
 export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunOutcome> {
-  const { host, emit, policy, signal } = options;
+  const { host, sessions, emit, policy, signal } = options;
   const scope = new Scope(plan, options.scope, host, (message) => emit({ type: "warning", message }));
-  const run: Run = { ...options, plan, root: scope, specs: new Map(), toldOfStop: false };
+  const run: Run = { host, sessions, emit, policy, signal, plan, root: scope, specs: new Map(), toldOfStop: false };
   const frame: Frame = {
     run,
     scope,

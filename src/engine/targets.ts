@@ -51,13 +51,24 @@ export interface Preparing {
 type Read = (result: JsonObject) => Omit<Answer, "reply" | "isError"> & { isError?: boolean };
 
 function answerFrom(reply: Reply, read: Read): Answer {
-  return reply.error
-    ? { reply, output: reply.error.message, isError: false }
-    : { reply, isError: false, ...read(reply.result!) };
+  if (reply.error) return { reply, output: reply.error.message, isError: false };
+  const { output, blocks, isError = false } = read(reply.result!);
+  return { reply, output, isError, blocks };
 }
 
-function request(session: Session, method: string, params: JsonObject | undefined, read: Read): Prepared {
-  return { method, params, send: async (options) => answerFrom(await session.request(method, params, options), read) };
+function request(
+  session: Session,
+  method: string,
+  params: JsonObject | undefined,
+  read: Read,
+  tool?: JsonObject,
+): Prepared {
+  return {
+    method,
+    params,
+    tool,
+    send: async (options) => answerFrom(await session.request(method, params, options), read),
+  };
 }
 
 const LIST_METHODS: Record<ListKind, [method: string, key: string]> = {
@@ -110,7 +121,7 @@ async function prepareTool(
     if (problem) gate.warn(`the input schema of the tool "${name}" is not usable: ${problem}`);
   }
   if (tool && !gate.expectsError) requireArguments(tool, args);
-  return { ...request(session, "tools/call", { name, arguments: args }, readTool), tool };
+  return request(session, "tools/call", { name, arguments: args }, readTool, tool);
 }
 
 /** Expands a call's templates, and makes the checks that come before sending. */

@@ -72,6 +72,12 @@ function checkBlock(at: Span, node: Node, compiler: Compiler): void {
   }
 }
 
+function named(name: Value): Value {
+  return name.kind === "literal"
+    ? { kind: "literal", value: { named: name.value } }
+    : { kind: "map", entries: [["named", name]] };
+}
+
 /** Compiles `server` and `servers`. A lone `server` is named `default`, and comes after the named ones. */
 export function compileServers(fields: ReadonlyMap<string, Entry>, compiler: Compiler): Map<string, Server> {
   const blocks = new Map(entriesOf(fields.get("servers")?.value));
@@ -84,7 +90,7 @@ export function compileServers(fields: ReadonlyMap<string, Entry>, compiler: Com
     return [name, {
       name,
       span: entry,
-      fields: entry.value.kind === "map" ? value : { kind: "map", entries: [["named", value]] },
+      fields: entry.value.kind === "map" ? value : named(value),
     }];
   }));
 }

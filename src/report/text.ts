@@ -114,6 +114,8 @@ export class TextReporter {
 
   #write(text: string): void {
     this.#afterBlank = text.endsWith("\n\n");
-    this.#host.stdout.write(inertInLog(text, this.#host.env));
+    const { stdout, env } = this.#host;
+    if (stdout.writeSoon) stdout.writeSoon(inertInLog(text, env));
+    else stdout.write(inertInLog(text, env));
   }
 }
