@@ -2,7 +2,9 @@
 import { EXIT, failure, type FailureDetails } from "../base/errors.ts";
 import { isObject, type JsonObject, sortedJson } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { constantOf } from "../expr/template.ts";
 import { type Catalog, LISTS } from "../mcp/catalog.ts";
+import { viewOf } from "../mcp/schema_view.ts";
 import type { ListKind } from "../mcp/types.ts";
 import { checkArguments } from "./argument_checks.ts";
 import type { PlannedCall } from "./calls.ts";
@@ -119,6 +121,12 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
     );
   }
   if (!item) return missing(call, kind, catalog, { span }, checking);
+  if (target.kind === "complete" && target.of === "prompt" && !call.expectsError) {
+    const [argument, names] = [constantOf(target.argument), viewOf(promptSchema(catalog.prompts.get(name)!)).propertyNames];
+    if (argument === undefined || names.includes(argument)) return;
+    const details = { span: target.argument.span, hint: didYouMean(argument, names, "arguments") };
+    return findings.error(failure(EXIT.failed, `the prompt "${name}" has no argument "${argument}"`, details));
+  }
   if (call.expectsError || (target.kind !== "tool" && target.kind !== "prompt")) return;
   const definition = catalog[kind].get(name)!;
   const schema = target.kind === "tool" ? definition.inputSchema : promptSchema(definition);

@@ -3,7 +3,7 @@ import { messageOf, mistake } from "../base/errors.ts";
 import { MIB, readSource } from "../base/files.ts";
 import { isObject, type Json, type JsonObject, own, parseJson, sortedJson } from "../base/json.ts";
 import type { Definitions } from "../mcp/catalog.ts";
-import { type Contract, LOCKED_KINDS, type LockedKind } from "./lock_form.ts";
+import { type Contract, LOCKED_FIELDS, LOCKED_KINDS, type LockedKind } from "./lock_form.ts";
 
 const VERSION = 1;
 
@@ -42,6 +42,13 @@ function parseLock(lock: Json): Lock {
     if (isObject(value)) return value;
     throw new Error(`${where} is ${value === undefined ? "missing" : "not an object"}`);
   };
+  const definitionAt = (kind: LockedKind, item: Json | undefined, where: string): JsonObject => {
+    for (const [field, value] of Object.entries(objectAt(item, where))) {
+      if (!LOCKED_FIELDS[kind].some((each) => each === field)) throw new Error(`${where} has the key "${field}"`);
+      if (field.endsWith("Schema") && value !== null && typeof value !== "boolean") objectAt(value, `${where}.${field}`);
+    }
+    return item as JsonObject;
+  };
   const tools = objectAt(lock.servers, '"servers"');
   const known = legacy ? ["servers"] : ["version", ...Object.values(SECTIONS)];
   const stranger = Object.keys(lock).find((key) => !known.includes(key));
@@ -50,7 +57,7 @@ function parseLock(lock: Json): Lock {
     if (legacy && kind !== "tools") return new Map();
     const where = `${SECTIONS[kind]}.${server}`;
     const items = objectAt(own(objectAt(lock[SECTIONS[kind]], `"${SECTIONS[kind]}"`), server), where);
-    return new Map(Object.entries(items).map(([name, item]) => [name, objectAt(item, `${where}.${name}`)]));
+    return new Map(Object.entries(items).map(([name, item]) => [name, definitionAt(kind, item, `${where}.${name}`)]));
   };
   const names = Object.keys(legacy ? tools : Object.assign({}, ...Object.values(SECTIONS).map((key) => lock[key])));
   const contracts = names.map((name): [string, Contract] => [

@@ -53,6 +53,7 @@ export function lockedForm(definition: JsonObject, fields: readonly string[]): J
     if (value === undefined || value === null || value === "") continue;
     if (name === "arguments" && Array.isArray(value)) form[name] = value.length > 0 ? sorted(value) : undefined;
     else if (!name.endsWith("Schema")) form[name] = value;
+    else if (!isObject(value) && typeof value !== "boolean") form[name] = { "x-malformed": value };
     // A reference may point at a branch by its position.
     else form[name] = orderly(value, !/\/(?:all|any|one)Of\/\d/.test(JSON.stringify(value)));
   }

@@ -11,8 +11,8 @@ import { SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "../mcp/schema_view.
 export interface Alternative {
   place: Place;
   type: SchemaType | "any";
-  /** It is a branch of a `oneOf`, so a value must fit no other. */
-  exclusive: boolean;
+  /** The branch of a `oneOf` that it comes from. A value must then fit no other branch. */
+  exclusive?: Place;
 }
 
 interface Document {
@@ -104,14 +104,14 @@ export class Place {
   /** Every shape that a value may have. Throws a `RangeError` where they are too many. */
   alternatives(): Alternative[] {
     const found: Alternative[] = [];
-    const pending = [{ place: this as Place, chosen: [] as Json[], exclusive: false }];
+    const pending = [{ place: this as Place, chosen: [] as Json[], exclusive: undefined as Place | undefined }];
     for (const { place, chosen, exclusive } of pending) {
       if (pending.length > MOST_ALTERNATIVES) throw new RangeError("too many alternatives");
       const oneOf = place.values("oneOf");
       const choice = [...place.values("anyOf"), ...oneOf].find((each) => Array.isArray(each) && !chosen.includes(each));
       if (!choice) found.push(...place.#types().map((type) => ({ place, type, exclusive })));
       for (const branch of listOf(choice)) {
-        const only = exclusive || oneOf.includes(choice!);
+        const only = exclusive ?? (oneOf.includes(choice!) ? place.at([branch]) : undefined);
         pending.push({ place: place.at([...place.parts, branch]), chosen: [...chosen, choice!], exclusive: only });
       }
     }

@@ -94,14 +94,16 @@ class Comparison {
     for (const one of added) {
       if (!gained.includes(one)) shifts.push(shift("wider", `has the new alternative ${nameOf(one)}`));
     }
-    const clashes = (all: Alternative[]) => (one: Alternative) =>
-      one.exclusive && all.some((other) => other !== one && mayOverlap(one, other));
-    const [tightened, loosened] = [
-      [...added, ...pairs.flatMap(([a, b]) => a.exclusive ? [] : b)].some(clashes(after)),
-      [...removed, ...pairs.flatMap(([a, b]) => b.exclusive ? [] : a)].some(clashes(before)),
-    ];
-    if (tightened) shifts.push(shift("narrower", "a value may now fit two alternatives of a oneOf, which refuses it"));
-    if (loosened) shifts.push(shift("wider", "a value that fitted two alternatives of a oneOf may now pass"));
+    const [overlapped, overlaps] = [before, after].map((all) =>
+      all.some((one) => one.exclusive && all.some((other) => other.exclusive !== one.exclusive && mayOverlap(one, other)))
+    );
+    if (!overlapped && !overlaps) return shifts;
+    // A oneOf refuses a value that fits two branches, so where they overlap a wider branch may take fewer values.
+    const moved = removed.length + added.length > 0 || pairs.some(([{ exclusive: a }, { exclusive: b }]) =>
+      a && b ? this.places(a, b).some(({ effect }) => effect !== "same") : a !== b
+    );
+    if (moved && overlaps) shifts.push(shift("narrower", "a value may now fit two branches of a oneOf, which refuses it"));
+    if (moved && overlapped) shifts.push(shift("wider", "a value that fitted two branches of a oneOf may now pass"));
     return shifts;
   }
 

@@ -1,0 +1,157 @@
+import assert from "node:assert/strict";
+import { Ajv2020 } from "ajv/dist/2020.js";
+import * as fc from "fast-check";
+import { parseJson } from "../base/json.ts";
+import { definitionChanges } from "./definition_changes.ts";
+import { schemaChanges } from "./schema_changes.ts";
+
+const [text, whole, real, nothing] = ["string", "integer", "number", "null"].map((type) => ({ type }));
+const object = (properties, more = {}) => ({ type: "object", properties, ...more });
+const closed = { additionalProperties: false };
+const tagged = (kind, more = {}) => object({ kind: { const: kind }, ...more }, { required: ["kind"] });
+const viaRef = (schema) => object({ a: { $ref: "#/$defs/a" } }, { $defs: { a: schema } });
+const tree = (leaf) => object({ leaf, children: { type: "array", items: { $ref: "#" } } });
+const [B, C, SAME] = ["breaking", "compatible", "same"];
+
+/** What changed, the old schema, the new one, the verdict as an input and as an output, and the first path. */
+const CHANGES = [
+  ["a new optional property", object({}), object({ a: text }), C, C, ".a"],
+  ["a new required property", object({}), object({ a: text }, { required: ["a"] }), B, C, ".a"],
+  ["a new property where none was allowed", object({}, closed), object({ a: text }, closed), C, B, ".a"],
+  ["a new property of another type than the others", { additionalProperties: text }, { properties: { a: whole }, additionalProperties: text }, B, B, ".a"],
+  ["a property removed", object({ a: text }), object({}), B, B, ".a"],
+  ["a property now required", object({ a: text }), object({ a: text }, { required: ["a"] }), B, C, ".a"],
+  ["a property now optional", object({ a: text }, { required: ["a"] }), object({ a: text }), C, B, ".a"],
+  ["another type", text, whole, B, B, ""],
+  ["integer to number", whole, real, C, B, ""],
+  ["number to integer", real, whole, B, C, ""],
+  ["now nullable", text, { anyOf: [text, nothing] }, C, B, ""],
+  ["nullable, as OpenAPI spells it", text, { ...text, nullable: true }, C, B, ""],
+  ["no longer nullable", { type: ["string", "null"] }, text, B, C, ""],
+  ["a type where there was none", {}, text, B, C, ""],
+  ["no type any more", { type: ["string", "integer"] }, true, C, B, ""],
+  ["no type, and a new limit", { type: ["integer", "string"] }, { maxLength: 3 }, B, B, ""],
+  ["an enum grows", { enum: ["a"] }, { enum: ["a", "b"] }, C, B, ""],
+  ["an enum shrinks", { enum: ["a", "b"] }, { enum: ["a"] }, B, C, ""],
+  ["a new enum", text, { ...text, enum: ["a"] }, B, C, ""],
+  ["another const", { const: 1 }, { const: 2 }, B, B, ""],
+  ["a lower maximum", { ...whole, maximum: 9 }, { ...whole, maximum: 5 }, B, C, ""],
+  ["a lower minimum", { ...whole, minimum: 1 }, { ...whole, minimum: 0 }, C, B, ""],
+  ["a bound now exclusive", { ...real, minimum: 0 }, { ...real, exclusiveMinimum: 0 }, B, C, ""],
+  ["a 64-bit bound, by one", parseJson('{"maximum":9223372036854775807}'), parseJson('{"maximum":9223372036854775806}'), B, C, ""],
+  ["a new maxLength", text, { ...text, maxLength: 5 }, B, C, ""],
+  ["a new pattern", text, { ...text, pattern: "^a" }, B, C, ""],
+  ["another pattern", { pattern: "^a" }, { pattern: "^b" }, B, B, ""],
+  ["a format dropped", { ...text, format: "uri" }, text, C, B, ""],
+  ["a finer multipleOf", { multipleOf: 4 }, { multipleOf: 2 }, C, B, ""],
+  ["items now unique", { type: "array" }, { type: "array", uniqueItems: true }, B, C, ""],
+  ["other items", { items: text }, { items: whole }, B, B, "[]"],
+  ["a longer tuple", { prefixItems: [text] }, { prefixItems: [text, whole] }, B, C, "[1]"],
+  ["an object now closed", object({}), object({}, closed), B, C, ""],
+  ["wider values of a map", { additionalProperties: whole }, { additionalProperties: real }, C, B, ".*"],
+  ["a change behind a $ref", viaRef(real), viaRef(whole), B, C, ".a"],
+  ["a change in a recursive schema", tree(real), tree(whole), B, C, ".leaf"],
+  ["a change under allOf", { allOf: [object({ a: real })] }, { allOf: [object({ a: whole })] }, B, C, ".a"],
+  ["a new alternative", { oneOf: [tagged("a")] }, { oneOf: [tagged("b"), tagged("a")] }, C, B, ""],
+  ["an alternative lost", { anyOf: [tagged("a"), tagged("b")] }, { anyOf: [tagged("b")] }, B, C, ""],
+  ["a change in one alternative", { anyOf: [tagged("a", { n: real }), tagged("b")] }, { anyOf: [tagged("b"), tagged("a", { n: whole })] }, B, C, ".n"],
+  ["anyOf to a oneOf that overlaps", { anyOf: [real, whole] }, { oneOf: [real, whole] }, B, C, ""],
+  ["a narrower not", { not: { enum: [1] } }, { not: { enum: [1, 2] } }, B, B, "(not)"],
+  ["a $ref to elsewhere", { $ref: "other.json#/a" }, { $ref: "other.json#/b" }, B, B, ""],
+  ["another default", { default: 10 }, { default: 20 }, B, C, ""],
+  ["a default spelt out", whole, { ...whole, default: 1 }, C, C, ""],
+  ["another description", viaRef({ description: "a" }), viaRef({ description: "b" }), C, C, ".a"],
+  ["a property named like a keyword", object({ description: text }), object({ description: whole }), B, B, ".description"],
+  ["a name with a dot", object({ "a.b": text }), object({ "a.b": whole }), B, B, '["a.b"]'],
+  ["inlined", viaRef(text), object({ a: text }), SAME, SAME],
+  ["null spelt another way", { type: ["string", "null"] }, { anyOf: [nothing, text] }, SAME, SAME],
+  ["another order", { enum: [1, 2], required: ["a", "b"] }, { required: ["b", "a"], enum: [2, 1] }, SAME, SAME],
+  ["another spelling of a number", parseJson('{"minimum":1.0,"enum":[2.0]}'), { minimum: 1, enum: [2] }, SAME, SAME],
+  ["draft 4's exclusive bound", { minimum: 0, exclusiveMinimum: true }, { exclusiveMinimum: 0 }, SAME, SAME],
+  ["a minimum length of zero", text, { ...text, minLength: 0 }, SAME, SAME],
+];
+
+const worst = (changes) => changes.some(({ verdict }) => verdict === B) ? B : changes.length > 0 ? C : SAME;
+
+for (const [name, was, now, input, output, path] of CHANGES) {
+  Deno.test(`${name}: ${input} as an input, ${output} as an output`, () => {
+    const [asInput, asOutput] = [schemaChanges(was, now, "input", ""), schemaChanges(was, now, "output", "")];
+    assert.deepEqual([worst(asInput), worst(asOutput), asInput[0]?.path], [input, output, path], JSON.stringify(asInput));
+  });
+}
+
+Deno.test("a schema that two properties share is told for both", () => {
+  const trip = (zip) => object({ from: { $ref: "#/$defs/p" }, to: { $ref: "#/$defs/p" } }, { $defs: { p: object({ zip }) } });
+  assert.deepEqual(schemaChanges(trip(text), trip(whole), "input", "in").map(({ path }) => path), ["in.from.zip", "in.to.zip"]);
+});
+
+Deno.test("schemas that loop, double at each level or nest without end are compared, and never pass unseen", () => {
+  const doubling = (leaf) => {
+    const level = (n) => n === 40 ? leaf : object({ l: { $ref: `#/$defs/${n + 1}` }, r: { $ref: `#/$defs/${n + 1}` } });
+    return { $ref: "#/$defs/0", $defs: Object.fromEntries(Array.from({ length: 41 }, (_, n) => [n, level(n)])) };
+  };
+  const deep = (leaf) => Array.from({ length: 300 }).reduce((items) => ({ items }), leaf);
+  const choices = (leaf) => ({ ...leaf, allOf: Array.from({ length: 30 }, () => ({ anyOf: [{}, {}] })) });
+  const loop = (leaf) => ({ ...leaf, $ref: "#", anyOf: [{ $ref: "#" }] });
+  for (const make of [doubling, deep, choices, loop]) assert.equal(worst(schemaChanges(make(text), make(whole), "input", "")), B);
+});
+
+Deno.test("where a change is not breaking, Ajv finds no value that it breaks", async () => {
+  const some = (...values) => fc.constantFrom(...values);
+  const { schema } = fc.letrec((tie) => ({
+    leaf: fc.record({
+      type: some("string", "integer", "number", ["string", "null"], "object"),
+      minimum: some(0, 1),
+      maxLength: some(1, 2),
+      enum: some([1], [1, "a"], ["a", "ab", null]),
+    }, { requiredKeys: [] }),
+    schema: fc.oneof({ maxDepth: 2 }, tie("leaf"),
+      fc.record({ properties: fc.record({ a: tie("schema") }), required: some(["a"], ["b"]), additionalProperties: fc.boolean() }, { requiredKeys: ["properties"] }),
+      fc.record({ type: some("array"), items: tie("schema") }),
+      fc.record({ anyOf: fc.tuple(tie("schema"), tie("schema")) }),
+      fc.record({ oneOf: fc.tuple(tie("schema"), tie("schema")) }),
+      fc.record({ allOf: fc.tuple(tie("leaf"), tie("leaf")) }),
+      fc.record({ not: tie("leaf") })),
+  }));
+  const atoms = [null, true, -1, 0, 0.5, 1, 2, "", "a", "ab", "abc", {}, []];
+  const values = [...atoms, ...atoms.flatMap((a) => [[a], { a }, { b: a }, { a, b: 1 }])];
+  const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
+  let compatible = 0;
+  await fc.assert(fc.property(fc.array(schema, { minLength: 40, maxLength: 40 }), (schemas) => {
+    const takes = schemas.map((each) => values.map((validate => (value) => validate(value))(ajv.compile(each))));
+    for (const [i, was] of schemas.entries()) {
+      for (const [j, now] of schemas.entries()) {
+        for (const [direction, from, to] of [["input", i, j], ["output", j, i]]) {
+          const changes = schemaChanges(was, now, direction, "");
+          // A new optional property is compatible, though a caller may have sent that name before.
+          if (i === j || worst(changes) === B || changes.some(({ message }) => message.startsWith("is new"))) continue;
+          compatible++;
+          const lost = values.find((_, k) => takes[from][k] && !takes[to][k]);
+          assert.equal(lost, undefined, JSON.stringify({ direction, was, now, lost }));
+        }
+      }
+    }
+  }), { seed: 1, numRuns: Number(Deno.env.get("RUNS") ?? 5), endOnFailure: true });
+  assert.ok(compatible > 100);
+});
+
+const DEFINITIONS = [
+  [{ annotations: { readOnlyHint: true } }, {}, B],
+  [{}, { annotations: { readOnlyHint: true } }, B],
+  [{}, { annotations: { readOnlyHint: false } }, C],
+  [{ annotations: { destructiveHint: false } }, { annotations: { destructiveHint: true } }, B],
+  [{ annotations: { idempotentHint: false } }, { annotations: { idempotentHint: true } }, C],
+  [{}, { execution: { taskSupport: "required" } }, B],
+  [{}, { execution: { taskSupport: "forbidden" } }, C],
+  [{}, { outputSchema: object({}) }, C],
+  [{ outputSchema: object({}) }, {}, B],
+  [{ description: "a" }, { description: "b" }, C],
+  [{ inputSchema: viaRef(text) }, { inputSchema: object({ a: text }) }, C],
+  [{ arguments: [{ name: "a" }] }, { arguments: [{ name: "a", required: true }] }, B],
+  [{}, { arguments: [{ name: "a" }] }, C],
+  [{ mimeType: "text/plain" }, { mimeType: "application/json" }, B],
+];
+
+Deno.test("the other fields of a definition", () => {
+  for (const [was, now, verdict] of DEFINITIONS) assert.equal(worst(definitionChanges(was, now)), verdict, JSON.stringify([was, now]));
+});
