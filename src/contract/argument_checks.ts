@@ -107,6 +107,16 @@ class Sent {
   }
 }
 
+/** For an optional value that is wrong inside, the validator also says that it is not null, and so fits no choice. */
+function withoutNullNoise(lines: readonly string[]): string[] {
+  const noise = new Set(lines.flatMap((line) => {
+    const [, path] = /^(.*): is \w+, not null$/s.exec(line) ?? [];
+    const choice = `${path}: does not match any subschemas`;
+    return lines.includes(choice) ? [line, choice] : [];
+  }));
+  return noise.size < lines.length ? lines.filter((line) => !noise.has(line)) : [...lines];
+}
+
 /** What is wrong with some arguments, and how many of their values only a run can know. */
 export async function checkArguments(
   schema: Json | undefined,
@@ -133,7 +143,7 @@ export async function checkArguments(
   }
   const conditional = unknown > 0 && sortedJson(schema!).includes('"if":');
   const told = own.filter(({ kind }) => kind === "wrong").map(({ argument }) => argument);
-  const rest = (conditional ? [] : sent.certain(lines)).flatMap((line): Misfit[] => {
+  const rest = (conditional ? [] : withoutNullNoise(sent.certain(lines))).flatMap((line): Misfit[] => {
     const argument = Object.keys(value!).find((name) =>
       [": ", "."].some((end) => line.startsWith(pathText([name]) + end))
     );

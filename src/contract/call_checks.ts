@@ -122,7 +122,10 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
   }
   if (!item) return missing(call, kind, catalog, { span }, checking);
   if (target.kind === "complete" && target.of === "prompt" && !call.expectsError) {
-    const [argument, names] = [constantOf(target.argument), viewOf(promptSchema(catalog.prompts.get(name)!)).propertyNames];
+    const [argument, names] = [
+      constantOf(target.argument),
+      viewOf(promptSchema(catalog.prompts.get(name)!)).propertyNames,
+    ];
     if (argument === undefined || names.includes(argument)) return;
     const details = { span: target.argument.span, hint: didYouMean(argument, names, "arguments") };
     return findings.error(failure(EXIT.failed, `the prompt "${name}" has no argument "${argument}"`, details));

@@ -1,5 +1,5 @@
 /** How one tool, prompt or resource template changed. */
-import { isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, own, sortedJson } from "../base/json.ts";
 import { sameJson } from "../base/json_compare.ts";
 import { type Change, described, segment } from "./change.ts";
 import { schemaChanges } from "./schema_changes.ts";
@@ -12,13 +12,21 @@ function change(breaks: boolean, path: string, text: Omit<Change, "verdict" | "p
   return { verdict: breaks ? "breaking" : "compatible", path, ...text };
 }
 
-/** Compares two objects field by field. */
+/** Compares two objects field by field. Harmless additions share one line. */
 function fields(path: string, breaks: (name: string, was?: Json, now?: Json) => boolean): Compare {
-  return (was, now) =>
-    Object.keys({ ...objectOf(was), ...objectOf(now) }).flatMap((name) => {
+  return (was, now) => {
+    const added: string[] = [];
+    const changes = Object.keys({ ...objectOf(was), ...objectOf(now) }).flatMap((name) => {
       const [a, b] = [own(objectOf(was), name), own(objectOf(now), name)];
-      return sameJson(a, b) ? [] : change(breaks(name, a, b), path, described(name, a, b));
+      if (sameJson(a, b)) return [];
+      const [broken, text] = [breaks(name, a, b), described(name, a, b)];
+      if (broken && name === "readOnlyHint" && b === true) text.message += ", so clients may run it without asking";
+      if (broken || a !== undefined || text.now !== undefined) return change(broken, path, text);
+      added.push(`${name} ${sortedJson(b!)}`);
+      return [];
     });
+    return added.length > 0 ? [...changes, change(false, path, { message: `now has ${added.join(", ")}` })] : changes;
+  };
 }
 
 /** The value with which each hint promises something. Without it, the specification assumes the worst. */

@@ -45,7 +45,9 @@ function parseLock(lock: Json): Lock {
   const definitionAt = (kind: LockedKind, item: Json | undefined, where: string): JsonObject => {
     for (const [field, value] of Object.entries(objectAt(item, where))) {
       if (!LOCKED_FIELDS[kind].some((each) => each === field)) throw new Error(`${where} has the key "${field}"`);
-      if (field.endsWith("Schema") && value !== null && typeof value !== "boolean") objectAt(value, `${where}.${field}`);
+      if (field.endsWith("Schema") && value !== null && typeof value !== "boolean") {
+        objectAt(value, `${where}.${field}`);
+      }
     }
     return item as JsonObject;
   };

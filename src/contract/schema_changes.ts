@@ -25,6 +25,7 @@ const STRUCTURE = new Set([
 const shift = (effect: Effect, message: string, path = ""): Shift => ({ effect, path, message });
 const under = (path: string, shifts: Shift[]): Shift[] => shifts.map((each) => ({ ...each, path: path + each.path }));
 const typesOf = (all: Alternative[]): string => [...new Set(all.map(({ type }) => type))].join(" or ") || "nothing";
+const depthOf = ({ path }: Shift): number => path.split(".").length;
 const isClosed = (place: Place): boolean => place.values("additionalProperties").includes(false);
 
 function nameOf({ place, type }: Alternative): string {
@@ -74,7 +75,8 @@ class Comparison {
     this.#done.set(key, []);
     const all = this.#unions(before.alternatives(), after.alternatives());
     const distinct = [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
-    const kept = distinct.sort((a, b) => Number(this.breaks(b)) - Number(this.breaks(a))).slice(0, MOST_SHIFTS);
+    const kept = distinct.sort((a, b) => Number(this.breaks(b)) - Number(this.breaks(a)) || depthOf(a) - depthOf(b))
+      .slice(0, MOST_SHIFTS);
     this.#depth--;
     return this.#done.set(key, kept).get(key)!;
   }
@@ -95,14 +97,17 @@ class Comparison {
       if (!gained.includes(one)) shifts.push(shift("wider", `has the new alternative ${nameOf(one)}`));
     }
     const [overlapped, overlaps] = [before, after].map((all) =>
-      all.some((one) => one.exclusive && all.some((other) => other.exclusive !== one.exclusive && mayOverlap(one, other)))
+      all.some((one) => one.exclusive && all.some((other) => other !== one && mayOverlap(one, other)))
     );
     if (!overlapped && !overlaps) return shifts;
     // A oneOf refuses a value that fits two branches, so where they overlap a wider branch may take fewer values.
-    const moved = removed.length + added.length > 0 || pairs.some(([{ exclusive: a }, { exclusive: b }]) =>
-      a && b ? this.places(a, b).some(({ effect }) => effect !== "same") : a !== b
-    );
-    if (moved && overlaps) shifts.push(shift("narrower", "a value may now fit two branches of a oneOf, which refuses it"));
+    const moved = removed.length + added.length > 0 ||
+      pairs.some(([{ exclusive: a }, { exclusive: b }]) =>
+        a && b ? this.places(a, b).some(({ effect }) => effect !== "same") : a !== b
+      );
+    if (moved && overlaps) {
+      shifts.push(shift("narrower", "a value may now fit two branches of a oneOf, which refuses it"));
+    }
     if (moved && overlapped) shifts.push(shift("wider", "a value that fitted two branches of a oneOf may now pass"));
     return shifts;
   }

@@ -18,7 +18,14 @@ const CHANGES = [
   ["a new optional property", object({}), object({ a: text }), C, C, ".a"],
   ["a new required property", object({}), object({ a: text }, { required: ["a"] }), B, C, ".a"],
   ["a new property where none was allowed", object({}, closed), object({ a: text }, closed), C, B, ".a"],
-  ["a new property of another type than the others", { additionalProperties: text }, { properties: { a: whole }, additionalProperties: text }, B, B, ".a"],
+  [
+    "a new property of another type than the others",
+    { additionalProperties: text },
+    { properties: { a: whole }, additionalProperties: text },
+    B,
+    B,
+    ".a",
+  ],
   ["a property removed", object({ a: text }), object({}), B, B, ".a"],
   ["a property now required", object({ a: text }), object({ a: text }, { required: ["a"] }), B, C, ".a"],
   ["a property now optional", object({ a: text }, { required: ["a"] }), object({ a: text }), C, B, ".a"],
@@ -38,7 +45,14 @@ const CHANGES = [
   ["a lower maximum", { ...whole, maximum: 9 }, { ...whole, maximum: 5 }, B, C, ""],
   ["a lower minimum", { ...whole, minimum: 1 }, { ...whole, minimum: 0 }, C, B, ""],
   ["a bound now exclusive", { ...real, minimum: 0 }, { ...real, exclusiveMinimum: 0 }, B, C, ""],
-  ["a 64-bit bound, by one", parseJson('{"maximum":9223372036854775807}'), parseJson('{"maximum":9223372036854775806}'), B, C, ""],
+  [
+    "a 64-bit bound, by one",
+    parseJson('{"maximum":9223372036854775807}'),
+    parseJson('{"maximum":9223372036854775806}'),
+    B,
+    C,
+    "",
+  ],
   ["a new maxLength", text, { ...text, maxLength: 5 }, B, C, ""],
   ["a new pattern", text, { ...text, pattern: "^a" }, B, C, ""],
   ["another pattern", { pattern: "^a" }, { pattern: "^b" }, B, B, ""],
@@ -54,14 +68,28 @@ const CHANGES = [
   ["a change under allOf", { allOf: [object({ a: real })] }, { allOf: [object({ a: whole })] }, B, C, ".a"],
   ["a new alternative", { oneOf: [tagged("a")] }, { oneOf: [tagged("b"), tagged("a")] }, C, B, ""],
   ["an alternative lost", { anyOf: [tagged("a"), tagged("b")] }, { anyOf: [tagged("b")] }, B, C, ""],
-  ["a change in one alternative", { anyOf: [tagged("a", { n: real }), tagged("b")] }, { anyOf: [tagged("b"), tagged("a", { n: whole })] }, B, C, ".n"],
+  [
+    "a change in one alternative",
+    { anyOf: [tagged("a", { n: real }), tagged("b")] },
+    { anyOf: [tagged("b"), tagged("a", { n: whole })] },
+    B,
+    C,
+    ".n",
+  ],
   ["anyOf to a oneOf that overlaps", { anyOf: [real, whole] }, { oneOf: [real, whole] }, B, C, ""],
   ["a narrower not", { not: { enum: [1] } }, { not: { enum: [1, 2] } }, B, B, "(not)"],
   ["a $ref to elsewhere", { $ref: "other.json#/a" }, { $ref: "other.json#/b" }, B, B, ""],
   ["another default", { default: 10 }, { default: 20 }, B, C, ""],
   ["a default spelt out", whole, { ...whole, default: 1 }, C, C, ""],
   ["another description", viaRef({ description: "a" }), viaRef({ description: "b" }), C, C, ".a"],
-  ["a property named like a keyword", object({ description: text }), object({ description: whole }), B, B, ".description"],
+  [
+    "a property named like a keyword",
+    object({ description: text }),
+    object({ description: whole }),
+    B,
+    B,
+    ".description",
+  ],
   ["a name with a dot", object({ "a.b": text }), object({ "a.b": whole }), B, B, '["a.b"]'],
   ["inlined", viaRef(text), object({ a: text }), SAME, SAME],
   ["null spelt another way", { type: ["string", "null"] }, { anyOf: [nothing, text] }, SAME, SAME],
@@ -76,13 +104,21 @@ const worst = (changes) => changes.some(({ verdict }) => verdict === B) ? B : ch
 for (const [name, was, now, input, output, path] of CHANGES) {
   Deno.test(`${name}: ${input} as an input, ${output} as an output`, () => {
     const [asInput, asOutput] = [schemaChanges(was, now, "input", ""), schemaChanges(was, now, "output", "")];
-    assert.deepEqual([worst(asInput), worst(asOutput), asInput[0]?.path], [input, output, path], JSON.stringify(asInput));
+    assert.deepEqual(
+      [worst(asInput), worst(asOutput), asInput[0]?.path],
+      [input, output, path],
+      JSON.stringify(asInput),
+    );
   });
 }
 
 Deno.test("a schema that two properties share is told for both", () => {
-  const trip = (zip) => object({ from: { $ref: "#/$defs/p" }, to: { $ref: "#/$defs/p" } }, { $defs: { p: object({ zip }) } });
-  assert.deepEqual(schemaChanges(trip(text), trip(whole), "input", "in").map(({ path }) => path), ["in.from.zip", "in.to.zip"]);
+  const trip = (zip) =>
+    object({ from: { $ref: "#/$defs/p" }, to: { $ref: "#/$defs/p" } }, { $defs: { p: object({ zip }) } });
+  assert.deepEqual(schemaChanges(trip(text), trip(whole), "input", "in").map(({ path }) => path), [
+    "in.from.zip",
+    "in.to.zip",
+  ]);
 });
 
 Deno.test("schemas that loop, double at each level or nest without end are compared, and never pass unseen", () => {
@@ -93,7 +129,9 @@ Deno.test("schemas that loop, double at each level or nest without end are compa
   const deep = (leaf) => Array.from({ length: 300 }).reduce((items) => ({ items }), leaf);
   const choices = (leaf) => ({ ...leaf, allOf: Array.from({ length: 30 }, () => ({ anyOf: [{}, {}] })) });
   const loop = (leaf) => ({ ...leaf, $ref: "#", anyOf: [{ $ref: "#" }] });
-  for (const make of [doubling, deep, choices, loop]) assert.equal(worst(schemaChanges(make(text), make(whole), "input", "")), B);
+  for (const make of [doubling, deep, choices, loop]) {
+    assert.equal(worst(schemaChanges(make(text), make(whole), "input", "")), B);
+  }
 });
 
 Deno.test("where a change is not breaking, Ajv finds no value that it breaks", async () => {
@@ -105,33 +143,45 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
       maxLength: some(1, 2),
       enum: some([1], [1, "a"], ["a", "ab", null]),
     }, { requiredKeys: [] }),
-    schema: fc.oneof({ maxDepth: 2 }, tie("leaf"),
-      fc.record({ properties: fc.record({ a: tie("schema") }), required: some(["a"], ["b"]), additionalProperties: fc.boolean() }, { requiredKeys: ["properties"] }),
+    schema: fc.oneof(
+      { maxDepth: 2 },
+      tie("leaf"),
+      fc.record({
+        properties: fc.record({ a: tie("schema") }),
+        required: some(["a"], ["b"]),
+        additionalProperties: fc.boolean(),
+      }, { requiredKeys: ["properties"] }),
       fc.record({ type: some("array"), items: tie("schema") }),
       fc.record({ anyOf: fc.tuple(tie("schema"), tie("schema")) }),
       fc.record({ oneOf: fc.tuple(tie("schema"), tie("schema")) }),
       fc.record({ allOf: fc.tuple(tie("leaf"), tie("leaf")) }),
-      fc.record({ not: tie("leaf") })),
+      fc.record({ not: tie("leaf") }),
+    ),
   }));
   const atoms = [null, true, -1, 0, 0.5, 1, 2, "", "a", "ab", "abc", {}, []];
   const values = [...atoms, ...atoms.flatMap((a) => [[a], { a }, { b: a }, { a, b: 1 }])];
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   let compatible = 0;
-  await fc.assert(fc.property(fc.array(schema, { minLength: 40, maxLength: 40 }), (schemas) => {
-    const takes = schemas.map((each) => values.map((validate => (value) => validate(value))(ajv.compile(each))));
-    for (const [i, was] of schemas.entries()) {
-      for (const [j, now] of schemas.entries()) {
-        for (const [direction, from, to] of [["input", i, j], ["output", j, i]]) {
-          const changes = schemaChanges(was, now, direction, "");
-          // A new optional property is compatible, though a caller may have sent that name before.
-          if (i === j || worst(changes) === B || changes.some(({ message }) => message.startsWith("is new"))) continue;
-          compatible++;
-          const lost = values.find((_, k) => takes[from][k] && !takes[to][k]);
-          assert.equal(lost, undefined, JSON.stringify({ direction, was, now, lost }));
+  await fc.assert(
+    fc.property(fc.array(schema, { minLength: 40, maxLength: 40 }), (schemas) => {
+      const takes = schemas.map((each) => values.map(((validate) => (value) => validate(value))(ajv.compile(each))));
+      for (const [i, was] of schemas.entries()) {
+        for (const [j, now] of schemas.entries()) {
+          for (const [direction, from, to] of [["input", i, j], ["output", j, i]]) {
+            const changes = schemaChanges(was, now, direction, "");
+            // A new optional property is compatible, though a caller may have sent that name before.
+            if (i === j || worst(changes) === B || changes.some(({ message }) => message.startsWith("is new"))) {
+              continue;
+            }
+            compatible++;
+            const lost = values.find((_, k) => takes[from][k] && !takes[to][k]);
+            assert.equal(lost, undefined, JSON.stringify({ direction, was, now, lost }));
+          }
         }
       }
-    }
-  }), { seed: 1, numRuns: Number(Deno.env.get("RUNS") ?? 5), endOnFailure: true });
+    }),
+    { seed: 1, numRuns: Number(Deno.env.get("RUNS") ?? 5), endOnFailure: true },
+  );
   assert.ok(compatible > 100);
 });
 
@@ -153,5 +203,7 @@ const DEFINITIONS = [
 ];
 
 Deno.test("the other fields of a definition", () => {
-  for (const [was, now, verdict] of DEFINITIONS) assert.equal(worst(definitionChanges(was, now)), verdict, JSON.stringify([was, now]));
+  for (const [was, now, verdict] of DEFINITIONS) {
+    assert.equal(worst(definitionChanges(was, now)), verdict, JSON.stringify([was, now]));
+  }
 });

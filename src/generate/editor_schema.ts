@@ -51,7 +51,7 @@ function fieldSchema(name: string, { shape, doc, filled }: Field): JsonObject {
   return {
     description: doc,
     allOf: [shapeSchema(shape, name)],
-    not: { enum: name === "loop" ? [null, ""] : [null, "", []] },
+    not: { enum: name === "loop" ? [null, ""] : [null, "", [], ...name === "expect" ? [{}] : []] },
   };
 }
 

@@ -1,12 +1,16 @@
 /** Steps made from a server's definitions, for `init` to try and for `docs` to show. */
 import { isObject, type JsonObject } from "../base/json.ts";
+import { isReadOnly } from "../engine/tool_gate.ts";
 import { sampleArguments } from "../mcp/schema_sample.ts";
 
 const unlessEmpty = (args: JsonObject): JsonObject | undefined => Object.keys(args).length > 0 ? args : undefined;
 
 /** A call of a tool with its required arguments. */
-export function toolStep({ name, inputSchema }: JsonObject): JsonObject {
-  return { tool: name, args: unlessEmpty(sampleArguments(inputSchema)) };
+export function toolStep(tool: JsonObject): JsonObject {
+  const args = sampleArguments(tool.inputSchema);
+  // The one path that is sure to exist. It is no example for a tool that writes or deletes.
+  if (args.path === "example" && isReadOnly(tool)) args.path = ".";
+  return { tool: tool.name, args: unlessEmpty(args) };
 }
 
 /** A prompt's arguments. */

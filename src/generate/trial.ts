@@ -25,7 +25,9 @@ function readsAsError(output: string): boolean {
   const json = tryParseJson(output);
   const texts = [output, isObject(json) ? json.result ?? json.content : undefined];
   return (isObject(json) && (Boolean(json.error) || json.success === false)) ||
-    texts.some((text) => typeof text === "string" && /^\W*(?:\w+ )?(?:error|failed|exception|traceback)\b/i.test(text));
+    texts.some((text) =>
+      typeof text === "string" && /^\W*(?:\S+ ){0,2}(?:error|failed|exception|traceback)\b/i.test(text)
+    );
 }
 
 async function playOnce(steps: readonly JsonObject[], { host, spec, sessions, timeout }: Bench): Promise<Trial[]> {

@@ -15,7 +15,12 @@ for (const [name, called] of [["everything", "get-sum"], ["filesystem", "list_di
   });
 }
 
-const readOnly = (name, more = {}) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint: true }, ...more });
+const readOnly = (name, more = {}) => ({
+  name,
+  inputSchema: { type: "object" },
+  annotations: { readOnlyHint: true },
+  ...more,
+});
 
 Deno.test("init calls only read-only tools, keeps those that pass, and checks what stays the same", async () => {
   using dir = library();
@@ -32,7 +37,10 @@ Deno.test("init calls only read-only tools, keeps those that pass, and checks wh
   };
   dir.change((catalog) => {
     Object.assign(catalog.results, results);
-    catalog.tools.push(...Object.keys(results).map((name) => readOnly(name)), readOnly("vague", { annotations: { readOnlyHint: "true" } }));
+    catalog.tools.push(
+      ...Object.keys(results).map((name) => readOnly(name)),
+      readOnly("vague", { annotations: { readOnlyHint: "true" } }),
+    );
     catalog.tools.at(-2).outputSchema = { required: ["count"] };
   });
   const { stdout } = await dir.expect(0, ["init", "--timeout", "1m", ...SERVER]);
@@ -113,26 +121,66 @@ Deno.test("docs has every page of every list, nested and recursive parameters, a
       "### library://books/{id}",
     ]
   ) assert.ok(page.includes(`\n${line}\n`), `${line}\n${page}`);
-  dir.write("r.yaml", rondo(markdown.parse(page, {}).filter(({ type }) => type === "fence").map(({ content }) => content).join("")));
+  dir.write(
+    "r.yaml",
+    rondo(markdown.parse(page, {}).filter(({ type }) => type === "fence").map(({ content }) => content).join("")),
+  );
   assert.match((await dir.expect(0, ["validate", "--strict", "r.yaml"])).stdout, /5 calls.*0 warnings/);
   assert.deepEqual(dir.calls(), []);
 });
 
 Deno.test("pipes, backticks, HTML and Markdown from a server stay text in the docs", async () => {
   using dir = library();
-  const words = ["a|b", "a\\|b", "`c`", "```", "<script>x</script>", "<!--", "[l](http://127.0.0.1)", "![i](x)", "*e*", "_u_", "~~s~~", "&amp;", "# h", "- i", "1. n", "> q", "===", "    code", "a | b\n:-: | :-:"];
+  const words = [
+    "a|b",
+    "a\\|b",
+    "`c`",
+    "```",
+    "<script>x</script>",
+    "<!--",
+    "[l](http://127.0.0.1)",
+    "![i](x)",
+    "*e*",
+    "_u_",
+    "~~s~~",
+    "&amp;",
+    "# h",
+    "- i",
+    "1. n",
+    "> q",
+    "===",
+    "    code",
+    "a | b\n:-: | :-:",
+  ];
   const description = `${words.join("\n")}\n\n${words.join("\n\n")}`;
   const properties = Object.fromEntries(words.map((word) => [word, { description: word, enum: [word] }]));
-  dir.write("catalog.json", JSON.stringify({
-    instructions: description,
-    tools: words.map((name) => ({ name, title: name, description, inputSchema: { properties, required: [name] }, annotations: { [name]: name } })),
-  }));
+  dir.write(
+    "catalog.json",
+    JSON.stringify({
+      instructions: description,
+      tools: words.map((name) => ({
+        name,
+        title: name,
+        description,
+        inputSchema: { properties, required: [name] },
+        annotations: { [name]: name },
+      })),
+    }),
+  );
   const tokens = markdown.parse((await dir.expect(0, ["docs", ...SERVER])).stdout, {});
   const all = tokens.flatMap((token) => token.children ?? token);
-  const ours = /^(heading|paragraph|table|thead|tbody|tr|th|td|link|strong)_|^(text|softbreak|hardbreak|code_inline|fence)$/;
+  const ours =
+    /^(heading|paragraph|table|thead|tbody|tr|th|td|link|strong)_|^(text|softbreak|hardbreak|code_inline|fence)$/;
   assert.deepEqual(all.filter(({ type }) => !ours.test(type)), []);
   const count = (type) => all.filter((token) => token.type === type).length;
-  assert.deepEqual(["heading_open", "link_open", "fence", "table_open"].map(count), [words.length + 3, words.length, words.length, words.length + 1]);
-  const cells = tokens.filter((_, index) => tokens[index - 1]?.type === "td_open").map(({ children }) => children.map(({ content }) => content).join(""));
+  assert.deepEqual(["heading_open", "link_open", "fence", "table_open"].map(count), [
+    words.length + 3,
+    words.length,
+    words.length,
+    words.length + 1,
+  ]);
+  const cells = tokens.filter((_, index) => tokens[index - 1]?.type === "td_open").map(({ children }) =>
+    children.map(({ content }) => content).join("")
+  );
   for (const word of words) assert.ok(cells.some((cell) => cell.endsWith(` Always ${JSON.stringify(word)}.`)), word);
 });

@@ -2,21 +2,32 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fixture, ROOT, serverBlock } from "../support/ocarina.ts";
-import { library, LIBRARY, rondo, SERVER } from "./support.ts";
+import { LIBRARY, library, rondo, SERVER } from "./support.ts";
 
 const CHECK = ["lock", "--check", "r.yaml"];
 const UNVERSIONED = readFileSync(join(ROOT, "fixtures/contract/unversioned.lock"), "utf8");
 
 Deno.test("a lock has a version, keeps every digit, and does not depend on order or paging", async () => {
   using dir = library();
-  assert.equal((await dir.expect(0, ["lock", "r.yaml"])).stdout, "wrote r.yaml.lock: 2 tools, 1 prompt, 1 resource template of 1 server\n");
+  assert.equal(
+    (await dir.expect(0, ["lock", "r.yaml"])).stdout,
+    "wrote r.yaml.lock: 2 tools, 1 prompt, 1 resource template of 1 server\n",
+  );
   const lock = dir.read("r.yaml.lock");
   assert.deepEqual(Object.keys(JSON.parse(lock)), ["prompts", "resourceTemplates", "servers", "version"]);
   assert.match(lock, /"maximum": 9223372036854775807,/);
   dir.change((catalog) => {
     catalog.pageSize = 1;
     const [find, lend] = catalog.tools;
-    for (const list of [catalog.tools, lend.inputSchema.required, find.inputSchema.properties.order.enum, find.inputSchema.properties.shelf.anyOf, catalog.prompts[0].arguments]) list.reverse();
+    for (
+      const list of [
+        catalog.tools,
+        lend.inputSchema.required,
+        find.inputSchema.properties.order.enum,
+        find.inputSchema.properties.shelf.anyOf,
+        catalog.prompts[0].arguments,
+      ]
+    ) list.reverse();
   });
   assert.match((await dir.expect(0, CHECK)).stdout, /^no drift/);
   await dir.expect(0, ["lock", "r.yaml"]);
@@ -35,7 +46,9 @@ Deno.test("each change is shown by its path, and the lock stays as it is", async
     tools[1].name = "loan_book";
     prompts[0].arguments[1].required = true;
   });
-  assert.equal((await dir.expect(1, CHECK)).stdout, `tool find_books
+  assert.equal(
+    (await dir.expect(1, CHECK)).stdout,
+    `tool find_books
   breaking    inputSchema.shelf.row: maximum was 9, is now 5
   breaking    inputSchema.shelf.inside.row: maximum was 9, is now 5
   breaking    outputSchema.count: type was integer, is now number
@@ -50,10 +63,18 @@ tool loan_book
   new         is not in the lock
 
 5 breaking changes, 1 compatible, 1 new, against r.yaml.lock
-`);
+`,
+  );
   const { ok, changes } = JSON.parse((await dir.expect(1, [...CHECK, "--breaking", "--output", "json"])).stdout);
   assert.equal(ok, false);
-  assert.deepEqual(changes.at(-1), { server: "default", kind: "prompt", name: "review", verdict: "breaking", path: "arguments.tone", message: "is now required" });
+  assert.deepEqual(changes.at(-1), {
+    server: "default",
+    kind: "prompt",
+    name: "review",
+    verdict: "breaking",
+    path: "arguments.tone",
+    message: "is now required",
+  });
   assert.equal(dir.read("r.yaml.lock"), lock);
 });
 

@@ -9,7 +9,9 @@ import { assertExit, ocarina, ROOT } from "../support/ocarina.ts";
 const SCHEMA_PATH = join(ROOT, "rondo.schema.json");
 const schema = JSON.parse((await ocarina(["schema"])).stdout);
 const fits = new Ajv({ strictTypes: false, allowUnionTypes: true }).compile(schema);
-const YAML = { schema: CORE_SCHEMA.withTags(mergeTag, defineScalarTag("!raw", { resolve: (text) => text, identify: () => false })) };
+const YAML = {
+  schema: CORE_SCHEMA.withTags(mergeTag, defineScalarTag("!raw", { resolve: (text) => text, identify: () => false })),
+};
 
 Deno.test("rondo.schema.json is current", () => {
   const hint = "run: deno task ocarina schema --out rondo.schema.json && deno fmt rondo.schema.json";
@@ -18,7 +20,9 @@ Deno.test("rondo.schema.json is current", () => {
 
 Deno.test("every example fits the schema under Ajv, and passes validate --offline", async () => {
   const examples = readdirSync(join(ROOT, "examples"), { recursive: true }).filter((name) => /\.ya?ml$/.test(name))
-    .map((name) => join(ROOT, "examples", name)).filter((path) => /^(rondo|steps|tasks):/m.test(readFileSync(path, "utf8")));
+    .map((name) => join(ROOT, "examples", name)).filter((path) =>
+      /^(rondo|steps|tasks):/m.test(readFileSync(path, "utf8"))
+    );
   assert.ok(examples.length > 0);
   for (const path of examples) {
     const text = readFileSync(path, "utf8");

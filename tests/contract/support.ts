@@ -23,7 +23,8 @@ export function library(files: Record<string, string | Uint8Array> = {}) {
       dir.write("catalog.json", JSON.stringify(catalog).replace("9223372036854776000", "9223372036854775807"));
     },
     /** The tools that were called. */
-    calls: () => existsSync(join(dir.path, "catalog.json.calls")) ? dir.read("catalog.json.calls").trim().split("\n") : [],
+    calls: () =>
+      existsSync(join(dir.path, "catalog.json.calls")) ? dir.read("catalog.json.calls").trim().split("\n") : [],
     /** Runs Ocarina, and fails unless it ends with `code`. */
     async expect(code: number, args: string[], env?: Record<string, string | undefined>) {
       const result = await dir.ocarina(args, { env });

@@ -3,8 +3,13 @@ import { library, rondo } from "./support.ts";
 
 /** What `validate` says of each line, errors before warnings. */
 async function findings(dir, code, ...flags) {
-  const { errors, warnings } = JSON.parse((await dir.expect(code, ["validate", "r.yaml", "--output", "json", ...flags])).stdout);
-  return [...errors.map((each) => ({ ...each, text: each.message })), ...warnings.map((each) => ({ ...each, text: `warning: ${each.message}` }))];
+  const { errors, warnings = [] } = JSON.parse(
+    (await dir.expect(code, ["validate", "r.yaml", "--output", "json", ...flags])).stdout,
+  );
+  return [
+    ...errors.map((each) => ({ ...each, text: each.message })),
+    ...warnings.map((each) => ({ ...each, text: `warning: ${each.message}` })),
+  ];
 }
 
 const find = (args) => `{tool: find_books, args: {${args}}}`;
@@ -32,7 +37,10 @@ const STEPS = [
   [find("query: ab, shelf: {room: A, row: 10}"), /^[^\n]*shelf.row: 10 is greater than 9$/],
   [find("query: ab, limt: 1"), /^warning: .*does not name the argument "limt"$/],
   [find("query: ab, shelf: {room: A, rwo: 1}"), /^warning: .*does not name the argument "shelf.rwo"$/],
-  ["{tool: lend_book, args: {id: 1, to: x, days: 3}}", /^tool "lend_book": the schema does not allow the argument "days"$/],
+  [
+    "{tool: lend_book, args: {id: 1, to: x, days: 3}}",
+    /^tool "lend_book": the schema does not allow the argument "days"$/,
+  ],
   ["{block: [{sleep: 1ms}], rescue: [{tool: a}], always: [{tool: b}]}", /"a"\n.*"b"/],
   ['{loop: [1, 50, 60], tool: find_books, args: {query: ab, limit: "{{item}}"}}', /60 is greater than 50/],
   ['{loop: [1, 60], when: "int(item) < 50", tool: find_books, args: {query: ab, limit: "{{item}}"}}'],
@@ -48,7 +56,9 @@ const STEPS = [
 
 Deno.test("each call is held against the live schemas, and no tool is called", async () => {
   const steps = ["{tool: lend_book, args: {id: 1, to: x}, echo: later}", ...STEPS.map(([step]) => step)];
-  using dir = library({ "r.yaml": rondo(steps.map((step) => `  - ${step}`).join("\n"), "keys: {five: 5, word: many}\n") });
+  using dir = library({
+    "r.yaml": rondo(steps.map((step) => `  - ${step}`).join("\n"), "keys: {five: 5, word: many}\n"),
+  });
   const found = await findings(dir, 1);
   for (const [index, [step, wanted = /^$/]] of STEPS.entries()) {
     const said = found.filter(({ line }) => line === index + 5).map(({ text }) => text).join("\n");
@@ -60,7 +70,9 @@ Deno.test("each call is held against the live schemas, and no tool is called", a
 Deno.test("a finding points into the file, and --strict fails on an argument that the schema does not name", async () => {
   using dir = library({ "r.yaml": rondo("  - tool: find_books\n    args: {query: ab, limt: 3}") });
   await dir.expect(0, ["validate", "r.yaml"]);
-  assert.equal((await dir.expect(1, ["validate", "r.yaml", "--strict"])).stdout, `error: tool "find_books": the schema does not name the argument "limt"
+  assert.equal(
+    (await dir.expect(1, ["validate", "r.yaml", "--strict"])).stdout,
+    `error: tool "find_books": the schema does not name the argument "limt"
   --> r.yaml:4:23
    |
  4 |     args: {query: ab, limt: 3}
@@ -68,7 +80,8 @@ Deno.test("a finding points into the file, and --strict fails on an argument tha
    = did you mean "limit"?
 
 1 rondo, 1 call held against the live schemas: 1 error, 0 warnings
-`);
+`,
+  );
 });
 
 Deno.test("a motif is checked with the values of each inclusion, also through another, and may include itself", async () => {
@@ -80,7 +93,10 @@ Deno.test("a motif is checked with the values of each inclusion, also through an
   - {motif: inner.yaml, when: "more != ''", with: {limit: "{{more}}"}}\n`,
   });
   for (const command of ["validate", "diff"]) {
-    assert.match((await dir.expect(1, [command, "r.yaml"])).stdout, /99 is greater than 50\n {2}--> inner.yaml:2[^]*: 1 error/);
+    assert.match(
+      (await dir.expect(1, [command, "r.yaml"])).stdout,
+      /99 is greater than 50\n {2}--> inner.yaml:2[^]*: 1 error/,
+    );
   }
 });
 
@@ -94,7 +110,10 @@ Deno.test("every row of --data is checked, and -e goes over it", async () => {
 Deno.test("--offline needs no server, environment or input, and still follows variables", async () => {
   const head = 'servers:\n  a: nowhere\n  b: {url: "{{env.NO_SUCH_URL}}"}\nrondo:\n';
   using dir = library({ "r.yaml": `${head}  - {tool: t, args: {a: "{{input}}"}}\n  - {tool: t, server: b}\n` });
-  assert.match((await findings(dir, 0, "--offline", "--strict"))[0].text, /^warning: the variable "input" is not defined/);
+  assert.match(
+    (await findings(dir, 0, "--offline", "--strict"))[0].text,
+    /^warning: the variable "input" is not defined/,
+  );
   assert.match((await findings(dir, 2)).map(({ text }) => text).join("\n"), /NO_SUCH_URL is not set[^]*"nowhere"/);
   dir.write("r.yaml", `${head}  - {tool: t, args: {a: "{{late}}"}}\n  - {tool: t, echo: late}\n`);
   assert.match((await findings(dir, 2, "--offline"))[0].hint, /none that runs before this one/);
@@ -129,7 +148,9 @@ Deno.test("coverage adds up over rondos, leaves out steps that would not run, an
     "r.yaml": rondo(`  - ${find("query: ab")}\n  - {when: false, prompt: review, args: {title: x}}`),
     "s.yaml": rondo('  - resource: "library://books/7"\n  - {request: tools/call, args: {name: lend_book}}'),
   });
-  assert.equal((await dir.expect(0, ["diff", ".", "--min-coverage", "60"])).stdout, `tools: 2 of 2 used
+  assert.equal(
+    (await dir.expect(0, ["diff", ".", "--min-coverage", "60"])).stdout,
+    `tools: 2 of 2 used
 prompts: 0 of 1 used
   unused  review
 resources: 0 of 1 used
@@ -137,8 +158,11 @@ resources: 0 of 1 used
 resource templates: 1 of 1 used
 
 3 calls held against the live schemas: 0 errors, 0 warnings; coverage 60% (3 of 5)
-`);
-  const { ok, coverage, errors } = JSON.parse((await dir.expect(1, ["diff", "r.yaml", "--min-coverage", "21%", "--output", "json"])).stdout);
+`,
+  );
+  const { ok, coverage, errors } = JSON.parse(
+    (await dir.expect(1, ["diff", "r.yaml", "--min-coverage", "21%", "--output", "json"])).stdout,
+  );
   assert.deepEqual([ok, coverage.percent, coverage.lists[0].unused], [false, 20, ["lend_book"]]);
   assert.match(errors[0].message, /coverage is 20%, below --min-coverage 21%/);
 });
