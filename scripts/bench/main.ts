@@ -33,7 +33,7 @@ const measured: Measured[] = [];
 for (const row of ROWS) {
   if (positionals.length > 0 && !positionals.some((word) => chosenBy(word, row.name))) continue;
   console.error(row.name);
-  using bench = new Bench(join(ROOT, ".cache/bench", row.name), all);
+  using bench = new Bench(join(ROOT, "dist/bench", row.name), all);
   try {
     const contenders = (await row.prepare(bench)).filter(({ name }) => values.only?.includes(name) ?? true);
     const samples = new Map<string, Sample[]>(contenders.map(({ name }) => [name, []]));

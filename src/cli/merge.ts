@@ -1,25 +1,17 @@
 /** `ocarina merge`: one report and one verdict from the shards of a run. */
 import { mistake } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
 import type { RunResult } from "../engine/result.ts";
+import { joinLoad } from "../load/join.ts";
 import { joinCases, readShards, type ShardRun } from "../report/shards.ts";
-import { TextReporter } from "../report/text.ts";
+import { showRun } from "../report/whole_run.ts";
 import type { Command } from "./command.ts";
 import { REPORT_FLAGS, withReports } from "./report_flags.ts";
 
 /** How the shards of each command become one run. They come checked and in order, each with its command's `json`. */
-const JOINS = new Map<string, (shards: ShardRun[]) => RunResult | Promise<RunResult>>([
+const JOINS = new Map<string, (shards: ShardRun[]) => RunResult>([
   ["play", joinCases],
+  ["load", joinLoad],
 ]);
-
-function show(run: RunResult, host: Host, quiet: boolean): void {
-  const reporter = new TextReporter(host, { quiet });
-  for (const suite of run.suites) {
-    reporter.suite(suite.name);
-    for (const result of suite.cases) reporter.case(result);
-  }
-  reporter.summary(run);
-}
 
 /** The command. */
 export const command: Command = {
@@ -28,15 +20,15 @@ export const command: Command = {
   examples: ["ocarina merge shard-*.json --report html=report.html --report junit=junit.xml"],
   flags: [...REPORT_FLAGS, { name: "quiet", short: "q", help: "Show failures only" }],
   run: (args, host) =>
-    withReports(args, host, "merge", async (reports) => {
+    withReports(args, host, "merge", (reports) => {
       if (args.positionals.length === 0) {
         throw mistake("merge needs the JSON reports of the shards", { hint: "like: ocarina merge shard-*.json" });
       }
       const shards = readShards(args.positionals);
       const join = JOINS.get(shards[0].command);
       if (!join) throw mistake(`the reports of ${shards[0].command} cannot be merged`);
-      const run = await join(shards);
-      if (reports.text) show(run, host, args.has("quiet"));
-      return run;
+      const run = join(shards);
+      if (reports.text) showRun(run, host, args.has("quiet"));
+      return Promise.resolve(run);
     }),
 };

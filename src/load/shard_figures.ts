@@ -1,0 +1,86 @@
+/** A shard's raw figures, as its JSON report holds them under `measured`. */
+import { type Schema, Validator } from "@cfworker/json-schema";
+import { mistake } from "../base/errors.ts";
+import { oneLine } from "../base/text.ts";
+import type { RunResult } from "../engine/result.ts";
+import { COUNTS, type StepLabel } from "./figures.ts";
+import type { HistogramJson } from "./histogram.ts";
+import type { Measured } from "./run.ts";
+import type { Threshold } from "./thresholds.ts";
+import type { TimelineJson } from "./timeline.ts";
+
+/** What `merge` needs of a shard, beside the failures in its cases. */
+export type ShardFigures = Record<typeof COUNTS[number], number> & {
+  cpu: number;
+  lagMs: number;
+  remarks: string[];
+  thresholds: string[];
+  iteration: HistogramJson;
+  connecting: HistogramJson;
+  timeline: TimelineJson;
+  steps: {
+    label: StepLabel;
+    runs: number;
+    calls: number;
+    recovered: number;
+    latency: HistogramJson;
+    causes: { cause: string; count: number }[];
+  }[];
+};
+
+/** For the report. */
+export function shardFigures({ figures, remarks }: Measured, thresholds: readonly Threshold[]): ShardFigures {
+  const { startedAt: _start, durationMs: _duration, steps, iteration, connecting, timeline, ...counts } = figures;
+  return {
+    ...{ ...counts, remarks, thresholds: thresholds.map(({ text }) => text) },
+    ...{ iteration: iteration.toJSON(), connecting: connecting.toJSON(), timeline: timeline.toJSON() },
+    steps: steps.map(({ label, runs, calls, recovered, latency, causes }) => ({
+      ...{ label, runs, calls, recovered, latency: latency.toJSON() },
+      causes: [...causes].map(([cause, { count }]) => ({ cause, count })),
+    })),
+  };
+}
+
+const text: Schema = { type: "string" };
+const count: Schema = { type: "integer", minimum: 0, maximum: 1e13 };
+const list = (items: Schema): Schema => ({ type: "array", items });
+const object = (properties: Record<string, Schema>): Schema => (
+  { type: "object", required: Object.keys(properties), properties }
+);
+const histogram = object({ max_us: count, us: list(count), counts: list(count) });
+const label = object({ name: text, file: text, line: count, checks: { type: "boolean" } });
+
+const SCHEMA = object({
+  ...Object.fromEntries(COUNTS.map((name) => [name, count])),
+  ...{ cpu: { type: "number" }, lagMs: { type: "number" }, remarks: list(text), thresholds: list(text) },
+  ...{ iteration: histogram, connecting: histogram },
+  timeline: object({ width_ms: count, slices: list(object({ calls: count, errors: count, latency: histogram })) }),
+  steps: list(object({
+    ...{ label: { ...label, additionalProperties: text }, runs: count, calls: count, recovered: count },
+    ...{ latency: histogram, causes: list(object({ cause: text, count })) },
+  })),
+});
+
+function isSound({ max_us, us, counts }: HistogramJson): boolean {
+  return us.length === counts.length && us.every((bucket) => bucket <= max_us * 1.06 + 5);
+}
+
+function problemOf({ json }: RunResult, steps?: number): string | undefined {
+  const problem = new Validator(SCHEMA, "2020-12").validate(json?.measured ?? null).errors.at(-1);
+  if (problem) return `${problem.instanceLocation.replace("#", "measured")}: ${oneLine(problem.error)}`;
+  const own = json!.measured as ShardFigures;
+  const timed = [...own.steps, ...own.timeline.slices].map(({ latency }) => latency);
+  if (![own.iteration, own.connecting, ...timed].every(isSound)) return "a histogram is not whole";
+  if (own.steps.length !== (steps ?? own.steps.length)) return "it has other steps than the first shard";
+  const sum = (counts: number[]): number => counts.reduce((a, b) => a + b, 0);
+  const errors = sum(own.steps.flatMap(({ causes }) => causes.map(({ count }) => count)));
+  const agree = sum(own.steps.map(({ calls }) => calls)) === json!.calls && errors === json!.errors;
+  return agree ? undefined : "its steps and its totals disagree";
+}
+
+/** Reads them back. `steps` is how many steps another shard has. */
+export function readShardFigures(run: RunResult, steps?: number): ShardFigures {
+  const problem = problemOf(run, steps);
+  if (problem) throw mistake(`the report of shard ${run.shard?.index}/${run.shard?.count} is damaged: ${problem}`);
+  return run.json!.measured as ShardFigures;
+}

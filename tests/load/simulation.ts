@@ -1,0 +1,123 @@
+/** `load` on a simulated clock, against servers whose delays are known. The engine is the real one. */
+import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
+import { Redactor } from "../../src/base/redactor.ts";
+import { parseArgs } from "../../src/cli/args.ts";
+import { command } from "../../src/cli/load.ts";
+import { profileOf } from "../../src/cli/load_flags.ts";
+import { verdictOf } from "../../src/engine/result.ts";
+import { resultOf } from "../../src/load/result.ts";
+import { runLoad } from "../../src/load/run.ts";
+import { shardFigures } from "../../src/load/shard_figures.ts";
+import { labelledSteps } from "../../src/load/steps.ts";
+import { parseThreshold } from "../../src/load/thresholds.ts";
+import { loadPlan } from "../../src/plan/load.ts";
+import { folder } from "../support/ocarina.ts";
+
+export const EPOCH = 1_800_000_000_000;
+export const CONNECT_MS = 700;
+
+/** Time stands still while anything can run, and then jumps to the next timer. */
+export class SimulatedClock {
+  time = EPOCH;
+  timers = [];
+  constructor(readonly lateMs = 0) {}
+  now = () => this.time;
+  sleep = (ms: number, signal?: AbortSignal) =>
+    new Promise<void>((resolve) => {
+      if (signal?.aborted) return resolve();
+      const timer = {
+        at: this.time + Math.max(0, ms) + this.lateMs,
+        wake: () => {
+          this.timers.splice(this.timers.indexOf(timer), 1);
+          signal?.removeEventListener("abort", timer.wake);
+          resolve();
+        },
+      };
+      this.timers.splice(this.timers.findLastIndex(({ at }) => at <= timer.at) + 1, 0, timer);
+      signal?.addEventListener("abort", timer.wake);
+    });
+
+  async run<T>(work: Promise<T>) {
+    let ended = false;
+    work.catch(() => {}).then(() => ended = true);
+    for (await setImmediate(); !ended; await setImmediate()) {
+      if (this.timers.length === 0 || this.time > EPOCH + 1e8) throw new Error("the run never ends");
+      this.time = this.timers[0].at;
+      while (this.timers[0]?.at <= this.time) this.timers[0].wake();
+    }
+    return await work;
+  }
+}
+
+/** One call, as the server sees it. `at` counts from when the first user had connected. */
+export interface Call {
+  tool: string;
+  args: Record<string, string>;
+  at: number;
+  user: number;
+  nth: number;
+}
+
+export interface Scenario {
+  steps?: string;
+  /** Gives a call's delay, with `isError` or without, or throws. */
+  serve?(call: Call): number | { delay: number; isError: boolean };
+  rows?: string[];
+  cpuShare?: number;
+  lateMs?: number;
+  interruptAt?: { ms: number; reason: unknown };
+}
+
+/** Runs `load` with these flags. */
+export async function simulate(flags: string, scenario: Scenario = {}) {
+  const { steps = "[{name: work, tool: work}]", serve = () => 10, rows, cpuShare = 0.1 } = scenario;
+  using dir = folder({ "a.yaml": `server: {command: simulated}\nkeys: {row: none}\nrondo: ${steps}` });
+  const plan = await loadPlan(join(dir.path, "a.yaml"), {});
+  const [clock, interrupter, calls, lines] = [new SimulatedClock(scenario.lateMs), new AbortController(), [], []];
+  const host = { clock, env: {}, redactor: new Redactor(), signal: interrupter.signal, warn() {} };
+  let users = 0;
+  function open(connecting) {
+    const user = users++;
+    const session = {
+      alive: true,
+      discovery: { protocolVersion: "2025-11-25" },
+      stderrTail: () => "",
+      tools: () => Promise.resolve(new Map(["work", "other"].map((name) => [name, { name, inputSchema: {} }]))),
+      async request(_method, { name, arguments: args }, { signal }) {
+        const call = { tool: name, args, at: clock.now() - EPOCH - CONNECT_MS, user, nth: calls.length };
+        calls.push(call);
+        const answer = serve(call);
+        await clock.sleep(answer.delay ?? answer, signal);
+        signal.throwIfAborted();
+        const result = { content: [{ type: "text", text: "done" }], isError: answer.isError };
+        return { result, notifications: [], requests: [], stderr: "" };
+      },
+    };
+    let connected;
+    const connect = () => clock.sleep(user === 0 ? CONNECT_MS : 0).then(() => (connecting.record(CONNECT_MS), session));
+    return { get: () => connected ??= connect() };
+  }
+  const args = parseArgs(flags.split(" "), command), profile = profileOf(args, EPOCH);
+  const thresholds = args.all("threshold").map((text) => parseThreshold(text, [...labelledSteps(plan).values()]));
+  const { interruptAt } = scenario;
+  if (interruptAt) clock.sleep(CONNECT_MS + interruptAt.ms).then(() => interrupter.abort(interruptAt.reason));
+  const measured = await clock.run(runLoad({
+    ...{ host, plan, policy: {}, profile, connections: { open, close: () => Promise.resolve() } },
+    variables: (iteration) => new Map(rows ? [["row", rows[iteration % rows.length]]] : []),
+    cpuMs: () => (clock.now() - EPOCH) * cpuShare,
+    progress: (_done, _total, text) => lines.push(text),
+  }));
+  const run = resultOf("a.yaml", measured, thresholds, profile.shard.count > 1);
+  const asShard = JSON.parse(JSON.stringify(
+    { ...run, shard: profile.shard, json: { ...run.json, measured: shardFigures(measured, thresholds) } },
+  ));
+  return { ...summary(run), asShard, calls, lines, endedAt: clock.now() - EPOCH - CONNECT_MS };
+}
+
+/** A run with its exit status, and the messages of its failed cases. */
+export function summary(run) {
+  const red = run.suites.flatMap(({ cases }) => cases).filter(({ status }) => status === "failed");
+  const failures = red.map(({ name, failures }) => `${name}: ${failures[0].message}`);
+  return { run, json: run.json, exit: verdictOf(run.suites).exit, failures };
+}
