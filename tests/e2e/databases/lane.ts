@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Redactor } from "../../../src/base/redactor.ts";
 import { folder, ROOT, run } from "../../support/ocarina.ts";
+import { installedRelease } from "../support/release.ts";
 import { SETTINGS } from "../support/settings.ts";
-import { installedOcarina } from "./binary.ts";
 
 /** The path of a file under examples/databases. */
 export const example = (name: string) => join(ROOT, "examples/databases", name);
@@ -20,6 +20,9 @@ interface Service {
 
 type Env = Record<string, string>;
 
+/** A part of a test: its name and its body. */
+export type Part = [string, (worker: number) => Promise<void>];
+
 /** A step of the JSON report. */
 interface Step {
   name: string;
@@ -34,9 +37,9 @@ function openLane(t: Deno.TestContext) {
   const transcript: string[] = [];
   let runs = 0, failed = false;
 
-  /** Runs Ocarina in the lane's own folder. */
+  /** Runs the installed release binary in the lane's own folder. */
   async function ocarina(args: string[], env: Env) {
-    const result = await run([...await installedOcarina(), ...args], { cwd: work.path, env, timeoutMs: 600_000 });
+    const result = await run([await installedRelease(), ...args], { cwd: work.path, env, timeoutMs: 600_000 });
     transcript.push(`$ ocarina ${args.join(" ")}\n${result.text}exit ${result.code}\n`);
     return result;
   }
@@ -59,7 +62,15 @@ function openLane(t: Deno.TestContext) {
     },
     /** A part of the test. The next one runs also if it fails. */
     async step(name: string, body: () => Promise<void>) {
-      if (!await t.step(name, body)) failed = true;
+      const unchecked = { sanitizeOps: false, sanitizeResources: false, sanitizeExit: false };
+      if (!await t.step({ name, fn: body, ...unchecked })) failed = true;
+    },
+    /** Runs parts two at a time. Each is told which of the two workers it has, 0 or 1. */
+    async steps(parts: Part[]) {
+      const waiting = parts.values();
+      await Promise.all([0, 1].map(async (worker) => {
+        for (const [name, body] of waiting) await lane.step(name, () => body(worker));
+      }));
     },
   };
 

@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { assertExit, freePort, ROOT } from "../../support/ocarina.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { startService } from "../support/service.ts";
-import { example, type Lane, laneTest } from "./lane.ts";
+import { example, type Lane, laneTest, type Part } from "./lane.ts";
 import { startMysql } from "./mysql.ts";
 import { installProxy, startProxy } from "./proxy.ts";
 import { environment, installServers } from "./servers.ts";
 
+/** `mistake` and `drift` are edits of the config. `faults` are the MUST checks that the pinned version fails. */
 const SERVERS = {
   dbhub: {
     config: "config/dbhub.toml",
@@ -17,7 +18,7 @@ const SERVERS = {
     steps: 12,
     mistake: { from: 'source = "shop"', to: 'source = "no_such_source"' },
     drift: { from: 'name = "execute_sql"', to: 'name = "execute_sql"\nreadonly = true', shows: /readOnlyHint/ },
-    faults: { stdio: [], http: [] },
+    faults: { stdio: ["version-unsupported"], http: ["subscriptions-listen"] },
   },
   toolbox: {
     config: "config/toolbox.conf",
@@ -26,17 +27,28 @@ const SERVERS = {
     steps: 14,
     mistake: { from: "source: shop", to: "source: no_such_source" },
     drift: { from: "name: list_tables", to: "name: describe_tables", shows: /list_tables/ },
-    faults: { stdio: [], http: [] },
+    faults: {
+      stdio: ["cache-hints", "meta-optional"],
+      http: [
+        "cache-hints",
+        "http-name-encoded",
+        "http-origin",
+        "http-rebinding",
+        "http-version-mismatch",
+        "meta-optional",
+      ],
+    },
   },
 };
 
-async function cell(lane: Lane, title: string, name: keyof typeof SERVERS, env: Record<string, string>) {
+function cell(lane: Lane, title: string, name: keyof typeof SERVERS, env: Record<string, string>) {
   const server = SERVERS[name];
   const rondo = `${name}.yaml`;
   const command = [name, "--config", example(server.config)];
-  const withConfig = ({ from, to }: { from: string; to: string }) => {
-    lane.work.write(`changed/${server.config}`, lane.work.read(server.config).replace(from, to));
-    return ["-e", `config=changed/${server.config}`];
+  const withConfig = (change: "mistake" | "drift") => {
+    const { from, to } = server[change];
+    lane.work.write(`${change}/${server.config}`, lane.work.read(server.config).replace(from, to));
+    return ["-e", `config=${change}/${server.config}`];
   };
   async function check(transport: "stdio" | "http", target: string[]) {
     const result = await lane.ocarina(["check", "--output", "json", ...target], env);
@@ -44,42 +56,46 @@ async function cell(lane: Lane, title: string, name: keyof typeof SERVERS, env: 
     const having = (status: string) => [...new Set(checks.filter((c) => c.status === status).map((c) => c.id))].sort();
     assert.deepEqual(having("fail"), server.faults[transport]);
     assert.ok(having("pass").length >= 10, result.text);
-    assertExit(result, server.faults[transport].length > 0 ? 1 : 0);
+    assertExit(result, 1);
   }
 
-  await lane.step(`${title}: the rondo passes over stdio and HTTP`, async () => {
-    const proxy = name === "dbhub" ? ["-e", `proxy=${env.DB_PORT !== env.PHYSICAL_PORT}`] : [];
-    const result = await lane.play([rondo, ...proxy], env);
-    assertExit(result, 0);
-    assert.equal(result.passed.length, 2 * server.steps);
-  });
-  await lane.step(`${title}: a bad config is exit 3, in the server's words`, async () => {
-    const result = await lane.play([rondo, ...withConfig(server.mistake)], env);
-    assertExit(result, 3);
-    assert.deepEqual(result.passed, []);
-    assert.equal(result.failed.length, 2);
-    for (const step of result.failed) assert.match(step.message!, /no_such_source/);
-    assert.ok(!(result.text + result.json).includes(env.DB_PASSWORD));
-  });
-  await lane.step(`${title}: the lock holds until the config changes a tool`, async () => {
-    assertExit(await lane.ocarina(["lock", rondo], env), 0);
-    assertExit(await lane.ocarina(["lock", "--check", rondo], env), 0);
-    const drifted = await lane.ocarina(["lock", "--check", "--breaking", ...withConfig(server.drift), rondo], env);
-    assertExit(drifted, 1);
-    assert.match(drifted.text, server.drift.shows);
-  });
-  await lane.step(`${title}: check over stdio`, () => check("stdio", [...command, ...server.stdio]));
-  await lane.step(`${title}: check over HTTP`, async () => {
-    const port = freePort();
-    const service = await lane.keep(startService({
-      name,
-      signal: "KILL",
-      env,
-      prepare: () => [...command, ...server.http, `${port}`],
-      probe: async () => (await Deno.connect({ hostname: "127.0.0.1", port })).close(),
-    }));
-    await check("http", [`http://127.0.0.1:${port}/mcp`]).finally(service.stop);
-  });
+  const parts: Part[] = [
+    [`${title}: the rondo passes over stdio and HTTP`, async () => {
+      const proxy = name === "dbhub" ? ["-e", `proxy=${env.DB_PORT !== env.PHYSICAL_PORT}`] : [];
+      const result = await lane.play([rondo, ...proxy], env);
+      assertExit(result, 0);
+      assert.equal(result.passed.length, 2 * server.steps);
+    }],
+    [`${title}: a bad config is exit 3, in the server's words`, async () => {
+      const result = await lane.play([rondo, ...withConfig("mistake")], env);
+      assertExit(result, 3);
+      assert.deepEqual(result.passed, []);
+      assert.equal(result.failed.length, 2);
+      for (const failure of JSON.parse(result.json).failures) assert.match(failure, /no_such_source/);
+      assert.match(result.text, /no_such_source/);
+      assert.ok(!(result.text + result.json).includes(env.DB_PASSWORD));
+    }],
+    [`${title}: the lock holds until the config changes a tool`, async () => {
+      assertExit(await lane.ocarina(["lock", rondo], env), 0);
+      assertExit(await lane.ocarina(["lock", "--check", rondo], env), 0);
+      const drifted = await lane.ocarina(["lock", "--check", "--breaking", ...withConfig("drift"), rondo], env);
+      assertExit(drifted, 1);
+      assert.match(drifted.text, server.drift.shows);
+    }],
+    [`${title}: check over stdio`, () => check("stdio", [...command, ...server.stdio])],
+    [`${title}: check over HTTP`, async () => {
+      const port = freePort();
+      const service = await lane.keep(startService({
+        name,
+        signal: "KILL",
+        env,
+        prepare: () => [...command, ...server.http, `${port}`],
+        probe: async () => (await Deno.connect({ hostname: "127.0.0.1", port })).close(),
+      }));
+      await check("http", [`http://127.0.0.1:${port}/mcp`]).finally(service.stop);
+    }],
+  ];
+  return lane.steps(parts);
 }
 
 for (const [database, start] of [["PostgreSQL", startPostgres], ["MySQL", startMysql]] as const) {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import type { Fault } from "../../../fixtures/workflow/faults.ts";
 import { assertExit } from "../../support/ocarina.ts";
-import { example, laneTest, RULE_SECRET } from "./lane.ts";
+import { example, laneTest, type Part, RULE_SECRET } from "./lane.ts";
 import { startMysql } from "./mysql.ts";
 import { startProxy } from "./proxy.ts";
 import { environment } from "./servers.ts";
@@ -32,33 +32,35 @@ const RED: Record<Fault, [string, string[]]> = {
   "no-approval-needed": ["apply of unapproved steps is refused", ALL],
   "refused-yet-applied": ["that refusal changed nothing", APPLIED],
   "drop-keeps-rule": ["a drop removes the rule", APPLIED],
-  // Last, because the tables are gone after it.
   "drop-takes-tables": ["a drop leaves the physical tables", APPLIED],
 };
 
 laneTest("workflow acceptance", async (lane) => {
   const mysql = await lane.keep(startMysql());
   await mysql.sql(readFileSync(example("workflows.sql"), "utf8"));
-  const proxy = await lane.keep(startProxy(mysql, { workflows: ["workflows_0", "workflows_1"] }));
-  const env = await environment(proxy, mysql, "workflows");
-  const play = async (fault: string) => {
-    const result = await lane.play([example("workflows.yaml"), "--trace"], { ...env, WORKFLOW_FAULT: fault });
+  // Rules belong to a logical database, so two runs at once need two of those and can share the tables.
+  const physical = ["workflows_0", "workflows_1"];
+  const proxy = await lane.keep(startProxy(mysql, { worker_0: physical, worker_1: physical }));
+  async function play(fault: string, worker: number) {
+    const env = { ...await environment(proxy, mysql, `worker_${worker}`), WORKFLOW_FAULT: fault };
+    const result = await lane.play([example("workflows.yaml"), "--trace"], env);
     assert.ok(!(result.text + result.json).includes(RULE_SECRET), "the key shows in the output, trace or report");
     return result;
-  };
+  }
   const named = ([step, features]: [string, string[]]) => features.map((feature) => `${feature}: ${step}`);
+  const breaking = (fault: Fault): Part => [`${fault} fails only "${RED[fault][0]}"`, async (worker) => {
+    const result = await play(fault, worker);
+    assert.deepEqual(result.failed.map((step) => step.name), named(RED[fault]));
+    assertExit(result, 1);
+  }];
 
   await lane.step("a sound server holds every contract for six features", async () => {
-    const result = await play("");
+    const result = await play("", 0);
     assertExit(result, 0);
     assert.deepEqual(Object.values(RED).flatMap(named).filter((name) => !result.passed.includes(name)), []);
   });
-
-  for (const [fault, red] of Object.entries(RED)) {
-    await lane.step(`${fault} fails only "${red[0]}"`, async () => {
-      const result = await play(fault);
-      assert.deepEqual(result.failed.map((step) => step.name), named(red));
-      assertExit(result, 1);
-    });
-  }
+  // The tables are gone after this one.
+  const last = "drop-takes-tables";
+  await lane.steps((Object.keys(RED) as Fault[]).filter((fault) => fault !== last).map(breaking));
+  await lane.steps([breaking(last)]);
 });
