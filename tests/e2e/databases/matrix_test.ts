@@ -18,7 +18,7 @@ const SERVERS = {
     steps: 12,
     mistake: { from: 'source = "shop"', to: 'source = "no_such_source"' },
     drift: { from: 'name = "execute_sql"', to: 'name = "execute_sql"\nreadonly = true', shows: /readOnlyHint/ },
-    faults: { stdio: ["version-unsupported"], http: ["subscriptions-listen"] },
+    faults: { stdio: ["version-unsupported"], http: [] },
   },
   toolbox: {
     config: "config/toolbox.conf",
@@ -34,7 +34,7 @@ const SERVERS = {
         "http-name-encoded",
         "http-origin",
         "http-rebinding",
-        "http-version-mismatch",
+
         "meta-optional",
       ],
     },
@@ -56,7 +56,7 @@ function cell(lane: Lane, title: string, name: keyof typeof SERVERS, env: Record
     const having = (status: string) => [...new Set(checks.filter((c) => c.status === status).map((c) => c.id))].sort();
     assert.deepEqual(having("fail"), server.faults[transport]);
     assert.ok(having("pass").length >= 10, result.text);
-    assertExit(result, 1);
+    assertExit(result, server.faults[transport].length > 0 ? 1 : 0);
   }
 
   const parts: Part[] = [
