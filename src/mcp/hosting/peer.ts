@@ -19,6 +19,9 @@ import { errorReply, FAULT, type Incoming, RpcFault, type Service } from "./serv
 /** Sends a message that belongs to a request, before its reply. */
 export type Send = (message: JsonObject) => void;
 
+/** The TypeScript SDKs drop progress that arrives in one read with its reply, so the reply keeps this distance. */
+const AFTER_PROGRESS_MS = 10;
+
 const isId = (id: Json | undefined): boolean => typeof id === "string" || isNumber(id);
 const invalid = (id: Json | undefined, message: string): JsonObject =>
   errorReply(isId(id) ? id : null, { code: FAULT.invalidRequest, message });
@@ -85,7 +88,11 @@ export class Peer {
   async #request(id: Json, method: string, params: JsonObject, send: Send): Promise<JsonObject | undefined> {
     const key = JSON.stringify(id), controller = new AbortController();
     const wanted = (): boolean => this.#running.get(key) === controller;
-    const tell: Send = (message) => void (wanted() && send({ jsonrpc: "2.0", ...message }));
+    let quietAt = 0;
+    const tell: Send = (message) => {
+      if (message.method === "notifications/progress") quietAt = performance.now() + AFTER_PROGRESS_MS;
+      if (wanted()) send({ jsonrpc: "2.0", ...message });
+    };
     this.#running.set(key, controller);
     let reply: JsonObject;
     try {
@@ -94,6 +101,8 @@ export class Peer {
       const fault = error instanceof RpcFault ? error : { code: FAULT.internal, message: messageOf(error) };
       reply = errorReply(id, fault);
     }
+    const pause = quietAt - performance.now();
+    if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
     return wanted() && this.#running.delete(key) ? reply : undefined;
   }
 

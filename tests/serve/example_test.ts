@@ -1,0 +1,45 @@
+/** The project set-up example in front of the real filesystem server, called by the official clients. */
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { hosted, type Loose, sdkClient, SDKS, textIn } from "../support/clients.ts";
+import { folder, npmServer, OCARINA, ROOT } from "../support/ocarina.ts";
+
+const serve = (workspace: string) => [
+  ...["serve", join(ROOT, "examples/serve/new_project.yaml"), "-e", `workspace=${workspace}`],
+  ...["--server", npmServer("filesystem", "{{workspace}}").map((word) => `'${word}'`).join(" ")],
+];
+
+async function setUp({ client, call }: Loose, dir: ReturnType<typeof folder>, project: string) {
+  const { tools: [tool] } = await client.listTools();
+  assert.deepEqual([tool.name, tool.inputSchema.required, tool.annotations], ["new_project", ["project"], { readOnlyHint: false }]);
+  assert.deepEqual(tool.inputSchema.properties.license.enum, ["MIT", "Apache-2.0"]);
+  const steps: string[] = [];
+  const onprogress = ({ progress, message }: Loose) => steps.push(`${progress} ${message}`);
+  const result = await call("new_project", { project, files: ["a.md", "b.md"] }, { onprogress });
+  assert.equal(textIn(result), "[FILE] a.md\n[FILE] b.md");
+  assert.equal(dir.read(`${project}/b.md`), `# ${project}\n\nLicense: MIT\n`);
+  // The SDKs drop a notification that arrives in one read with the reply, as the last one may.
+  assert.deepEqual(steps.slice(0, 3), ["1 check the names: ok", "2 make the folder: ok", "3 write a.md: ok"]);
+  const refused = await call("new_project", { project: "fine", files: ["../outside.md"] });
+  assert.equal(refused.isError, true);
+  assert.match(textIn(refused), /^step "check the names" failed: the project and its files need plain names/);
+  assert.equal(existsSync(join(dir.path, "fine")), false);
+}
+
+for (const sdk of SDKS) {
+  Deno.test(`SDK ${sdk} sets a project up over stdio`, async () => {
+    using dir = folder();
+    await using client = await sdkClient(sdk, [...OCARINA, ...serve(dir.path)]);
+    await setUp(client, dir, "demo");
+  });
+}
+
+Deno.test("each SDK sets a project up over HTTP, with a token", async () => {
+  using dir = folder();
+  await using server = await hosted(serve(dir.path), { env: { OCARINA_TOKEN: "open-sesame" } });
+  for (const [index, sdk] of SDKS.entries()) {
+    await using client = await sdkClient(sdk, server.url, { token: "open-sesame" });
+    await setUp(client, dir, `demo${index}`);
+  }
+});
