@@ -86,7 +86,7 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
     const group = method === "server/discover" ? undefined : library.find(method, asked);
     if (group) return await replay(group, request);
     const nearest = method === "server/discover" ? undefined : library.nearest(method, asked)?.params;
-    if (!nearest && !CALLS.has(method)) {
+    if (!nearest && !CALLS.has(method) && !/^resources\/(un)?subscribe$/.test(method)) {
       if (!profile.capabilities[method.split("/")[0]]) return undefined;
       const list = listFromCalls(method, exchanges);
       if (!list || asked.cursor === undefined) return list;

@@ -54,7 +54,7 @@ function actionOf({ method, params }: Exchange): Action {
 /** The step that makes this call again. Throws, saying why, where no step can. */
 export function stepOf(exchange: Exchange, roots: Json[] | undefined): Step {
   const { method, params, questions = [], result, error } = exchange;
-  if (!result && !error) throw failed("it got no reply");
+  if (!result && !error) throw failed("it got no valid reply");
   if (params.task !== undefined) throw failed("it ran as a task");
   if (error?.code === CODE.wrongRevision || error?.code === CODE.headerMismatch) throw failed(error.message);
   const [fields, outputOf] = actionOf(exchange), respond = { ...respondOf(questions), ...roots && { roots } };

@@ -2,14 +2,14 @@
 import assert from "node:assert/strict";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { bareClient, hello, hosted, lives, textIn, until } from "../support/clients.ts";
 import { assertExit, fixture, folder, freePort, OCARINA, run } from "../support/ocarina.ts";
 
 const LAB = fixture("lab.ts");
 const lines = (...messages: object[]) => messages.map((each) => `${JSON.stringify({ jsonrpc: "2.0", ...each })}\n`).join("");
 const OPENING = [{ id: "open", method: "initialize", params: hello() }, { method: "notifications/initialized" }];
-const call = (id: number, name: string, args?: unknown) => ({ id, method: "tools/call", params: { name, arguments: args } });
+const call = (id: number, name: string, args: unknown = {}) => ({ id, method: "tools/call", params: { name, arguments: args } });
 
 async function passes(dir: ReturnType<typeof folder>, count: number, env = {}) {
   const played = await dir.ocarina(["play", "s.yaml", "--snapshot"], { env });
@@ -119,7 +119,7 @@ Deno.test("a call that no step could make again is left out, and that is said", 
   client.child.kill("SIGTERM");
   const { code, stderr } = await client.done;
   assert.equal(code, 143);
-  assert.match(stderr, /say is left out of s.yaml: its arguments nest[^]*wait is left out of s.yaml: it got no reply[^]*did not answer elicit/);
+  assert.match(stderr, /say is left out of s.yaml: its arguments nest[^]*wait is left out of s.yaml: it got no valid reply[^]*did not answer elicit/);
   await passes(dir, 1);
 });
 

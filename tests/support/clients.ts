@@ -80,7 +80,7 @@ export function bareClient(args: string[], options: RunOptions = {}) {
     ...process,
     ...{ write, send, replyTo, request, end },
     open: (...terms: Parameters<typeof hello>) => request("initialize", hello(...terms)),
-    call: async (name: string, args?: object) => {
+    call: async (name: string, args: object = {}) => {
       const { result, error } = await request("tools/call", { name, arguments: args });
       return result ?? error;
     },

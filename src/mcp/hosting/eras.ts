@@ -59,6 +59,15 @@ export function sessionTerms({ protocolVersion, capabilities }: JsonObject, serv
   return { revision, clientCapabilities: isObject(capabilities) ? capabilities : {}, logLevel: "debug" };
 }
 
+/** The result of `server/discover`. Our subscriptions stay quiet, so it promises no notice of changes. */
+export function discoverResult({ revisions, capabilities, instructions }: Service): JsonObject {
+  const quiet = Object.entries(capabilities).map(([name, settings]) => [
+    name,
+    isObject(settings) ? { ...settings, listChanged: undefined, subscribe: undefined } : settings,
+  ]);
+  return { supportedVersions: revisions.toReversed(), capabilities: Object.fromEntries(quiet), instructions };
+}
+
 /** A result with the fields that 2026-07-28 requires. Those that it has already stay. */
 export function statelessResult(method: string, result: JsonObject, { serverInfo }: Service): JsonObject {
   const { resultType = "complete" } = result;

@@ -5,6 +5,7 @@ import { CODE, META, STATELESS } from "../messages.ts";
 import type { ServerMessage } from "../types.ts";
 import { unlessAborted } from "../waiting.ts";
 import {
+  discoverResult,
   LOG_LEVELS,
   metaOf,
   ownRevision,
@@ -118,7 +119,7 @@ export class Peer {
     const stateless = terms.revision === STATELESS;
     let result: JsonObject | undefined;
     if (stateless && method === "server/discover") {
-      result = { supportedVersions: service.revisions.toReversed(), capabilities, instructions };
+      result = discoverResult(service);
     } else if (stateless && method === "subscriptions/listen") result = await this.#listen(id, controller.signal, tell);
     else if (!stateless && method === "logging/setLevel" && capabilities.logging) {
       if (!LOG_LEVELS.includes(params.level)) throw new RpcFault(FAULT.invalidParams, "level is no log level");
