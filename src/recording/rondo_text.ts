@@ -3,7 +3,7 @@ import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { MASK } from "../base/redactor.ts";
 import { type Program, REVISIONS, type ServerSpec } from "../mcp/types.ts";
-import { blockYaml, type Writable } from "../rondo/write.ts";
+import { blockYaml } from "../rondo/write.ts";
 import type { SecretTemplates } from "./secret_templates.ts";
 import type { Step } from "./step.ts";
 
@@ -33,7 +33,7 @@ export function headText(
     server: typeof server === "string" ? server : serverBlock(server, revision),
     defaults: roots.length > 0 ? { respond: { roots } } : undefined,
   };
-  return `${blockYaml(secrets.of(head, "server")!)}rondo:\n`;
+  return `${blockYaml(secrets.of(head))}rondo:\n`;
 }
 
 /** One item of the list of steps, with its baseline unless `withResult` is false. */
@@ -44,11 +44,11 @@ export function stepText(
   host: Host,
 ): string {
   // Secrets are learnt from what was sent before the output is masked.
-  const fields = secrets.of(sent, "args") as Record<string, Writable>;
+  const fields = secrets.of(sent);
   if (!withResult) return blockYaml([{ ...fields, expect }], "  ");
   const text = host.redactor.mask(output, true);
   if (text === output || text === host.redactor.mask(output)) {
-    const baseline = blockYaml({ result: [{ type: "text", text }] }, "    ", { untagged: true });
+    const baseline = `    result:\n      - type: text\n${blockYaml({ text }, "        ", { untagged: true })}`;
     return blockYaml([{ ...fields, expect }], "  ") + baseline;
   }
   // Playing masks only the secrets that it knows, so the texts around this one are checked in the baseline's place.

@@ -1,6 +1,6 @@
 /** Puts `{{env.NAME}}` in the place of each secret that a client sent. */
 import type { Env, Host } from "../base/host.ts";
-import { isNumber, isObject, type Json } from "../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
 import { secretsIn } from "../base/redactor_names.ts";
 import { urlPasswords } from "../base/redactor_shapes.ts";
 import { TemplateText, type Writable } from "../rondo/write.ts";
@@ -25,15 +25,20 @@ export class SecretTemplates {
     this.#names.sort(([a], [b]) => b.length - a.length);
   }
 
-  /** A value to write. `label` is its name, which names a variable that has to be made up. */
-  of(value: Json | undefined, label: string): Writable | undefined {
-    if (Array.isArray(value)) return value.map((item) => this.of(item, label)!);
+  /** A value to write. A variable that has to be made up is named after the field that holds the secret. */
+  of(fields: JsonObject): Record<string, Writable | undefined> {
+    const plain = JSON.stringify(fields);
+    return this.host.redactor.mask(plain, true) === plain ? fields : this.#hide(fields, "") as JsonObject;
+  }
+
+  #hide(value: Json | undefined, label: string): Writable | undefined {
+    if (Array.isArray(value)) return value.map((item) => this.#hide(item, label)!);
     if (isObject(value)) {
       const { redactor } = this.host;
       return Object.fromEntries(
         Object.entries(value).map(([key, item]) => {
           const name = redactor.mask(key, true);
-          return [name, this.of(item, name)];
+          return [name, this.#hide(item, name)];
         }),
       );
     }

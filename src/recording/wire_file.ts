@@ -33,6 +33,8 @@ function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
 
 /** An exchange as a line, without its secrets. */
 export function wireLine(exchange: Exchange, redactor: Redactor): string {
+  const plain = JSON.stringify(exchange);
+  if (redactor.mask(plain, true) === plain) return `${plain}\n`;
   const { n, method, params, error, ...rest } = exchange;
   const asked = maskData(params, redactor);
   return JSON.stringify({

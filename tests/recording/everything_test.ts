@@ -37,7 +37,9 @@ async function work({ client, call }: Loose) {
       context: { arguments: { department: "Sales" } },
     }),
   ];
-  return JSON.parse(JSON.stringify(results.map((result) => ({ ...result, ...Object.fromEntries(ENVELOPE.map((key) => [key])) }))));
+  return JSON.parse(
+    JSON.stringify(results.map((result) => ({ ...result, ...Object.fromEntries(ENVELOPE.map((key) => [key])) }))),
+  );
 }
 
 Deno.test("a session on server-everything", async (t) => {
@@ -80,7 +82,10 @@ Deno.test("a session on server-everything", async (t) => {
       await using client = await sdkClient("2.x stateless", [...OCARINA, "record", "again.yaml", server.url], here);
       assert.deepEqual(await work(client), recorded);
     }
-    assert.match(dir.read("again.yaml"), /^server:\n {2}url: .*\n {2}protocol: "2026-07-28"\n[^]*elicitation:[^]*sampling:/);
+    assert.match(
+      dir.read("again.yaml"),
+      /^server:\n {2}url: .*\n {2}protocol: "2026-07-28"\n[^]*elicitation:[^]*sampling:/,
+    );
     assert.match((await dir.ocarina(["play", "again.yaml", "--snapshot"])).stdout, /14 passed, 0 failed/);
   });
 });

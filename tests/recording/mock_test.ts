@@ -16,7 +16,8 @@ Deno.test("calls match by name and arguments, and one that was not recorded name
   const big = '{"method":"tools/call","params":{"name":"id","arguments":{"n":9007199254740993,"x":5.0}},' +
     '"result":{"content":[],"structuredContent":{"n":9007199254740993},"unheard-of":1.50}}\n';
   using dir = folder({
-    "s.yaml.wire": wire(said("weather", { city: "Lima", days: 1 }, "dry"), said("weather", { city: "Oslo", days: 2 }, "wet")) + big,
+    "s.yaml.wire":
+      wire(said("weather", { city: "Lima", days: 1 }, "dry"), said("weather", { city: "Oslo", days: 2 }, "wet")) + big,
   });
   await using client = bareClient(["mock", "s.yaml"], { cwd: dir.path });
   await client.open();
@@ -28,11 +29,18 @@ Deno.test("calls match by name and arguments, and one that was not recorded name
   });
   assert.ok((await client.call("wether", { city: "Oslo" })).message.endsWith(nearest));
   for (const [id, n] of [[50, "9007199254740993"], [51, "9007199254740992"]]) {
-    client.write(`{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"id","arguments":{"x":5,"n":${n}}}}\n`);
+    client.write(
+      `{"jsonrpc":"2.0","id":${id},"method":"tools/call","params":{"name":"id","arguments":{"x":5,"n":${n}}}}\n`,
+    );
   }
-  await client.seen(/"id":50,"result":\{"content":\[\],"structuredContent":\{"n":9007199254740993\},"unheard-of":1\.50\}/);
+  await client.seen(
+    /"id":50,"result":\{"content":\[\],"structuredContent":\{"n":9007199254740993\},"unheard-of":1\.50\}/,
+  );
   assert.equal((await client.replyTo(51)).error.code, -32602);
-  assert.deepEqual((await client.request("tools/list")).result.tools.map(({ name }: { name: string }) => name), ["weather", "id"]);
+  assert.deepEqual((await client.request("tools/list")).result.tools.map(({ name }: { name: string }) => name), [
+    "weather",
+    "id",
+  ]);
   assert.equal((await client.request("prompts/list")).error.code, -32601);
 });
 
@@ -50,7 +58,9 @@ Deno.test("the server's questions are asked again, and the answer picks the resu
   const params = { message: "Sure?", requestedSchema: { type: "object", properties: { sure: { type: "boolean" } } } };
   const asking = (answer: object) => ({ questions: [{ method: "elicitation/create", params, answer }] });
   const yes = { action: "accept", content: { sure: true } }, no = { action: "decline" };
-  using dir = folder({ "s.yaml.wire": wire(said("drop", {}, "dropped", asking(yes)), said("drop", {}, "kept", asking(no))) });
+  using dir = folder({
+    "s.yaml.wire": wire(said("drop", {}, "dropped", asking(yes)), said("drop", {}, "kept", asking(no))),
+  });
   await using server = await hosted(["mock", "s.yaml"], { cwd: dir.path });
   for (const sdk of SDKS) {
     const outcome = async (elicitation?: object) => {
@@ -80,7 +90,10 @@ Deno.test("progress and logs are sent again to a client that asks for them", asy
 });
 
 Deno.test("--protocol leaves one revision", async () => {
-  using dir = folder({ "s.yaml.wire": wire(said("hi", {}, "hello")), "r.yaml": "rondo: [{discover: true}, {tool: hi}]" });
+  using dir = folder({
+    "s.yaml.wire": wire(said("hi", {}, "hello")),
+    "r.yaml": "rondo: [{discover: true}, {tool: hi}]",
+  });
   for (const revision of ["2025-03-26", "2026-07-28"]) {
     const mock = [...OCARINA, "mock", "s.yaml", "--protocol", revision].map((word) => `'${word}'`).join(" ");
     const played = await dir.ocarina(["play", "r.yaml", "--verbose", "--server", mock]);

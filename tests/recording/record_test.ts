@@ -7,9 +7,14 @@ import { bareClient, hello, hosted, lives, textIn, until } from "../support/clie
 import { assertExit, fixture, folder, freePort, OCARINA, run } from "../support/ocarina.ts";
 
 const LAB = fixture("lab.ts");
-const lines = (...messages: object[]) => messages.map((each) => `${JSON.stringify({ jsonrpc: "2.0", ...each })}\n`).join("");
+const lines = (...messages: object[]) =>
+  messages.map((each) => `${JSON.stringify({ jsonrpc: "2.0", ...each })}\n`).join("");
 const OPENING = [{ id: "open", method: "initialize", params: hello() }, { method: "notifications/initialized" }];
-const call = (id: number, name: string, args: unknown = {}) => ({ id, method: "tools/call", params: { name, arguments: args } });
+const call = (id: number, name: string, args: unknown = {}) => ({
+  id,
+  method: "tools/call",
+  params: { name, arguments: args },
+});
 
 async function passes(dir: ReturnType<typeof folder>, count: number, env = {}) {
   const played = await dir.ocarina(["play", "s.yaml", "--snapshot"], { env });
@@ -19,10 +24,18 @@ async function passes(dir: ReturnType<typeof folder>, count: number, env = {}) {
 
 Deno.test("every byte passes, both ways, whether or not it is JSON, text or a secret", async () => {
   const odd = Buffer.from('\ufeff{ "id" : 1.0, "s": "\\u00e9 tok-1234567" }\r\n\n\r\nbanner\0\u2028');
-  const bytes = Buffer.concat([odd, Buffer.from([0xff, 0xc3, 10]), Buffer.alloc(3_000_000, "é"), Buffer.from("no line end")]);
+  const bytes = Buffer.concat([
+    odd,
+    Buffer.from([0xff, 0xc3, 10]),
+    Buffer.alloc(3_000_000, "é"),
+    Buffer.from("no line end"),
+  ]);
   using dir = folder({ "in": bytes });
   const script = '"$@" record s.yaml tee seen < in | (sleep 0.2; cat > out)';
-  const result = await run(["sh", "-c", script, "sh", ...OCARINA], { cwd: dir.path, env: { API_TOKEN: "tok-1234567" } });
+  const result = await run(["sh", "-c", script, "sh", ...OCARINA], {
+    cwd: dir.path,
+    env: { API_TOKEN: "tok-1234567" },
+  });
   for (const name of ["seen", "out"]) assert.ok(bytes.equals(Deno.readFileSync(join(dir.path, name))), name);
   assert.equal(result.stderr, "no call was recorded, so s.yaml is not written\n");
 });
@@ -51,10 +64,31 @@ Deno.test("steps are in the order asked, and a kill loses no finished call", asy
 
 Deno.test("any arguments come back from the rondo as they were sent", async () => {
   using dir = folder();
-  const pieces = ["{{a}}", "{{env.HOME}}", "<<", "x-a", "007", "1e3", "~", "null", ": ", " #", "\n", "\r\n", "\t", " ", "'", '"', "\\", "\0", "😀", "- "];
+  const pieces = [
+    "{{a}}",
+    "{{env.HOME}}",
+    "<<",
+    "x-a",
+    "007",
+    "1e3",
+    "~",
+    "null",
+    ": ",
+    " #",
+    "\n",
+    "\r\n",
+    "\t",
+    " ",
+    "'",
+    '"',
+    "\\",
+    "\0",
+    "😀",
+    "- ",
+  ];
   const text = fc.array(fc.constantFrom(...pieces), { maxLength: 3 }).map((parts) => parts.join(""));
   const values = [fc.oneof(text, fc.boolean(), fc.constant(null), fc.double({ noNaN: true, min: -1e9, max: 1e9 }))];
-  const samples = fc.sample(fc.object({ key: text, values, maxDepth: 3 }), { seed: 6, numRuns: 200 });
+  const samples = await fc.sample(fc.object({ key: text, values, maxDepth: 3 }), { seed: 6, numRuns: 200 });
   const stdin = lines(...OPENING, ...samples.map((args, index) => call(index, "typed", args))) +
     '{"jsonrpc":"2.0","id":"big","method":"tools/call","params":{"name":"data","arguments":{"n":9007199254740993}}}\n' +
     lines(call(-1, ""), { id: -2, method: "prompts/get", params: { name: "p", arguments: { n: 1 } } });
@@ -119,7 +153,10 @@ Deno.test("a call that no step could make again is left out, and that is said", 
   client.child.kill("SIGTERM");
   const { code, stderr } = await client.done;
   assert.equal(code, 143);
-  assert.match(stderr, /say is left out of s.yaml: its arguments nest[^]*wait is left out of s.yaml: it got no valid reply[^]*did not answer elicit/);
+  assert.match(
+    stderr,
+    /say is left out of s.yaml: its arguments nest[^]*wait is left out of s.yaml: it got no valid reply[^]*did not answer elicit/,
+  );
   await passes(dir, 1);
 });
 

@@ -11,7 +11,9 @@ Deno.test("a connection is kept, a dead one is replaced, and one under tmp_dir e
   using dir = tools({
     count: COUNT,
     crash: "rondo: [{tool: crash}]",
-    scratch: `${labServer({ env: { HERE: "{{tmp_dir}}" } })}rondo: [{tool: env, args: {name: HERE}, echo: here}]\nreturn: here`,
+    scratch: `${
+      labServer({ env: { HERE: "{{tmp_dir}}" } })
+    }rondo: [{tool: env, args: {name: HERE}, echo: here}]\nreturn: here`,
   });
   await using client = bareClient(["serve", "tools"], dir.here);
   await client.open();
@@ -71,7 +73,10 @@ for (const sdk of SDKS) {
 }
 
 Deno.test("--timeout stops a call, runs always, and does not hand its busy server on", async () => {
-  using dir = tools({ stuck: "rondo: [{block: [{tool: wait, args: {ms: 600000}}], always: [{run: [touch, cleaned]}]}]", say: SAY });
+  using dir = tools({
+    stuck: "rondo: [{block: [{tool: wait, args: {ms: 600000}}], always: [{run: [touch, cleaned]}]}]",
+    say: SAY,
+  });
   await using client = bareClient(["serve", "tools", "--timeout", "300ms"], dir.here);
   await client.open();
   await client.request("tools/list");
@@ -84,7 +89,9 @@ Deno.test("the queue is bounded, and a call that is cancelled in it never runs",
   using dir = tools({ gated: GATED });
   await using client = bareClient(["serve", "tools", "--max-concurrent", "1", "--max-queue", "2"], dir.here);
   await client.open();
-  for (const id of [11, 12, 13, 14]) client.send({ id, method: "tools/call", params: { name: "gated", arguments: { mark: `m${id}` } } });
+  for (const id of [11, 12, 13, 14]) {
+    client.send({ id, method: "tools/call", params: { name: "gated", arguments: { mark: `m${id}` } } });
+  }
   assert.equal(textIn((await client.replyTo(14)).result), "the server is busy (1 running, 2 waiting); try again later");
   client.send({ method: "notifications/cancelled", params: { requestId: 12 } });
   await client.request("ping");
@@ -101,7 +108,8 @@ Deno.test("SIGTERM lets a running call finish, and turns new ones away", async (
   const running = client.call("gated");
   await until(() => dir.has("begun"), "the call's start");
   const stopped = server.stop();
-  const healthy = () => fetch(new URL("/healthz", server.url)).then(async (reply) => await reply.text() === "ok\n", () => false);
+  const healthy = () =>
+    fetch(new URL("/healthz", server.url)).then(async (reply) => await reply.text() === "ok\n", () => false);
   for (let tries = 0; await healthy(); tries++) assert.ok(tries < 10_000);
   await assert.rejects(client.call("local"));
   dir.write("go", "");

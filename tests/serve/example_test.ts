@@ -12,7 +12,9 @@ const serve = (workspace: string) => [
 
 async function setUp({ client, call }: Loose, dir: ReturnType<typeof folder>, project: string) {
   const { tools: [tool] } = await client.listTools();
-  assert.deepEqual([tool.name, tool.inputSchema.required, tool.annotations], ["new_project", ["project"], { readOnlyHint: false }]);
+  assert.deepEqual([tool.name, tool.inputSchema.required, tool.annotations], ["new_project", ["project"], {
+    readOnlyHint: false,
+  }]);
   assert.deepEqual(tool.inputSchema.properties.license.enum, ["MIT", "Apache-2.0"]);
   const steps: string[] = [];
   const onprogress = ({ progress, message }: Loose) => steps.push(`${progress} ${message}`);

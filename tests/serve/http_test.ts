@@ -54,7 +54,11 @@ Deno.test("a bad request costs that request, and the session goes on", async () 
   const { url } = server, call = frame("tools/call", { name: "local" });
   const session = { "mcp-session-id": (await send(url, OPEN)).headers["mcp-session-id"] };
   using slow = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(url).port) });
-  await slow.write(Buffer.from("POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{"));
+  await slow.write(
+    Buffer.from(
+      "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{",
+    ),
+  );
   const huge = frame("tools/call", { name: "local", arguments: { text: "x".repeat(16 * 2 ** 20) } });
   for (const body of [huge, new Blob([huge]).stream()]) {
     const response = await fetch(url, { method: "POST", headers: JSON_POST, body });
@@ -74,7 +78,10 @@ Deno.test("a bad request costs that request, and the session goes on", async () 
     ] as const
   ) assert.equal((await send(url, body, headers, method)).status, status, `${body} ${JSON.stringify(headers)}`);
   assert.match((await send(url, call, session)).text, /"text":"hi"/);
-  assert.match((await send(url, call, { ...session, accept: "text/event-stream" })).text, /^event: message\ndata: .*"hi"/);
+  assert.match(
+    (await send(url, call, { ...session, accept: "text/event-stream" })).text,
+    /^event: message\ndata: .*"hi"/,
+  );
   assert.equal((await send(url, "", session, "DELETE")).status, 204);
   assert.equal((await send(url, call, session)).status, 404);
   assert.equal((await server.stop()).code, 143);
@@ -82,7 +89,10 @@ Deno.test("a bad request costs that request, and the session goes on", async () 
 
 Deno.test("an address without a host is loopback, and a port in use stops the start", async () => {
   using dir = tools({ local: LOCAL });
-  const first = start([...OCARINA, "serve", "tools", "--http", ":0"], { ...dir.here, env: { OCARINA_TOKEN: undefined } });
+  const first = start([...OCARINA, "serve", "tools", "--http", ":0"], {
+    ...dir.here,
+    env: { OCARINA_TOKEN: undefined },
+  });
   try {
     const [, address] = await first.seen(/serving 1 tool \(local\) at http:\/\/(127\.0\.0\.1:\d+)\/mcp/);
     const second = await dir.ocarina(["serve", "tools", "--http", address]);
@@ -101,7 +111,10 @@ Deno.test("with a certificate it speaks HTTPS", async () => {
   dir.write("key.pem", ca.tls.key);
   await using server = await hosted(["serve", "tools", "--tls-cert", "cert.pem", "--tls-key", "key.pem"], dir.here);
   assert.match(server.url, /^https:/);
-  assert.equal((await dir.ocarina(["hum", server.url, "--", "local", "text=sealed"], { env: ca.env })).stdout, "sealed\n");
+  assert.equal(
+    (await dir.ocarina(["hum", server.url, "--", "local", "text=sealed"], { env: ca.env })).stdout,
+    "sealed\n",
+  );
 });
 
 Deno.test("check finds no fault, over either transport", async () => {

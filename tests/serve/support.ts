@@ -10,7 +10,9 @@ export const labServer = (more = {}) =>
 /** A folder with these rondos under `tools`, each on the lab server unless it has a `server` line. */
 export function tools(rondos: Record<string, string>) {
   const dir = folder(Object.fromEntries(
-    Object.entries(rondos).map(([name, text]) => [`tools/${name}.yaml`, (/^server:/m.test(text) ? "" : labServer()) + text]),
+    Object.entries(rondos).map((
+      [name, text],
+    ) => [`tools/${name}.yaml`, (/^server:/m.test(text) ? "" : labServer()) + text]),
   ));
   const has = (name: string) => existsSync(join(dir.path, name));
   const pids = () => has("pids") ? readFileSync(join(dir.path, "pids"), "utf8").trim().split("\n").map(Number) : [];

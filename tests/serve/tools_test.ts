@@ -45,7 +45,9 @@ Deno.test("arguments are typed, checked, and only ever data", async () => {
   assert.deepEqual(await client.call("sya"), { code: -32602, message: 'Unknown tool "sya": did you mean "say"?' });
 
   const big = "9007199254740993";
-  client.write(`{"jsonrpc":"2.0","id":${big},"method":"tools/call","params":{"name":"typed","arguments":{"count":${big}}}}\n`);
+  client.write(
+    `{"jsonrpc":"2.0","id":${big},"method":"tools/call","params":{"name":"typed","arguments":{"count":${big}}}}\n`,
+  );
   await client.seen(new RegExp(`"id":${big},.*"structuredContent":\\{"count":${big},`));
   assertExit(await client.end(), 0);
 });
@@ -91,7 +93,9 @@ Deno.test("a composite is read-only only when all that it calls is, and --safe r
   const readOnly = result.tools.filter((tool: Loose) => tool.annotations.readOnlyHint).map((tool: Loose) => tool.name);
   assert.deepEqual(readOnly, ["local", "reads"]);
   assert.equal(textIn(await client.call("reads")), "ok");
-  for (const name of ["in_motif", "by_request", "program"]) assert.match(textIn(await client.call(name)), /refused under --safe/);
+  for (const name of ["in_motif", "by_request", "program"]) {
+    assert.match(textIn(await client.call(name)), /refused under --safe/);
+  }
   assert.match(textIn(await client.call("no_server", { text: "a" })), /cannot start no-such-server/);
   assert.equal(dir.pids().length, 1);
 });
@@ -127,9 +131,13 @@ Deno.test("on stdio a bad frame costs one error, and each revision is spoken", a
     assert.equal((await client.open(revision)).result.protocolVersion, revision);
   }
   assert.equal((await client.open("1999-01-01")).result.protocolVersion, "2025-11-25");
-  client.write('{"jsonrpc":\n\n7\n{"jsonrpc":"2.0","id":{},"method":"ping"}\n{"jsonrpc":"2.0","id":90,"method":"tools/call","params":[]}\r\n');
+  client.write(
+    '{"jsonrpc":\n\n7\n{"jsonrpc":"2.0","id":{},"method":"ping"}\n{"jsonrpc":"2.0","id":90,"method":"tools/call","params":[]}\r\n',
+  );
   client.write('[{"jsonrpc":"2.0","id":91,"method":"ping"},{"jsonrpc":"2.0","method":"notifications/initialized"}]\n');
-  client.write(`{"jsonrpc":"2.0","id":92,"method":"tools/call","params":{"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}}\n`);
+  client.write(
+    `{"jsonrpc":"2.0","id":92,"method":"tools/call","params":{"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}}\n`,
+  );
   const chunk = new Uint8Array(2 ** 20).fill(120);
   for (let mebibytes = 0; mebibytes <= 256; mebibytes++) client.write(chunk);
   client.write("\n");
@@ -137,7 +145,12 @@ Deno.test("on stdio a bad frame costs one error, and each revision is spoken", a
   client.send({ id: 93, method: "tools/call", params: { name: "local" } });
   const { stdout, code } = await client.end();
   const replies = stdout.trim().split("\n").map((line) => JSON.parse(line));
-  assert.deepEqual(replies.filter(({ id }) => id === null).map(({ error }) => error.code), [-32700, -32600, -32600, -32600]);
+  assert.deepEqual(replies.filter(({ id }) => id === null).map(({ error }) => error.code), [
+    -32700,
+    -32600,
+    -32600,
+    -32600,
+  ]);
   assert.deepEqual(replies.find(Array.isArray), [{ jsonrpc: "2.0", id: 91, result: {} }]);
   const to = (wanted: number) => replies.find(({ id }) => id === wanted);
   assert.deepEqual([to(90).error.code, "error" in to(92), textIn(to(93).result), code], [-32602, true, "hi", 0]);

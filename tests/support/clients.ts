@@ -4,7 +4,11 @@ import { StdioClientTransport as Stdio2 } from "@modelcontextprotocol/client/std
 import { Client as Client1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as Stdio1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as Http1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { CreateMessageRequestSchema, ElicitRequestSchema, ListRootsRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import {
+  CreateMessageRequestSchema,
+  ElicitRequestSchema,
+  ListRootsRequestSchema,
+} from "@modelcontextprotocol/sdk/types.js";
 import { setTimeout as sleep } from "node:timers/promises";
 import { OCARINA, type RunOptions, start } from "./ocarina.ts";
 
@@ -41,12 +45,21 @@ export async function sdkClient(sdk: typeof SDKS[number], server: string | strin
   await client.connect(
     typeof server === "string"
       ? new (old ? Http1 : Http2)(new URL(server), { requestInit: { headers } })
-      : new (old ? Stdio1 : Stdio2)({ command: server[0], args: server.slice(1), cwd: options.cwd, env, stderr: "ignore" }),
+      : new (old ? Stdio1 : Stdio2)({
+        command: server[0],
+        args: server.slice(1),
+        cwd: options.cwd,
+        env,
+        stderr: "ignore",
+      }),
   );
   return {
     client,
     call: (name: string, args: Loose = {}, more: Loose = {}): Promise<Loose> =>
-      client.callTool({ name, arguments: args }, ...old ? [undefined, { timeout: 170_000, ...more }] : [{ timeout: 170_000, ...more }]),
+      client.callTool(
+        { name, arguments: args },
+        ...old ? [undefined, { timeout: 170_000, ...more }] : [{ timeout: 170_000, ...more }],
+      ),
     [Symbol.asyncDispose]: () => client.close(),
   };
 }

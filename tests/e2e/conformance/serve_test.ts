@@ -38,7 +38,10 @@ const SCENARIOS: Record<string, Record<string, string[]>> = {
 const NOT_APPLICABLE: [RegExp, string][] = [
   [/^(tools-call-|elicitation-|json-schema-2020-12$)/, "calls a special tool of the runner's reference server"],
   [/^input-required-result-/, "calls a special tool or prompt that asks for input"],
-  [/^(resources-(read|templates|subscribe|unsubscribe)|prompts-get-|completion-)/, "needs a special resource or prompt"],
+  [
+    /^(resources-(read|templates|subscribe|unsubscribe)|prompts-get-|completion-)/,
+    "needs a special resource or prompt",
+  ],
   [/^server-sse-polling$/, "needs a special tool that drops its stream; we never drop one, and resume none"],
 ];
 
@@ -55,7 +58,9 @@ function probes() {
     test_missing_capability: {
       questions: [{ method: "sampling/createMessage", params: { messages: [], maxTokens: 1 }, answer: {} }],
     },
-    test_streaming_elicitation: { questions: [{ method: "elicitation/create", params: form, answer: { action: "decline" } }] },
+    test_streaming_elicitation: {
+      questions: [{ method: "elicitation/create", params: form, answer: { action: "decline" } }],
+    },
     test_logging_tool: { notifications: [{ method: "notifications/message", params: { level: "info", data: "x" } }] },
   };
   const region = { type: "object", properties: { region: { type: "string", "x-mcp-header": "Region" } } };

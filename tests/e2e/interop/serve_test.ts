@@ -7,7 +7,7 @@ import { assertExit, folder, npmServer, OCARINA, ROOT, run } from "../../support
 import { REAL_SERVERS } from "../support/real_servers.ts";
 
 const MODES = { "legacy": "2025-11-25", "2026-07-28": "2026-07-28" };
-const pythonServer = () => REAL_SERVERS.mcp.stdio("");
+const pythonServer = () => REAL_SERVERS["python-sdk"].stdio("");
 
 /** The client runs in the Python server's environment, which has the SDK. */
 async function python(mode: string, calls: unknown[][], server: string[], cwd: string): Promise<Loose> {
@@ -28,7 +28,9 @@ Deno.test("the Python SDK sets a project up through serve, in both eras and over
   for (const [mode, revision] of Object.entries(MODES)) {
     for (const [index, target] of [[...OCARINA, ...serve], [server.url]].entries()) {
       const project = `${mode}-${index}`;
-      const calls = [["list_tools"], ["call_tool", "new_project", { project }], ["call_tool", "new_project", { project: 7 }]];
+      const calls = [["list_tools"], ["call_tool", "new_project", { project }], ["call_tool", "new_project", {
+        project: 7,
+      }]];
       const seen = await python(mode, calls, target, dir.path), [{ tools }, made, refused] = seen.results;
       assert.deepEqual([seen.revision, tools[0].name, refused.isError], [revision, "new_project", true]);
       assert.equal(textIn(made), "[FILE] NOTES.md\n[FILE] README.md");
