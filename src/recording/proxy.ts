@@ -7,11 +7,14 @@ import { errorReply, FAULT } from "../mcp/hosting/service.ts";
 import { isReplyTo } from "../mcp/messages.ts";
 import { openTransport, registerSecrets } from "../mcp/transport.ts";
 import type { ConnectOptions, HttpSpec, ServerSpec, StdioSpec } from "../mcp/types.ts";
-import { unlessAborted } from "../mcp/waiting.ts";
+import { unlessAborted, within } from "../mcp/waiting.ts";
 import type { Traffic } from "./traffic.ts";
 
 /** How long replies are waited for once the client has closed our stdin. */
 const LAST_REPLIES_MS = 60_000;
+
+/** A server that outlives its input is stopped once it has been quiet for this long. */
+const QUIET_MS = 500;
 
 /** The server's end. */
 interface Upstream {
@@ -20,13 +23,21 @@ interface Upstream {
   endInput(): void;
   /** Resolves when the server has gone, with the failure where that was one. */
   gone: Promise<OcarinaError | undefined>;
-  stop(): Promise<void>;
+  stop(): Promise<unknown>;
 }
 
 type ToClient = OwnStdio["write"];
 
+/** No line may end the session that is being recorded, however long it is or however deep it nests. */
 function linesTo(onLine: (line: string) => void, { host }: ConnectOptions): LineSplitter {
-  return new LineSplitter(onLine, () => host.warn("a line is over the limit for a message, and is not recorded"));
+  function guarded(line: string): void {
+    try {
+      onLine(line);
+    } catch (error) {
+      host.warn(`a message is not recorded: ${messageOf(error)}`);
+    }
+  }
+  return new LineSplitter(guarded, () => host.warn("a line is over the limit for a message, and is not recorded"));
 }
 
 /** Bytes pass as they come. A reply is recorded before its last bytes go on, so a kill cannot lose what a client saw. */
@@ -78,7 +89,8 @@ async function overStdio(
       }
       return exit.code === 0 && !traffic.busy ? undefined : failed(`the server ${exitText(exit)}`);
     }),
-    stop: child.stop,
+    // What it wrote last is still in the pipe when it ends.
+    stop: () => child.stop().then(() => within(child.exited, QUIET_MS)),
   };
 }
 
@@ -138,7 +150,11 @@ async function overHttp(
 /** Passes traffic on until either side ends, or a signal comes. Throws where the server failed. */
 export async function proxy(spec: ServerSpec, traffic: Traffic, options: ConnectOptions): Promise<void> {
   const { signal, clock } = options.host;
-  const toClient: ToClient = (data) => stdio.write(data);
+  let heardAt = 0;
+  const toClient: ToClient = (data) => {
+    stdio.write(data);
+    heardAt = clock.now();
+  };
   const upstream =
     await (spec.transport === "stdio"
       ? overStdio(spec, traffic, toClient, options)
@@ -146,7 +162,8 @@ export async function proxy(spec: ServerSpec, traffic: Traffic, options: Connect
   const stdio = ownStdio(upstream.write);
   const clientDone = stdio.ended.then(async () => {
     upstream.endInput();
-    for (const until = clock.now() + LAST_REPLIES_MS; traffic.busy && clock.now() < until;) await clock.sleep(10);
+    const until = (heardAt = clock.now()) + LAST_REPLIES_MS, quietMs = spec.transport === "stdio" ? QUIET_MS : 0;
+    while (clock.now() < until && (traffic.busy || clock.now() < heardAt + quietMs)) await clock.sleep(10);
     return undefined;
   });
   const failure = await unlessAborted(Promise.race([upstream.gone, clientDone]), signal).catch(() => undefined);

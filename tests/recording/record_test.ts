@@ -31,7 +31,7 @@ Deno.test("every byte passes, both ways, whether or not it is JSON, text or a se
     Buffer.from("no line end"),
   ]);
   using dir = folder({ "in": bytes });
-  const script = '"$@" record s.yaml tee seen < in | (sleep 0.2; cat > out)';
+  const script = '"$@" record s.yaml tee seen < in | (sleep 1; cat > out)';
   const result = await run(["sh", "-c", script, "sh", ...OCARINA], {
     cwd: dir.path,
     env: { API_TOKEN: "tok-1234567" },

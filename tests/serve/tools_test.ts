@@ -1,7 +1,7 @@
 /** A rondo as a tool: its arguments, its result and its hints. */
 import assert from "node:assert/strict";
-import { bareClient, type Loose, textIn } from "../support/clients.ts";
-import { assertExit } from "../support/ocarina.ts";
+import { bareClient, hello, type Loose, textIn } from "../support/clients.ts";
+import { assertExit, OCARINA, run } from "../support/ocarina.ts";
 import { labServer, LOCAL, SAY, tools } from "./support.ts";
 
 const TYPED = `keys: {fixed: mine}
@@ -138,6 +138,9 @@ Deno.test("on stdio a bad frame costs one error, and each revision is spoken", a
   client.write(
     `{"jsonrpc":"2.0","id":92,"method":"tools/call","params":{"name":${"[".repeat(1e5)}${"]".repeat(1e5)}}}\n`,
   );
+  const nested = `{"a":${"[".repeat(1e5)}${"]".repeat(1e5)}}`;
+  client.send({ id: 94, method: "tools/call", params: { name: "local", arguments: { text: nested } } });
+  await client.seen(/"id":94/);
   const chunk = new Uint8Array(2 ** 20).fill(120);
   for (let mebibytes = 0; mebibytes <= 256; mebibytes++) client.write(chunk);
   client.write("\n");
@@ -154,4 +157,16 @@ Deno.test("on stdio a bad frame costs one error, and each revision is spoken", a
   assert.deepEqual(replies.find(Array.isArray), [{ jsonrpc: "2.0", id: 91, result: {} }]);
   const to = (wanted: number) => replies.find(({ id }) => id === wanted);
   assert.deepEqual([to(90).error.code, "error" in to(92), textIn(to(93).result), code], [-32602, true, "hi", 0]);
+});
+
+Deno.test("a client that is slow to read still gets the whole of its last reply", async () => {
+  using dir = tools({ local: LOCAL });
+  const text = "é".repeat(2_000_000), call = { name: "local", arguments: { text } };
+  const frames = [{ id: 1, method: "initialize", params: hello() }, { id: 2, method: "tools/call", params: call }];
+  const stdin = frames.map((frame) => JSON.stringify({ jsonrpc: "2.0", ...frame })).join("\n");
+  const { stdout } = await run(["sh", "-c", '"$@" serve tools | (sleep 1; cat)', "sh", ...OCARINA], {
+    ...dir.here,
+    stdin,
+  });
+  assert.ok(textIn(JSON.parse(stdout.split("\n")[1]).result) === text);
 });

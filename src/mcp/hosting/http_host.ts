@@ -97,10 +97,8 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
     const body = await readBody(request);
     refuseIfStopping();
     trace?.("received", body);
-    const answered = endpoint.post(headers, tryParseJson(body), reply);
-    running.add(answered.catch(() => {}));
-    unsent.add(new Promise((resolve) => response.on("close", resolve)));
-    await answered;
+    response.once("close", unsent.begin());
+    await endpoint.post(headers, tryParseJson(body), reply).finally(running.begin());
   }
 
   const server = await createServer(options);

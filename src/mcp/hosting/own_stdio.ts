@@ -1,6 +1,7 @@
 /** Our own stdin and stdout as a connection to the client that started us. */
 import { LineReader } from "../lines.ts";
 import { within } from "../waiting.ts";
+import { Pending } from "./pending.ts";
 
 /** How long a client that is slow to read gets for our last bytes. */
 const FLUSH_MS = 10_000;
@@ -17,9 +18,10 @@ export interface OwnStdio {
 /** Starts to read stdin. */
 export function ownStdio(onBytes: (bytes: Uint8Array) => void): OwnStdio {
   const { stdin, stdout } = process;
+  const unsent = new Pending();
   let open = true;
   return {
-    write: (data) => void (open && stdout.write(data)),
+    write: (data) => void (open && stdout.write(data, unsent.begin())),
     ended: new Promise((resolve) => {
       stdin.on("data", onBytes).on("end", resolve).on("error", () => resolve());
       stdout.on("error", () => {
@@ -27,7 +29,7 @@ export function ownStdio(onBytes: (bytes: Uint8Array) => void): OwnStdio {
         resolve();
       });
     }),
-    flush: async () => void (open && await within(new Promise((resolve) => stdout.write("", resolve)), FLUSH_MS)),
+    flush: async () => void (open && await within(unsent.none(), FLUSH_MS)),
   };
 }
 

@@ -1,6 +1,6 @@
 /** One client's side of a hosted server: its terms, its running requests, and the questions that it owes an answer. */
 import { messageOf } from "../../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { CODE, META, STATELESS } from "../messages.ts";
 import type { ServerMessage } from "../types.ts";
 import { unlessAborted } from "../waiting.ts";
@@ -15,7 +15,7 @@ import {
   statelessTerms,
   type Terms,
 } from "./eras.ts";
-import { errorReply, FAULT, type Incoming, RpcFault, type Service } from "./service.ts";
+import { errorReply, FAULT, type Incoming, isId, RpcFault, type Service } from "./service.ts";
 
 /** Sends a message that belongs to a request, before its reply. */
 export type Send = (message: JsonObject) => void;
@@ -23,9 +23,8 @@ export type Send = (message: JsonObject) => void;
 /** The TypeScript SDKs drop progress that arrives in one read with its reply, so the reply keeps this distance. */
 const AFTER_PROGRESS_MS = 10;
 
-const isId = (id: Json | undefined): boolean => typeof id === "string" || isNumber(id);
 const invalid = (id: Json | undefined, message: string): JsonObject =>
-  errorReply(isId(id) ? id : null, { code: FAULT.invalidRequest, message });
+  errorReply(id, { code: FAULT.invalidRequest, message });
 
 /** A stdio connection, an HTTP session, or one HTTP request that has none. */
 export class Peer {
@@ -43,7 +42,7 @@ export class Peer {
     return this.#running.size > 0;
   }
 
-  /** Takes a frame's JSON, and gives the reply where there is one. Never throws. */
+  /** Takes a frame's JSON, and gives the reply where there is one. */
   async receive(value: Json | undefined, send: Send): Promise<Json | undefined> {
     if (value === undefined) return errorReply(null, { code: FAULT.parse, message: "The message is not JSON" });
     if (!Array.isArray(value) || value.length === 0) return await this.#take(value, send);

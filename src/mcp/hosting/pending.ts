@@ -5,11 +5,15 @@ export class Pending {
   #count = 0;
   #wake?: () => void;
 
-  /** Counts a promise, which must not reject, until it resolves. */
-  add(work: Promise<unknown>): void {
+  /** Counts one more, until what it returns is called. */
+  begin(): () => void {
     this.#count++;
-    work.then(() => --this.#count === 0 && this.#wake?.());
+    return this.#end;
   }
+
+  readonly #end = (): void => {
+    if (--this.#count === 0) this.#wake?.();
+  };
 
   /** Resolves when none is left. For one waiter. */
   async none(): Promise<void> {

@@ -1,5 +1,5 @@
 /** What `serve` and `mock` give to be hosted. Hosting hides the revision and the transport from them. */
-import type { Json, JsonObject } from "../../base/json.ts";
+import { isNumber, type Json, type JsonObject } from "../../base/json.ts";
 import type { Mark } from "../http/mirrored_headers.ts";
 import type { Revision, RpcError, ServerMessage } from "../types.ts";
 
@@ -13,9 +13,14 @@ export class RpcFault extends Error {
   }
 }
 
+/** Whether a value can be a request's id, or a progress token. */
+export function isId(id: Json | undefined): boolean {
+  return typeof id === "string" || isNumber(id);
+}
+
 /** The reply that carries an error. */
 export function errorReply(id: Json | undefined, { code, message, data }: RpcError): JsonObject {
-  return { jsonrpc: "2.0", id: id ?? null, error: { code, message, data } };
+  return { jsonrpc: "2.0", id: isId(id) ? id : null, error: { code, message, data } };
 }
 
 /** One request that is being answered. */

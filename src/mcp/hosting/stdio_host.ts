@@ -1,6 +1,7 @@
 /** Hosts a service on stdin and stdout. */
+import { messageOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
-import { type Json, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
 import { unlessAborted } from "../waiting.ts";
 import { LineSplitter, ownStdio } from "./own_stdio.ts";
@@ -19,10 +20,20 @@ export async function hostOnStdio(service: Service, signal: AbortSignal, trace?:
     trace?.("sent", frame);
     stdio.write(frame + "\n");
   }
-  const lines = new LineSplitter((line) => {
-    trace?.("received", line);
-    if (line.trim()) pending.add(peer.receive(tryParseJson(line), send).then(send));
-  }, () => send(errorReply(null, TOO_LONG)));
+  async function answer(line: string): Promise<void> {
+    const value = tryParseJson(line);
+    try {
+      trace?.("received", line);
+      send(await peer.receive(value, send));
+    } catch (error) {
+      // JSON can nest deeper than it can be written again.
+      send(errorReply(isObject(value) ? value.id : null, { code: FAULT.internal, message: messageOf(error) }));
+    }
+  }
+  const lines = new LineSplitter(
+    (line) => void (line.trim() && answer(line).then(pending.begin())),
+    () => send(errorReply(null, TOO_LONG)),
+  );
   const stdio = ownStdio((bytes) => lines.push(bytes));
   await unlessAborted(stdio.ended, signal).then(() => lines.flush(), () => {});
   peer.end();
