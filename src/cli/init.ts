@@ -9,6 +9,7 @@ import { editorSchemaText, SCHEMA_FILE } from "../generate/editor_schema.ts";
 import { type FirstRondo, firstRondo } from "../generate/first_rondo.ts";
 import { learnSecrets, serverBlock } from "../generate/server_block.ts";
 import { readCatalog } from "../mcp/catalog.ts";
+import { statusLine } from "../report/status_line.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
@@ -42,14 +43,16 @@ async function run(args: Args, host: Host): Promise<number> {
   const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${near ?? SCHEMA_FILE}`];
   const isNamed = spec.name === args.server[0] && !args.has("header") && !args.has("protocol");
   const sessions = openSessions(args, host);
+  const line = statusLine(host);
   const lines: string[] = [];
   try {
     const session = await sessions.get(spec, {}, host.signal);
     const { block, unset } = serverBlock(spec, isNamed ? spec.name : undefined, host);
-    const needs = [...unset].map(([name, what]) =>
-      `set ${name} to ${what}: it holds a secret, so it is not in the rondo`
+    const needs = unset.map((name) =>
+      `set ${name} before playing: it stands for a value under server that holds a secret`
     );
-    const bench = { host, spec, sessions, timeout: args.get("timeout") ?? "5s" };
+    const progress = (done: number, total: number): void => line.progress(done, total, "trying what is read-only");
+    const bench = { host, spec, sessions, progress, timeout: args.get("timeout") ?? "5s" };
     const rondo = await firstRondo(
       [...head, ...needs],
       block,
@@ -66,6 +69,7 @@ async function run(args: Args, host: Host): Promise<number> {
     }
     lines.push(...needs, `next: ocarina play ${shellWord(out)}`);
   } finally {
+    line.clear();
     await sessions.close();
   }
   host.stdout.write(`${printable(lines.join("\n"))}\n`);

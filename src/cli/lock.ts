@@ -6,13 +6,13 @@ import type { Host } from "../base/host.ts";
 import { type Json, parseJson } from "../base/json.ts";
 import { plural, printable } from "../base/text.ts";
 import { countsOf, type Drift, driftOf, serverDrift } from "../contract/drift.ts";
-import { driftTally, driftText } from "../contract/drift_text.ts";
 import { lockText, readLock } from "../contract/lock_file.ts";
 import { type Contract, contractOf, LOCKED_KINDS } from "../contract/lock_form.ts";
 import type { Catalog } from "../mcp/catalog.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { CONTRACT_FLAGS, type Result, type Subjects, withRondos } from "./contract_flags.ts";
+import { driftTally, driftText } from "./lock_text.ts";
 
 /** Takes secrets, and the folder that differs from run to run, out of a server's definitions. */
 function cleaner({ tmpDir }: Subjects, host: Host): (value: Json) => Json {

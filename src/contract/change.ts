@@ -1,6 +1,5 @@
 /** One difference between a locked definition and the live one. */
 import { type Json, sortedJson } from "../base/json.ts";
-import { cut } from "../base/text.ts";
 
 /** Whether callers that worked before may now fail. What is `new` was never locked. */
 export type Verdict = "breaking" | "compatible" | "new";
@@ -24,7 +23,7 @@ export function segment(name: string): string {
 /** Some values for a message. */
 export function listed(values: readonly Json[]): string {
   const rest = values.length > 10 ? ` and ${values.length - 10} more` : "";
-  return values.slice(0, 10).map((value) => cut(sortedJson(value), 80)).join(", ") + rest;
+  return values.slice(0, 10).map((value) => sortedJson(value)).join(", ") + rest;
 }
 
 /** Says that a field was added, was removed, or has another value. */

@@ -66,7 +66,7 @@ const COMPARISONS: Record<string, Compare> = {
 export function definitionChanges(was: JsonObject, now: JsonObject): Change[] {
   return Object.keys({ ...was, ...now }).flatMap((name) => {
     const [a, b] = [own(was, name), own(now, name)];
-    if (sameJson(a, b)) return [];
+    if (JSON.stringify(a) === JSON.stringify(b) || sameJson(a, b)) return [];
     const path = segment(name).replace(/^\./, "");
     if (!Object.hasOwn(COMPARISONS, name)) {
       const text = described("it", a, b);

@@ -55,6 +55,7 @@ export function without(left: readonly Json[], right: readonly Json[]): Json[] {
 
 /** How one keyword's values differ. Without `effect`, each value is a constraint that a value must meet. */
 export function keywordShift(name: string, before: Json[], after: Json[], effect?: Effect): Shift[] {
+  if (before.length + after.length === 0) return [];
   const [[was], [now]] = [without(before, after), without(after, before)];
   if (sameJson(was, now)) return [];
   effect ??= was === undefined ? "narrower" : now === undefined ? "wider" : "other";
@@ -117,13 +118,15 @@ function allowedShifts(before: Place, after: Place, type: Type): Shift[] {
 export function valueShifts(before: Place, after: Place, type: Type): Shift[] {
   if (type === "null") return [];
   const applies = (to: Type): boolean => covers(to, type) || covers(type, to);
-  const rules = Object.keys(RULES).filter((name) => applies(RULES[name])).flatMap((name) => {
+  const present = (name: string): boolean => before.keywords.has(name) || after.keywords.has(name);
+  const rules = Object.keys(RULES).filter((name) => present(name) && applies(RULES[name])).flatMap((name) => {
     const [was, now] = [before, after].map((place) => place.values(name).filter((value) => value !== false));
     const steps = name === "multipleOf" && was.length === 1 && now.length === 1 ? [Number(was[0]), Number(now[0])] : [];
     const effect = steps[0] % steps[1] === 0 ? "wider" : steps[1] % steps[0] === 0 ? "narrower" : undefined;
     return keywordShift(name, was, now, effect);
   });
-  const bounds = BOUNDS.filter((bound) => applies(bound[1])).flatMap((bound) => boundShift(before, after, bound));
+  const bounds = BOUNDS.filter(([name, to, , other = name]) => (present(name) || present(other)) && applies(to))
+    .flatMap((bound) => boundShift(before, after, bound));
   // Callers that leave an argument out get its default, so another default is another call.
   const [was, now] = [before.values("default").slice(0, 1), after.values("default").slice(0, 1)];
   const fallback = keywordShift("default", was, now, was.length > 0 && now.length > 0 ? "narrower" : "same");

@@ -30,7 +30,10 @@ function sorted(items: readonly Json[]): Json[] {
 }
 
 function mapValues(object: JsonObject, change: (value: Json, key: string) => Json): JsonObject {
-  return Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value!, key)]));
+  // The copy has every key as its own, `__proto__` too.
+  const copy = { ...object };
+  for (const key of Object.keys(copy)) copy[key] = change(copy[key]!, key);
+  return copy;
 }
 
 /** Sorts the lists whose order means nothing. With `branches`, those of `anyOf` and its like too. */

@@ -46,13 +46,14 @@ function likeness(a: Alternative, b: Alternative): number {
 
 /** Pairs the most alike first. A poor pair can only make a change look worse than it is, never better. */
 export function pairUp(before: Alternative[], after: Alternative[]): Pairing {
-  if (before.length === 1 && after.length === 1 && related(before[0], after[0])) {
-    return { pairs: [[before[0], after[0]]], removed: [], added: [] };
-  }
   const alone = (one: Alternative, all: Alternative[]): boolean => all.filter((each) => related(each, one)).length < 2;
   const candidates = before.flatMap((a) => {
     const only = alone(a, before) && alone(a, after);
-    return after.filter((b) => only ? related(a, b) : mayOverlap(a, b)).map((b) => ({ a, b, score: likeness(a, b) }));
+    return after.filter((b) => only ? related(a, b) : mayOverlap(a, b)).map((b) => ({
+      a,
+      b,
+      score: only ? 0 : likeness(a, b),
+    }));
   }).sort((x, y) => y.score - x.score);
   const [removed, added] = [new Set(before), new Set(after)];
   const pairs: Pairing["pairs"] = [];

@@ -21,6 +21,7 @@ interface Document {
 }
 
 const MOST_ALTERNATIVES = 1000;
+const NONE: Json[] = [];
 const NEVER: JsonObject = { enum: [] };
 
 const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
@@ -36,6 +37,8 @@ export class Place {
   readonly parts: readonly JsonObject[];
   /** References that name nothing in the document. */
   readonly unresolved: string[] = [];
+  /** The values of each keyword. */
+  readonly keywords = new Map<string, Json[]>();
 
   private constructor(private readonly document: Document, schemas: readonly (Json | undefined)[]) {
     const parts = new Set<JsonObject>();
@@ -50,6 +53,11 @@ export class Place {
       pending.push(target, ...listOf(schema.allOf));
     }
     this.parts = [...parts];
+    for (const part of parts) {
+      for (const name in part) {
+        if (part[name] !== undefined) this.keywords.set(name, [...this.values(name), part[name]]);
+      }
+    }
   }
 
   /** The top of a schema. */
@@ -70,11 +78,18 @@ export class Place {
 
   /** Each value that a keyword has here. */
   values(keyword: string): Json[] {
-    return this.parts.map((part) => own(part, keyword)).filter((value) => value !== undefined);
+    return this.keywords.get(keyword) ?? NONE;
+  }
+
+  /** The schemas as text, where that is all that they mean: where they hold no reference. */
+  get text(): string | undefined {
+    const text = JSON.stringify(this.parts);
+    return /"\$(?:ref|dynamicRef|recursiveRef)"/.test(text) ? undefined : text;
   }
 
   /** The names under a keyword that holds a map, such as `properties`. */
   names(keyword: string): Set<string> {
+    if (!this.keywords.has(keyword)) return new Set();
     return new Set(this.values(keyword).filter(isObject).flatMap(Object.keys));
   }
 
@@ -103,6 +118,9 @@ export class Place {
 
   /** Every shape that a value may have. Throws a `RangeError` where they are too many. */
   alternatives(): Alternative[] {
+    if (!this.keywords.has("anyOf") && !this.keywords.has("oneOf")) {
+      return this.#types().map((type) => ({ place: this, type }));
+    }
     const found: Alternative[] = [];
     const pending = [{ place: this as Place, chosen: [] as Json[], exclusive: undefined as Place | undefined }];
     for (const { place, chosen, exclusive } of pending) {

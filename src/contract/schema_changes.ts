@@ -16,10 +16,11 @@ const RESTRICTING = ["propertyNames", "contains", "unevaluatedProperties", "unev
 /** Keywords whose schema may work either way. */
 const DECIDING = ["not", "if"];
 const DEPENDENT = ["patternProperties", "dependentSchemas", "dependencies"];
+const CONDITIONS = [...RESTRICTING, ...DECIDING, ...DEPENDENT];
 const STRUCTURE = new Set([
   ...["type", "nullable", "allOf", "anyOf", "oneOf", "properties", "required", "additionalProperties"],
   ...["items", "prefixItems", "additionalItems", "$ref", "$dynamicRef", "$recursiveRef", "$defs", "definitions"],
-  ...[...RESTRICTING, ...DECIDING, ...DEPENDENT, ...VALUE_KEYWORDS],
+  ...[...CONDITIONS, ...VALUE_KEYWORDS],
 ]);
 
 const shift = (effect: Effect, message: string, path = ""): Shift => ({ effect, path, message });
@@ -38,7 +39,7 @@ function nameOf({ place, type }: Alternative): string {
 }
 
 function annotationShifts(before: Place, after: Place): Shift[] {
-  const names = new Set([...before.parts, ...after.parts].flatMap(Object.keys));
+  const names = new Set([...before.keywords.keys(), ...after.keywords.keys()]);
   return [...names].filter((name) => !STRUCTURE.has(name))
     .flatMap((name) => keywordShift(name, before.values(name), after.values(name), "same"));
 }
@@ -68,13 +69,14 @@ class Comparison {
   }
 
   places(before: Place, after: Place): Shift[] {
-    if (before.parts.length + after.parts.length === 0) return [];
+    const { text } = before;
+    if (text !== undefined && text === after.text) return [];
     const key = `${before.key}|${after.key}`;
     if (this.#done.has(key)) return this.#done.get(key)!;
     if (++this.#depth > DEEPEST) throw new RangeError("too deep");
     this.#done.set(key, []);
     const all = this.#unions(before.alternatives(), after.alternatives());
-    const distinct = [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
+    const distinct = all.length < 2 ? all : [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
     const kept = distinct.sort((a, b) => Number(this.breaks(b)) - Number(this.breaks(a)) || depthOf(a) - depthOf(b))
       .slice(0, MOST_SHIFTS);
     this.#depth--;
@@ -82,6 +84,9 @@ class Comparison {
   }
 
   #unions(before: Alternative[], after: Alternative[]): Shift[] {
+    if (before.length === 1 && after.length === 1 && before[0].type === after[0].type) {
+      return this.#alternatives(before[0], after[0]);
+    }
     const outside = (all: Alternative[]) => (one: Alternative) => !all.some(({ type }) => covers(type, one.type));
     const [lost, gained] = [before.filter(outside(after)), after.filter(outside(before))];
     const { pairs, removed, added } = pairUp(before, after);
@@ -165,6 +170,7 @@ class Comparison {
   }
 
   #conditions(before: Place, after: Place): Shift[] {
+    if (!CONDITIONS.some((name) => before.keywords.has(name) || after.keywords.has(name))) return [];
     const compare = (name: string, was: Json[], now: Json[], exact: boolean): Shift[] => {
       if (was.length !== 1 || now.length !== 1 || !isObject(was[0]) || !isObject(now[0])) {
         const shifts = keywordShift(name, was, now, exact ? undefined : "other");

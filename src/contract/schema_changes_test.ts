@@ -180,7 +180,7 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
         }
       }
     }),
-    { seed: 1, numRuns: Number(Deno.env.get("RUNS") ?? 5), endOnFailure: true },
+    { seed: 1, numRuns: 5, endOnFailure: true },
   );
   assert.ok(compatible > 100);
 });

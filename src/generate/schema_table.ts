@@ -6,21 +6,24 @@ import { code, inline, table } from "./markdown_text.ts";
 const MOST_NESTED_ROWS = 500;
 const DEEPEST = 10;
 
-const LIMITS: Record<string, string> = {
-  format: "Format",
-  pattern: "Pattern",
-  minimum: "Minimum",
-  exclusiveMinimum: "Above",
-  maximum: "Maximum",
-  exclusiveMaximum: "Below",
-  multipleOf: "Multiple of",
-  minLength: "Minimum length",
-  maxLength: "Maximum length",
-  minItems: "Minimum items",
-  maxItems: "Maximum items",
-};
+/** The keywords to show: each with its label, and the types that it is about. */
+const LIMITS: [keyword: string, label: string, about: RegExp][] = [
+  ["format", "Format", /string|number|integer/],
+  ["pattern", "Pattern", /string/],
+  ["minimum", "Minimum", /number|integer/],
+  ["exclusiveMinimum", "Above", /number|integer/],
+  ["maximum", "Maximum", /number|integer/],
+  ["exclusiveMaximum", "Below", /number|integer/],
+  ["multipleOf", "Multiple of", /number|integer/],
+  ["minLength", "Minimum length", /string/],
+  ["maxLength", "Maximum length", /string/],
+  ["minItems", "Minimum items", /array/],
+  ["maxItems", "Maximum items", /array/],
+];
 
 const isList = (view: SchemaView): boolean => view.types?.includes("array") === true;
+const mayHold = (view: SchemaView): boolean =>
+  view.types?.some((type) => type === "object" || type === "array") ?? view !== viewOf(undefined);
 const literal = (value: Json): string => code(JSON.stringify(value));
 
 function typeText(view: SchemaView, depth = 0): string {
@@ -30,12 +33,15 @@ function typeText(view: SchemaView, depth = 0): string {
 }
 
 function notes(view: SchemaView): string[] {
-  const limits = Object.entries(LIMITS).flatMap(([keyword, label]) => {
-    const value = view.keyword(keyword);
-    // Some generators give every integer the bounds of a double.
-    const noise = value === undefined || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
-    return noise ? [] : `${label} ${code(textOf(value))}.`;
-  });
+  const types = view.types?.join();
+  const limits = LIMITS.filter(([, , about]) => types === undefined || about.test(types)).flatMap(
+    ([keyword, label]) => {
+      const value = view.keyword(keyword);
+      // Some generators give every integer the bounds of a double.
+      const noise = value === undefined || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
+      return noise ? [] : `${label} ${code(textOf(value))}.`;
+    },
+  );
   const [values, items] = [view.enum, isList(view) ? view.item(0).enum : undefined];
   return [
     ...view.keyword("deprecated") === true ? ["**Deprecated.**"] : [],
@@ -53,7 +59,7 @@ function descriptionCell(view: SchemaView, more: string[]): string {
 
 /** The object that a place holds, through lists and maps, with the path that leads to it. */
 function objectIn(view: SchemaView, path: string): [SchemaView, string] {
-  for (let depth = 0; depth < 4 && view.propertyNames.length === 0; depth++) {
+  for (let depth = 0; depth < 4 && mayHold(view) && view.propertyNames.length === 0; depth++) {
     [view, path] = isList(view) ? [view.item(0), `${path}[]`] : [view.property("*"), `${path}.*`];
   }
   return [view, path];
@@ -68,7 +74,7 @@ export function schemaTable(schema: Json | undefined, first: string): string | u
       const [view, path] = [object.property(name), prefix ? `${prefix}.${name}` : name];
       const [inner, innerPath] = objectIn(view, path);
       // A schema that holds itself comes back to the same `properties`.
-      const identity = inner.propertyNames.length > 0 ? inner.keyword("properties") : undefined;
+      const identity = mayHold(inner) && inner.propertyNames.length > 0 ? inner.keyword("properties") : undefined;
       const [again, full] = [above.get(identity), rows.length >= MOST_NESTED_ROWS || above.size > DEEPEST];
       const more = again ? [`Has the same fields as ${again}.`] : identity && full ? ["Its fields are left out."] : [];
       rows.push([

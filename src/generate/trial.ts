@@ -5,7 +5,6 @@ import { isObject, type JsonObject, tryParseJson } from "../base/json.ts";
 import { runPlan } from "../engine/run_plan.ts";
 import type { ServerSpec, Sessions } from "../mcp/types.ts";
 import { compilePlan } from "../plan/load.ts";
-import { statusLine } from "../report/status_line.ts";
 import { blockYaml } from "../rondo/write.ts";
 
 /** A step's output in two runs, or why it did not pass. */
@@ -18,6 +17,7 @@ export interface Bench {
   sessions: Sessions;
   /** For each call, as a rondo spells it. */
   timeout: string;
+  progress(done: number, total: number): void;
 }
 
 /** Many servers report an error as an ordinary result. */
@@ -30,11 +30,13 @@ function readsAsError(output: string): boolean {
     );
 }
 
-async function playOnce(steps: readonly JsonObject[], { host, spec, sessions, timeout }: Bench): Promise<Trial[]> {
+async function playOnce(
+  steps: readonly JsonObject[],
+  { host, spec, sessions, timeout, progress }: Bench,
+): Promise<Trial[]> {
   if (steps.length === 0) return [];
   const text = blockYaml({ server: { command: "unused" }, defaults: { timeout }, rondo: [...steps] });
   const trials: Trial[] = [];
-  const line = statusLine(host);
   await runPlan(await compilePlan({ path: "the trial steps", text }), {
     host,
     sessions: { get: (_spec, capabilities, signal) => sessions.get(spec, capabilities, signal) },
@@ -46,10 +48,9 @@ async function playOnce(steps: readonly JsonObject[], { host, spec, sessions, ti
       const { status, failures: [failure], output = "" } = event.result;
       if (status !== "ok") trials.push({ problem: failure.cause === "isError" && output ? output : failure.message });
       else trials.push(readsAsError(output) ? { problem: output } : { outputs: [output] });
-      line.progress(trials.length, steps.length, "trying what is read-only");
+      progress(trials.length, steps.length);
     },
   });
-  line.clear();
   if (host.signal.aborted) throw new OcarinaError([abortFailure(host.signal)]);
   return trials;
 }

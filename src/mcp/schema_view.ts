@@ -175,6 +175,7 @@ class View implements SchemaView {
   }
 
   keyword(name: string): Json | undefined {
+    if (this.all.length + this.choices.length === 0) return own(this.schema, name);
     return this.#once(
       `$${name}`,
       () =>

@@ -94,7 +94,7 @@ Deno.test("init keeps a configured name, and leaves secrets to the environment",
   const { text } = await dir.expect(0, ["init", ...SERVER, "--key=planted-one", "--password", "planted-two"], env);
   assert.doesNotMatch(text + dir.read("rondo.yaml"), /planted/);
   assert.match(dir.read("rondo.yaml"), /--key=\{\{env.SHELF_TOKEN\}\}/);
-  const [, name] = /set (\w+) to the server's argument/.exec(text);
+  const [, name] = /set (\w+) before playing/.exec(text);
   await dir.expect(0, ["play", "rondo.yaml"], { ...env, [name]: "planted-two" });
 });
 

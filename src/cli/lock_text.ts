@@ -3,8 +3,8 @@ import type { Output } from "../base/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
 import { commonStart, visible, windowAround } from "../report/visible.ts";
-import type { Verdict } from "./change.ts";
-import type { Drift } from "./drift.ts";
+import type { Verdict } from "../contract/change.ts";
+import type { Drift } from "../contract/drift.ts";
 
 const COLORS: Record<Verdict, Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
 const ORDER: readonly Verdict[] = ["breaking", "compatible", "new"];
