@@ -125,8 +125,8 @@ checksum_of() {
 
 # Checks the archive in the folder $1 against the SHA256SUMS beside it, and takes the binary out.
 unpack() {
-  expected=$(tr -d '\r*' <"$1/SHA256SUMS" | while read -r sum name || [ -n "$sum" ]; do
-    [ "$name" != "$archive" ] || echo "$sum"
+  expected=$(LC_ALL=C tr -d '\r*\357\273\277' <"$1/SHA256SUMS" | while read -r sum name || [ -n "$sum" ]; do
+    [ "$name" != "$archive" ] || printf '%s\n' "$sum" | tr A-F a-f
   done)
   [ -n "$expected" ] || fail "SHA256SUMS in $from has no line for $archive"
   actual=$(checksum_of "$1/$archive") || exit 1

@@ -1,0 +1,96 @@
+name: Release
+
+# A tag publishes. A run by hand builds and tests only.
+on:
+  push:
+    tags: ["v*"]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - name: The tag is the version in deno.json
+        if: github.ref_type == 'tag'
+        run: |
+          version=v$(jq -r .version deno.json)
+          [ "$GITHUB_REF_NAME" = "$version" ] || { echo "::error::deno.json says $version"; exit 1; }
+      - uses: ./.github/actions/setup
+      - run: deno task static
+      - run: deno task release --url "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases"
+      - uses: actions/upload-artifact@v6
+        with:
+          name: release
+          path: dist/release
+          compression-level: 0
+          if-no-files-found: error
+
+  test:
+    name: test on ${{ matrix.os }}
+    needs: build
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: dist/release
+      - name: Install the files that will be published, where the tests look for the binary
+        run: deno install --quiet && sh dist/release/install.sh --from dist/release --to dist
+      - if: runner.os != 'Windows'
+        run: deno test -A --no-check --parallel --ignore=tests/e2e tests
+      # The other files use sh, signals, ulimit or file modes, or compare output that has "/" in its paths.
+      - if: runner.os == 'Windows'
+        run: >-
+          deno test -A --no-check --parallel
+          tests/command_line_test.ts tests/npm_servers_test.ts tests/check_faults_test.ts tests/traces_test.ts
+          tests/quirks/data_test.ts tests/quirks/http_test.ts tests/quirks/revisions_test.ts
+
+  compile:
+    name: test the build of deno compile
+    runs-on: ubuntu-24.04
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/setup
+      - run: deno install --quiet && deno task compile
+      - run: OCARINA_BINARY=$PWD/dist/ocarina-deno deno test -A --no-check --parallel --ignore=tests/e2e tests
+
+  publish:
+    if: github.event_name == 'push'
+    needs: [test, compile]
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+          path: release
+      - env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+          PRERELEASE: ${{ contains(github.ref_name, '-') }}
+        run: gh release create "$GITHUB_REF_NAME" release/* --verify-tag --generate-notes --prerelease="$PRERELEASE"

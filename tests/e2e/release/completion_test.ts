@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { chmodSync } from "node:fs";
+import { join } from "node:path";
+import { COMMANDS } from "../../../src/cli/commands.ts";
+import { assertExit, folder, OCARINA, ocarina, start } from "../../support/ocarina.ts";
+import { apt } from "../support/install.ts";
+
+await apt("zsh", "fish", "bsdutils");
+
+/** What is typed before a Tab, and the arguments that the shell then hands over, with `|` between them. */
+const LINES = {
+  "val": "validate",
+  "help vali": "help|validate",
+  "play --skip": "play|--skip-tags",
+  "play --output ju": "play|--output|junit",
+  "play --output=ju": "play|--output=junit",
+  "play smo": "play|smoke test.yaml",
+  "play -e a=b --data ro": "play|-e|a=b|--data|rows.csv",
+  "play --report junit=ro": "play|--report|junit=rows.csv",
+  "play --jobs ro": "play|--jobs|ro",
+  "check --protocol 2024": "check|--protocol|2024-11-05",
+  "check http://127.0.0.1:1/mcp --stri": "check|http://127.0.0.1:1/mcp|--strict",
+  "check -H 'A: b' my-mcp-s": "check|-H|A: b|my-mcp-server",
+  "check my-mcp-server --stri": "check|my-mcp-server|--stri",
+  "completion z": "completion|zsh",
+};
+
+const SHELLS = {
+  bash: { command: "bash --noprofile --norc -i", setUp: 'eval "$(ocarina completion bash)"' },
+  zsh: { command: "zsh -f -i", setUp: 'autoload compinit; compinit -u -D; eval "$(ocarina completion zsh)"' },
+  "zsh, from fpath": {
+    command: "zsh -f -i",
+    setUp: "ocarina completion zsh >bin/_ocarina; fpath+=($PWD/bin); autoload compinit; compinit -u -D",
+  },
+  fish: { command: "fish --no-config --private -i", setUp: "ocarina completion fish | source" },
+};
+
+for (const [name, { command, setUp }] of Object.entries(SHELLS)) {
+  Deno.test(`Tab completes commands, flags, values, files and programs in ${name}`, async () => {
+    // Only the script's own questions reach the binary. Any other command line is written down.
+    const wrapper = `#!/bin/sh
+      case "$*" in "completion ${name.split(",")[0]}" | *--words*) exec '${OCARINA.join("' '")}' "$@" ;; esac
+      IFS='|'; echo "$*" >>lines; echo "ran $(wc -l <lines)."`;
+    using files = folder({ "bin/ocarina": wrapper, "bin/my-mcp-server": "", "smoke test.yaml": "", "rows.csv": "" });
+    for (const program of ["ocarina", "my-mcp-server"]) chmodSync(join(files.path, "bin", program), 0o755);
+    const env = { PATH: `${files.path}/bin:/usr/bin:/bin`, HOME: files.path, TERM: "xterm", SHELL: "/bin/sh" };
+    const shell = start(["script", "--quiet", "--command", command, "/dev/null"], { cwd: files.path, env });
+    try {
+      shell.child.stdin.write(`${setUp}; echo set''up\n`);
+      await shell.seen(/setup/);
+      for (const [index, typed] of Object.keys(LINES).entries()) {
+        shell.child.stdin.write(`ocarina ${typed}\t end\n`);
+        await shell.seen(new RegExp(`ran ${index + 1}\\.`));
+      }
+    } finally {
+      shell.child.stdin.end("exit\n");
+      await shell.done;
+    }
+    assert.deepEqual(files.read("lines").trim().split("\n"), Object.values(LINES).map((line) => `${line}|end`));
+  });
+}
+
+Deno.test("every flag of every command is offered, with its help", async () => {
+  for (const [name, { load }] of COMMANDS) {
+    const { stdout } = await ocarina(["completion", "fish", "--words", "--", name, "--"]);
+    const flags = (await load()).command.flags.map((flag) => `--${flag.name}\t${flag.help}`);
+    assert.deepEqual(stdout.trim().split("\n"), ["words", ...flags, "--help\tShow this help"]);
+  }
+});
+
+Deno.test("an unknown shell is a mistake", async () => {
+  const result = await ocarina(["completion", "powershell"]);
+  assertExit(result, 2);
+  assert.match(result.stderr, /no completion for "powershell"[^]*bash/);
+});
