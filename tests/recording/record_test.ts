@@ -203,3 +203,31 @@ Deno.test("a server at a URL is recorded without its token, and a configured one
   assert.match(dir.read("s.yaml"), /^server: lab\n/);
   await passes(dir, 1);
 });
+
+Deno.test("when a file can grow no more, the traffic goes on and the rondo stays whole", async () => {
+  using dir = folder();
+  const texts = ["kept", "x".repeat(100_000), "late"];
+  const stdin = lines(...OPENING, ...texts.map((text, index) => call(index, "say", { text })));
+  const unlimited = ["sh", "-c", 'ulimit -S -f unlimited; exec "$@"', "sh", ...LAB];
+  const limited = ["sh", "-c", `trap '' XFSZ; ulimit -S -f 40; exec "$@"`, "sh", ...OCARINA];
+  const result = await run([...limited, "record", "s.yaml", ...unlimited], { cwd: dir.path, stdin });
+  assertExit(result, 2);
+  assert.match(result.stdout, /"text":"late"/);
+  assert.match(result.stderr, /recording has stopped, and the traffic goes on: cannot write s.yaml/);
+  assert.match(dir.read("s.yaml.wire"), /"kept".*\n$/);
+  await passes(dir, 1);
+});
+
+Deno.test("roots are kept for the session, and for the steps after they change", async () => {
+  using dir = folder();
+  await using client = bareClient(["record", "s.yaml", ...LAB], { cwd: dir.path });
+  await client.open();
+  for (const [index, uris] of [["file:///a"], ["file:///b"], []].entries()) {
+    const called = client.call("roots"), id = `question ${index + 1}`;
+    await client.seen(new RegExp(id));
+    client.send({ id, result: { roots: uris.map((uri) => ({ uri })) } });
+    await called;
+  }
+  assert.match(dir.read("s.yaml"), /^defaults:\n {2}respond:\n {4}roots: \["file:\/\/\/a"\]/m);
+  await passes(dir, 3);
+});
