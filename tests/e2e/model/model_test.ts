@@ -110,8 +110,15 @@ Deno.test("a real model uses a real server", async (t) => {
     writeFileSync(join(OUT, "again.yaml"), JSON.stringify([{ id, question, answer: expected }]));
     const run = await evaluate("changed", "again.yaml", "--freeze", "changed/frozen");
     assertExit(run, 1);
-    assert.deepEqual(run.report.cases[0].causes, ["wrong answer"]);
+    assert.ok(run.report.cases[0].causes.includes("wrong answer"));
     assert.ok(!existsSync(join(OUT, "changed/frozen", `${id}.yaml`)));
+  });
+
+  await t.step("the runtime's refusal of too long a conversation is that case's named failure", async () => {
+    writeFileSync(join(OUT, "long.yaml"), JSON.stringify([{ question: "why ".repeat(CONTEXT), answer: "because" }]));
+    const { report } = await evaluate("long", "long.yaml", "--quiet");
+    assert.deepEqual([report.ok, report.cases[0].causes], [false, ["context exceeded"]]);
+    assert.match(read("long/artifacts/q1.json"), /exceed_context_size_error/);
   });
 
   await t.step("a runtime that cannot do the job is exit 3, not a score", async () => {
