@@ -1,10 +1,22 @@
-import { mistake } from "../base/errors.ts";
+/** `ocarina logout`. */
+import { EXIT } from "../base/errors.ts";
+import { printable } from "../base/text.ts";
+import { Endpoint } from "../mcp/http/endpoint.ts";
+import { TokenFile } from "../mcp/oauth/token_file.ts";
 import type { Command } from "./command.ts";
+import { protectedServer } from "./login.ts";
 
 export const command: Command = {
-  usage: "",
-  description: "",
-  examples: [],
+  usage: "URL",
+  description: "Forgets the tokens that login kept for a server. Nothing is sent anywhere.",
+  examples: ["ocarina logout https://mcp.example.com/mcp"],
   flags: [],
-  run: () => Promise.reject(mistake("logout is not built yet")),
+  async run(args, host): Promise<number> {
+    const { givenUrl } = new Endpoint(protectedServer(args, host), host);
+    const file = new TokenFile(givenUrl, host), { login, fault } = file.read();
+    if (login || fault) await file.locked(() => file.remove());
+    const line = login || fault ? `Logged out of ${givenUrl}` : `There was no login to ${givenUrl}`;
+    host.stdout.write(`${printable(host.redactor.mask(line))}\n`);
+    return EXIT.ok;
+  },
 };

@@ -6,6 +6,9 @@ import { Rpc } from "./rpc.ts";
 import { LiveSession } from "./session.ts";
 import type { ConnectOptions, ServerSpec, Session } from "./types.ts";
 
+/** The time to connect where that may take a login in the browser, which has five minutes. */
+const WITH_LOGIN_MS = 6 * 60_000;
+
 /** Whatever keeps us from a server's first answer means that it could not be reached. */
 function asUnreachable(error: unknown): unknown {
   if (!(error instanceof OcarinaError) || error.failures[0].exit !== EXIT.failed) return error;
@@ -22,7 +25,8 @@ function asUnreachable(error: unknown): unknown {
 export async function connect(spec: ServerSpec, options: ConnectOptions): Promise<Session> {
   const { signal = options.host.signal, capabilities = {} } = options;
   signal.throwIfAborted();
-  const call = beginCall({ timeoutMs: spec.startupTimeoutMs || undefined, signal });
+  const mayLogIn = spec.transport !== "stdio" && spec.auth?.interactive;
+  const call = beginCall({ timeoutMs: spec.startupTimeoutMs || (mayLogIn ? WITH_LOGIN_MS : undefined), signal });
   let rpc: Rpc | undefined;
   async function connection(): Promise<Rpc> {
     // A process keeps to the era that it was first spoken to in, so each attempt gets its own.

@@ -5,19 +5,13 @@ import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
 import { noteOf, serverName, TOO_LARGE } from "../messages.ts";
+import { type Attempts, type Credentials, credentialsFor, loginCommand } from "../oauth/credentials.ts";
 import type { HttpSpec } from "../types.ts";
+import { unlessAborted } from "../waiting.ts";
 import { fetchSettings } from "./fetch_settings.ts";
 import { networkFault } from "./network_error.ts";
 
 const MOST_REDIRECTS = 5;
-
-/** Where an `Authorization` header comes from, when it is not the user's own. */
-export interface Credentials {
-  /** The header's value for now, if there is one. */
-  authorization(): string | undefined;
-  /** Meets a 401 or 403, and says whether to send the request again. `attempt` counts from 1 for each request. */
-  renew(response: Response, attempt: number, signal: AbortSignal): Promise<boolean>;
-}
 
 /** One request. Header names are in lower case. */
 export interface HttpRequest {
@@ -71,6 +65,9 @@ export function discard(response: Response): void {
 export class Endpoint {
   /** Follows redirects on its origin. */
   url: string;
+  /** The URL before any redirect, without a user or password. */
+  readonly givenUrl: string;
+  /** Where the `Authorization` header comes from, when it is not the user's own. */
   credentials?: Credentials;
   readonly server: string;
   readonly #headers: Record<string, string>;
@@ -79,9 +76,10 @@ export class Endpoint {
   constructor(readonly spec: HttpSpec, readonly host: Host) {
     const url = parseUrl(spec);
     this.#headers = userHeaders(spec, url, host);
-    this.url = url.href;
+    this.url = this.givenUrl = url.href;
     this.server = serverName(spec);
     this.#settings = fetchSettings(url, spec.start !== undefined);
+    this.credentials = credentialsFor(this, "authorization" in this.#headers);
   }
 
   /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
@@ -92,8 +90,12 @@ export class Endpoint {
       const missing = ours.accept.split(", ").filter((type) => !headers.accept.toLowerCase().includes(type));
       headers.accept = [headers.accept, ...missing].join(", ");
     }
-    for (let redirects = 0, attempt = 0;;) {
-      const authorization = this.credentials?.authorization();
+    // OPTIONS only asks whether a server is up.
+    const credentials = method === "OPTIONS" ? undefined : this.credentials, attempts: Attempts = { count: 0 };
+    const renewal = credentials?.ready(this);
+    if (renewal) await unlessAborted(renewal, signal);
+    for (let redirects = 0;;) {
+      const authorization = credentials?.authorization();
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
@@ -109,7 +111,13 @@ export class Endpoint {
         url = this.#redirect(url, location, status, ++redirects);
         // A GET may well be sent on to a page for people.
         if (!other && method === "POST") this.url = url;
-      } else if ((status === 401 || status === 403) && await this.credentials?.renew(response, ++attempt, signal)) {
+      } else if ((status === 401 || status === 403) && credentials && method !== "DELETE") {
+        const again = await unlessAborted(credentials.renew(this, response, authorization, attempts), signal)
+          .catch((error) => {
+            discard(response);
+            throw error;
+          });
+        if (!again) return response;
         discard(response);
       } else return response;
     }
@@ -157,9 +165,14 @@ export class Endpoint {
       ],
     };
     if (status !== 401 && status !== 403 && status !== 407) return failed(message, details);
-    const login = `run: ocarina login ${this.url}`;
-    const hint = this.#headers.authorization ? `check the Authorization header, or drop it and ${login}` : login;
-    return unreachable(message, { ...details, hint: status === 401 ? hint : undefined });
+    return unreachable(message, { ...details, hint: this.accessHint(response) });
+  }
+
+  /** What to do about a response that turns our credentials down. */
+  accessHint(response: Response): string | undefined {
+    if (this.credentials) return this.credentials.hint(this, response);
+    if (response.status !== 401) return undefined;
+    return `check the Authorization header, or drop it and run: ${loginCommand(this.givenUrl)}`;
   }
 
   /** A proxy's failure looks like the server's. */

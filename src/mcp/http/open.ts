@@ -26,10 +26,13 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
     );
   let open = true, closing: Promise<void> | undefined;
   const stderrTail = (): string => child?.stderrTail() ?? "";
-  const notes = (): Note[] => noteOf("stderr", stderrTail());
+  const notes = (): Note[] => [
+    ...noteOf("stderr", stderrTail()),
+    ...noteOf("login", endpoint.credentials?.inBrowser ? "it was not finished in the browser" : ""),
+  ];
   const close = (): Promise<void> => {
     open = false;
-    return closing ??= channel.close().then(child?.stop);
+    return closing ??= channel.close().then(() => endpoint.credentials?.settled()).then(child?.stop);
   };
   function explained(error: unknown): OcarinaError {
     const [failure] = failuresOf(error);

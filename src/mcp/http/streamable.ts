@@ -167,7 +167,9 @@ export class StreamableChannel implements Channel {
     try {
       if (await within(channel.opened, unlikely ? 2000 : 10_000) && await channel.opened) this.#fallback = channel;
     } catch (error) {
-      if (/^(redirect|HTTP 40[13])$/.test((error as OcarinaError).failures?.[0].cause ?? "")) throw error;
+      if (/^(redirect|HTTP 40[13]|login needed|oauth.*)$/.test((error as OcarinaError).failures?.[0].cause ?? "")) {
+        throw error;
+      }
     }
     if (!this.#fallback) await channel.close();
     return this.#fallback !== undefined;

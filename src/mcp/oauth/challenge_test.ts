@@ -1,0 +1,21 @@
+import assert from "node:assert/strict";
+import { challengeOf, scopeUnion, widens } from "./challenge.ts";
+
+Deno.test("the Bearer challenge is read among others, quoted or not", () => {
+  const header = 'Basic realm="Bearer scope=no", bearer Error=insufficient_scope, ' +
+    'error_description="needs \\"scope=x\\"", scope = "a b",resource_metadata="https://h/m?a=1,2", DPoP scope="c"';
+  assert.deepEqual(challengeOf(header), {
+    error: "insufficient_scope",
+    scope: "a b",
+    resource_metadata: "https://h/m?a=1,2",
+  });
+  for (const empty of [null, "", "Bearer", 'Bearer scope=""', 'Basic scope="a"']) {
+    assert.equal(challengeOf(empty).scope, undefined);
+  }
+});
+
+Deno.test("scopes are sets", () => {
+  assert.equal(scopeUnion(" a  b", undefined, "b c"), "a b c");
+  assert.equal(scopeUnion("", undefined), undefined);
+  assert.deepEqual([widens("a b", "b a"), widens("a", undefined), widens(undefined, "a")], [false, false, true]);
+});

@@ -1,0 +1,63 @@
+/** A lock between processes, which one that was killed does not keep. */
+import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { hostname } from "node:os";
+import { dirname } from "node:path";
+import type { Clock } from "../../base/clock.ts";
+import { mistake } from "../../base/errors.ts";
+import { causeOf } from "../../base/files.ts";
+
+const POLL_MS = 25;
+
+/** No holder needs this long: it makes one request, which has a shorter time limit. */
+const ABANDONED_MS = 45_000;
+
+const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
+
+function take(path: string): boolean {
+  try {
+    writeFileSync(path, `${process.pid} ${hostname()}`, { flag: "wx", mode: 0o600 });
+    return true;
+  } catch (error) {
+    if (codeOf(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
+function isAbandoned(path: string): boolean {
+  try {
+    if (Math.abs(Date.now() - statSync(path).mtimeMs) > ABANDONED_MS) return true;
+    const [pid, machine] = readFileSync(path, "utf8").split(" ");
+    // Signal 0 only asks whether the process is there.
+    if (machine === hostname() && Number(pid) > 0) process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return codeOf(error) === "ESRCH";
+  }
+}
+
+/** Clearing has a lock of its own, or one waiter could remove the lock that another has just taken. */
+function clearAbandoned(path: string): void {
+  const guard = `${path}.clearing`;
+  if (isAbandoned(guard)) rmSync(guard, { force: true });
+  if (!isAbandoned(path) || !take(guard)) return;
+  if (isAbandoned(path)) rmSync(path, { force: true });
+  rmSync(guard, { force: true });
+}
+
+/** Does `work` while holding the lock file at `path`, in a folder that only the user may enter. */
+export async function withLock<T>(path: string, clock: Clock, work: () => T | Promise<T>): Promise<T> {
+  try {
+    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    while (!take(path)) {
+      clearAbandoned(path);
+      await clock.sleep(POLL_MS);
+    }
+  } catch (error) {
+    throw mistake(`cannot write in ${dirname(path)}: ${causeOf(error)}`);
+  }
+  try {
+    return await work();
+  } finally {
+    rmSync(path, { force: true });
+  }
+}

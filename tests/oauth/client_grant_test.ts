@@ -1,0 +1,142 @@
+/** The client-credentials grant, against a real authorization server. */
+import assert from "node:assert/strict";
+import { generateKeyPairSync } from "node:crypto";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { machineClient } from "../../fixtures/oauth/authorization_server.ts";
+import { assertExit } from "../support/ocarina.ts";
+import { assertSays, desk } from "./support.ts";
+
+Deno.test("a client secret gets one token in each era, which is masked and not kept", async () => {
+  await using at = await desk();
+  const rondo = at.rondo(at.ci, [{ tool: "whoami", expect: { equals: "you are ci" } }, { tool: "blab" }]);
+  const eras = ["--protocol", "2025-11-25", "--protocol", "2026-07-28"];
+  const run = await at.ocarina(["play", rondo, "--trace", ...eras, "--report", "json=out.json"]);
+  assertSays(run, 0, "your token is ***", "4 passed");
+  assert.doesNotMatch(run.stderr, /warning/);
+  assert.deepEqual(at.authority.grants, ["client_credentials"]);
+  assert.ok(!at.home.read("out.json").includes(at.authority.secrets[0]));
+  assert.ok(!existsSync(join(at.home.path, "config")));
+  for (const command of ["validate", "lock", "diff"]) assertExit(await at.ocarina([command, rondo]), 0);
+});
+
+Deno.test("a private key signs for the client, whatever its kind and spelling", async () => {
+  const keys = {
+    rsa: [generateKeyPairSync("rsa", { modulusLength: 2048 }), "pkcs1"],
+    ec: [generateKeyPairSync("ec", { namedCurve: "P-256" }), "sec1"],
+    ed: [generateKeyPairSync("ed25519"), "pkcs8"],
+  };
+  const clients = Object.entries(keys).map(([id, [{ publicKey }]]) =>
+    machineClient(id, {
+      token_endpoint_auth_method: "private_key_jwt",
+      jwks: { keys: [publicKey.export({ format: "jwk" })] },
+    })
+  );
+  await using at = await desk({ clients });
+  const pem = (id: string) => keys[id][0].privateKey.export({ format: "pem", type: keys[id][1] });
+  const play = (client_id: string, private_key: string, algorithm?: string) =>
+    at.ocarina(["play", at.rondo({ client_id, private_key, algorithm, issuer: at.issuer })]);
+  assertSays(await play("rsa", pem("rsa"), "PS256"), 0, "you are rsa");
+  assertSays(await play("ec", pem("ec").replaceAll("\n", "\\n")), 0, "you are ec");
+  assertSays(await play("ed", pem("ed")), 0, "you are ed");
+  assertSays(await play("rsa", pem("ec")), 3, "invalid_client");
+  assertSays(await play("ec", pem("ec"), "RS256"), 2, "RS256 does not fit the P-256 key");
+  assertSays(await play("ec", "keys/ci.pem"), 2, "not a private key in PEM");
+});
+
+Deno.test("a pinned issuer keeps the secret from any other, and none gets a warning", async () => {
+  await using at = await desk();
+  await using other = await desk();
+  const play = (issuer?: string) => at.ocarina(["play", at.rondo({ ...at.ci, issuer })]);
+  assertSays(await play(other.issuer), 3, `names the authorization server ${at.issuer}`, `must be ${other.issuer}`);
+  assert.deepEqual([at.authority.requests, other.authority.requests], [[], []]);
+  assertSays(await play(), 0, "warning: no issuer is pinned", `issuer: ${at.issuer}`);
+  at.server.metadata.authorization_servers.unshift(other.issuer);
+  assertExit(await play(`${at.issuer}/`), 0);
+  assert.deepEqual(other.authority.requests, []);
+});
+
+Deno.test("neither a secret nor a token follows a redirect to another origin", async () => {
+  await using at = await desk();
+  await using other = await desk();
+  const rondo = at.rondo(at.ci, undefined, { headers: { "x-gateway": "ours" } });
+  at.authority.intercept = (path, response) => {
+    assert.equal(response.req.headers["x-gateway"], undefined);
+    if (path === "/token") response.writeHead(307, { location: `${other.issuer}/token` }).end();
+  };
+  assertSays(await at.ocarina(["play", rondo]), 3, "another origin; nothing was sent there");
+  at.authority.intercept = undefined;
+  at.server.intercept = ({ headers }) => headers.has("authorization") && Response.redirect(other.issuer, 307);
+  assertSays(await at.ocarina(["play", rondo]), 3, "another origin; nothing was sent there");
+  assert.deepEqual(other.authority.requests, []);
+});
+
+Deno.test("more scope is asked for where the rondo sets none", async () => {
+  await using at = await desk();
+  const play = (scope?: string) =>
+    at.ocarina(["play", at.rondo({ ...at.ci, scope }, [{ tool: "save" }, { tool: "whoami" }])]);
+  assertSays(await play(), 0, "saved");
+  assert.equal(at.authority.grants.length, 2);
+  assertSays(await play("read"), 3, "HTTP 403", 'set the scope under auth to "read write"');
+});
+
+Deno.test("a token is renewed before it expires, and when it is refused", async () => {
+  await using at = await desk({ life: 3 });
+  const steps = [{ tool: "whoami" }, { sleep: "3s" }, { tool: "whoami" }];
+  assertExit(await at.ocarina(["play", at.rondo(at.ci, steps)]), 0);
+  assert.ok(at.authority.grants.length >= 2);
+  await using refusing = await desk();
+  refusing.server.intercept = () =>
+    refusing.server.accepted === 4 && refusing.server.refusals === 1 && refusing.server.revokeTokens();
+  assertExit(await refusing.ocarina(["play", refusing.rondo(refusing.ci, Array(4).fill({ tool: "whoami" }))]), 0);
+  assert.equal(refusing.authority.grants.length, 2);
+});
+
+Deno.test("the users of a load share one token and one renewal", async () => {
+  await using at = await desk();
+  at.server.intercept = () => at.server.accepted >= 80 && at.authority.grants.length === 1 && at.server.revokeTokens();
+  const run = await at.ocarina(["load", at.rondo(at.ci), "--vus", "8", "--iterations", "120", "--output", "json"]);
+  assertExit(run, 0);
+  assert.deepEqual([JSON.parse(run.stdout).calls, JSON.parse(run.stdout).errors], [120, 0]);
+  assert.equal(at.authority.grants.length, 2);
+});
+
+Deno.test("each fault of an authorization server is exit 3, in its own words", async () => {
+  await using at = await desk();
+  const play = (more = {}) => at.ocarina(["play", at.rondo({ ...at.ci, ...more })]);
+  assertSays(await play({ client_secret: "not-the-secret" }), 3, "invalid_client (client authentication failed)");
+  const answers: [string, number, string, string][] = [
+    ["/token", 503, "<h1>down</h1>", "<h1>down</h1>"],
+    ["/token", 200, "access_token=in-a-form", "without a JSON object"],
+    ["/token", 200, '{"token_type":"Bearer"}', "access_token"],
+    ["/token", 200, '{"access_token":"two\\nlines","token_type":"Bearer"}', "no HTTP header can carry"],
+    ["/token", 200, '{"access_token":"bound","token_type":"DPoP"}', "only Bearer tokens"],
+    ["/token", 200, '{"access_token":"made-up-token","token_type":"Bearer"}', "refuses a token that was just issued"],
+    ["/.well-known", 404, "", "has no metadata"],
+  ];
+  for (const [prefix, status, body, message] of answers) {
+    at.authority.intercept = (path, response) => path.startsWith(prefix) && response.writeHead(status).end(body);
+    const run = await play();
+    assertSays(run, 3, message);
+    assert.doesNotMatch(run.text, /in-a-form|made-up-token|internal error/);
+  }
+  at.server.metadata.resource = `${at.issuer}/elsewhere`;
+  assertSays(await play(), 3, "is for another resource");
+});
+
+Deno.test("a secret goes in the body where the client may not use Basic", async () => {
+  await using at = await desk();
+  at.authority.intercept = (_, response) =>
+    response.req.headers.authorization && response.writeHead(401).end('{"error":"invalid_client"}');
+  assertSays(await at.ocarina(["play", at.rondo(at.ci)]), 0, "you are ci");
+});
+
+Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent", async () => {
+  await using at = await desk();
+  const play = (auth: object, more = {}) => at.ocarina(["play", at.rondo({ ...at.ci, ...auth }, undefined, more)]);
+  assertSays(await play({ client_id: undefined }), 2, "needs a client id");
+  assertSays(await play({ private_key: "a private key" }), 2, "not both");
+  assertSays(await play({ issuer: "id.example.com" }), 2, "not an http or https URL");
+  assertSays(await play({}, { headers: { Authorization: "Bearer fixed-token" } }), 2, "cannot use OAuth");
+  assert.equal(at.server.refusals, 0);
+});

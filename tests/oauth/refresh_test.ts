@@ -1,0 +1,88 @@
+/** Keeping a login alive, where a refresh token is good only once. */
+import assert from "node:assert/strict";
+import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { assertExit, until } from "../support/ocarina.ts";
+import { assertSays, desk } from "./support.ts";
+
+Deno.test("runs that refresh at once take one new token, and lose none", async () => {
+  await using at = await desk();
+  await at.login();
+  at.server.revokeTokens();
+  at.authority.requests.length = 0;
+  // The first refresh is held until every run has found the authorization server.
+  const discoveries = () => at.authority.requests.filter((path) => path.endsWith("oauth-authorization-server")).length;
+  at.authority.intercept = (path) => path === "/token" && until(() => discoveries() >= 3);
+  const hum = () => at.ocarina(["hum", at.url, "--", "whoami"]);
+  for (const run of await Promise.all([hum(), hum(), hum()])) assertSays(run, 0, "you are alice");
+  assert.deepEqual(at.authority.grants, ["authorization_code", "refresh_token"]);
+  at.server.revokeTokens();
+  assertExit(await hum(), 0);
+  assert.equal(at.tokenFiles().length, 1);
+});
+
+Deno.test("a token that is due is refreshed before it is sent", async () => {
+  await using at = await desk();
+  await at.login();
+  const [file] = at.tokenFiles(), kept = JSON.parse(readFileSync(file, "utf8")), refusals = at.server.refusals;
+  assert.ok(kept.renew_at > Date.now() && kept.renew_at < Date.now() + 3600_000);
+  writeFileSync(file, JSON.stringify({ ...kept, renew_at: 1 }));
+  assertExit(await at.ocarina(["hum", at.url]), 0);
+  assert.deepEqual([at.authority.grants.at(-1), at.server.refusals], ["refresh_token", refusals]);
+});
+
+Deno.test("a run that is interrupted or killed during a refresh costs no login", async () => {
+  await using at = await desk();
+  await at.login();
+  for (const signal of ["SIGINT", "SIGKILL"] as const) {
+    at.server.revokeTokens();
+    const running = at.begin(["hum", at.url]);
+    at.authority.intercept = async (path, response) => {
+      if (path !== "/token") return;
+      running.child.kill(signal);
+      if (signal === "SIGINT") return await new Promise((resolve) => setTimeout(resolve, 300));
+      await running.done;
+      response.writeHead(503).end();
+    };
+    assert.notEqual((await running.done).code, 0);
+    at.authority.intercept = undefined;
+    assertExit(await at.ocarina(["hum", at.url]), 0);
+  }
+  const lock = `${at.tokenFiles()[0]}.lock`;
+  writeFileSync(lock, "1 another-machine");
+  utimesSync(lock, 0, 0);
+  at.server.revokeTokens();
+  assertExit(await at.ocarina(["hum", at.url]), 0);
+});
+
+Deno.test("an outage keeps the login, and one that has ended or moved says to log in again", async () => {
+  await using at = await desk();
+  await using other = await desk();
+  await at.login();
+  at.server.revokeTokens();
+  at.authority.intercept = (path, response) => path === "/token" && response.writeHead(503).end("back soon");
+  assertSays(await at.ocarina(["hum", at.url]), 3, "HTTP 503", "back soon");
+  at.authority.intercept = undefined;
+  assertExit(await at.ocarina(["hum", at.url]), 0);
+  at.server.revokeTokens();
+  await at.authority.revokeLogins();
+  assertSays(await at.ocarina(["hum", at.url]), 3, "invalid_grant", `log in again: ocarina login ${at.url}`);
+  at.server.metadata.authorization_servers = [other.issuer];
+  assertSays(await at.ocarina(["hum", at.url]), 3, `now names ${other.issuer}`, "log in again");
+  assert.ok(!other.authority.requests.includes("/token"));
+});
+
+Deno.test("a damaged token file says to log in again, which mends it", async () => {
+  await using at = await desk();
+  await at.login();
+  const [file] = at.tokenFiles(), whole = readFileSync(file, "utf8"), kept = JSON.parse(whole);
+  const changed = (change: object) => JSON.stringify({ ...kept, ...change });
+  const damaged = ["", whole.slice(0, -20), "[]", changed({ access_token: "a\nb" }), changed({ server: at.issuer })];
+  for (const text of damaged) {
+    writeFileSync(file, text);
+    assertSays(await at.ocarina(["hum", at.url]), 3, `${file} is damaged`, "log in again");
+  }
+  writeFileSync(file, changed({ format: 2 }));
+  assertSays(await at.ocarina(["hum", at.url]), 3, "format 2, of a newer Ocarina");
+  await at.login();
+  assertExit(await at.ocarina(["hum", at.url]), 0);
+});
