@@ -5,12 +5,12 @@ import { load } from "js-yaml";
 import { VERSION } from "../../../src/base/version.ts";
 import { assertExit, folder, npmServer, ROOT, run, serverBlock } from "../../support/ocarina.ts";
 import { apt, must } from "../support/install.ts";
-import { buildRelease } from "../support/release.ts";
+import { currentRelease } from "../support/release.ts";
 import { releaseSite } from "./site.ts";
 
 await apt("curl");
-const release = await buildRelease();
-const site = releaseSite(() => release, VERSION);
+const release = await currentRelease();
+const site = releaseSite(release, VERSION);
 const ACTION = load(readFileSync(join(ROOT, "action.yml"), "utf8"));
 
 const echoes = (name: string, expected: string) => `

@@ -91,7 +91,7 @@ Deno.test("a binary that does not run, or is of another version, leaves the olde
 
 Deno.test("a download that is cut short, missing or interrupted installs nothing", async () => {
   using files = scene();
-  await using site = releaseSite(() => join(files.path, "release"), "1.2.3");
+  await using site = releaseSite(join(files.path, "release"), "1.2.3");
   const withPassword = site.releases.replace("//", "//me:hunter22@");
   const missing = await files.install(["--from", withPassword, "--version", "9.9.9"]);
   await files.assertRefused(missing, 1, /cannot download .*\/download\/v9\.9\.9\/SHA256SUMS/);

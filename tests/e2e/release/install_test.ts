@@ -5,13 +5,13 @@ import { VERSION } from "../../../src/base/version.ts";
 import { assertExit, folder, npmServer, ROOT, run, serverBlock } from "../../support/ocarina.ts";
 import { apt, must } from "../support/install.ts";
 import { REAL_SERVERS } from "../support/real_servers.ts";
-import { buildRelease } from "../support/release.ts";
+import { buildRelease, lastingFolder } from "../support/release.ts";
 import { ARCHIVE, BASE_TOOLS, pathOf, releaseSite } from "./site.ts";
 
 await apt("curl", "wget", "git", "util-linux");
-let release = "";
-const site = releaseSite(() => release, VERSION);
-release = await buildRelease("--url", site.releases);
+const release = lastingFolder();
+const site = releaseSite(release, VERSION);
+await buildRelease(release, "--url", site.releases);
 const SCRIPT = join(ROOT, "install.sh");
 
 /** A real server that is not JavaScript. */

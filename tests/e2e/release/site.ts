@@ -8,7 +8,7 @@ import { which } from "../support/install.ts";
 export const ARCHIVE = `ocarina-${OWN_TARGET}.tar.gz`;
 
 /** Serves a folder with GitHub's layout, redirect included, under `/OWNER/REPO/releases`, and flat under `/files`. */
-export function releaseSite(folder: () => string, version: string) {
+export function releaseSite(folder: string, version: string) {
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, (request) => {
     const { pathname } = new URL(request.url);
     if (pathname.includes("/releases/latest/download/")) {
@@ -16,7 +16,7 @@ export function releaseSite(folder: () => string, version: string) {
     }
     const name = pathname.split("/").at(-1)!;
     const known = [`/files/${name}`, `/owner/repo/releases/download/v${version}/${name}`].includes(pathname);
-    const path = join(folder(), name);
+    const path = join(folder, name);
     return known && existsSync(path) ? new Response(readFileSync(path)) : new Response("not found", { status: 404 });
   });
   const origin = `http://127.0.0.1:${server.addr.port}`;
