@@ -1,11 +1,6 @@
 /** The rows for `play`. */
 import type { Bench } from "./bench.ts";
-import { type Contender, growth, memory, overGo, type Row, TENFOLD } from "./row.ts";
-
-/** So many lines of text. */
-export function lines(count: number, line: (index: number) => string): string {
-  return Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
-}
+import { type Contender, growth, lines, memory, overGo, type Row, TENFOLD } from "./row.ts";
 
 const passed = (calls: number): Partial<Contender> => ({
   calls,

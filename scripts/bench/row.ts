@@ -67,3 +67,8 @@ export function growth(figure: "wall" | "cpu" | "memory", most: number): Goal {
   } for ten times the work, as a factor`;
   return { what, most, value: (of) => of(TENFOLD)[figure] / of(OURS)[figure] };
 }
+
+/** So many lines of text. */
+export function lines(count: number, line: (index: number) => string): string {
+  return Array.from({ length: count }, (_, index) => `${line(index)}\n`).join("");
+}

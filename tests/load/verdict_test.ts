@@ -61,8 +61,8 @@ Deno.test("no call and no samples are never green", async () => {
 });
 
 Deno.test("a mistake that shows only in the run ends it with exit 2, whatever the thresholds allow", async () => {
-  const { exit, calls } = await simulate("--duration 1h --threshold error_rate<=100%", {
-    steps: "[{tool: other, when: 'false', echo: id}, {tool: work}, {tool: work, args: {id: '{{id}}'}}]",
+  const { exit, calls } = await simulate("--duration 1s --threshold error_rate<=100%", {
+    steps: "[{tool: work}, {tool: work, when: true, args: {id: '{{env.UNSET}}'}}]",
   });
   assert.deepEqual([exit, calls.length], [2, 1]);
 });

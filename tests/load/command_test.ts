@@ -1,0 +1,118 @@
+import assert from "node:assert/strict";
+import { existsSync } from "node:fs";
+import { serveQuirks } from "../../fixtures/quirks/http.ts";
+import { lab } from "../support/lab.ts";
+import { assertExit, fixture, OCARINA, run, start, until } from "../support/ocarina.ts";
+
+const rondo = (steps: string, server = "lab") => ({ "a.yaml": `server: ${server}\nrondo: ${steps}\n` });
+const SAY = "[{name: greet, tool: say, args: {text: hi}, expect: {equals: hi}}]";
+const words = (flags: string) => ["load", "a.yaml", ...flags.split(" ")];
+const REPLY = { content: [{ type: "text", text: "hi" }] };
+
+/** A server whose one tool is `say`. `onCall` may hold a call back. */
+function saying(onCall = (_visit): unknown => {}) {
+  return serveQuirks({
+    async intercept(visit) {
+      const { message: { id, method }, answer } = visit;
+      if (method === "tools/list") return answer(200, { id, result: { tools: [{ name: "say", inputSchema: {} }] } });
+      return visit.tool && (await onCall(visit), answer(200, { id, result: REPLY }));
+    },
+  });
+}
+
+Deno.test("each user has its own server, blocks make their calls, and every report is written", async () => {
+  using dir = lab(rondo(`[{block: ${SAY}}, {tool: count, expect: {rule: int(output) <= 30}}]`));
+  const result = await dir.ocarina(
+    words("--vus 3 --iterations 30 --threshold p95<5m --report json=r.json --report html=r.html"),
+  );
+  assertExit(result, 0);
+  assert.match(result.stdout, /PASS {2}greet {2}\(30 calls[^]*^3 users for[^]*all calls +60 [^]*connecting +3 /m);
+  const report = JSON.parse(dir.read("r.json"));
+  assert.deepEqual([report.ok, report.calls, report.errors, report.dropped], [true, 60, 0, 0]);
+  assert.deepEqual(Object.keys(report.latency_ms), ["p50", "p90", "p95", "p99", "max"]);
+  assert.deepEqual(report.steps.map(({ name, calls }) => [name, calls]), [["greet", 30], ["tool count", 30]]);
+  assert.match(dir.read("r.html"), /aria-label="Latency distribution"/);
+});
+
+Deno.test("failed calls are exit 1 and are counted by cause, secrets masked; --safe refuses", async () => {
+  using dir = lab(rondo(`[{tool: fail, args: {text: "{{env.API_TOKEN}}"}}, {tool: refuse}, {tool: crash}]`));
+  const env = { API_TOKEN: "hunter2-hunter2" };
+  const result = await dir.ocarina(words("--iterations 2 --output json --shard 1/1"), { env });
+  assertExit(result, 1);
+  assert.deepEqual(JSON.parse(result.stdout).errors_by_cause, { isError: 2, "error -32602": 2, "server exited": 2 });
+  assert.doesNotMatch(result.text, /hunter2/);
+  const safe = await dir.ocarina(words("--iterations 2 --output json --safe"), { env });
+  assert.deepEqual(JSON.parse(safe.stdout).errors_by_cause, { unsafe: 6 });
+});
+
+Deno.test("bad input is exit 2 before any server starts, and a server that cannot start is exit 3", async () => {
+  using dir = lab({ ...rondo(SAY, "{command: ./absent}"), "idle.yaml": "rondo: [{sleep: 1ms}]" });
+  const mistakes = {
+    ...{ "--threshold p95": /not a metric/, "--threshold p95<500": /no unit/, "--threshold p95>1s": /takes </ },
+    ...{ "--threshold eror_rate<1%": /"error_rate"\?/, "--threshold error_rate<0.1": /a percentage/ },
+    ...{ "--threshold gret:p95<1s": /"greet"\?/, "--threshold error_rate<0%": /<=0%/, "--vus 0": /at least 1/ },
+    ...{ "--rate 0/s": /--rate takes/, "--rate fast": /--rate takes/, "--shard 5/4": /--shard takes/ },
+    ...{ "--vus 2 --shard 1/4": /cannot be shared/, "--duration 0": /above 0/, "--ramp 1m": /longer than the run/ },
+    ...{ "--start-at 2030-01-01T00:00": /with its zone/, "idle.yaml": /one rondo/ },
+  };
+  for (const [flags, message] of Object.entries(mistakes)) {
+    const result = await dir.ocarina(words(flags));
+    assertExit(result, 2);
+    assert.match(result.stderr, message);
+  }
+  assert.match((await dir.ocarina(["load", "idle.yaml"])).stderr, /makes no call/);
+  assertExit(await dir.ocarina(words("--vus 3")), 3);
+});
+
+Deno.test("shards share the rows out and merge to the counts of one run; other runs do not merge", async () => {
+  await using server = await saying();
+  using dir = lab({
+    ...rondo(`[{tool: say, expect: {equals: "{{word}}"}}]`, `{url: "${server.url}"}`),
+    "rows.csv": "word\nhi\nhi\nho\n",
+  });
+  const flags = "--iterations 30 --vus 5 --data rows.csv --threshold error_rate<34%";
+  await Promise.all([1, 2, 3, 4].map((n) => dir.ocarina(words(`${flags} --shard ${n}/4 --report json=${n}.json`))));
+  const merged = await dir.ocarina(["merge", "1.json", "2.json", "3.json", "4.json", "--output", "json"]);
+  const whole = await dir.ocarina(words(`${flags} --output json`));
+  for (const result of [merged, whole]) {
+    assertExit(result, 0);
+    const { calls, errors, vus, histogram } = JSON.parse(result.stdout);
+    assert.deepEqual([calls, errors, vus, histogram.counts.reduce((a, b) => a + b)], [30, 10, 5, 30]);
+  }
+  await dir.ocarina(words(`${flags} --rate 500/s --shard 4/4 --report json=other.json`));
+  const foreign = await dir.ocarina(["merge", "1.json", "2.json", "3.json", "other.json"]);
+  assertExit(foreign, 2);
+  assert.match(foreign.stderr, /different runs/);
+});
+
+Deno.test("Ctrl-C reports what was measured, and leaves no server", async () => {
+  using dir = lab(rondo(`[{tool: say, args: {text: hi}}, {tool: wait, args: {ms: 600000, mark: pid}}]`));
+  const { child, done } = start([...OCARINA, ...words("--duration 1h --output json")], { cwd: dir.path });
+  await until(() => existsSync(`${dir.path}/pid`) && dir.read("pid") !== "");
+  child.kill("SIGINT");
+  const result = await done, { calls, errors, ok } = JSON.parse(result.stdout);
+  assertExit(result, 130);
+  assert.deepEqual([calls, errors, ok], [1, 0, false]);
+  assert.throws(() => Deno.kill(Number(dir.read("pid")), "SIGCONT"));
+});
+
+Deno.test("all users share the one server that a start block starts", async () => {
+  const [command, ...args] = fixture("quirks/http.ts", "{{free_port}}");
+  const server = JSON.stringify({ url: "http://127.0.0.1:{{free_port}}/mcp", start: { command, args } });
+  using dir = lab(rondo("[{request: ping}]", server));
+  const result = await dir.ocarina(words("--vus 3 --iterations 6 --trace"));
+  assertExit(result, 0);
+  assert.equal(result.stderr.match(/"method":"initialize"/g).length, 4);
+});
+
+Deno.test("300 users all have a call under way at once, and too few file descriptors name the limit", async () => {
+  const { promise: all, resolve } = Promise.withResolvers<void>();
+  let waiting = 0;
+  await using server = await saying(() => (++waiting === 300 && resolve(), all));
+  using dir = lab(rondo("[{tool: say}]", `{url: "${server.url}"}`));
+  const flags = words("--vus 300 --iterations 300");
+  assertExit(await dir.ocarina(flags), 0);
+  const limited = await run(["sh", "-c", 'ulimit -n 64; exec "$@"', "sh", ...OCARINA, ...flags], { cwd: dir.path });
+  assert.notEqual(limited.code, 0);
+  assert.match(limited.text, /out of file descriptors: the limit on open files \(ulimit -n\) is (64|reached)/);
+});
