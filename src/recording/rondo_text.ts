@@ -3,12 +3,14 @@ import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { MASK } from "../base/redactor.ts";
 import { type Program, REVISIONS, type ServerSpec } from "../mcp/types.ts";
-import { blockYaml } from "../rondo/write.ts";
+import { blockYaml, flowYaml, type Writable } from "../rondo/write.ts";
 import type { SecretTemplates } from "./secret_templates.ts";
 import type { Step } from "./step.ts";
 
 /** What playing speaks unless it is told otherwise. */
 const USUAL_REVISION = "2025-11-25";
+
+const LONGEST_FLOW = 100;
 
 function serverBlock(spec: ServerSpec, used: Json | undefined): JsonObject {
   const protocol = spec.protocol ?? REVISIONS.find((each) => each === used && each !== USUAL_REVISION);
@@ -36,6 +38,24 @@ export function headText(
   return `${blockYaml(secrets.of(head))}rondo:\n`;
 }
 
+/** A step's fields. A short one goes on one line, which reads better and is much quicker to write. */
+function itemText(fields: Record<string, Writable | undefined>): string {
+  let text = "";
+  for (const key in fields) {
+    const value = fields[key];
+    if (value === undefined) continue;
+    const flow = flowYaml(value);
+    text += flow.length <= LONGEST_FLOW ? `    ${key}: ${flow}\n` : blockYaml({ [key]: value }, "    ");
+  }
+  return `  - ${text.slice(4)}`;
+}
+
+function baselineText(text: string): string {
+  const style = { untagged: true }, margin = "        ";
+  const field = text.includes("\n") ? blockYaml({ text }, margin, style) : `${margin}text: ${flowYaml(text, style)}\n`;
+  return `    result:\n      - type: text\n${field}`;
+}
+
 /** One item of the list of steps, with its baseline unless `withResult` is false. */
 export function stepText(
   { sent, expect, output }: Step,
@@ -45,17 +65,13 @@ export function stepText(
 ): string {
   // Secrets are learnt from what was sent before the output is masked.
   const fields = secrets.of(sent);
-  if (!withResult) return blockYaml([{ ...fields, expect }], "  ");
+  if (!withResult) return itemText({ ...fields, expect });
   const text = host.redactor.mask(output, true);
   if (text === output || text === host.redactor.mask(output)) {
-    const baseline = `    result:\n      - type: text\n${blockYaml({ text }, "        ", { untagged: true })}`;
-    return blockYaml([{ ...fields, expect }], "  ") + baseline;
+    return itemText({ ...fields, expect }) + baselineText(text);
   }
   // Playing masks only the secrets that it knows, so the texts around this one are checked in the baseline's place.
   host.warn("an output has something shaped like a secret: its step checks the text around it, and has no baseline");
   const contains = text.split(MASK).filter((piece) => piece.trim() !== "");
-  return blockYaml(
-    [{ ...fields, expect: contains.length > 0 ? { ...expect, contains } : expect, snapshot: false }],
-    "  ",
-  );
+  return itemText({ ...fields, expect: contains.length > 0 ? { ...expect, contains } : expect, snapshot: false });
 }

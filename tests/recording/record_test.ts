@@ -93,7 +93,7 @@ Deno.test("any arguments come back from the rondo as they were sent", async () =
     '{"jsonrpc":"2.0","id":"big","method":"tools/call","params":{"name":"data","arguments":{"n":9007199254740993}}}\n' +
     lines(call(-1, ""), { id: -2, method: "prompts/get", params: { name: "p", arguments: { n: 1 } } });
   assertExit(await dir.ocarina(["record", "s.yaml", ...LAB], { stdin }), 0);
-  assert.match(dir.read("s.yaml"), /"n": 9007199254740993\n/);
+  assert.match(dir.read("s.yaml"), /"n": 9007199254740993\}\n/);
   assert.match(dir.read("s.yaml.wire"), /"structuredContent":\{"n":9007199254740993\}/);
   await passes(dir, 203);
 });
@@ -135,7 +135,7 @@ Deno.test("an earlier recording is kept as .bak, and only once there is a call t
   const recorded = await dir.ocarina(["record", "--no-result", "s.yaml", ...LAB], { stdin });
   assert.equal(recorded.stderr, "recorded 1 step to s.yaml\n");
   assert.deepEqual([dir.read("s.yaml.bak"), dir.read("s.yaml.bak.wire")], ["old", "old wire"]);
-  assert.match(dir.read("s.yaml"), /rondo:\n {2}- tool: fail\n {4}expect:\n {6}is_error: true\n$/);
+  assert.match(dir.read("s.yaml"), /rondo:\n {2}- tool: fail\n {4}expect: \{is_error: true\}\n$/);
 });
 
 Deno.test("a call that no step could make again is left out, and that is said", async () => {
