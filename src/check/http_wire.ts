@@ -87,6 +87,7 @@ class HttpWire implements Wire {
       this.endpoint.fetch({ method: "DELETE", headers, signal }).then(discard)
     );
     await Promise.allSettled(goodbyes);
+    await this.endpoint.credentials?.settled();
     await this.child?.stop();
   }
 

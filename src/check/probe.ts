@@ -4,7 +4,7 @@ import { failuresOf, OcarinaError, unreachable } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { type Mark, mirroredHeaders } from "../mcp/http/mirrored_headers.ts";
-import { META, STATELESS } from "../mcp/messages.ts";
+import { META, noteOf, STATELESS } from "../mcp/messages.ts";
 import type { ConnectOptions, HttpSpec, Revision, ServerSpec } from "../mcp/types.ts";
 import { openChannel } from "./channel_wire.ts";
 import { Broken, type Exchange, got, metaOf, paramsOf, type Transcript } from "./exchange.ts";
@@ -192,7 +192,10 @@ function turnedAway({ message, http, frames }: Exchange, spec: ServerSpec): Ocar
   const login = `give a header with -H, or run: ocarina login ${(spec as HttpSpec).url}`;
   return unreachable(`${message.method ?? "a request"} got HTTP ${http!.status}`, {
     cause: `HTTP ${http!.status}`,
-    notes: [{ label: "frames", text: frames.join("\n") }],
+    notes: [
+      { label: "frames", text: frames.join("\n") },
+      ...noteOf("WWW-Authenticate", http!.headers.get("www-authenticate") ?? ""),
+    ],
     hint: http!.status === 401 ? login : undefined,
   });
 }

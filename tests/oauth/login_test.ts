@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { calls, scripted } from "../eval/scripted_model.ts";
 import { assertExit, freePort } from "../support/ocarina.ts";
 import { assertSays, desk, LINK, signIn, visit } from "./support.ts";
 
@@ -29,6 +30,8 @@ Deno.test("after one login every command reaches the server, until logout", asyn
   assertSays(await at.ocarina(["docs", at.url]), 0, "Names the caller.");
   assertExit(await at.ocarina(["init", at.url, "--out", "first.yaml"]), 0);
   assertExit(await at.ocarina(["load", "rondo.yaml", "--vus", "2", "--iterations", "4"]), 0);
+  await using model = scripted([calls(["whoami"]), "alice"], { questions: [{ answer: "alice" }] });
+  assertExit(await model.eval([], { server: [at.url], env: { XDG_CONFIG_HOME: join(at.home.path, "config") } }), 0);
   assert.equal(at.server.refusals, refusals);
 
   at.server.revokeTokens();
