@@ -57,7 +57,13 @@ Deno.test("HTTPS_PROXY is tunnelled through", async () => {
     socket.on("error", () => upstream.destroy()).pipe(upstream.on("error", () => socket.destroy())).pipe(socket);
   });
   await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  const env = { ...NO_PROXIES, ...ca.env, HTTPS_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}` };
+  // Where Deno runs the program from source, its own look for updates would use the proxy too.
+  const env = {
+    ...NO_PROXIES,
+    ...ca.env,
+    DENO_NO_UPDATE_CHECK: "1",
+    HTTPS_PROXY: `http://127.0.0.1:${(proxy.address() as AddressInfo).port}`,
+  };
   await play(0, { url: server.url }, [ECHO], [], { env });
   assert.equal(tunnels[0], host);
 });

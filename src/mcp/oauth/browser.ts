@@ -47,7 +47,9 @@ function open(link: string, { env }: Host): Promise<string | undefined> {
     // It is the person's browser, which stays when we end.
     const child = spawn(command, args, { env, stdio: "ignore", detached: true });
     child.on("error", (error) => resolve(`cannot start the browser ${command}: ${causeOf(error)}`));
-    child.on("exit", (code) => resolve(code === 0 ? undefined : `the browser ${command} failed`)).unref();
+    child.on("exit", (code) => resolve(code === 0 ? undefined : `the browser ${command} failed`));
+    // Deno's `unref` throws for a program that did not start.
+    child.on("spawn", () => child.unref());
   });
 }
 
