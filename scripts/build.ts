@@ -1,4 +1,6 @@
 /** Builds `dist/ocarina` with Bun. */
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** The project's folder. */
@@ -7,25 +9,52 @@ export const ROOT = join(import.meta.dirname!, "..");
 /** Bun for this machine. Its npm package uses this name on every system. */
 export const BUN = join(ROOT, "node_modules/bun/bin/bun.exe");
 
+/**
+ * Machine code starts and runs about twice as fast as bytecode. Bun can make it only for the machine that builds, and
+ * calls that experimental, so it is used only where the tests run on it. `OCARINA_BUILD=bytecode` builds in a second.
+ */
+const MACHINE_CODE = Deno.build.os === "linux" && Deno.build.arch === "x86_64" &&
+  Deno.env.get("OCARINA_BUILD") !== "bytecode";
+
 /** Runs a program to its end, and throws what it wrote unless it succeeds. */
 export async function runTool(program: string, args: string[], cwd = ROOT): Promise<void> {
   const { success, stderr } = await new Deno.Command(program, { args, cwd }).output();
   if (!success) throw new Error(`${program} ${args.join(" ")} failed:\n${new TextDecoder().decode(stderr)}`);
 }
 
-/** Compiles the program to `outfile`. `more` takes Bun's flags for another target. */
+/** Compiles the program to `outfile`. `more` takes further flags for Bun, such as another `--target=`. */
 export function build(outfile: string, more: string[] = []): Promise<void> {
+  const native = MACHINE_CODE && !more.some((flag) => flag.startsWith("--target"));
   return runTool(BUN, [
-    ...["build", "main.ts", "--compile", "--minify", "--bytecode", "--format=esm", "--splitting"],
+    ...["build", "main.ts", "--compile", "--minify", "--format=esm", "--splitting"],
+    // With bytecode, --trim drops Bun's own command-line tools and no API.
+    ...native ? ["--aot"] : ["--bytecode", "--trim"],
     // Without these two the binary would read .env, and run a bunfig.toml's preload, from the user's folder.
     ...["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"],
-    // Without --aot this drops Bun's own command-line tools, and no API.
-    "--trim",
     ...["--outfile", outfile, ...more],
   ]);
 }
 
+/** A digest of all that goes into the binary. */
+export function sourceDigest(): string {
+  const source = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
+    .filter((path) => !path.endsWith("_test.ts")).map((path) => join("src", path)).sort();
+  const hash = createHash("sha256").update(`${MACHINE_CODE}`);
+  for (const path of ["main.ts", "deno.json", "deno.lock", "scripts/build.ts", ...source]) {
+    if (statSync(join(ROOT, path)).isFile()) hash.update(`\0${path}\0`).update(readFileSync(join(ROOT, path)));
+  }
+  return hash.digest("hex");
+}
+
 if (import.meta.main) {
-  await build("dist/ocarina");
-  console.error("built dist/ocarina");
+  const binary = join(ROOT, "dist", Deno.build.os === "windows" ? "ocarina.exe" : "ocarina");
+  const [stamp, digest] = [join(ROOT, "dist/.source-digest"), sourceDigest()];
+  if (existsSync(binary) && existsSync(stamp) && readFileSync(stamp, "utf8") === digest) {
+    console.error("dist/ocarina is up to date");
+  } else {
+    console.error(`building dist/ocarina${MACHINE_CODE ? "; this takes about half a minute" : ""}`);
+    rmSync(stamp, { force: true });
+    await build("dist/ocarina");
+    writeFileSync(stamp, digest);
+  }
 }
