@@ -94,3 +94,49 @@ rondo:
   assert.match(result.stdout, /the value of MY_PASSWORD/);
   assert.doesNotMatch(result.text, /correct horse|a1B2/);
 });
+
+Deno.test("a planted secret is in nothing that any command writes", async () => {
+  using dir = lab({ "r.yaml": "server: lab\nrondo: [{tool: whoami, expect: {equals: nobody}}]" });
+  const env = { LAB_TOKEN: "planted-Qz7" };
+  const reports = (folder: string) => FORMATS.flatMap((name) => ["--report", `${name}=${folder}/${name}`]);
+  const frames = [
+    {
+      id: 1,
+      method: "initialize",
+      params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "c", version: "1" } },
+    },
+    { method: "notifications/initialized" },
+    { id: 2, method: "tools/list" },
+  ];
+  const calling = (name: string) =>
+    [...frames, { id: 3, method: "tools/call", params: { name } }].map((frame) =>
+      `${JSON.stringify({ jsonrpc: "2.0", ...frame })}\n`
+    ).join("");
+  const commands = [
+    ["hum", "lab", "--", "whoami"],
+    ["init", "lab"],
+    ["docs", "lab"],
+    ["lock", "r.yaml"],
+    ["diff", "r.yaml"],
+    ["validate", "r.yaml"],
+    ["check", ...reports("check"), "lab"],
+    ["load", "r.yaml", "--iterations", "2", ...reports("load")],
+    ["serve", "r.yaml"],
+    ["record", "taken.yaml", "lab"],
+    ["mock", "taken.yaml"],
+  ];
+  for (const [name, ...rest] of commands) {
+    const { stdout, stderr } = await dir.ocarina([name, "--trace", ...rest], {
+      env,
+      stdin: calling(name === "serve" ? "r" : "whoami"),
+    });
+    // What record passes on to its client is the server's own bytes.
+    assert.doesNotMatch(name === "record" ? stderr : stdout + stderr, /Qz7/, name);
+    assert.match(stdout + stderr, /\*\*\*/, name);
+  }
+  const files = readdirSync(dir.path, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  assert.ok(files.length >= 14);
+  for (const { parentPath, name } of files) {
+    assert.doesNotMatch(Deno.readTextFileSync(`${parentPath}/${name}`), /Qz7/, name);
+  }
+});

@@ -48,9 +48,7 @@ async function run(args: Args, host: Host): Promise<number> {
   try {
     const session = await sessions.get(spec, {}, host.signal);
     const { block, unset } = serverBlock(spec, isNamed ? spec.name : undefined, host);
-    const needs = unset.map((name) =>
-      `set ${name} before playing: it stands for a value under server that holds a secret`
-    );
+    const needs = unset.map((name) => `set ${name} before playing: it stands for a secret under server`);
     const progress = (done: number, total: number): void => line.progress(done, total, "trying what is read-only");
     const bench = { host, spec, sessions, progress, timeout: args.get("timeout") ?? "5s" };
     const rondo = await firstRondo(

@@ -4,7 +4,7 @@ import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
 import type { ServerSpec } from "../mcp/types.ts";
-import { SecretTemplates } from "../rondo/without_secrets.ts";
+import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { blockYaml } from "../rondo/write.ts";
 import { writeScanned } from "./artifacts.ts";
 import type { Attempt, Call } from "./transcript.ts";
@@ -50,22 +50,19 @@ function baselineOf({ output, rpcError, name }: Call, { redactor, warn }: Host):
 export function freeze(folder: string, attempt: Attempt, server: ServerSpec, host: Host): void {
   const { question } = attempt;
   const path = frozenPath(folder, question.slug);
-  const secrets = new SecretTemplates(host);
+  const secrets = new SecretTemplates(host, host.env);
   const mask = (text: string): string => host.redactor.mask(text, true);
   const calls = attempt.calls.filter(({ output, rpcError }) => output !== undefined || rpcError);
   const answer = question.answer.text;
   const source = calls.findLast(({ outcome, output }) => outcome === "ok" && mask(output!).includes(answer));
   const steps = calls.map((call) => {
     const step = { ...actionOf(call), expect: expectOf(call, call === source ? answer : undefined) };
-    const lines = blockYaml(secrets.hide(step, "step")!, "    ");
+    const lines = blockYaml(secrets.of(step), "    ");
     return `  - ${lines.trimStart()}${blockYaml(baselineOf(call, host), "    ", { untagged: true })}`;
   });
   const head = blockYaml({ description: mask(question.text), "x-answer": mask(answer) }, "", { untagged: true }) +
-    blockYaml({ server: secrets.hide(serverBlock(server), "server") });
+    blockYaml(secrets.of({ server: serverBlock(server) }));
   const comment = `# The calls with which a model answered "${oneLine(mask(question.id), 80)}".\n` +
     "# Replay them with: ocarina play --snapshot FILE\n";
   writeScanned(path, `${comment}${head}rondo:\n${steps.join("")}`, host.redactor);
-  if (secrets.missing.length > 0) {
-    host.warn(`frozen rondos hold no secret: set ${secrets.missing.join(", ")} to play them`);
-  }
 }

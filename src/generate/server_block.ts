@@ -3,7 +3,7 @@ import type { Host } from "../base/host.ts";
 import type { JsonObject } from "../base/json.ts";
 import { secretsIn } from "../base/redactor_names.ts";
 import type { ServerSpec } from "../mcp/types.ts";
-import { SecretTemplates } from "../rondo/without_secrets.ts";
+import { SecretTemplates } from "../rondo/secret_templates.ts";
 import type { Writable } from "../rondo/write.ts";
 
 /** Tells the redactor of the secrets in a command line: `--api-key X`, `--token=X`, `TOKEN=X` and `?key=X`. */
@@ -25,9 +25,9 @@ export function serverBlock(
   host: Host,
 ): { block: Writable; unset: string[] } {
   if (named !== undefined) return { block: named, unset: [] };
-  const secrets = new SecretTemplates(host);
+  const secrets = new SecretTemplates(host, host.env);
   const fields: JsonObject = spec.transport === "stdio"
     ? { command: spec.command, args: spec.args.length > 0 ? spec.args : undefined, env: spec.env, cwd: spec.cwd }
     : { url: spec.url, transport: spec.transport === "sse" ? "sse" : undefined, headers: spec.headers };
-  return { block: secrets.hide({ ...fields, protocol: spec.protocol }, "server")!, unset: secrets.missing };
+  return { block: secrets.of({ ...fields, protocol: spec.protocol }), unset: secrets.invented };
 }

@@ -10,7 +10,7 @@ import { CALLS, type Exchange, subjectOf } from "./exchange.ts";
 import { GrowingFile } from "./growing_file.ts";
 import { rootsOf } from "./respond.ts";
 import { headText, stepText } from "./rondo_text.ts";
-import { SecretTemplates } from "./secret_templates.ts";
+import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { stepOf } from "./step.ts";
 import { Traffic } from "./traffic.ts";
 import { WIRE_HEADER, WIRE_LIMIT, wireLine } from "./wire_file.ts";

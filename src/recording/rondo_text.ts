@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../base/json.ts";
 import { MASK } from "../base/redactor.ts";
 import { type Program, REVISIONS, type ServerSpec } from "../mcp/types.ts";
 import { blockYaml, flowYaml, type Writable } from "../rondo/write.ts";
-import type { SecretTemplates } from "./secret_templates.ts";
+import type { SecretTemplates } from "../rondo/secret_templates.ts";
 import type { Step } from "./step.ts";
 
 /** What playing speaks unless it is told otherwise. */

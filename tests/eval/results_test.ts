@@ -95,9 +95,9 @@ Deno.test("a frozen case keeps a configured server's name, and a variable for a 
   assert.match(model.read("named/q1.yaml"), /^server: shop$/m);
   const dsn = "postgres://app:planted-pw@127.0.0.1/shop";
   const run = await model.eval(["--freeze", "dsn"], { server: [...SHOP, dsn] });
-  assert.match(run.stderr, /set ARGS_SECRET to play/);
+  assert.match(run.stderr, /env.SECRET_ARGS.*set that variable/);
   assert.doesNotMatch(model.read("dsn/q1.yaml"), /planted/);
-  assertExit(await model.ocarina(["play", "--snapshot", "named", "dsn"], { env: { ARGS_SECRET: dsn } }), 0);
+  assertExit(await model.ocarina(["play", "--snapshot", "named", "dsn"], { env: { SECRET_ARGS: "planted-pw" } }), 0);
 });
 
 Deno.test("files that cannot be written, or would replace the questions, are found before the run", async () => {

@@ -1,5 +1,6 @@
 /** HTTP requests to one server: the user's headers, redirects, credentials, and what went wrong in plain words. */
 import { failed, mistake, type Note, type OcarinaError, unreachable } from "../../base/errors.ts";
+import { MIB } from "../../base/files.ts";
 import type { Host } from "../../base/host.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
@@ -128,6 +129,12 @@ export class Endpoint {
     const chunks: Uint8Array[] = [];
     let size = 0;
     try {
+      // A body whose size is known needs no stream, which costs as much as the rest of the request.
+      const { headers } = response;
+      if (
+        parseInt(headers.get("content-length") ?? "") <= MIB && !headers.has("content-encoding") &&
+        !headers.has("transfer-encoding")
+      ) return await response.text();
       for await (const chunk of response.body ?? []) {
         if ((size += chunk.length) > MESSAGE_LIMIT) break;
         chunks.push(chunk);

@@ -1,14 +1,14 @@
-/** Puts `{{env.NAME}}` in the place of each secret that a client sent. */
+/** Puts `{{env.NAME}}` in the place of each secret in a rondo that we write. */
 import type { Env, Host } from "../base/host.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
 import { secretsIn } from "../base/redactor_names.ts";
 import { urlPasswords } from "../base/redactor_shapes.ts";
-import { TemplateText, type Writable } from "../rondo/write.ts";
+import { TemplateText, type Writable } from "./write.ts";
 
 /** Templates have no escape, so an empty one goes between two braces that are data. */
 const inert = (text: string): string => text.replace(/\{(?=\{)/g, "{{{env.OCARINA_NOTHING:-}}");
 
-/** Below this length a value is not masked by its variable's name when the recording is played. */
+/** Below this length a value is not masked by its variable's name when the rondo is played. */
 const SHORTEST = 6;
 
 /** Knows which variable holds which secret. */
@@ -23,6 +23,11 @@ export class SecretTemplates {
       if (isSecret && /^\w+$/.test(name)) this.#names.push([value, name]);
     }
     this.#names.sort(([a], [b]) => b.length - a.length);
+  }
+
+  /** The variables that had to be made up, and must be set before the rondo is played. */
+  get invented(): string[] {
+    return [...this.#invented.values()];
   }
 
   /** A value to write. A variable that has to be made up is named after the field that holds the secret. */
@@ -68,7 +73,7 @@ export class SecretTemplates {
     name = [...this.#invented.values()].includes(stem) ? `${stem}_${this.#invented.size + 1}` : stem;
     this.#invented.set(secret, name);
     if (secret.length >= SHORTEST) this.host.redactor.add(secret, `the value of ${name}`);
-    this.host.warn(`a secret in "${label}" is written as {{env.${name}}}: set that variable to play the recording`);
+    this.host.warn(`a secret in "${label}" is written as {{env.${name}}}: set that variable to play the rondo`);
     return name;
   }
 }
