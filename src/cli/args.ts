@@ -10,6 +10,8 @@ export class Args {
   readonly positionals: string[] = [];
   /** SERVER and every word after it, untouched. */
   readonly server: string[] = [];
+  /** Words of the server's that are spelt like our own flags, and were probably meant for us. */
+  readonly lateFlags: string[] = [];
   readonly values = new Map<string, string[]>();
 
   /** Whether a flag was given. */
@@ -39,6 +41,10 @@ export class Args {
   percent(name: string): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
+    if (/^0\.\d*[1-9]\d*$/.test(text)) {
+      const hint = `write ${Number((Number(text) * 100).toPrecision(12))}, or ${text}% if that is meant`;
+      throw mistake(`--${name} takes a percentage, and ${text} looks like a fraction`, { hint });
+    }
     if (/^\d+(\.\d+)?%?$/.test(text) && parseFloat(text) <= 100) return parseFloat(text);
     throw mistake(`--${name} takes a percentage from 0 to 100, not "${text}"`);
   }

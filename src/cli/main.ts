@@ -26,6 +26,11 @@ async function dispatch(words: string[], host: Host): Promise<number> {
   }
   const { command } = await entry.load();
   const args = parseArgs(rest, command);
+  for (const flag of args.lateFlags) {
+    host.warn(
+      `${flag} follows the server's command, so it goes to the server; put Ocarina's flags first, or -- before the command`,
+    );
+  }
   if (!args.has("help")) return await command.run(args, host);
   host.stdout.write((await import("./help.ts")).commandHelp(name, command));
   return EXIT.ok;

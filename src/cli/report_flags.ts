@@ -10,6 +10,7 @@ import { type Format, FORMATS } from "../report/formats.ts";
 import { statusLine } from "../report/status_line.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
+import { refuseToReplaceRondo } from "./overwrite.ts";
 
 /** The flags that choose reports. */
 export const REPORT_FLAGS: Flag[] = [
@@ -50,6 +51,7 @@ function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): 
   if ([...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")].some(isSame)) {
     throw mistake(`the report would replace ${path}, which this command reads`);
   }
+  refuseToReplaceRondo(path);
   assertWritable(path);
   return { format, path };
 }
