@@ -21,11 +21,14 @@ export const HOSTING_FLAGS: Flag[] = [
 ];
 
 function httpOptions(args: Args, host: Host): Omit<HttpOptions, "onListen"> | undefined {
-  const token = args.get("token") ?? (host.env.OCARINA_TOKEN?.trim() || undefined);
+  const token = args.get("token") ?? host.env.OCARINA_TOKEN?.trim();
   if (token) host.redactor.add(token, "the bearer token");
   if (!args.has("http")) {
     for (const { name } of HOSTING_FLAGS) if (args.has(name)) host.warn(`--${name} does nothing without --http`);
     return undefined;
+  }
+  if (token === "" && !args.has("token")) {
+    throw mistake("OCARINA_TOKEN is set and empty", { hint: "give it a token, or unset it to serve without one" });
   }
   if (token !== undefined && !/^[!-~]([ -~]*[!-~])?$/.test(token)) {
     throw mistake(token ? "the token must be printable ASCII, as a header is" : "--token is empty");
@@ -57,7 +60,8 @@ export async function hostService({ service, summary, conceal }: Hosted, args: A
     ((direction, frame) => write("client", direction, direction === "received" && conceal ? conceal(frame) : frame));
   if (http) {
     const { hostOnHttp } = await import("../mcp/hosting/http_host.ts");
-    await hostOnHttp(service, host.signal, { ...http, trace, onListen: (url) => say(`at ${url}`) });
+    const access = http.token ? "with a token required" : "with no token required";
+    await hostOnHttp(service, host.signal, { ...http, trace, onListen: (url) => say(`${access} at ${url}`) });
   } else {
     say("over stdio");
     await hostOnStdio(service, host.signal, trace);

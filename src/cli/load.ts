@@ -6,9 +6,11 @@ import type { RunResult } from "../engine/result.ts";
 import type { RunScope } from "../engine/run.ts";
 import { realConnections } from "../load/connections.ts";
 import { resultOf } from "../load/result.ts";
+import { firstCounted, rowRemarks } from "../load/rows_used.ts";
 import { type Load, runLoad } from "../load/run.ts";
 import { labelledSteps } from "../load/steps.ts";
 import { parseThreshold } from "../load/thresholds.ts";
+import { uncheckedBaselines } from "../plan/baselines.ts";
 import { loadPlan } from "../plan/load.ts";
 import { statusLine } from "../report/status_line.ts";
 import { showRun } from "../report/whole_run.ts";
@@ -53,6 +55,12 @@ async function load(args: Args, host: Host): Promise<RunResult> {
   const steps = labelledSteps(plan);
   if (![...steps.keys()].some(({ action }) => action.kind === "call")) throw mistake(`${path} makes no call`);
   const thresholds = args.all("threshold").map((text) => parseThreshold(text, [...steps.values()]));
+  const idle = profile.rate ? undefined : thresholds.find(({ metric }) => metric === "dropped");
+  if (idle) {
+    throw mistake(`--threshold "${idle.text}": without --rate no iteration can be dropped`, {
+      hint: "add a rate, like --rate 100/s, or leave the threshold out",
+    });
+  }
   const rows = await dataRows(args, [plan]);
   warnOfInputs([plan], inputs, host);
   const policy = { safe: args.has("safe"), protocol: inputs.protocol };
@@ -63,11 +71,20 @@ async function load(args: Args, host: Host): Promise<RunResult> {
 
   const [connections, progress] = [realConnections(host, traceOf(args, host)), progressOn(host)];
   const measured = await runLoad({ host, plan, policy, variables, profile, connections, cpuMs, progress });
-  const run = resultOf(path, measured, thresholds, profile.shard.count > 1);
+  measured.remarks.push(...uncheckedBaselines([plan]));
+  const [isShard, first] = [profile.shard.count > 1, firstCounted(profile)];
+  // One shard takes only its share of the rows, so `merge` counts them.
+  const leftOver = rows && !isShard
+    ? rowRemarks(rows.length, [{ first, iterations: measured.figures.iterations }])
+    : [];
+  const run = resultOf(path, { ...measured, remarks: [...measured.remarks, ...leftOver] }, thresholds, isShard);
   if (!args.has("shard")) return run;
   const { shardFigures } = await import("../load/shard_figures.ts");
+  const { inputMarks } = await import("../load/input_marks.ts");
+  const marks = inputMarks(inputs.load.servers ?? [], inputs.variables, host.redactor);
+  const given = { rows: rows?.length ?? 0, first, marks };
   const shard = await identifyShard(profile.shard, [plan], rows, args, SHARED_BY_SHARDS);
-  return { ...run, shard, json: { ...run.json, measured: shardFigures(measured, thresholds) } };
+  return { ...run, shard, json: { ...run.json, measured: shardFigures(measured, thresholds, given) } };
 }
 
 /** The command. */

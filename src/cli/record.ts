@@ -19,11 +19,11 @@ async function run(args: Args, host: Host): Promise<number> {
     await proxy(spec, recorder.traffic, { host, trace: traceOf(args, host) });
   } finally {
     recorder.close();
-    const { steps } = recorder;
+    const { steps, backup } = recorder;
     const line = steps > 0
       ? `recorded ${plural(steps, "step")} to ${out}`
       : `no call was recorded, so ${out} is not written`;
-    host.stderr.write(`${printable(line)}\n`);
+    host.stderr.write(`${printable(backup ? `${line}; the earlier file is kept as ${backup}` : line)}\n`);
   }
   if (host.signal.aborted) return abortFailure(host.signal).exit;
   if (recorder.failures.length > 0) throw new OcarinaError(recorder.failures);

@@ -2,6 +2,7 @@
 import { mistake } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { plural } from "../base/text.ts";
+import { uncheckedBaselines } from "../plan/baselines.ts";
 import { loadRondos } from "../plan/find_rondos.ts";
 import { writeErrors } from "../report/failure_text.ts";
 import { concealArguments } from "../serve/arguments.ts";
@@ -23,6 +24,7 @@ async function run(args: Args, host: Host): Promise<number> {
   if (limits.timeoutMs === 0) throw mistake("--timeout must be above 0");
   const plans = await loadRondos(args.positionals, inputs.load);
   warnOfInputs(plans, inputs, host);
+  for (const warning of uncheckedBaselines(plans)) host.warn(warning);
   const composites = compositesOf(plans, inputs.variables, host);
   const service = new CompositeService(composites, {
     ...limits,

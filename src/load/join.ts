@@ -3,7 +3,9 @@ import { formatDuration } from "../base/duration.ts";
 import { EXIT } from "../base/errors.ts";
 import type { RunResult } from "../engine/result.ts";
 import { countErrors, COUNTS, type Figures, noFigures } from "./figures.ts";
+import { inputRemarks } from "./input_marks.ts";
 import { resultOf } from "./result.ts";
+import { rowRemarks } from "./rows_used.ts";
 import { readShardFigures, type ShardFigures } from "./shard_figures.ts";
 import { parseThreshold } from "./thresholds.ts";
 
@@ -45,11 +47,12 @@ export function joinLoad(shards: readonly RunResult[]): RunResult {
   const starts = shards.map(({ startedAt }) => startedAt);
   figures.startedAt = Math.min(...starts);
   figures.durationMs = Math.max(...shards.map((run) => run.startedAt - figures.startedAt + run.durationMs));
-  const remarks = shards.flatMap((run, index) => {
-    const own = index === 0 ? first : readShardFigures(run, labels.length);
-    add(figures, own, run);
+  const all = shards.map((run, index) => index === 0 ? first : readShardFigures(run, labels.length));
+  const remarks = all.flatMap((own, index) => {
+    add(figures, own, shards[index]);
     return own.remarks.map((remark) => `shard ${index + 1}/${shards.length}: ${remark}`);
   });
+  remarks.push(...inputRemarks(all.map(({ marks }) => marks)), ...rowRemarks(first.rows, all));
   const apart = Math.max(...starts) - figures.startedAt;
   if (apart > Math.max(LEAST_APART_MS, APART_SHARE * figures.durationMs)) {
     remarks.push(`the shards began up to ${formatDuration(apart)} apart, so the load was lower; see --start-at`);

@@ -5,12 +5,16 @@ import { oneLine } from "../base/text.ts";
 import type { RunResult } from "../engine/result.ts";
 import { COUNTS, type StepLabel } from "./figures.ts";
 import type { HistogramJson } from "./histogram.ts";
+import type { InputMark } from "./input_marks.ts";
 import type { Measured } from "./run.ts";
 import type { Threshold } from "./thresholds.ts";
 import type { TimelineJson } from "./timeline.ts";
 
+/** What a shard was given: how many `rows`, the number of its `first` iteration that counts, and its flags' `marks`. */
+export type ShardInputs = { rows: number; first: number; marks: InputMark[] };
+
 /** What `merge` needs of a shard, beside the failures in its cases. */
-export type ShardFigures = Record<typeof COUNTS[number], number> & {
+export type ShardFigures = Record<typeof COUNTS[number], number> & ShardInputs & {
   cpu: number;
   lagMs: number;
   remarks: string[];
@@ -29,10 +33,14 @@ export type ShardFigures = Record<typeof COUNTS[number], number> & {
 };
 
 /** For the report. */
-export function shardFigures({ figures, remarks }: Measured, thresholds: readonly Threshold[]): ShardFigures {
+export function shardFigures(
+  { figures, remarks }: Measured,
+  thresholds: readonly Threshold[],
+  inputs: ShardInputs,
+): ShardFigures {
   const { startedAt: _start, durationMs: _duration, steps, iteration, connecting, timeline, ...counts } = figures;
   return {
-    ...{ ...counts, remarks, thresholds: thresholds.map(({ text }) => text) },
+    ...{ ...counts, ...inputs, remarks, thresholds: thresholds.map(({ text }) => text) },
     ...{ iteration: iteration.toJSON(), connecting: connecting.toJSON(), timeline: timeline.toJSON() },
     steps: steps.map(({ label, runs, calls, recovered, latency, causes }) => ({
       ...{ label, runs, calls, recovered, latency: latency.toJSON() },
@@ -53,6 +61,7 @@ const label = object({ name: text, file: text, line: count, checks: { type: "boo
 const SCHEMA = object({
   ...Object.fromEntries(COUNTS.map((name) => [name, count])),
   ...{ cpu: { type: "number" }, lagMs: { type: "number" }, remarks: list(text), thresholds: list(text) },
+  ...{ rows: { ...count, maximum: 1e9 }, first: count, marks: list(object({ flag: text, mark: count })) },
   ...{ iteration: histogram, connecting: histogram },
   timeline: object({ width_ms: count, slices: list(object({ calls: count, errors: count, latency: histogram })) }),
   steps: list(object({

@@ -66,7 +66,17 @@ export function runCases(figures: Figures, thresholds: readonly Judged[], stops:
   }
   if (stops.length > 0) return [...cases, red("the run ends as planned", ...stops)];
   const { calls, errors } = totalsOf(figures);
-  if (calls > 0 && figures.iteration.total > 0) return cases;
+  if (calls > 0 && figures.iteration.total > 0) {
+    const succeeded = figures.steps.some((step) => step.calls > step.errors + step.recovered);
+    const isRed = figures.steps.some((_, index) => stepCase(figures, index, thresholds).status === "failed");
+    if (succeeded || isRed) return cases;
+    const hint =
+      "failures that are ignored, rescued or allowed still need some call that works; play shows their cause";
+    return [
+      ...cases,
+      red("a call succeeds", failure(EXIT.failed, `none of ${plural(calls, "call")} succeeded`, { hint })),
+    ];
+  }
   const [message, hint] = figures.iteration.total > 0
     ? ["no call was made", errors > 0 ? undefined : "every call was skipped"]
     : ["no iteration came to its end", "if the rondo is that slow, raise --duration or --grace"];

@@ -8,6 +8,7 @@ import { oneLine } from "../base/text.ts";
 import type { ServerSpec } from "../mcp/types.ts";
 import { CALLS, type Exchange, subjectOf } from "./exchange.ts";
 import { GrowingFile } from "./growing_file.ts";
+import { assertReplaceable } from "./replaceable.ts";
 import { rootsOf } from "./respond.ts";
 import { headText, stepText } from "./rondo_text.ts";
 import { SecretTemplates } from "../rondo/secret_templates.ts";
@@ -43,6 +44,8 @@ export class Recorder {
   readonly traffic: Traffic;
   /** How many steps were written. */
   steps = 0;
+  /** Where the file that was at `out` is now. */
+  backup?: string;
   /** Why recording stopped. The traffic goes on all the same. */
   failures: Failure[] = [];
   readonly #secrets: SecretTemplates;
@@ -51,13 +54,14 @@ export class Recorder {
   /** The place and size of each step in the file. A call that ends late goes in before those that were asked later. */
   readonly #written: { n: number; bytes: number }[] = [];
 
-  /** Throws where the files could not be written. */
+  /** Throws where the files could not be written, or must not be replaced. */
   constructor(private readonly options: RecorderOptions) {
     const { out, spec, host } = options;
     for (const path of [out, `${out}.wire`]) {
       assertWritable(path);
       if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw mistake(`${path} is not a regular file`);
     }
+    assertReplaceable(out, spec);
     this.#secrets = new SecretTemplates(host, host.env, spec.transport === "stdio" ? spec.env ?? {} : {});
     this.traffic = new Traffic({ ended: (exchange) => this.#keep(exchange), warn: host.warn });
   }
@@ -127,6 +131,7 @@ export class Recorder {
     if (Buffer.byteLength(text) > RONDO_LIMIT) throw mistake(`${out} would pass the limit of ${RONDO_LIMIT / MIB} MiB`);
     if (statSync(out, { throwIfNoEntry: false })) {
       keepAs(out, `${out}.bak`);
+      this.backup = `${out}.bak`;
       keepAs(`${out}.wire`, `${out}.bak.wire`);
     }
     const wire = new GrowingFile(`${out}.wire`, WIRE_HEADER + this.#earlyLines);

@@ -54,6 +54,7 @@ Deno.test("bad input is exit 2 before any server starts, and a server that canno
     ...{ "--rate 0/s": /--rate takes/, "--rate fast": /--rate takes/, "--shard 5/4": /--shard takes/ },
     ...{ "--vus 2 --shard 1/4": /cannot be shared/, "--duration 0": /above 0/, "--ramp 1m": /longer than the run/ },
     ...{ "--start-at 2030-01-01T00:00": /with its zone/, "idle.yaml": /one rondo/ },
+    ...{ "--threshold dropped<1%": /without --rate no iteration can be dropped/ },
   };
   for (const [flags, message] of Object.entries(mistakes)) {
     const result = await dir.ocarina(words(flags));
@@ -115,4 +116,32 @@ Deno.test("300 users all have a call under way at once, and too few file descrip
   const limited = await run(["sh", "-c", 'ulimit -n 64; exec "$@"', "sh", ...OCARINA, ...flags], { cwd: dir.path });
   assert.notEqual(limited.code, 0);
   assert.match(limited.text, /out of file descriptors: the limit on open files \(ulimit -n\) is (64|reached)/);
+});
+
+Deno.test("baselines and rows that were passed over get a remark", async () => {
+  const step = (more = "") => `{tool: say, args: {text: "{{word}}"}, result: [{type: text, text: no}]${more}}`;
+  using dir = lab({ ...rondo(`[${step()}, ${step(", snapshot: false")}]`), "rows.csv": "word\na\nb\nc\nd\n" });
+  const result = await dir.ocarina(words("--iterations 3 --data rows.csv"));
+  assertExit(result, 0);
+  assert.match(result.stdout, /1 baseline unchecked; play --snapshot compares them[^]*3 of 4 rows used/);
+  assert.doesNotMatch((await dir.ocarina(words("--iterations 4 --data rows.csv"))).text, /rows used/);
+});
+
+Deno.test("merge tells of shards with another --server or -e, and reports do not depend on secrets", async () => {
+  await using server = await saying();
+  using dir = lab({ "a.yaml": `server: {url: "${server.url}"}\nsecrets: ["{{pin}}"]\nrondo: [{tool: say}]\n` });
+  const shard = async (n: number, flags: string) => {
+    assertExit(await dir.ocarina(words(`--iterations 2 --shard ${n}/2 --report json=${n}.json ${flags}`)), 0);
+    return dir.read(`${n}.json`);
+  };
+  const merge = () => dir.ocarina(["merge", "1.json", "2.json"]);
+  assert.doesNotMatch(await shard(1, "-e city=Oslo -e pin=Qz7one -e api_token=Qz7-first-token"), /Oslo|Qz7/);
+  await shard(2, "-e api_token=Qz7-other-token -e pin=Qz7two -e city=Oslo");
+  assert.doesNotMatch((await merge()).text, /differ/);
+  await shard(2, `-e city=Rome -e pin=Qz7two -e api_token=Qz7-other-token --server ${server.url}`);
+  const merged = await merge();
+  assertExit(merged, 0);
+  assert.deepEqual(merged.stdout.match(/(?<=shards 1\/2 and 2\/2 differ in )[^,]+/g), ["-e city", "--server"]);
+  await shard(2, "-e pin=Qz7two --protocol 2025-11-25");
+  assertExit(await merge(), 2);
 });

@@ -7,6 +7,7 @@ import { command } from "../../src/cli/load.ts";
 import { profileOf } from "../../src/cli/load_flags.ts";
 import { verdictOf } from "../../src/engine/result.ts";
 import { resultOf } from "../../src/load/result.ts";
+import { firstCounted } from "../../src/load/rows_used.ts";
 import { runLoad } from "../../src/load/run.ts";
 import { shardFigures } from "../../src/load/shard_figures.ts";
 import { labelledSteps } from "../../src/load/steps.ts";
@@ -109,8 +110,9 @@ export async function simulate(flags: string, scenario: Scenario = {}) {
     progress: (_done, _total, text) => lines.push(text),
   }));
   const run = resultOf("a.yaml", measured, thresholds, profile.shard.count > 1);
+  const given = { rows: rows?.length ?? 0, first: firstCounted(profile), marks: [] };
   const asShard = JSON.parse(JSON.stringify(
-    { ...run, shard: profile.shard, json: { ...run.json, measured: shardFigures(measured, thresholds) } },
+    { ...run, shard: profile.shard, json: { ...run.json, measured: shardFigures(measured, thresholds, given) } },
   ));
   return { ...summary(run), asShard, calls, lines, endedAt: clock.now() - EPOCH - CONNECT_MS };
 }

@@ -9,7 +9,7 @@ Deno.test("every threshold is judged, overall and for its step", async () => {
   const rules = {
     ...{ "p50<11ms": true, "P95<100ms": false, "p99.9<=100ms": true, "max<1s": true, "rps>18": true, "rps>19": false },
     ...{ "a:b:max<11ms": true, "work:p95<10ms": false, "other:p50<99ms": false, "other:rps>=9": true },
-    ...{ "iteration:max<111ms": true, "iteration:p50<110ms": false, "error_rate<=0": true, "dropped<1%": true },
+    ...{ "iteration:max<111ms": true, "iteration:p50<110ms": false, "error_rate<=0": true },
   };
   const flags = Object.keys(rules).map((rule) => `--threshold ${rule}`).join(" ");
   const { json, exit } = await simulate(`--iterations 10 ${flags}`, {
@@ -24,7 +24,7 @@ Deno.test("a failed step fails the run, unless an error_rate that is about it ho
   const scenario = { steps: TWO, serve: ({ nth }) => ({ delay: 1, isError: nth === 0 }) };
   const exits = {
     ...{ "p95<1s": 1, "error_rate<6%": 0, "error_rate<5%": 1, "work:error_rate<11%": 0, "other:error_rate<50%": 1 },
-    ...{ "dropped<50%": 1, "error_rate<50% --threshold work:error_rate<10%": 1 },
+    ...{ "dropped<50% --rate 10/s": 1, "error_rate<50% --threshold work:error_rate<10%": 1 },
   };
   for (const [rule, exit] of Object.entries(exits)) {
     assert.equal((await simulate(`--iterations 10 --threshold ${rule}`, scenario)).exit, exit, rule);
@@ -128,5 +128,32 @@ Deno.test("damaged figures are a mistake", async () => {
     const copy = structuredClone(second);
     harm(copy.json);
     assert.throws(() => joinLoad([first, copy]), /the report of shard 2\/4 is damaged/);
+  }
+});
+
+Deno.test("a load in which no call succeeded is red, however its failures are excused", async () => {
+  const serve = () => ({ delay: 1, isError: true });
+  for (
+    const [steps, rule] of [
+      ["[{tool: work, ignore_errors: true}, {assert: 'true'}]", "error_rate<1%"],
+      ["[{block: [{tool: work}], rescue: [{assert: 'true'}]}]", "p95<1s"],
+      ["[{tool: work}]", "error_rate<=100%"],
+    ]
+  ) {
+    const { exit, failures } = await simulate(`--iterations 4 --threshold ${rule}`, { steps, serve });
+    assert.deepEqual([exit, failures], [1, ["a call succeeds: none of 4 calls succeeded"]]);
+  }
+});
+
+Deno.test("merge counts the rows that were used, also where shards kept different paces", async () => {
+  const rows = Array.from({ length: 40 }, (_, index) => `${index}`);
+  const scenario = {
+    rows,
+    steps: "[{tool: work, args: {row: '{{row}}'}}]",
+    serve: ({ args }) => args.row % 4 ? 400 : 10,
+  };
+  for (const [flags, used] of [["--duration 1s", 19], ["--rate 10/s --warmup 300ms --iterations 6", 6]]) {
+    const { remarks } = joinLoad((await shardsOf(flags, scenario)).map(({ asShard }) => asShard));
+    assert.deepEqual(remarks, [`${used} of 40 rows used; each iteration takes one`]);
   }
 });

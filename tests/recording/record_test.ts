@@ -133,7 +133,7 @@ Deno.test("an earlier recording is kept as .bak, and only once there is a call t
   assert.deepEqual(readdirSync(dir.path).sort(), ["s.yaml", "s.yaml.wire"]);
   const stdin = lines(...OPENING, call(1, "fail"));
   const recorded = await dir.ocarina(["record", "--no-result", "s.yaml", ...LAB], { stdin });
-  assert.equal(recorded.stderr, "recorded 1 step to s.yaml\n");
+  assert.equal(recorded.stderr, "recorded 1 step to s.yaml; the earlier file is kept as s.yaml.bak\n");
   assert.deepEqual([dir.read("s.yaml.bak"), dir.read("s.yaml.bak.wire")], ["old", "old wire"]);
   assert.match(dir.read("s.yaml"), /rondo:\n {2}- tool: fail\n {4}expect: \{is_error: true\}\n$/);
 });
@@ -230,4 +230,22 @@ Deno.test("roots are kept for the session, and for the steps after they change",
   }
   assert.match(dir.read("s.yaml"), /^defaults:\n {2}respond:\n {4}roots: \["file:\/\/\/a"\]/m);
   await passes(dir, 3);
+});
+
+Deno.test("a file of the server's, or one that is no rondo, is not recorded over", async () => {
+  using dir = folder({ "s2.js": "source", "c.json": "{}", "empty": "", "old": "steps:\n  - tool: say\n" });
+  const stdin = lines(...OPENING, call(1, "count"));
+  for (
+    const [args, message] of [
+      [["s2.js", "node", "s2.js"], /s2.js is part of the server's command/],
+      [["./c.json", ...LAB, `--config=${dir.path}/c.json`], /c.json is part of the server's command/],
+      [["s2.js", ...LAB], /s2.js is not a rondo/],
+    ] as const
+  ) {
+    const result = await dir.ocarina(["record", ...args], { stdin });
+    assertExit(result, 2);
+    assert.match(result.stderr, message);
+  }
+  assert.deepEqual([dir.read("s2.js"), dir.read("c.json"), readdirSync(dir.path).length], ["source", "{}", 4]);
+  for (const out of ["empty", "old"]) assertExit(await dir.ocarina(["record", out, ...LAB], { stdin }), 0);
 });

@@ -94,7 +94,9 @@ Deno.test("an address without a host is loopback, and a port in use stops the st
     env: { OCARINA_TOKEN: undefined },
   });
   try {
-    const [, address] = await first.seen(/serving 1 tool \(local\) at http:\/\/(127\.0\.0\.1:\d+)\/mcp/);
+    const [, address] = await first.seen(
+      /serving 1 tool \(local\) with no token required at http:\/\/(127\.0\.0\.1:\d+)\/mcp/,
+    );
     const second = await dir.ocarina(["serve", "tools", "--http", address]);
     assertExit(second, 2);
     assert.match(second.stderr, new RegExp(`cannot listen on ${address}: the port is in use`));
@@ -122,4 +124,16 @@ Deno.test("check finds no fault, over either transport", async () => {
   await using server = await hosted(["serve", "tools"], dir.here);
   assertExit(await dir.ocarina(["check", "--strict", server.url]), 0);
   assertExit(await dir.ocarina(["check", "--strict", ...OCARINA, "serve", "tools"]), 0);
+});
+
+Deno.test("an empty OCARINA_TOKEN stops the start, and the start line says that a token is required", async () => {
+  using dir = tools({ local: LOCAL });
+  for (const OCARINA_TOKEN of ["", " \n"]) {
+    const result = await dir.ocarina(["serve", "tools", "--http", "127.0.0.1:0"], { env: { OCARINA_TOKEN } });
+    assertExit(result, 2);
+    assert.match(result.stderr, /OCARINA_TOKEN is set and empty/);
+  }
+  assertExit(await dir.ocarina(["serve", "tools"], { env: { OCARINA_TOKEN: "" }, stdin: "" }), 0);
+  await using server = await hosted(["serve", "tools"], { ...dir.here, env: { OCARINA_TOKEN: "open-sesame" } });
+  assert.match((await server.stop()).stderr, /with a token required at http/);
 });

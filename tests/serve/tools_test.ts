@@ -170,3 +170,18 @@ Deno.test("a client that is slow to read still gets the whole of its last reply"
   });
   assert.ok(textIn(JSON.parse(stdout.split("\n")[1]).result) === text);
 });
+
+Deno.test("a short param is misspelt by its own letters only, and baselines get a warning", async () => {
+  using dir = tools({
+    short: `params: [{name: n, default: one}, {name: id, default: x}]
+rondo: [{tool: say, args: {text: "{{n}}"}, echo: said, result: [{type: text, text: other}]}]
+return: said
+`,
+  });
+  await using client = bareClient(["serve", "tools"], dir.here);
+  await client.open();
+  await client.seen(/1 baseline unchecked; play --snapshot compares them/);
+  assert.match(textIn(await client.call("short", { N: "two" })), /no argument "N"; did you mean "n"/);
+  assert.match(textIn(await client.call("short", { di: "two" })), /no argument "di"; did you mean "id"/);
+  assert.equal(textIn(await client.call("short", { m: "two" })), "one");
+});
