@@ -3,6 +3,7 @@ import { formatDuration } from "../base/duration.ts";
 import { messageOf, OcarinaError, unreachable } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../base/json.ts";
+import { fetchSettings } from "../mcp/http/fetch_settings.ts";
 
 /** Where the model is. */
 export interface Endpoint {
@@ -50,10 +51,8 @@ export async function send(endpoint: Endpoint, path: string, body?: JsonObject):
       method: body ? "POST" : "GET",
       headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
       body: body && JSON.stringify(body),
-      redirect: "manual",
       signal: AbortSignal.any([host.signal, deadline]),
-      // For Bun: wait longer than its five minutes, as a model on a CPU needs, and reach our own runtime past any proxy.
-      ...{ timeout: false, ...endpoint.ours && { proxy: false } },
+      ...fetchSettings(endpoint.baseUrl, Boolean(endpoint.ours))(),
     });
     const text = await response.text();
     return { status: response.status, headers: response.headers, text, json: tryParseJson(text) };
