@@ -1,10 +1,12 @@
 /** Holds the questions against the live server before a model is paid for. */
 import { EXIT, type Failure, failure, type FailureDetails, OcarinaError } from "../base/errors.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { viewOf } from "../mcp/schema_view.ts";
 import type { Callable } from "./offer.ts";
+import { misfitsOf } from "./pattern_arguments.ts";
 import type { Question } from "./question.ts";
 
-/** Throws for every name that could never be met, or never be broken: a misspelt `forbidden` would always hold. */
+/** Throws for every call that could never be met, or never be broken: a misspelt `forbidden` would always hold. */
 export function assertAskable(
   questions: readonly Question[],
   callables: readonly Callable[],
@@ -24,10 +26,13 @@ export function assertAskable(
   }
   for (const { first, tools, order, forbidden, resources } of questions) {
     for (const pattern of [...first, ...tools, ...order, ...forbidden]) {
-      const { tool, span } = pattern;
+      const { tool, args = {}, span } = pattern;
       if (!byName.has(tool)) refuse(`the server has no tool "${tool}"`, { span, hint: near(tool) });
       else if (!byName.get(tool)!.offered && !forbidden.includes(pattern)) {
         refuse(`"${tool}" is not read-only, so the model is not offered it`, { span, hint: `add --allow ${tool}` });
+      }
+      for (const { message, hint } of misfitsOf(args, viewOf(byName.get(tool)?.schema))) {
+        refuse(`tool "${tool}": ${message}`, { span, hint });
       }
     }
     if (resources.length > 0 && !callables.some(({ kind }) => kind === "read_resource")) {

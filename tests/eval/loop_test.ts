@@ -165,6 +165,18 @@ Deno.test("names that the server lacks or does not offer are mistakes, found bef
   assert.equal(model.requests.length, 0);
 });
 
+Deno.test("arguments that no valid call has are mistakes in every kind of pattern", async () => {
+  const [misspelt, mistyped] = [{ tool: "price", args: { itme: "pot" } }, { tool: "price", args: { item: 7 } }];
+  const questions = ["forbidden", "first", "tools", "order"].map((field) => ({ [field]: [misspelt, mistyped] }));
+  await using model = scripted([], { questions });
+  const run = await model.eval();
+  assertExit(run, 2);
+  assert.equal(run.stderr.match(/tool "price": the schema does not name the argument "itme"/g)?.length, 4);
+  assert.equal(run.stderr.match(/tool "price": the argument "item" must be string, not integer/g)?.length, 4);
+  assert.match(run.stderr, /yaml:1:[^]*did you mean "item"/);
+  assert.equal(model.requests.length, 0);
+});
+
 for (const file of ["questions.xml", "questions.yaml"]) {
   Deno.test(`the example ${file} can be answered from the real filesystem server, and replays`, async () => {
     const data = `${ROOT}/examples/eval/handbook`;
