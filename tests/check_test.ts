@@ -190,6 +190,18 @@ Deno.test("a server that turns us away is not accused, not passed and not excuse
   assert.deepEqual([closed.code, closed.red.map(({ id, status }) => `${id} ${status}`)], [0, ["tools-call warn"]]);
 });
 
+Deno.test("an internal error for a valid call is a warning, and a refusal of its arguments is not", async () => {
+  for (const [code, status] of [[-32603, "warn"], [-32602, "pass"]] as const) {
+    await using server = plantedOverHttp("none", ["2025-11-25"], (body) => {
+      if (methodOf(body) !== "tools/call") return;
+      return Response.json({ jsonrpc: "2.0", id: JSON.parse(body).id, error: { code, message: "boom" } });
+    });
+    const result = await checkAsJson([server.url]), row = rowOf(result, "tools-call");
+    assert.deepEqual([result.code, row.status], [0, status]);
+    assert.equal(/a valid call to "add" got .*-32603/.test(row.message), status === "warn", row.message);
+  }
+});
+
 Deno.test("a server that cannot be started again is exit 3, and the rest is not passed", async () => {
   using files = folder();
   const script = 'test -e started && exit 1; touch started; exec "$@"';

@@ -34,6 +34,11 @@ function breaks(schema: Json | undefined, args: JsonObject): Promise<boolean | u
   return schemaViolations(schema ?? {}, args).then((faults) => faults.length > 0, () => undefined);
 }
 
+/** Whether a call's arguments are known to fit its tool's schema. */
+export async function isValid({ tool, args }: ToolCall): Promise<boolean> {
+  return await breaks(tool.value.inputSchema, args) === false;
+}
+
 /** The required arguments, and 1 for each optional number that defaults to more: a count or a duration, kept small. */
 async function argumentsFor({ value: { inputSchema } }: Item): Promise<JsonObject> {
   const view = viewOf(inputSchema);

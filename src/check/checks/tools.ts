@@ -8,8 +8,9 @@ import { Broken, codeOf, type Exchange, got, objectsIn } from "../exchange.ts";
 import { itemsOf } from "../listings.ts";
 import type { Probe } from "../probe.ts";
 import { schemaValidity } from "../schema_validity.ts";
-import { goodCalls, succeeded, type ToolCall, wrongCalls } from "../tool_calls.ts";
+import { goodCalls, isValid, succeeded, type ToolCall, wrongCalls } from "../tool_calls.ts";
 
+const INTERNAL_ERROR = -32603;
 const NO_WRONG_CALL = "no read-only tool with a typed argument took the arguments that were made for it";
 
 /** What every check of the tools' definitions has. */
@@ -109,12 +110,17 @@ export const TOOLS: Check[] = [{
     if (refused.length > 0) {
       probe.remarks.add(`the output of ${refused.join(", ")} was not seen: a call with made-up arguments gave none`);
     }
-    return calls.map((call) =>
-      observe(call, (asked) => {
+    return inTurn(calls, async (call): Promise<Observation[]> => {
+      const { tool, outcome } = call;
+      // Made-up arguments may fit the schema and still mean nothing to the tool, so this is no sure fault.
+      if (!(outcome instanceof Broken) && codeOf(outcome) === INTERNAL_ERROR && await isValid(call)) {
+        return [{ evidence: outcome, doubt: `a valid call to "${tool.key}" got ${got(outcome)}` }];
+      }
+      return [observe(call, (asked) => {
         const answered = asked.result || (asked.error && codeOf(asked) !== CODE.methodNotFound);
-        return !answered && `a call to the listed tool "${call.tool.key}" got ${got(asked)}`;
-      })
-    );
+        return !answered && `a call to the listed tool "${tool.key}" got ${got(asked)}`;
+      })];
+    });
   },
 }, {
   id: "tools-structured-output",
