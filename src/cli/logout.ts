@@ -15,8 +15,10 @@ export const command: Command = {
     const { givenUrl } = new Endpoint(protectedServer(args, host), host);
     const file = new TokenFile(givenUrl, host), { login, fault } = file.read();
     if (login || fault) await file.locked(() => file.remove());
-    const line = login || fault ? `Logged out of ${givenUrl}` : `There was no login to ${givenUrl}`;
-    host.stdout.write(`${printable(host.redactor.mask(line))}\n`);
+    const lines = login || fault
+      ? [`Logged out of ${givenUrl}`]
+      : [`There was no login to ${givenUrl}`, ...file.neighbours().map((server) => `Still logged in to ${server}`)];
+    for (const line of lines) host.stdout.write(`${printable(host.redactor.mask(line))}\n`);
     return EXIT.ok;
   },
 };

@@ -53,6 +53,9 @@ Deno.test("after one login every command reaches the server, until logout", asyn
   for (const name of ["out.yaml", "out.yaml.wire"]) assert.match(at.home.read(name), /your token is \*\*\*/);
   assert.deepEqual(at.authority.grants, ["authorization_code", ...Array(3).fill("refresh_token")]);
 
+  const origin = new URL(at.url).origin;
+  assertSays(await at.ocarina(["logout", origin]), 0, "There was no login", `Still logged in to ${at.url}\n`);
+  assert.doesNotMatch((await at.ocarina(["logout", `http://127.0.0.1:${freePort()}`])).text, /Still/);
   assertSays(await at.ocarina(["logout", `${at.url}/`]), 0, "Logged out");
   assert.deepEqual(at.tokenFiles(), []);
   assertSays(await at.ocarina(["logout", at.url]), 0, "There was no login");
@@ -156,4 +159,15 @@ Deno.test("login says what it cannot work with", async () => {
   }
   at.server.intercept = () => new Response("<h1>Welcome</h1>");
   assertSays(await login(), 3, "offers no OAuth");
+});
+
+Deno.test("a 401 that names no OAuth metadata suggests a fixed token too", async () => {
+  await using at = await desk();
+  assert.doesNotMatch((await at.ocarina(["hum", at.url])).text, /fixed token/);
+  await using bare = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response(null, { status: 401, headers: { "www-authenticate": "Bearer" } }),
+  );
+  const url = `http://127.0.0.1:${bare.addr.port}/mcp`;
+  assertSays(await at.ocarina(["hum", url]), 3, "-H 'Authorization: Bearer …'", "headers", `ocarina login ${url}`);
 });

@@ -88,7 +88,8 @@ export class Credentials {
 
   /** What to do about a 401 or 403 that stands. */
   hint({ givenUrl }: Endpoint, response: Response): string | undefined {
-    const { error, scope } = challengeOf(response.headers.get("www-authenticate")), token = this.#token;
+    const { error, scope, resource_metadata } = challengeOf(response.headers.get("www-authenticate"));
+    const token = this.#token;
     if (error === "insufficient_scope" && token) {
       if (!widens(token.scope, scope)) return "the authorization server did not grant the scope that this needs";
       const wanted = scopeUnion(token.scope, scope);
@@ -97,7 +98,10 @@ export class Credentials {
     if (response.status !== 401) return undefined;
     if (!this.#file) return "it refuses a token that was just issued: check the audience and issuer that it expects";
     const empty = this.auth.clientSecret === "" ? "client_secret" : this.auth.privateKey === "" && "private_key";
-    return `${empty ? `${empty} under auth is empty: set it, or ` : ""}run: ${loginCommand(givenUrl)}`;
+    const login = `run: ${loginCommand(givenUrl)}`;
+    if (empty) return `${empty} under auth is empty: set it, or ${login}`;
+    if (token || resource_metadata) return login;
+    return `give a fixed token with -H 'Authorization: Bearer …' or under headers; for OAuth, ${login}`;
   }
 
   /** One renewal at a time, for all who wait. */

@@ -1,6 +1,6 @@
 /** What `login` keeps: one file for each server, in the user's config folder. */
-import { readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { writeAtomically } from "../../base/atomic_write.ts";
 import { mistake } from "../../base/errors.ts";
 import { causeOf } from "../../base/files.ts";
@@ -75,6 +75,16 @@ function isLogin(value: Json, server: string): boolean {
     (value.renew_at === undefined || typeof value.renew_at === "number") && isSendable(value.access_token as string);
 }
 
+const readJson = (path: string): Json => tryParseJson(readFileSync(path, "utf8").replace(/^\ufeff/, "")) ?? null;
+
+function orNothing<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch {
+    return undefined;
+  }
+}
+
 /** The token file of the server at a URL. */
 export class TokenFile {
   readonly #path?: string;
@@ -98,7 +108,7 @@ export class TokenFile {
     if (!this.#path) return {};
     let value: Json;
     try {
-      value = tryParseJson(readFileSync(this.#path, "utf8").replace(/^\ufeff/, "")) ?? null;
+      value = readJson(this.#path);
     } catch (error) {
       const absent = /^(ENOENT|ENOTDIR)$/.test((error as { code?: string }).code ?? "");
       return absent ? {} : { fault: `cannot read the token file ${this.#path}: ${causeOf(error)}` };
@@ -112,6 +122,19 @@ export class TokenFile {
       if (secret) this.host.redactor.add(secret, "an OAuth token");
     }
     return { login };
+  }
+
+  /** The servers at this origin that have a login. `?…` stands for a query, which is not kept. */
+  neighbours(): string[] {
+    if (!this.#path) return [];
+    const folder = dirname(this.#path), { origin } = new URL(this.#server);
+    const found = orNothing(() => readdirSync(folder))?.filter((name) => name.endsWith(".json")).flatMap((name) => {
+      const path = join(folder, name), value = orNothing(() => readJson(path));
+      const server = isObject(value) && value.server;
+      if (typeof server !== "string" || URL.parse(server)?.origin !== origin) return [];
+      return new TokenFile(server, this.host).path === path ? server : `${server}?…`;
+    });
+    return [...new Set(found)].sort();
   }
 
   /** Replaces the file. Call it under {@link locked}. */
