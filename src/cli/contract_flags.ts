@@ -29,6 +29,8 @@ export interface Subjects {
   plans: RootPlan[];
   /** The names that `-e` and `--data` give. */
   given: string[];
+  /** What loading them warned of. The command must show these. */
+  warnings: string[];
   /** What a rondo would do, for each row of data. */
   outlines(plan: RootPlan): Iterable<Outline>;
   live: LiveServers;
@@ -56,7 +58,8 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
   const offline = args.has("offline");
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
   const rows = await dataRows(args, plans);
-  warnOfInputs(plans, inputs, host);
+  const warnings: string[] = [];
+  warnOfInputs(plans, inputs, { ...host, warn: (warning) => void warnings.push(warning) });
   function* outlines(plan: RootPlan): Generator<Outline> {
     for (let index = 0; index < (rows?.length ?? 1); index++) {
       const variables = rowVariables(rows?.at(index), inputs);
@@ -64,7 +67,7 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
     }
   }
   const live = new LiveServers(host, () => openSessions(args, host));
-  return { plans, given: [...inputs.variables.keys(), ...rows?.columns ?? []], outlines, live, tmpDir };
+  return { plans, given: [...inputs.variables.keys(), ...rows?.columns ?? []], warnings, outlines, live, tmpDir };
 }
 
 /** Loads the rondos, runs `body` and writes its result. With `--output json`, stdout has JSON whatever went wrong. */

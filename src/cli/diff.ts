@@ -13,11 +13,12 @@ function listText({ server, kind, used, total, unused }: ListCoverage): string {
   return heading + unused.map((name) => `  unused  ${oneLine(name)}\n`).join("");
 }
 
-async function diff({ plans, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
+async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
   const least = args.percent("min-coverage");
   const coverage = new Coverage();
   const inspection = new Inspection(live, false, coverage);
   const { findings } = inspection;
+  findings.warnOfLines(warnings);
   for (const plan of plans) for (const outline of outlines(plan)) await inspection.add(outline);
   const lists = coverage.lists().map((list) => ({
     ...list,

@@ -9,12 +9,16 @@ import { readCatalog } from "../mcp/catalog.ts";
 import { inertInLog } from "../report/lines.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { refuseToReplaceRondo } from "./overwrite.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
   learnSecrets(args.server, host);
   const [spec, out] = [serverFromArgs(args, host), args.get("out")];
-  if (out !== undefined) assertWritable(out);
+  if (out !== undefined) {
+    assertWritable(out);
+    refuseToReplaceRondo(out);
+  }
   const sessions = openSessions(args, host);
   try {
     const session = await sessions.get(spec, {}, host.signal);

@@ -13,6 +13,7 @@ import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { CONTRACT_FLAGS, type Result, type Subjects, withRondos } from "./contract_flags.ts";
 import { driftTally, driftText } from "./lock_text.ts";
+import { refuseToReplaceRondo } from "./overwrite.ts";
 
 /** Takes secrets, and the folder that differs from run to run, out of a server's definitions. */
 function cleaner({ tmpDir }: Subjects, host: Host): (value: Json) => Json {
@@ -44,7 +45,7 @@ function contents(servers: ReadonlyMap<string, Contract>): string {
   return `${counts.map(([noun, count]) => plural(count, noun)).join(", ")} of ${plural(servers.size, "server")}`;
 }
 
-/** A file that `--out` names may be something else, such as the rondo. */
+/** A file that `--out` names may be something else than a lock. */
 function assertReplaceable(path: string): void {
   const stat = statSync(path, { throwIfNoEntry: false });
   try {
@@ -56,6 +57,7 @@ function assertReplaceable(path: string): void {
 
 async function write(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
   assertWritable(path);
+  refuseToReplaceRondo(path);
   if (args.has("out")) assertReplaceable(path);
   const servers = new Map<string, Contract>();
   for (const [name, [first, ...rest]] of await liveContracts(subjects, host, [])) {
@@ -106,6 +108,7 @@ async function check(path: string, subjects: Subjects, args: Args, host: Host): 
 function run(args: Args, host: Host): Promise<number> {
   const [rondo, second] = args.positionals;
   return withRondos(args, host, (subjects) => {
+    subjects.warnings.forEach((warning) => host.warn(warning));
     if (second !== undefined || statSync(rondo).isDirectory()) throw mistake("lock takes one rondo's file");
     if (args.has("breaking") && !args.has("check")) throw mistake("--breaking needs --check");
     return (args.has("check") ? check : write)(args.get("out") ?? `${rondo}.lock`, subjects, args, host);

@@ -4,6 +4,7 @@ import { EXIT, mistake } from "../base/errors.ts";
 import { printable } from "../base/text.ts";
 import { editorSchemaText } from "../generate/editor_schema.ts";
 import type { Command } from "./command.ts";
+import { refuseToReplaceRondo } from "./overwrite.ts";
 
 /** The command. */
 export const command: Command = {
@@ -16,7 +17,10 @@ export const command: Command = {
   run(args, host): Promise<number> {
     if (args.positionals.length > 0) throw mistake("schema takes no arguments", { hint: "--out FILE writes a file" });
     const out = args.get("out");
-    if (out !== undefined) writeAtomically(out, editorSchemaText());
+    if (out !== undefined) {
+      refuseToReplaceRondo(out);
+      writeAtomically(out, editorSchemaText());
+    }
     host.stdout.write(out === undefined ? editorSchemaText() : `wrote ${printable(out)}\n`);
     return Promise.resolve(EXIT.ok);
   },

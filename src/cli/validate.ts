@@ -30,10 +30,11 @@ function noteServerless(plan: RootPlan, findings: Findings): void {
   if (needy) findings.warn(failure(EXIT.mistake, message, { span: needy.step.span }));
 }
 
-async function validate({ plans, given, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
+async function validate({ plans, given, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
   const offline = args.has("offline");
   const inspection = new Inspection(live, args.has("strict"));
   const { findings } = inspection;
+  findings.warnOfLines(warnings);
   for (const plan of plans) {
     checkFlow(plan, given, offline ? undefined : host.env, findings);
     noteServerless(plan, findings);

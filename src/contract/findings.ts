@@ -1,5 +1,5 @@
 /** What `validate` and `diff` found, each thing once. */
-import type { Failure } from "../base/errors.ts";
+import { EXIT, type Failure } from "../base/errors.ts";
 
 /** Errors and warnings. A step that fails alike for many rows or items is told for the first. */
 export class Findings {
@@ -19,5 +19,14 @@ export class Findings {
 
   warn(failure: Failure): void {
     this.#add(this.warnings, failure);
+  }
+
+  /** Adds warnings that are lines of text, each perhaps led by `file:line:column: `. */
+  warnOfLines(lines: readonly string[]): void {
+    for (const text of lines) {
+      const [, file, line, column, message = text] = /^(.+?):(\d+):(\d+): (.*)$/s.exec(text) ?? [];
+      const at = file ? { file, line: Number(line), column: Number(column), length: 0, sourceLine: "" } : undefined;
+      this.warn({ exit: EXIT.mistake, message, at });
+    }
   }
 }

@@ -184,3 +184,12 @@ Deno.test("pipes, backticks, HTML and Markdown from a server stay text in the do
   );
   for (const word of words) assert.ok(cells.some((cell) => cell.endsWith(` Always ${JSON.stringify(word)}.`)), word);
 });
+
+Deno.test("docs, schema and lock do not write over a rondo", async () => {
+  const kept = rondo("  - list: prompts");
+  using dir = library({ "o.yaml": kept });
+  for (const [command, ...rest] of [["docs", ...SERVER], ["schema"], ["lock", "r.yaml"]]) {
+    assert.match((await dir.expect(2, [command, "--out", "o.yaml", ...rest])).stderr, /o\.yaml is a rondo/);
+    assert.equal(dir.read("o.yaml"), kept);
+  }
+});

@@ -136,7 +136,7 @@ Deno.test("a missing, damaged, empty or later lock is exit 2, and is left alone"
     assert.equal(JSON.parse(stdout).ok, false);
     assert.equal(dir.read("r.yaml.lock"), text);
   }
-  assert.match((await dir.expect(2, ["lock", "r.yaml", "-o", "r.yaml"])).stderr, /is not a usable lock/);
+  assert.match((await dir.expect(2, ["lock", "r.yaml", "-o", "catalog.json"])).stderr, /is not a usable lock/);
   await dir.expect(3, ["lock", "r.yaml", "-o", "new.lock"]);
 });
 

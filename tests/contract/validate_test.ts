@@ -166,3 +166,19 @@ resource templates: 1 of 1 used
   assert.deepEqual([ok, coverage.percent, coverage.lists[0].unused], [false, 20, ["lend_book"]]);
   assert.match(errors[0].message, /coverage is 20%, below --min-coverage 21%/);
 });
+
+Deno.test("what loading warns of is shown once, counted, and in the JSON", async () => {
+  using dir = library({
+    "r.yaml": rondo("  - {motif: m.yaml, with: {wrod: abc}}"),
+    "m.yaml": `keys: {word: ab}\nrondo:\n  - ${find('query: "{{word}}"')}\n`,
+  });
+  for (const command of [["validate", "--strict"], ["validate", "--offline"], ["diff"]]) {
+    const { text } = await dir.expect(0, [...command, "r.yaml", "-e", "unread=1"]);
+    assert.match(text, /does not read "wrod"[^]*r\.yaml:3:[^]*-e unread[^]*0 errors, 2 warnings/);
+    assert.equal(text.match(/wrod/g)?.length, 1);
+  }
+  const [warning, ...rest] = await findings(dir, 0, "--strict");
+  assert.deepEqual([warning.file, warning.line, rest], ["r.yaml", 3, []]);
+  assert.match(warning.text, /^warning: m\.yaml does not read "wrod"; did you mean "word"/);
+  assert.match((await dir.expect(0, ["lock", "r.yaml"])).stderr, /does not read "wrod"/);
+});
