@@ -256,3 +256,39 @@ Deno.test("hum lists a real server's tools, and calls one", async () => {
   assert.match((await dir.ocarina(["hum", ...npmServer("everything")])).stdout, /^get-sum a= b=$/m);
   assert.match((await dir.ocarina(["hum", ...npmServer("everything"), "--", "get-sum", "a=2", "b=3"])).stdout, /is 5/);
 });
+
+Deno.test("a server that will not list its tools is called, but its structured output is not passed unchecked", async () => {
+  using dir = folder({
+    "r.yaml": `server: ${serverBlock([...LAB, "unlisted"])}
+rondo:
+  - {name: text, tool: say, args: {text: x}}
+  - {name: structured, tool: shaped, args: {sum: x}}
+  - {name: waived, tool: shaped, args: {sum: x}, expect: {output_schema: false}}`,
+  });
+  assert.deepEqual(statuses(await dir.ocarina(["play", "r.yaml", ...JSON_OUT])), [
+    "ok text",
+    "failed structured",
+    "ok waived",
+  ]);
+  const safe = await dir.ocarina(["play", "r.yaml", "--safe", ...JSON_OUT]);
+  assert.deepEqual(statuses(safe), ["failed text", "failed structured", "failed waived"]);
+});
+
+Deno.test("slips on the command line and in a data file's header do not pass in silence", async () => {
+  const rondo = "keys: {want: a}\nrondo: [{assert: text.contains(want)}]";
+  using dir = lab({ "r.yaml": rondo, "other.yaml": rondo, "rows.csv": "text,wnat,note\nabc,z,\n" });
+  for (
+    const [words, exit, message] of [
+      [["play", "r.yaml", "--data", "rows.csv"], 0, /^warning: .*"wnat"; did you mean "want"\?\n$/],
+      [["play", "r.yaml", "--report", "json=other.yaml"], 2, /other.yaml is a rondo/],
+      [["hum", ...LAB, "say", "text=x"], 0, /put -- before it/],
+      [["hum", ...LAB, "--json"], 0, /--json follows the server's command/],
+      [["diff", "r.yaml", "--min-coverage", "0.8"], 2, /write 80/],
+    ] as const
+  ) {
+    const result = await dir.ocarina([...words]);
+    assertExit(result, exit);
+    assert.match(result.stderr, message);
+  }
+  assert.equal(dir.read("other.yaml"), rondo);
+});

@@ -140,3 +140,18 @@ Deno.test("a planted secret is in nothing that any command writes", async () => 
     assert.doesNotMatch(Deno.readTextFileSync(`${parentPath}/${name}`), /Qz7/, name);
   }
 });
+
+Deno.test("the line that a mistake quotes shows no secret", async () => {
+  using dir = lab({
+    "rows.csv": "pw,text\nQz7Qz7Qz7,a,b\n",
+    "rows.yaml": 'secrets: ["{{pw}}"]\nrondo: [{assert: text != ""}]',
+    "env.yaml": "server: {command: a, command: b, env: {API_TOKEN: Qz7Qz7Qz7}}\nrondo: [{tool: a}]",
+    "header.yaml": 'server: {url: "http://u:Qz7-pw@127.0.0.1", headers: {Authorization: "Bearer Qz7Qz7Qz7"]\n',
+  });
+  for (const words of [["rows.yaml", "--data", "rows.csv"], ["env.yaml"], ["header.yaml"]]) {
+    const result = await dir.ocarina(["play", ...words, "--output", "junit"]);
+    assertExit(result, 2);
+    assert.match(result.stderr, /(csv|yaml):\d/);
+    assert.doesNotMatch(result.text, /Qz7/);
+  }
+});

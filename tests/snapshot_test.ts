@@ -152,3 +152,14 @@ Deno.test("a write that fails half-way, or a file that changed meanwhile, costs 
   assertExit(await dir.ocarina(["play", "edits.yaml", "--update"]), 2);
   assert.match(dir.read("edits.yaml"), /\]\n# mine$/);
 });
+
+Deno.test("baselines hold in another checkout, and for rows that differ only in a secret", async () => {
+  const files = {
+    "r.yaml": 'server: lab\nsecrets: ["{{pw}}"]\nrondo: [{tool: count}, {tool: say, args: {text: "{{rondo_dir}}/x"}}]',
+    "rows.csv": "pw\nalpha111\nbeta2222\n",
+  };
+  using here = lab(files);
+  assertExit(await here.ocarina(["play", "r.yaml", "--data", "rows.csv", "--update"]), 0);
+  using there = lab({ ...files, "r.yaml.snap": here.read("r.yaml.snap") });
+  assertExit(await there.ocarina(["play", "r.yaml", "--data", "rows.csv", "--snapshot"]), 0);
+});

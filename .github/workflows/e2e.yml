@@ -24,7 +24,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        lane: [interop, conformance, databases, model, release]
+        lane: [interop, conformance, databases, model, oauth, release]
     runs-on: ubuntu-24.04
     timeout-minutes: 90
     # The lanes install Debian's packages, as root. --init reaps orphans; SYS_ADMIN allows a network namespace.

@@ -57,7 +57,7 @@ jobs:
       - name: Install the files that will be published, where the tests look for the binary
         run: deno install --quiet && sh dist/release/install.sh --from dist/release --to dist
       - if: runner.os != 'Windows'
-        run: deno test -A --no-check --parallel --ignore=tests/e2e tests
+        run: deno test -A --no-check --parallel tests/*_test.ts tests/*/*_test.ts
       # The other files use sh, signals, ulimit or file modes, or compare output that has "/" in its paths.
       - if: runner.os == 'Windows'
         run: >-
@@ -75,7 +75,7 @@ jobs:
           persist-credentials: false
       - uses: ./.github/actions/setup
       - run: deno install --quiet && deno task compile
-      - run: OCARINA_BINARY=$PWD/dist/ocarina-deno deno test -A --no-check --parallel --ignore=tests/e2e tests
+      - run: OCARINA_BINARY=$PWD/dist/ocarina-deno deno test -A --no-check --parallel tests/*_test.ts tests/*/*_test.ts
 
   publish:
     if: github.event_name == 'push'

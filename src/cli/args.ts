@@ -109,6 +109,11 @@ export function parseArgs(words: readonly string[], command: Pick<Command, "flag
       args.server.push(...words.slice(index));
       const out = flags.find((each) => each.name === "out");
       if (out && args.server.length > 2 && args.server.at(-2) === "--out") store(args, out, args.server.splice(-2)[1]);
+      const end = args.server.indexOf("--");
+      const given = (onlyPositionals ? [] : args.server.slice(0, end < 0 ? undefined : end)).map((each) =>
+        each.split("=")[0]
+      );
+      args.lateFlags.push(...given.filter((each) => flags.some((flag) => each === `--${flag.name}`)));
       break;
     }
   }

@@ -57,7 +57,7 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
   const inputs = rondoInputs(args, host);
   const offline = args.has("offline");
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
-  const rows = await dataRows(args, plans);
+  const rows = await dataRows(args, plans, host);
   const warnings: string[] = [];
   warnOfInputs(plans, inputs, { ...host, warn: (warning) => void warnings.push(warning) });
   function* outlines(plan: RootPlan): Generator<Outline> {

@@ -79,6 +79,9 @@ async function run(args: Args, host: Host): Promise<number> {
       signal: host.signal,
       emit: (event) => event.type === "step" ? result = event.result : host.warn(event.message),
     });
+    const listed = tool === undefined ? result!.exchange?.reply?.result?.tools as JsonObject[] | undefined : undefined;
+    const meant = args.server.slice(1).find((word) => listed?.some(({ name }) => name === word));
+    if (meant) host.warn(`"${meant}" went to the server; to call that tool, put -- before it`);
     show(result!, tool === undefined, args, host);
   } finally {
     await cache.close();

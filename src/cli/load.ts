@@ -61,7 +61,7 @@ async function load(args: Args, host: Host): Promise<RunResult> {
       hint: "add a rate, like --rate 100/s, or leave the threshold out",
     });
   }
-  const rows = await dataRows(args, [plan]);
+  const rows = await dataRows(args, [plan], host);
   warnOfInputs([plan], inputs, host);
   const policy = { safe: args.has("safe"), protocol: inputs.protocol };
   const variables = (iteration: number): RunScope["variables"] =>

@@ -81,7 +81,7 @@ async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: s
   ];
   const loaded = await loadRondos(args.positionals, { ...inputs.load, onMotif });
   const plans = selectPlans(loaded, policy, host.warn);
-  const rows = await dataRows(args, plans);
+  const rows = await dataRows(args, plans, host);
   warnOfInputs(loaded, inputs, host);
   const problems = plans.flatMap((plan) => preflight(plan, rowVariables(rows?.at(0), inputs), policy, host));
   if (problems.length > 0) throw new OcarinaError(problems);

@@ -1,5 +1,5 @@
 /** The flags of every command that takes a rondo. */
-import { mistake } from "../base/errors.ts";
+import { failuresOf, mistake, OcarinaError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { shellWords } from "../base/shell_words.ts";
 import { closest } from "../base/suggest.ts";
@@ -7,7 +7,7 @@ import type { RunScope } from "../engine/run.ts";
 import type { Revision } from "../mcp/types.ts";
 import type { LoadOptions } from "../plan/load.ts";
 import type { RootPlan } from "../plan/plan.ts";
-import { namesRead } from "../plan/references.ts";
+import { inputsOf, namesRead } from "../plan/references.ts";
 import type { DataRows } from "../rondo/data.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
@@ -86,10 +86,29 @@ export function warnOfInputs(plans: readonly RootPlan[], { variables }: RondoInp
   }
 }
 
-/** The rows of `--data`, where it is given. */
-export async function dataRows(args: Args, plans: readonly RootPlan[]): Promise<DataRows | undefined> {
+/** The rows of `--data`, where it is given. A column that seems to misspell a variable gets a warning. */
+export async function dataRows(args: Args, plans: readonly RootPlan[], host: Host): Promise<DataRows | undefined> {
   const path = args.get("data");
-  return path === undefined ? undefined : await (await import("../rondo/data.ts")).readRows(path, namesReadBy(plans));
+  if (path === undefined) return undefined;
+  const read = namesReadBy(plans);
+  const rows = await (await import("../rondo/data.ts")).readRows(path, read).catch((error) => {
+    if (plans.every(({ secrets }) => secrets.length === 0)) throw error;
+    // A row that cannot be read may hold a secret that nothing has told the redactor of.
+    throw new OcarinaError(
+      failuresOf(error).map(({ exit, message, at, hint }) => ({
+        exit,
+        message,
+        hint,
+        at: at && { ...at, sourceLine: "" },
+      })),
+    );
+  });
+  const unfilled = plans.flatMap(inputsOf).filter((name) => !rows.columns.includes(name));
+  for (const column of rows.columns.filter((name) => !read.has(name))) {
+    const near = closest(column, unfilled);
+    if (near) host.warn(`${path}: nothing reads the column "${column}"; did you mean "${near}"?`);
+  }
+  return rows;
 }
 
 /** A run's variables: `-e` goes over the row. */

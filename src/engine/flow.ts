@@ -138,8 +138,9 @@ async function runRescuing({ block, rescue }: Action & { kind: "block" }, frame:
   const inBlock = held.length;
   if (outcome === FAILED && !frame.signal.aborted) {
     const rescued = await runSteps(rescue, { ...whole, stopsAtFailure: true, report: hold });
-    // A rescue that --skip-tags left out has not passed.
-    outcome = rescued === PASSED && held.length === inBlock ? FAILED : rescued;
+    // A rescue whose steps were all skipped has not passed.
+    const ran = held.slice(inBlock).some(({ status, recovered }) => status === "ok" || recovered);
+    outcome = rescued === PASSED && !ran ? FAILED : rescued;
   }
   held.forEach((result, index) =>
     frame.report(outcome === PASSED && index < inBlock ? recover(result, "rescued") : result)

@@ -128,8 +128,10 @@ export async function judge(
   if (schemaCheck?.on !== false && reply.result && !attempt.isError && call.target.kind === "tool") {
     const span = schemaCheck?.span ?? step.span;
     if (tool?.outputSchema != null) failures.push(...await schemaFailures(tool.outputSchema, reply.result, span));
-    else if (schemaCheck && !tool) {
-      failures.push(...failuresOf(failed("the tool's outputSchema could not be had"), span));
+    else if (tool ? call.expect?.outputSchema : schemaCheck ?? structured != null) {
+      const why = tool ? "the tool declares no outputSchema" : "the tool's definition could not be had";
+      const hint = "output_schema: false under expect turns this check off";
+      failures.push(...failuresOf(failed(`the output cannot be held against a schema: ${why}`, { span, hint })));
     }
   }
 

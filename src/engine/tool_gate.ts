@@ -53,6 +53,8 @@ export async function findTool(
       cause: "unknown tool",
     });
   }
+  const near = tool ? undefined : closest(name, tools.keys());
+  if (near) gate.warn(`the server has no tool "${name}", so any error is about that; did you mean "${near}"?`);
   if (gate.safe && !isReadOnly(tool)) throw refusedAsUnsafe(`the tool "${name}" is not marked read-only`);
   return tool;
 }

@@ -67,9 +67,23 @@ export function failuresText(failures: readonly Failure[], mask: Mask): string {
   return failures.map((failure) => plainText(failureLines(failure, mask))).join("\n\n");
 }
 
+/** A file with a mistake never ran, so the redactor has yet to hear of the secrets that are spelt out in its lines. */
+function learnSecrets(line: string, { redactor }: Host): void {
+  redactor.addUrlPasswords(line);
+  for (
+    const [, name, ...values] of line.matchAll(
+      /(?<![\w-])([\w-]+)["']?: *(?:"([^"]*)"|'([^']*)'|([^\s,{}[\]][^,{}[\]]*))/g,
+    )
+  ) {
+    const value = values.find((each) => each !== undefined)!.trim();
+    if (!value.includes("{{")) redactor.addNamed({ [name]: value });
+  }
+}
+
 /** Writes errors that end a command to stderr. */
 export function writeErrors(failures: readonly Failure[], host: Host): void {
   statusLine(host).clear();
+  for (const { at } of failures) learnSecrets(at?.sourceLine.slice(0, 100_000) ?? "", host);
   const label = paint(host.stderr, "alarm", "error:");
   const texts = failures.map((failure) => {
     return `${label} ${paintLines(host.stderr, failureLines(failure, (text) => host.redactor.mask(text)))}`;

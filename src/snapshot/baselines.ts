@@ -5,6 +5,7 @@ import { decodeSource, encodeText, encodingOf, readBytes } from "../base/files.t
 import type { Redactor } from "../base/redactor.ts";
 import type { Snapshot } from "../engine/run.ts";
 import type { RootPlan, Step } from "../plan/plan.ts";
+import { namesRead } from "../plan/references.ts";
 import type { DataRows } from "../rondo/data.ts";
 import { ResultEditor } from "../rondo/edit_results.ts";
 import { baselineText, mismatch } from "./compare.ts";
@@ -18,6 +19,12 @@ export interface BaselineOptions {
   redactor: Redactor;
 }
 
+/** A text with a template in the place of a folder that differs from run to run, or from machine to machine. */
+function named(text: string, folder: string | undefined, name: string): string {
+  const spellings = folder ? [folder, JSON.stringify(folder).slice(1, -1)] : [];
+  return spellings.reduce((done, each) => done.replaceAll(each, `{{${name}}}`), text);
+}
+
 /** Compares outputs with baselines, or collects the new ones and writes them at the end. */
 export class Baselines {
   readonly #path: string;
@@ -25,6 +32,10 @@ export class Baselines {
   readonly #editor: ResultEditor;
   readonly #steps: Map<Step, string>;
   readonly #rows: string[];
+  readonly #maskedRows: string[] = [];
+  readonly #distinctRow = numbering();
+  /** The rondo's folder, where the rondo sends it. */
+  readonly #folder?: string;
   readonly #newInline = new Map<number, string>();
   readonly #newKept = new Map<string, Kept>();
   readonly #used = new Set<string>();
@@ -36,6 +47,8 @@ export class Baselines {
     this.#editor = new ResultEditor(plan.source);
     this.#steps = stepLabels(plan);
     this.#rows = options.rows ? rowLabels(options.rows) : [""];
+    const sendsFolder = [plan, ...plan.motifs].some((file) => namesRead(file).has("rondo_dir"));
+    this.#folder = sendsFolder && plan.folder.length > 1 ? plan.folder : undefined;
     if (options.update) assertWritable(plan.source.path);
   }
 
@@ -44,8 +57,7 @@ export class Baselines {
     const distinct = numbering();
     const steady = (text: string): string => {
       const folder = tmpDir();
-      const spellings = folder ? [folder, JSON.stringify(folder).slice(1, -1)] : [];
-      return this.options.redactor.mask(spellings.reduce((done, each) => done.replaceAll(each, "{{tmp_dir}}"), text));
+      return this.options.redactor.mask(named(named(text, folder, "tmp_dir"), this.#folder, "rondo_dir"));
     };
     return (snapshot) => {
       const parts = [...snapshot.trail, snapshot.step].map((part) =>
@@ -53,10 +65,15 @@ export class Baselines {
       );
       return this.#judge(
         snapshot,
-        { row: steady(this.#rows[rowIndex]), call: distinct(steady(parts.join(" > "))) },
+        { row: this.#rowLabel(rowIndex, steady), call: distinct(steady(parts.join(" > "))) },
         steady,
       );
     };
+  }
+
+  /** Rows that differ only in a secret look alike once masked, and are numbered. */
+  #rowLabel(index: number, steady: (text: string) => string): string {
+    return this.#maskedRows[index] ??= this.#distinctRow(steady(this.#rows[index]));
   }
 
   #judge(snapshot: Snapshot, place: Omit<Kept, "text">, steady: (text: string) => string): Failure[] {

@@ -34,6 +34,7 @@ rondo:
   - {name: red no_secrets, tool: log, args: {data: "postgres://u:hunter22@db/x"}, expect: {no_secrets: true}}
   - {name: red output_schema, tool: shaped, args: {sum: x}}
   - {name: red output_schema unstructured, tool: shaped, args: {bare: true}}
+  - {name: red output_schema undeclared, tool: data, args: {a: 1}, expect: {output_schema: true}}
   - {name: red lone result, tool: data, args: {result: 5}, expect: {equals: 5}}
   - {name: red grab, tool: data, args: {name: a}, grab: nmae}
   - {name: red grab on prose, tool: say, args: {text: prose}, grab: a}

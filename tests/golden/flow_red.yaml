@@ -9,6 +9,8 @@ rondo:
     rescue: [{name: never rescues an always, assert: true}]
   - block: [{name: red condition, when: flag, assert: true, ignore_errors: true}]
     rescue: [{name: never rescues a condition, assert: true}]
+  - block: [{name: red with nothing to rescue it, assert: false}]
+    rescue: [{when: false, assert: true}, {loop: [], assert: true}]
   - {name: red loop, loop: "{{flag}}", assert: true}
   - {name: red retry, tool: flaky, args: {key: a, failures: 2}, retry: {retries: 1, delay: 1ms}}
   - {name: red until, tool: count, args: {key: b}, retry: {until: output == "5", delay: 1ms}}
