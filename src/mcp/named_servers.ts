@@ -6,11 +6,25 @@ import { readSource } from "../base/files.ts";
 import type { Env } from "../base/host.ts";
 import { isObject, type Json, type JsonObject, own, parseJson, textOf } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
-import type { ServerSpec } from "./types.ts";
+import type { AuthSpec, ServerSpec } from "./types.ts";
 
 /** Whether a word is an HTTP address rather than a command or a name. */
 export function isUrl(word: string): boolean {
   return /^https?:\/\//i.test(word);
+}
+
+/** An `auth` block, of a rondo or of a config, with its values as texts. */
+export function authFrom(fields: Readonly<Record<string, string | undefined>>): AuthSpec {
+  return {
+    clientId: fields.client_id,
+    clientSecret: fields.client_secret,
+    privateKey: fields.private_key,
+    algorithm: fields.algorithm,
+    clientMetadataUrl: fields.client_metadata_url,
+    scope: fields.scope,
+    issuer: fields.issuer,
+    interactive: /^(true|yes|on|y)$/i.test(fields.interactive ?? ""),
+  };
 }
 
 function configPaths(env: Env): string[] {
@@ -58,8 +72,10 @@ function specOf(name: string, entry: Json, env: Env, path: string): ServerSpec {
   const texts = (map: Json | undefined): Record<string, string> | undefined =>
     isObject(map) ? Object.fromEntries(Object.entries(map).map(([key, value]) => [key, text(value)])) : undefined;
   if (!entry.command) {
+    // Other clients have an `auth` too, with other keys.
+    const auth = isObject(entry.auth) && entry.auth.client_id !== undefined ? texts(entry.auth) : undefined;
     const transport = (entry.type ?? entry.transport) === "sse" ? "sse" : "http";
-    return { name, transport, url: text(entry.url), headers: texts(entry.headers) };
+    return { name, transport, url: text(entry.url), headers: texts(entry.headers), auth: auth && authFrom(auth) };
   }
   if (!Array.isArray(entry.args ?? [])) throw mistake(`${where} has args that are not a list`);
   const args = (entry.args as Json[] | undefined ?? []).map(text);

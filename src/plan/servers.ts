@@ -6,7 +6,7 @@ import type { Span } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { constantOf, parseTemplate, type Variables } from "../expr/template.ts";
 import { expandValue, type Value } from "../expr/template_value.ts";
-import { isUrl, namedServer } from "../mcp/named_servers.ts";
+import { authFrom, isUrl, namedServer } from "../mcp/named_servers.ts";
 import { FREE_PORT, type Program, type Revision, REVISIONS, type ServerSpec } from "../mcp/types.ts";
 import { entriesOf, type Entry, isDamaged, type Node, spelling } from "../rondo/nodes.ts";
 import type { Compiler } from "./compiler.ts";
@@ -135,16 +135,7 @@ function specFrom(name: string, fields: ServerFields, folder: string, variables:
     url: parseUrl(url!),
     headers: fields.headers,
     start: fields.start && program(fields.start, folder),
-    auth: auth && {
-      clientId: auth.client_id,
-      clientSecret: auth.client_secret,
-      privateKey: auth.private_key,
-      algorithm: auth.algorithm,
-      clientMetadataUrl: auth.client_metadata_url,
-      scope: auth.scope,
-      issuer: auth.issuer,
-      interactive: /^(true|yes|on|y)$/i.test(auth.interactive ?? ""),
-    },
+    auth: auth && authFrom(auth),
   };
 }
 

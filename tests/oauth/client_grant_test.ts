@@ -4,6 +4,7 @@ import { generateKeyPairSync } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { machineClient } from "../../fixtures/oauth/authorization_server.ts";
+import { calls, scripted } from "../eval/scripted_model.ts";
 import { assertExit } from "../support/ocarina.ts";
 import { assertSays, desk } from "./support.ts";
 
@@ -139,4 +140,39 @@ Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent"
   assertSays(await play({ issuer: "id.example.com" }), 2, "not an http or https URL");
   assertSays(await play({}, { headers: { Authorization: "Bearer fixed-token" } }), 2, "cannot use OAuth");
   assert.equal(at.server.refusals, 0);
+});
+
+Deno.test("a configured server's client secret works in the commands that take no rondo", async () => {
+  await using at = await desk();
+  const auth = { ...at.ci, client_secret: "${GIVEN}" };
+  at.home.write(".mcp.json", JSON.stringify({ mcpServers: { shop: { url: at.url, auth } } }));
+  const env = { GIVEN: at.ci.client_secret };
+  assertSays(await at.ocarina(["hum", "--trace", "shop", "--", "whoami"], env), 0, "you are ci");
+  assertSays(await at.ocarina(["docs", "shop"], env), 0, "Names the caller.");
+  assertExit(await at.ocarina(["init", "shop"], env), 0);
+  assertExit(await at.ocarina(["play", "rondo.yaml"], env), 0);
+  const { checks } = JSON.parse((await at.ocarina(["check", "--output", "json", "shop"], env)).stdout);
+  assert.ok(checks.some(({ id, status }) => id === "tools-list" && status === "pass"));
+
+  await using model = scripted([calls(["whoami"]), "ci"], {
+    questions: [{ answer: "ci" }],
+    files: { ".mcp.json": at.home.read(".mcp.json") },
+  });
+  assertExit(await model.eval([], { server: ["shop"], env }), 0);
+
+  const recording = at.begin(["record", "out.yaml", "shop"], env, null);
+  const send = (frame: object) => recording.child.stdin.write(`${JSON.stringify({ jsonrpc: "2.0", ...frame })}\n`);
+  send({
+    id: 1,
+    method: "initialize",
+    params: { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "c", version: "1" } },
+  });
+  await recording.seen(/"id":1/);
+  send({ method: "notifications/initialized" });
+  send({ id: 2, method: "tools/call", params: { name: "whoami" } });
+  await recording.seen(/you are ci/);
+  recording.child.stdin.end();
+  assertExit(await recording.done, 0);
+  assert.ok(!at.home.read("out.yaml").includes(env.GIVEN));
+  assertExit(await at.ocarina(["play", "out.yaml", "--snapshot"], env), 0);
 });
