@@ -2,6 +2,7 @@
 import { formatDuration } from "../base/duration.ts";
 import { EXIT, failed, type Failure, failure, failuresOf, OcarinaError } from "../base/errors.ts";
 import { abortFailure } from "../base/host.ts";
+import { randomId } from "../base/random_id.ts";
 import { plural } from "../base/text.ts";
 import type { RequestOptions, ServerSpec, Session } from "../mcp/types.ts";
 import type { Call, Expression, Server, Step } from "../plan/plan.ts";
@@ -34,11 +35,6 @@ function specOf({ plan, specs, root, policy: { protocol } }: Run, name: string):
 /** Whether nothing may recover a failure, and no further attempt can mend it. */
 export function isFinal({ exit, cause }: Failure): boolean {
   return exit === EXIT.mistake || exit >= EXIT.interrupted || cause === NOT_BOOLEAN;
-}
-
-/** Random hexadecimal digits, for the ids of traces and spans. */
-export function randomId(bytes: number): string {
-  return Buffer.from(crypto.getRandomValues(new Uint8Array(bytes))).toString("hex");
 }
 
 function readsNotifications(call: Call, frame: Frame): boolean {

@@ -4,6 +4,7 @@ import { EXIT, type Failure, failure, type FailureDetails, failuresOf } from "..
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Redactor } from "../base/redactor.ts";
 import type { Span } from "../base/source.ts";
+import { CODE } from "../mcp/messages.ts";
 import { schemaViolations } from "../mcp/schema_validate.ts";
 import type { Reply, RpcError } from "../mcp/types.ts";
 import type { Expect } from "../plan/plan.ts";
@@ -13,7 +14,7 @@ import type { Scope } from "./scope.ts";
 import type { Answer } from "./targets.ts";
 
 /** The codes with which a server refuses our headers or our revision: the request itself was never judged. */
-const REFUSALS = [-32020, -32022];
+const REFUSALS = [CODE.headerMismatch, CODE.wrongRevision];
 
 const red = (message: string, details: FailureDetails): Failure =>
   failure(EXIT.failed, message, { cause: "check failed", ...details });

@@ -3,6 +3,7 @@ import { failed, type Note } from "../base/errors.ts";
 import { type Json, type JsonObject, sortedJson, textOf } from "../base/json.ts";
 import { expand } from "../expr/template.ts";
 import { expandValue, type Value } from "../expr/template_value.ts";
+import { LISTS } from "../mcp/listing.ts";
 import { schemaProblem } from "../mcp/schema_validate.ts";
 import type { ListKind, Reply, RequestOptions, Session } from "../mcp/types.ts";
 import type { Target } from "../plan/plan.ts";
@@ -71,15 +72,8 @@ function request(
   };
 }
 
-const LIST_METHODS: Record<ListKind, [method: string, key: string]> = {
-  tools: ["tools/list", "tools"],
-  prompts: ["prompts/list", "prompts"],
-  resources: ["resources/list", "resources"],
-  resource_templates: ["resources/templates/list", "resourceTemplates"],
-};
-
 function listing(session: Session, kind: ListKind, pick: (item: JsonObject) => Json): Prepared {
-  const [method, key] = LIST_METHODS[kind];
+  const [method, key] = LISTS[kind];
   return {
     method,
     async send(options): Promise<Answer> {

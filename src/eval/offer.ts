@@ -1,6 +1,7 @@
 /** What a model is offered: the server's tools as functions, and two more for its resources. */
 import { failed } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
+import { isReadOnly } from "../engine/tool_gate.ts";
 import type { Session } from "../mcp/types.ts";
 import { functionNames } from "./function_names.ts";
 
@@ -54,7 +55,7 @@ export async function callablesOf(
     name,
     description: typeof tool.description === "string" ? tool.description : "",
     schema: isObject(tool.inputSchema) ? tool.inputSchema : {},
-    offered: isObject(tool.annotations) && tool.annotations.readOnlyHint === true || allowed.includes(name),
+    offered: isReadOnly(tool) || allowed.includes(name),
   }));
   const all = resources ? [...tools, ...RESOURCE_FUNCTIONS] : tools;
   if (all.length === 0) {

@@ -7,7 +7,8 @@ import type { Listing, ListKind, RequestOptions, Session } from "./types.ts";
 
 const MOST_PAGES = 10_000;
 
-const LISTS: Record<ListKind, [method: string, key: string]> = {
+/** Each list's method, and the key of its items in a result. */
+export const LISTS: Record<ListKind, [method: string, key: string]> = {
   tools: ["tools/list", "tools"],
   prompts: ["prompts/list", "prompts"],
   resources: ["resources/list", "resources"],

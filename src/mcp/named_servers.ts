@@ -6,6 +6,7 @@ import { readSource } from "../base/files.ts";
 import type { Env } from "../base/host.ts";
 import { isObject, type Json, type JsonObject, own, parseJson, textOf } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
+import { spellsTrue } from "../rondo/shapes.ts";
 import type { AuthSpec, ServerSpec } from "./types.ts";
 
 /** Whether a word is an HTTP address rather than a command or a name. */
@@ -23,7 +24,7 @@ export function authFrom(fields: Readonly<Record<string, string | undefined>>): 
     clientMetadataUrl: fields.client_metadata_url,
     scope: fields.scope,
     issuer: fields.issuer,
-    interactive: /^(true|yes|on|y)$/i.test(fields.interactive ?? ""),
+    interactive: spellsTrue(fields.interactive ?? ""),
   };
 }
 

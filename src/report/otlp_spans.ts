@@ -1,4 +1,5 @@
 /** A run as OTLP spans, with OpenTelemetry's conventions for MCP. */
+import { randomId } from "../base/random_id.ts";
 import { cut } from "../base/text.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
 import type { Mask } from "./lines.ts";
@@ -32,8 +33,6 @@ export function attributesOf(values: Values, mask: Mask = (text) => text): Attri
     return [{ key, value: typeof value === "string" ? { stringValue: mask(value) } : { intValue: String(value) } }];
   });
 }
-
-const randomId = (bytes: number): string => Buffer.from(crypto.getRandomValues(new Uint8Array(bytes))).toString("hex");
 
 function times({ startedAt, durationMs }: CaseResult | SuiteResult): Record<`${"start" | "end"}TimeUnixNano`, string> {
   const nanoseconds = (ms: number): string => `${Math.round(ms * 1000)}000`;

@@ -11,9 +11,14 @@ const MOST_PROBLEMS = 1000;
 const TRUE = /^(true|yes|on|y)$/i;
 const FALSE = /^(false|no|off|n)$/i;
 
+/** Whether a text spells true. */
+export function spellsTrue(text: string): boolean {
+  return TRUE.test(text);
+}
+
 /** The value of a boolean field that was checked. */
 export function isTrue(node: Node | undefined): boolean {
-  return node !== undefined && TRUE.test(spelling(node));
+  return node !== undefined && spellsTrue(spelling(node));
 }
 
 /** The actions among a step's fields. */

@@ -1,6 +1,6 @@
 /** Plays rondos: each at each revision and once per row, some at a time, and this machine's share only. */
 import { abortFailure, type Host } from "../base/host.ts";
-import { randomId } from "../engine/call.ts";
+import { randomId } from "../base/random_id.ts";
 import { failedSuite, type Shard, type SuiteResult } from "../engine/result.ts";
 import type { Policy, RunEvent, RunScope, StepResult } from "../engine/run.ts";
 import { runPlan } from "../engine/run_plan.ts";
