@@ -28,19 +28,27 @@ function withTemporary(path: string, use: (temporary: string, target: string, ol
   }
 }
 
+/** A file's content: whole, or as pieces that are written as they come. */
+export type Content = string | Uint8Array | Iterable<string>;
+
+function writeAndClose(fd: number, data: Content, sync: boolean): void {
+  try {
+    for (const piece of typeof data === "string" || data instanceof Uint8Array ? [data] : data) {
+      fs.writeFileSync(fd, piece);
+    }
+    if (sync) fs.fsyncSync(fd);
+  } finally {
+    fs.closeSync(fd);
+  }
+}
+
 /** Writes a file atomically, making its folder and following a symbolic link. A device or pipe is written to. */
-export function writeAtomically(path: string, data: string | Uint8Array, options: WriteOptions = {}): void {
+export function writeAtomically(path: string, data: Content, options: WriteOptions = {}): void {
   withTemporary(path, (temporary, target, old) => {
     if (old && options.exclusive) throw new Error("it exists already");
-    if (old && !old.isFile()) return fs.appendFileSync(target, data);
+    if (old && !old.isFile()) return writeAndClose(fs.openSync(target, "a"), data, false);
     const mode = options.mode ?? (old && old.mode & 0o7777);
-    const fd = fs.openSync(temporary, "wx", mode);
-    try {
-      fs.writeFileSync(fd, data);
-      fs.fsyncSync(fd);
-    } finally {
-      fs.closeSync(fd);
-    }
+    writeAndClose(fs.openSync(temporary, "wx", mode), data, true);
     if (mode !== undefined) fs.chmodSync(temporary, mode);
     fs.renameSync(temporary, target);
   });
