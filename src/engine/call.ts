@@ -10,7 +10,7 @@ import { expandServer } from "../plan/servers.ts";
 import { Script } from "./answers.ts";
 import { explain, holds, NOT_BOOLEAN } from "./expressions.ts";
 import { type Attempt, judge, setting } from "./judge.ts";
-import { unexpectedError } from "./reply_checks.ts";
+import { leakFailures, unexpectedError } from "./reply_checks.ts";
 import type { Frame, Run, StepResult } from "./run.ts";
 import { prepare, type Prepared } from "./targets.ts";
 import { refusedAsUnsafe } from "./tool_gate.ts";
@@ -121,6 +121,12 @@ class CallRun {
     }
   }
 
+  /** A later attempt must not hide what this one gave away. */
+  #leaks({ reply }: Attempt): boolean {
+    const [secrets] = setting(this.call, this.frame, "noSecrets");
+    return secrets?.on === true && leakFailures(reply, this.frame.run.host.redactor, secrets.span).length > 0;
+  }
+
   /** The last attempt, and the failures that its checks will not find again. Throws where it got no answer. */
   async attempts(): Promise<[Attempt, Failure[]]> {
     const { call: { retry }, frame: { signal, run } } = this;
@@ -130,6 +136,7 @@ class CallRun {
       try {
         const objection = this.#objection(attempt = await this.#attempt(), count);
         if (!objection) return [attempt, []];
+        if (this.#leaks(attempt)) return [attempt, retry.until ? [objection] : []];
         objections = [objection];
       } catch (error) {
         objections = failuresOf(error);
@@ -167,6 +174,7 @@ export async function runCall(step: Step, call: Call, frame: Frame, result: Step
   );
   result.output = output;
   result.checked = checked;
+  if (failures.length === 0) result.message = attempt.prepared.remark;
   const last = failures.at(-1);
   const stderr = last && run.session?.stderrTail();
   if (stderr) last.notes = [...last.notes ?? [], { label: "stderr", text: stderr }];

@@ -7,6 +7,7 @@ import { applyPath } from "../expr/path.ts";
 import { expandPath } from "../expr/path_template.ts";
 import type { Call, Check, Expect, Step } from "../plan/plan.ts";
 import { runCheck, type Subject } from "./checks.ts";
+import { nearMissFailure } from "./near_miss.ts";
 import { loneResult } from "./output.ts";
 import { expectedError, leakFailures, schemaFailures, tooSlow, unexpectedError } from "./reply_checks.ts";
 import type { Frame } from "./run.ts";
@@ -87,7 +88,7 @@ export async function judge(
   earlier: Failure[],
   unasked: Failure[],
 ): Promise<Judgement> {
-  const { reply, output, durationMs, prepared: { tool } } = attempt;
+  const { reply, output, durationMs, prepared: { tool, nearMiss } } = attempt;
   const { scope, run: { host, policy } } = frame;
   const structured = reply.result?.structuredContent;
   const whole: Subject = {
@@ -109,6 +110,9 @@ export async function judge(
     (outcome?.isError || outcome?.error ? 1 : 0);
   if (!error) {
     if (outcome) attempting(failures, outcome.span, () => expectedError(attempt, outcome, outcomeScope));
+    if (nearMiss && (reply.error || attempt.isError)) {
+      attempting(failures, step.span, () => nearMissFailure(nearMiss, call, scope, step.span, output));
+    }
     if (subject) checks += runChecks(failures, call.expect?.checks, subject, scope);
     if (failures.length > 0 && !call.grab && loneResult(structured) !== undefined && output.startsWith('{"result":')) {
       failures[0].hint ??= "the server wraps its value: add grab: result";

@@ -5,8 +5,10 @@ import { expand } from "../expr/template.ts";
 import { expandValue, type Value } from "../expr/template_value.ts";
 import { LISTS } from "../mcp/listing.ts";
 import { schemaProblem } from "../mcp/schema_validate.ts";
+import { viewOf } from "../mcp/schema_view.ts";
 import type { ListKind, Reply, RequestOptions, Session } from "../mcp/types.ts";
 import type { Target } from "../plan/plan.ts";
+import { type NearMiss, nearMissOf, promptSignature } from "./near_miss.ts";
 import {
   type Block,
   completionOutput,
@@ -38,6 +40,9 @@ export interface Prepared {
   params?: JsonObject;
   /** The tool's definition, for a `tool` step. */
   tool?: JsonObject;
+  /** For a step that expects an error: a slip that would earn one too, and what a reader of its pass should know. */
+  nearMiss?: NearMiss;
+  remark?: string;
   send(options: RequestOptions): Promise<Answer>;
 }
 
@@ -114,8 +119,29 @@ async function prepareTool(
     const problem = tool.inputSchema === undefined ? undefined : schemaProblem(tool.inputSchema);
     if (problem) gate.warn(`the input schema of the tool "${name}" is not usable: ${problem}`);
   }
-  if (tool && !gate.expectsError) requireArguments(tool, args);
-  return request(session, "tools/call", { name, arguments: args }, readTool, tool);
+  const prepared = request(session, "tools/call", { name, arguments: args }, readTool, tool);
+  if (gate.expectsError) {
+    // Where the list cannot be had, `findTool` has said so.
+    const tools = await session.tools(options).catch(() => undefined);
+    prepared.nearMiss = tools && nearMissOf("tool", name, args, tools, ({ inputSchema }) => viewOf(inputSchema));
+    if (tools && !tool) prepared.remark = "the server lists no such tool";
+  } else if (tool) requireArguments(tool, args);
+  return prepared;
+}
+
+async function preparePrompt(
+  target: Target & { kind: "tool" | "prompt" | "request" },
+  { session, scope, gate, options }: Preparing,
+): Promise<Prepared> {
+  const [name, args] = [expand(target.name, scope), stringsOf(objectOf(target.args, scope))];
+  const read: Read = (result) => ({ output: promptOutput(result) });
+  const prepared = request(session, "prompts/get", { name, arguments: args }, read);
+  const listing = gate.expectsError ? await session.list("prompts", options).catch(() => undefined) : undefined;
+  if (!listing || listing.error || listing.incomplete) return prepared;
+  const prompts = new Map(listing.items.map((prompt) => [String(prompt.name), prompt]));
+  prepared.nearMiss = nearMissOf("prompt", name, args ?? {}, prompts, promptSignature);
+  if (!prompts.has(name)) prepared.remark = "the server lists no such prompt";
+  return prepared;
 }
 
 /** Expands a call's templates, and makes the checks that come before sending. */
@@ -133,10 +159,8 @@ export async function prepare(target: Exclude<Target, { kind: "run" }>, preparin
       return listing(session, "resources", (item) => item.uri ?? null);
     case "list":
       return listing(session, target.list, (item) => item);
-    case "prompt": {
-      const params = { name: expand(target.name, scope), arguments: stringsOf(objectOf(target.args, scope)) };
-      return request(session, "prompts/get", params, (result) => ({ output: promptOutput(result) }));
-    }
+    case "prompt":
+      return await preparePrompt(target, preparing);
     case "complete": {
       const name = expand(target.name, scope);
       return request(session, "completion/complete", {

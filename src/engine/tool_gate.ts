@@ -1,10 +1,11 @@
 /** What is checked before a tool is called: that it exists, is allowed, and gets its required arguments. */
 import { EXIT, failed, failuresOf, messageOf } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { closest, didYouMean } from "../base/suggest.ts";
+import { didYouMean } from "../base/suggest.ts";
 import { plural } from "../base/text.ts";
 import { viewOf } from "../mcp/schema_view.ts";
 import type { RequestOptions, Session } from "../mcp/types.ts";
+import { misspeltArgument } from "./near_miss.ts";
 
 /** How strict to be. */
 export interface Gate {
@@ -53,8 +54,6 @@ export async function findTool(
       cause: "unknown tool",
     });
   }
-  const near = tool ? undefined : closest(name, tools.keys());
-  if (near) gate.warn(`the server has no tool "${name}", so any error is about that; did you mean "${near}"?`);
   if (gate.safe && !isReadOnly(tool)) throw refusedAsUnsafe(`the tool "${name}" is not marked read-only`);
   return tool;
 }
@@ -64,12 +63,9 @@ export function requireArguments(tool: JsonObject, args: JsonObject): void {
   const view = viewOf(tool.inputSchema);
   const missing = view.required.filter((name) => !Object.hasOwn(args, name));
   if (missing.length === 0) return;
-  const strangers = Object.keys(args).filter((name) => !view.propertyNames.includes(name));
-  const meant = missing.find((name) => closest(name, strangers));
+  const slip = misspeltArgument(view, args);
   throw failed(`the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`, {
-    hint: meant
-      ? `did you mean "${meant}" for "${closest(meant, strangers)}"?`
-      : `it takes ${view.propertyNames.join(", ")}`,
+    hint: slip ? `did you mean "${slip.meant}" for "${slip.given}"?` : `it takes ${view.propertyNames.join(", ")}`,
     cause: "missing argument",
   });
 }

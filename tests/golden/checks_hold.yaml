@@ -16,7 +16,6 @@ rondo:
   - {name: holds is_error false, tool: say, args: {text: x}, expect: {is_error: false}}
   - {name: holds error, tool: refuse, expect: {error: {code: [-32002, -32602], contains: like}, equals: not like that}}
   - {name: holds error of an unknown tool, tool: nothing, expect: {error: true}}
-  - {name: holds error of a misspelt tool, tool: sya, expect: {error: true}}
   - {name: holds rule, tool: data, args: {n: 4}, expect: {rule: [output.n > int(id), reply.result.structuredContent.n == 4]}}
   - {name: holds rule on notifications, tool: log, args: {data: hi}, expect: {rule: 'reply.notifications[0].params.data == "hi"'}}
   - {name: holds max_duration, tool: say, args: {text: x}, expect: {max_duration: 1m}}

@@ -1,0 +1,102 @@
+/** A misspelt name earns an error too, so a step that expects one would pass without testing what its author meant. */
+import { EXIT, type Failure, failure } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import type { Span } from "../base/source.ts";
+import { closest } from "../base/suggest.ts";
+import { expand } from "../expr/template.ts";
+import type { Call, Expect } from "../plan/plan.ts";
+import type { Scope } from "./scope.ts";
+
+/** The names of the arguments that a tool or a prompt takes. */
+export interface Signature {
+  propertyNames: readonly string[];
+  required: readonly string[];
+}
+
+/** The signature in a prompt's definition. */
+export function promptSignature(prompt: JsonObject): Signature {
+  const all = Array.isArray(prompt.arguments) ? prompt.arguments.filter(isObject) : [];
+  const names = (some: JsonObject[]): string[] => some.map(({ name }) => String(name));
+  return { propertyNames: names(all), required: names(all.filter(({ required }) => required === true)) };
+}
+
+/** A name that the server does not know, beside one that it does. */
+export interface NearMiss {
+  /** Such as `the server has no tool "sya"`. */
+  message: string;
+  meant: string;
+  /** A check that looks for one of these words is about the wrong name itself. */
+  words: string[];
+}
+
+/** A required argument that is missing, and the given one that seems to misspell it. */
+export function misspeltArgument(
+  { propertyNames, required }: Signature,
+  args: JsonObject,
+): { meant: string; given: string } | undefined {
+  const strangers = Object.keys(args).filter((name) => !propertyNames.includes(name));
+  for (const meant of required.filter((name) => !Object.hasOwn(args, name))) {
+    const given = closest(meant, strangers);
+    if (given !== undefined) return { meant, given };
+  }
+}
+
+/** By two letters at most. `add_comment` is no slip for `get_comment`: a read-only server should refuse it. */
+function differInOnePlace(...names: [string, string]): boolean {
+  const [left, right] = names.map((name) => name.toLowerCase().replace(/[-_ ]/g, ""));
+  const shortest = Math.min(left.length, right.length);
+  let [start, end] = [0, 0];
+  while (start < shortest && left[start] === right[start]) start++;
+  while (start + end < shortest && left.at(-1 - end) === right.at(-1 - end)) end++;
+  return Math.max(left.length, right.length) - start - end <= 2;
+}
+
+/** The slip in a call, if any. A listed name that takes none of the call's arguments is not what was meant. */
+export function nearMissOf(
+  kind: "tool" | "prompt",
+  name: string,
+  args: JsonObject,
+  listed: ReadonlyMap<string, JsonObject>,
+  signatureOf: (definition: JsonObject) => Signature,
+): NearMiss | undefined {
+  const own = listed.get(name);
+  if (own) {
+    const slip = misspeltArgument(signatureOf(own), args);
+    return slip &&
+      { message: `the ${kind} "${name}" has no argument "${slip.given}"`, meant: slip.meant, words: [slip.given] };
+  }
+  const meant = closest(name, [...listed.keys()].filter((each) => differInOnePlace(name, each)));
+  if (meant === undefined) return undefined;
+  const [given, { propertyNames }] = [Object.keys(args), signatureOf(listed.get(meant)!)];
+  const fits = given.length === 0 || propertyNames.length === 0 || given.some((each) => propertyNames.includes(each));
+  return fits ? { message: `the server has no ${kind} "${name}"`, meant, words: [name, kind] } : undefined;
+}
+
+/** The failure for a near miss, unless the step shows that its author knows: by a baseline, or by what it looks for. */
+export function nearMissFailure(
+  { message, meant, words }: NearMiss,
+  { baseline, expect }: Call,
+  scope: Scope,
+  span: Span,
+  actual: string,
+): Failure | undefined {
+  const sought = soughtTexts(expect, scope).flatMap((text) => text.toLowerCase().split(/[^\w-]+/));
+  const isSought = (word: string): boolean =>
+    word.toLowerCase().split(/[^\w-]+/).every((part) => sought.includes(part));
+  if (baseline || words.some(isSought)) return undefined;
+  return failure(EXIT.failed, `${message}, so the error may be about that alone`, {
+    span,
+    actual,
+    cause: "check failed",
+    hint: `did you mean "${meant}"? If not, look for "${words[0]}" with contains, or send the call with request`,
+  });
+}
+
+function soughtTexts({ checks = [], outcome }: Partial<Expect> = {}, scope: Scope): string[] {
+  return [
+    ...checks.flatMap((check) =>
+      check.kind === "contains" || check.kind === "matches" || check.kind === "equals" ? check.text : []
+    ),
+    ...outcome?.error ? outcome.error.contains : [],
+  ].map((template) => expand(template, scope, true));
+}
