@@ -2,16 +2,16 @@
 import { failed, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
 import { abortFailure } from "../base/host.ts";
 import { textOf, tryParseJson } from "../base/json.ts";
-import { expand, isWhole } from "../expr/template.ts";
+import { expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
-import { paramProblems } from "../plan/params.ts";
-import type { Action, Plan, Step } from "../plan/plan.ts";
+import type { Action, Step } from "../plan/plan.ts";
 import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../plan/static_checks.ts";
 import { selects } from "../plan/walk.ts";
 import { newResult, runLeaf, withFailures } from "./actions.ts";
 import { holds } from "./expressions.ts";
+import { enterFile, motifScope } from "./file_scope.ts";
 import type { Frame, StepResult } from "./run.ts";
-import { isUnset, Scope } from "./scope.ts";
+import { isUnset } from "./scope.ts";
 
 /** How long `always` may go on once the run is stopped. */
 const CLEAN_UP_MS = 60_000;
@@ -72,7 +72,12 @@ export async function runSteps(steps: readonly Step[], frame: Frame): Promise<nu
 
 async function runIgnoring(step: Step, frame: Frame): Promise<number> {
   const report = (result: StepResult): void => frame.report(recover(result, "ignored"));
-  const outcome = await (step.loop ? runLoop : runOnce)(step, { ...frame, report, stopsAtFailure: false });
+  const outcome = await (step.loop ? runLoop : runOnce)(step, {
+    ...frame,
+    report,
+    stopsAtFailure: false,
+    bails: false,
+  });
   return outcome === FAILED ? PASSED : outcome;
 }
 
@@ -134,7 +139,7 @@ async function runRescuing({ block, rescue }: Action & { kind: "block" }, frame:
     if (held.length > 0 || result.status === "failed") held.push(result);
     else frame.report(result);
   };
-  let outcome = await runSteps(block, { ...frame, stopsAtFailure: true, report: hold });
+  let outcome = await runSteps(block, { ...frame, stopsAtFailure: true, bails: false, report: hold });
   const inBlock = held.length;
   if (outcome === FAILED && !frame.signal.aborted) {
     const rescued = await runSteps(rescue, { ...whole, stopsAtFailure: true, report: hold });
@@ -161,7 +166,13 @@ async function runAlways(steps: readonly Step[], frame: Frame): Promise<number> 
   else signal.addEventListener("abort", countDown);
   const report = (result: StepResult): void =>
     frame.report(result.status === "failed" ? { ...result, final: true } : result);
-  const outcome = await runSteps(steps, { ...frame, signal: overtime.signal, stopsAtFailure: false, report });
+  const outcome = await runSteps(steps, {
+    ...frame,
+    signal: overtime.signal,
+    stopsAtFailure: false,
+    bails: false,
+    report,
+  });
   signal.removeEventListener("abort", countDown);
   ended.abort();
   return outcome === PASSED ? PASSED : FINAL;
@@ -176,50 +187,16 @@ async function runBlock(action: Action & { kind: "block" }, frame: Frame): Promi
   return action.always.length > 0 ? Math.max(outcome, await runAlways(action.always, whole)) : outcome;
 }
 
-/** Makes a file's variables ready, and gives the frame for its steps. Throws where its params or secrets are wrong. */
-export function enterFile(plan: Plan, scope: Scope, frame: Frame, hint: (name: string) => string): Frame {
-  const problems = scope.learnSecrets().flatMap((error) => failuresOf(error));
-  try {
-    const given = (name: string): string | undefined => scope.given.variables.get(name);
-    problems.push(...paramProblems(plan.params, given, (name) => scope.get(name) !== undefined, hint));
-  } catch (error) {
-    if (!frame.run.policy.dryRun || !isUnset(error)) throw error;
-  }
-  if (problems.length > 0) throw new OcarinaError(problems);
-  const defaults = plan.defaults ? [{ settings: plan.defaults, scope }, ...frame.defaults] : frame.defaults;
-  return { ...frame, scope, defaults, stopsAtFailure: frame.run.policy.bail === true };
-}
-
-async function runMotif(step: Step, { plan, with: given }: Action & { kind: "motif" }, frame: Frame): Promise<number> {
-  const { scope: caller, run: { policy, host } } = frame;
+async function runMotif(step: Step, motif: Action & { kind: "motif" }, frame: Frame): Promise<number> {
   if (frame.motifDepth >= MAX_MOTIF_DEPTH) throw mistake(TOO_MANY_MOTIFS);
-  const values = new Map<string, string>();
-  // Each value is expanded when it is first read, so that one that goes unused needs no environment variable.
-  const get = (name: string): string | undefined => {
-    const value = given.get(name);
-    if (value && !values.has(name)) values.set(name, textOf(expandValue(value, caller)));
-    return values.get(name);
-  };
-  const scope = new Scope(
-    plan,
-    { variables: { get, keys: () => given.keys() }, tmpDir: caller.given.tmpDir },
-    host,
-    caller.warn,
-  );
-  const { echo } = step;
-  if (
-    echo &&
-    (caller.secretNames.has(echo) ||
-      caller.plan.secrets.some((secret) => isWhole(secret) && secret.text.slice(2, -2).trim() === echo))
-  ) {
-    scope.secretNames.add(plan.returns!.name);
-  }
+  const [{ plan }, { echo }] = [motif, step];
+  const scope = motifScope(motif, frame.scope, echo);
   const inner = { ...frame, trail: [...frame.trail, step], motifDepth: frame.motifDepth + 1 };
   const outcome = await runSteps(plan.steps, enterFile(plan, scope, inner, (name) => `give ${name} under with`));
   if (!echo) return outcome;
   const { name, span } = plan.returns!;
   const value = scope.get(name);
-  if (value !== undefined || policy.dryRun) caller.set(echo, value);
+  if (value !== undefined || frame.run.policy.dryRun) frame.scope.set(echo, value);
   else if (outcome === PASSED) throw scope.undefinedError(name, span);
   return outcome;
 }

@@ -5,18 +5,18 @@ import { paramProblems } from "../plan/params.ts";
 import type { RootPlan } from "../plan/plan.ts";
 import { expandServer } from "../plan/servers.ts";
 import { followVariables } from "../plan/variable_flow.ts";
+import { giveWithFlag } from "./file_scope.ts";
 import type { Policy, RunScope } from "./run.ts";
 import { isUnset, Scope } from "./scope.ts";
 
 /** Finds undefined variables, unset environment variables, wrong params and servers that no config names. */
 export function preflight(plan: RootPlan, variables: RunScope["variables"], policy: Policy, host: Host): Failure[] {
   const scope = new Scope(plan, { variables, tmpDir: () => "{{tmp_dir}}" }, host, () => {});
-  const hint = (name: string): string => `give it with -e ${name}=VALUE`;
   const params = paramProblems(
     plan.params,
     (name) => variables.get(name),
     (name) => plan.keys.has(name) || plan.params.some((each) => each.name === name && each.default !== undefined),
-    hint,
+    giveWithFlag,
   );
   const given = [...variables.keys(), ...plan.params.filter(({ required }) => required).map(({ name }) => name)];
   // A dry run needs no credentials, and shows unexpanded what it cannot know.

@@ -102,6 +102,8 @@ export interface Frame {
   motifDepth: number;
   /** Whether a failure ends the list of steps. */
   stopsAtFailure: boolean;
+  /** Whether `bail` applies: not to failures that may be recovered, nor to `always`. */
+  bails: boolean;
   signal: AbortSignal;
   report(result: StepResult): void;
 }

@@ -1,6 +1,7 @@
 /** The one engine. `play`, `hum`, `serve` and `load` all come through here. */
 import type { RootPlan } from "../plan/plan.ts";
-import { enterFile, PASSED, runSteps, tellError } from "./flow.ts";
+import { enterFile, giveWithFlag } from "./file_scope.ts";
+import { PASSED, runSteps, tellError } from "./flow.ts";
 import type { Frame, Run, RunOptions, RunOutcome } from "./run.ts";
 import { Scope } from "./scope.ts";
 
@@ -19,12 +20,13 @@ export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunO
     trail: [],
     motifDepth: 0,
     stopsAtFailure: false,
+    bails: policy.bail === true,
     signal,
     report: (result) => emit({ type: "step", result }),
   };
   let outcome: number;
   try {
-    outcome = await runSteps(plan.steps, enterFile(plan, scope, frame, (name) => `give it with -e ${name}=VALUE`));
+    outcome = await runSteps(plan.steps, enterFile(plan, scope, frame, giveWithFlag));
   } catch (error) {
     outcome = tellError(error, plan.steps[0], frame);
   }

@@ -1,0 +1,3 @@
+rondo:
+  - {assert: false}
+  - {name: "holds {{after}}", assert: true}
