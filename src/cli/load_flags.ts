@@ -10,12 +10,12 @@ import { shardOf } from "./shard_flag.ts";
 /** The flags. All shards of a run must be given the same. */
 export const PROFILE_FLAGS: Flag[] = [
   { name: "vus", value: "N", help: "Virtual users, each with its own connections (1)" },
-  { name: "duration", value: "TIME", help: "How long to measure (10s)" },
+  { name: "duration", value: "DURATION", help: "How long to measure (10s)" },
   { name: "iterations", value: "N", help: "Play the rondo this often in all, in place of --duration" },
   { name: "rate", value: "N/s", help: "Begin iterations on a schedule, and time them from when they were due" },
-  { name: "ramp", value: "TIME", help: "Raise the users or the rate evenly over this time" },
-  { name: "warmup", value: "TIME", help: "Run for this time before measuring" },
-  { name: "grace", value: "TIME", help: "How long iterations may run past the end (3s, or twice the slowest)" },
+  { name: "ramp", value: "DURATION", help: "Raise the users or the rate evenly over this time" },
+  { name: "warmup", value: "DURATION", help: "Run for this time before measuring" },
+  { name: "grace", value: "DURATION", help: "How long iterations may run past the end (3s, or twice the slowest)" },
   { name: "start-at", value: "TIME", help: "Connect, then wait until this RFC 3339 time or Unix second" },
 ];
 

@@ -2,6 +2,7 @@
 import { failuresOf, mistake, OcarinaError } from "../base/errors.ts";
 import { abortFailure, type Host } from "../base/host.ts";
 import { plural } from "../base/text.ts";
+import { parentOf } from "../base/traceparent.ts";
 import { preflight } from "../engine/preflight.ts";
 import { failedSuite, type RunResult } from "../engine/result.ts";
 import type { Policy } from "../engine/run.ts";
@@ -37,11 +38,7 @@ function policyOf(args: Args): Policy {
 
 function tracingOf({ env }: Host, policy: Policy): SuiteOptions["tracing"] {
   if (policy.dryRun || !(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT)) return undefined;
-  return {
-    traceId: /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})[\da-f]{16}-/.exec(
-      env.TRACEPARENT?.trim().toLowerCase() ?? "",
-    )?.[1],
-  };
+  return parentOf(env.TRACEPARENT);
 }
 
 async function openBaselines(

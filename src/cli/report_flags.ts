@@ -14,7 +14,7 @@ import { refuseToReplaceRondo } from "./overwrite.ts";
 
 /** The flags that choose reports. */
 export const REPORT_FLAGS: Flag[] = [
-  { name: "output", value: "FORMAT", choices: ["text", "json", "junit"], help: "What stdout holds (text)" },
+  { name: "output", value: "FORMAT", choices: ["text", "json", "junit"], help: "What goes to stdout" },
   {
     name: "report",
     value: "FORMAT=PATH",
@@ -97,13 +97,6 @@ function possibleReports(args: Args, host: Host): { reports: Reports; mistakes: 
   // A shard's JSON keeps the details for the page that `merge` may write.
   const details = formats.some((format) => format?.details || (format === FORMATS.get("json") && args.has("shard")));
   return { reports: { text: !machine, details, finish }, mistakes };
-}
-
-/** Reads the flags, and finds out before the run that each file can be written. */
-export function openReports(args: Args, host: Host): Reports {
-  const { reports, mistakes } = possibleReports(args, host);
-  if (mistakes.length > 0) throw new OcarinaError(mistakes);
-  return reports;
 }
 
 /** Runs a command's body and writes its reports. What it throws goes to stderr, and is a failed run in each report. */

@@ -1,6 +1,7 @@
 /** A run as OTLP spans, with OpenTelemetry's conventions for MCP. */
 import { randomId } from "../base/random_id.ts";
 import { cut } from "../base/text.ts";
+import { parentOf } from "../base/traceparent.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
 import type { Mask } from "./lines.ts";
 import { messageOfCase } from "./outcome.ts";
@@ -8,7 +9,6 @@ import { messageOfCase } from "./outcome.ts";
 const TEXT_LENGTH = 2000;
 const KIND = { internal: 1, client: 3 } as const;
 const STATUS = { unset: 0, ok: 1, error: 2 } as const;
-const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}/;
 
 type Values = Record<string, string | number | undefined>;
 type Attribute = { key: string; value: { stringValue: string } | { intValue: string } };
@@ -59,7 +59,7 @@ function caseValues(result: CaseResult): Values {
 /** Each suite's root span, under the span that `traceparent` names, and then its cases' spans. */
 export function* spansOf(run: RunResult, traceparent: string | undefined, redact: Mask): Generator<OtlpSpan> {
   const mask = (text: string): string => cut(redact(text), TEXT_LENGTH).toWellFormed();
-  const [, parentTrace, parentSpan] = TRACEPARENT.exec(traceparent?.trim().toLowerCase() ?? "") ?? [];
+  const { traceId: parentTrace, spanId: parentSpan } = parentOf(traceparent);
   for (const suite of run.suites) {
     const traceId = suite.traceId ?? parentTrace ?? randomId(16), rootId = randomId(8);
     const { total, passed, failed, skipped } = verdictOf([suite]);
