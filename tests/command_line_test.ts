@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
-import { assertExit, ocarina } from "./support/ocarina.ts";
+import { COMMANDS } from "../src/cli/commands.ts";
+import { assertExit, folder, ocarina } from "./support/ocarina.ts";
 
 Deno.test("the binary runs with no JavaScript runtime on PATH", async () => {
   const result = await ocarina(["--version"], { env: { PATH: "" } });
@@ -11,4 +12,38 @@ Deno.test("a misspelt command gets a did-you-mean", async () => {
   const result = await ocarina(["paly"]);
   assertExit(result, 2);
   assert.match(result.stderr, /did you mean "play"/);
+});
+
+Deno.test("every command has help with an example, and refuses an unknown flag alike", async () => {
+  for (const name of COMMANDS.keys()) {
+    const [help, wrong] = await Promise.all([ocarina([name, "--help"]), ocarina([name, "--hlep"])]);
+    assertExit(help, 0);
+    assert.match(help.stdout, new RegExp(`^Examples?:\\n.*ocarina ${name}`, "m"));
+    assertExit(wrong, 2);
+    assert.equal(wrong.stdout, "");
+    assert.match(wrong.stderr, /^error: unknown flag --hlep\n.*did you mean "--help"/);
+  }
+});
+
+Deno.test("a wrong flag is a failure in the JSON of every command that writes some", async () => {
+  for (const [name, { load }] of COMMANDS) {
+    if (!(await load()).command.flags.some((flag) => flag.name === "output")) continue;
+    const result = await ocarina([name, "--timout", "5s", "--output", "json", "x"]);
+    assertExit(result, 2);
+    assert.equal(JSON.parse(result.stdout).ok, false, name);
+    assert.match(result.stdout, /unknown flag --timout/);
+  }
+});
+
+Deno.test("a flag is not taken as the value of the flag before it", async () => {
+  using dir = folder({ "r.yaml": 'rondo: [{assert: "true"}]' });
+  const result = await dir.ocarina(["play", "r.yaml", "--skip-tags", "--snapshot"]);
+  assertExit(result, 2);
+  assert.match(result.stderr, /--skip-tags needs a value/);
+});
+
+Deno.test("asking hum for help behind a tool's name calls nothing", async () => {
+  const result = await ocarina(["hum", "no-such-server", "--", "delete_all", "--help"]);
+  assertExit(result, 2);
+  assert.match(result.stderr, /--help is no argument of a tool/);
 });

@@ -9,9 +9,11 @@ export class Args {
   /** The arguments that are no flags, up to SERVER. */
   readonly positionals: string[] = [];
   /** SERVER and every word after it, untouched. */
-  readonly server: string[] = [];
-  /** Words of the server's that are spelt like our own flags, and were probably meant for us. */
-  readonly lateFlags: string[] = [];
+  server: string[] = [];
+  /** Our own flags that stand among the server's words, and were probably meant for us. */
+  readonly lateFlags: Flag[] = [];
+  /** The first thing that is wrong with the command line. */
+  mistake?: unknown;
   readonly values = new Map<string, string[]>();
 
   /** Whether a flag was given. */
@@ -49,6 +51,12 @@ export class Args {
     throw mistake(`--${name} takes a percentage from 0 to 100, not "${text}"`);
   }
 
+  /** A flag's value in milliseconds, where 0 would leave no time at all. */
+  timeout(name: string): number | undefined {
+    if (this.duration(name) === 0) throw mistake(`--${name} must be above 0`);
+    return this.duration(name);
+  }
+
   /** A flag's value in milliseconds. */
   duration(name: string): number | undefined {
     const text = this.get(name);
@@ -72,6 +80,11 @@ function findFlag(word: string, flags: Flag[]): { flag: Flag; attached?: string 
   throw mistake(`unknown flag ${spelt}`, { hint: didYouMean(spelt, flags.map((each) => `--${each.name}`), "flags") });
 }
 
+/** An empty shell variable leaves `--skip-tags $TAGS --snapshot`, and the second flag must not become a value. */
+function isFlagOf(word: string | undefined, flags: Flag[]): boolean {
+  return word?.startsWith("--") === true && flags.some(({ name }) => word.split("=")[0] === `--${name}`);
+}
+
 function store(args: Args, flag: Flag, value: string | undefined): void {
   if (!flag.value) {
     if (value === "false") args.values.delete(flag.name);
@@ -80,42 +93,65 @@ function store(args: Args, flag: Flag, value: string | undefined): void {
     return;
   }
   if (value === undefined) throw mistake(`--${flag.name} needs a value: --${flag.name} ${flag.value}`);
+  if (value === "" && /^(FILE|DIR)$/.test(flag.value)) throw mistake(`--${flag.name} is empty, and needs a path`);
   if (flag.choices && !flag.choices.includes(value)) {
     throw mistake(`--${flag.name} cannot be "${value}"`, { hint: `it takes ${flag.choices.join(", ")}` });
   }
   if (!flag.repeat && args.has(flag.name) && args.get(flag.name) !== value) {
     throw mistake(`--${flag.name} is given twice, and takes one value`);
   }
-  args.values.set(flag.name, [...args.all(flag.name), value]);
+  (args.values.get(flag.name) ?? args.values.set(flag.name, []).get(flag.name)!).push(value);
 }
 
-/** Reads the words after a command's name. A URL takes no arguments, so our flags may follow one. */
-export function parseArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
+/** Takes the words of a server's command. A last `--out FILE` is still ours. */
+function storeCommand(args: Args, words: string[], flags: Flag[], fenced: boolean): void {
+  const out = flags.find((each) => each.name === "out");
+  if (out && words.length > 2 && words.at(-2) === "--out") store(args, out, words.splice(-2)[1]);
+  else if (out && words.length > 1 && words.at(-1)!.startsWith("--out=")) store(args, out, words.pop()!.slice(6));
+  args.server = words;
+  for (const [index, word] of fenced ? [] : words.entries()) {
+    if (word === "--") break;
+    const [name, value = words[index + 1]] = word.split("=");
+    const flag = flags.find((each) => name === `--${each.name}`);
+    // With a value that ours cannot take, as in `--protocol http`, it can only be the server's.
+    if (flag && (flag.choices?.includes(value) ?? true)) args.lateFlags.push(flag);
+  }
+}
+
+/** Reads the words after a command's name, and keeps the first mistake. Our flags may follow a URL. */
+export function readArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
   const args = new Args();
   const flags = [...command.flags, HELP_FLAG];
   let onlyPositionals = false;
   for (let index = 0; index < words.length; index++) {
     const word = words[index];
-    if (word === "--" && args.server.length > 0) {
-      args.server.push(...words.slice(index));
-      break;
-    } else if (word === "--" && !onlyPositionals) onlyPositionals = true;
-    else if (word.length > 1 && word.startsWith("-") && !onlyPositionals) {
-      const { flag, attached } = findFlag(word, flags);
-      store(args, flag, attached ?? (flag.value ? words[++index] : undefined));
-    } else if (args.positionals.length !== command.serverAt) args.positionals.push(word);
-    else if (args.server.length > 0 || /^https?:\/\//i.test(word)) args.server.push(word);
-    else {
-      args.server.push(...words.slice(index));
-      const out = flags.find((each) => each.name === "out");
-      if (out && args.server.length > 2 && args.server.at(-2) === "--out") store(args, out, args.server.splice(-2)[1]);
-      const end = args.server.indexOf("--");
-      const given = (onlyPositionals ? [] : args.server.slice(0, end < 0 ? undefined : end)).map((each) =>
-        each.split("=")[0]
-      );
-      args.lateFlags.push(...given.filter((each) => flags.some((flag) => each === `--${flag.name}`)));
-      break;
+    try {
+      if (word === "--" && args.server.length > 0) {
+        args.server = [...args.server, ...words.slice(index)];
+        break;
+      } else if (word === "--" && !onlyPositionals) onlyPositionals = true;
+      else if (word.length > 1 && word.startsWith("-") && !onlyPositionals) {
+        const { flag, attached } = findFlag(word, flags);
+        const next = attached === undefined && flag.value && !isFlagOf(words[index + 1], flags);
+        store(args, flag, next ? words[++index] : attached);
+      } // After a mistake this may be an unknown flag's value, and the flags behind it still say where reports go.
+      else if (args.positionals.length !== command.serverAt || args.mistake) args.positionals.push(word);
+      else if (args.server.length > 0 || /^https?:\/\//i.test(word)) args.server.push(word);
+      else {
+        const rest = words.slice(index);
+        index = words.length;
+        storeCommand(args, rest, flags, onlyPositionals);
+      }
+    } catch (error) {
+      args.mistake ??= error;
     }
   }
+  return args;
+}
+
+/** As {@link readArgs}, and throws the mistake. */
+export function parseArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
+  const args = readArgs(words, command);
+  if (args.mistake) throw args.mistake;
   return args;
 }

@@ -12,6 +12,8 @@ export interface Flag {
   /** Whether it may be given more than once. */
   repeat?: boolean;
   choices?: readonly string[];
+  /** Without it a run may pass that should fail, so among a server's words it is a mistake, not just a warning. */
+  gate?: boolean;
   help: string;
 }
 
@@ -24,6 +26,8 @@ export interface Command {
   flags: Flag[];
   /** How many arguments come before SERVER, where the command takes one. The words from there on are the server's. */
   serverAt?: number;
+  /** Tells of a mistake in the command line in the formats that it asks for. The default is stderr alone. */
+  refuse?(error: unknown, args: Args, host: Host): Promise<number>;
   /** Gives the exit status. A thrown `OcarinaError` is shown, and gives its own. */
   run(args: Args, host: Host): Promise<number>;
 }

@@ -16,12 +16,18 @@ function rejoined(pieces: string[]): string[] {
   }, []);
 }
 
+/** How a script's words differ from the command line's. Windows PowerShell drops an empty one, so each has a mark. */
+const WORDS_OF: Record<string, ((words: string[]) => string[]) | undefined> = {
+  bash: rejoined,
+  powershell: (words) => words.map((word) => word.slice(1)),
+};
+
 /** What a script reads: the kind of offer, then a line for each word. */
-function answer(shell: string, offer: Offer): string[] {
+function answer(shell: string, offer: Offer, described: boolean): string[] {
   if (typeof offer === "string") return [offer];
   const lines = offer.map(({ word, help }) => {
     if (shell === "bash") return word.replace(/^.*=/, "");
-    return help ? `${word}${shell === "zsh" ? ":" : "\t"}${help}` : word;
+    return help && described ? `${word}${shell === "zsh" ? ":" : "\t"}${help}` : word;
   });
   return ["words", ...lines];
 }
@@ -31,10 +37,14 @@ async function run(args: Args, host: Host): Promise<number> {
   const script = SCRIPTS.get(shell);
   if (shell === undefined) throw mistake(`completion needs a shell: ${[...SCRIPTS.keys()].join(", ")}`);
   if (!script) throw mistake(`no completion for "${shell}"`, { hint: didYouMean(shell, SCRIPTS.keys(), "shells") });
+  const described = !args.has("no-descriptions");
   if (!args.has("words")) {
     if (words.length > 0) throw mistake(`completion takes one shell, and "${words[0]}" follows it`);
-    host.stdout.write(script);
-  } else host.stdout.write(answer(shell, await offerFor(shell === "bash" ? rejoined(words) : words)).join("\n") + "\n");
+    host.stdout.write(described ? script : script.replace(" --words ", " --no-descriptions --words "));
+    return EXIT.ok;
+  }
+  const offer = await offerFor(WORDS_OF[shell]?.(words) ?? words);
+  host.stdout.write(`${answer(shell, offer, described).join("\n")}\n`);
   return EXIT.ok;
 }
 
@@ -46,7 +56,11 @@ export const command: Command = {
     `eval "$(ocarina completion bash)"    # in ~/.bashrc`,
     `eval "$(ocarina completion zsh)"     # in ~/.zshrc, after compinit`,
     "ocarina completion fish > ~/.config/fish/completions/ocarina.fish",
+    "ocarina completion powershell | Out-String | Invoke-Expression    # in $PROFILE",
   ],
-  flags: [{ name: "words", help: "For the script's own use: complete the last of the words after --" }],
+  flags: [
+    { name: "no-descriptions", help: "Offer words without their help" },
+    { name: "words", help: "For the script's own use: complete the last of the words after --" },
+  ],
   run,
 };

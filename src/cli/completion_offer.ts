@@ -1,5 +1,5 @@
 /** What may come next on a command line, from the command definitions and the parser that will read it. */
-import { type Args, HELP_FLAG, parseArgs } from "./args.ts";
+import { HELP_FLAG, readArgs } from "./args.ts";
 import type { Command, Flag } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 
@@ -21,34 +21,26 @@ function valuesOf(flag: Flag, typed: string, prefix = ""): Offer {
   return /^(FILE|DIR|PATH)$/.test(placeholder) ? "files" : [];
 }
 
-function parsed(words: string[], command: Command): Args | undefined {
-  try {
-    return parseArgs(words, command);
-  } catch {
-    return undefined;
-  }
-}
-
 function withinCommand(command: Command, before: string[], typed: string): Offer {
   const flags = [...command.flags, HELP_FLAG];
   const named = (word = ""): Flag | undefined =>
     flags.find((flag) => word === `--${flag.name}` || (flag.short && word === `-${flag.short}`));
   const waiting = named(before.at(-1))?.value ? named(before.at(-1)) : undefined;
-  const args = parsed(waiting ? before.slice(0, -1) : before, command);
-  const server = args?.server[0];
+  const args = readArgs(waiting ? before.slice(0, -1) : before, command);
+  const server = args.server[0];
   if (server !== undefined && !/^https?:\/\//i.test(server)) return "files";
   if (waiting) return valuesOf(waiting, typed);
   if (typed.startsWith("-") && !before.includes("--")) {
     const [, name, value] = /^(--[^=]+)=(.*)$/.exec(typed) ?? [];
     const attached = named(name);
     if (attached) return valuesOf(attached, value, `${name}=`);
-    return flags.filter((flag) => flag.repeat || !args?.has(flag.name))
+    return flags.filter((flag) => flag.repeat || !args.has(flag.name))
       .map((flag) => ({ word: `--${flag.name}`, help: flag.help }));
   }
   if (server !== undefined) return [];
-  if (args && args.positionals.length === command.serverAt) return typed.includes("/") ? "files" : "programs";
+  if (args.positionals.length === command.serverAt) return typed.includes("/") ? "files" : "programs";
   if (/^[a-z|]+$/.test(command.usage)) {
-    return args?.positionals.length ? [] : command.usage.split("|").map((word) => ({ word }));
+    return args.positionals.length ? [] : command.usage.split("|").map((word) => ({ word }));
   }
   return /^(URL)?$/.test(command.usage) ? [] : "files";
 }

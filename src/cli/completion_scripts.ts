@@ -46,5 +46,32 @@ complete -c ocarina -f -a '(__ocarina_words)'
 complete -c ocarina -F -n 'test (__ocarina_answer)[1] = files'
 `;
 
+const POWERSHELL = `# Completion for ocarina in PowerShell.
+Register-ArgumentCompleter -Native -CommandName ocarina, ocarina.exe -ScriptBlock {
+  param($typed, $command, $cursor)
+  $before = $command.CommandElements | Select-Object -Skip 1 | Where-Object { $_.Extent.EndOffset -lt $cursor } |
+    ForEach-Object { if ($_.StringConstantType) { $_.Value } else { $_.Extent.Text } }
+  $words = @(@($before) + $typed | ForEach-Object { ":$_" })
+  $kind, $lines = @(ocarina completion powershell --words '--' @words 2>$null)
+  # Where a completer gives nothing, PowerShell completes files.
+  if ($kind -eq 'programs') {
+    [System.Management.Automation.CompletionCompleters]::CompleteCommand($typed, $null, 'Application')
+  } elseif ($kind -eq 'files' -and $typed -match '^(.*=)(.*)$') {
+    $prefix = $Matches[1]
+    [System.Management.Automation.CompletionCompleters]::CompleteFilename($Matches[2]) |
+      ForEach-Object { $prefix + $_.CompletionText }
+  } else {
+    foreach ($line in $lines) {
+      $word, $help = $line -split "\`t", 2
+      if (-not $help) { $help = $word }
+      [System.Management.Automation.CompletionResult]::new($word, $word, 'ParameterValue', $help)
+    }
+  }
+}
+`;
+
 /** The script of each shell. */
-export const SCRIPTS: ReadonlyMap<string, string> = new Map([["bash", BASH], ["zsh", ZSH], ["fish", FISH]]);
+export const SCRIPTS: ReadonlyMap<string, string> = new Map([["bash", BASH], ["zsh", ZSH], ["fish", FISH], [
+  "powershell",
+  POWERSHELL,
+]]);

@@ -15,13 +15,14 @@ import { inertInLog } from "../report/lines.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
 import { DATA_FLAG, dataRows, RONDO_FLAGS, rondoInputs, rowVariables, warnOfInputs } from "./rondo_flags.ts";
+import { jsonText } from "./json_text.ts";
 import { openSessions } from "./server_flags.ts";
 
 /** Their common flags. */
 export const CONTRACT_FLAGS: Flag[] = [
   ...RONDO_FLAGS,
   DATA_FLAG,
-  { name: "output", value: "FORMAT", choices: ["text", "json"], help: "What goes to stdout (text)" },
+  { name: "output", value: "FORMAT", choices: ["text", "json"], help: "What goes to stdout" },
 ];
 
 /** The rondos of a command line. */
@@ -70,31 +71,33 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
   return { plans, given: [...inputs.variables.keys(), ...rows?.columns ?? []], warnings, outlines, live, tmpDir };
 }
 
-/** Loads the rondos, runs `body` and writes its result. With `--output json`, stdout has JSON whatever went wrong. */
+function writeResult({ exit, text, json, errors = [] }: Result, args: Args, host: Host): number {
+  if (errors.length > 0) writeErrors(errors, host);
+  const report = { version: 1, ok: exit === 0, errors: errors.map((each) => failureJson(each, host)), ...json };
+  host.stdout.write(args.get("output") === "json" ? jsonText(report) : inertInLog(text, host.env));
+  return exit;
+}
+
+/** Ends in an error. With `--output json`, stdout has JSON whatever went wrong. */
+export function refuse(error: unknown, args: Args, host: Host): Promise<number> {
+  const errors = failuresOf(error);
+  return Promise.resolve(writeResult({ exit: exitOf(errors), text: "", json: {}, errors }, args, host));
+}
+
+/** Loads the rondos, runs `body` and writes its result. */
 export async function withRondos(
   args: Args,
   host: Host,
   body: (subjects: Subjects) => Promise<Result>,
 ): Promise<number> {
   const tmpDir = new TmpDir(host.env);
-  let result: Result;
   try {
-    result = await body(await subjectsOf(args, host, tmpDir));
+    return writeResult(await body(await subjectsOf(args, host, tmpDir)), args, host);
   } catch (error) {
-    const errors = failuresOf(error);
-    result = { exit: exitOf(errors), text: "", json: {}, errors };
+    return refuse(error, args, host);
   } finally {
     tmpDir.remove();
   }
-  const { exit, text, json, errors = [] } = result;
-  if (errors.length > 0) writeErrors(errors, host);
-  if (args.get("output") !== "json") host.stdout.write(inertInLog(text, host.env));
-  else {
-    const report = { version: 1, ok: exit === 0, errors: errors.map((each) => failureJson(each, host)), ...json };
-    const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    host.stdout.write(`${JSON.stringify(report, null, 2).replace(/[\x7f-\x9f]/g, escape)}\n`);
-  }
-  return exit;
 }
 
 /** Findings as a result: mistakes and missing servers go to stderr, the rest to stdout above `summary`. */

@@ -6,7 +6,15 @@ import { Coverage, type ListCoverage } from "../contract/coverage.ts";
 import { Inspection } from "../contract/inspection.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { CONTRACT_FLAGS, findingsResult, type Result, type Subjects, tally, withRondos } from "./contract_flags.ts";
+import {
+  CONTRACT_FLAGS,
+  findingsResult,
+  refuse,
+  type Result,
+  type Subjects,
+  tally,
+  withRondos,
+} from "./contract_flags.ts";
 
 function listText({ server, kind, used, total, unused }: ListCoverage): string {
   const heading = `${kind}s${server === "default" ? "" : ` of ${oneLine(server)}`}: ${used} of ${total} used\n`;
@@ -46,5 +54,6 @@ export const command: Command = {
     "uses. It calls no tool.",
   examples: ["ocarina diff smoke.yaml", "ocarina diff tests --min-coverage 80"],
   flags: [{ name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" }, ...CONTRACT_FLAGS],
+  refuse,
   run: (args, host) => withRondos(args, host, (subjects) => diff(subjects, args, host)),
 };

@@ -29,7 +29,7 @@ Run "ocarina COMMAND --help" for a command's flags, and "ocarina --version" for 
 export function commandHelp(name: string, command: Command): string {
   const flags = [...command.flags, HELP_FLAG].map((flag): [string, string] => [
     `${flag.short ? `-${flag.short},` : "   "} --${flag.name}${flag.value ? ` ${flag.value}` : ""}`,
-    flag.help + (flag.choices ? ` (${flag.choices.join(", ")})` : "") + (flag.repeat ? "; may be repeated" : ""),
+    flag.help + (flag.choices ? `: ${flag.choices.join(", ")}` : "") + (flag.repeat ? "; may be repeated" : ""),
   ]);
   return `${command.description}
 

@@ -10,6 +10,7 @@ import { viewOf } from "../mcp/schema_view.ts";
 import { oneCallPlan } from "../plan/one_call.ts";
 import { type Args, parseArgs } from "./args.ts";
 import type { Command } from "./command.ts";
+import { jsonText } from "./json_text.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
 
 /** Texts take their type from the tool's schema; JSON is sent as it is. */
@@ -49,10 +50,7 @@ function show({ output = "", exchange }: StepResult, listed: boolean, args: Args
   const { result, error } = exchange?.reply ?? {};
   const raw = result ?? (error && { error });
   if (args.has("json")) {
-    const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-    if (raw) {
-      host.stdout.write(`${JSON.stringify(host.redactor.maskJson(raw), null, 2).replace(/[\x7f-\x9f]/g, escape)}\n`);
-    }
+    if (raw) host.stdout.write(jsonText(host.redactor.maskJson(raw)));
   } else if (result && listed) host.stdout.write(toolLines(result.tools as JsonObject[], host));
   else if (result && output === "") host.stderr.write("the tool returned no output\n");
   else if (result) {
@@ -64,6 +62,9 @@ async function run(args: Args, host: Host): Promise<number> {
   // The server's own arguments may hold a `--`, and a tool's never do.
   const at = args.server.lastIndexOf("--");
   const call = parseArgs(at < 0 ? [] : args.server.slice(at + 1), { flags: command.flags });
+  if (call.has("help")) {
+    throw mistake("--help is no argument of a tool", { hint: "hum SERVER lists the tools and theirs" });
+  }
   for (const [name, values] of call.values) args.values.set(name, [...args.all(name), ...values]);
   const spec = serverFromArgs(args, host, at < 0 ? args.server : args.server.slice(0, at));
   const [tool, ...pairs] = call.positionals;

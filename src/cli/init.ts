@@ -37,7 +37,7 @@ async function run(args: Args, host: Host): Promise<number> {
   learnSecrets(args.server, host);
   const [spec, out] = [serverFromArgs(args, host), args.get("out") ?? "rondo.yaml"];
   if (existsSync(out)) throw mistake(`${out} exists already`, { hint: "name another file with --out" });
-  if (args.duration("timeout") === 0) throw mistake("--timeout must be above 0");
+  args.timeout("timeout");
   assertWritable(out);
   const near = schemaNear(out);
   const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${near ?? SCHEMA_FILE}`];

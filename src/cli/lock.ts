@@ -11,7 +11,7 @@ import { type Contract, contractOf, LOCKED_KINDS } from "../contract/lock_form.t
 import type { Catalog } from "../mcp/catalog.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { CONTRACT_FLAGS, type Result, type Subjects, withRondos } from "./contract_flags.ts";
+import { CONTRACT_FLAGS, refuse, type Result, type Subjects, withRondos } from "./contract_flags.ts";
 import { driftTally, driftText } from "./lock_text.ts";
 import { refuseToReplaceRondo } from "./overwrite.ts";
 
@@ -127,5 +127,6 @@ export const command: Command = {
     { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock)" },
     ...CONTRACT_FLAGS,
   ],
+  refuse,
   run,
 };

@@ -4,9 +4,19 @@ import { causeOf } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { VERSION } from "../base/version.ts";
-import { parseArgs } from "./args.ts";
+import { type Args, readArgs } from "./args.ts";
 import { COMMANDS } from "./commands.ts";
 import { processHost } from "./process_host.ts";
+
+/** Warns of our flags among a server's words, and gives the mistake where a gate would be off. */
+function lateGate({ lateFlags }: Args, host: Host): Error | undefined {
+  const hint = "put Ocarina's flags first, or -- before the command";
+  const gate = lateFlags.find((flag) => flag.gate);
+  if (gate) return mistake(`--${gate.name} follows the server's command, so only the server would get it`, { hint });
+  for (const { name } of lateFlags) {
+    host.warn(`--${name} follows the server's command, so it goes to the server; ${hint}`);
+  }
+}
 
 async function dispatch(words: string[], host: Host): Promise<number> {
   const [name, ...rest] = words[0] === "help" && words.length > 1 ? [words[1], "--help"] : words;
@@ -21,15 +31,21 @@ async function dispatch(words: string[], host: Host): Promise<number> {
   if (name === "--trace" && rest.length > 0) return dispatch([rest[0], name, ...rest.slice(1)], host);
   const entry = COMMANDS.get(name);
   if (!entry) {
-    const hint = /\.ya?ml$/.test(name) ? `run: ocarina play ${name}` : didYouMean(name, COMMANDS.keys(), "commands");
+    const hint = name.startsWith("-")
+      ? "flags follow the command: ocarina COMMAND [FLAGS]"
+      : /\.ya?ml$/.test(name)
+      ? `run: ocarina play ${name}`
+      : didYouMean(name, COMMANDS.keys(), "commands");
     throw mistake(`unknown command "${name}"`, { hint });
   }
   const { command } = await entry.load();
-  const args = parseArgs(rest, command);
-  for (const flag of args.lateFlags) {
-    host.warn(
-      `${flag} follows the server's command, so it goes to the server; put Ocarina's flags first, or -- before the command`,
-    );
+  const args = readArgs(rest, command);
+  const error = args.mistake ?? lateGate(args, host);
+  if (error) {
+    if (command.refuse) return command.refuse(error, args, host);
+    if (!command.flags.some((flag) => flag.name === "report")) throw error;
+    // A report that an earlier run left green must not outlive this one.
+    return (await import("./report_flags.ts")).withReports(args, host, name, () => Promise.reject(error));
   }
   if (!args.has("help")) return await command.run(args, host);
   host.stdout.write((await import("./help.ts")).commandHelp(name, command));

@@ -9,7 +9,15 @@ import { followVariables } from "../plan/variable_flow.ts";
 import { walk } from "../plan/walk.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { CONTRACT_FLAGS, findingsResult, type Result, type Subjects, tally, withRondos } from "./contract_flags.ts";
+import {
+  CONTRACT_FLAGS,
+  findingsResult,
+  refuse,
+  type Result,
+  type Subjects,
+  tally,
+  withRondos,
+} from "./contract_flags.ts";
 
 /** Finds variables that are read where nothing has set them. Params are for the caller to give. */
 function checkFlow(plan: RootPlan, given: string[], env: Host["env"] | undefined, findings: Findings): void {
@@ -64,5 +72,6 @@ export const command: Command = {
     { name: "offline", help: "Start no server, and need no environment variable" },
     ...CONTRACT_FLAGS,
   ],
+  refuse,
   run: (args, host) => withRondos(args, host, (subjects) => validate(subjects, args, host)),
 };
