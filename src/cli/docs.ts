@@ -4,20 +4,19 @@ import { EXIT } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { printable } from "../base/text.ts";
 import { contentsOf, referenceOf } from "../generate/reference.ts";
-import { learnSecrets } from "../generate/server_block.ts";
 import { readCatalog } from "../mcp/catalog.ts";
 import { inertInLog } from "../report/lines.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { refuseToReplaceRondo } from "./overwrite.ts";
+import { refuseToReplaceRondo, refuseToReplaceServer } from "./overwrite.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
-  learnSecrets(args.server, host);
   const [spec, out] = [serverFromArgs(args, host), args.get("out")];
   if (out !== undefined) {
     assertWritable(out);
     refuseToReplaceRondo(out);
+    refuseToReplaceServer(out, spec);
   }
   const sessions = openSessions(args, host);
   try {

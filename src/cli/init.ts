@@ -7,12 +7,13 @@ import type { Host } from "../base/host.ts";
 import { plural, printable } from "../base/text.ts";
 import { editorSchemaText, SCHEMA_FILE } from "../generate/editor_schema.ts";
 import { type FirstRondo, firstRondo } from "../generate/first_rondo.ts";
-import { learnSecrets, serverBlock } from "../generate/server_block.ts";
 import { readCatalog } from "../mcp/catalog.ts";
+import { serverFields } from "../plan/server_fields.ts";
 import { statusLine } from "../report/status_line.ts";
+import { SecretTemplates } from "../rondo/secret_templates.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
+import { configuredName, openSessions, SERVER_FLAGS, serverFromArgs } from "./server_flags.ts";
 
 /** The way to an editor schema that is there already: beside the rondo, or above it in the same repository. */
 function schemaNear(rondo: string): string | undefined {
@@ -34,21 +35,19 @@ function summary(out: string, { steps, toolsCalled, toolsLeft }: FirstRondo): st
 }
 
 async function run(args: Args, host: Host): Promise<number> {
-  learnSecrets(args.server, host);
   const [spec, out] = [serverFromArgs(args, host), args.get("out") ?? "rondo.yaml"];
   if (existsSync(out)) throw mistake(`${out} exists already`, { hint: "name another file with --out" });
   args.timeout("timeout");
   assertWritable(out);
-  const near = schemaNear(out);
-  const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${near ?? SCHEMA_FILE}`];
-  const isNamed = spec.name === args.server[0] && !args.has("header") && !args.has("protocol");
+  const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${schemaNear(out) ?? SCHEMA_FILE}`];
   const sessions = openSessions(args, host);
   const line = statusLine(host);
   const lines: string[] = [];
   try {
     const session = await sessions.get(spec, {}, host.signal);
-    const { block, unset } = serverBlock(spec, isNamed ? spec.name : undefined, host);
-    const needs = unset.map((name) => `set ${name} before playing: it stands for a secret under server`);
+    const secrets = new SecretTemplates(host, host.env);
+    const block = configuredName(spec, args) ?? secrets.of(serverFields(spec));
+    const needs = secrets.invented.map((name) => `set ${name} before playing: it stands for a secret under server`);
     const progress = (done: number, total: number): void => line.progress(done, total, "trying what is read-only");
     const bench = { host, spec, sessions, progress, timeout: args.get("timeout") ?? "5s" };
     const rondo = await firstRondo(
@@ -58,13 +57,14 @@ async function run(args: Args, host: Host): Promise<number> {
       await readCatalog(session, host),
       bench,
     );
-    writeAtomically(out, rondo.text, { exclusive: true });
-    lines.push(summary(out, rondo));
-    if (head.length > 0 && near === undefined) {
+    // The schema goes first: after a kill between the two, the same command can be run again.
+    if (head.length > 0 && schemaNear(out) === undefined) {
       const path = join(dirname(out), SCHEMA_FILE);
       writeAtomically(path, editorSchemaText(), { exclusive: true });
       lines.push(`wrote ${path}: completion and checks in editors (--no-schema leaves it out)`);
     }
+    writeAtomically(out, rondo.text, { exclusive: true });
+    lines.unshift(summary(out, rondo));
     lines.push(...needs, `next: ocarina play ${shellWord(out)}`);
   } finally {
     line.clear();

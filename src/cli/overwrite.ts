@@ -1,18 +1,44 @@
-/** A guard for flags that name a file to write. */
-import { statSync } from "node:fs";
+/** Guards for the files that a command line names to write: a slip of the hand should not cost a user's work. */
+import { realpathSync, statSync } from "node:fs";
+import { resolve } from "node:path";
 import { mistake } from "../base/errors.ts";
 import { readSource } from "../base/files.ts";
+import type { ServerSpec } from "../mcp/types.ts";
 
-function textOfYaml(path: string): string {
+function holdsRondo(path: string): boolean {
   try {
-    return /\.ya?ml$/i.test(path) && statSync(path).isFile() ? readSource(path).text : "";
+    return statSync(path).isFile() && /^"?(rondo|steps|tasks)"? *:/m.test(readSource(path).text);
   } catch {
-    return "";
+    return false;
   }
 }
 
-/** Refuses a path at which there is a rondo: a slip of the hand should not cost a user's tests. */
+function realPath(path: string): string {
+  try {
+    return realpathSync(path);
+  } catch {
+    return resolve(path);
+  }
+}
+
+/** Refuses a path at which there is a rondo. */
 export function refuseToReplaceRondo(path: string): void {
-  if (!/^(rondo|steps|tasks) *:/m.test(textOfYaml(path))) return;
+  if (!/\.ya?ml$/i.test(path) || !holdsRondo(path)) return;
   throw mistake(`${path} is a rondo, and would be replaced`, { hint: "choose another path" });
+}
+
+/** Refuses a path that the server's command names, such as its script. */
+export function refuseToReplaceServer(path: string, spec: ServerSpec, hint = "choose another path"): void {
+  if (spec.transport !== "stdio") return;
+  const words = [spec.command, ...spec.args].flatMap((word) => [word, word.replace(/^-[^=]*=/, "")]);
+  if (!words.map((word) => realPath(resolve(spec.cwd ?? "", word))).includes(realPath(path))) return;
+  throw mistake(`${path} is part of the server's command, and would be replaced`, { hint });
+}
+
+/** Refuses a path that holds something else than a recording could. */
+export function refuseToRecordOver(path: string, spec: ServerSpec): void {
+  const hint = "the file to record to comes first: ocarina record OUT.yaml SERVER";
+  refuseToReplaceServer(path, spec, hint);
+  if (/\.(ya?ml|json)$/i.test(path) || !statSync(path, { throwIfNoEntry: false })?.size || holdsRondo(path)) return;
+  throw mistake(`${path} is not a rondo, and recording would replace it`, { hint });
 }

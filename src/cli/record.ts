@@ -6,15 +6,15 @@ import { proxy } from "../recording/proxy.ts";
 import { Recorder } from "../recording/recorder.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
+import { refuseToRecordOver } from "./overwrite.ts";
+import { configuredName, SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
   const [out] = args.positionals;
   if (!out) throw mistake("no file to record to is given", { hint: "run: ocarina record OUT.yaml SERVER" });
-  const spec = serverFromArgs(args, host);
-  const byName = args.server.length === 1 && spec.name === args.server[0] && !args.has("header") && !spec.protocol;
-  const configured = byName ? spec.name : undefined;
+  const spec = serverFromArgs(args, host), configured = configuredName(spec, args);
   const recorder = new Recorder({ out, spec, configured, withResults: !args.has("no-result"), host });
+  refuseToRecordOver(out, spec);
   try {
     await proxy(spec, recorder.traffic, { host, trace: traceOf(args, host) });
   } finally {

@@ -1,6 +1,7 @@
 /** SERVER on a command line, and the flags that go with any server. */
 import { mistake } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
+import { secretsIn } from "../base/redactor_names.ts";
 import { cut, printable } from "../base/text.ts";
 import { isUrl, namedServer } from "../mcp/named_servers.ts";
 import { type ConnectOptions, type Revision, REVISIONS, type ServerSpec } from "../mcp/types.ts";
@@ -42,12 +43,23 @@ function headersOf(args: Args): Record<string, string> {
   );
 }
 
+/** Tells the redactor of the secrets in a server's words: `--api-key X`, `--token=X`, `TOKEN=X` and `?key=X`. */
+function learnSecrets(words: readonly string[], host: Host): void {
+  words.forEach((word, index) => {
+    const flag = /^--?[\w-]+$/.exec(words[index - 1] ?? "");
+    const pairs = [...word.matchAll(/(?:^|[?&])([\w-]+)(?:=|: )([^&]+)/g)].map(([, name, value]) => [name, value]);
+    for (const [name, value] of flag && !word.startsWith("-") ? [...pairs, [flag[0], word]] : pairs) {
+      for (const secret of secretsIn(name, value)) host.redactor.add(secret, `the value of ${name}`);
+    }
+    host.redactor.addUrlPasswords(word);
+  });
+}
+
 function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpec {
   if (!isUrl(first)) {
     const named = rest.length === 0 ? namedServer(first, host.env, false) : undefined;
     return named ?? { name: "default", transport: "stdio", command: first, args: rest };
   }
-  host.redactor.addUrlPasswords(first);
   if (rest.length > 0) throw mistake(`a URL takes no arguments, and "${rest[0]}" follows it`);
   if (!URL.canParse(first)) throw mistake(`"${first}" is not a valid URL`);
   return { name: "default", transport: "http", url: first };
@@ -58,12 +70,18 @@ export function serverFromArgs(args: Args, host: Host, words: readonly string[] 
   if (!words[0]) {
     throw mistake("no server is given", { hint: "name a command with its arguments, a configured server or a URL" });
   }
+  learnSecrets(words, host);
   const spec = { ...specOfWords(words, host), protocol: args.get("protocol") as Revision | undefined };
   if (!args.has("header")) return spec;
   const headers = headersOf(args);
   host.redactor.addNamed(headers);
   if (spec.transport === "stdio") throw mistake("--header is for a server at a URL");
   return { ...spec, headers: { ...spec.headers, ...headers } };
+}
+
+/** The configured name to write into a rondo, where SERVER is one and no flag adds to it. */
+export function configuredName(spec: ServerSpec, args: Args): string | undefined {
+  return spec.name === args.server[0] && !args.has("header") && !args.has("protocol") ? spec.name : undefined;
 }
 
 /** What `--trace` asks for. */

@@ -1,9 +1,10 @@
 /** Holds one call against what its server offers. */
 import { EXIT, failure, type FailureDetails } from "../base/errors.ts";
-import { isObject, type JsonObject, sortedJson } from "../base/json.ts";
+import { isObject, sortedJson } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { constantOf } from "../expr/template.ts";
 import { type Catalog, LISTS } from "../mcp/catalog.ts";
+import { promptSchema } from "../mcp/schema_prompt.ts";
 import { viewOf } from "../mcp/schema_view.ts";
 import type { ListKind } from "../mcp/types.ts";
 import { checkArguments } from "./argument_checks.ts";
@@ -69,19 +70,6 @@ export function itemOf(call: PlannedCall, catalog: Catalog): Item | undefined {
   return kind && find(kind, name, catalog);
 }
 
-const promptSchemas = new WeakMap<JsonObject, JsonObject>();
-
-/** A prompt's arguments as a schema. They go out as text, whatever they are in the file. */
-function promptSchema(prompt: JsonObject): JsonObject {
-  const all = Array.isArray(prompt.arguments) ? prompt.arguments.filter(isObject) : [];
-  return promptSchemas.get(prompt) ?? promptSchemas.set(prompt, {
-    properties: Object.fromEntries(
-      all.map(({ name, description }) => [name, typeof description === "string" ? { description } : {}]),
-    ),
-    required: [...new Set(all.filter(({ required }) => required === true).map(({ name }) => String(name)))],
-  }).get(prompt)!;
-}
-
 function missing(
   call: PlannedCall,
   kind: ListKind,
@@ -124,7 +112,7 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
   if (target.kind === "complete" && target.of === "prompt" && !call.expectsError) {
     const [argument, names] = [
       constantOf(target.argument),
-      viewOf(promptSchema(catalog.prompts.get(name)!)).propertyNames,
+      viewOf(promptSchema(catalog.prompts.get(name)!.arguments)).propertyNames,
     ];
     if (argument === undefined || names.includes(argument)) return;
     const details = { span: target.argument.span, hint: didYouMean(argument, names, "arguments") };
@@ -132,7 +120,7 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
   }
   if (call.expectsError || (target.kind !== "tool" && target.kind !== "prompt")) return;
   const definition = catalog[kind].get(name)!;
-  const schema = target.kind === "tool" ? definition.inputSchema : promptSchema(definition);
+  const schema = target.kind === "tool" ? definition.inputSchema : promptSchema(definition.arguments);
   const { misfits, unknown } = await checkArguments(schema, call.args);
   if (!call.dormant) checking.unknown += unknown;
   for (const { kind, argument, message, hint, actual } of misfits) {

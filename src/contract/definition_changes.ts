@@ -1,6 +1,7 @@
 /** How one tool, prompt or resource template changed. */
 import { isObject, type Json, type JsonObject, own, sortedJson } from "../base/json.ts";
 import { sameJson } from "../base/json_compare.ts";
+import { promptSchema } from "../mcp/schema_prompt.ts";
 import { type Change, described, segment } from "./change.ts";
 import { schemaChanges } from "./schema_changes.ts";
 
@@ -42,22 +43,13 @@ function taskBreaks(name: string, was: Json = "forbidden", now: Json = "forbidde
   return name === "taskSupport" && was !== now && now !== "optional";
 }
 
-/** A prompt's arguments as the schema that they amount to. */
-function argumentSchema(list: Json | undefined): JsonObject {
-  const all = Array.isArray(list) ? list.filter(isObject) : [];
-  return {
-    properties: Object.fromEntries(all.map(({ name, description, title }) => [name, { description, title }])),
-    required: all.filter(({ required }) => required === true).map(({ name }) => String(name)),
-  };
-}
-
 const COMPARISONS: Record<string, Compare> = {
   inputSchema: (was, now) => schemaChanges(was, now, "input", "inputSchema"),
   outputSchema: (was, now) =>
     was === undefined || now === undefined
       ? [change(now === undefined, "outputSchema", { message: now === undefined ? "was removed" : "was added" })]
       : schemaChanges(was, now, "output", "outputSchema"),
-  arguments: (was, now) => schemaChanges(argumentSchema(was), argumentSchema(now), "input", "arguments"),
+  arguments: (was, now) => schemaChanges(promptSchema(was), promptSchema(now), "input", "arguments"),
   annotations: fields("annotations", hintBreaks),
   execution: fields("execution", taskBreaks),
 };

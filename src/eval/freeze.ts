@@ -4,6 +4,7 @@ import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
 import type { ServerSpec } from "../mcp/types.ts";
+import { serverFields } from "../plan/server_fields.ts";
 import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { blockYaml } from "../rondo/write.ts";
 import { writeScanned } from "./artifacts.ts";
@@ -16,11 +17,7 @@ export function frozenPath(folder: string, slug: string): string {
 
 /** The server as a rondo names it. A configured one keeps its name, and with it its settings. */
 function serverBlock(spec: ServerSpec): Json {
-  if (spec.name !== "default") return spec.name;
-  const where = spec.transport === "stdio"
-    ? { command: spec.command, args: spec.args, env: spec.env, cwd: spec.cwd }
-    : { url: spec.url, headers: spec.headers };
-  return { ...where, protocol: spec.protocol };
+  return spec.name === "default" ? serverFields(spec) : spec.name;
 }
 
 function actionOf({ kind, name, args }: Call): JsonObject {

@@ -7,7 +7,7 @@ import type { Discovery, ListKind } from "../mcp/types.ts";
 import { blockYaml } from "../rondo/write.ts";
 import { anchors, code, fenced, inline, paragraphs, table } from "./markdown_text.ts";
 import { schemaTable } from "./schema_table.ts";
-import { promptArguments, promptStep, toolStep } from "./steps.ts";
+import { promptStep, toolStep } from "./steps.ts";
 
 type Blocks = (string | undefined | false)[];
 
@@ -57,7 +57,7 @@ const BODIES: Record<ListKind, (item: JsonObject) => Blocks> = {
     stepBlock(toolStep(tool)),
   ],
   prompts(prompt) {
-    const rows = promptArguments(prompt).map((
+    const rows = [prompt.arguments].flat().filter(isObject).map((
       { name, required, description },
     ) => [code(text(name)), required === true ? "yes" : "no", inline(text(description))]);
     return [rows.length > 0 && table(["Argument", "Required", "Description"], rows), stepBlock(promptStep(prompt))];

@@ -1,6 +1,7 @@
 /** Steps made from a server's definitions, for `init` to try and for `docs` to show. */
-import { isObject, type JsonObject } from "../base/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import { isReadOnly } from "../engine/tool_gate.ts";
+import { promptSchema } from "../mcp/schema_prompt.ts";
 import { sampleArguments } from "../mcp/schema_sample.ts";
 
 const unlessEmpty = (args: JsonObject): JsonObject | undefined => Object.keys(args).length > 0 ? args : undefined;
@@ -13,13 +14,7 @@ export function toolStep(tool: JsonObject): JsonObject {
   return { tool: tool.name, args: unlessEmpty(args) };
 }
 
-/** A prompt's arguments. */
-export function promptArguments(prompt: JsonObject): JsonObject[] {
-  return Array.isArray(prompt.arguments) ? prompt.arguments.filter(isObject) : [];
-}
-
 /** A request for a prompt with its required arguments. */
 export function promptStep(prompt: JsonObject): JsonObject {
-  const required = promptArguments(prompt).filter((each) => each.required === true).map(({ name }) => String(name));
-  return { prompt: prompt.name, args: unlessEmpty(sampleArguments({ required })) };
+  return { prompt: prompt.name, args: unlessEmpty(sampleArguments(promptSchema(prompt.arguments))) };
 }

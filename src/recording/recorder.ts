@@ -6,12 +6,11 @@ import { causeOf, MIB, readBytes } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
 import { oneLine } from "../base/text.ts";
 import type { ServerSpec } from "../mcp/types.ts";
+import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { CALLS, type Exchange, subjectOf } from "./exchange.ts";
 import { GrowingFile } from "./growing_file.ts";
-import { assertReplaceable } from "./replaceable.ts";
 import { rootsOf } from "./respond.ts";
 import { headText, stepText } from "./rondo_text.ts";
-import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { stepOf } from "./step.ts";
 import { Traffic } from "./traffic.ts";
 import { WIRE_HEADER, WIRE_LIMIT, wireLine } from "./wire_file.ts";
@@ -29,11 +28,12 @@ export interface RecorderOptions {
   host: Host;
 }
 
-function keepAs(path: string, backup: string): void {
+function keepAs(path: string, backup: string, how: "move" | "copy"): void {
   try {
-    if (!statSync(path, { throwIfNoEntry: false })) rmSync(backup, { force: true });
-    else if (lstatSync(path).isFile()) renameSync(path, backup);
-    else writeAtomically(backup, readBytes(path, WIRE_LIMIT));
+    const stat = statSync(path, { throwIfNoEntry: false });
+    if (!stat) rmSync(backup, { force: true });
+    else if (how === "move" && lstatSync(path).isFile()) renameSync(path, backup);
+    else writeAtomically(backup, readBytes(path, WIRE_LIMIT), { mode: stat.mode & 0o7777 });
   } catch (error) {
     throw mistake(`cannot keep ${path} as ${backup}: ${causeOf(error)}`);
   }
@@ -54,14 +54,13 @@ export class Recorder {
   /** The place and size of each step in the file. A call that ends late goes in before those that were asked later. */
   readonly #written: { n: number; bytes: number }[] = [];
 
-  /** Throws where the files could not be written, or must not be replaced. */
+  /** Throws where the files could not be written. */
   constructor(private readonly options: RecorderOptions) {
     const { out, spec, host } = options;
     for (const path of [out, `${out}.wire`]) {
       assertWritable(path);
       if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) throw mistake(`${path} is not a regular file`);
     }
-    assertReplaceable(out, spec);
     this.#secrets = new SecretTemplates(host, host.env, spec.transport === "stdio" ? spec.env ?? {} : {});
     this.traffic = new Traffic({ ended: (exchange) => this.#keep(exchange), warn: host.warn });
   }
@@ -81,8 +80,8 @@ export class Recorder {
       ? this.#attempt(exchange, () => wireLine(exchange, host.redactor))
       : "";
     try {
-      if (this.#files) this.#add(this.#files.wire, WIRE_LIMIT, line ?? "");
-      else this.#earlyLines += line ?? "";
+      if (line && this.#files) this.#add(this.#files.wire, WIRE_LIMIT, line);
+      else if (line) this.#earlyLines += line;
       if (text !== undefined) this.#addStep(exchange.n, text);
     } catch (error) {
       this.failures = failuresOf(error);
@@ -130,9 +129,10 @@ export class Recorder {
     const text = headText(configured ?? spec, this.traffic.revision, roots, this.#secrets) + firstStep;
     if (Buffer.byteLength(text) > RONDO_LIMIT) throw mistake(`${out} would pass the limit of ${RONDO_LIMIT / MIB} MiB`);
     if (statSync(out, { throwIfNoEntry: false })) {
-      keepAs(out, `${out}.bak`);
+      // In this order, wherever a kill comes, the earlier rondo has its own wire file beside it.
+      keepAs(`${out}.wire`, `${out}.bak.wire`, "copy");
+      keepAs(out, `${out}.bak`, "move");
       this.backup = `${out}.bak`;
-      keepAs(`${out}.wire`, `${out}.bak.wire`);
     }
     const wire = new GrowingFile(`${out}.wire`, WIRE_HEADER + this.#earlyLines);
     this.#files = { wire, rondo: new GrowingFile(out, text), roots: JSON.stringify(roots) };

@@ -1,8 +1,9 @@
 /** The text of a recorded rondo: its head, and each step. */
 import type { Host } from "../base/host.ts";
-import type { Json, JsonObject } from "../base/json.ts";
+import type { Json } from "../base/json.ts";
 import { MASK } from "../base/redactor.ts";
-import { type Program, REVISIONS, type ServerSpec } from "../mcp/types.ts";
+import { REVISIONS, type ServerSpec } from "../mcp/types.ts";
+import { serverFields } from "../plan/server_fields.ts";
 import { blockYaml, flowYaml, type Writable } from "../rondo/write.ts";
 import type { SecretTemplates } from "../rondo/secret_templates.ts";
 import type { Step } from "./step.ts";
@@ -12,18 +13,6 @@ const USUAL_REVISION = "2025-11-25";
 
 const LONGEST_FLOW = 100;
 
-function serverBlock(spec: ServerSpec, used: Json | undefined): JsonObject {
-  const protocol = spec.protocol ?? REVISIONS.find((each) => each === used && each !== USUAL_REVISION);
-  const program = ({ command, args, env, cwd }: Program): JsonObject => ({
-    command,
-    args: args.length ? args : undefined,
-    env,
-    cwd,
-  });
-  if (spec.transport === "stdio") return { ...program(spec), protocol };
-  return { url: spec.url, headers: spec.headers, transport: spec.transport === "sse" ? "sse" : undefined, protocol };
-}
-
 /** All that comes before the steps. A server that was given by its configured name is written by that name. */
 export function headText(
   server: ServerSpec | string,
@@ -31,8 +20,9 @@ export function headText(
   roots: Json[],
   secrets: SecretTemplates,
 ): string {
+  const used = REVISIONS.find((each) => each === revision && each !== USUAL_REVISION);
   const head = {
-    server: typeof server === "string" ? server : serverBlock(server, revision),
+    server: typeof server === "string" ? server : serverFields({ ...server, protocol: server.protocol ?? used }),
     defaults: roots.length > 0 ? { respond: { roots } } : undefined,
   };
   return `${blockYaml(secrets.of(head))}rondo:\n`;

@@ -1,6 +1,6 @@
 /** `OUT.wire`: JSON Lines, with a header and then one exchange a line. docs/recording.md describes it. */
 import { mistake } from "../base/errors.ts";
-import { MIB, readSource } from "../base/files.ts";
+import { decodeSource, encodingOf, MIB, readBytes } from "../base/files.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../base/json.ts";
 import type { Redactor } from "../base/redactor.ts";
 import type { Exchange } from "./exchange.ts";
@@ -58,7 +58,9 @@ function faultOf(
   if (typeof method !== "string") return 'it has no "method"';
   if (typeof n !== "number") return '"n" is not a number';
   if (!isObject(params)) return '"params" is not an object';
-  if (isObject(result) === isObject(error)) return 'it needs exactly one of "result" and "error"';
+  if (!(isObject(result) && !error) && !(isObject(error) && !result)) {
+    return 'it needs exactly one of "result" and "error"';
+  }
   if (isObject(error) && (typeof error.code !== "number" || typeof error.message !== "string")) {
     return 'its error needs a "code" and a "message"';
   }
@@ -67,9 +69,15 @@ function faultOf(
   }
 }
 
+/** A line may be cut inside a character. A whole one ends in ASCII, so nothing of it is dropped here. */
+function wholeCharacters(bytes: Uint8Array): Uint8Array {
+  if (!encodingOf(bytes).startsWith("utf-8")) return bytes;
+  return bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1);
+}
+
 /** The exchanges, in the order asked. A last line that was cut short is left out, with a warning. */
 export function readWire(path: string, warn: (message: string) => void): Exchange[] {
-  const source = readSource(path, WIRE_LIMIT), exchanges: Exchange[] = [];
+  const source = decodeSource(path, wholeCharacters(readBytes(path, WIRE_LIMIT))), exchanges: Exchange[] = [];
   let headed = false;
   for (const { 0: line, index: start } of source.text.matchAll(/[^\r\n]+/g)) {
     if (line.trim() === "") continue;

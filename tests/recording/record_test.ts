@@ -218,6 +218,13 @@ Deno.test("when a file can grow no more, the traffic goes on and the rondo stays
   await passes(dir, 1);
 });
 
+Deno.test("a secret in the server's command stays out of the rondo", async () => {
+  using dir = folder();
+  const stdin = lines(...OPENING, call(1, "count"));
+  assertExit(await dir.ocarina(["record", "s.yaml", ...LAB, "--api-key=open-sesame"], { stdin }), 0);
+  assert.match(dir.read("s.yaml"), /--api-key=\{\{env\.SECRET_ARGS\}\}/);
+});
+
 Deno.test("roots are kept for the session, and for the steps after they change", async () => {
   using dir = folder();
   await using client = bareClient(["record", "s.yaml", ...LAB], { cwd: dir.path });
