@@ -35,13 +35,16 @@ export function build(outfile: string, more: string[] = []): Promise<void> {
   ]);
 }
 
-/** A digest of all that goes into the binary. */
-export function sourceDigest(): string {
-  const source = readdirSync(join(ROOT, "src"), { recursive: true, encoding: "utf8" })
-    .filter((path) => !path.endsWith("_test.ts")).map((path) => join("src", path)).sort();
+function filesAt(path: string): string[] {
+  if (statSync(join(ROOT, path)).isFile()) return path.endsWith("_test.ts") ? [] : [path];
+  return readdirSync(join(ROOT, path)).sort().flatMap((name) => filesAt(join(path, name)));
+}
+
+/** A digest of all that goes into the binary, and of `more` files and folders. */
+export function sourceDigest(...more: string[]): string {
   const hash = createHash("sha256").update(`${MACHINE_CODE}`);
-  for (const path of ["main.ts", "deno.json", "deno.lock", "scripts/build.ts", ...source]) {
-    if (statSync(join(ROOT, path)).isFile()) hash.update(`\0${path}\0`).update(readFileSync(join(ROOT, path)));
+  for (const path of ["main.ts", "deno.json", "deno.lock", "scripts/build.ts", "src", ...more].flatMap(filesAt)) {
+    hash.update(`\0${path}\0`).update(readFileSync(join(ROOT, path)));
   }
   return hash.digest("hex");
 }

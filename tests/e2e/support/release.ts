@@ -1,8 +1,9 @@
 /** A real release for this platform, and its binary as install.sh leaves it. */
 import { createHash } from "node:crypto";
-import { mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync, statSync } from "node:fs";
+import { mkdtempSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { sourceDigest } from "../../../scripts/build.ts";
 import { OWN_TARGET } from "../../../scripts/release_targets.ts";
 import { ROOT } from "../../support/ocarina.ts";
 import { cached, must } from "./install.ts";
@@ -21,21 +22,10 @@ export async function buildRelease(out: string, ...flags: string[]) {
   return out;
 }
 
-/** A digest of all that goes into a release. */
-function sourceDigest() {
-  const below = (folder: string) =>
-    readdirSync(join(ROOT, folder), { recursive: true }).map((path) => `${folder}/${path}`);
-  const paths = ["main.ts", "deno.json", "deno.lock", "LICENSE", "install.sh", ...below("src"), ...below("scripts")];
-  const hash = createHash("sha256");
-  for (const path of paths.sort()) {
-    if (statSync(join(ROOT, path)).isFile()) hash.update(path).update(readFileSync(join(ROOT, path)));
-  }
-  return hash.digest("hex");
-}
-
 /** The folder of a release of the source as it is now. Checkouts that share a cache each keep their own. */
 export function currentRelease() {
-  return cached(`release-${createHash("sha256").update(ROOT).digest("hex").slice(0, 8)}`, sourceDigest(), buildRelease);
+  const checkout = createHash("sha256").update(ROOT).digest("hex").slice(0, 8);
+  return cached(`release-${checkout}`, sourceDigest("LICENSE", "install.sh", "scripts"), buildRelease);
 }
 
 let installed: Promise<string> | undefined;
