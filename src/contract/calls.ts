@@ -2,10 +2,9 @@
  * The calls that a rondo would make, for `validate`, `diff` and `lock`. It goes through blocks, each item of a loop
  * and each inclusion of a motif with the variables that a run would have there, and runs nothing.
  */
-import { EXIT, type Failure, failure, failuresOf, OcarinaError } from "../base/errors.ts";
+import { EXIT, type Failure, failuresOf, OcarinaError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { textOf, tryParseJson } from "../base/json.ts";
-import type { Span } from "../base/source.ts";
+import { textOf } from "../base/json.ts";
 import { holds } from "../engine/expressions.ts";
 import type { RunScope } from "../engine/run.ts";
 import { Scope } from "../engine/scope.ts";
@@ -15,6 +14,7 @@ import { paramProblems } from "../plan/params.ts";
 import type { Action, Call, Expect, Plan, RootPlan, Step } from "../plan/plan.ts";
 import { expandServer } from "../plan/servers.ts";
 import { MAX_MOTIF_DEPTH } from "../plan/static_checks.ts";
+import { type Descend, traverse, type Visit } from "../plan/walk.ts";
 import { Filler, type Known } from "./known_value.ts";
 
 /** One call to a server. */
@@ -50,11 +50,8 @@ export interface Given extends RunScope {
 
 interface Context {
   fill: Filler;
-  server?: string;
   outcome?: Expect["outcome"];
   dormant: boolean;
-  /** The motif steps on the way here. */
-  trail: readonly Step[];
 }
 
 /** Loops inside loops multiply. Past this many steps, a loop is followed once, with an unknown item. */
@@ -65,7 +62,6 @@ class Tracer {
   readonly faults: Failure[] = [];
   readonly specs = new Map<string, ServerSpec | OcarinaError>();
   readonly root: Scope;
-  readonly #entered = new Map<Step, Set<string>>();
   #steps = 0;
 
   constructor(readonly plan: RootPlan, readonly given: Given, readonly host: Host) {
@@ -88,7 +84,8 @@ class Tracer {
     return specs.get(name)!;
   }
 
-  file(scope: Scope, above: Omit<Context, "fill">): void {
+  /** What the first step of a file starts from. */
+  file(scope: Scope, above: Omit<Context, "fill">): Context {
     const { plan } = scope;
     const fill = above.dormant ? this.#blind(plan) : new Filler(scope, (fault) => this.faults.push(fault));
     scope.learnSecrets();
@@ -100,96 +97,72 @@ class Tracer {
       scope === this.root || names.has(name) || plan.keys.has(name) ||
       plan.params.some((each) => each.name === name && each.default !== undefined);
     this.faults.push(...paramProblems(plan.params, given, has, (name) => `give ${name} under with`));
-    this.#list(plan.steps, { ...above, fill, outcome: plan.defaults?.expect?.outcome ?? above.outcome });
+    return { ...above, fill, outcome: plan.defaults?.expect?.outcome ?? above.outcome };
+  }
+
+  #scope(plan: Plan, variables: RunScope["variables"]): Scope {
+    return new Scope(plan, { variables, tmpDir: this.given.tmpDir }, this.host, () => {});
   }
 
   /** Knows no variable, and finds no fault. */
   #blind(plan: Plan): Filler {
-    const scope = new Scope(
-      { ...plan, keys: new Map(), params: [], secrets: [] },
-      { ...this.given, variables: new Map() },
-      this.host,
-      () => {},
-    );
-    return new Filler(scope, () => {});
+    return new Filler(this.#scope({ ...plan, keys: new Map(), params: [], secrets: [] }, new Map()), () => {});
   }
 
-  #list(steps: readonly Step[], above: Context): void {
-    for (const step of steps) {
-      const context = step.server ? { ...above, server: step.server.name } : above;
-      if (!step.loop) this.#once(step, context);
-      else this.#loop(step, step.loop, context);
-    }
-  }
-
-  #loop(step: Step, { items, span }: NonNullable<Step["loop"]>, context: Context): void {
-    const { fill } = context;
-    const known = items.kind === "list" ? undefined : fill.attempt(() => expandValue(items, fill.scope));
-    const list = typeof known === "string" ? tryParseJson(known) : known;
-    if (known !== undefined && !Array.isArray(list)) this.#notAList(textOf(known), span, fill);
-    const texts = items.kind === "list"
-      ? items.items.map((item) => fill.attempt(() => textOf(expandValue(item, fill.scope))))
-      : Array.isArray(list)
-      ? list.map(textOf)
-      : [undefined];
-    if (texts.length === 0) return this.#once(step, this.#asleep(context));
+  step(visit: Visit, context: Context, descend: Descend<Context>): void {
+    const { loop } = visit.step, { fill } = context;
+    if (!loop) return this.#once(visit, context, descend);
+    const items = fill.items(loop);
+    if (items.length === 0) return this.#once(visit, this.#asleep(context), descend);
     const restore = fill.scope.keep("item");
-    for (const text of new Set(texts)) {
+    for (const text of new Set(items)) {
       const spent = this.#steps > MOST_STEPS;
       if (spent) this.host.warn(`the loops of ${this.plan.source.path} are too long to check item by item`);
       fill.scope.set("item", spent ? undefined : text);
-      this.#once(step, context);
+      this.#once(visit, context, descend);
       if (spent) break;
     }
     restore();
-  }
-
-  #notAList(actual: string, span: Span, fill: Filler): void {
-    fill.fault(failure(EXIT.failed, "loop needs a JSON array", { span, actual }));
   }
 
   #asleep(context: Context): Context {
     return context.dormant ? context : { ...context, dormant: true, fill: this.#blind(context.fill.scope.plan) };
   }
 
-  #once(step: Step, awake: Context): void {
-    const { action, when, echo } = step;
+  #once(visit: Visit, awake: Context, descend: Descend<Context>): void {
+    const { action, when, echo } = visit.step;
     this.#steps++;
     const off = when && awake.fill.attempt(() => holds(when, awake.fill.scope)) === false;
     const context = off ? this.#asleep(awake) : awake;
     const { scope } = context.fill;
-    if (action.kind === "block") this.#list([...action.block, ...action.rescue, ...action.always], context);
-    else if (action.kind === "motif") this.#motif(step, action, context);
+    if (action.kind === "block") descend(() => context);
+    else if (action.kind === "motif") this.#motif(visit, action, context, descend);
     else if (action.kind === "set") { for (const [name] of action.assignments) scope.set(name, undefined); }
-    else if (action.kind === "call") this.#call(step, action, context);
+    else if (action.kind === "call") this.#call(visit, action, context);
     if (echo) scope.set(echo, undefined);
   }
 
-  #motif(step: Step, { plan, with: values }: Action & { kind: "motif" }, context: Context): void {
-    const { fill, server, dormant, trail, outcome } = context;
-    const texts = new Map(
-      [...values].map(([name, value]) => [
-        name,
-        new Filler(fill.scope, () => {}).attempt(() => textOf(expandValue(value, fill.scope))),
-      ]),
-    );
-    const ways = this.#entered.get(step) ?? this.#entered.set(step, new Set()).get(step)!;
-    const way = JSON.stringify([server, dormant, outcome?.isError, Boolean(outcome?.error), [...texts]]);
-    if (trail.length >= MAX_MOTIF_DEPTH || ways.size === ways.add(way).size) return;
+  #motif(
+    { step, through }: Visit,
+    motif: Action & { kind: "motif" },
+    context: Context,
+    descend: Descend<Context>,
+  ): void {
+    if (through.length >= MAX_MOTIF_DEPTH) return;
+    const { fill: { scope }, dormant, outcome } = context, quiet = new Filler(scope, () => {});
+    const expanded = (name: string): string => textOf(expandValue(motif.with.get(name)!, scope));
+    const texts = new Map([...motif.with.keys()].map((name) => [name, quiet.attempt(() => expanded(name))]));
     // A motif that includes itself may never repeat its values, where only a run can tell when it ends.
-    const endless = trail.filter((each) => each === step).length > 1 || this.#steps > MOST_STEPS;
-    const get = (name: string): string | undefined =>
-      texts.get(name) ?? (values.has(name) ? textOf(expandValue(values.get(name)!, fill.scope)) : undefined);
-    const scope = new Scope(
-      plan,
-      { variables: { get, keys: () => values.keys() }, tmpDir: this.given.tmpDir },
-      this.host,
-      () => {},
+    const endless = through.filter((each) => each === step).length > 1 || this.#steps > MOST_STEPS;
+    const get = (name: string): string | undefined => texts.get(name) ?? (texts.has(name) ? expanded(name) : undefined);
+    descend(
+      () =>
+        this.file(this.#scope(motif.plan, { get, keys: () => texts.keys() }), { outcome, dormant: dormant || endless }),
+      [dormant, outcome?.isError, Boolean(outcome?.error), [...texts]],
     );
-    this.file(scope, { server, outcome, dormant: dormant || endless, trail: [...trail, step] });
   }
 
-  #call(step: Step, { target, expect }: Call, { fill, server, dormant, outcome: inherited }: Context): void {
+  #call({ step, server }: Visit, { target, expect }: Call, { fill, dormant, outcome: inherited }: Context): void {
     if (target.kind === "run" || server === undefined) return;
     if (!this.given.offline) this.spec(server);
     const outcome = expect?.outcome ?? inherited;
@@ -203,6 +176,6 @@ class Tracer {
 /** Follows one run of a rondo. Its secrets become known to the host's redactor on the way. */
 export function outlineOf(plan: RootPlan, given: Given, host: Host): Outline {
   const tracer = new Tracer(plan, given, host);
-  tracer.file(tracer.root, { server: plan.servers.keys().next().value, dormant: false, trail: [] });
+  traverse(plan, tracer.file(tracer.root, { dormant: false }), (...each) => tracer.step(...each));
   return { plan, calls: tracer.calls, faults: tracer.faults, specOf: (name) => tracer.spec(name) };
 }

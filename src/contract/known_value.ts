@@ -1,9 +1,10 @@
 /** A step's values as far as they can be known without running anything. */
-import { type Failure, failuresOf } from "../base/errors.ts";
+import { EXIT, type Failure, failure, failuresOf } from "../base/errors.ts";
+import { type Json, textOf, tryParseJson } from "../base/json.ts";
 import { isUnset, type Scope } from "../engine/scope.ts";
 import { expand, isWhole, type Template } from "../expr/template.ts";
-import type { Json } from "../base/json.ts";
-import type { Value } from "../expr/template_value.ts";
+import { expandValue, type Value } from "../expr/template_value.ts";
+import type { Step } from "../plan/plan.ts";
 
 /** A value whose templates were filled in. A `text` without `text` is one that only a run can know. */
 export type Known =
@@ -30,6 +31,16 @@ export class Filler {
 
   text(template: Template): string | undefined {
     return this.attempt(() => expand(template, this.scope));
+  }
+
+  /** A loop's items. Where only a run can know the list, there is one unknown item. */
+  items({ items, span }: NonNullable<Step["loop"]>): (string | undefined)[] {
+    const expanded = (value: Value): string | undefined => this.attempt(() => textOf(expandValue(value, this.scope)));
+    if (items.kind === "list") return items.items.map(expanded);
+    const actual = expanded(items), list = tryParseJson(actual ?? "");
+    if (Array.isArray(list)) return list.map(textOf);
+    if (actual !== undefined) this.fault(failure(EXIT.failed, "loop needs a JSON array", { span, actual }));
+    return [undefined];
   }
 
   value(value: Value): Known {

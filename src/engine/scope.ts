@@ -7,7 +7,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { candidates, expand, type Variables } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import type { Plan } from "../plan/plan.ts";
-import { knownNames } from "../plan/variable_flow.ts";
+import { knownNames } from "../plan/unset_names.ts";
 import type { RunScope } from "./run.ts";
 
 const UNSET = "variable not set";

@@ -19,7 +19,7 @@ export async function connectUsers(
   const variables = variablesOf(firstIteration), { signal } = host;
   const { servers } = followVariables(plan, { ...policy, given: [...variables.keys()], env: host.env });
   const withTools = new Set(
-    [...walk(plan)].filter(({ step: { action } }) => action.kind === "call" && action.target.kind === "tool")
+    walk(plan).filter(({ step: { action } }) => action.kind === "call" && action.target.kind === "tool")
       .map(({ server }) => server),
   );
   function specsOf({ tmpDir }: User): ServerSpec[] {

@@ -15,6 +15,6 @@ export function baselineRemark(count: number, flag: string): string[] {
 
 /** That remark for a command that never compares them, over all the steps of some rondos and their motifs. */
 export function uncheckedBaselines(plans: readonly RootPlan[]): string[] {
-  const steps = new Set(plans.flatMap((plan) => [...walk(plan)].map(({ step }) => step)));
+  const steps = new Set(plans.flatMap((plan) => walk(plan).map(({ step }) => step)));
   return baselineRemark([...steps].filter(hasBaseline).length, "play --snapshot");
 }

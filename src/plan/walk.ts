@@ -10,59 +10,67 @@ export interface TagFilter {
 /** A step with what it is handed down. */
 export interface Visit {
   step: Step;
-  /** The file that holds it. */
-  plan: Plan;
   /** The name of its server, unless the rondo has none. */
   server?: string;
   /** Its own tags and those from above. */
   tags: readonly string[];
   /** The motif steps that lead to it, outermost first. */
-  through: readonly Visit[];
-  /** The blocks and motif steps that hold it, outermost first. */
-  parents: readonly Step[];
+  through: readonly Step[];
 }
 
+/** One of the lists of steps inside a step. */
+export type Part = "block" | "rescue" | "always" | "motif";
+
 /**
- * Yields each step before the steps inside it, in file order. A motif is entered once for each step that includes it
- * and each server and set of tags that it gets there, so the walk ends also where motifs include themselves.
+ * Goes through the steps inside a step, if it has any. `stateFor` is called as each list begins. A motif is entered
+ * once for each server, set of tags and `way` that its step gets, so a walk ends also where motifs include themselves.
  */
-export function* walk(root: Plan): Generator<Visit> {
+export type Descend<State> = (stateFor: (part: Part) => State, way?: unknown) => void;
+
+/** Shows each step to `onStep`, in file order. It may descend into a step once, several times or not at all. */
+export function traverse<State>(
+  root: Plan,
+  start: State,
+  onStep: (visit: Visit, state: State, descend: Descend<State>) => void,
+): void {
   const entered = new Map<Step, Set<string>>();
-  function* steps(list: readonly Step[], above: Omit<Visit, "step">): Generator<Visit> {
-    for (const step of list) {
-      const tags = step.tags.length > 0 ? [...new Set([...above.tags, ...step.tags])].sort() : above.tags;
-      const visit = { ...above, step, tags, server: step.server?.name ?? above.server };
-      yield visit;
-      const { action } = step;
-      if (action.kind === "block") {
-        yield* steps([...action.block, ...action.rescue, ...action.always], {
-          ...visit,
-          parents: [...above.parents, step],
-        });
-      } else if (action.kind === "motif") {
-        const ways = entered.get(step) ?? entered.set(step, new Set()).get(step)!;
-        if (ways.size === ways.add(JSON.stringify([visit.server, tags])).size) continue;
-        const [through, parents] = [[...above.through, visit], [...above.parents, step]];
-        yield* steps(action.plan.steps, { ...visit, plan: action.plan, through, parents });
-      }
+  function descend(visit: Visit, stateFor: (part: Part) => State, way: unknown): void {
+    const { step, server, tags } = visit, { action } = step;
+    if (action.kind === "block") {
+      for (const part of ["block", "rescue", "always"] as const) list(action[part], visit, stateFor(part));
+    } else if (action.kind === "motif") {
+      const ways = entered.get(step) ?? entered.set(step, new Set()).get(step)!;
+      if (ways.size === ways.add(JSON.stringify([server, tags, way])).size) return;
+      list(action.plan.steps, { server, tags, through: [...visit.through, step] }, stateFor("motif"));
     }
   }
-  yield* steps(root.steps, {
-    plan: root,
-    server: root.servers.keys().next().value,
-    tags: [],
-    through: [],
-    parents: [],
+  function list(steps: readonly Step[], above: Omit<Visit, "step">, state: State): void {
+    for (const step of steps) {
+      const tags = step.tags.length > 0 ? [...new Set([...above.tags, ...step.tags])].sort() : above.tags;
+      const visit = { step, tags, server: step.server?.name ?? above.server, through: above.through };
+      onStep(visit, state, (stateFor, way) => descend(visit, stateFor, way));
+    }
+  }
+  list(root.steps, { server: root.servers.keys().next().value, tags: [], through: [] }, start);
+}
+
+/** Every step, each before the steps inside it. */
+export function walk(root: Plan): Visit[] {
+  const visits: Visit[] = [];
+  traverse(root, undefined, (visit, _state, descend) => {
+    visits.push(visit);
+    descend(() => undefined);
   });
+  return visits;
 }
 
 /** Whether `--skip-tags` leaves out a step with these tags. */
-export function isSkipped(tags: readonly string[], { skipTags }: TagFilter): boolean {
+function isSkipped(tags: readonly string[], { skipTags }: TagFilter): boolean {
   return skipTags !== undefined && tags.some((tag) => skipTags.includes(tag));
 }
 
 /** Whether `--tags` asks for a step with these tags. */
-export function isWanted(tags: readonly string[], filter: TagFilter): boolean {
+function isWanted(tags: readonly string[], filter: TagFilter): boolean {
   return !filter.tags?.length || tags.some((tag) => filter.tags!.includes(tag));
 }
 

@@ -6,7 +6,8 @@ import type { JsonObject } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { paramProblems } from "../plan/params.ts";
 import type { Param, RootPlan } from "../plan/plan.ts";
-import { followVariables, knownNames } from "../plan/variable_flow.ts";
+import { knownNames } from "../plan/unset_names.ts";
+import { followVariables } from "../plan/variable_flow.ts";
 
 /** One served rondo. */
 export interface Composite {

@@ -8,7 +8,7 @@ import { selects, type TagFilter, walk } from "../plan/walk.ts";
 export function selectPlans(plans: RootPlan[], filter: TagFilter, warn: (message: string) => void): RootPlan[] {
   const asked = [...filter.tags ?? [], ...filter.skipTags ?? []];
   if (asked.length === 0) return plans;
-  const known = new Set(plans.flatMap((plan) => [...walk(plan)].flatMap(({ step }) => step.tags)));
+  const known = new Set(plans.flatMap((plan) => walk(plan).flatMap(({ step }) => step.tags)));
   const unknown = asked.filter((tag) => !known.has(tag));
   const selected = plans.filter(({ steps }) => steps.some((step) => selects(step, step.tags, filter)));
   if (selected.length === 0) {

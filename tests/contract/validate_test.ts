@@ -182,3 +182,17 @@ Deno.test("what loading warns of is shown once, counted, and in the JSON", async
   assert.match(warning.text, /^warning: m\.yaml does not read "wrod"; did you mean "word"/);
   assert.match((await dir.expect(0, ["lock", "r.yaml"])).stderr, /does not read "wrod"/);
 });
+
+Deno.test("offline, a motif may name a server that only its caller has", async () => {
+  using dir = library({ "m.yaml": "rondo: [{tool: a, server: other}]" });
+  assert.match((await dir.expect(0, ["validate", "--offline", "m.yaml"])).stdout, /runs only as a motif/);
+});
+
+Deno.test("under --tags, a motif in a selected block's clean-up is checked before anything runs", async () => {
+  using dir = library({
+    "m.yaml": 'rondo: [{run: [echo, "{{nope}}"]}]',
+    "r.yaml": "rondo: [{block: [{run: [touch, ran], tags: a}], always: [{motif: m.yaml}]}]",
+  });
+  assert.match((await dir.expect(2, ["play", "r.yaml", "--tags", "a"])).stderr, /"nope" is not defined/);
+  assert.throws(() => dir.read("ran"));
+});
