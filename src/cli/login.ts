@@ -66,6 +66,7 @@ async function run(args: Args, host: Host): Promise<number> {
   return EXIT.ok;
 }
 
+/** The command. */
 export const command: Command = {
   usage: "URL",
   description: "Logs in to a server in the browser, and keeps the tokens for every other command.\n" +

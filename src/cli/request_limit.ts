@@ -1,20 +1,20 @@
-/** Bun queues HTTP requests beyond 256, open event streams included. Only its environment at start lifts that. */
+/** Bun queues `fetch` calls beyond 256. Only its environment at start lifts that. */
 import type { Host } from "../base/host.ts";
 
 const SETTING = "BUN_CONFIG_MAX_HTTP_REQUESTS";
 
-/** A user has a call under way, and may hold a stream open to each of a few servers. */
-const USERS_THAT_FIT = 64;
+/** Each may have a call and an answer under way, beside the 64 places of the streams that stay open. */
+const RUNS_THAT_FIT = 64;
 
-/** Starts this process again in its own place, where so many users would wait for us and not for the server. */
-export function liftRequestLimit(users: number, host: Host): void {
-  if (users <= USERS_THAT_FIT || !("Bun" in globalThis) || host.env[SETTING]) return;
+/** Starts this process again in its own place, where so many runs at once would wait for us and not for the server. */
+export function liftRequestLimit(runs: number, host: Host): void {
+  if (runs <= RUNS_THAT_FIT || !("Bun" in globalThis) || host.env[SETTING]) return;
   try {
     process.execve!(process.execPath, [process.execPath, ...process.argv.slice(2)], {
       ...host.env,
       [SETTING]: "65535",
     });
   } catch {
-    host.warn(`at most 256 HTTP requests and streams are open at once; set ${SETTING}=65535 to lift that`);
+    host.warn(`at most 256 HTTP requests are under way at once; set ${SETTING}=65535 to lift that`);
   }
 }

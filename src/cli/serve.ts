@@ -11,17 +11,19 @@ import { CompositeService } from "../serve/service.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { HOSTING_FLAGS, hostService } from "./hosting_flags.ts";
+import { liftRequestLimit } from "./request_limit.ts";
 import { RONDO_FLAGS, rondoInputs, SAFE_FLAG, warnOfInputs } from "./rondo_flags.ts";
 import { traceOf } from "./server_flags.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
-  const inputs = rondoInputs(args, host);
   const limits = {
     timeoutMs: args.duration("timeout") ?? 120_000,
     mostRunning: args.integer("max-concurrent") ?? 8,
     mostWaiting: args.integer("max-queue", 0) ?? 1024,
   };
   if (limits.timeoutMs === 0) throw mistake("--timeout must be above 0");
+  liftRequestLimit(limits.mostRunning, host);
+  const inputs = rondoInputs(args, host);
   const plans = await loadRondos(args.positionals, inputs.load);
   warnOfInputs(plans, inputs, host);
   for (const warning of uncheckedBaselines(plans)) host.warn(warning);

@@ -1,10 +1,12 @@
 /** One call to a server, which may take several requests: what came with it, and how its questions are answered. */
 import { failed, type OcarinaError } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { MIB } from "../base/files.ts";
+import { isObject, type JsonObject, textOf } from "../base/json.ts";
+import { MESSAGE_LIMIT } from "./lines.ts";
 import { brokenReply } from "./reply.ts";
 import type { Reply, RequestOptions, ServerMessage } from "./types.ts";
 
-const MOST_ROUNDS = 100;
+const MOST_ROUNDS = 100, MOST_MESSAGES = 1_000_000;
 
 /** A call in progress. */
 export interface Call {
@@ -13,18 +15,30 @@ export interface Call {
   readonly timeoutMs: number;
   /** On the clock of `performance.now()`. */
   readonly deadline: number;
+  /** The size of the notifications, questions and stderr that its reply holds. */
+  kept: number;
 }
 
 /** Begins a call, and starts its time. */
 export function beginCall(options: RequestOptions): Call {
   const { timeoutMs = 60_000 } = options;
   const reply = { result: undefined, error: undefined, notifications: [], requests: [], stderr: "" };
-  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs };
+  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs, kept: 0 };
+}
+
+/** Adds to what a call has kept beside its reply, and says what the server did once that is too much. */
+export function excessOf(call: Call, size: number): string | undefined {
+  const { notifications, requests } = call.reply;
+  if ((call.kept += size) > MESSAGE_LIMIT) {
+    return `sent more than the limit of ${MESSAGE_LIMIT / MIB} MiB beside its reply to one call`;
+  }
+  if (notifications.length + requests.length <= MOST_MESSAGES) return undefined;
+  return `sent more than the limit of ${MOST_MESSAGES} notifications and questions during one call`;
 }
 
 /** A message from the server without its envelope. */
 export function serverMessage(message: JsonObject): ServerMessage {
-  return { method: String(message.method), params: isObject(message.params) ? message.params : {} };
+  return { method: textOf(message.method ?? null), params: isObject(message.params) ? message.params : {} };
 }
 
 /** The answer to a question, or `undefined` where there is none to give. */

@@ -4,6 +4,7 @@ import { formatDuration } from "../base/duration.ts";
 import { failed, unreachable } from "../base/errors.ts";
 import { causeOf, MIB } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
+import { noteOf } from "./messages.ts";
 import { groupLives, releaseGroup, signalGroup, watchGroup } from "./process_groups.ts";
 import { type Exit, spawn, type Spawned } from "./spawn.ts";
 import { Tail } from "./tail.ts";
@@ -92,7 +93,7 @@ export async function startChild(program: Program, options: ChildOptions): Promi
     onStdout: options.onStdout ?? onStderr,
     onStderr,
   }).catch((error) => Promise.reject(notStarted(program, error)));
-  watchGroup(spawned.pid);
+  watchGroup(spawned.pid, stdin);
   let stopping: Promise<void> | undefined;
   return {
     ...spawned,
@@ -136,10 +137,9 @@ export async function runToEnd(
     if (ended) {
       return { exit: await child.exited, stdout: Buffer.concat(chunks).toString(), stderrTail: child.stderrTail() };
     }
-    const text = child.stderrTail();
     throw failed(`${program.command} timed out after ${formatDuration(timeoutMs)}`, {
       cause: "timeout",
-      notes: text ? [{ label: "stderr", text }] : [],
+      notes: noteOf("stderr", child.stderrTail()),
     });
   } catch (error) {
     await child.stop();

@@ -1,6 +1,6 @@
 /** Agrees on a revision: `initialize` by default, and `server/discover` where that is refused or 2026-07-28 is pinned. */
 import { failuresOf, OcarinaError, unreachable } from "../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import type { Call } from "./call.ts";
 import { CODE, META, noteOf, STATELESS } from "./messages.ts";
@@ -54,7 +54,7 @@ export function statelessMeta(capabilities: Capabilities): JsonObject {
   };
 }
 
-const strings = (value: Json | undefined): string[] => Array.isArray(value) ? value.map(String) : [];
+const strings = (value: Json | undefined): string[] => Array.isArray(value) ? value.map(textOf) : [];
 
 /** The revisions that an error says the server has. */
 export function offeredBy({ data }: RpcError): string[] {
@@ -87,7 +87,7 @@ async function initialize(rpc: Rpc, protocolVersion: Revision, shake: Handshake)
   if (!result) return refusal("initialize", error!);
   const agreed = REVISIONS.find((revision) => revision === result.protocolVersion);
   if (!agreed || agreed === STATELESS || agreed !== (shake.spec.protocol ?? agreed)) {
-    const named = result.protocolVersion === undefined ? "no revision" : `revision ${result.protocolVersion}`;
+    const named = result.protocolVersion === undefined ? "no revision" : `revision ${textOf(result.protocolVersion)}`;
     return { why: `answered initialize with ${named}`, offered: [] };
   }
   rpc.tell({ method: "notifications/initialized" });

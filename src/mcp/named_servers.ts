@@ -68,15 +68,20 @@ function substitute(value: Json | undefined, env: Env, where: string): string {
 
 function specOf(name: string, entry: Json, env: Env, path: string): ServerSpec {
   const where = `the server "${name}" in ${path}`;
-  if (!isObject(entry) || !(entry.command ?? entry.url)) throw mistake(`${where} has neither a command nor a url`);
+  if (!isObject(entry) || !(entry.command || entry.url)) throw mistake(`${where} has neither a command nor a url`);
   const text = (value: Json | undefined): string => substitute(value, env, where);
-  const texts = (map: Json | undefined): Record<string, string> | undefined =>
-    isObject(map) ? Object.fromEntries(Object.entries(map).map(([key, value]) => [key, text(value)])) : undefined;
+  const texts = (field: string): Record<string, string> | undefined => {
+    const map = entry[field] ?? undefined;
+    if (map !== undefined && !isObject(map)) {
+      throw mistake(`${where} must have a map of names to values under ${field}`);
+    }
+    return map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, text(value)]));
+  };
   if (!entry.command) {
     // Other clients have an `auth` too, with other keys.
-    const auth = isObject(entry.auth) && entry.auth.client_id !== undefined ? texts(entry.auth) : undefined;
+    const auth = isObject(entry.auth) && entry.auth.client_id !== undefined ? texts("auth") : undefined;
     const transport = (entry.type ?? entry.transport) === "sse" ? "sse" : "http";
-    return { name, transport, url: text(entry.url), headers: texts(entry.headers), auth: auth && authFrom(auth) };
+    return { name, transport, url: text(entry.url), headers: texts("headers"), auth: auth && authFrom(auth) };
   }
   if (!Array.isArray(entry.args ?? [])) throw mistake(`${where} has args that are not a list`);
   const args = (entry.args as Json[] | undefined ?? []).map(text);
@@ -85,7 +90,7 @@ function specOf(name: string, entry: Json, env: Env, path: string): ServerSpec {
     transport: "stdio",
     command: text(entry.command),
     args,
-    env: texts(entry.env),
+    env: texts("env"),
     cwd: text(entry.cwd) || undefined,
   };
 }

@@ -4,7 +4,7 @@ import { spawn, type Spawned } from "./spawn.ts";
 /** Reads lists of groups, and kills the last list when its input ends: that is, when we were killed. */
 const WATCHDOG = 'while read -r line; do last=$line; done; for group in $last; do kill -s KILL -- "-$group"; done';
 
-/** A run that is over by then never pays for a watchdog. */
+/** A run that is over by then never pays for a watchdog. Meanwhile the end of its input tells a server to go. */
 const WATCHDOG_DELAY_MS = 50;
 
 const groups = new Set<number>();
@@ -35,8 +35,10 @@ async function tellWatchdog(): Promise<void> {
   watchdog?.write(`${[...groups].join(" ")}\n`);
 }
 
-function changed(): void {
-  if (scheduled || process.platform === "win32") return;
+function changed(atOnce = false): void {
+  if (process.platform === "win32") return;
+  if (atOnce) return void tellWatchdog();
+  if (scheduled) return;
   scheduled = true;
   setTimeout(tellWatchdog, watchdog ? 0 : WATCHDOG_DELAY_MS).unref();
 }
@@ -46,12 +48,12 @@ function killAll(): void {
   if (watchdog) signalGroup(watchdog.pid, "SIGKILL");
 }
 
-/** Has a group killed when our process ends. */
-export function watchGroup(pid: number): void {
+/** Has a group killed when our process ends. One without input from us has no other way to learn of that. */
+export function watchGroup(pid: number, hasInput: boolean): void {
   if (!hooked) process.on("exit", killAll);
   hooked = true;
   groups.add(pid);
-  changed();
+  changed(!hasInput);
 }
 
 /** Whether a group that we started still has a member. An empty one is forgotten, since its id may be used again. */

@@ -1,22 +1,23 @@
 /** Reading what a server answered. */
 import { failed, type OcarinaError } from "../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isNumber, isObject, type JsonObject } from "../base/json.ts";
 import type { Reply } from "./types.ts";
 
-const REPLY_START = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:result|error|jsonrpc)"/;
+const ID_FIRST = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"id"\s*:\s*(\d+)\s*,\s*"(?:result|error|jsonrpc)"/;
+const RESULT_FIRST = /^\s*\{\s*(?:"jsonrpc"\s*:\s*"2\.0"\s*,\s*)?"(?:result|error)"/;
+const ID_LAST = /,\s*"id"\s*:\s*(\d+)\s*\}\s*$/;
 
-/** The number that a reply's id spells, or `NaN`. Our ids are numbers, and some servers send them back as text. */
-export function idNumber(id: Json | undefined): number {
-  return typeof id === "number" ? id : typeof id === "string" || isNumber(id) ? Number(String(id)) : NaN;
-}
-
-/** The id in a text that begins like a reply, for when it is not JSON: Python's encoder writes `NaN`, for one. */
+/** The id in a text that looks like a reply, for when it is not JSON: Python's encoder writes `NaN`, for one. */
 export function idOfUnreadable(text: string): number {
-  return Number(REPLY_START.exec(text)?.[1]);
+  return Number((RESULT_FIRST.test(text) ? ID_LAST.exec(text.slice(-64)) : ID_FIRST.exec(text))?.[1]);
 }
 
-/** Puts a message's result or error into a reply. Where it has not exactly one, says what it has. */
-export function fillReply(reply: Reply, message: JsonObject): string | undefined {
+/** The part of a reply that its message gives. */
+export type Outcome = Pick<Reply, "result" | "error">;
+
+/** Puts a message's result or error into a reply. Where it is no JSON-RPC reply, says what it has. */
+export function fillReply(reply: Outcome, message: JsonObject): string | undefined {
+  if (message.jsonrpc !== "2.0") return 'a message that lacks "jsonrpc": "2.0"';
   const result = message.result ?? undefined, error = message.error ?? undefined;
   if (error === undefined) {
     if (!isObject(result)) return "no result object";
@@ -25,9 +26,11 @@ export function fillReply(reply: Reply, message: JsonObject): string | undefined
     return;
   }
   if (result !== undefined) return "both a result and an error";
-  if (!isObject(error) || !isNumber(error.code)) return "an error without a code";
+  const code = isObject(error) && isNumber(error.code) ? Number(String(error.code)) : NaN;
+  if (!isObject(error) || !Number.isInteger(code)) return "an error without a whole number as its code";
+  if (typeof error.message !== "string") return "an error without a message";
   reply.result = undefined;
-  reply.error = { code: Number(String(error.code)), message: typeof error.message === "string" ? error.message : "" };
+  reply.error = { code, message: error.message };
   if (error.data !== undefined) reply.error.data = error.data;
 }
 

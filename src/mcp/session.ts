@@ -1,11 +1,12 @@
 /** A session: one request as its revision wants it, with the rules for sending it again. */
 import { failed, OcarinaError } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, type JsonObject, textOf } from "../base/json.ts";
 import { beginCall, type Call, inputFor } from "./call.ts";
 import { bestOf, negotiate, offeredBy, statelessMeta } from "./handshake.ts";
 import { listPages } from "./listing.ts";
 import { CODE, META, noteOf, STATELESS } from "./messages.ts";
 import type { Rpc } from "./rpc.ts";
+import { ToolList, type Tools } from "./tool_list.ts";
 import type {
   ConnectOptions,
   Discovery,
@@ -22,17 +23,10 @@ import type {
 /** How long a server has to take a log level. One that will not is still called. */
 const LOG_LEVEL_MS = 5000;
 
-/** Requests that change nothing on the server. */
-const READS = /^(ping|server\/discover|.+\/list|resources\/read|prompts\/get|completion\/complete)$/;
-
-type Tools = ReadonlyMap<string, JsonObject>;
-
 /** The one implementation of {@link Session}. `connect` makes it. */
 export class LiveSession implements Session {
   readonly #meta: JsonObject;
-  /** The last list that was had, and the list to give out, which is gone once the server says that it changed. */
-  #knownTools?: Tools;
-  #tools?: Promise<Tools>;
+  readonly #tools = new ToolList();
   #logging = false;
   #renewal?: Promise<void>;
 
@@ -43,7 +37,7 @@ export class LiveSession implements Session {
     private readonly options: ConnectOptions,
   ) {
     this.#meta = statelessMeta(options.capabilities ?? {});
-    rpc.onToolsChanged = () => this.#tools = undefined;
+    rpc.onToolsChanged = () => this.#tools.forget();
   }
 
   get alive(): boolean {
@@ -73,20 +67,20 @@ export class LiveSession implements Session {
     const { headerFault } = await import("./http/mirrored_headers.ts");
     listing.items = listing.items.filter((tool) => {
       const fault = headerFault(tool);
-      if (fault) this.options.host.warn(`the tool "${tool.name}" of ${this.rpc.server} is left out: ${fault}`);
-      return !fault;
+      if (!fault) return true;
+      this.options.host.warn(`the tool "${textOf(tool.name ?? null)}" of ${this.rpc.server} is left out: ${fault}`);
     });
     return listing;
   }
 
   tools(options?: RequestOptions & { fresh?: boolean }): Promise<Tools> {
-    if (this.#tools && !options?.fresh) return this.#tools;
-    const tools: Promise<Tools> = this.list("tools", options).then(({ items, error }) => {
-      if (error) throw this.#refused("tools/list", error, "no tool list");
-      return this.#knownTools = new Map(items.map((tool) => [String(tool.name), tool]));
-    });
-    tools.catch(() => this.#tools === tools && (this.#tools = undefined));
-    return this.#tools = tools;
+    return (!options?.fresh && this.#tools.current) ||
+      this.#tools.take(
+        this.list("tools", options).then(({ items, error }) => {
+          if (error) throw this.#refused("tools/list", error, "no tool list");
+          return items;
+        }),
+      );
   }
 
   stderrTail(): string {
@@ -121,7 +115,7 @@ export class LiveSession implements Session {
 
   async #exchange(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
     const isToolCall = method === "tools/call";
-    if (isToolCall && !this.#knownTools && this.#mirrorsHeaders) await this.#relist(call);
+    if (isToolCall && !this.#tools.known && this.#mirrorsHeaders) await this.#relist(call);
     let input: JsonObject | undefined, mended: Set<unknown> | undefined;
     for (let rounds = 0;;) {
       if (this.#renewal) await this.#renewal;
@@ -131,7 +125,8 @@ export class LiveSession implements Session {
         reply = await this.rpc.request(method, this.#dress(input ? { ...params, ...input } : params, call), call);
       } catch (error) {
         const cause = error instanceof OcarinaError && error.failures[0].cause;
-        const again = cause === "session lost" || (cause === "stream broke" && this.#repeatable(method, params));
+        const again = cause === "session lost" ||
+          (cause === "stream broke" && this.#tools.isRepeatable(method, params));
         if (!again || mended?.has(cause)) throw error;
         (mended ??= new Set()).add(cause);
         if (cause === "stream broke") this.options.host.warn(`${(error as Error).message}; it was sent again`);
@@ -141,7 +136,7 @@ export class LiveSession implements Session {
       const { result, error } = reply;
       if (result) {
         if (result.resultType === undefined || result.resultType === "complete") {
-          if (isToolCall && (result.isError || result.task)) this.#assertNoTask(params, reply);
+          if (isToolCall && (result.isError || result.task)) this.#tools.assertNoTask(params, reply);
           return reply;
         }
         input = inputFor(this.rpc.server, result, call, ++rounds);
@@ -151,7 +146,7 @@ export class LiveSession implements Session {
         }
         (mended ??= new Set()).add(error!.code);
       } else {
-        if (isToolCall) this.#assertNoTask(params, reply);
+        if (isToolCall) this.#tools.assertNoTask(params, reply);
         return reply;
       }
     }
@@ -162,7 +157,7 @@ export class LiveSession implements Session {
     const stateless = this.discovery.protocolVersion === STATELESS;
     if (!stateless && !observe && !meta) return params;
     const _meta: JsonObject = { ...stateless && this.#meta, ...meta };
-    if (observe) _meta.progressToken = this.rpc.nextId;
+    if (observe) _meta.progressToken = this.rpc.requests.nextId;
     if (observe && stateless) _meta[META + "logLevel"] = "debug";
     return { ...params, _meta: isObject(params?._meta) ? { ..._meta, ...params._meta } : _meta };
   }
@@ -194,29 +189,12 @@ export class LiveSession implements Session {
     await (this.#renewal ??= negotiate({ spec, capabilities, call, first, connection: () => rpc }).then((discovery) => {
       host.warn(`${rpc.server} ${why}; we connected again, and its state was lost`);
       this.discovery = discovery;
-      this.#tools = undefined;
+      this.#tools.forget();
       this.#logging = false;
     }, (error) => {
       rpc.close();
       throw error;
     }).finally(() => this.#renewal = undefined));
-  }
-
-  #repeatable(method: string, params?: JsonObject): boolean {
-    if (method !== "tools/call") return READS.test(method);
-    const hints = this.#knownTools?.get(String(params?.name))?.annotations;
-    return isObject(hints) && (hints.readOnlyHint === true || hints.idempotentHint === true);
-  }
-
-  /** A tool that runs only as a task has not run, whatever the step expects of its reply. */
-  #assertNoTask(params: JsonObject | undefined, { result, error }: Reply): void {
-    const execution = this.#knownTools?.get(String(params?.name))?.execution;
-    const required = isObject(execution) && execution.taskSupport === "required";
-    if (params?.task || !(required || (isObject(result?.task) && !result.content))) return;
-    throw failed(`the tool "${params?.name}" requires tasks, which Ocarina does not support`, {
-      cause: "tasks required",
-      notes: [{ label: "reply", text: JSON.stringify(result ?? error) }],
-    });
   }
 
   #refused(method: string, error: RpcError, cause: string): Error {

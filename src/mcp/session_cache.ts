@@ -13,13 +13,22 @@ export interface SessionCacheOptions extends Pick<ConnectOptions, "host" | "trac
 interface Entry {
   connecting: Promise<Session>;
   session?: Session;
+  lastUse: number;
 }
+
+/** A block may differ by data row. Of the processes that were started for one server's name, so many are kept. */
+const MOST_PROCESSES = 32;
+
+const hasProcess = (spec: ServerSpec): boolean => spec.transport === "stdio" || spec.start !== undefined;
 
 /** Connects at first use, replaces a session that died, and remembers a server that could not be reached. */
 export class SessionCache implements Sessions {
   readonly #entries = new Map<string, Entry>();
   readonly #keys = new WeakMap<ServerSpec, string[]>();
   readonly #closing = new AbortController();
+  /** By server name, the entries that may have a process. */
+  readonly #started = new Map<string, Entry[]>();
+  #uses = 0;
 
   constructor(private readonly options: SessionCacheOptions) {}
 
@@ -30,6 +39,7 @@ export class SessionCache implements Sessions {
     const declared = (capabilities.elicitation ? 1 : 0) + (capabilities.sampling ? 2 : 0);
     const key = keys[declared] ??= declared + JSON.stringify(spec);
     const known = this.#entries.get(key);
+    if (known) known.lastUse = ++this.#uses;
     if (known?.session?.alive) return known.connecting;
     if (known && !known.session) {
       // Where whoever began it gave up, the entry is gone, and this caller begins anew.
@@ -40,8 +50,12 @@ export class SessionCache implements Sessions {
       );
     }
     const entry: Entry = {
+      lastUse: ++this.#uses,
       connecting: this.#connect(spec, capabilities, signal, known?.session).then(
-        (session) => entry.session = session,
+        (session) => {
+          entry.session = session;
+          return hasProcess(spec) ? this.#makeRoom(spec.name, entry).then(() => session) : session;
+        },
         (error) => {
           if (signal?.aborted) this.#entries.delete(key);
           throw error;
@@ -60,10 +74,17 @@ export class SessionCache implements Sessions {
     await Promise.all(entries.map(({ connecting }) => connecting.then((session) => session.close(), () => {})));
   }
 
+  /** Ends the process that was used longest ago, where an entry is one too many. */
+  async #makeRoom(name: string, entry: Entry): Promise<void> {
+    const live = [...this.#started.get(name) ?? [], entry].filter(({ session }) => session!.alive);
+    this.#started.set(name, live);
+    if (live.length > MOST_PROCESSES) await live.sort((a, b) => a.lastUse - b.lastUse)[0].session!.close();
+  }
+
   async #connect(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal, dead?: Session): Promise<Session> {
     const { host, trace, onConnect } = this.options;
     if (dead) {
-      const again = spec.transport === "stdio" || spec.start ? "starting it" : "connecting";
+      const again = hasProcess(spec) ? "starting it" : "connecting";
       host.warn(`${serverName(spec)} has gone; ${again} again, without its earlier state`);
       await dead.close();
     }

@@ -48,6 +48,8 @@ const stdio = (options: SpawnOptions): ("pipe" | "ignore")[] =>
 async function pump(stream?: ReadableStream<Uint8Array>, listener?: (bytes: Uint8Array) => void): Promise<void> {
   if (!stream || !listener) return;
   const reader = stream.getReader();
+  // Output may be there already, and whoever started the process is not ready for it before this turn has ended.
+  await new Promise((resolve) => setImmediate(resolve));
   while (true) {
     let bytes: Uint8Array | undefined;
     try {

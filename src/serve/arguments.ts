@@ -57,7 +57,7 @@ export function concealArguments(frame: string, composites: ReadonlyMap<string, 
   let concealed = false;
   for (const message of [value].flat()) {
     const params = isObject(message) && isObject(message.params) ? message.params : {};
-    const plan = params.arguments === undefined ? undefined : composites.get(String(params.name))?.plan;
+    const plan = params.arguments === undefined ? undefined : composites.get(params.name as string)?.plan;
     if (!plan || [plan, ...plan.motifs].every(({ secrets }) => secrets.length === 0)) continue;
     [params.arguments, concealed] = [MASK, true];
   }

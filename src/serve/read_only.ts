@@ -4,13 +4,11 @@ import { Scope } from "../engine/scope.ts";
 import type { RunOptions } from "../engine/run.ts";
 import { isReadOnly } from "../engine/tool_gate.ts";
 import { constantOf } from "../expr/template.ts";
+import { isRead } from "../mcp/messages.ts";
 import type { ServerSpec } from "../mcp/types.ts";
 import { expandServer } from "../plan/servers.ts";
 import { walk } from "../plan/walk.ts";
 import type { Composite } from "./composite.ts";
-
-const READS =
-  /^(ping|server\/discover|(tools|prompts|resources(\/templates)?)\/list|resources\/read|prompts\/get|completion\/complete)$/;
 
 /** The tools that it calls, by server, unless one of its steps rules read-only out. */
 function toolsCalled({ plan }: Composite): Map<string, string[]> | undefined {
@@ -18,7 +16,7 @@ function toolsCalled({ plan }: Composite): Map<string, string[]> | undefined {
   for (const { step: { action }, server } of walk(plan)) {
     const target = action.kind === "call" ? action.target : undefined;
     if (target?.kind === "run") return undefined;
-    if (target?.kind === "request" && !READS.test(constantOf(target.name) ?? "")) return undefined;
+    if (target?.kind === "request" && !isRead(constantOf(target.name) ?? "")) return undefined;
     if (target?.kind !== "tool") continue;
     const name = constantOf(target.name);
     if (name === undefined) return undefined;

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { formatDuration } from "../base/duration.ts";
 import { EXIT, failed, messageOf } from "../base/errors.ts";
 import { abortFailure } from "../base/host.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, type JsonObject, textOf } from "../base/json.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { oneLine } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
@@ -105,7 +105,7 @@ export class CompositeService implements Service {
     const { params: { name }, controller } = request, args = request.params.arguments ?? {};
     const { host, timeoutMs, log } = this.options, composite = typeof name === "string" && this.composites.get(name);
     if (!composite) {
-      const hint = didYouMean(String(name), this.composites.keys(), "tools");
+      const hint = didYouMean(textOf(name ?? null), this.composites.keys(), "tools");
       throw new RpcFault(FAULT.invalidParams, `Unknown tool ${oneLine(JSON.stringify(name ?? null))}: ${hint}`);
     }
     if (!isObject(args)) throw new RpcFault(FAULT.invalidParams, "arguments must be an object");

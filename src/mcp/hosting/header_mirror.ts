@@ -1,6 +1,6 @@
 /** Holds the headers of a 2026-07-28 request against its body, since a proxy may have routed by them. */
 import type { IncomingHttpHeaders } from "node:http";
-import { JSON_NUMBER, type JsonObject } from "../../base/json.ts";
+import { JSON_NUMBER, type JsonObject, textOf } from "../../base/json.ts";
 import { sameNumber } from "../../base/json_compare.ts";
 import { headerValue, type Mark, mirroredHeaders } from "../http/mirrored_headers.ts";
 import { ownRevision } from "./eras.ts";
@@ -17,7 +17,7 @@ export function headerMismatch(
   message: JsonObject,
   marks: ReadonlyMap<string, Mark[]> = new Map(),
 ): string | undefined {
-  const revision = headerValue(String(ownRevision(message.params)));
+  const revision = headerValue(textOf(ownRevision(message.params) ?? null));
   for (
     const [name, value] of Object.entries({ "mcp-protocol-version": revision, ...mirroredHeaders(message, marks) })
   ) {

@@ -2,14 +2,13 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { messageOf, mistake } from "../../base/errors.ts";
-import { tryParseJson } from "../../base/json.ts";
 import { unlessAborted, within } from "../waiting.ts";
 import { type Address, isLoopback } from "./address.ts";
 import { HttpEndpoint } from "./http_endpoint.ts";
 import { checkOrigin, checkToken, readBody, Refusal } from "./http_guard.ts";
 import { HttpReply } from "./http_reply.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, FAULT, type Service, type Trace } from "./service.ts";
+import { errorReply, FAULT, readFrame, type Service, type Trace } from "./service.ts";
 
 /** How long a stop waits for clients that are slow to read their last replies. */
 const FLUSH_MS = 5000;
@@ -96,9 +95,11 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
     if (method !== "POST") throw new Refusal(405, "Send messages with POST", { allow: "POST, DELETE" });
     const body = await readBody(request);
     refuseIfStopping();
+    const { value, refusal } = readFrame(body);
+    if (refusal) return reply.finish(400, refusal);
     trace?.("received", body);
     response.once("close", unsent.begin());
-    await endpoint.post(headers, tryParseJson(body), reply).finally(running.begin());
+    await endpoint.post(headers, value, reply).finally(running.begin());
   }
 
   const server = await createServer(options);

@@ -23,6 +23,9 @@ export type Send = (message: JsonObject) => void;
 /** The TypeScript SDKs drop progress that arrives in one read with its reply, so the reply keeps this distance. */
 const AFTER_PROGRESS_MS = 10;
 
+/** Each message of a batch gets a reply, which may be fifty times its size. */
+const LONGEST_BATCH = 10_000;
+
 const invalid = (id: Json | undefined, message: string): JsonObject =>
   errorReply(id, { code: FAULT.invalidRequest, message });
 
@@ -46,6 +49,7 @@ export class Peer {
   async receive(value: Json | undefined, send: Send): Promise<Json | undefined> {
     if (value === undefined) return errorReply(null, { code: FAULT.parse, message: "The message is not JSON" });
     if (!Array.isArray(value) || value.length === 0) return await this.#take(value, send);
+    if (value.length > LONGEST_BATCH) return invalid(null, `A batch is limited to ${LONGEST_BATCH} messages`);
     const replies = (await Promise.all(value.map((each) => this.#take(each, send)))).filter((each) => !!each);
     return replies.length > 0 ? replies : undefined;
   }

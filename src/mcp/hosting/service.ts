@@ -1,6 +1,7 @@
 /** What `serve` and `mock` give to be hosted. Hosting hides the revision and the transport from them. */
-import { isNumber, type Json, type JsonObject } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { Mark } from "../http/mirrored_headers.ts";
+import { DEEPEST, isTooDeep } from "../messages.ts";
 import type { Revision, RpcError, ServerMessage } from "../types.ts";
 
 /** The JSON-RPC error codes that only a server gives. */
@@ -51,6 +52,14 @@ export interface Service {
   headerMarks?: ReadonlyMap<string, Mark[]>;
   /** A request's result, or `undefined` for a method that it does not have. */
   answer(request: Incoming): Promise<JsonObject | undefined>;
+}
+
+/** A client's frame as JSON, where it is JSON. One that nests too deep is refused, under its id where it has one. */
+export function readFrame(text: string): { value?: Json; refusal?: JsonObject } {
+  const value = tryParseJson(text);
+  if (!isTooDeep(text, value)) return { value };
+  const message = `A message is limited to ${DEEPEST} levels of nesting`;
+  return { refusal: errorReply(isObject(value) ? value.id : null, { code: FAULT.invalidRequest, message }) };
 }
 
 /** Sees each frame to and from a client. */

@@ -1,13 +1,13 @@
 /** Hosts a service on stdin and stdout. */
 import { messageOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
-import { isObject, type Json, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json } from "../../base/json.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
 import { unlessAborted } from "../waiting.ts";
 import { LineSplitter, ownStdio } from "./own_stdio.ts";
 import { Peer } from "./peer.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, FAULT, type Service, type Trace } from "./service.ts";
+import { errorReply, FAULT, readFrame, type Service, type Trace } from "./service.ts";
 
 const TOO_LONG = { code: FAULT.invalidRequest, message: `A message is limited to ${MESSAGE_LIMIT / MIB} MiB` };
 
@@ -21,12 +21,12 @@ export async function hostOnStdio(service: Service, signal: AbortSignal, trace?:
     stdio.write(frame + "\n");
   }
   async function answer(line: string): Promise<void> {
-    const value = tryParseJson(line);
+    const { value, refusal } = readFrame(line);
     try {
-      trace?.("received", line);
-      send(await peer.receive(value, send));
+      if (!refusal) trace?.("received", line);
+      send(refusal ?? await peer.receive(value, send));
     } catch (error) {
-      // JSON can nest deeper than it can be written again.
+      // A result may be too large or too deep to be written.
       send(errorReply(isObject(value) ? value.id : null, { code: FAULT.internal, message: messageOf(error) }));
     }
   }

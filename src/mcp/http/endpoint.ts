@@ -1,6 +1,5 @@
 /** HTTP requests to one server: the user's headers, redirects, credentials, and what went wrong in plain words. */
 import { failed, mistake, type Note, type OcarinaError, unreachable } from "../../base/errors.ts";
-import { MIB } from "../../base/files.ts";
 import type { Host } from "../../base/host.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
@@ -9,8 +8,11 @@ import { noteOf, serverName, TOO_LARGE } from "../messages.ts";
 import { type Attempts, type Credentials, credentialsFor, loginCommand } from "../oauth/credentials.ts";
 import type { HttpSpec } from "../types.ts";
 import { unlessAborted } from "../waiting.ts";
+import { bodyText } from "./body.ts";
 import { fetchSettings } from "./fetch_settings.ts";
-import { networkFault } from "./network_error.ts";
+import { networkFault, proxyNote } from "./network_error.ts";
+import { hasPlace, plainGet } from "./standing_streams.ts";
+import { userHeaders } from "./user_headers.ts";
 
 const MOST_REDIRECTS = 5;
 
@@ -22,34 +24,14 @@ export interface HttpRequest {
   signal: AbortSignal;
   /** Another URL than the endpoint's own, on its origin. */
   url?: string;
+  /** It opens a stream that stays until `signal` aborts. */
+  standing?: boolean;
 }
 
 function parseUrl(spec: HttpSpec): URL {
   const url = URL.parse(spec.url);
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw mistake(`"${spec.url}" is not an http or https URL`, { hint: "write it like http://127.0.0.1:8080/mcp" });
-}
-
-function userHeaders(spec: HttpSpec, url: URL, host: Host): Record<string, string> {
-  const headers: Record<string, string> = {};
-  if (url.username || url.password) {
-    const pair = `${url.username}:${url.password}`.replace(
-      /%([\da-f]{2})/gi,
-      (_, hex) => String.fromCharCode(parseInt(hex, 16)),
-    );
-    host.redactor.add(btoa(pair), "a URL's password");
-    headers.authorization = `Basic ${btoa(pair)}`;
-    url.username = url.password = "";
-  }
-  for (const [name, given] of Object.entries(spec.headers ?? {})) {
-    const value = given.trim();
-    if (!/^[!#$%&'*+\-.^_`|~\w]+$/.test(name)) throw mistake(`"${name}" is not a header name`);
-    if (/[^\t\x20-\x7e\xa0-\xff]/.test(value)) {
-      throw mistake(`the header ${name} has a line break or another character that HTTP cannot carry`);
-    }
-    headers[name.toLowerCase()] = value;
-  }
-  return headers;
 }
 
 /** A response's media type. */
@@ -84,7 +66,7 @@ export class Endpoint {
   }
 
   /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
-  async fetch({ method, headers: ours, body, signal, url: other }: HttpRequest): Promise<Response> {
+  async fetch({ method, headers: ours, body, signal, url: other, standing }: HttpRequest): Promise<Response> {
     let url = other ?? this.url;
     const headers: Record<string, string> = { "user-agent": `ocarina/${VERSION}`, ...ours, ...this.#headers };
     if (ours.accept && headers.accept !== ours.accept) {
@@ -100,7 +82,9 @@ export class Endpoint {
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
-        response = await fetch(url, { method, headers, body, signal, ...this.#settings() });
+        response = await (standing && !hasPlace(signal)
+          ? plainGet(url, headers, signal, this.spec.start ? {} : this.host.env)
+          : fetch(url, { method, headers, body, signal, ...this.#settings() }));
       } catch (error) {
         throw this.networkError(error);
       }
@@ -126,24 +110,14 @@ export class Endpoint {
 
   /** Reads a whole body, up to the limit of one message. */
   async text(response: Response): Promise<string> {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
+    let text: string | undefined;
     try {
-      // A body whose size is known needs no stream, which costs as much as the rest of the request.
-      const { headers } = response;
-      if (
-        parseInt(headers.get("content-length") ?? "") <= MIB && !headers.has("content-encoding") &&
-        !headers.has("transfer-encoding")
-      ) return await response.text();
-      for await (const chunk of response.body ?? []) {
-        if ((size += chunk.length) > MESSAGE_LIMIT) break;
-        chunks.push(chunk);
-      }
+      text = await bodyText(response, MESSAGE_LIMIT);
     } catch (error) {
       throw this.networkError(error);
     }
-    if (size > MESSAGE_LIMIT) throw this.tooLarge();
-    return new TextDecoder().decode(chunks.length === 1 ? chunks[0] : Buffer.concat(chunks.splice(0)));
+    if (text === undefined) throw this.tooLarge();
+    return text;
   }
 
   /** The failure for a message over the limit. */
@@ -172,25 +146,18 @@ export class Endpoint {
       ],
     };
     if (status !== 401 && status !== 403 && status !== 407) return failed(message, details);
-    return unreachable(message, { ...details, hint: this.accessHint(response) });
+    return unreachable(message, { ...details, hint: this.#accessHint(response) });
   }
 
   /** What to do about a response that turns our credentials down. */
-  accessHint(response: Response): string | undefined {
+  #accessHint(response: Response): string | undefined {
     if (this.credentials) return this.credentials.hint(this, response);
     if (response.status !== 401) return undefined;
     return `check the Authorization header, or drop it and run: ${loginCommand(this.givenUrl)}`;
   }
 
-  /** A proxy's failure looks like the server's. */
   #proxyNote(): Note[] {
-    const { env } = this.host, { protocol, hostname } = new URL(this.url);
-    const name = [`${protocol.slice(0, -1)}_proxy`].flatMap((each) => [each, each.toUpperCase()]).find((each) =>
-      env[each]
-    );
-    const spared = (env.no_proxy || env.NO_PROXY || "").split(",").map((each) => each.trim().replace(/:\d+$/, ""));
-    if (!name || this.spec.start || spared.some((each) => each === "*" || (each && hostname.endsWith(each)))) return [];
-    return noteOf("proxy", `${name} is set; to go there directly, add ${hostname} to NO_PROXY`);
+    return this.spec.start ? [] : proxyNote(this.url, this.host.env);
   }
 
   #redirect(from: string, location: string, status: number, count: number): string {

@@ -51,6 +51,13 @@ export function headerFault(tool: JsonObject): string | undefined {
   }
 }
 
+/** Keeps the valid annotations of each tool in a result of `tools/list`. */
+export function learnMarks(result: Json | undefined, tools: Map<string, Mark[]>): void {
+  for (const tool of isObject(result) && Array.isArray(result.tools) ? result.tools.filter(isObject) : []) {
+    if (typeof tool.name === "string") tools.set(tool.name, headerFault(tool) ? [] : marksOf(tool));
+  }
+}
+
 /** A text as a header's value: as it is where that is safe, else in Base64 between the specification's marks. */
 export function headerValue(text: string): string {
   const plain = !/[^\t\x20-\x7e]|^[\t ]|[\t ]$/.test(text) && !(text.startsWith("=?base64?") && text.endsWith("?="));

@@ -1,5 +1,6 @@
 /** Why `fetch` failed, in the same words on every runtime. */
-import { messageOf } from "../../base/errors.ts";
+import { messageOf, type Note } from "../../base/errors.ts";
+import type { Env } from "../../base/host.ts";
 
 /** A failure below HTTP. Unless it `broke`, no request was sent. */
 export interface NetworkFault {
@@ -30,4 +31,13 @@ export function networkFault(error: unknown): NetworkFault {
   if (/tls|ssl|EPROTO|InvalidContentType/i.test(text)) return { why: `TLS: ${message}`, broke: false };
   if (/ECONNRESET|EPIPE|closed|reset|reading a body/i.test(text)) return { why: "the connection closed", broke: true };
   return { why: message, broke: false };
+}
+
+/** Says so where a proxy stands before a URL: its failure looks like the server's. */
+export function proxyNote(url: string, env: Env): Note[] {
+  const { protocol, hostname } = new URL(url), setting = `${protocol.slice(0, -1)}_proxy`;
+  const name = [setting, setting.toUpperCase()].find((each) => env[each]);
+  const spared = (env.no_proxy || env.NO_PROXY || "").split(",").map((each) => each.trim().replace(/:\d+$/, ""));
+  if (!name || spared.some((each) => each === "*" || (each && hostname.endsWith(each)))) return [];
+  return [{ label: "proxy", text: `${name} is set; to go there directly, add ${hostname} to NO_PROXY` }];
 }

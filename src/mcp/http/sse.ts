@@ -1,5 +1,5 @@
 /** The HTTP+SSE transport of 2024-11-05: one event stream from the server, and a URL on it to POST to. */
-import { failed, type OcarinaError, unreachable } from "../../base/errors.ts";
+import { failed, failuresOf, type OcarinaError, unreachable } from "../../base/errors.ts";
 import { type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { TransportEvents } from "../transport.ts";
 import { within } from "../waiting.ts";
@@ -38,7 +38,8 @@ export class SseChannel implements Channel {
 
   async #listen(found: (url: string) => void): Promise<void> {
     const { endpoint, events } = this, { signal } = this.#closing;
-    const response = await endpoint.fetch({ method: "GET", headers: { accept: "text/event-stream" }, signal });
+    const headers = { accept: "text/event-stream" };
+    const response = await endpoint.fetch({ method: "GET", headers, signal, standing: true });
     if (!response.ok || mediaType(response) !== "text/event-stream") {
       throw endpoint.statusError(
         response,
@@ -70,4 +71,21 @@ export class SseChannel implements Channel {
     if (!response.ok) throw endpoint.statusError(response, await endpoint.text(response));
     discard(response);
   }
+}
+
+/** Tries HTTP+SSE, until `signal` aborts. A server that answered in JSON-RPC is `unlikely` to have it, and gets less time. */
+export async function fallBack(
+  endpoint: Endpoint,
+  events: TransportEvents,
+  signal: AbortSignal,
+  unlikely: boolean,
+): Promise<SseChannel | undefined> {
+  const channel = new SseChannel(endpoint, events);
+  signal.addEventListener("abort", () => channel.close());
+  try {
+    if (await within(channel.opened, unlikely ? 2000 : 10_000) && await channel.opened) return channel;
+  } catch (error) {
+    if (/^(redirect|HTTP 40[13]|login needed|oauth.*)$/.test(failuresOf(error)[0].cause ?? "")) throw error;
+  }
+  await channel.close();
 }

@@ -11,6 +11,12 @@ const POLL_MS = 25;
 /** No holder needs this long: it makes one request, which has a shorter time limit. */
 const ABANDONED_MS = 45_000;
 
+/** A lock is made, and then given its holder's name. One that stays without lost its maker in between. */
+const NAMELESS_MS = 2000;
+
+/** The locks of this process. In a container, a process that was killed may well have had our id. */
+const held = new Set<string>();
+
 const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
 
 function take(path: string): boolean {
@@ -25,8 +31,9 @@ function take(path: string): boolean {
 
 function isAbandoned(path: string): boolean {
   try {
-    if (Math.abs(Date.now() - statSync(path).mtimeMs) > ABANDONED_MS) return true;
     const [pid, machine] = readFileSync(path, "utf8").split(" ");
+    if (Math.abs(Date.now() - statSync(path).mtimeMs) > (pid ? ABANDONED_MS : NAMELESS_MS)) return true;
+    if (machine === hostname() && Number(pid) === process.pid) return !held.has(path);
     // Signal 0 only asks whether the process is there.
     if (machine === hostname() && Number(pid) > 0) process.kill(Number(pid), 0);
     return false;
@@ -55,9 +62,11 @@ export async function withLock<T>(path: string, clock: Clock, work: () => T | Pr
   } catch (error) {
     throw mistake(`cannot write in ${dirname(path)}: ${causeOf(error)}`);
   }
+  held.add(path);
   try {
     return await work();
   } finally {
+    held.delete(path);
     rmSync(path, { force: true });
   }
 }

@@ -1,15 +1,16 @@
 /** The `fetch` that the SDK's OAuth functions get: bounded, masked, and with failures in plain words. */
 import { messageOf, type Note, OcarinaError, unreachable } from "../../base/errors.ts";
+import { MIB } from "../../base/files.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
+import { bodyText } from "../http/body.ts";
 import type { Endpoint } from "../http/endpoint.ts";
 import { fetchSettings } from "../http/fetch_settings.ts";
 import { networkFault } from "../http/network_error.ts";
 import { noteOf } from "../messages.ts";
 
 const TIMEOUT_S = 30;
-const BODY_LIMIT = 1024 * 1024;
 const SECRET_FIELDS = ["access_token", "refresh_token", "id_token", "client_secret", "registration_access_token"];
 
 const HINTS = new Map([
@@ -37,16 +38,6 @@ export function explained(error: unknown, doing: string): OcarinaError {
   return oauthFailure(`cannot ${doing}: ${why}`);
 }
 
-async function textOf(response: Response, url: URL): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of response.body ?? []) {
-    if ((size += chunk.length) > BODY_LIMIT) throw oauthFailure(`${url} sent more than the limit of 1 MiB`);
-    chunks.push(chunk);
-  }
-  return new TextDecoder().decode(Buffer.concat(chunks));
-}
-
 /** The user's headers go to the server's own origin alone. */
 async function request({ spec, url: own }: Endpoint, url: URL, init: RequestInit): Promise<[Response, string]> {
   if (!/^https?:$/.test(url.protocol)) throw oauthFailure(`${url} is not an http or https URL`);
@@ -58,7 +49,9 @@ async function request({ spec, url: own }: Endpoint, url: URL, init: RequestInit
     const settings = fetchSettings(url, isOwn && spec.start !== undefined)();
     // Nothing is gained by keeping these connections, and a refresh that met a closed one could not be sent again.
     const response = await fetch(url, { ...init, headers, signal, ...settings, keepalive: false });
-    return [response, await textOf(response, url)];
+    const text = await bodyText(response, MIB);
+    if (text === undefined) throw oauthFailure(`${url} sent more than the limit of 1 MiB`);
+    return [response, text];
   } catch (error) {
     if (error instanceof OcarinaError) throw error;
     const { why, hint } = signal.aborted ? { why: `no answer in ${TIMEOUT_S}s`, hint: undefined } : networkFault(error);

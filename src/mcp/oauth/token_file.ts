@@ -1,6 +1,6 @@
 /** What `login` keeps: one file for each server, in the user's config folder. */
 import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { writeAtomically } from "../../base/atomic_write.ts";
 import { mistake } from "../../base/errors.ts";
 import { causeOf } from "../../base/files.ts";
@@ -137,16 +137,29 @@ export class TokenFile {
     return [...new Set(found)].sort();
   }
 
+  /** The temporary files of writes that were killed. They hold tokens too. */
+  leftovers(): string[] {
+    if (!this.#path) return [];
+    const folder = dirname(this.#path), start = `.${basename(this.#path)}`.slice(0, 64);
+    const names = orNothing(() => readdirSync(folder))?.filter((name) => name.startsWith(start)) ?? [];
+    // A long name is cut in a temporary one, which may then be that of another server at this host.
+    return names.map((name) => join(folder, name)).filter((path) => {
+      const value = orNothing(() => readJson(path));
+      return path.includes(basename(this.#path!)) || (isObject(value) && value.server === this.#server);
+    });
+  }
+
   /** Replaces the file. Call it under {@link locked}. */
   write(login: Login): void {
     const text = JSON.stringify({ format: FORMAT, server: this.#server, ...login }, null, 2);
     writeAtomically(this.path, `${text}\n`, { mode: 0o600 });
+    for (const path of this.leftovers()) orNothing(() => rmSync(path));
   }
 
   /** Removes the file. Call it under {@link locked}. */
   remove(): void {
     try {
-      rmSync(this.path, { force: true });
+      for (const path of [this.path, ...this.leftovers()]) rmSync(path, { force: true });
     } catch (error) {
       throw mistake(`cannot remove ${this.path}: ${causeOf(error)}`);
     }

@@ -1,0 +1,52 @@
+/** A session's tools: listed once, and kept until the server says that they changed. */
+import { failed } from "../base/errors.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { isRead } from "./messages.ts";
+import type { Reply } from "./types.ts";
+
+/** Tool definitions by name. */
+export type Tools = ReadonlyMap<string, JsonObject>;
+
+/** The tools of one session, and what their definitions mean for a call. */
+export class ToolList {
+  /** The last list that was had, also once it is out of date. */
+  known?: Tools;
+  #current?: Promise<Tools>;
+
+  /** The list that is up to date, or on its way. */
+  get current(): Promise<Tools> | undefined {
+    return this.#current;
+  }
+
+  /** Makes a list that is on its way the current one, unless it fails. */
+  take(items: Promise<JsonObject[]>): Promise<Tools> {
+    const tools: Promise<Tools> = items.then((all) =>
+      this.known = new Map(all.filter(({ name }) => typeof name === "string").map((tool) => [`${tool.name}`, tool]))
+    );
+    tools.catch(() => this.#current === tools && this.forget());
+    return this.#current = tools;
+  }
+
+  /** Has the tools listed again when they are next needed. */
+  forget(): void {
+    this.#current = undefined;
+  }
+
+  /** Whether a request that may have run already can be sent again. */
+  isRepeatable(method: string, params?: JsonObject): boolean {
+    if (method !== "tools/call") return isRead(method);
+    const hints = this.known?.get(params?.name as string)?.annotations;
+    return isObject(hints) && (hints.readOnlyHint === true || hints.idempotentHint === true);
+  }
+
+  /** A tool that runs only as a task has not run, whatever the step expects of its reply. */
+  assertNoTask(params: JsonObject | undefined, { result, error }: Reply): void {
+    const execution = this.known?.get(params?.name as string)?.execution;
+    const required = isObject(execution) && execution.taskSupport === "required";
+    if (params?.task || !(required || (isObject(result?.task) && !result.content))) return;
+    throw failed(`the tool "${params?.name}" requires tasks, which Ocarina does not support`, {
+      cause: "tasks required",
+      notes: [{ label: "reply", text: JSON.stringify(result ?? error) }],
+    });
+  }
+}
