@@ -48,7 +48,7 @@ async function run(args: Args, host: Host): Promise<number> {
     issuer: args.get("issuer"),
     interactive: true,
   };
-  const options = { ...auth, redirectUri: args.get("redirect-uri"), timeoutMs: args.duration("timeout") };
+  const options = { ...auth, redirectUri: args.get("redirect-uri"), timeoutMs: args.timeout("timeout") };
   registerSecrets({ ...spec, auth }, host);
   const endpoint = new Endpoint({ ...spec, auth }, host);
   endpoint.credentials = undefined;

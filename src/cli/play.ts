@@ -19,6 +19,7 @@ import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { PlayView } from "./play_view.ts";
 import { REPORT_FLAGS, type Reports, withReports } from "./report_flags.ts";
+import { liftRequestLimit } from "./request_limit.ts";
 import { DATA_FLAG, dataRows, RONDO_FLAGS, rondoInputs, rowVariables, SAFE_FLAG, warnOfInputs } from "./rondo_flags.ts";
 import { openSessions, traceOf } from "./server_flags.ts";
 import { identifyShard, SHARD_FLAG, shardOf } from "./shard_flag.ts";
@@ -114,6 +115,7 @@ async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: s
 }
 
 async function run(args: Args, host: Host): Promise<number> {
+  liftRequestLimit(Number(args.get("jobs")) || 1, host);
   const once = (reads?: (path: string) => void): Promise<number> =>
     withReports(args, host, "play", (reports) => play(args, host, reports, reads));
   if (!args.has("watch") || args.positionals.length === 0) return await once();

@@ -1,5 +1,4 @@
 /** `ocarina serve`. */
-import { mistake } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { plural } from "../base/text.ts";
 import { uncheckedBaselines } from "../plan/baselines.ts";
@@ -17,11 +16,10 @@ import { traceOf } from "./server_flags.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
   const limits = {
-    timeoutMs: args.duration("timeout") ?? 120_000,
+    timeoutMs: args.timeout("timeout") ?? 120_000,
     mostRunning: args.integer("max-concurrent") ?? 8,
     mostWaiting: args.integer("max-queue", 0) ?? 1024,
   };
-  if (limits.timeoutMs === 0) throw mistake("--timeout must be above 0");
   liftRequestLimit(limits.mostRunning, host);
   const inputs = rondoInputs(args, host);
   const plans = await loadRondos(args.positionals, inputs.load);
