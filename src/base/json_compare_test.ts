@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { parseJson, sortedJson } from "./json.ts";
 import { asInteger, differences, pathText, sameJson, sameNumber } from "./json_compare.ts";
 
@@ -34,7 +35,7 @@ Deno.test("two values are the same exactly where their sorted texts are", async 
     assert.equal(sameJson(a, b), sortedJson(a) === sortedJson(b));
     assert.equal(sameJson(a, parseJson(sortedJson(a))), true);
   });
-  await fc.assert(property, { seed: 2, numRuns: 1000 });
+  await fc.assert(property, fuzz(1000));
 });
 
 Deno.test("differences name their places, and a subset allows more keys but not more items", () => {

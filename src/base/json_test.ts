@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { type JsonObject, own, parseJson, RawNumber, sortedJson, textOf, tryParseJson, withDoubles } from "./json.ts";
 
 const literal = fc.stringMatching(/^-?(0|[1-9][0-9]{0,24})(\.0{0,8}[0-9]{1,20})?([eE][+-]?[0-9]{1,3})?$/);
@@ -18,8 +19,7 @@ Deno.test("every number keeps its spelling, wherever it stands", async () => {
     },
   );
   await fc.assert(property, {
-    seed: 1,
-    numRuns: 2000,
+    ...fuzz(2000),
     examples: [["-0", ""], ["0.0000001", ""], ["1.0", ""], ["1e400", ""]],
   });
 });
@@ -30,7 +30,7 @@ Deno.test("any value reads as JSON.parse reads it, and sorting changes only the 
     assert.deepEqual(withDoubles(value), JSON.parse(text));
     for (const indent of ["", "  "]) assert.deepEqual(JSON.parse(sortedJson(value, indent)), JSON.parse(text));
   });
-  await fc.assert(property, { seed: 2, numRuns: 300 });
+  await fc.assert(property, fuzz(300));
   assert.equal(sortedJson(parseJson('{"b":[],"a":{"d":1,"c":2}}')), '{"a":{"c":2,"d":1},"b":[]}');
 });
 

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { parseJson } from "./json.ts";
 import { Redactor } from "./redactor.ts";
 
@@ -52,7 +53,7 @@ Deno.test("a secret is masked whole in every spelling, and nothing else is", asy
       assert.equal(redactor.mask(text), `${before}(***)${after}`, name);
       assert.deepEqual(redactor.leaks(text), [{ what: "secret 0" }]);
     });
-    await fc.assert(property, { seed: 1, numRuns: 60 });
+    await fc.assert(property, fuzz(60));
   }
 });
 
@@ -63,7 +64,7 @@ Deno.test("in base64, what is left at any alignment does not depend on the secre
     assert.match(masked(one), /\*\*\*/);
     assert.equal(masked(one), masked(other));
   });
-  await fc.assert(property, { seed: 2 });
+  await fc.assert(property, fuzz(100));
 });
 
 Deno.test("base64 that is wrapped into lines is masked", () => {
@@ -86,7 +87,7 @@ Deno.test("overlapping secrets leave no piece", async () => {
     assert.equal(redactor.mask(text), expected);
     assert.equal(redactor.mask(expected), expected);
   });
-  await fc.assert(property, { seed: 3, numRuns: 300 });
+  await fc.assert(property, fuzz(300));
 });
 
 Deno.test("a secret of several lines is masked whole, with other line ends, and line by line", () => {

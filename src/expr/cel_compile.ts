@@ -1,10 +1,21 @@
 /** Plans and evaluates CEL. */
-import { celEnv, type CelError, celError, type CelValue, isCelError, isCelType, parse, plan } from "@bufbuild/cel";
+import {
+  type CelEnv,
+  celEnv,
+  type CelError,
+  celError,
+  type CelValue,
+  isCelError,
+  isCelType,
+  parse,
+  plan,
+} from "@bufbuild/cel";
 import { failed } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import type { Cel } from "./cel.ts";
 import { evaluationFailure, syntaxMistake } from "./cel_errors.ts";
 import { celFunctions } from "./cel_functions.ts";
+import { guardFunctions } from "./cel_guards.ts";
 import { prepareTree } from "./cel_tree.ts";
 import { fromCel, toCel } from "./cel_values.ts";
 import type { Regex } from "./regex.ts";
@@ -19,7 +30,8 @@ function parseTree(source: string): ReturnType<typeof parse> {
 
 /** Gives the function that compiles an expression. Equal sources share one plan. */
 export function celCompiler(regex: (source: string) => Regex): (source: string) => Cel {
-  const env = celEnv({ funcs: celFunctions(regex) });
+  const guards = guardFunctions((name, args) => env.funcs.find(name)!.call(0, undefined, args));
+  const env: CelEnv = celEnv({ funcs: [...celFunctions(regex), ...guards] });
   const toText = plan(env, parse("string(value)"));
   const compiled = new Map<string, Cel>();
 

@@ -29,10 +29,16 @@ export function evaluationFailure(reason: string, values: ReadonlyMap<string, un
     .replace(/^field not found: ([^]*)/, 'there is no key "$1"')
     .replace(/^Failed to parse timestamp[^]*/, "timestamp() takes text like 2025-01-31T12:00:00Z, with its zone")
     .replace(/^Failed to parse duration[^]*/, "duration() takes text like 1m30s")
+    .replace(
+      /^type mismatch: iterable vs (.*)/,
+      "all(), exists(), map() and filter() go over a list or a map, not a $1",
+    )
     .replace(/^index (\S+) out of bounds.*/, "there is no item $1")
     .replace(/^found no matching overload for '?[_@]?(.+?)_?'? applied to '(.*)'$/, "$1 does not work on $2");
   const holdsJson = [...values].find(([, value]) => typeof value === "string" && /^\s*[[{]/.test(value))?.[0];
-  return failed(message, {
-    hint: holdsJson && `${holdsJson} is text; json(${holdsJson}) gives the value that it spells`,
-  });
+  if (holdsJson) {
+    return failed(message, { hint: `${holdsJson} is text; json(${holdsJson}) gives the value that it spells` });
+  }
+  const selectsText = reason.startsWith("field not found") && typeof values.get("output") === "string";
+  return failed(message, { hint: selectsText ? "output is plain text here, not JSON" : undefined });
 }

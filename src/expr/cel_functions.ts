@@ -9,9 +9,6 @@ import {
   type CelUint,
   celUint,
   type CelValue,
-  isCelList,
-  isCelMap,
-  isCelUint,
   listType,
 } from "@bufbuild/cel";
 import { celFailure } from "./cel_errors.ts";
@@ -22,9 +19,6 @@ import type { Regex } from "./regex.ts";
 
 const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
 const LIST = listType(DYN);
-
-/** `TEXT_GUARD(other, variable, name, operator)` gives `other`, unless the variable's text cannot meet it. */
-export const TEXT_GUARD = "@text_guard";
 
 /** `APPEND(accumulator, [item])` grows a macro's private list in place, where `+` would take quadratic time. */
 export const APPEND = "@append";
@@ -56,30 +50,6 @@ function mixed(name: string, a: Numeric, b: Numeric): Numeric {
   if (isExact || !Number.isInteger(x) || !Number.isInteger(y)) return result;
   if (name === "_/_" && BigInt(a) % BigInt(b) !== 0n) return result;
   return (operate as unknown as (a: bigint, b: bigint) => bigint)(BigInt(a), BigInt(b));
-}
-
-function isNumeric(value: CelValue): boolean {
-  return typeof value === "number" || typeof value === "bigint" || isCelUint(value);
-}
-
-function guardText(other: CelValue, text: CelValue, name: string, operator: string): CelValue {
-  if (typeof text !== "string") return other;
-  let met = other;
-  if (operator === "@in") {
-    const items = isCelList(other) ? [...other] : [];
-    met = items.find((item) => typeof item === "string") ?? items.find((item) => item !== null) ?? null;
-  }
-  const refuse = (kind: string, instead: string): never => {
-    throw celFailure(`${name} is text, and here it meets ${kind}`, { hint: `write ${instead}` });
-  };
-  if (operator === "has" && name !== "output") refuse("has()", `has(json(${name}).…)`);
-  if (isNumeric(met)) refuse("a number", `${/^-?\d*\.\d/.test(text) ? "double" : "int"}(${name})`);
-  if (typeof met === "boolean") refuse("a boolean", `bool(${name}), or compare it with "${met}" in quotes`);
-  if (name === "output") return other;
-  // A field that is null in some rows may well be compared with a variable. The word null may not.
-  if (operator === "null") refuse("null", `${name} == "": a null is kept as empty text`);
-  if (isCelList(met) || isCelMap(met)) refuse(isCelList(met) ? "a list" : "a map", `json(${name})`);
-  return other;
 }
 
 const accumulators = new WeakMap<CelList, CelValue[]>();
@@ -148,7 +118,6 @@ export function celFunctions(regex: (source: string) => Regex): CelFunc[] {
     celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
       return regex(pattern).test(this);
     }),
-    celFunc(TEXT_GUARD, [DYN, DYN, STRING, STRING], DYN, guardText),
     celFunc(APPEND, [LIST, LIST], LIST, append),
   ];
 }

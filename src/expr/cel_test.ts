@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failureOf } from "../../tests/support/failure_of.ts";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { type Json, parseJson } from "../base/json.ts";
 import { loadCel } from "./cel.ts";
 
@@ -98,6 +99,51 @@ Deno.test("a variable's text never meets another type silently", () => {
   assert.match(failureOf(() => compile("output != 0").evaluate(() => "0")), /int\(output\)/);
 });
 
+Deno.test("a negation never holds because of a type", () => {
+  const cases: [output: Json, source: string, expected: RegExp | boolean][] = [
+    ["Error: no", "!has(output.error)", /^1 has\(\) looks for "error" in a map, but output is text.*json\(output\)/],
+    ["Error: no", "!('error' in output)", /look for text in text.*contains/],
+    ["[{'a': 1}]", "output != []", /meets a list; write json\(output\)/],
+    ["", "output != null", /meets null/],
+    ["null", "output != null", /meets null/],
+    ["some text", "output != null", true],
+    [[], 'output != "[]"', /output is a list, and here it meets text/],
+    ["[x]", 'output != "[]"', true],
+    [[], 'output != ""', true],
+    [[{ error: 1 }], "!has(output.error)", /is a list.*output\.exists/],
+    [[{ error: 1 }], "!('error' in output)", /each item of the list is a map/],
+    [[{ a: 1 }, "b"], "!('error' in output) && !({'a': 2} in output) && !(null in [[]]) && !(1 in [])", true],
+    [{ result: "Error: no" }, "!has(output.result.error)", /output\.result is text/],
+    [{ a: 1 }, "output.all(x, !has(x.error))", /x is text/],
+    [[1], "!has(output[0].error)", /this is a number/],
+    [[1, { a: 1 }], "output.filter(x, type(x) == map && has(x.a)).size() == 1", true],
+    [{ user: null }, "has(output.user.id)", false],
+    [{ code: "500" }, "output.code != 500", /the text "500" meets a number/],
+    [{ code: 500 }, '!(output.code in ["500"])', /the text "500" meets a number/],
+    [{ ok: false }, 'output.ok != "false"', /meets a boolean/],
+    [{ 7: "x" }, "!(7 in output)", /the text "7" meets a number/],
+    [
+      { code: "200" },
+      'output.code != 500 && output.code != true && (output.code == 200 || output.code == "200")',
+      true,
+    ],
+    ["9", 'output > "10"', /greater than "10"; write int\(output\)/],
+    ["10", 'output < "9"', /greater than "10"/],
+    ["12", 'output > "10" && output < "a" && output >= "12"', true],
+    ["[]", "size(output) > 0", /two brackets; write size\(json\(output\)\)/],
+    ["{}", "1 <= output.size()", /two brackets/],
+    ["[]", "size(output) > 2", false],
+    ["[1]", "size(output) > 0", true],
+  ];
+  for (const [output, source, expected] of cases) {
+    const evaluate = () => compile(source).evaluate(() => output);
+    if (expected instanceof RegExp) assert.match(failureOf(evaluate), expected, source);
+    else assert.equal(evaluate(), expected, source);
+  }
+  const reply = compile("[has(reply.result), has(reply.error), has(reply.result.next)]");
+  assert.deepEqual(reply.evaluate(() => ({ result: { next: null }, error: null })), [true, false, true]);
+});
+
 Deno.test("what cannot be evaluated fails with its cause", () =>
   assertFailures({
     "!has(missing.a)": /^1 the variable missing is not defined/,
@@ -156,11 +202,38 @@ Deno.test("macros take long lists, and leave nothing behind for the next evaluat
   assert.deepEqual([cel.evaluate(() => list), cel.evaluate(() => [2])], [15_000, 1]);
 });
 
+Deno.test("any expression is a mistake, a failure or a value", async () => {
+  const leaf = fc.constantFrom(
+    ..."n user output output.rows output.nil output.id a.b x 0 1 -1 2.5 1u true null [] {} '3' '[]' b'a'".split(" "),
+  );
+  const forms = [
+    ..."== != < >= + - * / % in && ||".split(" ").map((operator) => `(A ${operator} B)`),
+    ..."size int double string json type bool timestamp duration !".split(" ").map((name) => `${name}(A)`),
+    ..."all exists map filter".split(" ").map((macro) => `(A).${macro}(x, B)`),
+    ..."contains split matches charAt substring format join".split(" ").map((method) => `(A).${method}(B)`),
+    ...["has((A).x)", "(A).x", "(A)[B]", "[A, B]", "{A: B}", "(A ? B : A)"],
+  ];
+  const { source } = fc.letrec((tie) => ({
+    source: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      fc.tuple(fc.constantFrom(...forms), tie("source"), tie("source")).map(([form, A, B]) =>
+        form.replace(/\b[AB]\b/g, (at) => ({ A, B })[at])
+      ),
+    ),
+  }));
+  const property = fc.property(
+    source,
+    (text) => assert.doesNotMatch(failureOf(() => valueOf(text)), /internal error|is not a function|undefined|\0/),
+  );
+  await fc.assert(property, fuzz(500));
+});
+
 Deno.test("any JSON value comes back as it went in", async () => {
   const cel = compile("[v, v == v]");
   const property = fc.property(fc.jsonValue(), (value) => {
     const text = JSON.stringify(value);
     assert.equal(JSON.stringify(cel.evaluate(() => parseJson(text))), `[${text},true]`);
   });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, fuzz(300));
 });

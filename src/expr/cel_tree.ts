@@ -2,7 +2,8 @@
 import type { CelEnv, parse } from "@bufbuild/cel";
 import { mistake } from "../base/errors.ts";
 import { closest } from "../base/suggest.ts";
-import { APPEND, TEXT_GUARD } from "./cel_functions.ts";
+import { APPEND } from "./cel_functions.ts";
+import { CHECKED, HAS, ORDERING, TEXT_GUARD } from "./cel_guards.ts";
 import type { Regex } from "./regex.ts";
 
 type Expr = NonNullable<ReturnType<typeof parse>["expr"]>;
@@ -27,25 +28,38 @@ const INSTEAD: Record<string, string> = {
 const nameOf = (expr?: Expr): string | undefined =>
   expr?.exprKind.case === "identExpr" ? expr.exprKind.value.name : undefined;
 
-function textIn({ exprKind }: Expr): string | undefined {
-  if (exprKind.case !== "constExpr" || exprKind.value.constantKind.case !== "stringValue") return undefined;
-  return exprKind.value.constantKind.value;
+const constantIn = ({ exprKind }: Expr): { case?: string; value?: unknown } =>
+  exprKind.case === "constExpr" ? exprKind.value.constantKind : {};
+
+function textIn(expr: Expr): string | undefined {
+  const { value } = constantIn(expr);
+  return typeof value === "string" ? value : undefined;
 }
 
-function isNull({ exprKind }: Expr): boolean {
-  return exprKind.case === "constExpr" && exprKind.value.constantKind.case === "nullValue";
-}
-
-function node(like: Expr, kind: string, value: object): Expr {
-  return { ...like, exprKind: { case: kind, value } } as Expr;
-}
-
-/** `other`, behind the check that the text of `variable` can meet it through `operator`. */
-function guarded(other: Expr, variable: Expr, operator: string): Expr {
-  const labels = [nameOf(variable), operator].map((value) =>
-    node(other, "constExpr", { constantKind: { case: "stringValue", value } })
+/** A call of one of our functions, to stand in the place of `like`. */
+function callOf(like: Expr, name: string, ...given: (Expr | string)[]): Expr {
+  const node = (kind: string, value: object): Expr => ({ ...like, exprKind: { case: kind, value } }) as Expr;
+  const args = given.map((value) =>
+    typeof value === "string" ? node("constExpr", { constantKind: { case: "stringValue", value } }) : value
   );
-  return node(other, "callExpr", { function: TEXT_GUARD, args: [other, variable, ...labels] });
+  return node("callExpr", { function: name, args });
+}
+
+/** The `x` of `size(x)` or `x.size()`. */
+function sized({ exprKind }: Expr): Expr | undefined {
+  if (exprKind.case !== "callExpr" || exprKind.value.function !== "size") return undefined;
+  return exprKind.value.target ?? exprKind.value.args[0];
+}
+
+/** `other`, behind the check that `side` can meet it through `operator`, where `side` is a variable or its size. */
+function guarded(other: Expr, side: Expr, operator: string, bound: readonly string[]): Expr {
+  const [constant, text] = [constantIn(other), textIn(other)];
+  const counted = constant.value === 0n || constant.value === 1n ? sized(side) : undefined;
+  const name = nameOf(counted ?? side);
+  if (name === undefined || bound.includes(name)) return other;
+  if (text !== undefined && !ORDERING.test(operator) && !/^\s*[[{]/.test(text)) return other;
+  const how = counted ? "size" : constant.case === "nullValue" ? "null" : operator;
+  return callOf(other, TEXT_GUARD, other, counted ?? side, name, how);
 }
 
 /** The name that `a.b.c` spells, as a variable's own name may have dots. */
@@ -93,12 +107,12 @@ export function prepareTree(
     if (call.function === "_+_" && /^(?:@result|__result__)$/.test(nameOf(call.args[0]) ?? "")) {
       if (call.args[1].exprKind.case === "listExpr") call.function = APPEND;
     } else if (GUARDED.test(call.function)) {
-      const sides = [...call.args];
-      for (const side of call.function === "@in" ? [0] : [0, 1]) {
-        const [name, other] = [nameOf(sides[side]), sides[1 - side]];
-        if (name === undefined || bound.includes(name) || textIn(other) !== undefined) continue;
-        call.args[1 - side] = guarded(other, sides[side], isNull(other) ? "null" : call.function);
-      }
+      const [[left, right], operator] = [call.args, call.function];
+      call.args = [
+        operator === "@in" ? left : guarded(left, right, operator, bound),
+        guarded(right, left, operator, bound),
+      ];
+      call.function = CHECKED[operator] ?? operator;
     }
   }
 
@@ -109,12 +123,11 @@ export function prepareTree(
         if (!bound.includes(kind.value.name)) free.add(kind.value.name);
         return;
       case "selectExpr": {
-        const { operand, testOnly } = kind.value;
+        const { operand, field, testOnly } = kind.value;
         visit(operand, bound);
         const name = dottedName(testOnly ? operand : expr);
-        if (name === undefined || bound.includes(name.split(".")[0])) return;
-        if (name.includes(".")) dotted.add(name);
-        else kind.value.operand = guarded(operand!, operand!, "has");
+        if (testOnly) expr!.exprKind = callOf(expr!, HAS, operand!, field, name ?? "").exprKind;
+        else if (name !== undefined && !bound.includes(name.split(".")[0])) dotted.add(name);
         return;
       }
       case "callExpr":

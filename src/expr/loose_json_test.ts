@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { parseLoose } from "./loose_json.ts";
 
 /** Spells a value as Python's `repr` does. */
@@ -69,5 +70,5 @@ Deno.test("the repr of any value parses back to it, and no beginning of a list d
     assert.equal(JSON.stringify(parseLoose(text)), JSON.stringify(value));
     assert.equal(parseLoose(text.slice(0, cut % text.length)), undefined);
   });
-  await fc.assert(property, { seed: 1, numRuns: 300 });
+  await fc.assert(property, fuzz(300));
 });

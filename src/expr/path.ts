@@ -1,9 +1,10 @@
 /** GJSON paths into JSON values, for `grab`, templates and `snapshot.ignore`. */
 import { failed, failuresOf, mistake, type OcarinaError } from "../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { isNumber, isObject, type Json, own } from "../base/json.ts";
 import { closest } from "../base/suggest.ts";
 import { plural } from "../base/text.ts";
-import { fitsPattern, passes } from "./path_query.ts";
+import { childrenOf, entriesOf, MODIFIERS, prettyText } from "./path_modifiers.ts";
+import { canCompare, fitsPattern, passes } from "./path_query.ts";
 import { parseSteps, type Query, type Step } from "./path_syntax.ts";
 
 /** A compiled path. */
@@ -14,13 +15,21 @@ export interface Path {
 
 /** The step at which a path ran out, and the values that it was tried on. */
 class Miss {
-  constructor(readonly step: Step, readonly values: Json[]) {}
+  constructor(readonly step: Step, readonly values: Json[], readonly reason?: string) {}
+
+  /** Whether a sound query met a list, and no item passed. */
+  get fitsNothing(): boolean {
+    return this.step.kind === "first" && Array.isArray(this.values[0]) && !this.reason;
+  }
 }
 
 /** Reads a path. `.` and `$` name the whole value. */
 export function compilePath(text: string): Path {
   const bare = text.replace(/\n$/, "").replace(/^\$(?=$|[.[])/, "").replace(/^\./, "");
   try {
+    if (/^\$\[(?!\d+\])/.test(text)) {
+      throw mistake("after $, brackets hold one index", { hint: "write #.name for every item's name" });
+    }
     return { text, steps: bare === "" && /^[.$]/.test(text) ? [] : parseSteps(bare) };
   } catch (error) {
     const [{ message, hint }] = failuresOf(error);
@@ -28,30 +37,54 @@ export function compilePath(text: string): Path {
   }
 }
 
-function entriesOf(object: JsonObject): [string, Json][] {
-  return Object.entries(object).filter((entry): entry is [string, Json] => entry[1] !== undefined);
-}
-
 /** The matches among results; where there are results but no match, their misses as one. */
 function matches(results: (Json | Miss)[]): Json[] | Miss {
   const found = results.filter((result): result is Json => !(result instanceof Miss));
   if (found.length > 0 || results.length === 0) return found;
   const misses = results as Miss[];
-  const { step } = misses[0];
-  return new Miss(step, misses.flatMap((miss) => miss.step === step ? miss.values : []));
+  const { step, reason } = misses[0];
+  return new Miss(step, misses.flatMap((miss) => miss.step === step ? miss.values : []), reason);
 }
 
-function holds(query: Query, item: Json): boolean {
+/** Whether an item passes a query. */
+export function holds(query: Query, item: Json): boolean {
   const value = follow(query.steps, item);
-  return !(value instanceof Miss) && passes(query, value);
+  return passes(query, value instanceof Miss ? undefined : value);
 }
 
-/** The items that pass a query. Comparing a key that no item has is a miss, so that a typo is not an empty list. */
-function select(query: Query, items: Json[]): Json[] | Miss {
+/** The items that pass a query. One that no item could ever pass is a miss, so that a typo is not an empty list. */
+function select(step: Step, query: Query, items: Json[]): Json[] | Miss {
   const found = items.filter((item) => holds(query, item));
-  if (found.length > 0 || !query.operator) return found;
-  const compared = matches(items.map((item) => follow(query.steps, item)));
-  return compared instanceof Miss && compared.step.kind === "key" ? compared : found;
+  const compares = query.operator ? !query.sort : query.steps.some(({ kind }) => kind === "first");
+  if (found.length > 0 || !compares) return found;
+  // An inner query that fitted nothing has had its say, unless its list was empty.
+  const results = items.map((item) => follow(query.steps, item)).filter((result) =>
+    !(result instanceof Miss && result.step.kind === "first" && childrenOf(result.values[0])?.length === 0)
+  );
+  if (results.some((result) => result instanceof Miss && result.fitsNothing)) return found;
+  const compared = matches(results);
+  if (compared instanceof Miss) return compared;
+  const values = compared.filter((value) => value !== null);
+  if (values.length === 0 || values.some((value) => canCompare(query, value))) return found;
+  return new Miss(step, [items], `${step.text} cannot be asked of ${kindOf(values[0])}`);
+}
+
+/** What some steps name in a value and in everything under it, the outer ones first. */
+function dig(steps: readonly Step[], value: Json, found: Json[] = []): Json[] {
+  const here = follow(steps, value);
+  if (!(here instanceof Miss)) found.push(here);
+  for (const child of childrenOf(value) ?? []) dig(steps, child, found);
+  return found;
+}
+
+function pick({ members, isList }: Step & { kind: "pick" }, value: Json): Json | Miss {
+  const results = members.map(({ name, steps }) => ({ name, steps, result: follow(steps, value) }));
+  const found = results.filter(({ result }) => !(result instanceof Miss));
+  const missed = results.find(({ result }) => result instanceof Miss);
+  if (missed && found.every(({ steps }) => steps[0].kind === "literal")) return missed.result;
+  return (isList
+    ? found.map(({ result }) => result)
+    : Object.fromEntries(found.map(({ name, result }) => [name, result]))) as Json;
 }
 
 function take(step: Step, value: Json): Json | Miss | undefined {
@@ -64,22 +97,20 @@ function take(step: Step, value: Json): Json | Miss | undefined {
     case "first":
     case "each": {
       if (!Array.isArray(value)) return undefined;
-      const items = step.query ? select(step.query, value) : value;
+      const items = step.query ? select(step, step.query, value) : value;
       if (items instanceof Miss) return items;
       return step.kind === "first" ? items[0] : matches(items.map((item) => follow(step.rest, item)));
     }
-    case "pick": {
-      const results = step.members.map(({ name, steps }) => [name, follow(steps, value)] as const);
-      const found = results.filter(([, result]) => !(result instanceof Miss));
-      return found.length > 0 ? Object.fromEntries(found) as JsonObject : results[0][1];
+    case "pick":
+      return pick(step, value);
+    case "modifier":
+      return MODIFIERS[step.name].apply(value, step.options);
+    case "dig": {
+      const found = dig(step.steps, value);
+      return found.length > 0 ? found : undefined;
     }
-    case "@reverse":
-      if (Array.isArray(value)) return value.toReversed();
-      return isObject(value) ? Object.fromEntries(entriesOf(value).reverse()) : undefined;
-    case "@keys":
-      return isObject(value) ? entriesOf(value).map(([key]) => key) : undefined;
-    case "@values":
-      return isObject(value) ? entriesOf(value).map(([, item]) => item) : Array.isArray(value) ? value : undefined;
+    case "literal":
+      return step.value;
   }
 }
 
@@ -105,19 +136,19 @@ function kindOf(value: Json): string {
   return value === null ? "null" : isNumber(value) ? "a number" : `a ${typeof value}`;
 }
 
-function noMatch(path: Path, { step, values }: Miss): OcarinaError {
+function noMatch(path: Path, { step, values, reason, fitsNothing }: Miss): OcarinaError {
   const start = `the path ${path.text} matches nothing`;
+  if (reason) return failed(`${start}: ${reason}`);
+  if (step.kind === "modifier") return failed(`${start}: ${step.name} makes nothing of ${kindOf(values[0])}`);
   const keys = [...new Set(values.flatMap((value) => isObject(value) ? Object.keys(value) : []))];
   if (keys.length > 0) {
     const near = step.kind === "key" ? closest(step.key, keys) : undefined;
     const listed = keys.slice(0, 50).join(", ") + (keys.length > 50 ? ` and ${keys.length - 50} more` : "");
-    const reason = step.text[0] === "#" ? `${step.text} needs a list` : `there is no "${step.text}"`;
-    return failed(`${start}: ${reason}; the keys there are ${listed}`, { hint: near && `did you mean "${near}"?` });
+    const lack = step.text[0] === "#" ? `${step.text} needs a list` : `there is no "${step.text}"`;
+    return failed(`${start}: ${lack}; the keys there are ${listed}`, { hint: near && `did you mean "${near}"?` });
   }
   const [value] = values;
-  if (step.kind === "first" && Array.isArray(value)) {
-    return failed(`${start}: nothing in ${kindOf(value)} fits ${step.text}`);
-  }
+  if (fitsNothing) return failed(`${start}: nothing in ${kindOf(value)} fits ${step.text}`);
   const hint = Array.isArray(value) && step.kind === "key" && !/^\d+$/.test(step.key)
     ? `write 0.${step.text} for the first item's, or #.${step.text} for every item's`
     : undefined;
@@ -130,63 +161,7 @@ function noMatch(path: Path, { step, values }: Miss): OcarinaError {
 export function applyPath(path: Path, value: Json): Json {
   const result = follow(path.steps, value);
   if (result instanceof Miss) throw noMatch(path, result);
-  return result;
-}
-
-function assertPlaces(path: Path, steps: readonly Step[], isLast: boolean): void {
-  for (const [index, step] of steps.entries()) {
-    const ends = isLast && index === steps.length - 1;
-    if (step.kind[0] === "@" || (step.kind === "each" && !ends)) {
-      throw mistake(`the path ${path.text} names no place to leave out`, {
-        hint: "here a path takes no @ and no | after #",
-      });
-    }
-    if (step.kind === "each") assertPlaces(path, step.rest, true);
-    if (step.kind === "pick") { for (const member of step.members) assertPlaces(path, member.steps, ends); }
-  }
-}
-
-/** Refuses a path that computes a value, or names all of one, and so is of no use to {@link removePath}. */
-export function assertRemovable(path: Path): void {
-  if (path.steps.length === 0) throw mistake(`the path ${path.text} would leave out everything`);
-  assertPlaces(path, path.steps, true);
-}
-
-/** A value without what the steps name; `undefined` where they name all of it. */
-function without(steps: readonly Step[], value: Json): Json | undefined {
-  if (steps.length === 0) return undefined;
-  const [step, ...after] = steps;
-  if (step.kind === "pick") {
-    return step.members.reduce((rest, member) => without([...member.steps, ...after], rest) ?? null, value);
-  }
-  if (isObject(value)) {
-    return Object.fromEntries(
-      entriesOf(value).flatMap(([key, item]) => {
-        const named = step.kind === "key" ? key === step.key : step.kind === "wildcard" && fitsPattern(step.text, key);
-        const rest = named ? without(after, item) : item;
-        return rest === undefined ? [] : [[key, rest]];
-      }),
-    );
-  }
-  if (!Array.isArray(value)) return value;
-  if (step.kind === "key") {
-    return value.map((item, at) => String(at) === step.key ? without(after, item) ?? null : item);
-  }
-  const first = step.kind === "first" ? value.findIndex((item) => holds(step.query, item)) : -1;
-  return value.flatMap((item, at) => {
-    const named = step.kind === "each"
-      ? !step.query || holds(step.query, item)
-      : at === first || /^[#*]$/.test(step.text);
-    const rest = named ? without(step.kind === "each" ? step.rest : after, item) : item;
-    return rest === undefined ? [] : [rest];
-  });
-}
-
-/**
- * A copy of a value without what a path names; no match is no error. Here `*` names every key or item that fits.
- * An item that is named by its index becomes null, so that the others keep theirs.
- */
-export function removePath(path: Path, value: Json): Json {
-  assertRemovable(path);
-  return without(path.steps, value) ?? null;
+  const last = path.steps.at(-1);
+  const isPretty = last?.kind === "modifier" && last.name === "@pretty" && childrenOf(result) !== undefined;
+  return isPretty ? prettyText(result, last.options) : result;
 }

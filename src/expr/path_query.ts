@@ -33,11 +33,28 @@ function order(value: Json, operand: string): number {
   return String(value) === operand ? 0 : String(value) < operand ? -1 : 1;
 }
 
-/** Whether the value that a query's path gave passes its comparison. As in GJSON, only scalars compare. */
-export function passes({ operator, operand }: Query, value: Json): boolean {
-  if (!operator) return true;
+/** GJSON's `~` tests. A value that is absent is `undefined`. */
+function isOfSort(sort: string, value: Json | undefined): boolean {
+  if (sort === "~*") return value !== undefined;
+  if (value === undefined || value === null) return sort !== "~true";
+  if (sort === "~null") return false;
+  if (isNumber(value)) return (Number(String(value)) !== 0) === (sort === "~true");
+  return typeof value !== "object" && (sort === "~true" ? /^(?:1|t|true)$/i : /^(?:0|f|false)$/i).test(String(value));
+}
+
+/** Whether a comparison has a meaning for a value: a number and a word have no order, and only text fits a pattern. */
+export function canCompare({ operator, operand }: Query, value: Json): boolean {
+  if (!operator || (operator === "==" && (operand === "" || operand === "null"))) return true;
+  if (operator.endsWith("%")) return typeof value === "string";
+  return (typeof value !== "object" || isNumber(value)) && !Number.isNaN(order(value, operand));
+}
+
+/** Whether what a query's path gave, if anything, passes its comparison. As in GJSON, only scalars compare. */
+export function passes({ operator, operand, sort }: Query, value: Json | undefined): boolean {
+  if (sort) return isOfSort(sort, value) === (operator === "==");
+  if (!operator || value === undefined) return value !== undefined;
   if (value === null) return operator === "==" && operand === "null";
-  if (typeof value === "object" && !isNumber(value)) return false;
+  if (typeof value === "object" && !isNumber(value)) return operator === "!=" && operand === "null";
   if (operator === "%" || operator === "!%") {
     return typeof value === "string" && fitsPattern(operand, value) === (operator === "%");
   }

@@ -1,7 +1,8 @@
 /** A `grab` path with templates in it. What fills them is a key or a compared value, never path syntax. */
-import { pathText } from "../base/json_compare.ts";
 import { compilePath, type Path } from "./path.ts";
 import { expand, isWhole, type Template, type Variables } from "./template.ts";
+
+const SYNTAX = /[\\.*?|#@[\]{}(),:!$"'~=<>%&]/g;
 
 /** Compiles a path once its templates are filled in. One that is a single template takes the whole path from it. */
 export function expandPath(template: Template, variables: Variables): Path {
@@ -14,7 +15,7 @@ export function expandPath(template: Template, variables: Variables): Path {
     }
     const text = expand({ ...template, parts: [part] }, variables);
     if (text === part.written) return text;
-    return inQuotes ? JSON.stringify(text).slice(1, -1) : text === "" ? '""' : pathText([text]);
+    return inQuotes ? JSON.stringify(text).slice(1, -1) : text === "" ? '""' : text.replace(SYNTAX, "\\$&");
   });
   return compilePath(parts.join(""));
 }

@@ -1,9 +1,13 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failureOf } from "../../tests/support/failure_of.ts";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { isObject, type Json, parseJson } from "../base/json.ts";
 import { differences, pathText } from "../base/json_compare.ts";
-import { applyPath, compilePath, removePath } from "./path.ts";
+import { applyPath, compilePath } from "./path.ts";
+import { removePath } from "./path_remove.ts";
+import { expandPath } from "./path_template.ts";
+import { parseTemplate } from "./template.ts";
 
 const document = parseJson(
   `{"name": {"first": "Tom", "last": "Ek"}, "a.b": 1, "@type": "T", "$ref": "r", "none": [], "nil": null,
@@ -53,6 +57,35 @@ Deno.test("every form of path", () => {
     "grid|@reverse|0": "[3]",
     "name.@keys": '["first","last"]',
     "name.@values": '["Tom","Ek"]',
+    "name.@reverse": '{"last":"Ek","first":"Tom"}',
+    "[name.first,team.#,missing]": '["Tom",3]',
+    "team.#.[age,x]": "[[44],[68],[47,1]]",
+    "grid.[1,0]|0": "[3]",
+    '{"n":!1.5,"s":!"a.b",[nil],name.@this}': '{"n":1.5,"s":"a.b","_":[null],"@this":{"first":"Tom","last":"Ek"}}',
+    "team.#.nets|@flatten": '["ig","fb","fb"]',
+    "[grid]|@flatten": "[[1,2],[3]]",
+    '{"all":[grid]|@flatten:{"deep":true},grid.@flatten:{"deep":false}.0}': '{"0":1,"all":[1,2,3]}',
+    "name.@flatten.@join.@valid.@ugly.@pretty.first.@reverse": '"Tom"',
+    "team.@join.{age,ok,x}": '{"age":47,"ok":false,"x":1}',
+    '{"id":ids,"row":grid,nil}.@group|@reverse':
+      '[{"id":6.0},{"id":9007199254740993,"row":[3]},{"id":9007199254740992,"row":[1,2]}]',
+    "ids.@tostr": '"[9007199254740992,9007199254740993,6.0]"',
+    "name.@tostr.@fromstr.last": '"Ek"',
+    "@dig:nets.0|@reverse": '["fb","ig"]',
+    "{grid,none,name.{last}}.@pretty": JSON.stringify(
+      '{\n  "grid": [[1, 2], [3]],\n  "none": [],\n  "_": {\n    "last": "Ek"\n  }\n}\n',
+    ),
+    '{none,grid}.@pretty:{"indent":"\\t","sortKeys":true,"width":8}': JSON.stringify(
+      '{\n\t"grid": [\n\t\t[\n\t\t\t1,\n\t\t\t2\n\t\t],\n\t\t[3]\n\t],\n\t"none": []\n}\n',
+    ),
+    "team.#(ok==~true)#.age": "[44]",
+    "team.#(ok==~false)#.age": "[68,47]",
+    "team.#(x!=~null)#.age": "[47]",
+    "team.#(x==~*)#.age": "[47]",
+    "team.#(absent==~true)#": "[]",
+    "team.#(nets!=null)#.age": "[44,68,47]",
+    "team.#(nets==null)#": "[]",
+    'team.#(nets.#(=="tw"))#': "[]",
   };
   for (const [path, expected] of Object.entries(cases)) assert.equal(grab(path), expected, path);
   for (const path of [".", "$"]) assert.equal(grab(path, [1]), "[1]");
@@ -73,6 +106,18 @@ Deno.test("a path that matches nothing says what is there", () => {
     "name.first.0": /in a string/,
     "name.{a,b}": /the keys there are/,
     "z*": /the keys there are/,
+    "name.[a,b]": /the keys there are/,
+    '{"n":!1,typo}': /no "typo"/,
+    "@dig:typo": /no "@dig:typo"/,
+    "name.@group": /@group makes nothing of an object/,
+    "ids.@join": /@join makes nothing of a list/,
+    "name.first.@fromstr": /@fromstr makes nothing of a string/,
+    "team.#(ok==True)#|#": /#\(ok==True\)# cannot be asked of a boolean/,
+    "team.#(age>old)#": /cannot be asked of a number/,
+    'team.#(age%"4*")#': /cannot be asked of a number/,
+    'team.#(nets=="fb")#': /cannot be asked of a list/,
+    'team.#(nest.#(=="fb"))#': /did you mean "nets"/,
+    'team.#(nets.#(name=="fb"))#': /no "name" in a string/,
   };
   for (const [path, expected] of Object.entries(cases)) assert.match(failureOf(() => grab(path)), expected, path);
 });
@@ -84,16 +129,25 @@ Deno.test("a form that is not read is a mistake", () => {
     "a..b",
     "..0",
     "$..a",
-    "a.@flatten",
-    "@pretty:{}",
-    "[a,b]",
+    'a.@flatten:{"depth":1}',
+    'a.@join:{"preserve":true}',
+    "@dig",
+    "[]",
+    "[*]",
+    "[1:3]",
+    "['a']",
+    "$[0,1]",
+    "a[0,1]",
+    "[a]b",
     "a[*]",
     "a[-1]",
     "a[?(@.b)]",
-    "!true",
+    "!yes",
+    "a.!5",
     "#(a",
     "#()",
-    "#(a==~true)",
+    "#(a==~yes)",
+    "#(a>~true)",
     "#(a=='x')",
     '#(a=="x" && b==1)',
     "#(a==1&&b==1)",
@@ -105,6 +159,17 @@ Deno.test("a form that is not read is a mistake", () => {
     "{".repeat(500),
   ];
   for (const path of paths) assert.match(failureOf(() => compilePath(path)), /^2 bad path/, path);
+});
+
+Deno.test("what fills a template in a path is one key or one compared value", () => {
+  for (const text of ["1.5", "a@b.c", "~true", '"x"', "=>", "a&&b", "x)|#", "!1", "$", "*", "a\\"]) {
+    const variables = { env: {}, get: () => text, undefinedError: () => new Error() };
+    const value = { [text]: [{ k: "other" }, { k: text === "1.5" ? 1.5 : text, n: 1 }] };
+    for (const path of ["{{v}}.#(k=={{v}})#.n", '{{v}}.#(k=="{{v}}")#.n']) {
+      const template = parseTemplate(path, { source: { path: "", text: "" }, start: 0, end: 0 });
+      assert.deepEqual(applyPath(expandPath(template, variables), value), [1], `${path} with ${text}`);
+    }
+  }
 });
 
 Deno.test("removePath leaves out what a path names, and keeps the original", () => {
@@ -124,7 +189,7 @@ Deno.test("removePath leaves out what a path names, and keeps the original", () 
     assert.equal(JSON.stringify(removePath(compilePath(path), value)), expected, path);
   }
   assert.equal(JSON.stringify(value), text);
-  for (const path of [".", "rows.@reverse", "rows.#.id|0"]) {
+  for (const path of [".", "rows.@reverse", "@dig:id", "!1", "rows.#.id|0"]) {
     assert.match(failureOf(() => removePath(compilePath(path), value)), /^2 /);
   }
 });
@@ -154,15 +219,31 @@ Deno.test("the path that a diff prints finds its place, and removing it changes 
       ]);
     }
   });
-  await fc.assert(property, { seed: 1, numRuns: 500 });
+  await fc.assert(property, fuzz(500));
 });
 
 Deno.test("any text is a path or a mistake, and any path gives a value or a failure", async () => {
-  const piece = fc.constantFrom("team", "age", "0", ...'.|#*?()[]{},:"\\=<%!@$ ', "#(", ")#", "@keys", "==");
+  const piece = fc.constantFrom(
+    "team",
+    "age",
+    "0",
+    ...'.|#*?()[]{},:"\\=<%!@$ ',
+    "#(",
+    ")#",
+    "@keys",
+    "==",
+    "@dig:",
+    "@flatten",
+    "@pretty",
+    "@group",
+    "@join",
+    "~true",
+    "1",
+  );
   const property = fc.property(fc.string({ unit: piece, maxLength: 10 }), (text) => {
     for (const use of [applyPath, removePath]) {
       assert.doesNotMatch(failureOf(() => use(compilePath(text), document)), /internal error/);
     }
   });
-  await fc.assert(property, { seed: 2, numRuns: 3000 });
+  await fc.assert(property, fuzz(3000));
 });

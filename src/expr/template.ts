@@ -39,7 +39,7 @@ function reference(inner: string, strictness: Strictness): Reference {
   const name = /^\s/.test(inner) || !inner.includes(":-") ? inner.trim() : inner;
   const env = /^env\.([^\s:]+)(?::-([^]*))?$/.exec(name);
   const required = strictness === "strict"
-    ? env !== null || /^[\p{L}\p{N}_.][\p{L}\p{N}_.\-[\]#]*$/u.test(name)
+    ? env !== null || /^[\p{L}\p{N}_.][\p{L}\p{N}_.\-[\]#]*(?:(?:\.[#@]|\|@).*)?$/u.test(name)
     : strictness === "usual" && name === inner && (env !== null || /^[\p{L}\p{N}_.]+$/u.test(name));
   return { written: `{{${inner}}}`, name, required, env: env ? { name: env[1], fallback: env[2] } : undefined };
 }
@@ -109,6 +109,11 @@ export function unsetError(name: string, span: Span): Error {
   return mistake(`the environment variable ${name} is not set`, { span, hint });
 }
 
+/** Refuses what has expanded to more than the limit. */
+export function checkExpansion(length: number, span: Span): void {
+  if (length > 64 * MIB) throw mistake("this template expands beyond the limit of 64 MiB", { span });
+}
+
 /** Fills a template in. With `lenient`, what cannot be known stays as it was written. */
 export function expand({ parts, span }: Template, variables: Variables, lenient = false): string {
   let text = "";
@@ -119,7 +124,7 @@ export function expand({ parts, span }: Template, variables: Variables, lenient 
       if (!lenient) throw new OcarinaError(failuresOf(error, span));
       text += (part as Reference).written;
     }
-    if (text.length > 64 * MIB) throw mistake("this template expands beyond the limit of 64 MiB", { span });
+    checkExpansion(text.length, span);
   }
   return text;
 }

@@ -1,6 +1,6 @@
 /** JSON values whose strings are templates, such as a step's `args`. */
 import type { Json } from "../base/json.ts";
-import { expand, isWhole, type Template, type Variables } from "./template.ts";
+import { checkExpansion, expand, isWhole, type Template, type Variables } from "./template.ts";
 
 /** A value with templates in it. A part without any is one `literal`. */
 export type Value =
@@ -16,22 +16,25 @@ export interface Typing {
   convert(text: string): Json;
 }
 
-/** Fills a value in. Without `typing`, every template gives a string. */
-export function expandValue(value: Value, variables: Variables, typing?: Typing, lenient = false): Json {
-  switch (value.kind) {
-    case "literal":
-      return value.value;
-    case "text": {
-      const text = expand(value.template, variables, lenient);
-      return typing && isWhole(value.template) ? typing.convert(text) : text;
+/** Fills a value in. Without `typing`, every template gives a string. Its templates share one limit. */
+export function expandValue(whole: Value, variables: Variables, wholeTyping?: Typing, lenient = false): Json {
+  let length = 0;
+  function fill(value: Value, typing?: Typing): Json {
+    switch (value.kind) {
+      case "literal":
+        return value.value;
+      case "text": {
+        const text = expand(value.template, variables, lenient);
+        checkExpansion(length += text.length, value.template.span);
+        return typing && isWhole(value.template) ? typing.convert(text) : text;
+      }
+      case "list":
+        return value.items.map((item, index) => fill(item, typing?.item(index)));
+      case "map":
+        return Object.fromEntries(value.entries.map(([name, item]) => [name, fill(item, typing?.property(name))]));
     }
-    case "list":
-      return value.items.map((item, index) => expandValue(item, variables, typing?.item(index), lenient));
-    case "map":
-      return Object.fromEntries(
-        value.entries.map(([name, item]) => [name, expandValue(item, variables, typing?.property(name), lenient)]),
-      );
   }
+  return fill(whole, wholeTyping);
 }
 
 /** Every template in a value. */

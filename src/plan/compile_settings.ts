@@ -1,5 +1,6 @@
 /** Compiles what a call and `defaults` have in common: `timeout`, `expect`, `snapshot` and `respond`. */
-import { assertRemovable, compilePath } from "../expr/path.ts";
+import { compilePath } from "../expr/path.ts";
+import { assertRemovable } from "../expr/path_remove.ts";
 import type { Regex } from "../expr/regex.ts";
 import { constantOf } from "../expr/template.ts";
 import { entriesOf, type Entry, isDamaged, itemsOf, type Node, spelling } from "../rondo/nodes.ts";

@@ -44,22 +44,14 @@ export class Build {
   /** Compiles the expressions and patterns that were put off. */
   async finish(): Promise<void> {
     if (this.celJobs.length > 0) {
-      const compile = cached(await (await import("../expr/cel.ts")).loadCel());
+      const compile = await (await import("../expr/cel.ts")).loadCel();
       for (const job of this.celJobs) job(compile);
     }
     if (this.regexJobs.length > 0) {
-      const compile = cached(await (await import("../expr/regex.ts")).loadRegex());
+      const compile = await (await import("../expr/regex.ts")).loadRegex();
       for (const job of this.regexJobs) job(compile);
     }
   }
-}
-
-function cached<T>(compile: (source: string) => T): (source: string) => T {
-  const done = new Map<string, T>();
-  return (source) => {
-    if (done.size > 1000) done.clear();
-    return done.get(source) ?? done.set(source, compile(source)).get(source)!;
-  };
 }
 
 /** How a value's scalars are read: `sent` spells whole numbers as integers, `kept` as written, `text` as strings. */

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { OcarinaError } from "../base/errors.ts";
 import { compilePlan } from "./load.ts";
 import { followVariables } from "./variable_flow.ts";
@@ -49,6 +50,6 @@ Deno.test("a damaged rondo gives a plan or located mistakes, and nothing else", 
         }
       }
     }),
-    { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 500) },
+    fuzz(500),
   );
 });

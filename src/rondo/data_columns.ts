@@ -14,15 +14,42 @@ export interface ColumnMatcher {
 const tidy = (header: string): string => header.replace(/[\u200b\ufeff]/g, "").trim();
 const fold = (name: string): string => tidy(name).normalize("NFKC").toLowerCase().replace(/[\s_-]/g, "");
 
+/**
+ * The misspellings of a name that are hardly ever another word: swapped neighbours, a letter doubled or undoubled, and
+ * an inner letter left out of a long word. `county` for `country`, or `date` for `data`, may well be meant.
+ */
+function slipsOf(name: string): string[] {
+  if (name.length < 4 || name.length > 64) return [];
+  return [...name.matchAll(/[a-z]/gi)].flatMap(({ 0: letter, index }) => {
+    const [before, after] = [name.slice(0, index), name.slice(index + 1)];
+    const [left, right] = [/[A-Z]?[a-z]*$/.exec(before)![0], /^[a-z]*/.exec(after)![0]];
+    const isInner = left !== "" && right !== "" && /[a-z]/.test(letter) && left.length + right.length >= 7;
+    return [
+      before + letter + letter + after,
+      ...(right === "" ? [] : [before + after[0] + letter + after.slice(1)]),
+      ...(isInner || after[0] === letter ? [before + after] : []),
+    ].map(fold);
+  });
+}
+
+/** The mistake for a column whose cells would go unread while its variable keeps another value. */
+export function misspeltColumn(column: string, name: string, span: Span): OcarinaError {
+  return mistake(`nothing reads the column "${column}", and no column here gives "${name}"`, {
+    span,
+    hint: `spell it "${name}"; if it is something else, give it a name that is less alike`,
+  });
+}
+
 /** An exact name wins. Otherwise case, spaces, `_` and `-` do not count. */
 export function columnMatcher(wanted: ReadonlySet<string>): ColumnMatcher {
   const byFold = Map.groupBy(wanted, fold);
+  const bySlip = new Map([...wanted].flatMap((name) => slipsOf(name).map((slip) => [slip, name])));
   return {
     isWanted: (header) => byFold.has(fold(header)),
     names(headers, span) {
       const exact = new Set(headers.map(tidy));
       const seen = new Map<string, string>();
-      return headers.map(tidy).map((header) => {
+      const names = headers.map(tidy).map((header) => {
         const near = wanted.has(header) ? [] : (byFold.get(fold(header)) ?? []).filter((name) => !exact.has(name));
         if (near.length > 1) {
           throw mistake(`the column "${header}" could be ${near.join(" or ")}`, {
@@ -38,6 +65,11 @@ export function columnMatcher(wanted: ReadonlySet<string>): ColumnMatcher {
         seen.set(name, header);
         return name;
       });
+      for (const column of names) {
+        const meant = byFold.has(fold(column)) ? undefined : bySlip.get(fold(column));
+        if (meant !== undefined && !seen.has(meant)) throw misspeltColumn(column, meant, span);
+      }
+      return names;
     },
   };
 }

@@ -2,8 +2,9 @@
 import { mistake } from "../base/errors.ts";
 import { type JsonObject, textOf, tryParseJson } from "../base/json.ts";
 import type { Source, Span } from "../base/source.ts";
+import { closest } from "../base/suggest.ts";
 import type { DataRows } from "./data.ts";
-import type { ColumnMatcher } from "./data_columns.ts";
+import { type ColumnMatcher, misspeltColumn } from "./data_columns.ts";
 
 const SHAPE = 'a data file holds [{"name": …}, …], or one such object on each line';
 
@@ -24,11 +25,30 @@ function scanObject(text: string, start: number): { end: number; keys: string[] 
   return { end: at, keys };
 }
 
+/** The rows that have the same keys: those keys, the variable for each, and the first such row. */
+interface Layout {
+  keys: string[];
+  names: string[];
+  span: Span;
+}
+
+/** Refuses an unread key that stands only where a key of nearly that name, which other rows have, is lacking. */
+function refuseStandIns(layouts: readonly Layout[], columns: readonly string[], match: ColumnMatcher): void {
+  const read = columns.filter(match.isWanted);
+  const unread = layouts.flatMap((layout) =>
+    layout.names.flatMap((name) => match.isWanted(name) ? [] : { name, ...layout })
+  );
+  for (const [column, having] of Map.groupBy(unread, ({ name }) => name)) {
+    const meant = closest(column, read.filter((name) => having.every(({ names }) => !names.includes(name))));
+    if (meant !== undefined) throw misspeltColumn(column, meant, having[0].span);
+  }
+}
+
 /** The rows of JSON text. A row may lack a column, and its variable then keeps the value under `keys`. */
 export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
   const { text } = source;
   const spanAt = (start: number, end = start + 1): Span => ({ source, start, end });
-  const layouts = new Map<string, [key: string, name: string][]>();
+  const layouts = new Map<string, Layout>();
 
   function readRow(start: number): { end: number; cells: Map<string, string> } {
     if (text[start] === "]") throw mistake("JSON allows no comma before this ]", { span: spanAt(start) });
@@ -48,10 +68,11 @@ export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
     }
     const id = keys.join();
     if (!layouts.has(id)) {
-      const decoded: string[] = JSON.parse(`[${id}]`);
-      layouts.set(id, match.names(decoded, spanAt(start, end)).map((name, index) => [decoded[index], name]));
+      const [decoded, span] = [JSON.parse(`[${id}]`), spanAt(start, end)];
+      layouts.set(id, { keys: decoded, names: match.names(decoded, span), span });
     }
-    return { end, cells: new Map(layouts.get(id)!.map(([key, name]) => [name, textOf(row[key]!)])) };
+    const layout = layouts.get(id)!;
+    return { end, cells: new Map(layout.names.map((name, index) => [name, textOf(row[layout.keys[index]]!)])) };
   }
 
   let at = 0;
@@ -74,6 +95,7 @@ export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
     }
   }
   if (peek() !== undefined) throw mistake("there is more after the array's end", { span: spanAt(at), hint: SHAPE });
-  const columns = [...new Set([...layouts.values()].flat().map(([, name]) => name))];
+  const columns = [...new Set([...layouts.values()].flatMap(({ names }) => names))];
+  refuseStandIns([...layouts.values()], columns, match);
   return { length: starts.length, columns, at: (index) => readRow(starts[index]).cells };
 }

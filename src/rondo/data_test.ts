@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { failuresOf } from "../base/errors.ts";
 import { encodeText } from "../base/files.ts";
 import { readRows } from "./data.ts";
@@ -84,7 +85,10 @@ Deno.test("what is ambiguous is a mistake with its line", async () => {
     ["", ".csv", /no rows/],
     ["city,time_zone\n,\n", ".csv", /no rows/],
     ["[]", ".json", /no rows/],
-    ["ctiy,x\n1,2\n", ".csv", /reads no column.*should the column "ctiy" be "city"/],
+    ["cty,x\n1,2\n", ".csv", /reads no column.*should the column "cty" be "city"/],
+    ["Ctiy,time_zone\n1,2\n", ".csv", /line 1: nothing reads the column "Ctiy".*spell it "city"/],
+    ["city,Time Zonne\n1,2\n", ".csv", /line 1: .*spell it "time_zone"/],
+    ['{"city": 1}\n{"cty": 2}', ".jsonl", /line 2: nothing reads the column "cty"/],
     ["field,value\ncity,Paris\nzip,75\n", ".csv", /reads no column/],
     ['{"rows": [{"city": "a"}]}', ".json", /reads no column/],
     ['[{"city": 1},\n{"city": 1, "city": 2}]', ".json", /line 2: the column "city" is there twice/],
@@ -101,6 +105,44 @@ Deno.test("what is ambiguous is a mistake with its line", async () => {
     assert.match(result, expected);
   }
   assert.match(String(await read("CITY\na\n", ".csv", ["city", "City"])), /could be city or City/);
+});
+
+Deno.test("a column that may be another word is no mistake", async () => {
+  const wanted = ["city", "country_code", "data", "lat", "user2", "address", "username"];
+  for (const other of ["county_code", "date", "alt", "user1", "ctiy", "addresses", "usernames"]) {
+    assert.deepEqual(await read(`city,${other}\n1,2`, ".csv", wanted), [{ city: "1", [other]: "2" }]);
+  }
+  for (const slip of ["adress", "usrname"]) {
+    assert.match(String(await read(`city,${slip}\n1,2`, ".csv", wanted)), /spell it/);
+  }
+  assert.equal((await read('{"city": 1, "cite": 2}\n{"cite": 2}', ".jsonl")).length, 2);
+});
+
+Deno.test("any bytes give rows or a mistake", async () => {
+  const piece = fc.constantFrom(
+    ...',;\t|"\n\r {}[]:\\1\0\xe9\xff\xfe\x1a',
+    "city",
+    '"city"',
+    "time zone",
+    "sep=",
+    "\xef\xbb\xbf",
+    '{"city":1}',
+    "city,x\n",
+  );
+  const property = fc.asyncProperty(
+    fc.string({ unit: piece, maxLength: 16 }),
+    fc.constantFrom(".csv", ".tsv", ".json"),
+    async (text, suffix) => {
+      const result = await read(Buffer.from(text, "latin1"), suffix);
+      if (typeof result === "string") {
+        assert.match(
+          result,
+          /^exit 2, line (\d|undefined: .*(no rows|no column|UTF-32))/,
+        );
+      } else assert.ok(result.flatMap(Object.values).every((cell) => typeof cell === "string"));
+    },
+  );
+  await fc.assert(property, fuzz(500));
 });
 
 Deno.test("any table that is written comes back", async () => {
@@ -120,5 +162,5 @@ Deno.test("any table that is written comes back", async () => {
       assert.deepEqual(await read(JSON.stringify(rows, null, 1), ".json"), rows);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 200 });
+  await fc.assert(property, fuzz(200));
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { ResultEditor } from "./edit_results.ts";
 import { entriesOf, itemsOf, nodeValue } from "./nodes.ts";
 import { blockYaml, flowYaml } from "./write.ts";
@@ -54,7 +55,7 @@ Deno.test("after an edit a rondo is the same apart from its results, and keeps i
       assert.equal(edited.match(/# (note|more|deep)/g)?.length, yaml.match(/# (note|more|deep)/g)?.length);
       if (eol === "\r\n") assert.doesNotMatch(edited, /[^\r]\n/);
     }),
-    { seed: 1, numRuns: 1500 },
+    fuzz(1500),
   );
 });
 
@@ -76,6 +77,6 @@ Deno.test("what is written reads back the same", async () => {
         assert.deepEqual(read(yaml), { item });
       }
     }),
-    { seed: 1, numRuns: 1000 },
+    fuzz(1000),
   );
 });

@@ -3,7 +3,7 @@ import { isNumber, isObject, type Json, sortedJson, tryParseJson } from "../base
 import { sameJson } from "../base/json_compare.ts";
 import type { Snapshot } from "../engine/run.ts";
 import { parseLoose } from "../expr/loose_json.ts";
-import { removePath } from "../expr/path.ts";
+import { removePath } from "../expr/path_remove.ts";
 import type { BaselineBlock } from "../plan/plan.ts";
 
 type Rules = Snapshot["rules"];
