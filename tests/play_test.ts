@@ -82,7 +82,7 @@ rondo:
   - always: [{name: cleans last, assert: true}]`,
     });
     const playing = start([...OCARINA, "play", "r.yaml", "--verbose", "--report", "json=r.json"], { cwd: dir.path });
-    await until(() => existsSync(join(dir.path, "pid")));
+    await until(() => existsSync(join(dir.path, "pid")) && dir.read("pid") !== "");
     playing.child.kill(signal);
     const result = await playing.done;
     assertExit(result, exit);

@@ -109,10 +109,14 @@ Deno.test("all users share the one server that a start block starts", async () =
 Deno.test("300 users all have a call under way at once, and too few file descriptors name the limit", async () => {
   const { promise: all, resolve } = Promise.withResolvers<void>();
   let waiting = 0;
-  await using server = await saying(() => (++waiting === 300 && resolve(), all));
+  await using server = await saying(
+    () => (++waiting === 300 && resolve(), waiting > 300 ? new Promise(() => {}) : all),
+  );
   using dir = lab(rondo("[{tool: say}]", `{url: "${server.url}"}`));
   const flags = words("--vus 300 --iterations 300");
   assertExit(await dir.ocarina(flags), 0);
+  // From here on no call is answered, so no socket is free for another, however slowly the users begin.
+  dir.write("a.yaml", dir.read("a.yaml").replace("tool: say", "tool: say, timeout: 2s"));
   const limited = await run(["sh", "-c", 'ulimit -n 64; exec "$@"', "sh", ...OCARINA, ...flags], { cwd: dir.path });
   assert.notEqual(limited.code, 0);
   assert.match(limited.text, /out of file descriptors: the limit on open files \(ulimit -n\) is (64|reached)/);
