@@ -69,7 +69,9 @@ Deno.test("a missing, repeated, foreign or damaged shard is exit 2, in the repor
   dir.write("newer.json", text.replace('"format_version": 1', '"format_version": 2'));
   dir.write("typed.json", text.replaceAll('"status": "failed"', '"status": "red"'));
   dir.write("edited.json", text.replaceAll('"status": "failed"', '"status": "ok"'));
+  dir.write("emptied.json", dir.read("s1.json").replace('"cases": [', '"cases": [], "lost": ['));
   const wrong: [string, RegExp][] = [
+    ["emptied s2 s3", /its total and its steps disagree/],
     ["s1 s3", /shard 2\/3 is missing/],
     ["s2", /shards 1\/3, 3\/3 are missing/],
     ["s1 s2 s2 s3", /shard 2\/3 is given twice/],

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "junit2json";
 import MarkdownIt from "markdown-it";
-import { assertExit, folder, npmServer, OCARINA, serverBlock, start } from "./support/ocarina.ts";
+import { assertExit, folder, npmServer, OCARINA, serverBlock, start, until } from "./support/ocarina.ts";
 
 const SERVER = `server: ${serverBlock(npmServer("everything"))}`;
 const FILES = { json: "out/r.json", junit: "out/r.xml", markdown: "out/r.md", html: "out/r.html" };
@@ -96,6 +96,25 @@ Deno.test("an interrupted run writes its reports, which say so", async () => {
   Deno.kill(running.child.pid!, "SIGINT");
   assertExit(await running.done, 130);
   assert.match((await assertCounts(dir, 130, [1, 1, 0])).json.failures[0], /interrupted/);
+});
+
+Deno.test("a wrong flag, and a kill that follows a signal, leave no green report of an earlier run", async () => {
+  using dir = folder({
+    "green.yaml": "rondo: [{assert: true}]",
+    "hangs.yaml": "rondo: [{block: [{name: first, assert: true}, {sleep: 1h}], always: [{sleep: 1h}]}]",
+  });
+  for (const flags of [["--snapshto"], ["--output", "xml"], ["--jobs", "1", "--jobs", "2"]]) {
+    assertExit(await dir.ocarina(["play", "green.yaml", ...ALL]), 0);
+    assertExit(await dir.ocarina(["play", ...flags, "green.yaml", ...ALL]), 2);
+    await assertCounts(dir, 2, [0, 1, 0]);
+  }
+  assertExit(await dir.ocarina(["play", "green.yaml", ...ALL]), 0);
+  const running = start([...OCARINA, "play", "hangs.yaml", ...ALL], { cwd: dir.path });
+  await running.seen(/PASS +first/);
+  running.child.kill("SIGTERM");
+  await until(() => dir.read(FILES.html).includes("exit 143")).finally(() => running.child.kill("SIGKILL"));
+  await running.done;
+  await assertCounts(dir, 143, [0, 1, 0]);
 });
 
 Deno.test("a report that cannot be written is found before the run", async () => {

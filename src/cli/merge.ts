@@ -24,7 +24,7 @@ export const command: Command = {
       if (args.positionals.length === 0) {
         throw mistake("merge needs the JSON reports of the shards", { hint: "like: ocarina merge shard-*.json" });
       }
-      const shards = readShards(args.positionals);
+      const shards = readShards(args.positionals, reports.details);
       const join = JOINS.get(shards[0].command);
       if (!join) throw mistake(`the reports of ${shards[0].command} cannot be merged`);
       const run = join(shards);

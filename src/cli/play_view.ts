@@ -3,6 +3,7 @@ import type { Host } from "../base/host.ts";
 import { plural } from "../base/text.ts";
 import type { StepResult } from "../engine/run.ts";
 import type { ConnectOptions } from "../mcp/types.ts";
+import { baselineRemark, hasBaseline } from "../plan/baselines.ts";
 import { statusLine } from "../report/status_line.ts";
 import type { TextReporter } from "../report/text.ts";
 import type { Job, JobListener } from "../suite/play_suites.ts";
@@ -36,14 +37,12 @@ export class PlayView {
     return (...frame) => void held.push(() => trace(...frame));
   }
 
-  #count({ status, checked, step: { action } }: StepResult): void {
+  #count({ status, checked, step }: StepResult): void {
     const counts = this.#counts;
     this.gaps ||= status !== "ok";
     if (status === "failed") counts.failed++;
     if (status === "ok" && checked === false) counts.unchecked++;
-    if (checked !== undefined && action.kind === "call" && action.baseline && action.snapshot !== false) {
-      counts.baselines++;
-    }
+    if (checked !== undefined && hasBaseline(step)) counts.baselines++;
   }
 
   #progress(job: Job): void {
@@ -90,7 +89,7 @@ export class PlayView {
       ...(unchecked > 0
         ? [`${plural(unchecked, "call")} had no check; a server may report an error as plain text`]
         : []),
-      ...(baselines > 0 && !compared ? [`${plural(baselines, "baseline")} unchecked; --snapshot compares them`] : []),
+      ...baselineRemark(compared ? 0 : baselines, "--snapshot"),
     ];
   }
 }

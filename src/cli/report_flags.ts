@@ -1,12 +1,14 @@
 /** `--output` and `--report`, for every command that ends in a `RunResult`. */
+import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
 import { type Failure, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import { abortFailure, type Host } from "../base/host.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { failedSuite, type RunResult, verdictOf } from "../engine/result.ts";
 import { writeErrors } from "../report/failure_text.ts";
-import { type Format, FORMATS } from "../report/formats.ts";
+import { chunksOf, type Format, FORMATS } from "../report/formats.ts";
+import type { Mask } from "../report/lines.ts";
 import { statusLine } from "../report/status_line.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
@@ -19,6 +21,7 @@ export const REPORT_FLAGS: Flag[] = [
     name: "report",
     value: "FORMAT=PATH",
     repeat: true,
+    gate: true,
     help: `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`,
   },
 ];
@@ -29,13 +32,13 @@ export interface Reports {
   text: boolean;
   /** Whether a format shows each case's `details`. */
   details: boolean;
-  /** Writes the files, the machine format and GitHub's annotations. Gives the exit status. */
-  finish(run: RunResult): Promise<number>;
 }
 
 interface ReportFile {
   format: Format;
   path: string;
+  /** A device or a pipe, which is added to and not replaced. */
+  isStream: boolean;
 }
 
 function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
@@ -53,14 +56,16 @@ function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): 
   }
   refuseToReplaceRondo(path);
   assertWritable(path);
-  return { format, path };
+  return { format, path, isStream: statSync(path, { throwIfNoEntry: false })?.isFile() === false };
 }
+
+const maskOf = ({ redactor }: Host): Mask => (text) => redactor.mask(text, true);
 
 /** Writes each file. One that cannot be written fails the run, so the others are written again to say so. */
 async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Host): Promise<RunResult> {
   for (const file of files) {
     try {
-      writeAtomically(file.path, (await file.format.load()).render(run, (text) => host.redactor.mask(text, true)));
+      writeAtomically(file.path, await chunksOf(file.format, run, maskOf(host)));
     } catch (error) {
       const failures = failuresOf(error);
       writeErrors(failures, host);
@@ -71,8 +76,8 @@ async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Ho
   return run;
 }
 
-/** The reports that can be written, and what is wrong with the others. */
-function possibleReports(args: Args, host: Host): { reports: Reports; mistakes: Failure[] } {
+/** The files that can be written, and what is wrong with the others. */
+function reportFiles(args: Args): { files: ReportFile[]; mistakes: Failure[] } {
   const files: ReportFile[] = [], mistakes: Failure[] = [];
   for (const spelt of new Set(args.all("report"))) {
     try {
@@ -81,22 +86,24 @@ function possibleReports(args: Args, host: Host): { reports: Reports; mistakes: 
       mistakes.push(...failuresOf(error));
     }
   }
-  const machine = FORMATS.get(args.get("output") ?? "text");
-  const mask = (text: string): string => host.redactor.mask(text, true);
-  async function finish(result: RunResult): Promise<number> {
-    statusLine(host).clear();
-    const run = await writeFiles(result, files, host);
-    if (machine) host.stdout.write((await machine.load()).render(run, mask));
-    if (host.env.GITHUB_ACTIONS === "true") {
-      const { annotations } = await import("../report/annotations.ts");
-      (machine ? host.stderr : host.stdout).write(annotations(run, mask, host.env));
-    }
-    return verdictOf(run.suites).exit;
+  return { files, mistakes };
+}
+
+/** Writes the files, the machine format and GitHub's annotations. Gives the exit status. */
+async function finish(
+  result: RunResult,
+  files: ReportFile[],
+  machine: Format | undefined,
+  host: Host,
+): Promise<number> {
+  statusLine(host).clear();
+  const run = await writeFiles(result, files, host);
+  for (const chunk of machine ? await chunksOf(machine, run, maskOf(host)) : []) host.stdout.write(chunk);
+  if (host.env.GITHUB_ACTIONS === "true") {
+    const { annotations } = await import("../report/annotations.ts");
+    (machine ? host.stderr : host.stdout).write(annotations(run, maskOf(host), host.env));
   }
-  const formats = [machine, ...files.map((file) => file.format)];
-  // A shard's JSON keeps the details for the page that `merge` may write.
-  const details = formats.some((format) => format?.details || (format === FORMATS.get("json") && args.has("shard")));
-  return { reports: { text: !machine, details, finish }, mistakes };
+  return verdictOf(run.suites).exit;
 }
 
 /** Runs a command's body and writes its reports. What it throws goes to stderr, and is a failed run in each report. */
@@ -107,16 +114,32 @@ export async function withReports(
   body: (reports: Reports) => Promise<RunResult>,
 ): Promise<number> {
   const startedAt = host.clock.now();
-  const { reports, mistakes } = possibleReports(args, host);
+  const failedRun = (failures: Failure[]): RunResult => {
+    const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];
+    return { command, suites, startedAt, durationMs: host.clock.now() - startedAt };
+  };
+  const { files, mistakes } = reportFiles(args);
+  const machine = FORMATS.get(args.get("output") ?? "text");
+  // A shard's JSON keeps the details for the page that `merge` may write.
+  const details = [machine, ...files.map((file) => file.format)].some((format) =>
+    format?.details || (format === FORMATS.get("json") && args.has("shard"))
+  );
+  // A second Ctrl-C, or the kill that follows a CI's SIGTERM, leaves no time to replace an earlier run's green report.
+  let provisional: Promise<unknown> | undefined;
+  const interrupted = (): void => {
+    provisional = writeFiles(failedRun([abortFailure(host.signal)]), files.filter(({ isStream }) => !isStream), host);
+  };
+  host.signal.addEventListener("abort", interrupted);
   let run: RunResult;
   try {
     if (mistakes.length > 0) throw new OcarinaError(mistakes);
-    run = await body(reports);
+    run = await body({ text: !machine, details });
   } catch (error) {
     const failures = failuresOf(error);
     writeErrors(failures, host);
-    const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];
-    run = { command, suites, startedAt, durationMs: host.clock.now() - startedAt };
+    run = failedRun(failures);
   }
-  return reports.finish(run);
+  host.signal.removeEventListener("abort", interrupted);
+  await provisional;
+  return finish(run, files, machine, host);
 }

@@ -1,7 +1,6 @@
 /** A shard's raw figures, as its JSON report holds them under `measured`. */
-import { type Schema, Validator } from "@cfworker/json-schema";
 import { mistake } from "../base/errors.ts";
-import { oneLine } from "../base/text.ts";
+import { list, misfitOf, number, object, type Schema, text } from "../base/report_schema.ts";
 import type { RunResult } from "../engine/result.ts";
 import { COUNTS, type StepLabel } from "./figures.ts";
 import type { HistogramJson } from "./histogram.ts";
@@ -49,18 +48,13 @@ export function shardFigures(
   };
 }
 
-const text: Schema = { type: "string" };
 const count: Schema = { type: "integer", minimum: 0, maximum: 1e13 };
-const list = (items: Schema): Schema => ({ type: "array", items });
-const object = (properties: Record<string, Schema>): Schema => (
-  { type: "object", required: Object.keys(properties), properties }
-);
 const histogram = object({ max_us: count, us: list(count), counts: list(count) });
 const label = object({ name: text, file: text, line: count, checks: { type: "boolean" } });
 
 const SCHEMA = object({
   ...Object.fromEntries(COUNTS.map((name) => [name, count])),
-  ...{ cpu: { type: "number" }, lagMs: { type: "number" }, remarks: list(text), thresholds: list(text) },
+  ...{ cpu: number, lagMs: number, remarks: list(text), thresholds: list(text) },
   ...{ rows: { ...count, maximum: 1e9 }, first: count, marks: list(object({ flag: text, mark: count })) },
   ...{ iteration: histogram, connecting: histogram },
   timeline: object({ width_ms: count, slices: list(object({ calls: count, errors: count, latency: histogram })) }),
@@ -75,8 +69,8 @@ function isSound({ max_us, us, counts }: HistogramJson): boolean {
 }
 
 function problemOf({ json }: RunResult, steps?: number): string | undefined {
-  const problem = new Validator(SCHEMA, "2020-12").validate(json?.measured ?? null).errors.at(-1);
-  if (problem) return `${problem.instanceLocation.replace("#", "measured")}: ${oneLine(problem.error)}`;
+  const problem = misfitOf(SCHEMA, json?.measured, "measured");
+  if (problem) return problem;
   const own = json!.measured as ShardFigures;
   const timed = [...own.steps, ...own.timeline.slices].map(({ latency }) => latency);
   if (![own.iteration, own.connecting, ...timed].every(isSound)) return "a histogram is not whole";

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { SaxesParser } from "saxes";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { AWKWARD, caseOf, runOf, runWithText, unmasked } from "../../tests/support/results.ts";
 import { failure } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
@@ -12,7 +13,8 @@ import { FORMATS } from "./formats.ts";
 const formats = Object.fromEntries(
   await Promise.all([...FORMATS].map(async ([name, { load }]) => [name, await load()])),
 );
-const render = (format: string, run: RunResult, mask = unmasked): string => formats[format].render(run, mask);
+const render = (format: string, run: RunResult, mask = unmasked): string =>
+  [...formats[format].render(run, mask)].join("");
 const markdown = new MarkdownIt({ html: true, linkify: true });
 
 const awkwardText = fc.array(
@@ -21,7 +23,7 @@ const awkwardText = fc.array(
 ).map((parts) => `${parts.join("")}x`);
 
 function forAwkwardText(check: (text: string) => void) {
-  return fc.assert(fc.property(awkwardText, check), { seed: 1, numRuns: 100, examples: [[AWKWARD]] });
+  return fc.assert(fc.property(awkwardText, check), { ...fuzz(100), examples: [[AWKWARD]] });
 }
 
 Deno.test("JUnit is well-formed, with the same elements, whatever the text", async () => {
@@ -50,6 +52,7 @@ Deno.test("JSON gives the text back", async () => {
     const json = render("json", runWithText(text));
     assert.equal(JSON.parse(json).steps[0].name, text);
     assert.doesNotMatch(json, /##\[/);
+    assert.equal(json.replaceAll("#\\u0023", "##"), `${JSON.stringify(JSON.parse(json), undefined, 2)}\n`);
   });
 });
 

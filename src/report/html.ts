@@ -29,11 +29,12 @@ function sectionCard(section: Section, mask: Mask): Html {
   return markup`<section class="card table">${title}<table><thead><tr>${head}</tr></thead>${rows}</table></section>`;
 }
 
-function suiteCard(suite: SuiteResult, row: (result: CaseResult) => Html, mask: Mask): Html {
-  return markup`<section class="card suite">
+function* suiteCard(suite: SuiteResult, row: (result: CaseResult) => Html, mask: Mask): Generator<string> {
+  yield markup`<section class="card suite">
     <header><h2>${mask(suite.name)}</h2><span class="dim">${tally(verdictOf([suite]), suite.durationMs)}</span></header>
-    <div class="cases">${suite.cases.map(row)}</div>
-  </section>`;
+    <div class="cases">`.markup;
+  for (const result of suite.cases) yield row(result).markup;
+  yield "</div></section>";
 }
 
 function toolbar(counts: [Outcome, number][], total: number): Html {
@@ -48,7 +49,7 @@ function toolbar(counts: [Outcome, number][], total: number): Html {
 }
 
 /** The verdict, the sections, and each case with its time, its failures and its details. */
-export function render(run: RunResult, mask: Mask): string {
+export function* render(run: RunResult, mask: Mask): Generator<string> {
   const verdict = verdictOf(run.suites), cases = run.suites.flatMap((suite) => suite.cases);
   const [outcome, word] = verdict.failed > 0
     ? ["fail", "Failed"]
@@ -69,7 +70,7 @@ export function render(run: RunResult, mask: Mask): string {
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${script}'`;
   const started = `${new Date(run.startedAt).toISOString().slice(0, 19).replace("T", " ")} UTC`;
   const shard = run.shard && ` · shard ${run.shard.index}/${run.shard.count}`;
-  return markup`<!doctype html><html lang="en"><head><meta charset="utf-8">
+  yield markup`<!doctype html><html lang="en"><head><meta charset="utf-8">
     <meta http-equiv="Content-Security-Policy" content="${policy}">
     <meta name="viewport" content="width=device-width, initial-scale=1">
     <meta name="generator" content="ocarina ${VERSION}">
@@ -85,7 +86,9 @@ export function render(run: RunResult, mask: Mask): string {
     </header>
     <div class="sections">${run.sections?.map((section) => sectionCard(section, mask))}</div>
     ${toolbar(counts, cases.length)}
-    <main>${run.suites.map((suite) => suiteCard(suite, row, mask))}</main>
+    <main>`.markup;
+  for (const suite of run.suites) yield* suiteCard(suite, row, mask);
+  yield markup`</main>
     <footer class="dim">Ocarina ${VERSION} · a full bar is ${formatDuration(Math.max(0, page.longestMs))}</footer>
     <script>${new Html(SCRIPT)}</script>
   </body></html>${"\n"}`.markup;

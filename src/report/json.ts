@@ -4,6 +4,7 @@ import { cut } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
 import { type CaseResult, type RunResult, verdictOf } from "../engine/result.ts";
 import { failuresText } from "./failure_text.ts";
+import { jsonPieces } from "./json_pieces.ts";
 import type { Mask } from "./lines.ts";
 import { maskedObject, maskedRun } from "./masked_run.ts";
 import { messageOfCase, remarksOf } from "./outcome.ts";
@@ -37,7 +38,7 @@ function failureText({ name, failures, message = "failed" }: CaseResult, mask: M
 }
 
 /** The counts, the steps and the failures in full; a command's own fields; and for a shard, the run for `merge`. */
-export function render(run: RunResult, mask: Mask): string {
+export function* render(run: RunResult, mask: Mask): Generator<string> {
   const verdict = verdictOf(run.suites), { exit, ...counts } = verdict;
   const fixed = { ok: exit === 0, exit, format_version: FORMAT_VERSION, ocarina: VERSION, command: run.command };
   const report = {
@@ -45,12 +46,12 @@ export function render(run: RunResult, mask: Mask): string {
     ...counts,
     started_at: new Date(run.startedAt).toISOString(),
     duration_ms: Math.round(run.durationMs),
-    steps: run.suites.flatMap(({ name, cases }) => {
+    steps: run.suites.values().flatMap(({ name, cases }) => {
       const suite = mask(name);
-      return cases.map((each) => step(each, suite, mask));
+      return cases.values().map((each) => step(each, suite, mask));
     }),
-    failures: run.suites.flatMap(({ cases }) =>
-      cases.filter((each) => each.status === "failed").map((each) => failureText(each, mask))
+    failures: run.suites.values().flatMap(({ cases }) =>
+      cases.values().filter((each) => each.status === "failed").map((each) => failureText(each, mask))
     ),
     remarks: remarksOf(run, verdict).map((remark) => mask(remark)),
     ...maskedObject(run.json ?? {}, mask),
@@ -58,5 +59,6 @@ export function render(run: RunResult, mask: Mask): string {
     ...run.shard && { run: maskedRun(run, mask) },
   };
   // `##[` is a command to a CI runner that reads our stdout.
-  return JSON.stringify(report, undefined, 2).replace(/##(?=(?:vso)?\[)/g, "#\\u0023") + "\n";
+  for (const piece of jsonPieces(report)) yield piece.replace(/##(?=(?:vso)?\[)/g, "#\\u0023");
+  yield "\n";
 }

@@ -46,16 +46,15 @@ function testCase(result: CaseResult, suite: SuiteResult, mask: Mask): string {
   return `${head}>\n      ${open}${body}</${tag}>\n    </testcase>\n`;
 }
 
-function testSuite(suite: SuiteResult, mask: Mask): string {
-  const timestamp = new Date(suite.startedAt).toISOString().slice(0, 19);
-  const head = attributes({ name: mask(suite.name), ...counts([suite], suite.durationMs), timestamp });
-  return `  <testsuite${head}>\n${suite.cases.map((each) => testCase(each, suite, mask)).join("")}  </testsuite>\n`;
-}
-
 /** A `testsuite` for each suite and a `testcase` for each case. A failure that does not count is `skipped`. */
-export function render({ command, suites, durationMs }: RunResult, mask: Mask): string {
+export function* render({ command, suites, durationMs }: RunResult, mask: Mask): Generator<string> {
   const name = suites.length === 1 ? mask(suites[0].name) : `ocarina ${command}`;
-  return `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name, ...counts(suites, durationMs) })}>\n${
-    suites.map((suite) => testSuite(suite, mask)).join("")
-  }</testsuites>\n`;
+  yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name, ...counts(suites, durationMs) })}>\n`;
+  for (const suite of suites) {
+    const timestamp = new Date(suite.startedAt).toISOString().slice(0, 19);
+    yield `  <testsuite${attributes({ name: mask(suite.name), ...counts([suite], suite.durationMs), timestamp })}>\n`;
+    for (const result of suite.cases) yield testCase(result, suite, mask);
+    yield "  </testsuite>\n";
+  }
+  yield "</testsuites>\n";
 }

@@ -34,10 +34,11 @@ function within<T>(room: number, items: readonly T[], show: (item: T) => string)
   return { shown, rest: shown.length < items.length ? [`… and ${items.length - shown.length} more.`] : [] };
 }
 
-function table(room: number, columns: string[], rows: string[][]): string[] {
+function table<T>(room: number, columns: string[], items: readonly T[], rowOf: (item: T) => string[]): string[] {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
+  const rows: string[][] = [];
+  const { shown, rest } = within(room, items, (item) => line(rows[rows.push(rowOf(item)) - 1]));
   const rule = columns.map((_, index) => isNumeric(rows, index) ? "---:" : "---");
-  const { shown, rest } = within(room, rows, line);
   return [[line(columns), line(rule), ...shown].join("\n"), ...rest];
 }
 
@@ -77,25 +78,25 @@ function failedCases(title: string, room: number, cases: CaseResult[], mask: Mas
 function sectionBlocks(section: Section, mask: Mask): string[] {
   const cells = (row: string[]): string[] => row.map((cell) => inline(cell, mask));
   const title = `### ${inline(section.title, mask)}`;
-  if (section.kind === "table") return [title, ...table(ROOM.section, cells(section.columns), section.rows.map(cells))];
+  if (section.kind === "table") return [title, ...table(ROOM.section, cells(section.columns), section.rows, cells)];
   const { shown, rest } = within(ROOM.section, sectionLines(section, mask), (line) => line);
   return [title, fenced(shown.join("\n"), "text"), ...rest];
 }
 
 /** The verdict, each suite's counts, the failures in full, the sections, and every case in a table that unfolds. */
-export function render(run: RunResult, mask: Mask): string {
+export function render(run: RunResult, mask: Mask): string[] {
   const verdict = verdictOf(run.suites), cases = run.suites.flatMap((suite) => suite.cases);
   const icon = ICONS[verdict.failed > 0 ? "fail" : verdict.passed > 0 ? "pass" : "warn"];
-  const suites = run.suites.map((suite) => suiteRow(suite, mask));
+  const columns = ["Suite", "Passed", "Failed", "Skipped", "Time"];
   return [
     `## ${icon} ocarina ${inline(run.command, mask)}: ${tally(verdict, run.durationMs)}`,
     remarksOf(run, verdict).map((remark) => `- ${inline(remark, mask)}`).join("\n"),
-    ...table(ROOM.suites, ["Suite", "Passed", "Failed", "Skipped", "Time"], suites),
+    ...table(ROOM.suites, columns, run.suites, (suite) => suiteRow(suite, mask)),
     ...failedCases("Failures", ROOM.failures, cases.filter((each) => outcomeOf(each) === "fail"), mask),
     ...failedCases("Failures that do not count", ROOM.warnings, cases.filter((each) => each.recovered), mask),
     ...(run.sections ?? []).flatMap((section) => sectionBlocks(section, mask)),
     `<details>\n<summary>All results (${cases.length})</summary>`,
-    ...table(ROOM.cases, ["Name", "Time", "Place", "Note"], cases.map((each) => caseRow(each, mask))),
+    ...table(ROOM.cases, ["Name", "Time", "Place", "Note"], cases, (each) => caseRow(each, mask)),
     "</details>\n",
-  ].filter(Boolean).join("\n\n");
+  ].filter(Boolean).map((block, index) => index === 0 ? block : `\n\n${block}`);
 }

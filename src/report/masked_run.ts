@@ -80,12 +80,12 @@ function maskedSection(section: Section, mask: Mask): Section {
   return { ...maskedTexts(section, mask), kind: section.kind, series };
 }
 
-/** A whole run, masked, with as much of each output and detail as any report shows. */
-export function maskedRun(run: RunResult, mask: Mask): RunResult {
+/** A whole run, masked, with as much of each output and detail as any report shows. Its lists are lazy. */
+export function maskedRun(run: RunResult, mask: Mask): Record<string, unknown> {
   return {
     ...run,
-    suites: run.suites.map((suite) => {
-      return { ...suite, name: mask(suite.name), cases: suite.cases.map((each) => maskedCase(each, mask)) };
+    suites: run.suites.values().map((suite) => {
+      return { ...suite, name: mask(suite.name), cases: suite.cases.values().map((each) => maskedCase(each, mask)) };
     }),
     remarks: run.remarks?.map((remark) => mask(remark)),
     sections: run.sections?.map((section) => maskedSection(section, mask)),

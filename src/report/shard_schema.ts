@@ -1,17 +1,9 @@
 /** The JSON Schema of the `RunResult` in a shard's report. */
-import type { Schema } from "@cfworker/json-schema";
+import { list, number, object, type Schema, text } from "../base/report_schema.ts";
 
-const text: Schema = { type: "string" };
-const number: Schema = { type: "number" };
 const ordinal: Schema = { type: "integer", minimum: 1, maximum: 2 ** 31 };
 /** Milliseconds, within what a date can hold. */
 const time: Schema = { type: "number", minimum: 0, maximum: 1e14 };
-
-const list = (items: Schema): Schema => ({ type: "array", items });
-
-function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema {
-  return { type: "object", required: Object.keys(required), properties: { ...required, ...optional } };
-}
 
 const texts = (...names: string[]): Record<string, Schema> => Object.fromEntries(names.map((name) => [name, text]));
 const notes = list(object(texts("label", "text")));

@@ -1,9 +1,8 @@
 /** Reads the JSON reports of a run's shards, and joins them. */
-import { Validator } from "@cfworker/json-schema";
 import { type Failure, failure, failuresOf, messageOf, mistake, OcarinaError } from "../base/errors.ts";
 import { MIB, readSource } from "../base/files.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { oneLine } from "../base/text.ts";
+import { misfitOf } from "../base/report_schema.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
 import { FORMAT_VERSION } from "./json.ts";
 import { SHARD_SCHEMA } from "./shard_schema.ts";
@@ -34,20 +33,20 @@ function parseReport(path: string): JsonObject {
   });
 }
 
-function readShard(path: string): ShardRun {
+function readShard(path: string, details: boolean): ShardRun {
   const report = parseReport(path);
   if (report.run === undefined) {
     const [text] = Array.isArray(report.failures) ? report.failures : [];
     const notes = typeof text === "string" ? [{ label: "its run failed", text }] : [];
     throw mistake(`${path} is not the report of a shard`, { notes, hint: HOW });
   }
-  const problem = new Validator(SHARD_SCHEMA, "2020-12").validate(report.run).errors.at(-1);
-  if (problem) {
-    throw mistake(`${path} is damaged at ${problem.instanceLocation.replace("#", "run")}: ${oneLine(problem.error)}`);
-  }
+  const problem = misfitOf(SHARD_SCHEMA, report.run, "run");
+  if (problem) throw mistake(`${path} is damaged at ${problem}`);
   const run = report.run as unknown as ShardRun;
   if (run.shard.index > run.shard.count) throw mistake(`${path} is damaged: there is no shard ${shardName(run)}`);
-  if (verdictOf(run.suites).exit !== report.exit) throw mistake(`${path} is damaged: its exit and its steps disagree`);
+  const [wrong] = Object.entries(verdictOf(run.suites)).find(([field, value]) => report[field] !== value) ?? [];
+  if (wrong) throw mistake(`${path} is damaged: its ${wrong} and its steps disagree`);
+  for (const suite of details ? [] : run.suites) for (const result of suite.cases) result.details = undefined;
   return run;
 }
 
@@ -78,12 +77,15 @@ function mismatches(shards: readonly { path: string; run: ShardRun }[]): Failure
   return [...found, failure(2, missing.length === 1 ? `shard ${names} is missing` : `shards ${names} are missing`)];
 }
 
-/** Reads every shard of one run, in order. A missing, repeated, foreign or damaged one is a mistake. */
-export function readShards(paths: readonly string[]): ShardRun[] {
+/**
+ * Reads every shard of one run, in order, with or without their cases' `details`. A missing, repeated, foreign or
+ * damaged one is a mistake.
+ */
+export function readShards(paths: readonly string[], details: boolean): ShardRun[] {
   const unread: Failure[] = [];
   const shards = paths.flatMap((path) => {
     try {
-      return [{ path, run: readShard(path) }];
+      return [{ path, run: readShard(path, details) }];
     } catch (error) {
       unread.push(...failuresOf(error));
       return [];

@@ -9,6 +9,7 @@ import { blockYaml } from "../rondo/write.ts";
 import { parseYaml } from "../rondo/yaml.ts";
 
 const VERSION = 1;
+const WRITTEN_AT_ONCE = 500;
 
 /** One baseline. `row` is empty without `--data`. */
 export interface Kept {
@@ -53,11 +54,16 @@ export function readSnapFile(path: string): Map<string, Kept> {
 
 /** Writes a snap file, sorted so that the order of rows and steps does not show in it. */
 export function writeSnapFile(path: string, kept: ReadonlyMap<string, Kept>): void {
-  const baselines = [...kept.keys()].sort().map((key) => kept.get(key)!).map(({ row, call, text }) => ({
-    row: row || undefined,
-    call,
-    text,
-  }));
-  const heading = `# Baselines of ${JSON.stringify(basename(path, ".snap"))}, written by "ocarina play --update".\n`;
-  writeAtomically(path, heading + blockYaml({ version: VERSION, baselines }, "", { untagged: true }));
+  const all = [...kept.keys()].sort().map((key) => kept.get(key)!);
+  function* pieces(): Generator<string> {
+    yield `# Baselines of ${JSON.stringify(basename(path, ".snap"))}, written by "ocarina play --update".\n`;
+    yield `version: ${VERSION}\nbaselines:${all.length === 0 ? " []" : ""}\n`;
+    for (let start = 0; start < all.length; start += WRITTEN_AT_ONCE) {
+      const some = all.slice(start, start + WRITTEN_AT_ONCE);
+      yield blockYaml(some.map(({ row, call, text }) => ({ row: row || undefined, call, text })), "  ", {
+        untagged: true,
+      });
+    }
+  }
+  writeAtomically(path, pieces());
 }
