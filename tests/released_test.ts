@@ -1,0 +1,54 @@
+/**
+ * What a released Ocarina wrote still opens. The files in fixtures/released are as it wrote them: never write them
+ * again, and add a new format version's files beside them.
+ */
+import assert from "node:assert/strict";
+import { cpSync } from "node:fs";
+import { join } from "node:path";
+import { Redactor } from "../src/base/redactor.ts";
+import { TokenFile } from "../src/mcp/oauth/token_file.ts";
+import { lab } from "./support/lab.ts";
+import { assertExit, OCARINA, ROOT } from "./support/ocarina.ts";
+
+const RELEASED = join(ROOT, "fixtures/released");
+const MOCK = ["--server", [...OCARINA, "mock", "session.yaml"].map((word) => JSON.stringify(word)).join(" ")];
+
+function released() {
+  const dir = lab();
+  cpSync(RELEASED, dir.path, { recursive: true });
+  return dir;
+}
+
+Deno.test("version 1 baselines are compared, and an update leaves them as they are", async () => {
+  using dir = released();
+  const play = (flag: string) => dir.ocarina(["play", "suite.yaml", "--data", "rows.csv", flag]);
+  const snap = dir.read("suite.yaml.snap");
+  assertExit(await play("--snapshot"), 0);
+  assertExit(await play("--update"), 0);
+  assert.equal(dir.read("suite.yaml.snap"), snap);
+  dir.write("suite.yaml.snap", snap.replace("tea for two", "tea for three"));
+  assertExit(await play("--snapshot"), 1);
+});
+
+Deno.test("a version 1 recording is mocked, and a version 1 lock checks against it", async () => {
+  using dir = released();
+  assertExit(await dir.ocarina(["play", "session.yaml", "--snapshot", ...MOCK]), 0);
+  assertExit(await dir.ocarina(["lock", "--check", "session.yaml", ...MOCK]), 0);
+  dir.write("session.yaml.lock", dir.read("session.yaml.lock").replace('"say"', '"said"'));
+  assertExit(await dir.ocarina(["lock", "--check", "session.yaml", ...MOCK]), 1);
+});
+
+Deno.test("version 1 shard reports merge", async () => {
+  using dir = released();
+  for (const [command, field, count] of [["play", "passed", 6], ["load", "calls", 12]] as const) {
+    const merged = await dir.ocarina(["merge", `${command}-1.json`, `${command}-2.json`, "--output", "json"]);
+    assertExit(merged, 0);
+    assert.equal(JSON.parse(merged.stdout)[field], count);
+  }
+});
+
+Deno.test("a format 1 token file is found and read", () => {
+  const host = { env: { XDG_CONFIG_HOME: RELEASED }, redactor: new Redactor() };
+  const { login } = new TokenFile("https://mcp.example.com/mcp", host).read();
+  assert.deepEqual([login?.access_token, login?.refresh_token], ["made-up-access", "made-up-refresh"]);
+});
