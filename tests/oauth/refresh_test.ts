@@ -1,6 +1,7 @@
 /** Keeping a login alive, where a refresh token is good only once. */
 import assert from "node:assert/strict";
-import { readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, utimes, utimesSync, writeFileSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { assertExit, until } from "../support/ocarina.ts";
 import { assertSays, desk } from "./support.ts";
 
@@ -52,6 +53,26 @@ Deno.test("a run that is interrupted or killed during a refresh costs no login",
   utimesSync(lock, 0, 0);
   at.server.revokeTokens();
   assertExit(await at.ocarina(["hum", at.url]), 0);
+});
+
+Deno.test("what a kill during a write leaves behind holds no run up, and is removed with the tokens", async () => {
+  await using at = await desk();
+  await at.login();
+  const [file] = at.tokenFiles(), lock = `${file}.lock`, whole = readFileSync(file);
+  const leftover = join(dirname(file), `.${basename(file)}.abc.tmp`);
+  writeFileSync(leftover, whole);
+  writeFileSync(lock, "");
+  // The lock is kept younger than one that has a holder's name would have to be.
+  const keeper = setInterval(() => {
+    const then = new Date(Date.now() - 5000);
+    utimes(lock, then, then, () => {});
+  }, 10_000);
+  at.server.revokeTokens();
+  assertExit(await at.ocarina(["hum", at.url]).finally(() => clearInterval(keeper)), 0);
+  assert.deepEqual(at.tokenFiles(), [file]);
+  renameSync(file, leftover);
+  assertSays(await at.ocarina(["logout", at.url]), 0, "Logged out");
+  assert.deepEqual(at.tokenFiles(), []);
 });
 
 Deno.test("an outage keeps the login, and one that has ended or moved says to log in again", async () => {

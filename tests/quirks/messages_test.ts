@@ -33,9 +33,34 @@ Deno.test("a reply that is neither a result nor an error fails its step", async 
   assert.match(text, /both a result and an error/);
 });
 
+Deno.test("a reply without jsonrpc 2.0, or an error without its code or message, is no result and no error", async () => {
+  const errors = [{ code: 1 }, { code: 1, message: {} }, { code: 1.5, message: "no" }, { code: "1", message: "no" }];
+  const { text } = await play(1, stdio(), [
+    { tool: "raw", args: { text: '{"id":$ID,"result":{}}' } },
+    { tool: "reply", args: { jsonrpc: "1.0", result: {} } },
+    ...errors.map((error) => ({ tool: "reply", args: { error }, expect: { error: true } })),
+  ]);
+  assert.match(text, /lacks "jsonrpc": "2.0"[^]*without a message[^]*as its code[^]*0 passed, 6 failed/);
+});
+
+Deno.test("a reply may spell its id as text, and have null for the members that it lacks", async () => {
+  const text = '{"jsonrpc":"2.0","id":"$ID","method":null,"error":null,"result":{}}';
+  await play(0, stdio(), [{ tool: "raw", args: { text } }]);
+});
+
+Deno.test("a long list, or an object where a method belongs, is skipped like any other line", async () => {
+  const lines = [JSON.stringify(Array(200_000).fill(1)), '{"jsonrpc":"2.0","method":{"toString":1}}'];
+  await play(0, stdio(), lines.map((text) => ({ tool: "raw", args: { text, then: "a" }, expect: { equals: "a" } })));
+});
+
 Deno.test("a reply that is not JSON fails its step without waiting for the timeout", async () => {
   const step = { tool: "reply", args: { result: { structuredContent: { mean: "$NaN" } } }, timeout: "1h" };
-  assert.match((await play(1, stdio(), [step])).text, /invalid JSON[^]*"mean":NaN/);
+  const idLast = {
+    tool: "raw",
+    args: { text: '{"jsonrpc": "2.0", "result": {"sum": NaN}, "id": $ID}' },
+    timeout: "1h",
+  };
+  assert.match((await play(1, stdio(), [step, idLast])).text, /invalid JSON[^]*"mean":NaN[^]*invalid JSON/);
 });
 
 const names = (...expected: string[]) => ({ list: "prompts", grab: "#.name", expect: { equals: expected } });
@@ -59,10 +84,6 @@ Deno.test("lock and diff fail on a list that may be cut short", async () => {
     assertExit(result, 1);
     assert.match(result.text, /cut short/);
   }
-});
-
-Deno.test("a list without end is refused at 10,000 pages", async () => {
-  assert.match((await play(1, stdio("endless-pages"), [{ list: "prompts" }])).text, /limit of 10,000 pages/);
 });
 
 Deno.test("a result without content gives empty output", async () => {

@@ -1,16 +1,12 @@
 /** What only concurrent calls show, as `serve` makes them: so these go to the session itself. */
 import assert from "node:assert/strict";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
-import { systemClock } from "../../src/base/clock.ts";
-import { Redactor } from "../../src/base/redactor.ts";
 import { SessionCache } from "../../src/mcp/session_cache.ts";
+import { memoryHost } from "../support/results.ts";
 import { stdio } from "./support.ts";
 
 function sessions() {
-  const silent = { write() {}, isTerminal: false, color: false, columns: 80 };
-  const { signal } = new AbortController(), env = Deno.env.toObject();
-  const host = { stdout: silent, stderr: silent, env, clock: systemClock, redactor: new Redactor(), signal, warn() {} };
-  const cache = new SessionCache({ host });
+  const cache = new SessionCache(memoryHost({ env: Deno.env.toObject() }));
   return Object.assign(cache, { [Symbol.asyncDispose]: () => cache.close() });
 }
 

@@ -88,6 +88,11 @@ for (const [signal, exit] of [["SIGINT", 130], ["SIGTERM", 143], ["SIGKILL", -1]
   });
 }
 
+Deno.test("a server that asks before it is spoken to is answered", async () => {
+  const server = { command: "sh", args: ["-c", `echo '{"jsonrpc":"2.0","id":"a","method":"ping"}'; head -n 2 >&2`] };
+  assert.match((await play(3, server, [ECHO])).text, /"id":"a","result":\{\}/);
+});
+
 Deno.test("a server that cannot be started is exit 3, and the cause is named", async () => {
   using dir = folder({ plain: "not a program", "no-interpreter": "#!/no/such/python\n" });
   Deno.chmodSync(`${dir.path}/no-interpreter`, 0o755);

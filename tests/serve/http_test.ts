@@ -87,6 +87,24 @@ Deno.test("a bad request costs that request, and the session goes on", async () 
   assert.equal((await server.stop()).code, 143);
 });
 
+Deno.test("a body may have 16 MiB, a batch 10,000 messages and a message 1000 levels, and none of them more", async () => {
+  using dir = tools({ local: LOCAL });
+  await using server = await hosted(["serve", "tools"], dir.here);
+  const session = { "mcp-session-id": (await send(server.url, OPEN)).headers["mcp-session-id"] };
+  const bodies = [
+    [(size: number) => frame("ping").padEnd(size), 16 * 2 ** 20, 413],
+    [(size: number) => `[${Array(size).fill(0)}]`, 10_000, 400],
+    [(size: number) => frame("ping", { a: "" }).replace('""', "[".repeat(size - 2) + "]".repeat(size - 2)), 1000, 400],
+  ] as const;
+  for (const [make, limit, status] of bodies) {
+    const post = (body: string) => fetch(server.url, { method: "POST", headers: { ...JSON_POST, ...session }, body });
+    const [at, over] = [await post(make(limit)), await post(make(limit + 1))];
+    assert.deepEqual([at.status, over.status], [200, status]);
+    assert.doesNotMatch(await at.text(), /is limited to/);
+    assert.match(await over.text(), /is limited to/);
+  }
+});
+
 Deno.test("an address without a host is loopback, and a port in use stops the start", async () => {
   using dir = tools({ local: LOCAL });
   const first = start([...OCARINA, "serve", "tools", "--http", ":0"], {
