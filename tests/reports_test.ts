@@ -162,3 +162,24 @@ rondo:
     assert.doesNotMatch(dir.read(path), /planted|a1B2c3/, path);
   }
 });
+
+Deno.test("warnings are in the reports, and --strict fails on one, or where nothing was checked", async () => {
+  using dir = folder({
+    "a.yaml": "rondo: [{assert: true}]",
+    "b.yaml": "rondo: [{assert: false, ignore_errors: true}]",
+  });
+  const warned = ["play", "a.yaml", "-e", "unread=1", "--shard", "1/1", ...ALL];
+  assertExit(await dir.ocarina(warned), 0);
+  assert.deepEqual(JSON.parse(dir.read(FILES.json)).warnings, ["-e unread: nothing reads this variable"]);
+  for (const path of [FILES.markdown, FILES.html]) assert.match(dir.read(path), /warning: -e unread/);
+  assert.match((await dir.ocarina(["merge", FILES.json])).stderr, /^warning: -e unread/);
+  assertExit(await dir.ocarina(["merge", FILES.json, "--strict"]), 1);
+  assert.match((await dir.ocarina([...warned, "--strict"])).stdout, /^FAIL {2}--strict\n.*-e unread/m);
+  await assertCounts(dir, 1, [1, 1, 0]);
+
+  assert.match((await dir.ocarina(["play", "b.yaml"])).stdout, /nothing was checked: none passed/);
+  const exits = { "a.yaml": 0, "b.yaml": 1, "a.yaml --dry-run": 0, "a.yaml --shard 2/2": 0 };
+  for (const [words, exit] of Object.entries(exits)) {
+    assertExit(await dir.ocarina(["play", "--strict", ...words.split(" ")]), exit);
+  }
+});

@@ -163,3 +163,31 @@ Deno.test("baselines hold in another checkout, and for rows that differ only in 
   using there = lab({ ...files, "r.yaml.snap": here.read("r.yaml.snap") });
   assertExit(await there.ocarina(["play", "r.yaml", "--data", "rows.csv", "--snapshot"]), 0);
 });
+
+Deno.test("a loop that lost items is red until --update; other baselines without a call are counted", async () => {
+  const rondo = `server: lab
+keys: {all: "yes"}
+rondo:
+  - {loop: "{{items}}", name: each, tool: say, args: {text: "{{item}}"}}
+  - {when: all == "yes", assert: true, tags: extra}\n`;
+  using dir = lab({ "r.yaml": rondo });
+  const play = (items: string, ...flags: string[]) => dir.ocarina(["play", "r.yaml", "-e", `items=${items}`, ...flags]);
+  assertExit(await play("[1, 2, 2]", "--update"), 0);
+  for (const [items, lost] of [["[1, 2]", /1 call with[^]*\[2\] > each .* #2/], ["[]", /3 calls with/]] as const) {
+    const result = await play(items, "--snapshot");
+    assertExit(result, 1);
+    assert.match(result.stdout, lost);
+  }
+  for (const flags of [["-e", "all=no"], ["--skip-tags", "extra"]]) {
+    const result = await play("[1]", "--snapshot", ...flags);
+    assertExit(result, 0);
+    assert.match(result.stdout, /^2 baselines in snap files unchecked/m);
+    assertExit(await play("[1]", "--update", ...flags), 0);
+  }
+  dir.write("r.yaml", rondo.replace("name: each", "name: renamed"));
+  const renamed = await play("[]", "--snapshot");
+  assertExit(renamed, 0);
+  assert.match(renamed.stdout, /^3 baselines in snap files unchecked/m);
+  assertExit(await play("[]", "--update"), 0);
+  assert.match(dir.read("r.yaml.snap"), /^baselines: \[\]$/m);
+});

@@ -4,7 +4,7 @@ import { abortFailure, type Host } from "../base/host.ts";
 import { plural } from "../base/text.ts";
 import { parentOf } from "../base/traceparent.ts";
 import { preflight } from "../engine/preflight.ts";
-import { failedSuite, type RunResult } from "../engine/result.ts";
+import { failedSuite, type RunResult, type SuiteResult } from "../engine/result.ts";
 import type { Policy } from "../engine/run.ts";
 import type { Revision } from "../mcp/types.ts";
 import { loadRondos } from "../plan/find_rondos.ts";
@@ -15,6 +15,7 @@ import type { DataRows } from "../rondo/data.ts";
 import type { Baselines } from "../snapshot/baselines.ts";
 import { jobsOf, playJobs, type SuiteOptions } from "../suite/play_suites.ts";
 import { selectPlans } from "../suite/selection.ts";
+import { strictSuites } from "../suite/strict.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { PlayView } from "./play_view.ts";
@@ -56,17 +57,26 @@ async function openBaselines(
 }
 
 /** Writes the new baselines. A file that cannot be written fails the run. */
-function saveBaselines(all: Iterable<Baselines>, complete: boolean, run: RunResult, host: Host): void {
+function saveBaselines(all: Iterable<Baselines>, run: RunResult, host: Host): void {
   let count = 0;
   for (const baselines of all) {
     try {
-      count += baselines.save(complete);
+      count += baselines.save();
     } catch (error) {
       writeErrors(failuresOf(error), host);
       run.suites.push(failedSuite(`update ${baselines.plan.source.path}`, failuresOf(error), host.clock.now()));
     }
   }
   run.remarks!.push(`${plural(count, "baseline")} updated`);
+}
+
+/** Counts the baselines that no call asked for in a remark, and gives a failure for those that should have been. */
+function leftOverBaselines(all: Iterable<Baselines>, run: RunResult): SuiteResult[] {
+  const found = [...all].map((baselines) => ({ path: baselines.plan.source.path, ...baselines.leftOver() }));
+  const unused = found.reduce((sum, { count }) => sum + count, 0);
+  if (unused > 0) run.remarks!.push(`${plural(unused, "baseline")} in snap files unchecked: no call was made for them`);
+  return found.filter(({ failures }) => failures.length > 0)
+    .map(({ path, failures }) => failedSuite(`${path}.snap`, failures, run.startedAt));
 }
 
 async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: string) => void): Promise<RunResult> {
@@ -95,7 +105,7 @@ async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: s
     ...{ host, rows, policy, parallel, tracing, details: reports.details },
     variables: (row) => rowVariables(row, inputs),
     openSessions: (job) => openSessions(args, host, view.trace(job, traceOf(args, host))),
-    baselines: baselines && ((job, row, tmpDir) => baselines.get(job.plan)!.judge(row, tmpDir)),
+    baselines: baselines && ((job, row, tmpDir) => baselines.get(job.plan)!.row(row, tmpDir)),
     listen: (job) => view.listen(job),
   });
 
@@ -107,8 +117,16 @@ async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: s
     remarks: view.remarks(baselines !== undefined),
   };
   if (shard) run.shard = await identifyShard(shard, plans, rows, args, SHARED_BY_SHARDS);
-  const complete = !view.gaps && !host.signal.aborted && !args.has("tags") && !args.has("skip-tags");
-  if (args.has("update")) saveBaselines(baselines!.values(), complete, run, host);
+  if (args.has("update")) saveBaselines(baselines!.values(), run, host);
+  const closing = [
+    ...baselines && !args.has("update") ? leftOverBaselines(baselines.values(), run) : [],
+    // One shard may have nothing to check. `merge` sees whether any had.
+    ...args.has("strict")
+      ? strictSuites({ ...run, warnings: [...reports.warnings] }, !policy.dryRun && (shard?.count ?? 1) === 1)
+      : [],
+  ];
+  for (const { cases } of closing) text?.case(cases[0]);
+  run.suites.push(...closing);
   if (tracing) await (await import("../report/otlp.ts")).exportTraces(run, host);
   text?.summary(run);
   return run;
@@ -147,6 +165,7 @@ export const command: Command = {
     ...REPORT_FLAGS,
     { name: "jobs", short: "j", value: "N", help: "Rondos at once (1)" },
     SHARD_FLAG,
+    { name: "strict", help: "Fail a run that had a warning, or checked nothing" },
     { name: "bail", help: "Stop at the first failure" },
     { name: "quiet", short: "q", help: "Show failures only" },
     { name: "verbose", help: "Show whole outputs" },

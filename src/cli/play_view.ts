@@ -12,8 +12,6 @@ type Trace = ConnectOptions["trace"];
 
 /** Hears every job. Where jobs run side by side, each one's lines wait for its end. */
 export class PlayView {
-  /** Whether any step was skipped or failed, so that some call may not have run. */
-  gaps = false;
   readonly #counts = { unchecked: 0, baselines: 0, rows: 0, failed: 0 };
   readonly #rowCount: number;
   readonly #heldFrames = new Map<Job, (() => void)[]>();
@@ -39,7 +37,6 @@ export class PlayView {
 
   #count({ status, checked, step }: StepResult): void {
     const counts = this.#counts;
-    this.gaps ||= status !== "ok";
     if (status === "failed") counts.failed++;
     if (status === "ok" && checked === false) counts.unchecked++;
     if (checked !== undefined && hasBaseline(step)) counts.baselines++;

@@ -14,6 +14,9 @@ import type { Args } from "./args.ts";
 import type { Flag } from "./command.ts";
 import { refuseToReplaceRondo } from "./overwrite.ts";
 
+/** How many warnings a report holds. */
+export const MOST_WARNINGS = 100;
+
 /** The flags that choose reports. */
 export const REPORT_FLAGS: Flag[] = [
   { name: "output", value: "FORMAT", choices: ["text", "json", "junit"], help: "What goes to stdout" },
@@ -32,6 +35,8 @@ export interface Reports {
   text: boolean;
   /** Whether a format shows each case's `details`. */
   details: boolean;
+  /** The first warnings so far. They join those of the result. */
+  warnings: ReadonlySet<string>;
 }
 
 interface ReportFile {
@@ -130,16 +135,22 @@ export async function withReports(
     provisional = writeFiles(failedRun([abortFailure(host.signal)]), files.filter(({ isStream }) => !isStream), host);
   };
   host.signal.addEventListener("abort", interrupted);
+  const warnings = new Set<string>(), { warn } = host;
+  host.warn = (message) => {
+    if (warnings.size < MOST_WARNINGS) warnings.add(message);
+    warn(message);
+  };
   let run: RunResult;
   try {
     if (mistakes.length > 0) throw new OcarinaError(mistakes);
-    run = await body({ text: !machine, details });
+    run = await body({ text: !machine, details, warnings });
   } catch (error) {
     const failures = failuresOf(error);
     writeErrors(failures, host);
     run = failedRun(failures);
   }
   host.signal.removeEventListener("abort", interrupted);
+  host.warn = warn;
   await provisional;
-  return finish(run, files, machine, host);
+  return finish({ ...run, warnings: [...new Set([...run.warnings ?? [], ...warnings])] }, files, machine, host);
 }

@@ -89,10 +89,14 @@ const ROWS: { [K in Check["kind"]]: Row<K> } = {
     if (!output.includes(text)) return red(check, `expected the output to contain "${text}"`, beside(text, output));
   },
   not_contains(check, { output, narrowed, reply }, scope) {
-    const text = needle(check.text, scope);
+    const whole = needle(check.text, scope);
+    // A variable that holds a list of texts is that list: its JSON would hardly ever be found.
+    const held = isWhole(check.text) && whole.trimStart().startsWith("[") ? tryParseJson(whole) : undefined;
+    const texts = [whole, ...Array.isArray(held) ? held.filter((item) => typeof item === "string") : []];
     for (const place of narrowed ? [stringsIn(output)] : [stringsIn(output), stringsIn(reply.result ?? reply.error)]) {
       for (const actual of place) {
-        if (actual.includes(text)) return red(check, `expected the output not to contain "${text}"`, { actual });
+        const text = texts.find((each) => each !== "" && actual.includes(each));
+        if (text) return red(check, `expected the output not to contain "${text}"`, { actual });
       }
     }
   },

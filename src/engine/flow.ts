@@ -16,6 +16,9 @@ import { isUnset } from "./scope.ts";
 /** How long `always` may go on once the run is stopped. */
 const CLEAN_UP_MS = 60_000;
 
+/** Why a loop over an empty list is skipped. */
+export const NO_ITEMS = "the loop has no items";
+
 /** How steps ended, from best to worst. Only `FAILED` can be rescued or ignored. */
 export const [PASSED, FAILED, FINAL] = [0, 1, 2];
 
@@ -99,7 +102,7 @@ async function runLoop(step: Step, frame: Frame): Promise<number> {
   let outcome = PASSED;
   try {
     const items = itemsOf(step.loop!, frame);
-    if (items.length === 0) return skip("the loop has no items", step, frame);
+    if (items.length === 0) return skip(NO_ITEMS, step, frame);
     for (const item of items) {
       frame.scope.set("item", item);
       if (frame.signal.aborted && !isCleanUp(step)) return stopped(step, frame);

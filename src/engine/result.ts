@@ -67,6 +67,8 @@ export interface RunResult {
   durationMs: number;
   /** Lines for under the summary, such as how many calls had no check. */
   remarks?: string[];
+  /** The first warnings that went to stderr. */
+  warnings?: string[];
   sections?: Section[];
   /** The command's own fields in the JSON report. They go over the common ones, except `ok`. */
   json?: JsonObject;

@@ -36,6 +36,13 @@ export interface Snapshot {
   passed: boolean;
 }
 
+/** The baselines of one run of a rondo. */
+export interface RowBaselines {
+  judge(snapshot: Snapshot): Failure[];
+  /** A run is `complete` where no step failed or was left out. */
+  end(complete: boolean): void;
+}
+
 /** How to run. */
 export interface Policy extends TagFilter {
   safe?: boolean;
@@ -47,7 +54,7 @@ export interface Policy extends TagFilter {
   /** Makes requests carry a `traceparent` of this trace. */
   traceId?: string;
   /** Judges each call's snapshot. Without it, baselines are not looked at. */
-  baselines?(snapshot: Snapshot): Failure[];
+  baselines?: RowBaselines["judge"];
 }
 
 /** What a run starts from. */

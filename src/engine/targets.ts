@@ -125,7 +125,7 @@ async function prepareTool(
     const tools = await session.tools(options).catch(() => undefined);
     prepared.nearMiss = tools && nearMissOf("tool", name, args, tools, ({ inputSchema }) => viewOf(inputSchema));
     if (tools && !tool) prepared.remark = "the server lists no such tool";
-  } else if (tool) requireArguments(tool, args);
+  } else if (tool) requireArguments(tool, args, gate);
   return prepared;
 }
 

@@ -1,7 +1,7 @@
 /** What is checked before a tool is called: that it exists, is allowed, and gets its required arguments. */
 import { EXIT, failed, failuresOf, messageOf } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { didYouMean } from "../base/suggest.ts";
+import { closest, didYouMean } from "../base/suggest.ts";
 import { plural } from "../base/text.ts";
 import { viewOf } from "../mcp/schema_view.ts";
 import type { RequestOptions, Session } from "../mcp/types.ts";
@@ -58,11 +58,18 @@ export async function findTool(
   return tool;
 }
 
-/** Fails where a required argument is missing. */
-export function requireArguments(tool: JsonObject, args: JsonObject): void {
+function warnOfStrangers(tool: JsonObject, known: readonly string[], args: JsonObject, gate: Gate): void {
+  for (const name in args) {
+    const meant = known.includes(name) ? undefined : closest(name, known.filter((each) => !Object.hasOwn(args, each)));
+    if (meant) gate.warn(`the tool "${tool.name}" names no argument "${name}"; did you mean "${meant}"?`);
+  }
+}
+
+/** Fails where a required argument is missing, and warns of one that seems to misspell an optional one. */
+export function requireArguments(tool: JsonObject, args: JsonObject, gate: Gate): void {
   const view = viewOf(tool.inputSchema);
   const missing = view.required.filter((name) => !Object.hasOwn(args, name));
-  if (missing.length === 0) return;
+  if (missing.length === 0) return warnOfStrangers(tool, view.propertyNames, args, gate);
   const slip = misspeltArgument(view, args);
   throw failed(`the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`, {
     hint: slip ? `did you mean "${slip.meant}" for "${slip.given}"?` : `it takes ${view.propertyNames.join(", ")}`,

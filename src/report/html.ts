@@ -10,7 +10,7 @@ import { SCRIPT } from "./html_script.ts";
 import { STYLE } from "./html_style.ts";
 import { Html, markup } from "./html_text.ts";
 import type { Mask } from "./lines.ts";
-import { type Outcome, outcomeOf, remarksOf, tally, titleOf } from "./outcome.ts";
+import { noticesOf, type Outcome, outcomeOf, tally, titleOf } from "./outcome.ts";
 import { isNumeric, rangeOf } from "./section_text.ts";
 
 const DETAILS_ROOM = 20_000_000;
@@ -81,7 +81,7 @@ export function* render(run: RunResult, mask: Mask): Generator<string> {
       <p class="dim">ocarina ${run.command}${shard} · ${started} · exit ${verdict.exit}</p>
       <h1><span class="verdict">${word}</span> <span id="tally">${tally(verdict, run.durationMs)}</span></h1>
       <div class="meter">${counts.map(([each, count]) => markup`<i class="${each}" style="flex:${count}"></i>`)}</div>
-      ${remarksOf(run, verdict).map((remark) => markup`<p class="remark">${mask(remark)}</p>`)}
+      ${noticesOf(run, verdict).map((remark) => markup`<p class="remark">${oneLine(mask(remark), 2000)}</p>`)}
       ${links.length > 0 && markup`<ul class="links">${links}</ul>`}
     </header>
     <div class="sections">${run.sections?.map((section) => sectionCard(section, mask))}</div>

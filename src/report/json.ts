@@ -54,6 +54,7 @@ export function* render(run: RunResult, mask: Mask): Generator<string> {
       cases.values().filter((each) => each.status === "failed").map((each) => failureText(each, mask))
     ),
     remarks: remarksOf(run, verdict).map((remark) => mask(remark)),
+    warnings: run.warnings?.map((warning) => cut(mask(warning), MESSAGE_LENGTH)) ?? [],
     ...maskedObject(run.json ?? {}, mask),
     ...fixed,
     ...run.shard && { run: maskedRun(run, mask) },

@@ -4,7 +4,7 @@ import { oneLine, plural } from "../base/text.ts";
 import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../engine/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Mask, plainText } from "./lines.ts";
-import { messageOfCase, type Outcome, outcomeOf, placeOf, recoveryOf, remarksOf, tally, titleOf } from "./outcome.ts";
+import { messageOfCase, noticesOf, type Outcome, outcomeOf, placeOf, recoveryOf, tally, titleOf } from "./outcome.ts";
 import { isNumeric, sectionLines } from "./section_text.ts";
 
 // GitHub drops a job's summary that is over 1 MiB, so each part that grows with the run has its share of bytes.
@@ -90,7 +90,7 @@ export function render(run: RunResult, mask: Mask): string[] {
   const columns = ["Suite", "Passed", "Failed", "Skipped", "Time"];
   return [
     `## ${icon} ocarina ${inline(run.command, mask)}: ${tally(verdict, run.durationMs)}`,
-    remarksOf(run, verdict).map((remark) => `- ${inline(remark, mask)}`).join("\n"),
+    noticesOf(run, verdict).map((remark) => `- ${inline(remark, mask)}`).join("\n"),
     ...table(ROOM.suites, columns, run.suites, (suite) => suiteRow(suite, mask)),
     ...failedCases("Failures", ROOM.failures, cases.filter((each) => outcomeOf(each) === "fail"), mask),
     ...failedCases("Failures that do not count", ROOM.warnings, cases.filter((each) => each.recovered), mask),

@@ -88,6 +88,7 @@ export function maskedRun(run: RunResult, mask: Mask): Record<string, unknown> {
       return { ...suite, name: mask(suite.name), cases: suite.cases.values().map((each) => maskedCase(each, mask)) };
     }),
     remarks: run.remarks?.map((remark) => mask(remark)),
+    warnings: run.warnings?.map((warning) => keptDetail(mask(warning))),
     sections: run.sections?.map((section) => maskedSection(section, mask)),
     json: run.json && maskedObject(run.json, mask),
   };

@@ -33,9 +33,16 @@ export function placeOf({ file, line }: CaseResult): string | undefined {
 }
 
 /** The run's remarks, with one more where no case was checked. */
-export function remarksOf({ remarks = [] }: RunResult, { total, skipped }: Verdict): string[] {
+export function remarksOf({ remarks = [], suites }: RunResult, { total, skipped }: Verdict): string[] {
   if (skipped < total || remarks.some((remark) => /nothing was checked/i.test(remark))) return remarks;
-  return [...remarks, total === 0 ? "nothing was checked" : "nothing was checked: all were skipped"];
+  const recovered = suites.some(({ cases }) => cases.some((each) => each.recovered));
+  const why = total === 0 ? "" : recovered ? ": none passed, and the failures do not count" : ": all were skipped";
+  return [...remarks, `nothing was checked${why}`];
+}
+
+/** The remarks, and for a report that is read without stderr beside it, the warnings. */
+export function noticesOf(run: RunResult, verdict: Verdict): string[] {
+  return [...remarksOf(run, verdict), ...run.warnings?.map((warning) => `warning: ${warning}`) ?? []];
 }
 
 /** `N passed, N failed, N skipped in T`. */

@@ -41,4 +41,4 @@ export const SHARD_SCHEMA: Schema = object({
   shard: object({ index: ordinal, count: ordinal, run: text }),
   suites: list(object({ name: text, cases: list(result), ...timed }, { traceId: text })),
   ...timed,
-}, { remarks: list(text), sections: list(section), json: { type: "object" } });
+}, { remarks: list(text), warnings: list(text), sections: list(section), json: { type: "object" } });

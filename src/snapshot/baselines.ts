@@ -3,13 +3,14 @@ import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
 import { EXIT, type Failure, failure, mistake } from "../base/errors.ts";
 import { decodeSource, encodeText, encodingOf, readBytes } from "../base/files.ts";
 import type { Redactor } from "../base/redactor.ts";
-import type { Snapshot } from "../engine/run.ts";
+import { plural } from "../base/text.ts";
+import type { RowBaselines, Snapshot } from "../engine/run.ts";
 import type { RootPlan, Step } from "../plan/plan.ts";
 import { namesRead } from "../plan/references.ts";
 import type { DataRows } from "../rondo/data.ts";
 import { ResultEditor } from "../rondo/edit_results.ts";
 import { baselineText, mismatch } from "./compare.ts";
-import { numbering, rowLabels, stepLabels } from "./labels.ts";
+import { isOfLoopItem, numbering, rowLabels, stepLabels } from "./labels.ts";
 import { type Kept, keyOf, readSnapFile, writeSnapFile } from "./snap_file.ts";
 
 /** How to treat baselines. */
@@ -39,7 +40,8 @@ export class Baselines {
   readonly #newInline = new Map<number, string>();
   readonly #newKept = new Map<string, Kept>();
   readonly #used = new Set<string>();
-  readonly #usedRows = new Set<string>();
+  /** The rows that were played, and whether completely. */
+  readonly #played = new Map<string, boolean>();
 
   constructor(readonly plan: RootPlan, readonly options: BaselineOptions) {
     this.#path = `${plan.source.path}.snap`;
@@ -52,22 +54,23 @@ export class Baselines {
     if (options.update) assertWritable(plan.source.path);
   }
 
-  /** The judge for one run of the rondo. `tmpDir` gives that run's folder, which baselines hold as `{{tmp_dir}}`. */
-  judge(rowIndex: number, tmpDir: () => string | undefined): (snapshot: Snapshot) => Failure[] {
+  /** For one run of the rondo. `tmpDir` gives that run's folder, which baselines hold as `{{tmp_dir}}`. */
+  row(index: number, tmpDir: () => string | undefined): RowBaselines {
     const distinct = numbering();
-    const steady = (text: string): string => {
-      const folder = tmpDir();
-      return this.options.redactor.mask(named(named(text, folder, "tmp_dir"), this.#folder, "rondo_dir"));
-    };
-    return (snapshot) => {
-      const parts = [...snapshot.trail, snapshot.step].map((part) =>
-        typeof part === "string" ? `[${part}]` : this.#steps.get(part)
-      );
-      return this.#judge(
-        snapshot,
-        { row: this.#rowLabel(rowIndex, steady), call: distinct(steady(parts.join(" > "))) },
-        steady,
-      );
+    const steady = (text: string): string =>
+      this.options.redactor.mask(named(named(text, tmpDir(), "tmp_dir"), this.#folder, "rondo_dir"));
+    return {
+      judge: (snapshot) => {
+        const parts = [...snapshot.trail, snapshot.step].map((part) =>
+          typeof part === "string" ? `[${part}]` : this.#steps.get(part)
+        );
+        const place = { row: this.#rowLabel(index, steady), call: distinct(steady(parts.join(" > "))) };
+        return this.#judge(snapshot, place, steady);
+      },
+      end: (complete) => {
+        const row = this.#rowLabel(index, steady);
+        this.#played.set(row, complete && this.#played.get(row) !== false);
+      },
     };
   }
 
@@ -82,7 +85,6 @@ export class Baselines {
     const inline = trail.length === 0 && !this.options.rows && this.#editor.canEdit(step.start);
     const kept = inline ? undefined : this.#kept.get(key);
     if (!inline) this.#used.add(key);
-    this.#usedRows.add(place.row);
     const baseline = kept?.text ?? (call.baseline && baselineText(call.baseline.blocks, blocks));
     const output = steady(snapshot.output);
     const found = baseline === undefined ? undefined : mismatch(steady(baseline), output, rules);
@@ -103,11 +105,31 @@ export class Baselines {
     ];
   }
 
-  /**
-   * Writes what changed, and gives the number of baselines. After a `complete` run, one in which no step was left out,
-   * the snap file also loses the baselines of the same rows that no call asked for.
-   */
-  save(complete: boolean): number {
+  /** The snap file's baselines that no call asked for, in the rows that were played. */
+  #unused(): [string, Kept][] {
+    return [...this.#kept].filter(([key, { row }]) => this.#played.has(row) && !this.#used.has(key));
+  }
+
+  /** How many baselines no call asked for, and a failure where a loop has lost items for which there are some. */
+  leftOver(): { count: number; failures: Failure[] } {
+    const unused = this.#unused().map(([, entry]) => entry);
+    const compared = [...unused.length > 0 ? this.#steps : []].filter(([{ action }]) =>
+      action.kind === "call" && action.snapshot !== false
+    );
+    const labels = new Set(compared.map(([, label]) => label));
+    const lost = unused.filter(({ row, call }) => this.#played.get(row) && isOfLoopItem(call, labels));
+    const count = unused.length - lost.length;
+    if (lost.length === 0) return { count, failures: [] };
+    const failures = [failure(EXIT.failed, `a loop no longer makes ${plural(lost.length, "call")} with a baseline`, {
+      cause: "check failed",
+      notes: [{ label: "not made", text: lost.map(({ row, call }) => `${row} ${call}`.trim()).join("\n") }],
+      hint: "if the change is meant, run again with --update",
+    })];
+    return { count, failures };
+  }
+
+  /** Writes what changed, and gives the number of baselines. A complete row loses those that no call asked for. */
+  save(): number {
     const mask = (text: string): string => this.options.redactor.mask(text);
     const { path, text } = this.plan.source;
     if (this.#newInline.size > 0) {
@@ -120,9 +142,7 @@ export class Baselines {
       );
       writeAtomically(path, encodeText(edited, encodingOf(bytes)));
     }
-    const stale = [...this.#kept].filter(([key, { row }]) =>
-      complete && this.#usedRows.has(row) && !this.#used.has(key)
-    );
+    const stale = this.#unused().filter(([, { row }]) => this.#played.get(row));
     if (this.#newKept.size + stale.length > 0) {
       // Another shard may have written since the run began.
       const kept = readSnapFile(this.#path);

@@ -65,3 +65,9 @@ export function rowLabels(rows: DataRows): string[] {
   const distinct = numbering();
   return Array.from({ length: rows.length }, (_, index) => distinct(sortedJson(Object.fromEntries(rows.at(index)))));
 }
+
+/** Whether a call's label has a loop item in it, and ends in one of these steps' labels. */
+export function isOfLoopItem(call: string, steps: ReadonlySet<string>): boolean {
+  const ends = [...call.matchAll(/ > /g)].map(({ index }) => call.slice(index + 3));
+  return /(^| > )\[/.test(call) && ends.some((end) => steps.has(end) || steps.has(end.replace(/ #\d+$/, "")));
+}

@@ -1,8 +1,9 @@
 /** Plays rondos: each at each revision and once per row, some at a time, and this machine's share only. */
 import { abortFailure, type Host } from "../base/host.ts";
 import { randomId } from "../base/random_id.ts";
+import { NO_ITEMS } from "../engine/flow.ts";
 import { failedSuite, type Shard, type SuiteResult } from "../engine/result.ts";
-import type { Policy, RunEvent, RunScope, StepResult } from "../engine/run.ts";
+import type { Policy, RowBaselines, RunEvent, RunScope, StepResult } from "../engine/run.ts";
 import { runPlan } from "../engine/run_plan.ts";
 import { TmpDir } from "../engine/tmp_dir.ts";
 import type { Revision, Sessions } from "../mcp/types.ts";
@@ -42,7 +43,7 @@ export interface SuiteOptions {
   tracing?: { traceId?: string };
   variables(row: ReadonlyMap<string, string> | undefined): RunScope["variables"];
   openSessions(job: Job): Sessions & { close(): Promise<void> };
-  baselines?(job: Job, row: number, tmpDir: () => string | undefined): Policy["baselines"];
+  baselines?(job: Job, row: number, tmpDir: () => string | undefined): RowBaselines;
   listen(job: Job): JobListener;
 }
 
@@ -75,10 +76,11 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
   const traceId = tracing && (tracing.traceId ?? randomId(16));
   const suite: SuiteResult = { name: job.name, cases: [], startedAt: host.clock.now(), durationMs: 0, traceId };
   const [listener, sessions, tmp] = [options.listen(job), options.openSessions(job), new TmpDir(host.env)];
-  let suffix = "";
+  let [suffix, complete] = ["", true];
   const emit = (event: RunEvent): void => {
     if (event.type === "warning") return host.warn(event.message);
     event.result.name += suffix;
+    complete &&= event.result.status === "ok" || event.result.message === NO_ITEMS;
     listener.step(event.result);
     suite.cases.push(
       caseOf(
@@ -93,14 +95,12 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
       if (stop.bailed || host.signal.aborted) break;
       const row = rows?.at(index);
       suffix = row ? rowSuffix(row, index, rows!.length) : "";
-      const policy = {
-        ...options.policy,
-        protocol: job.protocol,
-        traceId,
-        baselines: options.baselines?.(job, index, () => tmp.made),
-      };
+      complete = !options.policy.tags?.length && !options.policy.skipTags?.length;
+      const baselines = options.baselines?.(job, index, () => tmp.made);
+      const policy = { ...options.policy, protocol: job.protocol, traceId, baselines: baselines?.judge };
       const scope = { variables: options.variables(row), tmpDir: tmp.path };
       const { ok } = await runPlan(job.plan, { host, sessions, scope, policy, signal: host.signal, emit });
+      baselines?.end(complete);
       stop.bailed ||= !ok && options.policy.bail === true;
       listener.rowDone();
     }

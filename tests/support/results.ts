@@ -61,6 +61,7 @@ export function runWithText(text: string): RunResult {
     caseOf(text, { ...more, status: "skipped" }),
   ], {
     remarks: [text],
+    warnings: [text],
     json: { own: { [text]: [text] } },
     shard: { index: 1, count: 1, run: "one" },
     sections: [
