@@ -1,23 +1,26 @@
 /** Each check goes red on its planted fault, takes no other check with it, and passes without the fault. */
 import assert from "node:assert/strict";
 import { type Fault, FAULTS } from "../fixtures/check/faults.ts";
+import { TOKEN } from "../fixtures/check/http.ts";
 import { CHECKS } from "../src/check/table.ts";
 import { assertExit, fixture } from "./support/ocarina.ts";
 import { checkAsJson, plantedOverHttp } from "./support/planted.ts";
 
 const checkOf = (fault: string) => fault.split("/")[0];
 
-async function checkPlanted(fault: string, { stdio, revisions }: Fault) {
-  if (stdio) return await checkAsJson(fixture("check/server.ts", fault, revisions.join(",")));
+async function checkPlanted(fault: string, { stdio, guarded, timeout = "60s", revisions }: Fault) {
+  if (stdio) {
+    return await checkAsJson(["--timeout", timeout, ...fixture("check/server.ts", fault, revisions.join(","))]);
+  }
   await using server = plantedOverHttp(fault, revisions);
-  return await checkAsJson([server.url]);
+  return await checkAsJson(guarded ? ["-H", `Authorization: Bearer ${TOKEN}`, `${server.url}/guarded`] : [server.url]);
 }
 
 const runs = new Map<string, ReturnType<typeof checkPlanted>>();
 
 /** One run for each fault and kind of server, whichever tests ask for it. */
 function checked(name: string, fault: Fault) {
-  const key = `${name} ${fault.stdio} ${fault.revisions}`;
+  const key = `${name} ${fault.stdio} ${fault.guarded} ${fault.revisions}`;
   if (!runs.has(key)) runs.set(key, checkPlanted(name, fault));
   return runs.get(key)!;
 }

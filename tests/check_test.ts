@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { CHECKS_PAGE, checksPage } from "../scripts/check_docs.ts";
+import { UNKNOWN_NAME } from "../src/check/check.ts";
 import { CHECKS } from "../src/check/table.ts";
 import { REVISIONS } from "../src/mcp/types.ts";
 import { assertExit, fixture, folder, freePort, npmServer, OCARINA, ocarina, start } from "./support/ocarina.ts";
@@ -78,6 +79,79 @@ Deno.test("--strict fails on a warning, and a baseline excuses what it lists", a
   const text = await files.ocarina(["check", "--baseline", "all.txt", server.url]);
   assert.match(text.stdout, /WARN {2}tools-unknown.*\(known failure\)/);
   assert.match(text.stdout, /ping is in the baseline, and now passes/);
+  const verbose = await files.ocarina(["check", "--verbose", "--baseline", "all.txt", server.url]);
+  for (const more of [/got a result with isError/, /PASS {2}ping.*\n.*> POST/, /SKIP {2}batch/]) {
+    assert.match(verbose.stdout, more);
+    assert.doesNotMatch(text.stdout, more);
+  }
+});
+
+Deno.test("a word narrows a baseline's entry, and a crash that an entry excuses is still told", async () => {
+  using files = folder({ "word.txt": "tools-unknown:isError", "all.txt": "tools-unknown" });
+  const checked = (file: string, fault: string) =>
+    checkAsJson(["--strict", "--baseline", file, ...planted(fault)], { cwd: files.path });
+  const dies = `die-at:${UNKNOWN_NAME}","arguments`;
+  const [same, mended, worse, hidden] = await Promise.all([
+    checked("word.txt", "tools-unknown"),
+    checked("word.txt", "none"),
+    checked("word.txt", dies),
+    checked("all.txt", dies),
+  ]);
+  assert.deepEqual([same, mended, worse, hidden].map(({ code, report }) => [code, report.now_passing]), [
+    [0, []],
+    [0, ["tools-unknown:isError"]],
+    [1, []],
+    [0, []],
+  ]);
+  assert.match(hidden.report.remarks.join(), /the baseline excuses tools-unknown, in which .*exited with status 7/);
+});
+
+Deno.test("a baseline with words must cover every finding of a check", async () => {
+  await using server = plantedOverHttp("bad-params-code", ["2025-11-25"]);
+  using files = folder();
+  for (const [words, code] of [["tools/call prompts/get", 1], ["tools/call prompts/get resources/read", 0]] as const) {
+    files.write("known.txt", `${words} ping`.replace(/\S+/g, "bad-params-code:$&"));
+    const result = await checkAsJson(["--strict", "--baseline", "known.txt", server.url], { cwd: files.path });
+    assert.deepEqual([result.code, result.report.now_passing], [code, ["bad-params-code:ping"]]);
+  }
+});
+
+Deno.test("a stranger's requests stay on the server's origin, and a fixed token needs no metadata", async () => {
+  await using elsewhere = plantedOverHttp("none", [], () => (visits++, new Response()));
+  let visits = 0;
+  const cases: [number, Record<string, string>, string[]][] = [
+    [401, { "www-authenticate": "Bearer" }, ["pass", "pass", "not_applicable"]],
+    [401, { "www-authenticate": `Bearer resource_metadata="${elsewhere.url}"` }, ["pass", "pass", "not_applicable"]],
+    [401, { "www-authenticate": 'Bearer resource_metadata="/relative"' }, ["pass", "pass", "fail"]],
+    [302, { location: elsewhere.url }, ["warn", "warn", "not_applicable"]],
+    [429, {}, ["warn", "warn", "not_applicable"]],
+  ];
+  for (const [status, headers, wanted] of cases) {
+    await using server = plantedOverHttp("none", ["2025-11-25"], (_, sent) => {
+      if (sent.get("authorization") !== `Basic ${btoa("me:planted-pw")}`) {
+        return new Response(null, { status, headers });
+      }
+    });
+    const { checks, code } = await checkAsJson([server.url.replace("//", "//me:planted-pw@")]);
+    assert.deepEqual(checks.filter(({ id }) => id.startsWith("auth-")).map(({ status }) => status), wanted);
+    assert.equal(code, wanted.includes("fail") ? 1 : 0);
+  }
+  assert.equal(visits, 0);
+  await using open = plantedOverHttp();
+  const { checks } = await checkAsJson(["-H", "Authorization: Bearer planted-token", open.url]);
+  assert.deepEqual(checks.filter(({ id, status }) => id.startsWith("auth-") && status !== "not_applicable"), []);
+});
+
+Deno.test("without sessions, a stream that ends before its reply is not resumed", async () => {
+  let reply = "";
+  const stream = (text: string) => new Response(text, { headers: { "content-type": "text/event-stream" } });
+  await using server = plantedOverHttp("none", ["2026-07-28"], (body, headers) => {
+    if (headers.has("last-event-id")) return stream(`data: ${reply}\n\n`);
+    if (methodOf(body) !== "prompts/list") return;
+    reply = JSON.stringify({ jsonrpc: "2.0", id: JSON.parse(body).id, result: { prompts: [] } });
+    return stream("id: 1\nretry: 1\ndata:\n\n");
+  });
+  assert.match(rowOf(await checkAsJson([server.url]), "prompts-list").message, /no JSON-RPC reply/);
 });
 
 Deno.test("a wrong baseline or flag is exit 2, before the server starts", async () => {
@@ -86,7 +160,8 @@ Deno.test("a wrong baseline or flag is exit 2, before the server starts", async 
     const [flags, pattern] of [
       [["--baseline", "known.txt"], /known\.txt:1:1[^]*did you mean "ping"/],
       [["--baseline", "missing.txt"], /cannot read missing\.txt/],
-      [["--timeout", "0"], /--timeout must be more than 0/],
+      [["--quiet", "--verbose"], /cannot be used together/],
+      [["--timeout", "0"], /--timeout must be above 0/],
     ] as const
   ) {
     const result = await files.ocarina(["check", ...flags, "no-such-program"]);
@@ -145,7 +220,7 @@ Deno.test("a server that dies or hangs in one check costs that check", async () 
   assert.match(rowOf(hung, "ping").message, /no reply within 5s/);
   assert.deepEqual([slow.code, slow.redIds, rowOf(slow, "tools-call").status], [0, ["tools-call"], "warn"]);
   assert.equal(rowOf(slow, "tools-structured-output").status, "not_applicable");
-  assert.deepEqual([deaf.code, deaf.red, revisionsOf(deaf)], [0, [], ["2025-11-25"]]);
+  assert.deepEqual([deaf.code, deaf.redIds, revisionsOf(deaf)], [0, ["discover-refusal"], ["2025-11-25"]]);
 });
 
 Deno.test("a server that answers nothing after initialize is given up", async () => {
@@ -193,7 +268,7 @@ Deno.test("a server that turns us away is not accused, not passed and not excuse
 Deno.test("an internal error for a valid call is a warning, and a refusal of its arguments is not", async () => {
   for (const [code, status] of [[-32603, "warn"], [-32602, "pass"]] as const) {
     await using server = plantedOverHttp("none", ["2025-11-25"], (body) => {
-      if (methodOf(body) !== "tools/call") return;
+      if (methodOf(body) !== "tools/call" || body.includes("research")) return;
       return Response.json({ jsonrpc: "2.0", id: JSON.parse(body).id, error: { code, message: "boom" } });
     });
     const result = await checkAsJson([server.url]), row = rowOf(result, "tools-call");

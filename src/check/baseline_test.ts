@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
 import { failuresOf } from "../base/errors.ts";
-import { covers, parseBaseline } from "./baseline.ts";
+import { covers, excuses, parseBaseline } from "./baseline.ts";
 
 const parse = (text: string) => parseBaseline({ path: "known.txt", text }, ["ping", "http-origin"]);
 
@@ -23,6 +24,19 @@ Deno.test("an entry covers its revision, or all of them", () => {
   assert.deepEqual([covers(one, "ping", "2025-06-18"), covers(one, "ping", "2025-11-25")], [true, false]);
 });
 
+Deno.test("a word covers the findings that have it whole", () => {
+  const [entry] = parse("- ping@2025-06-18:search");
+  const findings = [
+    'the tool "search" is slow',
+    'the tool "search": died',
+    'the tool "search_all" is slow',
+    "research",
+  ];
+  assert.deepEqual(findings.map((text) => excuses(entry, text)), [true, true, false, false]);
+  assert.equal(entry.revision, "2025-06-18");
+  assert.throws(() => parse("ping: search"), /a word must follow/);
+});
+
 Deno.test("an unknown id or revision is a mistake with its line", () => {
   assert.throws(() => parse("ping\nhttp-orign\nping@2025\n"), (error) => {
     const [id, revision] = failuresOf(error);
@@ -30,4 +44,24 @@ Deno.test("an unknown id or revision is a mistake with its line", () => {
     assert.deepEqual([revision.at!.line, revision.message], [3, '"2025" is not a revision']);
     return true;
   });
+});
+
+Deno.test("any text gives entries that it spells, or located mistakes", async () => {
+  const piece = fc.oneof(
+    fc.constantFrom("ping", "http-origin", "2025-11-25", "//", "---", ..."@:#,[]'\"-\n\r "),
+    fc.string({ unit: "binary", maxLength: 2 }),
+  );
+  await fc.assert(
+    fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
+      const text = pieces.join("");
+      try {
+        for (const { id, text: spelt } of parse(text)) {
+          assert.ok(text.includes(spelt) && /^(ping|http-origin)$/.test(id));
+        }
+      } catch (error) {
+        for (const { exit, at, message } of failuresOf(error)) assert.ok(exit === 2 && at, message);
+      }
+    }),
+    { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 500) },
+  );
 });

@@ -1,6 +1,6 @@
 /** A wire over stdio or HTTP+SSE, where all replies share one channel and only their ids pair them. */
 import type { OcarinaError } from "../base/errors.ts";
-import type { Json } from "../base/json.ts";
+import { type Json, textOf } from "../base/json.ts";
 import { META } from "../mcp/messages.ts";
 import { openTransport } from "../mcp/transport.ts";
 import type { ConnectOptions, ServerSpec } from "../mcp/types.ts";
@@ -28,7 +28,8 @@ export async function openChannel(spec: ServerSpec, options: ConnectOptions, tra
 
   function exchangeOf(message: Json | undefined): Exchange | undefined {
     if (!isReply(message)) return [...waiting.values()].at(-1)?.exchange;
-    return waiting.get(String(message.id))?.exchange ?? subscriptions.get(String(message.id));
+    const key = textOf(message.id ?? null);
+    return waiting.get(key)?.exchange ?? subscriptions.get(key);
   }
 
   const transport = await openTransport(spec, options, {

@@ -1,6 +1,6 @@
 /** What a check is: one row of the table. */
 import type { Revision } from "../mcp/types.ts";
-import { codeOf, type Evidence, type Exchange, got } from "./exchange.ts";
+import { type Broken, codeOf, type Evidence, type Exchange, got } from "./exchange.ts";
 import type { Probe } from "./probe.ts";
 import type { TransportName } from "./wire.ts";
 
@@ -57,6 +57,14 @@ export const INVALID_PARAMS = -32602;
 /** An observation, with a fault where `fault` is a text. */
 export function seen(evidence: Evidence, fault?: string | false): Observation {
   return { evidence, fault: fault || undefined };
+}
+
+/** A breakdown that need not be a fault. */
+export function doubtOf({ evidence, message, notes }: Broken): Observation {
+  return {
+    evidence: { frames: [...evidence.frames, ...notes.map(({ label, text }) => `${label}: ${text}`)] },
+    doubt: message,
+  };
 }
 
 /** Observes that `what`, the request of this exchange, got a result. */

@@ -4,24 +4,24 @@ import { isObject } from "../base/json.ts";
 import { bestOf, offeredBy } from "../mcp/handshake.ts";
 import { CODE, serverName, STATELESS } from "../mcp/messages.ts";
 import { type Revision, REVISIONS, type RpcError, type ServerSpec } from "../mcp/types.ts";
+import type { ProbeOptions } from "./connection.ts";
 import { Broken, codeOf, type Exchange, got } from "./exchange.ts";
-import { Probe, type ProbeOptions } from "./probe.ts";
+import { Probe, type Refusal } from "./probe.ts";
 
 const LATEST_WITH_SESSIONS = "2025-11-25";
 const MOST_SHOWN = 20;
 
 /** Why an era is not checked. */
-interface Refusal {
-  why: string;
+interface Lack extends Refusal {
   notes: Note[];
-  exchange?: Exchange;
 }
 
-function refusal(exchange: Exchange, why = `${exchange.message.method} got ${got(exchange)}`): Refusal {
-  return { why, exchange, notes: [{ label: "frames", text: exchange.frames.join("\n") }] };
+function refusal(exchange: Exchange, why = `${exchange.message.method} got ${got(exchange)}`): Lack {
+  const { frames } = exchange;
+  return { why, exchange, frames, notes: [{ label: "frames", text: frames.join("\n") }] };
 }
 
-async function initialize(probe: Probe): Promise<Refusal | undefined> {
+async function initialize(probe: Probe): Promise<Lack | undefined> {
   const opening = await probe.initialize(probe.revision), { result } = opening;
   if (!result) return refusal(opening);
   const agreed = REVISIONS.find((revision) => revision === result.protocolVersion && revision !== STATELESS);
@@ -36,7 +36,7 @@ async function initialize(probe: Probe): Promise<Refusal | undefined> {
   probe.session = await probe.initialized(opening);
 }
 
-async function discover(probe: Probe, waitMs?: number): Promise<Refusal | undefined> {
+async function discover(probe: Probe, waitMs?: number): Promise<Lack | undefined> {
   const opening = await probe.ask("server/discover", undefined, { waitMs }), { result } = opening;
   if (Array.isArray(result?.supportedVersions) && result.supportedVersions.includes(STATELESS)) {
     probe.capabilities = isObject(result.capabilities) ? result.capabilities : {};
@@ -54,33 +54,35 @@ async function open(
   revision: Revision,
   options: ProbeOptions,
   waitMs?: number,
-): Promise<Probe | Refusal> {
+): Promise<Probe | Lack> {
   const probe = new Probe(spec, revision, options);
   let opened = false;
   try {
-    await probe.reconnect();
+    await probe.connection.open();
     const refused = await (probe.stateless ? discover(probe, waitMs) : initialize(probe));
     opened = !refused;
     return refused ?? probe;
   } catch (error) {
     const [{ cause, message, notes: shown = [] }] = failuresOf(error);
     // A gateway may forbid the methods that it does not know.
-    if (cause === "HTTP 403") return { why: message, notes: shown };
+    if (cause === "HTTP 403") return { why: message, frames: [], notes: shown };
     if (!(error instanceof Broken)) throw error;
     const heard = probe.received.slice(0, MOST_SHOWN).flatMap(({ frames }) => frames);
     const notes = heard.length > 0 ? [{ label: "it sent", text: heard.join("\n") }, ...error.notes] : error.notes;
-    return { why: error.message, notes };
+    return { why: error.message, frames: error.evidence.frames, silent: true, notes };
   } finally {
-    if (!opened) await probe.close();
+    if (!opened) await probe.connection.close();
   }
 }
 
-async function openWithSessions(spec: ServerSpec, options: ProbeOptions): Promise<Probe | Refusal> {
+async function openWithSessions(spec: ServerSpec, options: ProbeOptions): Promise<Probe | Lack> {
   const first = await open(spec, spec.protocol ?? LATEST_WITH_SESSIONS, options);
   const error = first instanceof Probe || spec.protocol ? undefined : first.exchange?.error;
   const older = error && bestOf(offeredBy(error as RpcError));
   return older && older < LATEST_WITH_SESSIONS ? await open(spec, older, options) : first;
 }
+
+const lackOf = (era: Probe | Lack | false): Lack | undefined => era instanceof Probe ? undefined : era || undefined;
 
 /**
  * Hands each era that a server speaks to `check`, and closes it afterwards. Gives a remark on an era that it lacks.
@@ -92,17 +94,22 @@ export async function forEachEra(
   check: (probe: Probe) => Promise<void>,
 ): Promise<string[]> {
   const { clock } = options.host, startedAt = clock.now();
-  const checked = async (era: Probe | Refusal | undefined | false): Promise<Refusal | undefined> => {
-    if (!(era instanceof Probe)) return era || undefined;
-    await check(era).finally(() => era.close());
+  const checked = async (era: Probe | Lack | false): Promise<Lack | undefined> => {
+    if (era instanceof Probe) await check(era).finally(() => era.connection.close());
+    return lackOf(era);
   };
   const first = spec.protocol !== STATELESS && await openWithSessions(spec, options);
   // Some servers ignore `server/discover`. Having seen this one start, we need not wait so long for it again.
   const waitMs = first instanceof Probe ? 2 * (clock.now() - startedAt) + options.timeoutMs : undefined;
+  const tried = (spec.protocol ?? STATELESS) === STATELESS && spec.transport !== "sse";
+  let opening: Promise<Probe | Lack> | undefined;
+  const openSecond = (): Promise<Probe | Lack> => opening ??= open(spec, STATELESS, options, waitMs);
+  if (first instanceof Probe && tried) {
+    first.refusalOfOther = () => first.connection.close().then(openSecond).then(lackOf);
+  }
   const noSessions = await checked(first);
-  const second = (spec.protocol ?? STATELESS) === STATELESS && spec.transport !== "sse" &&
-    await open(spec, STATELESS, options, waitMs);
-  if (second instanceof Probe) second.refusedInitialize = noSessions?.exchange;
+  const second = tried && await openSecond();
+  if (second instanceof Probe) second.refusalOfOther = () => Promise.resolve(noSessions);
   const notStateless = await checked(second);
   if (first instanceof Probe || second instanceof Probe) {
     if (noSessions) return [`the revisions before ${STATELESS} were not checked: ${noSessions.why}`];

@@ -1,6 +1,7 @@
 /** What was sent and what came back, as the checks see it. */
 import type { Note } from "../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { CODE } from "../mcp/messages.ts";
 
 /** Lines for a reader: `>` before what we sent, and `<` before what the server did. */
 export interface Evidence {
@@ -27,6 +28,8 @@ export interface Received extends Evidence {
   during?: Exchange;
   /** Whether it is a reply that no request waited for. */
   stray: boolean;
+  /** Whether it came in an array. */
+  batched: boolean;
 }
 
 /** All that passed in one era, over every connection. */
@@ -45,6 +48,11 @@ export class Broken extends Error {
   }
 }
 
+/** An exchange, or why it has no answer. */
+export function orBroken(sent: Promise<Exchange>): Promise<Exchange | Broken> {
+  return sent.catch((error) => error instanceof Broken ? error : Promise.reject(error));
+}
+
 /** Whether a message is meant as a reply. */
 export function isReply(value: Json | undefined): value is JsonObject {
   if (!isObject(value) || value.method !== undefined) return false;
@@ -59,8 +67,8 @@ export function receive(
   exchangeOf: (message: Json | undefined) => Exchange | undefined,
 ): Received[] {
   const frames = [`< ${text}`];
-  const messages = Array.isArray(value) && value.length > 0 && value.every(isObject) ? value : [value];
-  return messages.map((message) => {
+  const batched = Array.isArray(value) && value.length > 0 && value.every(isObject);
+  return (batched ? value : [value]).map((message) => {
     const during = exchangeOf(message);
     const answers = isReply(message) && during !== undefined && during.reply === undefined;
     if (answers) {
@@ -69,7 +77,7 @@ export function receive(
       else if (isObject(message.error)) during.error = message.error;
     } else if (isObject(message) && message.method !== undefined) during?.heard.push(message);
     if (during && during.frames.at(-1) !== frames[0]) during.frames.push(frames[0]);
-    const received = { value: message, during, stray: isReply(message) && !answers, frames };
+    const received = { value: message, during, stray: isReply(message) && !answers, batched, frames };
     transcript.received.push(received);
     return received;
   });
@@ -78,7 +86,7 @@ export function receive(
 /** Our answer to a message, where it is a request. We declare no capability, so only a ping gets a result. */
 export function answerTo(value: Json | undefined): JsonObject | undefined {
   if (!isObject(value) || value.method === undefined || value.id === undefined) return undefined;
-  const refusal = { error: { code: -32601, message: "Method not found" } };
+  const refusal = { error: { code: CODE.methodNotFound, message: "Method not found" } };
   return { jsonrpc: "2.0", id: value.id, ...value.method === "ping" ? { result: {} } : refusal };
 }
 

@@ -5,7 +5,7 @@ import type { Child } from "../mcp/child.ts";
 import { discard, Endpoint, type HttpRequest, mediaType } from "../mcp/http/endpoint.ts";
 import { readEvents, type StreamPosition } from "../mcp/http/event_stream.ts";
 import { startServer } from "../mcp/http/started_server.ts";
-import { noteOf } from "../mcp/messages.ts";
+import { noteOf, STATELESS } from "../mcp/messages.ts";
 import { registerSecrets } from "../mcp/transport.ts";
 import type { ConnectOptions, HttpSpec } from "../mcp/types.ts";
 import { answerTo, type Exchange, receive, type Transcript } from "./exchange.ts";
@@ -23,6 +23,9 @@ export const SESSION = "mcp-session-id";
 /** The header of the revision. */
 export const REVISION = "mcp-protocol-version";
 
+/** The header that says which credentials a server wants. */
+export const CHALLENGE = "www-authenticate";
+
 class HttpWire implements Wire {
   alive = true;
   readonly #flooded = floodGuard();
@@ -39,18 +42,25 @@ class HttpWire implements Wire {
   }
 
   async send(exchange: Exchange, sending: Sending, outer: AbortSignal): Promise<void> {
-    const { verb, until } = sending, { message, frames } = exchange;
+    const { verb, url, until } = sending, { message, frames } = exchange;
     const ours = Object.entries(sending.headers ?? {}).filter((each): each is [string, string] => !!each[1]);
     const body = verb ? undefined : sending.body ?? JSON.stringify(message);
     const done = new AbortController(), signal = AbortSignal.any([outer, done.signal]);
     const headers = { ...verb ? { accept: STREAM } : POST_HEADERS, ...Object.fromEntries(ours) };
-    frames.push(`> ${verb ?? "POST"} ${ours.map(([name, value]) => `[${name}: ${value}]`).join(" ")}`.trim());
+    const marks = [
+      ...sending.stranger ? ["(without our credentials)"] : [],
+      ...ours.map((each) => `[${each.join(": ")}]`),
+    ];
+    frames.push(["> " + (verb ?? "POST"), ...url ? [url] : [], ...marks].join(" "));
     if (body) frames.push(`> ${body}`);
     this.#trace("sent", body ?? frames[0].slice(2));
-    const response = await this.#fetch({ method: verb ?? "POST", headers, body, signal }, sending);
+    const response = await this.#fetch({ method: verb ?? "POST", headers, body, signal, url }, sending);
     const { status } = response, type = mediaType(response), session = response.headers.get(SESSION);
     const http = exchange.http = { status, headers: response.headers, type, body: "" };
-    frames.push(`< HTTP ${status}${type && ` [content-type: ${type}]`}${session ? ` [${SESSION}: ${session}]` : ""}`);
+    const shown = { "content-type": type, [SESSION]: session, [CHALLENGE]: response.headers.get(CHALLENGE) };
+    frames.push(
+      `< HTTP ${status}${Object.entries(shown).map((each) => each[1] ? ` [${each.join(": ")}]` : "").join("")}`,
+    );
     if (session && message.method === "initialize") this.#sessions.set(session, { [SESSION]: session });
     if (verb === "DELETE") this.#sessions.delete(sending.headers?.[SESSION] ?? "");
     const take = (text: string): void => {
@@ -92,22 +102,25 @@ class HttpWire implements Wire {
   }
 
   /** An endpoint puts the user's headers over ours, so a request that tests one of those gets an endpoint without it. */
-  #fetch(request: HttpRequest, { headers = {} }: Sending): Promise<Response> {
-    const { spec, host, url, credentials } = this.endpoint;
+  #fetch(request: HttpRequest, { headers = {}, stranger }: Sending): Promise<Response> {
+    const { spec, host, url, givenUrl, credentials } = this.endpoint;
+    const tested = [...Object.keys(headers), ...stranger ? ["authorization"] : []];
     const given = Object.entries(spec.headers ?? {});
-    const kept = given.filter(([name]) => !Object.hasOwn(headers, name.toLowerCase()));
-    const endpoint = kept.length === given.length
-      ? this.endpoint
-      : Object.assign(new Endpoint({ ...spec, headers: Object.fromEntries(kept) }, host), { url, credentials });
+    const kept = given.filter(([name]) => !tested.includes(name.toLowerCase()));
+    let { endpoint } = this;
+    if (stranger || kept.length < given.length) {
+      endpoint = new Endpoint({ ...spec, ...stranger && { url: givenUrl }, headers: Object.fromEntries(kept) }, host);
+      Object.assign(endpoint, { url, credentials: stranger ? undefined : credentials });
+    }
     return headers.host ? fetchUnderHost(endpoint, request) : endpoint.fetch(request);
   }
 
-  /** Reads a request's stream. A server may close it before the reply, once it has given an event id to resume from. */
+  /** Reads a request's stream. With sessions, a server that has given an event id may close it before the reply. */
   async #follow(response: Response, take: (text: string) => void, sent: Record<string, string>, signal: AbortSignal) {
     const position: StreamPosition = {};
     for (let resumed = 0;; resumed++) {
       await readEvents(this.endpoint, response, position, (data, type) => type === "message" && take(data));
-      if (signal.aborted || !position.lastId || resumed === MOST_RESUMPTIONS) return;
+      if (signal.aborted || !position.lastId || sent[REVISION] === STATELESS || resumed === MOST_RESUMPTIONS) return;
       await this.options.host.clock.sleep(Math.min(position.retryMs ?? RETRY_MS, 60_000), signal);
       const headers = { ...sent, accept: STREAM, "last-event-id": position.lastId };
       response = await this.endpoint.fetch({ method: "GET", headers, signal });

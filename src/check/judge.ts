@@ -1,5 +1,5 @@
 /** Runs one check, and says how it went. */
-import { type Failure, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
+import { failed, type Failure, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import { type Check, levelOf, type Observation } from "./check.ts";
 import { Broken } from "./exchange.ts";
@@ -14,6 +14,10 @@ export interface Judgement {
   status: "pass" | "fail" | "warn" | "not_applicable";
   message: string;
   failures: Failure[];
+  /** All that the server did wrong or may have, which is what a baseline can excuse. */
+  findings: string[];
+  /** Whether the check could not finish, as where the server hung or died. */
+  brokeDown?: boolean;
   /** The frames that show it, masked. */
   frames: string[];
 }
@@ -26,7 +30,7 @@ export function elsewhere({ from, until, over }: Check, { revision, transport }:
 }
 
 function notApplicable(message: string): Judgement {
-  return { status: "not_applicable", message, failures: [], frames: [] };
+  return { status: "not_applicable", message, failures: [], findings: [], frames: [] };
 }
 
 /** The frames of some observations, masked and then cut. */
@@ -49,7 +53,7 @@ function found(check: Check, probe: Probe, findings: Observation[], fails: boole
   const unsure = findings.some(({ fault }) => fault) ? "" : "This may be no fault: judge by the frames.\n";
   const hint = `${unsure}${levelOf(check, probe.revision)}: ${check.rule}\n${linkOf(check, probe.revision)}`;
   const failures: Failure[] = [{ exit: 1, message: texts.join("\n"), notes, hint }];
-  return { status: fails ? "fail" : "warn", message: texts.join("; "), failures, frames };
+  return { status: fails ? "fail" : "warn", message: texts.join("; "), failures, findings: [...groups.keys()], frames };
 }
 
 /** Runs a check. `charged` holds each breakdown that has cost a check already, with that check's id. */
@@ -65,17 +69,23 @@ export async function judge(check: Check, probe: Probe, charged: Map<unknown, st
     if (charged.has(error)) return notApplicable(`not tried: see ${charged.get(error)}`);
     charged.set(error, check.id);
     if (error instanceof Broken) {
-      return found(check, probe, [{ evidence: error.evidence, fault: error.message }], true, error.notes);
+      const observation = { evidence: error.evidence, fault: error.message };
+      return { ...found(check, probe, [observation], true, error.notes), brokeDown: true };
     }
-    const [first] = failuresOf(error),
-      message = `${error instanceof OcarinaError ? "not tried: " : ""}${first.message}`;
+    const known = error instanceof RangeError
+      ? failed("a message nests too deeply, or is too large, to be checked")
+      : error;
+    const [first] = failuresOf(known),
+      message = `${known instanceof OcarinaError ? "not tried: " : ""}${first.message}`;
     // Exit 1 is for what the server did wrong, and only that may be in a baseline.
-    return { status: "fail", message, failures: [{ ...first, message, exit: first.exit === 2 ? 2 : 3 }], frames: [] };
+    const failures: Failure[] = [{ ...first, message, exit: first.exit === 2 ? 2 : 3 }];
+    return { status: "fail", message, failures, findings: [], frames: [] };
   }
   if (observations.length === 0) return notApplicable(check.without ?? "there was nothing to look at");
   const faults = observations.filter(({ fault }) => fault), doubts = observations.filter(({ doubt }) => doubt);
   if (faults.length + doubts.length > 0) {
     return found(check, probe, [...faults, ...doubts], faults.length > 0 && levelOf(check, probe.revision) === "MUST");
   }
-  return { status: "pass", message: check.rule, failures: [], frames: framesOf(observations.slice(0, 2), probe) };
+  const frames = framesOf(observations.slice(0, 2), probe);
+  return { status: "pass", message: check.rule, failures: [], findings: [], frames };
 }

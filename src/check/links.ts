@@ -14,6 +14,11 @@ const MOVED: Partial<Record<Revision, Record<string, string>>> = {
     "basic/transports#stdio": "basic/transports/stdio",
     "basic/transports#security-warning": "basic/transports/streamable-http#security-%26-endpoint",
     "basic/transports#sending-messages-to-the-server": "basic/transports/streamable-http#sending-messages",
+    "basic/authorization#authorization-server-location":
+      "basic/authorization/authorization-server-discovery#authorization-server-location",
+    "basic/utilities/cancellation#error-handling": "basic/patterns/cancellation#error-handling",
+    "basic/utilities/cancellation#behavior-requirements": "basic/patterns/cancellation#behavior-requirements",
+    "server/tools#list-changed-notification": "basic/patterns/subscriptions#opening-a-stream",
     "basic/utilities/progress#behavior-requirements": "basic/patterns/progress#behavior-requirements",
   },
 };

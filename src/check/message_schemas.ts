@@ -92,6 +92,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
         messages: type(sdk.PromptMessageSchema, { content }).array(),
       }),
       "completion/complete": result(sdk.CompleteResultSchema),
+      "tasks/list": result(sdk.ListTasksResultSchema),
     })),
     notifications: new Map(Object.entries({
       "notifications/message": params(sdk.LoggingMessageNotificationParamsSchema, {

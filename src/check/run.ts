@@ -5,12 +5,13 @@ import { plural } from "../base/text.ts";
 import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../engine/result.ts";
 import { withFreePort } from "../mcp/transport.ts";
 import type { Revision, ServerSpec } from "../mcp/types.ts";
-import { covers, type Known } from "./baseline.ts";
+import { covers, excuses, type Known } from "./baseline.ts";
 import { type Check, levelOf } from "./check.ts";
+import type { ProbeOptions } from "./connection.ts";
 import { forEachEra } from "./eras.ts";
 import { elsewhere, judge, type Judgement } from "./judge.ts";
 import { linkOf } from "./links.ts";
-import type { Probe, ProbeOptions } from "./probe.ts";
+import type { Probe } from "./probe.ts";
 import { CHECKS } from "./table.ts";
 
 /** How to check a server, and who hears of it meanwhile. */
@@ -33,8 +34,8 @@ interface Row extends Judgement {
 }
 
 function rowOf(check: Check, revision: Revision, judgement: Judgement, { strict, baseline }: CheckOptions): Row {
-  const { status, failures } = judgement, listed = baseline.some((known) => covers(known, check.id, revision));
-  const known = listed && failures.length > 0 && failures.every(({ exit }) => exit === 1);
+  const { status, findings } = judgement, entries = baseline.filter((known) => covers(known, check.id, revision));
+  const known = findings.length > 0 && findings.every((text) => entries.some((entry) => excuses(entry, text)));
   return { ...judgement, check, revision, known, status: strict && status === "warn" ? "fail" : status };
 }
 
@@ -62,11 +63,12 @@ function jsonOf({ check, revision, status, message, known, frames }: Row): JsonO
   return { id: check.id, level, status, message, protocol: revision, link, known: known || undefined, frames: shown };
 }
 
-/** The entries of the baseline whose check passed, and failed in no revision that they cover. */
+/** The entries of the baseline whose check came to a verdict, and that excuse nothing in any revision. */
 function staleEntries(baseline: readonly Known[], rows: readonly Row[]): string[] {
   return baseline.filter((known) => {
     const own = rows.filter(({ check, revision }) => covers(known, check.id, revision));
-    return own.some(({ status }) => status === "pass") && own.every(({ failures }) => failures.length === 0);
+    const judged = own.some(({ status, findings, brokeDown }) => status === "pass" || (findings.length && !brokeDown));
+    return judged && !own.some(({ findings }) => findings.some((text) => excuses(known, text)));
   }).map(({ text }) => text);
 }
 
@@ -98,6 +100,7 @@ export async function checkServer(spec: ServerSpec, options: CheckOptions): Prom
       const row = rowOf(check, probe.revision, await judge(check, probe, charged), options);
       const result = { ...caseOf(row), server: name, startedAt, durationMs: Math.round(clock.now() - startedAt) };
       rows.push(row);
+      if (row.known && row.brokeDown) remarks.add(`the baseline excuses ${check.id}, in which ${row.message}`);
       suite.cases.push(result);
       suite.durationMs = clock.now() - suite.startedAt;
       options.onCase(result, !elsewhere(check, probe));

@@ -4,6 +4,7 @@ import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { isObject, type Json, withDoubles } from "../base/json.ts";
 import { resolveRef } from "../mcp/schema_refs.ts";
+import { schemaProblem } from "../mcp/schema_validate.ts";
 import type { Revision } from "../mcp/types.ts";
 import type { Observation } from "./check.ts";
 import { subschemas } from "./subschemas.ts";
@@ -27,11 +28,12 @@ function faultIn(dialect: Dialect, schema: Json): string | undefined {
 /** What is wrong with a schema, or keeps us from telling, as words to follow its name. */
 export function schemaValidity(schema: Json | undefined, revision: Revision): Omit<Observation, "evidence"> {
   if (!isObject(schema)) return { fault: "is not an object" };
+  const dialect = schema.$schema;
   const named = /^https?:\/\/json-schema\.org\/(?:draft\/)?(draft-07|2019-09|2020-12)\/schema#?$/
-    .exec(String(schema.$schema))?.[1] as Dialect | undefined;
-  if (schema.$schema !== undefined && !named) {
+    .exec(typeof dialect === "string" ? dialect : "")?.[1] as Dialect | undefined;
+  if (dialect !== undefined && !named) {
     return {
-      doubt: `has the dialect ${JSON.stringify(schema.$schema)}, which clients need not know; it was not checked`,
+      doubt: `has the dialect ${JSON.stringify(dialect)}, which clients need not know; it was not checked`,
     };
   }
   try {
@@ -43,10 +45,14 @@ export function schemaValidity(schema: Json | undefined, revision: Revision): Om
     if (!(error instanceof RangeError)) throw error;
     return { doubt: "nests too deeply to be checked" };
   }
+  let doubt: string | undefined;
   for (const [pointer, each] of subschemas(schema)) {
     if (typeof each.$ref !== "string" || resolveRef(schema, each, each.$ref) !== undefined) continue;
     const words = `refers at ${pointer}/$ref to ${each.$ref}, which is not in it`;
-    return each.$ref.startsWith("#") ? { fault: words } : { doubt: `${words}, and which clients do not fetch` };
+    if (each.$ref.startsWith("#")) return { fault: words };
+    doubt ??= `${words}, and which clients do not fetch`;
   }
-  return {};
+  // A meta-schema does not read patterns, and `play` warns of a schema that it cannot use.
+  const problem = doubt ? undefined : schemaProblem(schema);
+  return problem ? { doubt: `cannot be used to validate: ${problem}` } : doubt ? { doubt } : {};
 }

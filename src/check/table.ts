@@ -1,30 +1,37 @@
 /** Every check, in the order in which they run. */
 import type { Check } from "./check.ts";
-import { CONTENT_TYPE, HTTP } from "./checks/http.ts";
+import { AUTHORIZATION } from "./checks/authorization.ts";
+import { EVERY_RESPONSE, HTTP } from "./checks/http.ts";
 import { HTTP_HEADERS } from "./checks/http_headers.ts";
 import { JSON_RPC } from "./checks/json_rpc.ts";
-import { EVERY_RESULT, NEGOTIATION, OPENING } from "./checks/lifecycle.ts";
+import { DISCOVER_REFUSAL, EVERY_RESULT, NEGOTIATION, OPENING } from "./checks/lifecycle.ts";
 import { CACHE_HINTS, LISTING, STATELESS_LISTING } from "./checks/lists.ts";
 import { LOG_LEVELS, LOG_MESSAGES } from "./checks/logging.ts";
 import { MESSAGES } from "./checks/messages.ts";
+import { NOTIFICATIONS } from "./checks/notifications.ts";
 import { PORTABILITY } from "./checks/portability.ts";
 import { PROMPTS } from "./checks/prompts.ts";
 import { RESOURCES } from "./checks/resources.ts";
+import { SHUTDOWN } from "./checks/shutdown.ts";
+import { TASKS } from "./checks/tasks.ts";
 import { TOOLS } from "./checks/tools.ts";
 
-/** The checks under the headings of the docs. The last group reads all that went before. */
+/** The checks under the headings of the docs. "Every message" reads all that went before. */
 export const GROUPS: Record<string, Check[]> = {
   "Opening": OPENING,
   "Lists": LISTING,
   "JSON-RPC": JSON_RPC,
   "Log levels": LOG_LEVELS,
   "Tools": TOOLS,
+  "Tasks": TASKS,
   "Portability": PORTABILITY,
   "Resources and subscriptions": RESOURCES,
   "Prompts and completion": PROMPTS,
   "HTTP": [...HTTP, ...HTTP_HEADERS],
+  "Authorization": AUTHORIZATION,
   "Negotiation": [...NEGOTIATION, ...STATELESS_LISTING],
-  "Every message": [...MESSAGES, ...EVERY_RESULT, CACHE_HINTS, ...LOG_MESSAGES, CONTENT_TYPE],
+  "Every message": [...MESSAGES, ...EVERY_RESULT, CACHE_HINTS, ...LOG_MESSAGES, ...NOTIFICATIONS, ...EVERY_RESPONSE],
+  "Ending": [SHUTDOWN, DISCOVER_REFUSAL],
 };
 
 /** Every check. */

@@ -2,6 +2,8 @@
 import { failuresOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
+import { isErrorResult } from "../engine/output.ts";
+import { isReadOnly } from "../engine/tool_gate.ts";
 import { headerFault, marksOf } from "../mcp/http/mirrored_headers.ts";
 import { sampleArguments } from "../mcp/schema_sample.ts";
 import { schemaViolations } from "../mcp/schema_validate.ts";
@@ -21,12 +23,22 @@ export interface ToolCall {
 /** Whether a call got a final result that is no error. */
 export function succeeded(call: ToolCall): call is ToolCall & { outcome: Exchange & { result: JsonObject } } {
   const result = call.outcome instanceof Broken ? undefined : call.outcome.result;
-  return result !== undefined && result.isError !== true && (result.resultType ?? "complete") === "complete";
+  return result !== undefined && !isErrorResult(result) && (result.resultType ?? "complete") === "complete";
 }
 
-function isCallable({ value: { annotations, execution } }: Item): boolean {
-  const needsTask = isObject(execution) && execution.taskSupport === "required";
-  return isObject(annotations) && annotations.readOnlyHint === true && !needsTask;
+/** Whether a tool runs only as a task. */
+export function needsTask({ value: { execution } }: Item): boolean {
+  return isObject(execution) && execution.taskSupport === "required";
+}
+
+/** The tools that may be called. A name that is listed twice may stand for either tool, so both must be read-only. */
+export async function readOnlyTools(probe: Probe): Promise<Item[]> {
+  const tools = await itemsOf(probe, "tools");
+  const barred = new Set(tools.filter(({ value }) => !isReadOnly(value)).map(({ key }) => key));
+  if (barred.size > 0) {
+    probe.remarks.add(`${plural(barred.size, "tool")} not called: only those with readOnlyHint: true are`);
+  }
+  return tools.filter(({ key }) => !barred.has(key));
 }
 
 /** Whether arguments break a schema. `undefined` where it cannot be evaluated. */
@@ -40,7 +52,7 @@ export async function isValid({ tool, args }: ToolCall): Promise<boolean> {
 }
 
 /** The required arguments, and 1 for each optional number that defaults to more: a count or a duration, kept small. */
-async function argumentsFor({ value: { inputSchema } }: Item): Promise<JsonObject> {
+export async function argumentsFor({ value: { inputSchema } }: Item): Promise<JsonObject> {
   const view = viewOf(inputSchema);
   let args = sampleArguments(inputSchema);
   for (const name of view.propertyNames.filter((name) => !Object.hasOwn(args, name))) {
@@ -65,13 +77,11 @@ async function call(probe: Probe, tool: Item, args: JsonObject): Promise<ToolCal
 /** One call to each read-only tool, with arguments that fit its schema as far as we can make them. */
 export function goodCalls(probe: Probe): Promise<ToolCall[]> {
   return probe.once(goodCalls, async () => {
-    const tools = await itemsOf(probe, "tools");
-    // A name that is listed twice may stand for either tool, so both must be read-only.
-    const barred = new Set(tools.filter((tool) => !isCallable(tool)).map(({ key }) => key));
-    const callable = firstFew(probe, tools.filter(({ key }) => !barred.has(key)), "read-only tools");
-    if (barred.size > 0) {
-      probe.remarks.add(`${plural(barred.size, "tool")} not called: only those with readOnlyHint: true are`);
-    }
+    const callable = firstFew(
+      probe,
+      (await readOnlyTools(probe)).filter((tool) => !needsTask(tool)),
+      "read-only tools",
+    );
     return await inTurn(callable, async (tool) => [await call(probe, tool, await argumentsFor(tool))]);
   });
 }

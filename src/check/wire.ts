@@ -13,6 +13,10 @@ export interface Sending {
   verb?: "GET" | "DELETE";
   /** HTTP headers in lower case, over the usual ones and the user's. `undefined` leaves one out. */
   headers?: Record<string, string | undefined>;
+  /** Another URL than the server's own, on its origin. */
+  url?: string;
+  /** Goes without the user's `Authorization`, and any status is an answer. */
+  stranger?: boolean;
   /** Ends the wait before any reply. */
   until?(exchange: Exchange): boolean;
 }

@@ -4,15 +4,9 @@ import { MIB, readSource } from "../base/files.ts";
 import { parseBaseline } from "../check/baseline.ts";
 import { statusLine } from "../report/status_line.ts";
 import { TextReporter } from "../report/text.ts";
-import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
 import { REPORT_FLAGS, withReports } from "./report_flags.ts";
 import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
-
-function waitOf(args: Args, flag: string): number | undefined {
-  if (args.duration(flag) === 0) throw mistake(`--${flag} must be more than 0`);
-  return args.duration(flag);
-}
 
 /** The command. */
 export const command: Command = {
@@ -24,14 +18,14 @@ export const command: Command = {
     "ocarina check --strict --baseline known.txt --report junit=check.xml http://127.0.0.1:8080/mcp",
   ],
   flags: [
-    { name: "strict", help: "Fail on warnings too" },
+    { name: "strict", gate: true, help: "Fail on warnings too" },
     { name: "baseline", value: "FILE", help: "The ids of the checks that are known to fail" },
     { name: "timeout", value: "DURATION", help: "How long to wait for each reply (30s)" },
     { name: "startup-timeout", value: "DURATION", help: "How long to wait for a connection's first reply (60s)" },
     { name: "quiet", short: "q", help: "Show failures only" },
     { name: "verbose", help: "Also show the frames of each pass, and the checks of other revisions and transports" },
     ...REPORT_FLAGS,
-    ...SERVER_FLAGS,
+    ...SERVER_FLAGS.map((flag) => flag.name === "protocol" ? { ...flag, gate: true } : flag),
   ],
   serverAt: 0,
   run: (args, host) =>
@@ -39,8 +33,8 @@ export const command: Command = {
       const [quiet, verbose] = [args.has("quiet"), args.has("verbose")];
       if (quiet && verbose) throw mistake("--quiet and --verbose cannot be used together");
       const spec = serverFromArgs(args, host), path = args.get("baseline"), line = statusLine(host);
-      const timeoutMs = waitOf(args, "timeout") ?? 30_000;
-      const startupMs = waitOf(args, "startup-timeout") ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
+      const timeoutMs = args.timeout("timeout") ?? 30_000;
+      const startupMs = args.timeout("startup-timeout") ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
       const [{ checkServer }, { CHECKS }] = await Promise.all([import("../check/run.ts"), import("../check/table.ts")]);
       const baseline = path === undefined ? [] : parseBaseline(readSource(path, MIB), CHECKS.map(({ id }) => id));
       const text = reports.text ? new TextReporter(host, { quiet, verbose }) : undefined;

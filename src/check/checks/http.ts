@@ -1,6 +1,7 @@
 /** HTTP in every revision: statuses, content types, sessions, and who may ask. */
+import { isLoopback } from "../../mcp/hosting/address.ts";
 import { REVISION, SESSION } from "../http_wire.ts";
-import { type Check, seen, UNKNOWN_NAME, UNKNOWN_REVISION, wantStatus, WITH_SESSIONS } from "../check.ts";
+import { type Check, doubtOf, seen, UNKNOWN_NAME, UNKNOWN_REVISION, wantStatus, WITH_SESSIONS } from "../check.ts";
 import { Broken, type Exchange, got } from "../exchange.ts";
 import { harmlessMethod } from "../listings.ts";
 import type { Probe } from "../probe.ts";
@@ -18,14 +19,25 @@ const isRefusal = ({ http }: Exchange): boolean => http!.status >= 400 && http!.
 /** The server's URL, where a web page could reach it by DNS rebinding. */
 function localUrl({ spec }: Probe): URL | undefined {
   const url = "url" in spec ? URL.parse(spec.url) : null;
-  return url?.protocol === "http:" && /^(localhost|127(\.\d+){3}|\[::1\])$/.test(url.hostname) ? url : undefined;
+  return url?.protocol === "http:" && isLoopback(url.hostname) ? url : undefined;
 }
 
-/** The first request that a client would make, with more headers. */
-async function knock(probe: Probe, headers: Record<string, string>): Promise<Exchange> {
+/** The opening of one more session. */
+async function secondOpening(probe: Probe): Promise<Exchange> {
   await probe.ready();
+  return probe.once(secondOpening, () => probe.initialize(probe.revision, { odd: true }));
+}
+
+/**
+ * The first request that a client would make, with more headers. A server that has room for one session would refuse
+ * that whatever its headers, so it gets a request in ours.
+ */
+async function knock(probe: Probe, headers: Record<string, string>): Promise<Exchange> {
   if (probe.transport === "sse") return probe.tell(undefined, undefined, { verb: "GET", headers, odd: true });
-  if (probe.stateless) return probe.ask(harmlessMethod(probe), undefined, { headers, odd: true });
+  if (probe.stateless || !(await secondOpening(probe)).result) {
+    return probe.ask(harmlessMethod(probe), undefined, { headers, odd: true });
+  }
+  await probe.ready();
   return probe.initialize(probe.revision, { headers, odd: true });
 }
 
@@ -67,7 +79,7 @@ export const HTTP: Check[] = [{
     const asked = await probe.tell(undefined, undefined, { verb: "GET", odd: true })
       .catch((error) => error instanceof Broken && error.excusable ? error : Promise.reject(error));
     // Some servers hold a stream's headers back until its first event.
-    if (asked instanceof Broken) return [{ evidence: asked.evidence, doubt: asked.message }];
+    if (asked instanceof Broken) return [doubtOf(asked)];
     const { status, type } = asked.http!;
     const holds = status === 405 || (status === 200 && type === "text/event-stream");
     return [seen(asked, !holds && `a GET got HTTP ${status}${type && ` with ${type}`}`)];
@@ -116,7 +128,7 @@ export const HTTP: Check[] = [{
   without: "the server gives no session id, or does not let clients end a session",
   async run(probe) {
     if (!probe.session[SESSION]) return [];
-    const opening = await knock(probe, {});
+    const opening = await secondOpening(probe);
     if (!opening.result) return [{ evidence: opening, doubt: `a second session's initialize got ${got(opening)}` }];
     const asking = { headers: await probe.initialized(opening), odd: true };
     const ended = await probe.tell(undefined, undefined, { ...asking, verb: "DELETE" });
@@ -165,8 +177,8 @@ export const HTTP: Check[] = [{
   },
 }];
 
-/** The check that reads every response. */
-export const CONTENT_TYPE: Check = {
+/** The checks that read every response. */
+export const EVERY_RESPONSE: Check[] = [{
   id: "http-content-type",
   level: "MUST",
   ...STREAMABLE,
@@ -178,4 +190,17 @@ export const CONTENT_TYPE: Check = {
         const { type } = exchange.http!, holds = type === "application/json" || type === "text/event-stream";
         return seen(exchange, !holds && `a request was answered with ${type || "no content type"}`);
       }),
-};
+}, {
+  id: "http-error-status",
+  level: "SHOULD",
+  ...STREAMABLE,
+  ...WITH_SESSIONS,
+  rule:
+    "Send a request's JSON-RPC error with the status 200: clients do not read it under another, and take 404 for the session's end.",
+  source: SENDING,
+  without: "the server sent no error",
+  run: ({ exchanges }) =>
+    exchanges.filter(({ message, error, odd }) => error && !odd && message.method !== "initialize").map((exchange) =>
+      seen(exchange, exchange.http!.status >= 400 && `${exchange.message.method} got ${got(exchange)}`)
+    ),
+}];

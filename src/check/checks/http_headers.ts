@@ -1,9 +1,9 @@
 /** From 2026-07-28, headers mirror the body, and a server must hold one against the other. */
-import { isObject, type JsonObject } from "../../base/json.ts";
+import type { JsonObject } from "../../base/json.ts";
 import { mirroredHeaders } from "../../mcp/http/mirrored_headers.ts";
 import { CODE, META } from "../../mcp/messages.ts";
 import { type Check, inTurn, type Observation, seen, UNKNOWN_NAME, wantError, WITHOUT_SESSIONS } from "../check.ts";
-import { codeOf, paramsOf } from "../exchange.ts";
+import { codeOf, got, paramsOf } from "../exchange.ts";
 import { REVISION } from "../http_wire.ts";
 import { harmlessMethod } from "../listings.ts";
 import { declares, type Probe } from "../probe.ts";
@@ -76,11 +76,13 @@ export const HTTP_HEADERS: Check[] = [{
   source: `${PAGE}#value-encoding`,
   without: NO_NAMES,
   async run(probe) {
-    const [method, params] = namedRequest(probe) ?? [];
-    if (!method || !params) return [];
+    const request = namedRequest(probe);
+    if (!request) return [];
+    const [method, params] = request;
     const headers = { "mcp-name": `=?base64?${btoa(String(params.name ?? params.uri))}?=` };
     const asked = await probe.ask(method, params, { headers, odd: true });
-    return [seen(asked, codeOf(asked) === CODE.headerMismatch && "a matching Mcp-Name in Base64 was refused")];
+    const refused = !asked.reply || codeOf(asked) === CODE.headerMismatch;
+    return [seen(asked, refused && `a matching Mcp-Name in Base64 got ${got(asked)}`)];
   },
 }, {
   id: "http-param-header",
@@ -93,7 +95,7 @@ export const HTTP_HEADERS: Check[] = [{
     inTurn((await goodCalls(probe)).filter(succeeded), ({ outcome: { message } }) => {
       const { name, arguments: args } = paramsOf(message);
       const header = Object.keys(mirroredHeaders(message, probe.marks)).find((key) => key.startsWith("mcp-param-"));
-      if (!header || !isObject(args)) return Promise.resolve([]);
+      if (!header) return Promise.resolve([]);
       return mismatches(probe, ["tools/call", { name, arguments: args }], header, [undefined, UNKNOWN_NAME]);
     }),
 }];

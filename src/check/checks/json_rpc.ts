@@ -1,7 +1,7 @@
 /** JSON-RPC itself: ids, errors, notifications and batches. */
-import { isObject } from "../../base/json.ts";
+import { isObject, type JsonObject } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
-import { CODE } from "../../mcp/messages.ts";
+import { CODE, META } from "../../mcp/messages.ts";
 import {
   type Check,
   inTurn,
@@ -12,7 +12,7 @@ import {
   UNKNOWN_NAME,
   wantError,
 } from "../check.ts";
-import { codeOf, type Exchange, got } from "../exchange.ts";
+import { Broken, codeOf, type Exchange, got, orBroken } from "../exchange.ts";
 import { harmlessMethod } from "../listings.ts";
 import { declares, type Probe } from "../probe.ts";
 
@@ -39,6 +39,33 @@ export function unknownMethod(probe: Probe): Promise<Exchange> {
 function withoutParams(probe: Probe): Promise<Exchange[]> {
   const methods = Object.entries(NEED_PARAMS).filter(([capability]) => declares(probe, capability));
   return probe.once(withoutParams, () => inTurn(methods, async ([, method]) => [await probe.ask(method, {})]));
+}
+
+/** Sends a notification, and observes that it gets no reply and that later requests do. */
+async function wantIgnored(probe: Probe, what: string, method: string, params?: JsonObject): Promise<Observation> {
+  await probe.ready();
+  const start = probe.received.length, harmless = harmlessMethod(probe);
+  const worked = probe.exchanges.findLast(({ message }) => message.method === harmless)?.result;
+  const told = await probe.tell(method, params, { odd: true });
+  // Two round trips give an answer the time to come. One that comes later still fails `reply-id`.
+  const after = await inTurn([1, 2], async () => {
+    const asked = await orBroken(probe.ask(harmless));
+    if (!(asked instanceof Broken)) return [asked];
+    throw new Broken(
+      `after ${what}, ${asked.message}`,
+      { frames: [...told.frames, ...asked.evidence.frames] },
+      asked.notes,
+    );
+  });
+  const ours = new Set(probe.exchanges.flatMap(({ message }) => message.id ?? []));
+  const answers = probe.received.slice(start).filter(({ stray, value }) =>
+    stray && isObject(value) && !ours.has(value.id!)
+  );
+  const frames = [told, ...answers.length > 0 ? answers : after].flatMap((each) => each.frames);
+  if (answers.length > 0) return seen({ frames }, `${what} got a reply`);
+  if (told.http && told.http.status >= 500) return seen({ frames }, `${what} got HTTP ${told.http.status}`);
+  const refused = worked && after.find(({ result }) => !result);
+  return seen({ frames }, refused && `after ${what}, ${harmless} got ${got(refused)}`);
 }
 
 /** The checks. */
@@ -115,20 +142,25 @@ export const JSON_RPC: Check[] = [{
   rule: "Never answer a notification, not even an unknown one.",
   source: "basic#notifications",
   over: ["stdio", "sse"],
+  run: async (probe) => [await wantIgnored(probe, "a notification", `notifications/${UNKNOWN_NAME}`)],
+}, {
+  id: "cancel-ignored",
+  level: "SHOULD",
+  rule: "Ignore a cancellation that names a finished request, an unknown one or none, and go on serving.",
+  source: "basic/utilities/cancellation#error-handling",
+  without: "over Streamable HTTP this revision cancels by closing the stream",
   async run(probe) {
-    await probe.ready();
-    const start = probe.received.length;
-    const told = [
-      await probe.tell("notifications/cancelled", { requestId: UNKNOWN_NAME }),
-      await probe.tell(`notifications/${UNKNOWN_NAME}`),
-    ];
-    // Two round trips give an answer the time to come. One that comes later still fails `reply-id`.
-    const after = [await probe.ask(harmlessMethod(probe)), await probe.ask(harmlessMethod(probe))];
-    const answers = probe.received.slice(start).filter(({ stray, value }) =>
-      stray && isObject(value) && !probe.exchanges.some(({ message: { id } }) => id !== undefined && id === value.id)
-    );
-    const frames = [...told, ...answers.length > 0 ? answers : after].flatMap((each) => each.frames);
-    return [seen({ frames }, answers.length > 0 && "a notification got a reply")];
+    if (probe.stateless && probe.transport === "http") return [];
+    const { id } = (await probe.ask(harmlessMethod(probe))).message;
+    const _meta = probe.stateless ? { [META + "protocolVersion"]: probe.revision } : undefined;
+    const kinds = Object.entries({
+      "a finished request": id,
+      "an unknown request": UNKNOWN_NAME,
+      "no request": undefined,
+    });
+    return inTurn(kinds, async ([kind, requestId]) => [
+      await wantIgnored(probe, `a cancellation of ${kind}`, "notifications/cancelled", { requestId, _meta }),
+    ]);
   },
 }, {
   id: "batch",

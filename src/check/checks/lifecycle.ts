@@ -1,5 +1,5 @@
 /** How a conversation begins: `initialize` and its negotiation, or `server/discover` and the metadata of each request. */
-import { isObject } from "../../base/json.ts";
+import { isObject, type Json } from "../../base/json.ts";
 import { CODE, META, STATELESS } from "../../mcp/messages.ts";
 import { REVISIONS } from "../../mcp/types.ts";
 import {
@@ -48,11 +48,19 @@ export const OPENING: Check[] = [{
   ...WITHOUT_SESSIONS,
   rule: "Answer `server/discover` with the supported revisions and the server's capabilities.",
   source: "server/discover#response",
-  run: ({ exchanges: [opening] }) => [
-    opening.result
-      ? seen(opening, !isObject(opening.result.capabilities) && "the result has no capabilities object")
-      : wantResult(opening, "server/discover"),
-  ],
+  async run(probe) {
+    const [opening] = probe.exchanges, refusal = await probe.refusalOfOther?.();
+    if (!opening.result) return [wantResult(opening, "server/discover")];
+    const { capabilities, supportedVersions } = opening.result;
+    const older = REVISIONS.findLast((each) => each !== STATELESS && (supportedVersions as Json[]).includes(each));
+    const broken = older && (refusal?.exchange || refusal?.silent) && refusal;
+    return [
+      seen(opening, !isObject(capabilities) && "the result has no capabilities object"),
+      ...broken
+        ? [seen({ frames: [...opening.frames, ...broken.frames] }, `it lists ${older}, and ${broken.why}`)]
+        : [],
+    ];
+  },
 }];
 
 /** The checks of what a server does with another revision, or with other metadata. */
@@ -64,8 +72,9 @@ export const NEGOTIATION: Check[] = [{
   source: "basic/lifecycle#version-negotiation",
   async run(probe) {
     await probe.ready();
-    if (probe.transport !== "http") await probe.reconnect();
-    const asked = await probe.initialize(UNKNOWN_REVISION).finally(() => probe.transport !== "http" && probe.close());
+    const { connection } = probe, shared = probe.transport !== "http";
+    if (shared) await connection.open();
+    const asked = await probe.initialize(UNKNOWN_REVISION).finally(() => shared && connection.close());
     const what = `initialize for the revision ${UNKNOWN_REVISION}`, offered = asked.result?.protocolVersion;
     if (offered === UNKNOWN_REVISION) return [seen(asked, `${what} was agreed to, though there is no such revision`)];
     const refused = codeOf(asked) === INVALID_PARAMS || codeOf(asked) === CODE.wrongRevision;
@@ -113,11 +122,29 @@ export const NEGOTIATION: Check[] = [{
   rule: "Name the supported revisions when refusing `initialize`: it is all that an older client can show its user.",
   source: "basic/versioning#backward-compatibility-with-initialization-based-versions",
   without: "initialize was not refused, or not tried",
-  run({ refusedInitialize: refused }) {
-    const names = refused?.frames.some((frame) => frame.startsWith("<") && frame.includes(STATELESS));
-    return refused ? [seen(refused, !names && `initialize got ${got(refused)}, which does not name ${STATELESS}`)] : [];
+  async run(probe) {
+    const refusal = await probe.refusalOfOther?.();
+    if (!refusal?.exchange) return refusal?.silent ? [seen(refusal, refusal.why)] : [];
+    const names = refusal.frames.some((frame) => frame.startsWith("<") && frame.includes(STATELESS));
+    return [seen(refusal, !names && `initialize got ${got(refusal.exchange)}, which does not name ${STATELESS}`)];
   },
 }];
+
+/** The check that must come last, since it ends the connection. */
+export const DISCOVER_REFUSAL: Check = {
+  id: "discover-refusal",
+  level: "SHOULD",
+  ...WITH_SESSIONS,
+  over: ["stdio", "http"],
+  rule:
+    `Refuse \`server/discover\` where the server lacks ${STATELESS}, and neither exit nor ignore it: newer clients begin with it.`,
+  source: "https://www.jsonrpc.org/specification#response_object",
+  without: "server/discover was not refused, or not tried",
+  async run(probe) {
+    const refusal = await probe.refusalOfOther?.();
+    return refusal?.exchange || refusal?.silent ? [seen(refusal, refusal.silent && refusal.why)] : [];
+  },
+};
 
 /** The checks of what every result carries, from 2026-07-28. */
 export const EVERY_RESULT: Check[] = [{

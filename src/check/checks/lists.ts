@@ -1,8 +1,8 @@
 /** The four lists: that each can be had, to its end, and the same each time. */
-import { isObject } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import {
   type Check,
+  doubtOf,
   inTurn,
   INVALID_PARAMS,
   type Observation,
@@ -11,9 +11,9 @@ import {
   wantError,
   WITHOUT_SESSIONS,
 } from "../check.ts";
-import { Broken, objectsIn } from "../exchange.ts";
+import { Broken, objectsIn, orBroken } from "../exchange.ts";
 import { fetchList, itemsOf, type Listing, type ListName, listOf, LISTS, listsOf } from "../listings.ts";
-import { declares, type Probe } from "../probe.ts";
+import { declares, offers, type Probe } from "../probe.ts";
 
 const NO_PAGES = "no list has more than one page";
 const CAPABILITIES = ["tools", "resources", "prompts"] as const;
@@ -56,11 +56,11 @@ async function pagedLists(probe: Probe): Promise<Listing[]> {
 async function undeclared(probe: Probe, name: ListName): Promise<Observation[]> {
   // Without a discovery we do not know what it would declare.
   if (!probe.exchanges[0].result) return [];
-  // A server owes no answer about what it has not declared.
-  const asked = await probe.ask(LISTS[name].method, undefined, { odd: true })
-    .catch((error) => error instanceof Broken ? undefined : Promise.reject(error));
-  const has = objectsIn(asked?.result?.[name]).length > 0;
-  return asked ? [seen(asked, has && `the server lists ${name}, and does not declare the capability`)] : [];
+  const asked = await orBroken(probe.ask(LISTS[name].method, undefined, { odd: true }));
+  // A server owes no answer about what it has not declared, but many clients ask all the same.
+  if (asked instanceof Broken) return asked.excusable ? [] : [doubtOf(asked)];
+  const has = objectsIn(asked.result?.[name]).length > 0;
+  return [seen(asked, has && `the server lists ${name}, and does not declare the capability`)];
 }
 
 /** The checks that need only the first connection. */
@@ -152,12 +152,12 @@ export const STATELESS_LISTING: Check[] = [{
     const known = (await listsOf(probe)).filter(({ name }, index) => index === 0 || name === "prompts");
     if (known.length === 0) return [];
     const before = await inTurn(known, async ({ name }) => [await fetchList(probe, name)]);
-    await probe.reconnect();
+    await probe.connection.open();
     return inTurn(before, async (list) => {
       const again = await fetchList(probe, list.name), evidence = { frames: framesOf(list, again) };
-      const same = sameJson(keysOf(list).sort(), keysOf(again).sort()), capability = probe.capabilities[list.name];
+      const same = sameJson(keysOf(list).sort(), keysOf(again).sort());
       const words = `${LISTS[list.name].method} gave other items on a new connection`;
-      const mayChange = list.name === "resources" || (isObject(capability) && capability.listChanged === true);
+      const mayChange = list.name === "resources" || offers(probe, list.name, "listChanged");
       return [same ? seen(evidence) : mayChange ? { evidence, doubt: words } : seen(evidence, words)];
     });
   },

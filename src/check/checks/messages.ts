@@ -1,5 +1,5 @@
 /** What holds for every message. These checks send nothing: they read all that the others have caused. */
-import { isNumber, isObject, type Json, type JsonObject, withDoubles } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, textOf, withDoubles } from "../../base/json.ts";
 import { type Check, type Observation, seen, WITHOUT_SESSIONS } from "../check.ts";
 import { codeOf, type Evidence, type Exchange, isReply, metaOf, paramsOf, type Received } from "../exchange.ts";
 import { messageSchemas, violations } from "../message_schemas.ts";
@@ -49,11 +49,12 @@ function progressOf(probe: Probe): Observation[] {
     const asker = token === undefined ? undefined : askers.get(token);
     if (!asker) return seen(each, `progress came for the token ${JSON.stringify(token)}, which no request had`);
     const tool = `the tool "${paramsOf(asker.message).name}"`;
-    last.set(token, Number(progress));
+    const value = isNumber(progress) ? Number(progress) : NaN;
+    last.set(token, value);
     if (asker.reply && order.get(asker.reply)! < order.get(each.value)!) {
       return seen({ frames: [...asker.frames, ...each.frames] }, `${tool} reported progress after its result`);
     }
-    return seen(asker, Number(progress) <= before && `the progress of ${tool} did not increase`);
+    return seen(asker, value <= before && `the progress of ${tool} did not increase`);
   });
 }
 
@@ -75,6 +76,13 @@ export const MESSAGES: Check[] = [{
   source: "basic#messages",
   run: (probe) => messagesOf(probe).map((each) => seen(each, envelopeFault(each.value))),
 }, {
+  id: "no-batches",
+  level: "MUST",
+  from: "2025-06-18",
+  rule: "Send each message on its own. Only 2025-03-26 has batches.",
+  source: "basic#messages",
+  run: (probe) => messagesOf(probe).map((each) => seen(each, each.batched && "a message came in a JSON array")),
+}, {
   id: "reply-id",
   level: "MUST",
   rule: "Send one reply for each request, with that request's id, and no other reply.",
@@ -88,11 +96,11 @@ export const MESSAGES: Check[] = [{
   level: "MUST",
   rule: "Keep every result to the revision's schema. An optional field is left out, never null.",
   source: "basic#schema",
-  run({ exchanges, revision }) {
+  run({ exchanges, revision, stateless }) {
     const { results } = messageSchemas(revision);
     return exchanges.flatMap((exchange) => {
       const { message: { method }, result } = exchange, schema = results.get(String(method));
-      if (!result || !schema || (result.resultType ?? "complete") !== "complete") return [];
+      if (!result || !schema || (stateless && (result.resultType ?? "complete") !== "complete")) return [];
       const { name, uri } = paramsOf(exchange.message), what = `${method}${name ?? uri ? ` for "${name ?? uri}"` : ""}`;
       const faults = violations(schema, withDoubles(result)).slice(0, MOST_VIOLATIONS);
       return [
@@ -110,7 +118,7 @@ export const MESSAGES: Check[] = [{
   run(probe) {
     const { notifications } = messageSchemas(probe.revision);
     return messagesOf(probe).flatMap((each) => {
-      const { method, params } = each.value, schema = notifications.get(String(method));
+      const { method, params } = each.value, schema = notifications.get(method as string);
       if (!schema) return [];
       const faults = violations(schema, params && withDoubles(params));
       return [seen(each), ...faults.map((fault) => seen(each, `in the params of ${method}, ${fault}`))];
@@ -127,7 +135,7 @@ export const MESSAGES: Check[] = [{
       const { result } = each.value,
         inputs = isObject(result) && isObject(result.inputRequests) && result.inputRequests;
       const asked = [each.value, ...Object.values(inputs || {}).filter(isObject)]
-        .find(({ method }) => CLIENT_FEATURES.includes(String(method)));
+        .find(({ method }) => CLIENT_FEATURES.includes(method as string));
       return seen(each, asked && `the server asked for ${asked.method}, which the client did not declare`);
     }),
 }, {
@@ -139,7 +147,7 @@ export const MESSAGES: Check[] = [{
   run: (probe) =>
     messagesOf(probe).map((each) => {
       const { id, method } = each.value;
-      return seen(each, id !== undefined && method !== undefined && `the server sent the request ${method}`);
+      return seen(each, id !== undefined && method !== undefined && `the server sent the request ${textOf(method)}`);
     }),
 }, {
   id: "reserved-error-codes",

@@ -1,5 +1,5 @@
 /** Resources, their templates, and subscriptions. */
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { type JsonObject, textOf } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import { CODE, META } from "../../mcp/messages.ts";
 import {
@@ -15,7 +15,7 @@ import {
 } from "../check.ts";
 import { codeOf, type Exchange, got, metaOf, paramsOf } from "../exchange.ts";
 import { firstFew, itemsOf } from "../listings.ts";
-import type { Probe } from "../probe.ts";
+import { offers } from "../probe.ts";
 
 const NOT_FOUND = -32002;
 const ACKNOWLEDGED = "notifications/subscriptions/acknowledged";
@@ -40,11 +40,6 @@ function filled(template: string): string {
     EXPRESSION,
     (_, inner: string) => /^[?&;#]/.test(inner) ? "" : `${/^[./]?/.exec(inner)![0]}1`,
   );
-}
-
-function offers({ capabilities }: Probe, capability: string, feature: string): boolean {
-  const declared = capabilities[capability];
-  return isObject(declared) && declared[feature] === true;
 }
 
 /** The checks. */
@@ -148,7 +143,7 @@ export const RESOURCES: Check[] = [{
       const refused = asked.error && codeOf(asked) !== CODE.methodNotFound;
       return [refused ? { evidence: asked, doubt: words } : seen(asked, words)];
     }
-    if (first.method !== ACKNOWLEDGED) return [seen(asked, `${first.method} came before the acknowledgment`)];
+    if (first.method !== ACKNOWLEDGED) return [seen(asked, `${textOf(first.method!)} came before the acknowledgment`)];
     return [seen(asked, !sameJson(idOf(first), asked.message.id) && "the acknowledgment lacks the request's id")];
   },
 }];

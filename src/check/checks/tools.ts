@@ -1,9 +1,10 @@
 /** Tools: their definitions, and calls to those that are read-only. */
-import { tryParseJson } from "../../base/json.ts";
+import { isObject, tryParseJson } from "../../base/json.ts";
+import { loneResult } from "../../engine/output.ts";
 import { headerFault, marksOf } from "../../mcp/http/mirrored_headers.ts";
 import { CODE } from "../../mcp/messages.ts";
 import { schemaViolations } from "../../mcp/schema_validate.ts";
-import { type Check, inTurn, type Observation, seen, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { type Check, doubtOf, inTurn, type Observation, seen, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
 import { Broken, codeOf, type Exchange, got, objectsIn } from "../exchange.ts";
 import { itemsOf } from "../listings.ts";
 import type { Probe } from "../probe.ts";
@@ -25,10 +26,7 @@ const validSchemas = (field: string) => async (probe: Probe): Promise<Observatio
 /** A tool may just be slow, so only a server that dies of a call is at fault. */
 function observe({ tool, outcome }: ToolCall, faultOf: (exchange: Exchange) => string | false): Observation {
   if (!(outcome instanceof Broken)) return seen(outcome, faultOf(outcome));
-  const evidence = {
-    frames: [...outcome.evidence.frames, ...outcome.notes.map((note) => `${note.label}: ${note.text}`)],
-  };
-  const words = `the tool "${tool.key}": ${outcome.message}`;
+  const { evidence } = doubtOf(outcome), words = `the tool "${tool.key}": ${outcome.message}`;
   return outcome.excusable ? { evidence, doubt: words } : seen(evidence, words);
 }
 
@@ -55,9 +53,10 @@ export const TOOLS: Check[] = [{
   rule: "Give each tool a `description`: a model chooses tools by it.",
   source: "server/tools#tool",
   run: async (probe) =>
-    (await itemsOf(probe, "tools")).map((tool) =>
-      seen(tool, (tool.value.description ?? "") === "" && `the tool "${tool.key}" has no description`)
-    ),
+    (await itemsOf(probe, "tools")).map((tool) => {
+      const { description } = tool.value, has = typeof description === "string" && description.trim() !== "";
+      return seen(tool, !has && `the tool "${tool.key}" has no description`);
+    }),
 }, {
   id: "tools-input-schema",
   level: "MUST",
@@ -151,8 +150,13 @@ export const TOOLS: Check[] = [{
   run: async (probe) =>
     (await goodCalls(probe)).filter(succeeded).filter(({ outcome }) => outcome.result.structuredContent != null)
       .map(({ tool, outcome }) => {
-        const texts = objectsIn(outcome.result.content).filter(({ type }) => type === "text");
-        const hasJson = texts.some(({ text }) => tryParseJson(String(text)) !== undefined);
+        const { content, structuredContent } = outcome.result;
+        const texts = objectsIn(content).flatMap(({ type, text }) =>
+          type === "text" && typeof text === "string" ? text : []
+        );
+        // Serializers differ in nulls and names, so any object will do; but a text such as `3` repeats no object.
+        const wantsObject = isObject(structuredContent) && loneResult(structuredContent) === undefined;
+        const hasJson = texts.map(tryParseJson).some((value) => wantsObject ? isObject(value) : value !== undefined);
         return seen(outcome, !hasJson && `"${tool.key}" returned structuredContent, and no text block with JSON`);
       }),
 }, {
@@ -164,10 +168,11 @@ export const TOOLS: Check[] = [{
   without: NO_WRONG_CALL,
   run: async (probe) =>
     (await wrongCalls(probe)).map((call) =>
-      observe(
-        call,
-        () => succeeded(call) && `"${call.tool.key}" gave no error for a "${call.argument}" of the wrong type`,
-      )
+      observe(call, (asked) => {
+        const tool = `"${call.tool.key}"`, wrong = `a "${call.argument}" of the wrong type`;
+        if (!asked.result && !asked.error) return `a call to ${tool} with ${wrong} got ${got(asked)}`;
+        return succeeded(call) && `${tool} gave no error for ${wrong}`;
+      })
     ),
 }, {
   id: "tools-input-error",
@@ -179,7 +184,7 @@ export const TOOLS: Check[] = [{
   without: "no tool refused a wrong argument",
   run: async (probe) =>
     (await wrongCalls(probe)).filter((call) => !succeeded(call)).flatMap(({ tool, argument, outcome }) => {
-      if (outcome instanceof Broken || codeOf(outcome) === CODE.headerMismatch) return [];
+      if (outcome instanceof Broken || !outcome.reply || codeOf(outcome) === CODE.headerMismatch) return [];
       return [seen(outcome, !outcome.result && `a wrong "${argument}" for "${tool.key}" got ${got(outcome)}`)];
     }),
 }];

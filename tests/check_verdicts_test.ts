@@ -1,0 +1,149 @@
+/** The edges of single checks: what passes, what only warns, and what cannot be judged. They run in this process. */
+import assert from "node:assert/strict";
+import { forEachEra } from "../src/check/eras.ts";
+import { judge } from "../src/check/judge.ts";
+import { CHECKS } from "../src/check/table.ts";
+import { plantedOverHttp } from "./support/planted.ts";
+import { memoryHost } from "./support/results.ts";
+
+const [OLD, NEW] = ["2025-11-25", "2026-07-28"] as const;
+const SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId";
+
+/** Answers a method with these messages, or with those that a function makes of the request. */
+const on = (method: string, ...sent) => (request) => {
+  if (request.method !== method) return;
+  const events = sent.map((each) => typeof each === "function" ? each(request) : each)
+    .map((each) => `data: ${JSON.stringify({ jsonrpc: "2.0", ...!each.method && { id: request.id }, ...each })}\n\n`);
+  return new Response(events.join(""), { headers: { "content-type": "text/event-stream" } });
+};
+const error = (code: number) => ({ error: { code, message: "no" } });
+const result = (result = {}) => ({ result });
+const notice = (name: string, params) => ({ method: `notifications/${name}`, params });
+const both = (...guards) => (...args) => guards.map((guard) => guard(...args)).find(Boolean);
+const bodiless = (status: number, headers = {}) => (request) =>
+  request.bodiless && new Response(null, { status, headers });
+const tool = (more) =>
+  on("tools/list", result({ tools: [{ name: "t", annotations: { readOnlyHint: true }, inputSchema: {}, ...more }] }));
+const opening = (more) =>
+  on(
+    "initialize",
+    result({ protocolVersion: OLD, capabilities: {}, serverInfo: { name: "a", version: "1" }, ...more }),
+  );
+const listing = (name: string, ...items) => on(`${name}/list`, result({ [name]: items }));
+const negotiating = (reply) => (request) =>
+  request.params?.protocolVersion < "2000" && on("initialize", reply)(request);
+const needing = (type) => ({ inputSchema: { type: "object", properties: { a: { type } }, required: ["a"] } });
+const STREAM = { "content-type": "text/event-stream" };
+
+/** The checks to run, of which the last is judged; its status, and a part of its message; the server's change. */
+const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
+  ["initialize", "fail: no revision", opening({ protocolVersion: NEW })],
+  ["initialize", "fail: no serverInfo", opening({ serverInfo: undefined })],
+  ["initialize", "fail: no serverInfo", opening({ serverInfo: { name: "a" } })],
+  ["initialize", "fail: no serverInfo", opening({ serverInfo: { version: "1" } })],
+  ["ping", "pass", on("ping", result({ _meta: {} }))],
+  ["version-negotiation", "pass", negotiating(error(-32602))],
+  ["version-negotiation", "pass", negotiating(error(-32022))],
+  ["version-negotiation", "fail: error -32603", negotiating(error(-32603))],
+  ["id-string", "fail: no JSON-RPC reply", on("ping")],
+  ["id-number", "fail: with no id", on("ping", { id: undefined, result: {} })],
+  ["bad-params", "pass", on("tools/call", result({ isError: true }))],
+  ["bad-params-code", "warn: a result with isError", on("tools/call", result({ isError: true }))],
+  ["bad-params-code", "pass", on("tools/call", error(-32600))],
+  ["bad-params-code", "pass", on("tools/call", error(-32020)), NEW],
+  ["bad-params-code", "warn: -32020", on("tools/call", error(-32020))],
+  ["tools-list", "fail: has no list", on("tools/list", result({ tools: null }))],
+  ["tools-unique", "not_applicable", listing("tools", { name: 1 })],
+  ["paging-ends", "warn: after 200 pages", on("tools/list", ({ id }) => result({ tools: [], nextCursor: `${id}` }))],
+  [
+    "templates-list",
+    "fail: -32601",
+    on(
+      "resources/templates/list",
+      ({ params }) => params ? error(-32601) : result({ resourceTemplates: [], nextCursor: "" }),
+    ),
+  ],
+  [
+    "tools-order",
+    "not_applicable",
+    on("tools/list", ({ id }) => result({ tools: [{ name: "a" }, { name: `${id}` }] })),
+    NEW,
+  ],
+  ["stateless", "warn: other items", on("tools/list", ({ id }) => result({ tools: [{ name: `${id}` }] })), NEW],
+  ["tools-input-schema", "fail: is not an object", tool({ inputSchema: undefined })],
+  ["portable-root-properties", "warn", tool({ inputSchema: undefined })],
+  [
+    "tools-description",
+    "warn: and 10 more",
+    listing("tools", ...Array.from({ length: 30 }, (_, at) => ({ name: `${at}` }))),
+  ],
+  ["tools-call", "fail: no JSON-RPC reply", on("tools/call")],
+  ["tools-call", "pass", both(tool({ inputSchema: { not: {} } }), on("tools/call", error(-32603)))],
+  ["tools-call", "not_applicable", tool({ execution: { taskSupport: "required" } })],
+  [
+    "tools-structured-text",
+    "warn",
+    on("tools/call", result({ structuredContent: {}, content: [{ type: "image", text: "{}" }] })),
+  ],
+  ["tools-structured-output", "not_applicable", on("tools/call", result({ resultType: "input_required" })), NEW],
+  ["tools-wrong-argument", "fail", both(tool(needing("object")), on("tools/call", result()))],
+  ["tools-wrong-argument", "fail", both(tool(needing("array")), on("tools/call", result()))],
+  ["tools-wrong-argument", "not_applicable", both(tool(needing(undefined)), on("tools/call", result()))],
+  ["tools-wrong-argument", "not_applicable", both(tool(needing(["object", "boolean"])), on("tools/call", result()))],
+  ["resources-read", "warn: -32603", on("resources/read", error(-32603))],
+  ["resources-read", "not_applicable", listing("resources", { uri: "https://example.com/a" })],
+  [
+    "templates-read",
+    "not_applicable",
+    both(
+      on("resources/templates/list", result({ resourceTemplates: [{ uriTemplate: "https://example.com/{a}" }] })),
+      on("resources/read", result()),
+    ),
+  ],
+  ["resources-subscribe", "not_applicable", on("resources/subscribe", error(-32602))],
+  ["prompts-get", "fail: -32602", both(listing("prompts", { name: "p" }), on("prompts/get", error(-32602)))],
+  ["prompts-get", "warn: -32603", both(listing("prompts", { name: "p" }), on("prompts/get", error(-32603)))],
+  ["prompts-get", "not_applicable", both(listing("prompts", { name: "p" }), on("prompts/get", error(-32021)))],
+  ["subscriptions-listen", "fail: no acknowledgment", on("subscriptions/listen", error(-32601)), NEW],
+  ["subscriptions-listen", "fail: no acknowledgment", on("subscriptions/listen", result()), NEW],
+  ["subscriptions-listen", "warn: no acknowledgment", on("subscriptions/listen", error(-32603)), NEW],
+  [
+    "subscriptions-listen",
+    "fail: came before",
+    on("subscriptions/listen", ({ id }) => notice("tools/list_changed", { _meta: { [SUBSCRIPTION]: id } })),
+    NEW,
+  ],
+  ["http-get", "pass", bodiless(200, STREAM)],
+  ["http-get", "fail: text/html", bodiless(200, { "content-type": "text/html" })],
+  ["http-session-required", "not_applicable", on("ping", result())],
+  ["http-session-ended", "not_applicable", bodiless(405)],
+  ["http-origin", "fail: 400, not 403", (_, headers) => headers.has("origin") && new Response(null, { status: 400 })],
+  ["ping envelope", "fail: not a string", on("ping", { method: 1 }, result())],
+  ["ping progress", "fail: which no request had", on("ping", notice("progress", { progress: 1 }), result())],
+  [
+    "ping progress",
+    "fail: which no request had",
+    on("ping", notice("progress", { progressToken: 1, progress: 1 }), result()),
+  ],
+  ["ping notification-schema", "fail: data", on("ping", notice("message", { level: "info" }), result())],
+  ["prompts-unknown reserved-error-codes", "fail: -32002", on("prompts/get", error(-32002)), NEW],
+  ["resources-read cache-hints", "pass", on("resources/read", result({ resultType: "input_required" })), NEW],
+  ["resources-read result-schema", "pass", on("resources/read", result({ resultType: "input_required" })), NEW],
+];
+
+for (const [index, [ids, wanted, guard, protocol = OLD]] of ROWS.entries()) {
+  Deno.test(`row ${index + 1}: ${ids} is ${wanted}`, { sanitizeResources: false, sanitizeOps: false }, async () => {
+    await using server = plantedOverHttp(
+      "none",
+      [protocol],
+      (body, headers) => guard(body ? JSON.parse(body) : { bodiless: true }, headers) || undefined,
+    );
+    const options = { ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 };
+    let last;
+    await forEachEra({ name: "default", transport: "http", url: server.url, protocol }, options, async (probe) => {
+      for (const id of ids.split(" ")) last = await judge(CHECKS.find((check) => check.id === id)!, probe, new Map());
+    });
+    const [status, part = ""] = wanted.split(": ");
+    assert.ok(last.status === status && last.message.includes(part), `${last.status}: ${last.message}`);
+  });
+}
