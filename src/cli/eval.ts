@@ -1,18 +1,24 @@
+/** `ocarina eval`: a server in the hands of a model. */
+import { resolve } from "node:path";
+import { assertWritable } from "../base/atomic_write.ts";
 import { mistake } from "../base/errors.ts";
 import { readSource } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
 import { shellWords } from "../base/shell_words.ts";
 import type { RunResult } from "../engine/result.ts";
 import { CaseFiles } from "../eval/case_files.ts";
+import { isFrozen } from "../eval/freeze.ts";
 import { questionsOf } from "../eval/questions.ts";
 import { caseOf, resultOf, suiteName } from "../eval/result.ts";
 import { evaluate } from "../eval/run.ts";
 import { assertModelOptions, type ModelOptions } from "../eval/runtime.ts";
+import type { ServerSpec } from "../mcp/types.ts";
 import { writeErrors } from "../report/failure_text.ts";
 import { statusLine } from "../report/status_line.ts";
 import { TextReporter } from "../report/text.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
+import { refuseToReplaceRondo, refuseToReplaceServer } from "./overwrite.ts";
 import { REPORT_FLAGS, type Reports, withReports } from "./report_flags.ts";
 import { SERVER_FLAGS, serverFromArgs, traceOf } from "./server_flags.ts";
 
@@ -28,11 +34,21 @@ function modelOptions(args: Args, host: Host): ModelOptions {
     name: args.get("model"),
     context: args.integer("context"),
     maxTokens: args.integer("max-tokens"),
-    timeoutMs: Math.ceil(args.duration("timeout") || 600_000),
-    startupTimeoutMs: args.duration("startup-timeout") || 600_000,
+    timeoutMs: Math.ceil(args.timeout("timeout") ?? 600_000),
+    startupTimeoutMs: args.timeout("startup-timeout") ?? 600_000,
   };
   assertModelOptions(options, host);
   return options;
+}
+
+/** Finds out before the run that each file can be written, and would replace nothing of the user's. */
+function assertFree(paths: readonly string[], server: ServerSpec, others: readonly string[]): void {
+  for (const path of paths) {
+    if (others.some((other) => resolve(other) === resolve(path))) throw mistake(`a case would replace ${path}`);
+    refuseToReplaceServer(path, server);
+    if (!isFrozen(path)) refuseToReplaceRondo(path);
+    assertWritable(path);
+  }
 }
 
 async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
@@ -46,9 +62,9 @@ async function run(args: Args, host: Host, reports: Reports): Promise<RunResult>
   const model = modelOptions(args, host);
   const [repeat, maxTurns] = [args.integer("repeat") ?? 1, args.integer("max-turns") ?? 20];
   const scoring = { file, server: server.name, repeat, minScore: args.percent("min-score") ?? 100 };
-  const callTimeoutMs = args.duration("call-timeout") || undefined;
+  const callTimeoutMs = args.timeout("call-timeout");
   const files = new CaseFiles({ artifacts: args.get("artifacts"), frozen: args.get("freeze") }, server, host);
-  files.assertWritable(questions, [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))]);
+  assertFree(files.paths(questions), server, [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))]);
   const text = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
   const total = questions.length * repeat;
   const evaluation = await evaluate({
@@ -70,6 +86,7 @@ async function run(args: Args, host: Host, reports: Reports): Promise<RunResult>
   return result;
 }
 
+/** The command. */
 export const command: Command = {
   usage: "QUESTIONS SERVER",
   description: "Puts questions to a model that has only the server's tools, and scores its answers and its calls.\n" +
@@ -83,10 +100,10 @@ export const command: Command = {
     { name: "model", value: "NAME", help: "The model (the endpoint's only one)" },
     { name: "base-url", value: "URL", help: "An OpenAI-compatible endpoint (OPENAI_BASE_URL)" },
     { name: "runtime", value: "COMMAND", help: "Start and stop this runtime; {{free_port}} is its port" },
-    { name: "require-runtime", help: "Refuse a score from an endpoint that we did not start" },
+    { name: "require-runtime", gate: true, help: "Refuse a score from an endpoint that we did not start" },
     { name: "context", value: "TOKENS", help: "The context that the model must have, and that a case may use" },
-    { name: "min-score", value: "PERCENT", help: "The share of cases that must pass (100)" },
-    { name: "repeat", value: "N", help: "Ask every question N times, and show the spread (1)" },
+    { name: "min-score", gate: true, value: "PERCENT", help: "The share of cases that must pass (100)" },
+    { name: "repeat", gate: true, value: "N", help: "Ask every question N times, and show the spread (1)" },
     { name: "max-turns", value: "N", help: "The most replies of the model to one question (20)" },
     { name: "max-tokens", value: "N", help: "The most tokens in one reply" },
     { name: "allow", value: "TOOL", repeat: true, help: "Offer and run a tool that is not read-only" },

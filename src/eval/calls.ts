@@ -64,6 +64,7 @@ async function refusalOf(
 /** Adds the call to the transcript, and gives what the model is told. Throws where the server is gone. */
 export async function makeCall(requested: RequestedCall, context: CallContext): Promise<string> {
   const { callables, transcript, session } = context;
+  // The server's instructions and descriptions know a tool by its own name, and a model may follow them.
   const callable = callables.find(({ functionName }) => functionName === requested.name) ??
     callables.find(({ name }) => name === requested.name);
   const args = requested.argumentsText.trim() === "" ? {} : tryParseJson(requested.argumentsText);

@@ -1,6 +1,4 @@
 /** Writes each attempt's files as soon as it is judged, so that an interruption loses none. */
-import { resolve } from "node:path";
-import { assertWritable } from "../base/atomic_write.ts";
 import { type Failure, failuresOf, mistake } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import type { JsonObject } from "../base/json.ts";
@@ -23,17 +21,14 @@ export class CaseFiles {
     private readonly host: Host,
   ) {}
 
-  /** Finds out before the run that each file can be written, and would replace none of `others`. */
-  assertWritable(questions: readonly Question[], others: readonly string[]): void {
+  /** The files of a first run. */
+  paths(questions: readonly Question[]): string[] {
     const { artifacts, frozen } = this.folders;
     if (artifacts === "" || frozen === "") throw mistake("--artifacts and --freeze need a folder's name");
-    for (const { slug } of questions) {
-      for (const path of [artifacts && artifactPath(artifacts, slug, 1), frozen && frozenPath(frozen, slug)]) {
-        if (!path) continue;
-        if (others.some((other) => resolve(other) === resolve(path))) throw mistake(`a case would replace ${path}`);
-        assertWritable(path);
-      }
-    }
+    return questions.flatMap(({ slug }) => [
+      ...artifacts ? [artifactPath(artifacts, slug, 1)] : [],
+      ...frozen ? [frozenPath(frozen, slug)] : [],
+    ]);
   }
 
   /** Writes an attempt's artifact, and its rondo if it is the first of its question's to pass. */
@@ -41,10 +36,7 @@ export class CaseFiles {
     const { artifacts, frozen } = this.folders;
     if (artifacts) this.#attempt(() => writeArtifact(artifacts, attempt, runtime, this.host.redactor));
     if (!frozen || !attempt.passed || this.#frozen.has(attempt.question)) return;
-    this.#attempt(() => {
-      freeze(frozen, attempt, this.server, this.host);
-      this.#frozen.add(attempt.question);
-    });
+    this.#attempt(() => freeze(frozen, attempt, this.server, this.host) && this.#frozen.add(attempt.question));
   }
 
   /** What was written, for the summary. */

@@ -91,6 +91,13 @@ function textIn(content: Json | undefined): string {
   return content.map((part) => isObject(part) && part.type === "text" ? textIn(part.text) : "").join("");
 }
 
+/** Whether a message can be read at all. One that cannot is the endpoint's fault, and must not pass for an empty answer. */
+function isWellFormed(message: Json | undefined): message is JsonObject {
+  if (!isObject(message)) return false;
+  const [content, calls] = [message.content ?? "", message.tool_calls ?? []];
+  return (typeof content === "string" || Array.isArray(content)) && Array.isArray(calls);
+}
+
 function callsIn(message: JsonObject, turn: number): RequestedCall[] {
   const ids = new Set<string>();
   return (Array.isArray(message.tool_calls) ? message.tool_calls : []).map((each, index) => {
@@ -103,7 +110,11 @@ function callsIn(message: JsonObject, turn: number): RequestedCall[] {
   });
 }
 
-const countOf = (value: Json | undefined): number => isNumber(value) ? Number(value) : 0;
+/** What is no count of tokens is 0, as where there is none. */
+function countOf(value: Json | undefined): number {
+  const count = isNumber(value) ? Number(value) : 0;
+  return Number.isSafeInteger(count) && count > 0 ? count : 0;
+}
 
 /**
  * Asks the model for its next turn, and adds the raw response to `responses`. What is the model's or the
@@ -123,7 +134,7 @@ export async function nextTurn(
   const { json, status } = answered;
   responses.push(json ?? answered.text);
   const choice = status < 300 && isObject(json) && Array.isArray(json.choices) ? json.choices[0] : undefined;
-  if (!isObject(choice) || !isObject(choice.message) || choice.finish_reason === "error") {
+  if (!isObject(choice) || !isWellFormed(choice.message) || choice.finish_reason === "error") {
     throw refusal(model, answered);
   }
   const usage = isObject(json) && isObject(json.usage) ? json.usage : {};

@@ -38,7 +38,7 @@ function echoOf({ message, calls }: Turn): JsonObject {
     type: "function",
     function: { name, arguments: isObject(tryParseJson(argumentsText)) ? argumentsText : "{}" },
   }));
-  return { role: "assistant", content: null, ...Object.fromEntries(fields), ...calls.length && { tool_calls: echoed } };
+  return { content: null, ...Object.fromEntries(fields), role: "assistant", ...calls.length && { tool_calls: echoed } };
 }
 
 /** Says what filled the context. */

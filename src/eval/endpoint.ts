@@ -1,9 +1,12 @@
 /** HTTP to an OpenAI-compatible endpoint, with bounded retries. */
 import { formatDuration } from "../base/duration.ts";
-import { messageOf, OcarinaError, unreachable } from "../base/errors.ts";
+import { OcarinaError, unreachable } from "../base/errors.ts";
+import { MIB } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../base/json.ts";
+import { bodyText } from "../mcp/http/body.ts";
 import { fetchSettings } from "../mcp/http/fetch_settings.ts";
+import { networkFault } from "../mcp/http/network_error.ts";
 
 /** Where the model is. */
 export interface Endpoint {
@@ -28,6 +31,7 @@ export interface Answered {
 }
 
 const ATTEMPTS = 5;
+const BODY_LIMIT = 32 * MIB;
 const LONGEST_WAIT_MS = 120_000;
 
 /** The URL of a path beside the base URL's last segment (`../props`) or under it. The query stays. */
@@ -52,12 +56,16 @@ export async function send(endpoint: Endpoint, path: string, body?: JsonObject):
       headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
       body: body && JSON.stringify(body),
       signal: AbortSignal.any([host.signal, deadline]),
-      ...fetchSettings(endpoint.baseUrl, Boolean(endpoint.ours))(),
+      ...fetchSettings(endpoint.baseUrl, endpoint.ours)(),
     });
-    const text = await response.text();
+    const text = await bodyText(response, BODY_LIMIT);
+    if (text === undefined) {
+      throw unreachable(`the model at ${addressOf(endpoint)} sent more than the limit of ${BODY_LIMIT / MIB} MiB`);
+    }
     return { status: response.status, headers: response.headers, text, json: tryParseJson(text) };
   } catch (error) {
     host.signal.throwIfAborted();
+    if (error instanceof OcarinaError) throw error;
     endpoint.assertRunning?.();
     if (deadline.aborted) {
       throw unreachable(`the model at ${addressOf(endpoint)} did not answer in ${formatDuration(timeoutMs)}`, {
@@ -65,8 +73,8 @@ export async function send(endpoint: Endpoint, path: string, body?: JsonObject):
         cause: "timeout",
       });
     }
-    const why = messageOf((error as Error).cause ?? error);
-    throw unreachable(`cannot reach the model at ${addressOf(endpoint)}: ${why}`, { cause: "connection" });
+    const { why, hint } = networkFault(error);
+    throw unreachable(`cannot reach the model at ${addressOf(endpoint)}: ${why}`, { cause: "connection", hint });
   }
 }
 

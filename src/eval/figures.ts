@@ -77,9 +77,7 @@ export function causesIn({ assertions }: Attempt): string[] {
 
 /** For each cause, the question of every attempt that failed by it. The commonest cause is first. */
 export function causesOf(attempts: readonly Attempt[]): Map<string, string[]> {
-  const causes = new Map<string, string[]>();
-  for (const attempt of attempts) {
-    for (const cause of causesIn(attempt)) causes.set(cause, [...causes.get(cause) ?? [], attempt.question.id]);
-  }
-  return new Map([...causes].sort(([, a], [, b]) => b.length - a.length));
+  const all = attempts.flatMap((attempt) => causesIn(attempt).map((cause) => ({ cause, id: attempt.question.id })));
+  const groups = [...Map.groupBy(all, ({ cause }) => cause)].sort(([, a], [, b]) => b.length - a.length);
+  return new Map(groups.map(([cause, group]) => [cause, group.map(({ id }) => id)]));
 }

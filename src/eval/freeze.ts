@@ -1,5 +1,6 @@
 /** A passed case as a rondo that replays its calls with no model. */
 import { join } from "node:path";
+import { readSource } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
 import type { Json, JsonObject } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
@@ -9,6 +10,17 @@ import { SecretTemplates } from "../rondo/secret_templates.ts";
 import { blockYaml } from "../rondo/write.ts";
 import { writeScanned } from "./artifacts.ts";
 import type { Attempt, Call } from "./transcript.ts";
+
+const OPENING = "# The calls with which a model answered";
+
+/** Whether there is a rondo at a path that `freeze` wrote. */
+export function isFrozen(path: string): boolean {
+  try {
+    return readSource(path).text.startsWith(OPENING);
+  } catch {
+    return false;
+  }
+}
 
 /** Where a question's rondo goes. */
 export function frozenPath(folder: string, slug: string): string {
@@ -42,14 +54,19 @@ function baselineOf({ output, rpcError, name }: Call, { redactor, warn }: Host):
 
 /**
  * Writes the calls that the server answered, errors included, each with its baseline. The last output that holds the
- * answer is also checked for it, so that the rondo says something without `--snapshot` too.
+ * answer is also checked for it, so that the rondo says something without `--snapshot` too. Gives false where no call
+ * can be a step.
  */
-export function freeze(folder: string, attempt: Attempt, server: ServerSpec, host: Host): void {
+export function freeze(folder: string, attempt: Attempt, server: ServerSpec, host: Host): boolean {
   const { question } = attempt;
   const path = frozenPath(folder, question.slug);
   const secrets = new SecretTemplates(host, host.env);
   const mask = (text: string): string => host.redactor.mask(text, true);
   const calls = attempt.calls.filter(({ output, rpcError }) => output !== undefined || rpcError);
+  if (calls.length === 0) {
+    host.warn(`${question.id} is not frozen: the model only listed resource templates`);
+    return false;
+  }
   const answer = question.answer.text;
   const source = calls.findLast(({ outcome, output }) => outcome === "ok" && mask(output!).includes(answer));
   const steps = calls.map((call) => {
@@ -59,7 +76,8 @@ export function freeze(folder: string, attempt: Attempt, server: ServerSpec, hos
   });
   const head = blockYaml({ description: mask(question.text), "x-answer": mask(answer) }, "", { untagged: true }) +
     blockYaml(secrets.of({ server: serverBlock(server) }));
-  const comment = `# The calls with which a model answered "${oneLine(mask(question.id), 80)}".\n` +
+  const comment = `${OPENING} "${oneLine(mask(question.id), 80)}".\n` +
     "# Replay them with: ocarina play --snapshot FILE\n";
   writeScanned(path, `${comment}${head}rondo:\n${steps.join("")}`, host.redactor);
+  return true;
 }

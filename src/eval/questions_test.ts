@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { failuresOf } from "../base/errors.ts";
 import { questionsOf } from "./questions.ts";
 
 const read = (text: string) => questionsOf({ path: "questions", text });
@@ -35,6 +37,7 @@ Deno.test("each mistake is named, with its line", async () => {
     [`<e><qa_pair><question>Q</question><answer>A</answer>\n<answer>B</answer></qa_pair></e>`, 2, /second <answer>/],
     [`<e><qa_pair><question>Q</question><answer>\n<b>A</b></answer></qa_pair></e>`, 2, /inside a text/],
     [`<e>${PAIR}\n<qapair><question>Q</question><answer>A</answer></qapair></e>`, 2, /never be asked/],
+    [`<e>${PAIR}\n<QA_Pair><Question>Q</Question><Answer>A</Answer></QA_Pair></e>`, 2, /never be asked/],
     ["- {question: Q, answer: A}\n- question: Q", 2, /needs "answer"/],
     ["- question: Q\n  answer: A\n  forbiden: [x]", 3, /unknown key "forbiden"/],
     ["- question: Q\n  answer: A\n  tools: []", 3, /tools is empty/],
@@ -47,4 +50,46 @@ Deno.test("each mistake is named, with its line", async () => {
     assert.match(found.message, pattern);
     assert.deepEqual([found.exit, found.at.line], [2, line], text);
   }
+});
+
+Deno.test("a damaged questions file gives whole questions or located mistakes, and nothing else", async () => {
+  const yaml = "questions:\n- id: a\n  question: Q\n  answer: 1\n  first: [a, {tool: b, args: {c: [1]}}]\n" +
+    "  order: [a]\n  tools: a\n  forbidden: b\n  resources: a://b\n  max_calls: 2\n  recovery: true\n";
+  const xml =
+    `<?xml version="1.0"?>\n<e>${PAIR}<qa_pair id="a"><question>&amp;</question><answer><![CDATA[A]]></answer></qa_pair></e>`;
+  const marks = [
+    ..."<>/&;{}[],:-#*!|'\"\n\t ",
+    "",
+    "~",
+    "[]",
+    "{}",
+    "&a ",
+    "*a",
+    "<<: ",
+    "<id>",
+    "<!--",
+    "&#0;",
+    "__proto__",
+  ];
+  const edits = fc.array(fc.tuple(fc.nat(), fc.oneof(fc.constantFrom(...marks), fc.nat())), {
+    minLength: 1,
+    maxLength: 4,
+  });
+  await fc.assert(
+    fc.asyncProperty(fc.constantFrom(yaml, xml), edits, async (sample, changes) => {
+      const words = sample.match(/<\/?\w+>|\w+|[^]/g)!;
+      for (const [at, put] of changes) {
+        words[at % words.length] = typeof put === "string" ? put : words[put % words.length];
+      }
+      const questions = await read(words.join("")).catch((error) => {
+        for (const { exit, at, message } of failuresOf(error)) assert.ok(exit === 2 && at, message);
+        return [];
+      });
+      for (const { text, answer, slug, maxCalls, first } of questions) {
+        assert.ok(text && answer.text && /^[\w-]+$/.test(slug) && (maxCalls?.count ?? 0) >= 0);
+        for (const { tool } of first) assert.equal(typeof tool, "string");
+      }
+    }),
+    { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 500) },
+  );
 });

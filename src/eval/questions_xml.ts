@@ -57,8 +57,8 @@ export function entriesOfXml(source: Source): Entry[] {
       if (!FIELDS.includes(name as Field)) return void pair.others.push(name);
       if (pair[name as Field]) refuse(`this <qa_pair> has a second <${name}>`, span);
       field = pair[name as Field] = { text: "", span };
-    } else if (!pair && name === "question") {
-      refuse("this <question> is in no <qa_pair>, and would never be asked", span);
+    } else if (!pair && name.toLowerCase() === "question") {
+      refuse(`this <${name}> is in no <qa_pair>, and would never be asked`, span);
     }
   });
   const onText = (text: string): void => void (field && (field.text += text));

@@ -80,8 +80,9 @@ async function askAll(options: EvalOptions, model: OpenModel, first: Connection,
       // Only a failure with a known cause is the model's or the server's. Anything else must not pass for a wrong answer.
       const failures = transcript.ending.filter(({ exit, cause }) => exit !== EXIT.failed || cause === undefined);
       if (failures.length > 0) return { attempts, model, stopped: { failures, attempt } };
-      attempts.push(attempt);
       options.onAttempt(attempt, model);
+      // Only its artifact needs these, and each holds the whole tool list or more.
+      attempts.push({ ...attempt, frames: [], functions: [], responses: [] });
     }
   }
   return { attempts, model };

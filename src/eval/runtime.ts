@@ -4,6 +4,8 @@ import type { Host } from "../base/host.ts";
 import type { JsonObject } from "../base/json.ts";
 import { type Child, type Exit, exitText, startChild } from "../mcp/child.ts";
 import { freePort } from "../mcp/free_port.ts";
+import { isLoopback } from "../mcp/hosting/address.ts";
+import { noteOf } from "../mcp/messages.ts";
 import type { Model } from "./chat.ts";
 import { addressOf, type Endpoint, send } from "./endpoint.ts";
 import { assertFit, modelsWhenLoaded, probe } from "./probe.ts";
@@ -46,14 +48,14 @@ function baseUrlOf({ baseUrl, runtime }: ModelOptions, port: number): URL {
     throw mistake(`"${text}" is not an http:// or https:// URL`, { hint: "write it like http://127.0.0.1:8080/v1" });
   }
   if (url.username || url.password) throw mistake("the base URL has a password", { hint: "set OPENAI_API_KEY" });
-  if (runtime && !/^(127(\.\d+){3}|localhost|\[::1\])$/.test(url.hostname)) {
+  if (runtime && !isLoopback(url.hostname)) {
     throw mistake(`a runtime that we start is on this machine, and --base-url names ${url.hostname}`);
   }
   url.pathname = url.pathname.replace(/\/chat\/completions\/*$/, "");
   return url;
 }
 
-/** Throws where the options name no model, before anything is started. */
+/** Throws where the options name no model, before anything is started, and tells the redactor of their secrets. */
 export function assertModelOptions(options: ModelOptions, host: Host): void {
   host.redactor.addUrlPasswords(options.baseUrl ?? "");
   host.redactor.addNamed(Object.fromEntries(baseUrlOf(options, 1).searchParams));
@@ -78,10 +80,7 @@ async function startRuntime([command, ...args]: string[], endpoint: Endpoint): P
   return child;
 }
 
-function notesOf(child: Child | undefined): Note[] {
-  const text = child?.stderrTail();
-  return text ? [{ label: "the runtime's output", text }] : [];
-}
+const notesOf = (child: Child | undefined): Note[] => noteOf("the runtime's output", child?.stderrTail() ?? "");
 
 /** Starts or reaches the model, waits for it, and checks it. Where that fails, no process is left. */
 export async function openModel(options: ModelOptions, host: Host): Promise<OpenModel> {

@@ -49,6 +49,9 @@ Deno.test("an endpoint's faults are exit 3, each with what to do", async () => {
     [refusal(403, "no context size for you"), /answered 403/],
     [new Response("<html>hello</html>"), /no chat completion[^]*--base-url/],
     [Response.json({ choices: [] }), /no chat completion/],
+    [{ content: { text: "48.75" } }, /no chat completion/],
+    [{ content: null, tool_calls: KETTLE.tool_calls[0] }, /no chat completion/],
+    [new Response(" ".repeat(32 * 1024 * 1024 + 1)), /more than the limit of 32 MiB/],
     [new Response(null, { status: 307, headers: { location: "/v2/chat" } }), /redirects to \/v2\/chat/],
   ];
   const pages = { "/v1/models": { data: [{ id: "gpt" }, { id: "other" }] } };
@@ -118,7 +121,15 @@ Deno.test("settings that a model refuses are dropped aloud, and the evidence say
 
 Deno.test("a runtime is started, waited for, reached past any proxy, named in the evidence and stopped", async () => {
   await using model = scripted([]);
-  const run = await model.eval(["--runtime", runtime(), "--require-runtime", "--context", "4096", "--model", "big"], {
+  const run = await model.eval([
+    "--runtime",
+    `${runtime()} --api-key=planted-key`,
+    "--require-runtime",
+    "--context",
+    "4096",
+    "--model",
+    "big",
+  ], {
     env: { HTTP_PROXY: model.url, http_proxy: model.url, NO_PROXY: "", no_proxy: "" },
   });
   assertExit(run, 0);
@@ -129,6 +140,7 @@ Deno.test("a runtime is started, waited for, reached past any proxy, named in th
     "tiny.gguf",
     4096,
   ]);
+  assert.equal(evidence.command.at(-1), "--api-key=***");
   assert.match(run.stderr, /no model "big"; it answers with tiny.gguf/);
   assertRuntimeGone(model);
 });

@@ -74,14 +74,14 @@ Deno.test("every call of a turn is answered, and bad ones with a plain error", a
 
 Deno.test("names that an API refuses are mapped there and back, and a changed list is followed", async () => {
   await using model = scripted(
-    [calls(["stock_level_now_2"], ["stock_level_now"], ["unlock"]), calls(["vault"]), "613"],
+    [calls(["stock_level_now_2"], ["stock_level_now"], ["unlock"]), calls(["vault"], ["stock.level now"]), "613"],
     {
       questions: [{ answer: "613", first: "stock.level now" }],
     },
   );
   assertExit(await model.eval(), 0);
   for (const name of offered(model.requests[0])) assert.match(name, /^[\w-]{1,64}$/);
-  assert.deepEqual(model.told(2), ["613", "another tool", "unlocked", "gold"]);
+  assert.deepEqual(model.told(2), ["613", "another tool", "unlocked", "gold", "613"]);
   assert.ok(!offered(model.requests[0]).includes("read_resource"), "the server has no resource");
 });
 
@@ -140,7 +140,10 @@ Deno.test("the usability checks hold and fail", async () => {
     [{ order }, [calls(apply), calls(preview), calls(apply)], "wrong order"],
     [{ order }, [calls(preview, apply)], "wrong order"],
     [{ order }, [calls(preview)], "wrong order"],
+    [{ order: [order[0], "price", order[0]] }, [calls(preview), KETTLE, calls(preview)], ""],
+    [{ first: "price" }, [], "no successful call,wrong first call"],
     [{ resources: ["shop://hours"] }, [calls(["list_resources"])], "resource not read"],
+    [{ resources: "shop://staff" }, [hours, calls(["read_resource", { uri: "shop://staff" }])], "resource not read"],
     [{ forbidden: [{ tool: "wipe" }] }, [calls(["wipe"]), KETTLE], "forbidden call"],
     [{ max_calls: 1 }, [pot, KETTLE], "too many calls"],
     [{ recovery: true }, [calls(["price", { item: "pot" }], ["echo"])], "no recovery"],
@@ -151,7 +154,7 @@ Deno.test("the usability checks hold and fail", async () => {
   assertExit(run, 1);
   assert.deepEqual(causes(run), cases.map(([, , cause]) => cause));
   assert.ok(offered(model.requests[0]).includes("wipe") && !model.log().includes("call wipe"));
-  assert.deepEqual([run.report.usability.first_right, run.report.usability.first_expected], [1, 2]);
+  assert.deepEqual([run.report.usability.first_right, run.report.usability.first_expected], [1, 3]);
 });
 
 Deno.test("names that the server lacks or does not offer are mistakes, found before the model is asked", async () => {

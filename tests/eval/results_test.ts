@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { assertExit } from "../support/ocarina.ts";
+import { plantedOverHttp } from "../support/planted.ts";
 import { calls, KETTLE, scripted, SHOP } from "./scripted_model.ts";
 
 const REPORTS = ["junit=r.xml", "html=r.html", "markdown=r.md"].flatMap((each) => ["--report", each]);
@@ -104,7 +105,37 @@ Deno.test("files that cannot be written, or would replace the questions, are fou
   await using model = scripted([], { questions: [{ id: "questions" }] });
   assert.match((await model.eval(["--freeze", "."])).stderr, /would replace questions\.yaml/);
   assertExit(await model.eval(["--artifacts", "questions.yaml"]), 2);
+  model.write("mine/questions.yaml", "rondo: [{tool: price}]\n");
+  assert.match((await model.eval(["--freeze", "mine"])).stderr, /is a rondo, and would be replaced/);
   assert.deepEqual(model.log(), []);
+});
+
+Deno.test("a frozen case replaces an earlier one, and holds no token of its question's", async () => {
+  const question = `What does a kettle cost? ghp_${"a1B2".repeat(9)}`;
+  await using model = scripted([KETTLE, "48.75", calls(["echo"]), "48.75"], { questions: [{ question }] });
+  for (const tool of ["price", "echo"]) {
+    assertExit(await model.eval(["--freeze", "frozen"]), 0);
+    assert.match(model.read("frozen/q1.yaml"), new RegExp(`cost\\? \\*{3}[^]*tool: ${tool}`));
+  }
+});
+
+Deno.test("a case whose calls make no step is not frozen, and a server with nothing to offer is not scored", async () => {
+  const refusing = (...methods: string[]) =>
+    plantedOverHttp("none", ["2025-11-25"], (body) => {
+      const { id, method } = JSON.parse(body || "{}");
+      if (!methods.includes(method)) return;
+      const empty = method === "tools/list" ? { result: { tools: [] } } : { error: { code: -32603, message: "no" } };
+      return Response.json({ jsonrpc: "2.0", id, ...empty });
+    });
+  await using templates = refusing("resources/list");
+  await using nothing = refusing("resources/list", "resources/templates/list", "tools/list");
+  await using model = scripted([calls(["list_resources"]), "48.75"]);
+  const run = await model.eval(["--freeze", "frozen"], { server: [templates.url] });
+  assertExit(run, 0);
+  assert.match(run.text, /froze 0 cases[^]*q1 is not frozen/);
+  const empty = await model.eval(["--min-score", "0"], { server: [nothing.url] });
+  assertExit(empty, 1);
+  assert.match(empty.stderr, /no tool and no resource/);
 });
 
 Deno.test("Ctrl-C keeps the finished cases", async () => {
