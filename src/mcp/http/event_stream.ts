@@ -19,12 +19,14 @@ export async function readEvents(
 ): Promise<void> {
   let tooLarge = false;
   const parser = createParser({
-    maxBufferSize: MESSAGE_LIMIT,
+    // The parser counts characters, and with them the field's name.
+    maxBufferSize: MESSAGE_LIMIT + "data: ".length,
     onError: (error) => tooLarge ||= error.type === "max-buffer-size-exceeded",
     onRetry: (ms) => position.retryMs = ms,
     onId: (id) => position.lastId = id,
     onEvent({ data, event }): void {
-      if (data.trim()) onEvent(data, event || "message");
+      tooLarge ||= data.length > MESSAGE_LIMIT / 3 && Buffer.byteLength(data) > MESSAGE_LIMIT;
+      if (!tooLarge && data.trim()) onEvent(data, event || "message");
     },
   });
   const decoder = new TextDecoder();
