@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { bareClient, textIn } from "../support/clients.ts";
-import { assertExit, folder } from "../support/ocarina.ts";
+import { assertExit, folder, OCARINA, run } from "../support/ocarina.ts";
 import { count, ECHO, play, rondo, stdio } from "./support.ts";
 
 const MIB = 2 ** 20;
@@ -104,4 +104,10 @@ Deno.test("of the processes that data rows start for one server, the 32 that wer
   assertExit(result, 0);
   assert.deepEqual(dir.read("log").split("\n").slice(31, 36), ["+31", "+32", "-1", "+1", "-2"]);
   assert.match(result.stderr, /starting it again, without its earlier state/);
+});
+
+Deno.test("many jobs still read a file that the shell handed down", async () => {
+  using dir = folder({ "r.yaml": 'rondo: [{assert: a == "1"}]', "rows.csv": "a\n1\n" });
+  const script = '"$@" play r.yaml --jobs 300 --data /dev/fd/7 7< rows.csv';
+  assertExit(await run(["sh", "-c", script, "sh", ...OCARINA], { cwd: dir.path }), 0);
 });
