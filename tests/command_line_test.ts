@@ -47,3 +47,11 @@ Deno.test("asking hum for help behind a tool's name calls nothing", async () => 
   assertExit(result, 2);
   assert.match(result.stderr, /--help is no argument of a tool/);
 });
+
+Deno.test("an address without its scheme gets the URL to write", async () => {
+  for (const address of ["127.0.0.1:1/mcp", "localhost:1", "[::1]:1/mcp"]) {
+    const result = await ocarina(["hum", address]);
+    assertExit(result, 2);
+    assert.ok(result.stderr.includes(`write http://${address}`));
+  }
+});

@@ -26,8 +26,6 @@ export interface Command {
   flags: Flag[];
   /** How many arguments come before SERVER, where the command takes one. The words from there on are the server's. */
   serverAt?: number;
-  /** Tells of a mistake in the command line in the formats that it asks for. The default is stderr alone. */
-  refuse?(error: unknown, args: Args, host: Host): Promise<number>;
   /** Gives the exit status. A thrown `OcarinaError` is shown, and gives its own. */
   run(args: Args, host: Host): Promise<number>;
 }

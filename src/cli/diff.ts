@@ -6,15 +6,8 @@ import { Coverage, type ListCoverage } from "../contract/coverage.ts";
 import { Inspection } from "../contract/inspection.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import {
-  CONTRACT_FLAGS,
-  findingsResult,
-  refuse,
-  type Result,
-  type Subjects,
-  tally,
-  withRondos,
-} from "./contract_flags.ts";
+import { CONTRACT_FLAGS, STRICT_FLAG, type Subjects, withRondos } from "./contract_flags.ts";
+import { findingsResult, type Result, tally } from "./contract_result.ts";
 
 function listText({ server, kind, used, total, unused }: ListCoverage): string {
   const heading = `${kind}s${server === "default" ? "" : ` of ${oneLine(server)}`}: ${used} of ${total} used\n`;
@@ -24,9 +17,9 @@ function listText({ server, kind, used, total, unused }: ListCoverage): string {
 async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
   const least = args.percent("min-coverage");
   const coverage = new Coverage();
-  const inspection = new Inspection(live, false, coverage);
+  const inspection = new Inspection(live, args.has("strict"), coverage);
   const { findings } = inspection;
-  findings.warnOfLines(warnings);
+  findings.slipsOfLines(warnings);
   for (const plan of plans) for (const outline of outlines(plan)) await inspection.add(outline);
   const lists = coverage.lists().map((list) => ({
     ...list,
@@ -53,7 +46,10 @@ export const command: Command = {
     "Holds the rondos' calls against the live servers, and shows the tools, prompts and resources that no step\n" +
     "uses. It calls no tool.",
   examples: ["ocarina diff smoke.yaml", "ocarina diff tests --min-coverage 80"],
-  flags: [{ name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" }, ...CONTRACT_FLAGS],
-  refuse,
-  run: (args, host) => withRondos(args, host, (subjects) => diff(subjects, args, host)),
+  flags: [
+    { name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" },
+    STRICT_FLAG,
+    ...CONTRACT_FLAGS,
+  ],
+  run: (args, host) => withRondos(args, host, "diff", (subjects) => diff(subjects, args, host)),
 };

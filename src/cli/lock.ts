@@ -1,18 +1,20 @@
 /** `ocarina lock`. */
 import { existsSync, statSync } from "node:fs";
 import { assertWritable, writeAtomically } from "../base/atomic_write.ts";
-import { EXIT, mistake } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import { type Failure, mistake, OcarinaError } from "../base/errors.ts";
+import { abortFailure, type Host } from "../base/host.ts";
 import { type Json, parseJson } from "../base/json.ts";
 import { plural, printable } from "../base/text.ts";
 import { countsOf, type Drift, driftOf, serverDrift } from "../contract/drift.ts";
 import { lockText, readLock } from "../contract/lock_file.ts";
 import { type Contract, contractOf, LOCKED_KINDS } from "../contract/lock_form.ts";
 import type { Catalog } from "../mcp/catalog.ts";
+import { needingServer } from "../plan/walk.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import { CONTRACT_FLAGS, refuse, type Result, type Subjects, withRondos } from "./contract_flags.ts";
-import { driftTally, driftText } from "./lock_text.ts";
+import { CONTRACT_FLAGS, type Subjects, withRondos } from "./contract_flags.ts";
+import { casesOf, errorResult, type Result } from "./contract_result.ts";
+import { driftFailure, driftTally, driftText } from "./lock_text.ts";
 import { refuseToReplaceRondo } from "./overwrite.ts";
 
 /** Takes secrets, and the folder that differs from run to run, out of a server's definitions. */
@@ -71,11 +73,8 @@ async function write(path: string, subjects: Subjects, args: Args, host: Host): 
   }
   writeAtomically(path, lockText(servers));
   const lock = host.redactor.mask(path);
-  return {
-    exit: EXIT.ok,
-    text: `wrote ${printable(lock)}: ${contents(servers)}\n`,
-    json: { lock, servers: [...servers.keys()] },
-  };
+  const line = `wrote ${printable(lock)}: ${contents(servers)}`;
+  return { text: `${line}\n`, json: { lock, servers: [...servers.keys()] }, cases: casesOf([], [], line), errors: [] };
 }
 
 async function check(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
@@ -95,38 +94,52 @@ async function check(path: string, subjects: Subjects, args: Args, host: Host): 
   const verdict = drift.every((each) => each.verdict === "new")
     ? `no drift: ${contents(servers)} match ${printable(lock)}${drift.length > 0 ? `; ${drift.length} new` : ""}`
     : `${driftTally(drift)}, against ${printable(lock)}`;
+  const told = (each: Drift): Failure => driftFailure(each, lock);
   const remark = legacy
     ? "this lock holds descriptions and input schemas only; ocarina lock writes a fuller one\n"
     : "";
   return {
-    exit: drift.some(counts) ? EXIT.failed : EXIT.ok,
+    cases: casesOf(drift.filter(counts).map(told), drift.filter((each) => !counts(each)).map(told), verdict),
+    errors: [],
     text: `${drift.length > 0 ? `${driftText(drift, host.stdout)}\n` : ""}${verdict}\n${remark}`,
     json: { lock, changes: drift.map((each) => ({ ...each })) },
   };
 }
 
-function run(args: Args, host: Host): Promise<number> {
-  const [rondo, second] = args.positionals;
-  return withRondos(args, host, (subjects) => {
-    subjects.warnings.forEach((warning) => host.warn(warning));
-    if (second !== undefined || statSync(rondo).isDirectory()) throw mistake("lock takes one rondo's file");
-    if (args.has("breaking") && !args.has("check")) throw mistake("--breaking needs --check");
-    return (args.has("check") ? check : write)(args.get("out") ?? `${rondo}.lock`, subjects, args, host);
-  });
+/** One rondo's file gives its own result. Several, or a folder, give the sum of those that call a server. */
+async function lockAll(subjects: Subjects, args: Args, host: Host): Promise<Result> {
+  subjects.warnings.forEach((warning) => host.warn(warning));
+  if (args.has("breaking") && !args.has("check")) throw mistake("--breaking needs --check");
+  const [[rondo, second], act] = [args.positionals, args.has("check") ? check : write];
+  if (second === undefined && !statSync(rondo).isDirectory()) {
+    return act(args.get("out") ?? `${rondo}.lock`, subjects, args, host);
+  }
+  if (args.has("out")) throw mistake("--out goes with one rondo's file", { hint: "without it, each gets RONDO.lock" });
+  const results: Result[] = [];
+  for (const plan of subjects.plans.filter(needingServer)) {
+    results.push(await act(`${plan.source.path}.lock`, { ...subjects, plans: [plan] }, args, host).catch(errorResult));
+    if (host.signal.aborted) throw new OcarinaError([abortFailure(host.signal)]);
+  }
+  if (results.length === 0) throw mistake("none of these rondos calls a server, so there is nothing to lock");
+  return {
+    text: results.map(({ text }) => text).join(""),
+    json: { locks: results.map(({ json }) => json).filter(({ lock }) => lock) },
+    cases: results.flatMap(({ cases }) => cases),
+    errors: results.flatMap(({ errors }) => errors),
+  };
 }
 
 /** The command. */
 export const command: Command = {
-  usage: "RONDO",
-  description: "Writes the tools, prompts and resource templates of the rondo's servers to a lock file.\n" +
+  usage: "RONDO...",
+  description: "Writes the tools, prompts and resource templates of each rondo's servers to a lock file.\n" +
     "With --check, holds the live servers against it, and shows each change as breaking or compatible.",
-  examples: ["ocarina lock smoke.yaml", "ocarina lock smoke.yaml --check --breaking"],
+  examples: ["ocarina lock smoke.yaml", "ocarina lock tests --check --breaking"],
   flags: [
     { name: "check", help: "Fail where something locked is gone or has changed" },
     { name: "breaking", help: "With --check, fail on breaking changes only" },
     { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock)" },
     ...CONTRACT_FLAGS,
   ],
-  refuse,
-  run,
+  run: (args, host) => withRondos(args, host, "lock", (subjects) => lockAll(subjects, args, host)),
 };

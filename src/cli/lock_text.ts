@@ -1,4 +1,5 @@
 /** Drift as people read it. */
+import { EXIT, type Failure, failure } from "../base/errors.ts";
 import type { Output } from "../base/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
@@ -37,6 +38,13 @@ export function driftText(drift: readonly Drift[], output: Output): string {
   return [...Map.groupBy(worstFirst, heading)].map(([title, changes]) =>
     `${paint(output, "bold", title)}\n${changes.map((change) => changeLines(change, output)).join("")}`
   ).join("");
+}
+
+/** A change as the reports list it. */
+export function driftFailure({ verdict, server, kind, name, path, message, was, now }: Drift, lock: string): Failure {
+  const subject = `${kind} ${name}${server === "default" || kind === "server" ? "" : ` of ${server}`}`;
+  const text = `${lock}: ${subject}: ${path && `${path}: `}${message} (${verdict})`;
+  return failure(EXIT.failed, text, { expected: was, actual: now });
 }
 
 /** Such as `2 breaking changes, 1 compatible, 3 new`. */

@@ -42,7 +42,6 @@ async function dispatch(words: string[], host: Host): Promise<number> {
   const args = readArgs(rest, command);
   const error = args.mistake ?? lateGate(args, host);
   if (error) {
-    if (command.refuse) return command.refuse(error, args, host);
     if (!command.flags.some((flag) => flag.name === "report")) throw error;
     // A report that an earlier run left green must not outlive this one.
     return (await import("./report_flags.ts")).withReports(args, host, name, () => Promise.reject(error));

@@ -1,4 +1,5 @@
 /** SERVER on a command line, and the flags that go with any server. */
+import { existsSync } from "node:fs";
 import { mistake } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
 import { secretsIn } from "../base/redactor_names.ts";
@@ -58,6 +59,11 @@ function learnSecrets(words: readonly string[], host: Host): void {
 function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpec {
   if (!isUrl(first)) {
     const named = rest.length === 0 ? namedServer(first, host.env, false) : undefined;
+    if (
+      !named && /^(localhost|[\w.-]+(?=:)|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?(\/|$)/i.test(first) && !existsSync(first)
+    ) {
+      throw mistake(`"${first}" is no program, and no URL`, { hint: `write http://${first}` });
+    }
     return named ?? { name: "default", transport: "stdio", command: first, args: rest };
   }
   if (rest.length > 0) throw mistake(`a URL takes no arguments, and "${rest[0]}" follows it`);

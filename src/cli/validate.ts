@@ -6,18 +6,11 @@ import type { Findings } from "../contract/findings.ts";
 import { Inspection } from "../contract/inspection.ts";
 import type { RootPlan } from "../plan/plan.ts";
 import { followVariables } from "../plan/variable_flow.ts";
-import { walk } from "../plan/walk.ts";
+import { needingServer } from "../plan/walk.ts";
 import type { Args } from "./args.ts";
 import type { Command } from "./command.ts";
-import {
-  CONTRACT_FLAGS,
-  findingsResult,
-  refuse,
-  type Result,
-  type Subjects,
-  tally,
-  withRondos,
-} from "./contract_flags.ts";
+import { CONTRACT_FLAGS, STRICT_FLAG, type Subjects, withRondos } from "./contract_flags.ts";
+import { findingsResult, type Result, tally } from "./contract_result.ts";
 
 /** Finds variables that are read where nothing has set them. Params are for the caller to give. */
 function checkFlow(plan: RootPlan, given: string[], env: Host["env"] | undefined, findings: Findings): void {
@@ -33,16 +26,16 @@ function checkFlow(plan: RootPlan, given: string[], env: Host["env"] | undefined
 /** Offline, a file without a server may be a motif. */
 function noteServerless(plan: RootPlan, findings: Findings): void {
   if (plan.servers.size > 0) return;
-  const needy = walk(plan).find(({ step: { action } }) => action.kind === "call" && action.target.kind !== "run");
+  const needy = needingServer(plan);
   const message = "this file has no server, so it runs only as a motif or with --server";
-  if (needy) findings.warn(failure(EXIT.mistake, message, { span: needy.step.span }));
+  if (needy) findings.warn(failure(EXIT.mistake, message, { span: needy.span }));
 }
 
 async function validate({ plans, given, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
   const offline = args.has("offline");
   const inspection = new Inspection(live, args.has("strict"));
   const { findings } = inspection;
-  findings.warnOfLines(warnings);
+  findings.slipsOfLines(warnings);
   for (const plan of plans) {
     checkFlow(plan, given, offline ? undefined : host.env, findings);
     noteServerless(plan, findings);
@@ -68,10 +61,9 @@ export const command: Command = {
   description: "Checks rondos, the flow of their variables, and each call against the live schemas. It calls no tool.",
   examples: ["ocarina validate smoke.yaml --strict", "ocarina validate tests --offline"],
   flags: [
-    { name: "strict", help: "Also fail on arguments that a schema does not name" },
+    STRICT_FLAG,
     { name: "offline", help: "Start no server, and need no environment variable" },
     ...CONTRACT_FLAGS,
   ],
-  refuse,
-  run: (args, host) => withRondos(args, host, (subjects) => validate(subjects, args, host)),
+  run: (args, host) => withRondos(args, host, "validate", (subjects) => validate(subjects, args, host)),
 };

@@ -1,7 +1,7 @@
 /** Holds one call against what its server offers. */
 import { EXIT, failure, type FailureDetails } from "../base/errors.ts";
 import { isObject, sortedJson } from "../base/json.ts";
-import { didYouMean } from "../base/suggest.ts";
+import { closest, didYouMean } from "../base/suggest.ts";
 import { constantOf } from "../expr/template.ts";
 import { type Catalog, LISTS } from "../mcp/catalog.ts";
 import { promptSchema } from "../mcp/schema_prompt.ts";
@@ -19,8 +19,6 @@ export type Item = [kind: ListKind, name: string];
 /** How to check, and where to tell. */
 export interface Checking {
   findings: Findings;
-  /** An argument that the schema does not name is an error. */
-  strict: boolean;
   /** Counts the values that only a run can know. */
   unknown: number;
 }
@@ -90,8 +88,10 @@ function missing(
     hint,
   });
   // A server may serve resources that it does not list, and a step may mean to ask for what is not there.
-  if (isResource ? !call.expectsError : call.expectsError) findings.warn(found);
-  else if (!isResource) findings.error(found);
+  if (isResource) return call.expectsError ? undefined : findings.warn(found);
+  if (!call.expectsError) findings.error(found);
+  else if (closest(name, names()) === undefined) findings.warn(found);
+  else findings.slip(found);
 }
 
 /** Checks that a call's target exists, and that its arguments fit. */
@@ -130,7 +130,8 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
       hint,
       actual: actual === undefined ? undefined : sortedJson(actual),
     });
-    if (kind === "wrong" || (kind === "stranger" && checking.strict)) findings.error(found);
+    if (kind === "wrong") findings.error(found);
+    else if (kind === "stranger") findings.slip(found);
     else findings.warn(found);
   }
 }

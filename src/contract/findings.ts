@@ -7,6 +7,8 @@ export class Findings {
   readonly warnings: Failure[] = [];
   readonly #seen = new Set<string>();
 
+  constructor(private readonly strict: boolean) {}
+
   #add(list: Failure[], failure: Failure): void {
     const { at, message } = failure;
     const key = `${at?.file}:${at?.line}:${at?.column}:${message}`;
@@ -21,12 +23,17 @@ export class Findings {
     this.#add(this.warnings, failure);
   }
 
-  /** Adds warnings that are lines of text, each perhaps led by `file:line:column: `. */
-  warnOfLines(lines: readonly string[]): void {
+  /** What is legal, and probably not meant: a warning, and an error under `--strict`. */
+  slip(failure: Failure): void {
+    this.#add(this.strict ? this.errors : this.warnings, failure);
+  }
+
+  /** Adds slips that are lines of text, each perhaps led by `file:line:column: `. */
+  slipsOfLines(lines: readonly string[]): void {
     for (const text of lines) {
       const [, file, line, column, message = text] = /^(.+?):(\d+):(\d+): (.*)$/s.exec(text) ?? [];
       const at = file ? { file, line: Number(line), column: Number(column), length: 0, sourceLine: "" } : undefined;
-      this.warn({ exit: EXIT.mistake, message, at });
+      this.slip({ exit: EXIT.failed, message, at });
     }
   }
 }

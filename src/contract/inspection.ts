@@ -18,13 +18,15 @@ function listsFor(calls: readonly PlannedCall[]): ListKind[] {
 
 /** One pass over some rondos. */
 export class Inspection implements Checking {
-  readonly findings = new Findings();
+  readonly findings: Findings;
   unknown = 0;
   /** The calls that were held against a server. */
   checked = 0;
 
   /** With `coverage` every list is read, and not only those that the calls need. */
-  constructor(readonly live: LiveServers, readonly strict: boolean, readonly coverage?: Coverage) {}
+  constructor(readonly live: LiveServers, strict: boolean, readonly coverage?: Coverage) {
+    this.findings = new Findings(strict);
+  }
 
   async #catalog(outline: Outline, server: string, calls: readonly PlannedCall[]): Promise<Catalog | undefined> {
     const spec = outline.specOf(server);

@@ -4,7 +4,7 @@ import { EXIT, type Failure, failure, type FailureDetails, failuresOf } from "..
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Redactor } from "../base/redactor.ts";
 import type { Span } from "../base/source.ts";
-import { CODE } from "../mcp/messages.ts";
+import { CODE, isMockMiss } from "../mcp/messages.ts";
 import { schemaViolations } from "../mcp/schema_validate.ts";
 import type { Reply, RpcError } from "../mcp/types.ts";
 import type { Expect } from "../plan/plan.ts";
@@ -31,7 +31,7 @@ export function unexpectedError(
   span: Span,
 ): Failure | undefined {
   if (reply.error) {
-    if (outcome?.error && !REFUSALS.includes(reply.error.code)) return undefined;
+    if (outcome?.error && !REFUSALS.includes(reply.error.code) && !isMockMiss(reply.error)) return undefined;
     const hint = outcome?.isError ? "this is a JSON-RPC error, not isError: expect it with error: true" : undefined;
     return rpcFailure(reply.error, outcome?.span ?? span, hint);
   }

@@ -19,6 +19,14 @@ export const CODE = {
   wrongRevision: -32022,
 };
 
+/** The key in an error's `data` by which `mock` says that the error is its own, and not the recorded server's. */
+export const NOT_RECORDED = "ocarina/notRecorded";
+
+/** Whether an error is such a one. */
+export function isMockMiss({ data }: { data?: Json }): boolean {
+  return isObject(data) && data[NOT_RECORDED] === true;
+}
+
 /** What a server did that sends too much. */
 export const TOO_LARGE = `sent a message larger than the limit of ${MESSAGE_LIMIT / MIB} MiB`;
 

@@ -64,6 +64,11 @@ export function walk(root: Plan): Visit[] {
   return visits;
 }
 
+/** The first step that calls a server. */
+export function needingServer(root: Plan): Step | undefined {
+  return walk(root).find(({ step: { action } }) => action.kind === "call" && action.target.kind !== "run")?.step;
+}
+
 /** Whether `--skip-tags` leaves out a step with these tags. */
 function isSkipped(tags: readonly string[], { skipTags }: TagFilter): boolean {
   return skipTags !== undefined && tags.some((tag) => skipTags.includes(tag));

@@ -3,7 +3,7 @@ import type { Host } from "../base/host.ts";
 import { isObject, type Json, type JsonObject, sortedJson, tryParseJson } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
 import { FAULT, type Incoming, RpcFault, type Service } from "../mcp/hosting/service.ts";
-import { CODE, STATELESS } from "../mcp/messages.ts";
+import { CODE, NOT_RECORDED, STATELESS } from "../mcp/messages.ts";
 import type { Revision } from "../mcp/types.ts";
 import { askedOf, CALLS, type Exchange, type Question } from "./exchange.ts";
 import { fits, Library } from "./library.ts";
@@ -42,10 +42,10 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
   const positions = new WeakMap<object, Map<Exchange[], number>>();
   const shown = (value: Json): string => oneLine(host.redactor.mask(sortedJson(value)), 600);
 
-  function notRecorded(what: string, nearest: Json | undefined, code = FAULT.invalidParams, data?: Json): RpcFault {
+  function notRecorded(what: string, nearest: Json | undefined, code = FAULT.invalidParams, data = {}): RpcFault {
     const hint = nearest === undefined ? "the recording has none of its kind" : `the nearest is ${shown(nearest)}`;
     host.warn(`${what} was not recorded; ${hint}`);
-    return new RpcFault(code, `${what} was not recorded; ${hint}`, data);
+    return new RpcFault(code, `${what} was not recorded; ${hint}`, { ...data, [NOT_RECORDED]: true });
   }
 
   async function replay(group: Exchange[], request: Incoming): Promise<JsonObject> {

@@ -173,3 +173,17 @@ Deno.test("each row of --data that makes another server is checked", async () =>
   await dir.expect(1, [...CHECK, "--data", "rows.csv"]);
   assert.match((await dir.expect(2, ["lock", "r.yaml", "--data", "rows.csv"])).stderr, /servers that differ/);
 });
+
+Deno.test("in a folder each rondo that calls a server has its own lock, and one bad lock hides no drift", async () => {
+  using dir = library({ "s.yaml": rondo("  - list: prompts"), "local.yaml": 'rondo: [{assert: "true"}]' });
+  assert.match((await dir.expect(0, ["lock", "."])).stdout, /^wrote r.yaml.lock: .*\nwrote s.yaml.lock: .*\n$/);
+  await dir.expect(0, ["lock", "--check", "r.yaml", "s.yaml"]);
+  await dir.expect(2, ["lock", ".", "--out", "all.lock"]);
+  await dir.expect(2, ["lock", "local.yaml", "local.yaml"]);
+  dir.change(({ tools }) => tools.pop());
+  await dir.expect(1, ["lock", "--check", "."]);
+  dir.write("r.yaml.lock", "{");
+  const { locks, errors } = JSON.parse((await dir.expect(2, ["lock", "--check", ".", "--output", "json"])).stdout);
+  assert.deepEqual([locks.length, locks[0].lock, locks[0].changes[0].message], [1, "s.yaml.lock", "is gone"]);
+  assert.match(errors[0].message, /r.yaml.lock is not a usable lock/);
+});

@@ -14,6 +14,26 @@ async function findings(dir, code, ...flags) {
 
 const find = (args) => `{tool: find_books, args: {${args}}}`;
 
+const odd = (args) => `{tool: odd, args: {${args}}}`;
+const whole = { type: "integer" };
+
+const ODD = {
+  list: { type: "array", items: whole },
+  free: { type: "object" },
+  map: { properties: { b: {} }, additionalProperties: whole },
+  open: { properties: { a: {} }, additionalProperties: true },
+  shut: { additionalProperties: false },
+  named: { properties: { a: {} }, patternProperties: { "^x": whole }, required: ["must"] },
+  level: { enum: [1, 2] },
+  other: { not: { properties: { a: { const: "" } } } },
+  either: { anyOf: [{ properties: { a: {} }, additionalProperties: false }, { minProperties: 1 }] },
+};
+const BRANCHING = {
+  properties: { kind: {} },
+  if: { properties: { kind: { const: "a" } } },
+  else: { required: ["size"] },
+};
+
 /** A step, and all that is said of it. `later` is a variable that only a run can know. */
 const STEPS = [
   [find("query: ab, limit: 5.0, shelf: {room: A, inside: {room: B}}, after_id: 9223372036854775807")],
@@ -52,6 +72,25 @@ const STEPS = [
   ["{complete: {prompt: reviews, argument: tone}}", /no prompt "reviews"/],
   ["{complete: {prompt: review, argument: mood}}", /no argument "mood"/],
   ['{resource: "library://hour"}', /^warning: the server lists no resource/],
+  ['{resource: "library://hour", expect: {error: true}}'],
+  ["{complete: {prompt: review, argument: tone}}"],
+  ['{complete: {prompt: review, argument: "{{later}}"}}'],
+  ["{complete: {prompt: review, argument: mood}, expect: {error: true}}"],
+  ['{complete: {resource: "library://books/{id}", argument: id}}'],
+  ['{complete: {resource: "library://hours", argument: id}}'],
+  ['{complete: {resource: "library://films/{id}", argument: id}}', /^warning: the server lists no resource template/],
+  ['{when: false, tool: "{{word}}"}'],
+  [find("qeury: ab"), /required argument "query" is missing\nwarning: .*"qeury"$/],
+  [odd('list: [1, "{{five}}", "{{later}}"], free: {a: 1}, map: {a: 1}, open: {b: 1}, named: {x1: 1, must: 1}')],
+  [odd('list: [1, "{{word}}"]'), /^[^\n]*"list.1" must be integer, not string$/],
+  [odd("map: {a: b}"), /^[^\n]*"map.a" must be integer, not string$/],
+  [odd("shut: {a: 1}"), /^[^\n]*does not allow the argument "shut.a"$/],
+  [odd("level: 3"), /^[^\n]*"level" must be one of 1, 2$/],
+  [odd('other: {a: "{{later}}"}')],
+  [odd("other: {a: ''}"), /other: matched "not" schema/],
+  [odd("either: {b: 1}"), /^warning: [^\n]*"either.b"$/],
+  ['{tool: branching, args: {kind: "{{later}}"}}'],
+  ["{tool: branching, args: {kind: b}}", /lacks the required property "size"/],
 ];
 
 Deno.test("each call is held against the live schemas, and no tool is called", async () => {
@@ -59,6 +98,9 @@ Deno.test("each call is held against the live schemas, and no tool is called", a
   using dir = library({
     "r.yaml": rondo(steps.map((step) => `  - ${step}`).join("\n"), "keys: {five: 5, word: many}\n"),
   });
+  dir.change(({ tools }) =>
+    tools.push({ name: "odd", inputSchema: { properties: ODD } }, { name: "branching", inputSchema: BRANCHING })
+  );
   const found = await findings(dir, 1);
   for (const [index, [step, wanted = /^$/]] of STEPS.entries()) {
     const said = found.filter(({ line }) => line === index + 5).map(({ text }) => text).join("\n");
@@ -165,6 +207,15 @@ resource templates: 1 of 1 used
   );
   assert.deepEqual([ok, coverage.percent, coverage.lists[0].unused], [false, 20, ["lend_book"]]);
   assert.match(errors[0].message, /coverage is 20%, below --min-coverage 21%/);
+  const requests = [
+    '{request: tools/call, args: {arguments: {a: "{{tool}}"}, name: "{{tool}}"}}',
+    '{request: prompts/get, args: {arguments: {a: "{{tool}}"}, name: review}}',
+    "{request: resources/read}",
+    "{request: ping, args: {name: find_books}}",
+  ];
+  dir.write("r.yaml", rondo(`  - ${requests.join("\n  - ")}`));
+  const { stdout } = await dir.expect(0, ["diff", "r.yaml", "-e", "tool=lend_book"]);
+  assert.match(stdout, /^tools: 1 of 2 used\n {2}unused {2}find_books\nprompts: 1 of 1[^]*\(2 of 5\)/);
 });
 
 Deno.test("what loading warns of is shown once, counted, and in the JSON", async () => {
@@ -172,15 +223,39 @@ Deno.test("what loading warns of is shown once, counted, and in the JSON", async
     "r.yaml": rondo("  - {motif: m.yaml, with: {wrod: abc}}"),
     "m.yaml": `keys: {word: ab}\nrondo:\n  - ${find('query: "{{word}}"')}\n`,
   });
-  for (const command of [["validate", "--strict"], ["validate", "--offline"], ["diff"]]) {
+  for (const command of [["validate"], ["validate", "--offline"], ["diff"]]) {
     const { text } = await dir.expect(0, [...command, "r.yaml", "-e", "unread=1"]);
     assert.match(text, /does not read "wrod"[^]*r\.yaml:3:[^]*-e unread[^]*0 errors, 2 warnings/);
     assert.equal(text.match(/wrod/g)?.length, 1);
   }
-  const [warning, ...rest] = await findings(dir, 0, "--strict");
+  const [warning, ...rest] = await findings(dir, 0);
   assert.deepEqual([warning.file, warning.line, rest], ["r.yaml", 3, []]);
   assert.match(warning.text, /^warning: m\.yaml does not read "wrod"; did you mean "word"/);
   assert.match((await dir.expect(0, ["lock", "r.yaml"])).stderr, /does not read "wrod"/);
+  for (const command of ["validate", "diff"]) await dir.expect(1, [command, "--strict", "r.yaml"]);
+});
+
+Deno.test("--strict fails on a misspelt tool that is expected to fail, and not on one that is meant to be unknown", async () => {
+  for (const [tool, code] of [["find_book", 1], ["no_such_tool", 0]]) {
+    using dir = library({ "r.yaml": rondo(`  - {tool: ${tool}, expect: {is_error: true}}`) });
+    await dir.expect(code, ["validate", "--strict", "r.yaml"]);
+  }
+});
+
+Deno.test("validate, diff and lock write the reports that play does, and agree with their exit status", async () => {
+  using dir = library({ "r.yaml": rondo(`  - ${find("query: ab, limt: 1")}`) });
+  const reported = async (code, ...args) => {
+    const { stdout } = await dir.expect(code, [...args, "r.yaml", "--report", "json=r.json", "--output", "junit"]);
+    const { ok, passed, failed, skipped, failures } = JSON.parse(dir.read("r.json"));
+    assert.deepEqual([ok, /<(failure|error) /.test(stdout)], [code === 0, code !== 0]);
+    return `${passed} ${failed} ${skipped} ${failures}`;
+  };
+  assert.equal(await reported(0, "validate"), "1 0 1 ");
+  assert.match(await reported(2, "lock", "--check"), /^0 1 0 .*there is no lock/);
+  assert.equal(await reported(0, "lock"), "1 0 0 ");
+  dir.change(({ tools }) => (tools[0].name = "search", tools[1].description = "Lends."));
+  assert.match(await reported(1, "diff"), /^0 1 0 .*no tool "find_books"/);
+  assert.match(await reported(1, "lock", "--check", "--breaking"), /^0 1 2 .*tool find_books: is gone \(breaking\)/);
 });
 
 Deno.test("offline, a motif may name a server that only its caller has", async () => {

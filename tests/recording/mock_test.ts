@@ -1,7 +1,7 @@
 /** `mock`: matching, order, questions, and the files that it reads. */
 import assert from "node:assert/strict";
 import { bareClient, hosted, sdkClient, SDKS, textIn } from "../support/clients.ts";
-import { assertExit, folder, OCARINA } from "../support/ocarina.ts";
+import { assertExit, folder, OCARINA, serverBlock } from "../support/ocarina.ts";
 
 const HEADER = '{"format":"ocarina-wire","version":1}\n';
 const said = (name: string, args: object, text: string, more = {}) => ({
@@ -26,6 +26,7 @@ Deno.test("calls match by name and arguments, and one that was not recorded name
   assert.deepEqual(await client.call("weather", { city: "Oslo", days: 3 }), {
     code: -32602,
     message: `tools/call {"arguments":{"city":"Oslo","days":3},"name":"weather"} ${nearest}`,
+    data: { "ocarina/notRecorded": true },
   });
   assert.ok((await client.call("wether", { city: "Oslo" })).message.endsWith(nearest));
   for (const [id, n] of [[50, "9007199254740993"], [51, "9007199254740992"]]) {
@@ -135,5 +136,16 @@ Deno.test("a wire file is read as editors save it, and a wrong one is named with
     const result = await dir.ocarina(["mock", "s.yaml"]);
     assertExit(result, code);
     assert.match(result.stderr, message);
+  }
+});
+
+Deno.test("a recorded error is the error that a step expects, and a call that was not recorded is not", async () => {
+  using dir = folder({
+    "s.wire": wire(said("pay", { sum: -1 }, "", { result: undefined, error: { code: -32602, message: "no" } })),
+  });
+  for (const [sum, code] of [[-1, 0], [-2, 1]]) {
+    const server = serverBlock([...OCARINA, "mock", "s.wire"]);
+    dir.write("r.yaml", `server: ${server}\nrondo: [{tool: pay, args: {sum: ${sum}}, expect: {error: true}}]`);
+    assertExit(await dir.ocarina(["play", "r.yaml"]), code);
   }
 });

@@ -1,0 +1,74 @@
+/** What `validate`, `diff` and `lock` found, for people and for the reports. */
+import { EXIT, type Failure, failuresOf } from "../base/errors.ts";
+import type { Host } from "../base/host.ts";
+import type { JsonObject } from "../base/json.ts";
+import { plural } from "../base/text.ts";
+import type { Findings } from "../contract/findings.ts";
+import type { CaseResult } from "../engine/result.ts";
+import { type Color, paint, paintLines } from "../report/color.ts";
+import { failureLines } from "../report/failure_text.ts";
+
+/** What a command found. Its own texts are masked. */
+export interface Result {
+  /** For stdout. */
+  text: string;
+  /** The command's own fields in the JSON report. */
+  json: JsonObject;
+  /** What the reports list, and what decides the exit status. */
+  cases: Omit<CaseResult, "startedAt" | "durationMs">[];
+  /** What kept it from looking: mistakes, and servers that could not be reached. They go to stderr. */
+  errors: Failure[];
+}
+
+/** A failure in a JSON result. */
+export function failureJson({ message, at, hint, expected, actual }: Failure, host: Host): JsonObject {
+  const mask = (text?: string): string | undefined => text && host.redactor.mask(text);
+  const place = { file: mask(at?.file), line: at?.line, column: at?.column };
+  return { message: mask(message), ...place, expected: mask(expected), actual: mask(actual), hint: mask(hint) };
+}
+
+/** A case for each error and warning, and one that passed where there is no error. */
+export function casesOf(errors: readonly Failure[], warnings: readonly Failure[], summary: string): Result["cases"] {
+  const common = (each: Failure) => ({
+    name: each.message,
+    failures: [each],
+    file: each.at?.file,
+    line: each.at?.line,
+  });
+  return [
+    ...errors.map((each) => ({ ...common(each), status: "failed" as const })),
+    ...warnings.map((each) => ({ ...common(each), status: "skipped" as const, recovered: "warning" as const })),
+    ...errors.length === 0 ? [{ name: summary, status: "ok" as const, failures: [] }] : [],
+  ];
+}
+
+/** What was thrown, as a result. */
+export function errorResult(error: unknown): Result {
+  const errors = failuresOf(error);
+  return { text: "", json: {}, cases: casesOf(errors, [], ""), errors };
+}
+
+/** Findings as a result: mistakes and missing servers go to stderr, the rest to stdout above `summary`. */
+export function findingsResult({ errors, warnings }: Findings, summary: string, json: JsonObject, host: Host): Result {
+  const show = (failures: readonly Failure[], color: Color, label: string): string[] =>
+    failures.map((each) => {
+      const lines = failureLines(each, (text) => host.redactor.mask(text));
+      return `${paint(host.stdout, color, label)} ${paintLines(host.stdout, lines)}`;
+    });
+  const misfits = errors.filter(({ exit }) => exit === EXIT.failed);
+  return {
+    text: [...show(warnings, "yellow", "warning:"), ...show(misfits, "alarm", "error:"), `${summary}\n`].join("\n"),
+    json: {
+      errors: errors.map((each) => failureJson(each, host)),
+      warnings: warnings.map((each) => failureJson(each, host)),
+      ...json,
+    },
+    cases: casesOf(errors, warnings, summary.split("\n")[0]),
+    errors: errors.filter(({ exit }) => exit !== EXIT.failed),
+  };
+}
+
+/** Such as `1 error, 2 warnings`. */
+export function tally({ errors, warnings }: Findings): string {
+  return `${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}`;
+}
