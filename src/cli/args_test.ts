@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { OcarinaError } from "../base/errors.ts";
 import { shellWords } from "../base/shell_words.ts";
 import { readArgs } from "./args.ts";
 import { COMMANDS } from "./commands.ts";
 import { offerFor } from "./completion_offer.ts";
 
-const FUZZ = { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 1000) };
 const commands = await Promise.all(
   [...COMMANDS].map(async ([name, { load }]) => ({ name, ...(await load()).command })),
 );
@@ -65,7 +65,7 @@ Deno.test("any command line is read or is a mistake, and can be completed", asyn
       }
       await offerFor([command.name, ...words]);
     }),
-    FUZZ,
+    fuzz(1000),
   );
 });
 
@@ -82,6 +82,6 @@ Deno.test("words that a shell would need quotes for come back from --server's st
         if (!isMistake(error)) throw error;
       }
     }),
-    FUZZ,
+    fuzz(1000),
   );
 });

@@ -3,11 +3,11 @@ import { isObject, type Json, type JsonObject, sortedJson } from "../base/json.t
 import { pathText, sameJson } from "../base/json_compare.ts";
 import { closest, didYouMean } from "../base/suggest.ts";
 import { coerce } from "../mcp/schema_coerce.ts";
+import { allows, schemaTypeOf } from "../mcp/schema_types.ts";
 import { schemaProblem, schemaViolations } from "../mcp/schema_validate.ts";
-import { schemaTypeOf, type SchemaView, viewOf } from "../mcp/schema_view.ts";
+import { type SchemaView, viewOf } from "../mcp/schema_view.ts";
 import { listed } from "./change.ts";
 import type { Known } from "./known_value.ts";
-import { covers } from "./place.ts";
 
 type Path = readonly (string | number)[];
 
@@ -46,7 +46,7 @@ class Sent {
     const [name, argument] = [`the argument "${pathText(path)}"`, String(path[0])];
     const [whole, type, { types }] = [this.unknown.get(pathText(path)), schemaTypeOf(value), view];
     if (whole) return;
-    if (path.length > 0 && types && !types.some((each) => covers(each, type))) {
+    if (path.length > 0 && types && !allows(types, type)) {
       const hint = types.includes("string") && typeof value !== "object" ? "quote it to make it text" : undefined;
       const message = `${name} must be ${types.join(" or ")}, not ${type}`;
       yield { kind: "wrong", argument, message, hint, actual: whole === undefined ? value : undefined };

@@ -1,15 +1,10 @@
 /** How the keywords that hold no schema changed: which values they now let through, or no longer do. */
 import { isNumber, type Json, sortedJson } from "../base/json.ts";
 import { asInteger, sameJson } from "../base/json_compare.ts";
-import { schemaTypeOf } from "../mcp/schema_view.ts";
-import { type Change, described, listed } from "./change.ts";
-import { type Alternative, covers, type Place } from "./place.ts";
-
-/** Whether a schema takes fewer values, more, other ones or the same. */
-export type Effect = "narrower" | "wider" | "other" | "same";
-
-/** A change whose verdict depends on whether the schema is an input or an output. */
-export type Shift = Omit<Change, "verdict"> & { effect: Effect };
+import { covers, schemaTypeOf } from "../mcp/schema_types.ts";
+import { described, listed } from "./change.ts";
+import type { Alternative, Place } from "./place.ts";
+import { type Effect, type Shift, shift } from "./shift.ts";
 
 type Type = Alternative["type"];
 
@@ -104,13 +99,12 @@ function allowedShifts(before: Place, after: Place, type: Type): Shift[] {
     allowed?.filter((value) => covers(type === "integer" ? "number" : type, schemaTypeOf(value))) ??
       (type === "boolean" ? [true, false] : undefined)
   );
-  const shift = (effect: Effect, message: string): Shift[] => [{ effect, path: "", message }];
-  if (!was) return now ? shift("narrower", `is now limited to ${listed(now)}`) : [];
-  if (!now) return shift("wider", `is no longer limited to ${listed(was)}`);
+  if (!was) return now ? [shift("narrower", `is now limited to ${listed(now)}`)] : [];
+  if (!now) return [shift("wider", `is no longer limited to ${listed(was)}`)];
   const [lost, gained] = [without(was, now), without(now, was)];
   return [
-    ...lost.length > 0 ? shift("narrower", `can no longer be ${listed(lost)}`) : [],
-    ...gained.length > 0 ? shift("wider", `can now also be ${listed(gained)}`) : [],
+    ...lost.length > 0 ? [shift("narrower", `can no longer be ${listed(lost)}`)] : [],
+    ...gained.length > 0 ? [shift("wider", `can now also be ${listed(gained)}`)] : [],
   ];
 }
 
@@ -121,9 +115,12 @@ export function valueShifts(before: Place, after: Place, type: Type): Shift[] {
   const present = (name: string): boolean => before.keywords.has(name) || after.keywords.has(name);
   const rules = Object.keys(RULES).filter((name) => present(name) && applies(RULES[name])).flatMap((name) => {
     const [was, now] = [before, after].map((place) => place.values(name).filter((value) => value !== false));
-    const steps = name === "multipleOf" && was.length === 1 && now.length === 1 ? [Number(was[0]), Number(now[0])] : [];
+    const steps = name === "multipleOf" && was.length === 1 && now.length === 1
+      ? [was[0], now[0]].filter(isNumber).map(Number)
+      : [];
     const effect = steps[0] % steps[1] === 0 ? "wider" : steps[1] % steps[0] === 0 ? "narrower" : undefined;
-    return keywordShift(name, was, now, effect);
+    // Without a `minContains` the least is 1, so a new one may go either way.
+    return keywordShift(name, was, now, name === "minContains" ? "other" : effect);
   });
   const bounds = BOUNDS.filter(([name, to, , other = name]) => (present(name) || present(other)) && applies(to))
     .flatMap((bound) => boundShift(before, after, bound));

@@ -1,6 +1,7 @@
 /** Finds which alternative of an old union became which of the new one. */
 import { sortedJson } from "../base/json.ts";
-import { type Alternative, covers } from "./place.ts";
+import { covers } from "../mcp/schema_types.ts";
+import type { Alternative } from "./place.ts";
 
 /** The pairs, and the alternatives that have no counterpart. */
 export interface Pairing {

@@ -4,8 +4,8 @@
  */
 import { isObject, type Json, type JsonObject, own, sortedJson } from "../base/json.ts";
 import { sameJson } from "../base/json_compare.ts";
-import { resolveRef } from "../mcp/schema_refs.ts";
-import { SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "../mcp/schema_view.ts";
+import { listOf, referenceOf, resolveRef } from "../mcp/schema_refs.ts";
+import { covers, SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "../mcp/schema_types.ts";
 
 /** One shape that a value may have: a place with every choice made, and one type. */
 export interface Alternative {
@@ -23,14 +23,6 @@ interface Document {
 const MOST_ALTERNATIVES = 1000;
 const NONE: Json[] = [];
 const NEVER: JsonObject = { enum: [] };
-
-const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
-const referenceOf = (schema: JsonObject): Json | undefined => schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
-
-/** Whether every value of the type `inner` is one of the type `outer`. */
-export function covers(outer: Alternative["type"], inner: Alternative["type"]): boolean {
-  return outer === inner || outer === "any" || (outer === "number" && inner === "integer");
-}
 
 /** A place. */
 export class Place {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { parseJson } from "../base/json.ts";
 import { definitionChanges } from "./definition_changes.ts";
 import { schemaChanges } from "./schema_changes.ts";
@@ -90,6 +91,32 @@ const CHANGES = [
     B,
     ".description",
   ],
+  ["a coarser multipleOf", { multipleOf: 2 }, { multipleOf: 4 }, B, C, ""],
+  ["a multipleOf where there was none", real, { ...real, multipleOf: 2 }, B, C, ""],
+  ["a fractional bound", { minimum: 0.25 }, { minimum: 0.5 }, B, C, ""],
+  ["a boolean now always true", { type: "boolean" }, { const: true }, B, C, ""],
+  ["a default dropped", { ...whole, default: 1 }, whole, C, C, ""],
+  ["a tuple, as draft 7 spells it", { items: [real] }, { items: [whole] }, B, C, "[0]"],
+  ["a narrower then", { if: text, then: {} }, { if: text, then: { maxLength: 1 } }, B, C, "(then)"],
+  ["a new then", { if: text }, { if: text, then: false }, B, C, ""],
+  ["another wording under not", { not: text }, { not: { ...text, title: "a" } }, C, C, "(not)"],
+  [
+    "other values by pattern",
+    { patternProperties: { x: real } },
+    { patternProperties: { x: whole } },
+    B,
+    B,
+    "(patternProperties x)",
+  ],
+  [
+    "one of two nots, behind a $ref",
+    ...[real, whole].map((a) => ({ not: { $ref: "#/$defs/a" }, allOf: [{ not: text }], $defs: { a } })),
+    B,
+    B,
+    "(not)",
+  ],
+  ["booleans spelt out", { type: "boolean" }, { enum: [true, false] }, SAME, SAME],
+  ["items that need not be unique", { type: "array" }, { type: "array", uniqueItems: false }, SAME, SAME],
   ["a name with a dot", object({ "a.b": text }), object({ "a.b": whole }), B, B, '["a.b"]'],
   ["inlined", viaRef(text), object({ a: text }), SAME, SAME],
   ["null spelt another way", { type: ["string", "null"] }, { anyOf: [nothing, text] }, SAME, SAME],
@@ -141,6 +168,7 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
       type: some("string", "integer", "number", ["string", "null"], "object"),
       minimum: some(0, 1),
       maxLength: some(1, 2),
+      multipleOf: some(1, 2),
       enum: some([1], [1, "a"], ["a", "ab", null]),
     }, { requiredKeys: [] }),
     schema: fc.oneof(
@@ -156,10 +184,23 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
       fc.record({ oneOf: fc.tuple(tie("schema"), tie("schema")) }),
       fc.record({ allOf: fc.tuple(tie("leaf"), tie("leaf")) }),
       fc.record({ not: tie("leaf") }),
+      fc.record({ if: tie("leaf"), then: tie("leaf"), else: tie("leaf") }, { requiredKeys: ["if"] }),
+      fc.record({ contains: tie("leaf"), maxContains: some(1, 2), minContains: some(0, 2) }, {
+        requiredKeys: ["contains"],
+      }),
+      fc.record({ prefixItems: fc.tuple(tie("leaf")), items: tie("leaf"), unevaluatedItems: fc.boolean() }, {
+        requiredKeys: [],
+      }),
+      fc.record({
+        patternProperties: fc.record({ "^a": tie("leaf") }),
+        additionalProperties: tie("leaf"),
+        unevaluatedProperties: fc.boolean(),
+        dependentRequired: some({ a: ["b"] }, { b: ["a"] }),
+      }, { requiredKeys: [] }),
     ),
   }));
   const atoms = [null, true, -1, 0, 0.5, 1, 2, "", "a", "ab", "abc", {}, []];
-  const values = [...atoms, ...atoms.flatMap((a) => [[a], { a }, { b: a }, { a, b: 1 }])];
+  const values = [...atoms, ...atoms.flatMap((a) => [[a], [a, 1], { a }, { b: a }, { a, b: 1 }])];
   const ajv = new Ajv2020({ strict: false, validateSchema: false, code: { optimize: false } });
   let compatible = 0;
   await fc.assert(
@@ -180,7 +221,7 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
         }
       }
     }),
-    { seed: 1, numRuns: 5, endOnFailure: true },
+    { ...fuzz(5), endOnFailure: true },
   );
   assert.ok(compatible > 100);
 });
@@ -193,6 +234,8 @@ const DEFINITIONS = [
   [{ annotations: { idempotentHint: false } }, { annotations: { idempotentHint: true } }, C],
   [{}, { execution: { taskSupport: "required" } }, B],
   [{}, { execution: { taskSupport: "forbidden" } }, C],
+  [{ execution: { taskSupport: "required" } }, { execution: { taskSupport: "optional" } }, C],
+  [{ annotations: { destructiveHint: false } }, { annotations: { destructiveHint: false, title: "a" } }, C],
   [{}, { outputSchema: object({}) }, C],
   [{ outputSchema: object({}) }, {}, B],
   [{ description: "a" }, { description: "b" }, C],

@@ -2,7 +2,8 @@
 import { isObject, type Json } from "../base/json.ts";
 import { pathText, sameJson } from "../base/json_compare.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { schemaTypeOf, type SchemaView, viewOf } from "../mcp/schema_view.ts";
+import { schemaTypeOf } from "../mcp/schema_types.ts";
+import { type SchemaView, viewOf } from "../mcp/schema_view.ts";
 
 /** A part of a pattern that no valid call has. */
 export interface Misfit {

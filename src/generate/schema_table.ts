@@ -38,7 +38,7 @@ function notes(view: SchemaView): string[] {
     ([keyword, label]) => {
       const value = view.keyword(keyword);
       // Some generators give every integer the bounds of a double.
-      const noise = value === undefined || Math.abs(Number(value)) === Number.MAX_SAFE_INTEGER;
+      const noise = value === undefined || typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER;
       return noise ? [] : `${label} ${code(textOf(value))}.`;
     },
   );

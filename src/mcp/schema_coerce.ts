@@ -1,7 +1,8 @@
 /** Gives an argument that is one whole template the type that its schema asks for. */
 import { isNumber, type Json, tryParseJson } from "../base/json.ts";
 import { asInteger } from "../base/json_compare.ts";
-import { schemaTypeOf, type SchemaView } from "./schema_view.ts";
+import { allows, schemaTypeOf } from "./schema_types.ts";
+import type { SchemaView } from "./schema_view.ts";
 
 /** What a text spells: JSON, or a number or boolean as spreadsheets and Python write them (`+5`, `007`, `.5`, `TRUE`). */
 function spelt(text: string): Json | undefined {
@@ -17,8 +18,6 @@ export function coerce(text: string, view: SchemaView): Json {
   if (!types || types.includes("string")) return text;
   // A variable holds null as empty text.
   const value = text === "" ? null : spelt(text);
-  if (value === undefined) return text;
-  const type = schemaTypeOf(value);
-  if (!types.includes(type) && !(type === "integer" && types.includes("number"))) return text;
+  if (value === undefined || !allows(types, schemaTypeOf(value))) return text;
   return isNumber(value) ? asInteger(String(value)) ?? value : value;
 }

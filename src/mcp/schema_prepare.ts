@@ -1,14 +1,17 @@
 /** Checks a JSON Schema, and copies it into the form that the validator needs. */
-import { isNumber, isObject, type Json, type JsonObject, withDoubles } from "../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, textOf, withDoubles } from "../base/json.ts";
 import type { ExactNumbers } from "./schema_numbers.ts";
+import { mayBacktrack, unicodePattern } from "./schema_pattern.ts";
 import { isAmbiguous, resolveRef, SCHEMA_MAPS } from "./schema_refs.ts";
-import { SCHEMA_TYPES } from "./schema_view.ts";
+import { SCHEMA_TYPES } from "./schema_types.ts";
 
 /** A schema with only its assertions, and with each `$ref` as a key of `lookup`. */
 export interface PreparedSchema {
   schema: Json;
   lookup: Record<string, Json>;
   draft: "4" | "7" | "2019-09" | "2020-12";
+  /** Its patterns that may backtrack. */
+  risky: string[];
 }
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
@@ -28,27 +31,10 @@ function draftOf(root: Json): PreparedSchema["draft"] {
   const dialect = isObject(root) ? root.$schema : undefined;
   if (dialect === undefined) return "2020-12";
   const known = /^https?:\/\/json-schema\.org\/(?:draft-0([467])\/|draft\/(2019-09|2020-12)\/)?schema#?$/.exec(
-    String(dialect),
+    textOf(dialect),
   );
   if (!known) throw new Error(`its dialect ${JSON.stringify(dialect)} is not known`);
   return known[1] ? (known[1] === "4" ? "4" : "7") : known[2] as "2019-09" | undefined ?? "2020-12";
-}
-
-/** The validator reads patterns in Unicode mode, which refuses the needless escapes (`\-`, `\_`) that other languages allow. */
-function unicodePattern(pattern: Json, at: string): string {
-  if (typeof pattern !== "string") throw new Error(`${at} is not a string`);
-  const strict = pattern.replaceAll("(?P<", "(?<")
-    .replace(
-      /\\([^])/g,
-      (whole, char: string) => /[ -/:-@[-`{-~]/.test(char) ? `\\x${char.charCodeAt(0).toString(16)}` : whole,
-    );
-  for (const candidate of [pattern, strict, strict.replace(/(\\[wds])-(?!\])/gi, "$1\\x2d")]) {
-    try {
-      new RegExp(candidate, "u");
-      return candidate;
-    } catch { /* The next spelling may do. */ }
-  }
-  throw new Error(`${at} is not a regular expression of JavaScript's: ${pattern}`);
 }
 
 /** Prepares a schema, or throws an `Error` that says what is wrong with it. */
@@ -58,6 +44,15 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
   const lookup: Record<string, Json> = Object.create(null);
   const keys = new Map<Json, string>();
   const pending: [target: Json, key: string, at: string][] = [];
+  const risky: string[] = [];
+
+  function patternOf(value: Json, at: string): string {
+    if (typeof value !== "string") throw new Error(`${at} is not a string`);
+    const pattern = unicodePattern(value);
+    if (pattern === undefined) throw new Error(`${at} is not a regular expression of JavaScript's: ${value}`);
+    if (mayBacktrack(pattern)) risky.push(pattern);
+    return pattern;
+  }
 
   function refer(from: JsonObject, keyword: string, reference: Json, at: string): string {
     if (typeof reference !== "string") throw new Error(`${at} is not a string`);
@@ -84,7 +79,7 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
     if (SCHEMA_MAPS.has(keyword) && keyword !== "$defs" && keyword !== "definitions") {
       return Object.fromEntries(
         Object.entries(need(isObject(value), "an object") as JsonObject).map(([name, item]) => [
-          keyword === "patternProperties" ? unicodePattern(name, at) : name,
+          keyword === "patternProperties" ? patternOf(name, at) : name,
           keyword === "dependencies" && isNames(item) ? item : copy(item!, `${at}/${name}`),
         ]),
       );
@@ -105,7 +100,7 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
       case "uniqueItems":
         return need(typeof value === "boolean", "a boolean");
       case "pattern":
-        return unicodePattern(value, at);
+        return patternOf(value, at);
       case "enum":
         return plain(need(Array.isArray(value), "a list"));
       case "const":
@@ -137,5 +132,5 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
 
   const schema = copy(root, "#");
   for (const [target, key, at] of pending) lookup[key] = copy(target, at);
-  return { schema, lookup, draft };
+  return { schema, lookup, draft, risky };
 }

@@ -1,5 +1,5 @@
 /** Finds what a `$ref` names inside its own schema document. Nothing is ever fetched. */
-import { isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, own, textOf } from "../base/json.ts";
 
 const ROOT_URI = "schema://root/";
 const DATA_KEYWORDS = new Set(["const", "enum", "default", "examples", "example"]);
@@ -36,7 +36,7 @@ function indexOf(root: JsonObject): Index {
   for (const [node, outer] of pending) {
     if (Array.isArray(node)) { for (const item of node) pending.push([item, outer]); }
     if (!isObject(node)) continue;
-    const id = node.$id ?? (String(root.$schema).includes("draft-04") ? node.id : undefined);
+    const id = node.$id ?? (textOf(root.$schema ?? null).includes("draft-04") ? node.id : undefined);
     const [base, fragment] = typeof id === "string" ? absolute(id, outer) : [outer, ""];
     if (!index.named.has(base)) index.named.set(base, node);
     index.bases.set(node, base);
@@ -53,6 +53,16 @@ function indexOf(root: JsonObject): Index {
   }
   indexes.set(root, index);
   return index;
+}
+
+/** A keyword's list. What is malformed is empty. */
+export function listOf(value: Json | undefined): Json[] {
+  return Array.isArray(value) ? value : [];
+}
+
+/** A schema's reference, of any kind. */
+export function referenceOf(schema: JsonObject): Json | undefined {
+  return schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
 }
 
 function decoded(fragment: string): string {

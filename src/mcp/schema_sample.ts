@@ -1,7 +1,8 @@
 /** Plausible arguments for a tool, made from its input schema. */
-import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
-import { type SchemaType, schemaTypeOf, type SchemaView, viewOf } from "./schema_view.ts";
-import { sampleText } from "./schema_sample_text.ts";
+import { isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
+import { bound, sampleText } from "./schema_sample_text.ts";
+import { covers, type SchemaType, schemaTypeOf } from "./schema_types.ts";
+import { type SchemaView, viewOf } from "./schema_view.ts";
 
 const DEEPEST = 12;
 const MOST_VALUES = 1000;
@@ -12,11 +13,6 @@ interface Place {
   nth: number;
   depth: number;
   budget: { left: number };
-}
-
-function bound(view: SchemaView, keyword: string): number | undefined {
-  const value = view.keyword(keyword);
-  return isNumber(value) ? Number(value) : undefined;
 }
 
 function sampleNumber(view: SchemaView, isInteger: boolean, nth: number): number {
@@ -48,7 +44,7 @@ function sampleObject(view: SchemaView, place: Place): JsonObject {
   const dependents = view.keyword("dependentRequired");
   for (const name of names) {
     const more = isObject(dependents) ? dependents[name] : undefined;
-    if (Array.isArray(more)) { for (const other of more) names.add(String(other)); }
+    if (Array.isArray(more)) { for (const other of more) names.add(textOf(other)); }
   }
   return Object.fromEntries([...names].map((name) => [name, sample(view.property(name), { ...place, name })]));
 }
@@ -74,7 +70,7 @@ function sample(whole: SchemaView, outer: Place): Json {
   const examples = view.keyword("examples");
   const offered = [view.default, ...Array.isArray(examples) ? examples : [], view.keyword("example")]
     .filter((value) => value !== undefined && value !== null && value !== "")
-    .filter((value) => schemaTypeOf(value!) === type || (type === "number" && isNumber(value)))
+    .filter((value) => covers(type, schemaTypeOf(value!)))
     .filter((value) => view.enum?.includes(value!) ?? true);
   const given = [...new Set([...offered, ...view.enum?.filter((value) => value !== null) ?? []])][place.nth];
   if (given !== undefined) return given;

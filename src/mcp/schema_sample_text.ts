@@ -1,4 +1,5 @@
 /** A plausible string for a place in a schema: by its format, its name, its pattern and its length. */
+import { isNumber, textOf } from "../base/json.ts";
 import type { SchemaView } from "./schema_view.ts";
 
 const LONGEST = 4096;
@@ -65,14 +66,18 @@ function matches(pattern: string, text: string): boolean {
   }
 }
 
+/** A keyword's value, where it is a number. */
+export function bound(view: SchemaView, keyword: string): number | undefined {
+  const value = view.keyword(keyword);
+  return isNumber(value) ? Number(value) : undefined;
+}
+
 /** A string for the property `name`. Each `nth` gives another, where the schema leaves room. */
 export function sampleText(view: SchemaView, name: string, nth: number): string {
-  const [least, most] = [
-    Math.min(Number(view.keyword("minLength") ?? 0) || 0, LONGEST),
-    Number(view.keyword("maxLength") ?? Infinity),
-  ];
+  const [least, most] = [Math.min(bound(view, "minLength") ?? 0, LONGEST), bound(view, "maxLength") ?? Infinity];
   const snakeName = name.replace(/([a-z])([A-Z])/g, "$1_$2").replaceAll("-", "_").toLowerCase();
-  const known = BY_FORMAT.get(String(view.keyword("format"))) ?? BY_NAME.find(([names]) => names.test(snakeName))?.[1];
+  const known = BY_FORMAT.get(textOf(view.keyword("format") ?? null)) ??
+    BY_NAME.find(([names]) => names.test(snakeName))?.[1];
   const plain = `${nth || ""}example`.padEnd(least, "x").slice(0, most);
   const pattern = view.keyword("pattern");
   const candidates = [...known !== undefined && nth === 0 ? [known] : [], plain];

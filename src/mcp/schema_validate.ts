@@ -4,9 +4,11 @@ import { failed, messageOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { pathText } from "../base/json_compare.ts";
 import { instanceFor } from "./schema_numbers.ts";
+import { linearMatchers, type Matchers, withMatchers } from "./schema_pattern.ts";
 import { type PreparedSchema, prepareSchema } from "./schema_prepare.ts";
 
 const prepared = new WeakMap<JsonObject, PreparedSchema>();
+const matchers = new WeakMap<PreparedSchema, Matchers>();
 let library: typeof import("@cfworker/json-schema") | undefined;
 
 function prepareOnce(schema: Json): PreparedSchema {
@@ -14,8 +16,10 @@ function prepareOnce(schema: Json): PreparedSchema {
   return prepared.get(schema) ?? prepared.set(schema, prepareSchema(schema)).get(schema)!;
 }
 
-const reasonOf = (error: unknown): string =>
-  error instanceof RangeError ? "it refers to itself without end, or nests too deeply" : messageOf(error);
+function reasonOf(error: unknown): string {
+  if (error instanceof URIError) return "a key is not valid Unicode";
+  return error instanceof RangeError ? "it refers to itself without end, or nests too deeply" : messageOf(error);
+}
 
 /** Why a schema cannot be evaluated, or `undefined` where it can. It loads no library. */
 export function schemaProblem(schema: Json): string | undefined {
@@ -64,8 +68,12 @@ export async function schemaViolations(schema: Json, value: Json): Promise<strin
   const { validate } = library ??= await import("@cfworker/json-schema");
   try {
     const { instance, exact } = instanceFor(schema, value);
-    const { schema: root, draft, lookup } = exact ? prepareSchema(schema, exact) : prepareOnce(schema);
-    const lines = describe(validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors);
+    const ready = exact ? prepareSchema(schema, exact) : prepareOnce(schema),
+      { schema: root, draft, lookup, risky } = ready;
+    const errors = (): OutputUnit[] =>
+      validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors;
+    if (risky.length > 0 && !matchers.has(ready)) matchers.set(ready, await linearMatchers(risky));
+    const lines = describe(risky.length > 0 ? withMatchers(matchers.get(ready)!, errors) : errors());
     return exact ? lines.map(exact.respell) : lines;
   } catch (error) {
     throw failed(`the schema cannot be evaluated: ${reasonOf(error)}`);

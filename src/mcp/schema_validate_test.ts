@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { parseJson } from "../base/json.ts";
 import { schemaProblem, schemaViolations } from "./schema_validate.ts";
 
@@ -123,5 +124,5 @@ Deno.test("the verdict is Ajv's, on random schemas and values", async () => {
       for (const each of values) assert.equal(await conforms(text, each), check(JSON.parse(each)), `${text} ${each}`);
     },
   );
-  await fc.assert(property, { seed: 1, numRuns: 400 });
+  await fc.assert(property, fuzz(400));
 });

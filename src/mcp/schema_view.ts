@@ -1,21 +1,8 @@
 /** What a JSON Schema says about one place in a value, seen through `$ref`, `allOf`, `anyOf`, `oneOf` and nullable. */
-import { isNumber, isObject, type Json, type JsonObject, own } from "../base/json.ts";
-import { asInteger, sameJson } from "../base/json_compare.ts";
-import { resolveRef } from "./schema_refs.ts";
-
-/** A type's name in JSON Schema. */
-export type SchemaType = "string" | "number" | "integer" | "boolean" | "array" | "object" | "null";
-
-/** Every type. */
-export const SCHEMA_TYPES: readonly SchemaType[] = [
-  "string",
-  "number",
-  "integer",
-  "boolean",
-  "array",
-  "object",
-  "null",
-];
+import { isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { sameJson } from "../base/json_compare.ts";
+import { listOf, referenceOf, resolveRef } from "./schema_refs.ts";
+import { commonTypes, SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "./schema_types.ts";
 
 /** One place in a schema. A place that the schema says nothing about allows anything. */
 export interface SchemaView {
@@ -37,23 +24,10 @@ export interface SchemaView {
   narrowed(nth: number): SchemaView;
 }
 
-/** The narrowest type of a value. */
-export function schemaTypeOf(value: Json): SchemaType {
-  if (isNumber(value)) return asInteger(String(value)) === undefined ? "number" : "integer";
-  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value as SchemaType;
-}
-
-const listOf = (value: Json | undefined): Json[] => Array.isArray(value) ? value : [];
 const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
 function either<T>(lists: (readonly T[] | undefined)[]): T[] | undefined {
   return lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list!));
-}
-
-function commonTypes(a: readonly SchemaType[], b: readonly SchemaType[]): SchemaType[] {
-  const within = (types: readonly SchemaType[]) => (type: SchemaType) =>
-    types.includes(type) || (type === "integer" && types.includes("number"));
-  return unique([...a.filter(within(b)), ...b.filter(within(a))]);
 }
 
 function fits(pattern: string, name: string): boolean {
@@ -215,7 +189,7 @@ export function viewOf(root: Json | undefined): SchemaView {
     if (views.has(schema)) return views.get(schema)!;
     views.set(schema, ANYTHING);
     const inner = (schemas: (Json | undefined)[]): View[] => schemas.map((each) => viewAt(each, depth + 1));
-    const reference = schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
+    const reference = referenceOf(schema);
     const target = typeof reference === "string" ? [resolveRef(root, schema, reference)] : [];
     const choices = [schema.anyOf, schema.oneOf].map((choice) => inner(listOf(choice))).filter((choice) =>
       choice.length > 0

@@ -1,5 +1,5 @@
 /** What a mock says of itself and lists: as recorded, or else made from the recorded calls. */
-import { isObject, type JsonObject } from "../base/json.ts";
+import { isObject, type JsonObject, textOf } from "../base/json.ts";
 import { VERSION } from "../base/version.ts";
 import { metaOf } from "../mcp/hosting/eras.ts";
 import type { Service } from "../mcp/hosting/service.ts";
@@ -31,7 +31,7 @@ export function profileOf(exchanges: readonly Exchange[]): Omit<Service, "answer
       ...isObject(hello.capabilities) && hello.capabilities,
     },
     instructions: typeof hello.instructions === "string" ? hello.instructions : undefined,
-    headerMarks: new Map(tools.map((tool) => [String(tool.name), marksOf(tool).filter(({ path }) => path)])),
+    headerMarks: new Map(tools.map((tool) => [textOf(tool.name ?? null), marksOf(tool).filter(({ path }) => path)])),
   };
 }
 
@@ -39,7 +39,7 @@ export function profileOf(exchanges: readonly Exchange[]): Omit<Service, "answer
 export function listFromCalls(method: string, exchanges: readonly Exchange[]): JsonObject | undefined {
   const used = (call: string, key: string): string[] => [
     ...new Set(
-      exchanges.filter((each) => each.method === call && each.result).map(({ params }) => String(params[key])),
+      exchanges.filter((each) => each.method === call && each.result).map(({ params }) => textOf(params[key] ?? null)),
     ),
   ];
   switch (method) {
