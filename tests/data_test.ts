@@ -55,3 +55,21 @@ Deno.test("a bad data file is exit 2 before any server starts", async () => {
     assert.match(result.text, expected);
   }
 });
+
+Deno.test("an unread column gets a warning where a variable has no column", async () => {
+  using dir = folder({
+    "rondo.yaml": "keys: {expected: a, country: b}\nrondo: [{assert: city != expected + country}]",
+    "near.csv": "city,county,note\n1,2,3\n",
+    "far.csv": "city,country,expected_value\n1,2,3\n",
+  });
+  const warnings = async (...args: string[]) => {
+    const result = await dir.ocarina(["play", "rondo.yaml", "--data", ...args]);
+    assertExit(result, 0);
+    return result.stderr.match(/nothing reads.*/g);
+  };
+  assert.deepEqual(await warnings("near.csv"), ['nothing reads the column "county"; did you mean "country"?']);
+  assert.deepEqual(await warnings("far.csv"), [
+    "nothing reads the column expected_value, and no column gives expected",
+  ]);
+  assert.equal(await warnings("far.csv", "-e", "expected=1"), null);
+});

@@ -62,12 +62,23 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+function unforeseen(error: unknown): Failure {
+  // JSON from a server, a data file or a loop may nest without limit, and what walks it recurses.
+  return error instanceof RangeError && /call stack/.test(error.message)
+    ? failure(EXIT.failed, "a value or an expression nests too deeply to be read")
+    : failure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" });
+}
+
 /** The failures in anything thrown. Those without a place get `span`. An unforeseen error is a failure too. */
 export function failuresOf(error: unknown, span?: Span): Failure[] {
-  const found = error instanceof OcarinaError
-    ? error.failures
-    : [failure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" })];
+  const found = error instanceof OcarinaError ? error.failures : [unforeseen(error)];
   return span ? found.map((each) => each.at ? each : { ...each, at: locate(span) }) : found;
+}
+
+/** Failures without those that say the same of the same place. */
+export function distinctFailures(failures: readonly Failure[]): Failure[] {
+  const keyOf = ({ at, message }: Failure): string => `${at?.file}:${at?.line}:${at?.column}:${message}`;
+  return [...new Map(failures.map((each) => [keyOf(each), each])).values()];
 }
 
 const PRECEDENCE: readonly FailureExit[] = [143, 130, 2, 3, 1];

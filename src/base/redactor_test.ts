@@ -28,6 +28,7 @@ const SPELLINGS: Record<string, (text: string) => string> = {
   "Python's json": (text) => escaped(text).replace(/[^\0-\x7f]/g, unit),
   "Go's json": (text) => escaped(text).replace(/[<>&]/g, unit),
   "PHP's json": (text) => escaped(text).replaceAll("/", "\\/"),
+  "Python's bytes": (text) => escaped(text).replace(/[ &é]/g, (char) => `\\x${char.charCodeAt(0).toString(16)}`),
   "all units": (text) => text.replace(/[^]/g, unit),
   "a quoted pattern": (text) => text.replace(/[ -/:-@[-`{-~]/g, "\\$&"),
   url: encodeURIComponent,
@@ -71,6 +72,63 @@ Deno.test("base64 that is wrapped into lines is masked", () => {
   const secret = "correct-horse-battery-staple";
   const wrapped = base64("x".repeat(45) + secret).replace(/.{76}/g, "$&\n");
   assert.equal(knowing(secret).mask(wrapped), base64("x".repeat(45)) + "***");
+});
+
+Deno.test("base64 is unwrapped at any width from 60, with any line end and any of its characters", () => {
+  const secret = "correct-horse-battery-staple";
+  const lead = Buffer.from("+/09azAZ".repeat(7), "base64");
+  const whole = Buffer.concat([lead, Buffer.from(secret)]).toString("base64");
+  for (const end of ["\n", "\r\n", "\r"]) {
+    assert.equal(knowing(secret).mask(whole.slice(0, 60) + end + whole.slice(60)), whole.slice(0, 56) + "***");
+  }
+  assert.equal(knowing("abcdef").mask(`${"word ".repeat(20)}abc\ndef`).slice(-7), "abc\ndef");
+});
+
+Deno.test("escapes are read at the edges of their ranges, and what is no escape hides nothing", () => {
+  for (const char of ["\x7f", "\x80", "\u07ff", "\u0800", "\uffff", "\u{10000}", "\u{10ffff}"]) {
+    assert.equal(knowing(`a${char}z`).mask(`<${encodeURIComponent(`a${char}z`)}>`), "<***>");
+  }
+  for (const before of ["%C3", "%E2%82", "%80", "%FF", "%C3%41", "%", "%g", "\\u", "\\u00", "\\x"]) {
+    assert.equal(knowing("%zaa/b").mask(`${before}%25zaa%2Fb`), `${before}***`);
+    assert.equal(knowing('zaa"b').mask(`${before}zaa\\"b`), `${before}***`);
+  }
+});
+
+Deno.test("secrets are masked from their shortest length, and blank ones never", () => {
+  assert.equal(knowing("", " ", "\n").mask("a b\n"), "a b\n");
+  assert.equal(fromEnv({ TOKEN: "sixsix", KEY: "five5" }).mask("sixsix five5"), "*** five5");
+  assert.equal(fromEnv({ Cookie: "a=sixsix; b=five5" }).mask("sixsix five5"), "*** five5");
+  assert.equal(
+    fromEnv({ A_TOKEN: "Bearer four", B_TOKEN: "Bearer tri", KEY: "a=sixsix" }).mask("four tri sixsix"),
+    "*** tri sixsix",
+  );
+  assert.equal(
+    fromEnv({ A: "x://u:four@h", B: "x://u:tri@h", C: "x://u:a%2Fbc@h" }).mask("four tri a/bc"),
+    "*** tri ***",
+  );
+  assert.equal(fromEnv({ B: "x://u:tri@h" }).mask("x://u:tri@h"), "x://u:***@h");
+  assert.equal(knowing("-----BEGIN\nsixsix\nfive5").mask("five5 sixsix -----BEGIN"), "five5 *** -----BEGIN");
+  assert.equal(knowing("abc").mask(`${base64("abc")} JjYm`), "*** JjYm");
+  assert.equal(knowing("hunter2").mask("hunter2==x"), "***==x");
+});
+
+Deno.test("any text is masked so that the secret is gone", async () => {
+  const noise = fc.string({
+    unit: fc.constantFrom(..."\\%ux0aC3=\n\r :/@\ud800", "%25", "\\\\", "://", "eyJ", "sk-", "A".repeat(60)),
+  });
+  const property = fc.property(
+    secrets,
+    noise,
+    noise,
+    fc.constantFrom(...Object.values(SPELLINGS)),
+    fc.boolean(),
+    (secret, before, after, spell, shapes) => {
+      const redactor = knowing(secret);
+      const masked = redactor.mask(`${before} ${spell(secret)} ${after}`, shapes);
+      assert.ok(masked.includes("***") && !masked.includes(spell(secret)), masked);
+    },
+  );
+  await fc.assert(property, fuzz(300));
 });
 
 Deno.test("overlapping secrets leave no piece", async () => {
@@ -188,6 +246,8 @@ Deno.test("shapes are masked only where asked, and are leaks always", () => {
   const redactor = new Redactor();
   for (const shape of shapes) {
     assert.equal(redactor.mask(shape), shape);
+    assert.equal(knowing("another").mask(shape), shape);
+    assert.deepEqual(redactor.maskJson([shape], true), ["***"]);
     assert.equal(redactor.mask(`(${shape})`, true), "(***)");
     assert.equal(redactor.mask(JSON.stringify(`a\n${shape}`), true), '"a\\n***"');
     assert.equal(redactor.leaks(shape).length, 1, shape);

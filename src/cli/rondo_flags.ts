@@ -103,11 +103,11 @@ export async function dataRows(args: Args, plans: readonly RootPlan[], host: Hos
       })),
     );
   });
-  const unfilled = plans.flatMap(inputsOf).filter((name) => !rows.columns.includes(name));
-  for (const column of rows.columns.filter((name) => !read.has(name))) {
-    const near = closest(column, unfilled);
-    if (near) host.warn(`${path}: nothing reads the column "${column}"; did you mean "${near}"?`);
-  }
+  const { columnWarnings } = await import("../rondo/data_columns.ts");
+  const given = new Set([...rows.columns, ...variablesOf(args, host).keys()]);
+  const unfilled = [...new Set(plans.flatMap(inputsOf))].filter((name) => !given.has(name));
+  const unread = rows.columns.filter((name) => !read.has(name));
+  for (const warning of columnWarnings(unread, unfilled)) host.warn(`${path}: ${warning}`);
   return rows;
 }
 

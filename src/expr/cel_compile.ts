@@ -10,7 +10,8 @@ import {
   parse,
   plan,
 } from "@bufbuild/cel";
-import { failed } from "../base/errors.ts";
+import { failed, mistake } from "../base/errors.ts";
+import { MIB } from "../base/files.ts";
 import type { Json } from "../base/json.ts";
 import type { Cel } from "./cel.ts";
 import { evaluationFailure, syntaxMistake } from "./cel_errors.ts";
@@ -72,6 +73,9 @@ export function celCompiler(regex: (source: string) => Regex): (source: string) 
         // A plan outlives its evaluations, and must not keep a large reply alive.
         lookup = values = undefined!;
         if (isCelError(result)) throw evaluationFailure(result.message, seen);
+        if (typeof result === "string" && result.length > 256 * MIB) {
+          throw mistake("this text grows beyond the limit of 256 MiB");
+        }
         return fromCel(result, spell);
       },
     };

@@ -196,6 +196,12 @@ Deno.test("names are the free variables, and each is looked up once, when it is 
   assert.deepEqual(asked, ["a"]);
 });
 
+Deno.test("a text stops growing at 256 MiB", () => {
+  const half = "x".repeat(2 ** 27);
+  assert.equal((compile("s + s").evaluate(() => half) as string).length, 2 ** 28);
+  assert.match(failureOf(() => compile('s + s + "x"').evaluate(() => half)), /^2 .*limit of 256 MiB/);
+});
+
 Deno.test("macros take long lists, and leave nothing behind for the next evaluation", () => {
   const cel = compile("output.filter(x, x % 2 == 0).map(x, [x].map(y, y)).size()");
   const list = Array.from({ length: 30_000 }, (_, index) => index);

@@ -27,7 +27,10 @@ function loop(span: Entry, compiler: Compiler): Step["loop"] {
     return { span, items: { kind: "list", items: itemsOf(node).map((item) => compiler.variable(item)) } };
   }
   const json = tryParseJson(node.text);
-  if (Array.isArray(json)) return { span, items: jsonValue(json, node, compiler) };
+  if (Array.isArray(json)) {
+    const items = compiler.build.attempt(node, () => jsonValue(json, node, compiler));
+    return items && { span, items };
+  }
   const items = compiler.value(node, "text");
   if (items.kind === "literal") {
     compiler.build.refuse(

@@ -1,7 +1,7 @@
 /** From files and folders to the plans of their rondos. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Failure, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
+import { distinctFailures, type Failure, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
 import { causeOf } from "../base/files.ts";
 import { fileIdentity, type LoadOptions, loadPlan } from "./load.ts";
 import type { RootPlan } from "./plan.ts";
@@ -82,7 +82,13 @@ export async function loadRondos(paths: readonly string[], options: LoadOptions 
   const byAny = includedBy(loaded);
   const motifs = includedBy(loaded.filter(({ named, identity }) => named || !byAny.has(identity)));
   const rondos = loaded.filter(({ named, identity }) => named || !motifs.has(identity));
-  const failures = new Map(rondos.flatMap((each) => each.failures).map((each) => [JSON.stringify(each), each]));
-  if (failures.size > 0) throw new OcarinaError([...failures.values()]);
+  const failures = distinctFailures(rondos.flatMap((each) => each.failures));
+  if (failures.length > 0) throw new OcarinaError(failures);
+  for (const { path, plan, named, identity } of loaded) {
+    if (named || !motifs.has(identity) || !plan?.servers.size) continue;
+    rondos[0].plan!.warnings.push(
+      `${path} has a server of its own, but is left out as another's motif: name it, or move it into a folder named motifs`,
+    );
+  }
   return rondos.map(({ plan }) => plan!);
 }

@@ -1,8 +1,8 @@
 /** From a path to a plan. Every mistake in the file and its motifs is found, together, before anything runs. */
 import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
-import { type Failure, mistake, OcarinaError } from "../base/errors.ts";
-import { readSource } from "../base/files.ts";
+import { distinctFailures, type Failure, mistake, OcarinaError } from "../base/errors.ts";
+import { MIB, readSource } from "../base/files.ts";
 import type { Source } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { templatesIn } from "../expr/template_value.ts";
@@ -103,14 +103,15 @@ function replaceServers(plan: Plan, options: LoadOptions): void {
   plan.servers = servers;
 }
 
-function inOrder(problems: Failure[]): Failure[] {
+/** The mistakes in the order of their files and lines, and no more than can be shown. */
+function firstInOrder(problems: Failure[]): Failure[] {
   const files = [...new Set(problems.map(({ at }) => at?.file))];
-  const distinct = new Map(
-    problems.map((each) => [`${each.at?.file}:${each.at?.line}:${each.at?.column}:${each.message}`, each]),
-  );
-  return [...distinct.values()].sort(({ at: a }, { at: b }) =>
+  const sorted = distinctFailures(problems).sort(({ at: a }, { at: b }) =>
     files.indexOf(a?.file) - files.indexOf(b?.file) || (a && b ? a.line - b.line || a.column - b.column : 0)
   );
+  // Each one's whole line gets masked, and a generated rondo may be one line.
+  let room = 16 * MIB;
+  return sorted.slice(0, 1000).filter(({ at }, index) => (room -= at?.sourceLine.length ?? 0) > 0 || index === 0);
 }
 
 /** Compiles a rondo that is in memory. Throws all its mistakes. */
@@ -124,7 +125,7 @@ export async function compilePlan(source: Source, options: LoadOptions = {}): Pr
     checkMotifs(plan, build);
     if (!loader.damaged && !(options.serverless && plan.servers.size === 0)) checkServers(plan, build);
   }
-  if (!plan || build.problems.length > 0) throw new OcarinaError(inOrder(build.problems));
+  if (!plan || build.problems.length > 0) throw new OcarinaError(firstInOrder(build.problems));
   warnOfSlips(plan, build);
   const motifs = [...loader.files.values()].filter((each): each is Plan => each !== undefined && each !== plan);
   return Object.assign(plan, { motifs, capabilities: build.capabilities, warnings: [...new Set(build.warnings)] });

@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import * as fc from "fast-check";
 import { fuzz } from "../../tests/support/fuzz.ts";
+import { folder } from "../../tests/support/ocarina.ts";
 import { OcarinaError } from "../base/errors.ts";
+import { loadRondos } from "./find_rondos.ts";
 import { compilePlan } from "./load.ts";
 import { followVariables } from "./variable_flow.ts";
 
@@ -26,6 +28,35 @@ const PIECES = [
   "constructor",
   ".inf",
 ];
+
+const compile = (text: string) => compilePlan({ path: join(GOLDEN, "inline.yaml"), text });
+const call = (fields: string) => compile(`rondo: [{run: [x], ${fields}}]`);
+
+Deno.test("a check or a snapshot rule that would check nothing is refused or warned of", async () => {
+  await assert.rejects(call('expect: {not_contains: [a, ""]}'), /an item of not_contains is empty/);
+  await assert.rejects(call("snapshot: {ignore: [a..b]}"), /^Error: bad path "a..b": a part of it is empty$/);
+  await assert.rejects(call("snapshot: {ignore: .}"), /would leave out everything/);
+  const { warnings } = await call('echo: v, expect: {equals: "{{v}}", contains: ["{{v}}", "{{v}}!"]}');
+  assert.deepEqual(warnings.map((text) => /(\w+) always holds/.exec(text)?.[1]), ["equals", "contains"]);
+  assert.deepEqual((await call("snapshot: true")).steps[0].action.snapshot, { ignore: [], mask: [] });
+});
+
+Deno.test("a whole number goes out as an integer, up to the size of a double", async () => {
+  const { steps } = await compile("server: x\nrondo: [{tool: t, args: {a: [1.2e+3, 1e308, 1e309]}}]");
+  assert.equal(JSON.stringify(steps[0].action.target.args.value.a), `[1200,1${"0".repeat(308)},1e309]`);
+});
+
+Deno.test("a folder's file that has a server and is played only as a motif gets a warning", async () => {
+  using dir = folder({
+    "a.yaml": "server: x\nrondo: [{motif: b.yaml}, {motif: c.yaml}]",
+    "b.yaml": "server: y\nrondo: [{tool: t}]",
+    "c.yaml": "rondo: [{sleep: 0}]",
+  });
+  const warnings = async (...more: string[]) =>
+    (await loadRondos([dir.path, ...more])).flatMap((plan) => plan.warnings);
+  assert.deepEqual((await warnings()).map((text) => /(\w+\.yaml) has a server/.exec(text)?.[1]), ["b.yaml"]);
+  assert.deepEqual(await warnings(join(dir.path, "b.yaml")), []);
+});
 
 Deno.test("a damaged rondo gives a plan or located mistakes, and nothing else", async () => {
   const piece = fc.oneof(fc.constantFrom(...PIECES), fc.nat());

@@ -1,4 +1,5 @@
 /** Checks that need the whole plan and no server. */
+import type { Span } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { isWhole } from "../expr/template.ts";
 import type { Build } from "./compiler.ts";
@@ -13,11 +14,10 @@ export const MAX_MOTIF_DEPTH = 20;
 export const TOO_MANY_MOTIFS = `motifs are nested deeper than the limit of ${MAX_MOTIF_DEPTH}`;
 
 /** The motif steps among these that no `when` guards. */
-function unguardedMotifs(steps: readonly Step[]): Step[] {
-  return steps.filter((step) => !step.when).flatMap((step) => {
-    const { action } = step;
+function unguardedMotifs(steps: readonly Step[]): { plan: Plan; span: Span }[] {
+  return steps.filter((step) => !step.when).flatMap(({ action, span }) => {
     if (action.kind === "block") return unguardedMotifs([...action.block, ...action.rescue, ...action.always]);
-    return action.kind === "motif" ? [step] : [];
+    return action.kind === "motif" ? [{ plan: action.plan, span }] : [];
   });
 }
 
@@ -26,15 +26,10 @@ export function checkMotifs(root: Plan, build: Build): void {
   const state = new Map<Plan, "open" | "done">();
   const enter = (plan: Plan): void => {
     state.set(plan, "open");
-    for (const { action, span } of unguardedMotifs(plan.steps)) {
-      if (action.kind !== "motif") continue;
-      if (!state.has(action.plan)) enter(action.plan);
-      else if (state.get(action.plan) === "open") {
-        build.refuse(
-          span,
-          `${action.plan.source.path} includes itself with no when on the way`,
-          "add a when that ends it",
-        );
+    for (const { plan: motif, span } of unguardedMotifs(plan.steps)) {
+      if (!state.has(motif)) enter(motif);
+      else if (state.get(motif) === "open") {
+        build.refuse(span, `${motif.source.path} includes itself with no when on the way`, "add a when that ends it");
       }
     }
     state.set(plan, "done");

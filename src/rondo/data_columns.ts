@@ -92,3 +92,16 @@ export function unreadColumns(path: string, columns: readonly string[], wanted: 
     hint: typo ?? "name the columns after the rondo's variables, which it reads as {{name}}",
   });
 }
+
+/** Warns of unread columns where the variables `unfilled` get nothing from the file, since one may be meant for the other. */
+export function columnWarnings(unread: readonly string[], unfilled: readonly string[]): string[] {
+  const hints = unread.flatMap((column) => {
+    const near = closest(column, unfilled);
+    return near === undefined ? [] : `nothing reads the column "${column}"; did you mean "${near}"?`;
+  });
+  if (hints.length > 0 || unread.length === 0 || unfilled.length === 0) return hints;
+  const [columns, names] = [unread, unfilled].map((list) =>
+    list.slice(0, 10).join(", ") + (list.length > 10 ? ", …" : "")
+  );
+  return [`nothing reads ${unread.length > 1 ? "the columns" : "the column"} ${columns}, and no column gives ${names}`];
+}

@@ -8,21 +8,21 @@ import { type ColumnMatcher, misspeltColumn } from "./data_columns.ts";
 
 const SHAPE = 'a data file holds [{"name": …}, …], or one such object on each line';
 
-/** Where the object at `start` ends, and its keys as they are spelt, repeated ones included. */
-function scanObject(text: string, start: number): { end: number; keys: string[] } {
+/** Where the object at `start` ends, how deep it nests, and its keys as they are spelt, repeated ones included. */
+function scanObject(text: string, start: number): { end: number; keys: string[]; deepest: number } {
   const keys: string[] = [];
-  let [at, depth, string] = [start, 0, ""];
+  let [at, depth, deepest, string] = [start, 0, 0, ""];
   do {
     const char = text[at];
     if (char === '"') {
       const open = at++;
       while (at < text.length && text[at] !== '"') at += text[at] === "\\" ? 2 : 1;
       string = text.slice(open, at + 1);
-    } else if (char === "{" || char === "[") depth++;
+    } else if (char === "{" || char === "[") deepest = Math.max(deepest, ++depth);
     else if (char === "}" || char === "]") depth--;
     else if (char === ":" && depth === 1) keys.push(string);
   } while (++at < text.length && depth > 0);
-  return { end: at, keys };
+  return { end: at, keys, deepest };
 }
 
 /** The rows that have the same keys: those keys, the variable for each, and the first such row. */
@@ -58,7 +58,8 @@ export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
         hint: SHAPE,
       });
     }
-    const { end, keys } = scanObject(text, start);
+    const { end, keys, deepest } = scanObject(text, start);
+    if (deepest > 1000) throw mistake("this row nests deeper than the limit of 1000 levels", { span: spanAt(start) });
     const row = tryParseJson(text.slice(start, end)) as JsonObject | undefined;
     if (!row) {
       throw mistake("this row is not valid JSON", {

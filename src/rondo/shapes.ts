@@ -74,9 +74,11 @@ export class ShapeChecker {
     }
     if (shape === "step") return this.#step(node);
     if (typeof shape === "object" && "fields" in shape) return this.fields(node, shape.fields, what);
+    const { map } = shape as { map: Shape };
+    if (map === "any") return node;
     const entries = new Map<string, Entry>();
     for (const [name, entry] of node.entries) {
-      const value = this.check(entry.value, (shape as { map: Shape }).map, `"${name}" in ${what}`);
+      const value = this.check(entry.value, map, `"${name}" in ${what}`);
       if (value) entries.set(name, { ...entry, value });
     }
     return { ...node, entries };
@@ -118,7 +120,10 @@ export class ShapeChecker {
         ? undefined
         : this.#refuse(node, `${what} needs "${name}"`, fields[name].doc);
     }
-    return { ...node, entries, damaged: this.problems.length > before };
+    const damaged = this.problems.length > before;
+    const isSame = !damaged && entries.size === node.entries.size &&
+      [...entries].every(([name, entry]) => node.entries.get(name) === entry);
+    return isSame ? node : { ...node, entries, damaged };
   }
 
   #unknown(entry: Entry, fields: Fields, what: string): void {

@@ -85,7 +85,9 @@ class TreeBuilder {
   }
 
   #node(depth: number): Node {
-    const event = this.events[this.#next++];
+    const event = this.events[this.#next];
+    // The events of a large file take as much memory as its tree.
+    this.events[this.#next++] = this.events[0];
     if (event.type === EVENT_ID.ALIAS) return this.#alias(event.anchorStart, event.anchorEnd, depth);
     if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) throw new Error("YAML events out of order");
     const [sizeBefore, deepestBefore] = [this.#size, this.#deepest];
@@ -94,7 +96,7 @@ class TreeBuilder {
       const hint = 'the only tag is !raw; quote a value that starts with "!"';
       this.#note(mistake(`unknown tag ${tag}`, { span: this.#span(event.tagStart, event.tagEnd), hint }));
     }
-    this.#deepest = depth;
+    this.#deepest = event.type === EVENT_ID.SCALAR ? depth : depth + 1;
     if (event.type !== EVENT_ID.SCALAR && depth >= MAX_DEPTH) {
       throw mistake(TOO_DEEP, { span: this.#span(event.start, event.start + 1) });
     }
@@ -182,14 +184,10 @@ class TreeBuilder {
       else if (entries.has(key.text)) {
         const hint = `the first is on line ${lineOf(entries.get(key.text)!)}`;
         this.#note(mistake(`the key "${key.text}" is given twice`, { span: key, hint }));
-      } else {entries.set(key.text, {
-          source,
-          start: key.start,
-          end: key.end,
-          name: key.text,
-          value,
-          valueEnd: this.#cursor,
-        });}
+      } else {
+        const { start, end, text: name } = key;
+        entries.set(name, { source, start, end, name, value, valueEnd: this.#cursor });
+      }
     }
     for (const merged of merges) {
       if (merged.kind !== "map") this.#note(mistake("<< merges a map or a list of maps", { span: merged }));
@@ -199,16 +197,8 @@ class TreeBuilder {
     const end = this.#close(bracketed);
     // An unquoted template goes on as the text that was meant, so that it costs one message and no more.
     if (template) {
-      return {
-        kind: "scalar",
-        source,
-        start,
-        end,
-        aliased: false,
-        text: source.text.slice(start, end),
-        plain: false,
-        raw: true,
-      };
+      const text = source.text.slice(start, end);
+      return { kind: "scalar", source, start, end, aliased: false, text, plain: false, raw: true };
     }
     return { kind: "map", source, start, end, aliased: false, entries, flow, lastEnd };
   }
