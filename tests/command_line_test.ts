@@ -55,3 +55,16 @@ Deno.test("an address without its scheme gets the URL to write", async () => {
     assert.ok(result.stderr.includes(`write http://${address}`));
   }
 });
+
+Deno.test("a gate behind a server's command is a mistake, and other flags there go to the server", async () => {
+  using dir = folder();
+  const server = ["sh", "-c", 'echo "$0" >seen'];
+  const gate = await dir.ocarina(["check", "--report", "json=r.json", ...server, "--strict"]);
+  assertExit(gate, 2);
+  assert.match(gate.stderr, /--strict follows the server's command/);
+  assert.equal(JSON.parse(dir.read("r.json")).ok, false);
+  assert.match((await dir.ocarina(["hum", ...server, "--json"])).stderr, /^warning: --json follows/);
+  assert.equal(dir.read("seen"), "--json\n");
+  assertExit(await dir.ocarina(["check", "--", ...server, "--strict"]), 3);
+  assert.equal(dir.read("seen"), "--strict\n");
+});

@@ -4,7 +4,7 @@ import { readSource } from "../base/files.ts";
 import { lineOf } from "../base/source.ts";
 
 const ENTRY =
-  /[ \t]*(?:(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=(?:[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)')|(?![ \t]*["'])((?:[^\s#]|(?<![ \t])#|[ \t]+(?=[^\s#]))*)))?[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|$)/y;
+  /[ \t]*(?![ \t])(?:(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=(?:[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)')|(?![ \t]*["'])((?:[^\s#]|(?<![ \t])#|[ \t]+(?=[^\s#]))*)))?[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|$)/y;
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
 /** Reads `NAME=value` lines, with comments, `export` and quotes. Nothing in a value is expanded. */

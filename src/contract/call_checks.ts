@@ -1,7 +1,8 @@
 /** Holds one call against what its server offers. */
 import { EXIT, failure, type FailureDetails } from "../base/errors.ts";
-import { isObject, sortedJson } from "../base/json.ts";
-import { closest, didYouMean } from "../base/suggest.ts";
+import { isObject, type Json, type JsonObject, sortedJson } from "../base/json.ts";
+import { didYouMean } from "../base/suggest.ts";
+import { type NearMiss, nearMissOf } from "../engine/near_miss.ts";
 import { constantOf } from "../expr/template.ts";
 import { type Catalog, LISTS } from "../mcp/catalog.ts";
 import { promptSchema } from "../mcp/schema_prompt.ts";
@@ -88,10 +89,33 @@ function missing(
     hint,
   });
   // A server may serve resources that it does not list, and a step may mean to ask for what is not there.
-  if (isResource) return call.expectsError ? undefined : findings.warn(found);
-  if (!call.expectsError) findings.error(found);
-  else if (closest(name, names()) === undefined) findings.warn(found);
-  else findings.slip(found);
+  if (isResource ? !call.expectsError : call.expectsError) findings.warn(found);
+  else if (!isResource) findings.error(found);
+}
+
+const schemaOf = (kind: "tool" | "prompt", definition: JsonObject): Json | undefined =>
+  kind === "tool" ? definition.inputSchema : promptSchema(definition.arguments);
+
+/** The misspelling that would earn a step the error that it expects. One that looks at the error's text knows better. */
+function nearMiss(
+  { step: { action }, target: { kind }, name, args }: PlannedCall,
+  catalog: Catalog,
+): NearMiss | undefined {
+  if (action.kind !== "call" || (kind !== "tool" && kind !== "prompt")) return undefined;
+  const { checks = [], outcome } = action.expect ?? {};
+  if (action.baseline || checks.length > 0 || (outcome?.error && outcome.error.contains.length > 0)) return undefined;
+  const given = args?.kind === "map"
+    ? Object.fromEntries(args.entries.map(([key]) => [key, null]))
+    : args?.kind === "literal"
+    ? args.value
+    : {};
+  return nearMissOf(
+    kind,
+    name!,
+    isObject(given) ? given : {},
+    catalog[`${kind}s`],
+    (each) => viewOf(schemaOf(kind, each)),
+  );
 }
 
 /** Checks that a call's target exists, and that its arguments fit. */
@@ -108,6 +132,8 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
       }),
     );
   }
+  const miss = call.expectsError ? nearMiss(call, catalog) : undefined;
+  if (miss) return findings.slip(failure(EXIT.failed, miss.message, { span, hint: `did you mean "${miss.meant}"?` }));
   if (!item) return missing(call, kind, catalog, { span }, checking);
   if (target.kind === "complete" && target.of === "prompt" && !call.expectsError) {
     const [argument, names] = [
@@ -119,9 +145,7 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
     return findings.error(failure(EXIT.failed, `the prompt "${name}" has no argument "${argument}"`, details));
   }
   if (call.expectsError || (target.kind !== "tool" && target.kind !== "prompt")) return;
-  const definition = catalog[kind].get(name)!;
-  const schema = target.kind === "tool" ? definition.inputSchema : promptSchema(definition.arguments);
-  const { misfits, unknown } = await checkArguments(schema, call.args);
+  const { misfits, unknown } = await checkArguments(schemaOf(target.kind, catalog[kind].get(name)!), call.args);
   if (!call.dormant) checking.unknown += unknown;
   for (const { kind, argument, message, hint, actual } of misfits) {
     const at = argument === undefined ? undefined : target.argSpans.get(argument);

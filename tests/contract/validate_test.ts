@@ -236,8 +236,15 @@ Deno.test("what loading warns of is shown once, counted, and in the JSON", async
 });
 
 Deno.test("--strict fails on a misspelt tool that is expected to fail, and not on one that is meant to be unknown", async () => {
-  for (const [tool, code] of [["find_book", 1], ["no_such_tool", 0]]) {
-    using dir = library({ "r.yaml": rondo(`  - {tool: ${tool}, expect: {is_error: true}}`) });
+  for (
+    const [step, code] of [
+      ["tool: find_book", 1],
+      ["tool: find_books, args: {qeury: ab}", 1],
+      ["tool: no_such_tool", 0],
+      ["tool: find_book, result: [{type: text, text: unknown}]", 0],
+    ]
+  ) {
+    using dir = library({ "r.yaml": rondo(`  - {${step}, expect: {is_error: true}}`) });
     await dir.expect(code, ["validate", "--strict", "r.yaml"]);
   }
 });
