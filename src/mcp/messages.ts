@@ -61,6 +61,11 @@ export function serverName(spec: ServerSpec): string {
   return spec.name && spec.name !== "default" ? `the server "${spec.name}"` : "the server";
 }
 
+/** Whether a value can be a request's id, or a progress token. */
+export function isId(id: Json | undefined): boolean {
+  return typeof id === "string" || isNumber(id);
+}
+
 /** What a server's message is meant as. Anything else, such as a line of a log in JSON, gives `undefined`. */
 export function kindOf(message: Json | undefined): "reply" | "question" | "notification" | undefined {
   if (!isObject(message)) return undefined;
@@ -71,7 +76,8 @@ export function kindOf(message: Json | undefined): "reply" | "question" | "notif
     return jsonrpc !== undefined || looksLikeReply ? "reply" : undefined;
   }
   if (jsonrpc === undefined || typeof method !== "string") return undefined;
-  return id === undefined || id === null ? "notification" : "question";
+  if (id === undefined || id === null) return "notification";
+  return isId(id) ? "question" : undefined;
 }
 
 /** The number that a reply's id spells, or `NaN`. Our ids are numbers, and some servers send them back as text. */

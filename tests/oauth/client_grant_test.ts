@@ -108,6 +108,7 @@ Deno.test("each fault of an authorization server is exit 3, in its own words", a
   assertSays(await play({ client_secret: "not-the-secret" }), 3, "invalid_client (client authentication failed)");
   const answers: [string, number, string, string][] = [
     ["/token", 503, "<h1>down</h1>", "<h1>down</h1>"],
+    ["/token", 500, "x".repeat(390) + at.ci.client_secret, "x***"],
     ["/token", 200, "access_token=in-a-form", "without a JSON object"],
     ["/token", 200, '{"token_type":"Bearer"}', "access_token"],
     ["/token", 200, '{"access_token":"two\\nlines","token_type":"Bearer"}', "no HTTP header can carry"],

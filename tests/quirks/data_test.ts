@@ -91,3 +91,11 @@ Deno.test("a secret that is one of our own words leaves a report's structure alo
   assert.equal(report.failed, 1);
   assert.equal(report.steps[0].status, "failed");
 });
+
+Deno.test("a secret is masked before it is cut, in a stray id and in a line that never ends", async () => {
+  const script = `read -r _; echo '{"jsonrpc":"2.0","id":"${"x".repeat(30)}'$API_TOKEN'"}'
+    printf '${"y".repeat(190)}%s' $API_TOKEN; cat > /dev/null`;
+  const server = { command: "sh", args: ["-c", script], startup_timeout: "2s" };
+  const { text } = await play(3, server, [{ discover: true }], [], { env: { API_TOKEN: "zqx".repeat(10) } });
+  assert.doesNotMatch(text, /zqx/);
+});

@@ -34,6 +34,8 @@ const frames = fc.record({ message: fc.constantFrom(...MESSAGES), damages, batch
     return { message, text: end < 100 ? text.slice(0, end) : text };
   });
 
+const PROGRESS = /^\{"jsonrpc":"2.0","method":"notifications\/progress"/;
+
 function isOwedAnswer(text: string) {
   try {
     return [JSON.parse(text)].flat().some((each) => each?.method !== undefined && each.id !== undefined);
@@ -60,6 +62,7 @@ Deno.test("any frame on stdio", async () => {
       client.send({ id: "last", method: "ping" });
       for (let pinged = false, owed = isOwedAnswer(text); !pinged || owed;) {
         const { value } = await lines.next();
+        if (PROGRESS.test(value)) continue;
         assertSound(value);
         if (value.includes('"id":"last"')) pinged = true;
         else owed = false;
@@ -91,7 +94,7 @@ Deno.test("any body and headers over HTTP", async () => {
         : { "mcp-session-id": opened.headers.get("mcp-session-id") };
       const response = await post(text, { ...usual, ...others }), body = await response.text();
       assert.ok(response.status < 500, body);
-      if (body || isOwedAnswer(text)) assertSound(body);
+      if (body || isOwedAnswer(text)) assertSound(body.split(/^data: /m).at(-1)!);
     }),
     fuzzRuns(300),
   );

@@ -54,11 +54,12 @@ Deno.test("a bad request costs that request, and the session goes on", async () 
   const { url } = server, call = frame("tools/call", { name: "local" });
   const session = { "mcp-session-id": (await send(url, OPEN)).headers["mcp-session-id"] };
   using slow = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(url).port) });
-  await slow.write(
-    Buffer.from(
-      "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{",
-    ),
-  );
+  const unfinished =
+    "POST /mcp HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 99\r\n\r\n{";
+  await slow.write(Buffer.from(unfinished));
+  const hungUp = await Deno.connect({ hostname: "127.0.0.1", port: Number(new URL(url).port) });
+  await hungUp.write(Buffer.from(unfinished));
+  hungUp.close();
   const huge = frame("tools/call", { name: "local", arguments: { text: "x".repeat(16 * 2 ** 20) } });
   for (const body of [huge, new Blob([huge]).stream()]) {
     const response = await fetch(url, { method: "POST", headers: JSON_POST, body });

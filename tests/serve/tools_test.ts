@@ -1,5 +1,6 @@
 /** A rondo as a tool: its arguments, its result and its hints. */
 import assert from "node:assert/strict";
+import { stdio } from "../quirks/support.ts";
 import { bareClient, hello, type Loose, textIn } from "../support/clients.ts";
 import { assertExit, OCARINA, run } from "../support/ocarina.ts";
 import { labServer, LOCAL, SAY, tools } from "./support.ts";
@@ -184,4 +185,24 @@ return: said
   assert.match(textIn(await client.call("short", { N: "two" })), /no argument "N"; did you mean "n"/);
   assert.match(textIn(await client.call("short", { di: "two" })), /no argument "di"; did you mean "id"/);
   assert.equal(textIn(await client.call("short", { m: "two" })), "one");
+});
+
+Deno.test("a call's own secret is masked in its progress, warnings, step names and JSON result", async () => {
+  const head = 'params: [{name: pin}]\nsecrets: ["{{pin}}"]\n';
+  using dir = tools({
+    json: `${head}keys: {out: '{"pin": {{pin}}, "n": 1}'}\nrondo: [{assert: "true"}]\nreturn: out`,
+    named: `${head}rondo: [{name: "try {{pin}}", assert: "false"}]`,
+    warns: `${head}server: ${JSON.stringify(stdio())}\nrondo: [{tool: refs, args: {countZ: 1}}]`,
+  });
+  await using client = bareClient(["serve", "tools"], dir.here);
+  await client.open();
+  const call = async (name: string, pin: string) =>
+    (await client.request("tools/call", { name, arguments: { pin }, _meta: { progressToken: "p" } })).result;
+  assert.deepEqual((await call("json", "7731")).structuredContent, { pin: "***", n: 1 });
+  assert.match(textIn(await call("named", "7731")), /^step "try \*\*\*" failed/);
+  await call("warns", "Z");
+  const { stdout, stderr, text } = await client.end();
+  assert.match(stdout, /"message":"try \*\*\*: failed"/);
+  for (const stream of [stdout, stderr]) assert.match(stream, /no argument \\?"count\*\*\*/);
+  assert.doesNotMatch(text, /7731|countZ/);
 });

@@ -1,7 +1,7 @@
 /** One client's side of a hosted server: its terms, its running requests, and the questions that it owes an answer. */
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { CODE, META, STATELESS } from "../messages.ts";
+import { CODE, isId, META, STATELESS } from "../messages.ts";
 import type { ServerMessage } from "../types.ts";
 import { unlessAborted } from "../waiting.ts";
 import {
@@ -15,7 +15,7 @@ import {
   statelessTerms,
   type Terms,
 } from "./eras.ts";
-import { errorReply, FAULT, type Incoming, isId, RpcFault, type Service } from "./service.ts";
+import { errorReply, FAULT, type Incoming, RpcFault, type Service } from "./service.ts";
 
 /** Sends a message that belongs to a request, before its reply. */
 export type Send = (message: JsonObject) => void;

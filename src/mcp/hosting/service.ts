@@ -1,7 +1,7 @@
 /** What `serve` and `mock` give to be hosted. Hosting hides the revision and the transport from them. */
-import { isNumber, isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { Mark } from "../http/mirrored_headers.ts";
-import { DEEPEST, isTooDeep } from "../messages.ts";
+import { DEEPEST, isId, isTooDeep } from "../messages.ts";
 import type { Revision, RpcError, ServerMessage } from "../types.ts";
 
 /** The JSON-RPC error codes that only a server gives. */
@@ -12,11 +12,6 @@ export class RpcFault extends Error {
   constructor(readonly code: number, message: string, readonly data?: Json) {
     super(message);
   }
-}
-
-/** Whether a value can be a request's id, or a progress token. */
-export function isId(id: Json | undefined): boolean {
-  return typeof id === "string" || isNumber(id);
 }
 
 /** The reply that carries an error. */

@@ -1,7 +1,7 @@
 /** The Streamable HTTP transport, with sessions (2025) and without (2026-07-28). */
 import { failed, type OcarinaError } from "../../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
-import { idNumber, isReplyTo, META } from "../messages.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { idNumber, isId, isReplyTo, META } from "../messages.ts";
 import type { TransportEvents } from "../transport.ts";
 import { within } from "../waiting.ts";
 import { discard, type Endpoint, mediaType } from "./endpoint.ts";
@@ -24,7 +24,7 @@ interface Exchange {
   linger?: ReturnType<typeof setTimeout>;
 }
 
-const keyOf = (id: Json | undefined): string => typeof id === "object" && !isNumber(id) ? "" : String(id);
+const keyOf = (id: Json | undefined): string => isId(id) ? String(id) : "";
 
 /** A connection over Streamable HTTP, which becomes one over HTTP+SSE where the server has only that. */
 export class StreamableChannel implements Channel {

@@ -15,7 +15,7 @@ export interface Callback {
 }
 
 /** Reads a redirect URI that the user gave. */
-export function parseRedirect(text: string): URL {
+function parseRedirect(text: string): URL {
   const url = URL.parse(text);
   if (url?.protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname)) return url;
   throw mistake(`the redirect URI "${text}" is not an http URL on loopback`, {
