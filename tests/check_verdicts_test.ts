@@ -54,7 +54,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
   ["bad-params-code", "warn: -32020", on("tools/call", error(-32020))],
   ["tools-list", "fail: has no list", on("tools/list", result({ tools: null }))],
   ["tools-unique", "not_applicable", listing("tools", { name: 1 })],
-  ["paging-ends", "warn: after 200 pages", on("tools/list", ({ id }) => result({ tools: [], nextCursor: `${id}` }))],
+  ["paging-ends", "warn: after 1000 pages", on("tools/list", ({ id }) => result({ tools: [], nextCursor: `${id}` }))],
   [
     "templates-list",
     "fail: -32601",

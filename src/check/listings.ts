@@ -4,7 +4,7 @@ import { CODE } from "../mcp/messages.ts";
 import { Broken, codeOf, type Evidence, type Exchange, got, objectsIn } from "./exchange.ts";
 import { declares, type Probe } from "./probe.ts";
 
-const MOST_PAGES = 200;
+const MOST_PAGES = 1000;
 
 /** How many items of a list are called or read. */
 const MOST_TRIED = 50;

@@ -89,7 +89,12 @@ export const LISTING: Check[] = [
     run: async (probe) =>
       (await pagedLists(probe)).map(({ name, pages, endless }) => {
         const evidence = pages.at(-1)!, { method } = LISTS[name];
-        if (endless === "limit") return { evidence, doubt: `${method} had not ended after ${pages.length} pages` };
+        if (endless === "limit") {
+          return {
+            evidence,
+            doubt: `${method} had not ended after ${pages.length} pages, and the rest of it was not checked`,
+          };
+        }
         return seen(evidence, endless && `${method} gave a cursor that it had given before, so it never ends`);
       }),
   },
