@@ -42,6 +42,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { name: "a" } })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { version: "1" } })],
   ["ping", "pass", on("ping", result({ _meta: {} }))],
+  ["ping", "fail: nests deeper", on("ping", result({ _meta: JSON.parse("[".repeat(1001) + "]".repeat(1001)) }))],
   ["version-negotiation", "pass", negotiating(error(-32602))],
   ["version-negotiation", "pass", negotiating(error(-32022))],
   ["version-negotiation", "fail: error -32603", negotiating(error(-32603))],

@@ -34,7 +34,7 @@ export async function openChannel(spec: ServerSpec, options: ConnectOptions, tra
 
   const transport = await openTransport(spec, options, {
     frame(text, value): void {
-      const flood = gone ?? flooded(text);
+      const flood = gone ?? flooded(text, value);
       if (flood) return closed(flood);
       for (const { value: message, during } of receive(transcript, text, value, exchangeOf)) {
         const answer = answerTo(message);

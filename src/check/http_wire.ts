@@ -64,13 +64,13 @@ class HttpWire implements Wire {
     if (session && message.method === "initialize") this.#sessions.set(session, { [SESSION]: session });
     if (verb === "DELETE") this.#sessions.delete(sending.headers?.[SESSION] ?? "");
     const take = (text: string): void => {
-      const flood = this.#flooded(text);
+      const json = tryParseJson(text), flood = this.#flooded(text, json);
       if (flood) {
         done.abort();
         throw flood;
       }
       this.#trace("received", text);
-      for (const { value } of receive(this.transcript, text, tryParseJson(text), () => exchange)) {
+      for (const { value } of receive(this.transcript, text, json, () => exchange)) {
         const answer = answerTo(value);
         if (answer) this.#post(answer, headers, outer);
       }

@@ -1,5 +1,5 @@
 /** Runs one check, and says how it went. */
-import { failed, type Failure, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
+import { type Failure, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
 import { cut } from "../base/text.ts";
 import { type Check, levelOf, type Observation } from "./check.ts";
 import { Broken } from "./exchange.ts";
@@ -72,11 +72,8 @@ export async function judge(check: Check, probe: Probe, charged: Map<unknown, st
       const observation = { evidence: error.evidence, fault: error.message };
       return { ...found(check, probe, [observation], true, error.notes), brokeDown: true };
     }
-    const known = error instanceof RangeError
-      ? failed("a message nests too deeply, or is too large, to be checked")
-      : error;
-    const [first] = failuresOf(known),
-      message = `${known instanceof OcarinaError ? "not tried: " : ""}${first.message}`;
+    const [first] = failuresOf(error),
+      message = `${error instanceof OcarinaError ? "not tried: " : ""}${first.message}`;
     // Exit 1 is for what the server did wrong, and only that may be in a baseline.
     const failures: Failure[] = [{ ...first, message, exit: first.exit === 2 ? 2 : 3 }];
     return { status: "fail", message, failures, findings: [], frames: [] };

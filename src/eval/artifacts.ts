@@ -2,8 +2,9 @@
 import { join } from "node:path";
 import { writeAtomically } from "../base/atomic_write.ts";
 import { failed } from "../base/errors.ts";
-import { type Json, type JsonObject, tryParseJson } from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
 import type { Redactor } from "../base/redactor.ts";
+import { readableJson } from "./readable_json.ts";
 import type { Attempt } from "./transcript.ts";
 
 const FORMAT_VERSION = 1;
@@ -44,7 +45,7 @@ export function writeArtifact(folder: string, attempt: Attempt, runtime: JsonObj
     tool_definitions: mask(attempt.functions),
     messages: mask(attempt.messages),
     model_responses: mask(attempt.responses),
-    mcp_trace: attempt.frames.map(({ direction, text }) => ({ direction, message: mask(tryParseJson(text) ?? text) })),
+    mcp_trace: attempt.frames.map(({ direction, text }) => ({ direction, message: mask(readableJson(text) ?? text) })),
   };
   const path = artifactPath(folder, question.slug, attempt.run);
   writeScanned(path, JSON.stringify(artifact, null, 2) + "\n", redactor);

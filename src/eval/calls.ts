@@ -1,12 +1,13 @@
 /** Answers one call of the model's: by the server, or with a plain error where it must not get there. */
 import { EXIT, failuresOf } from "../base/errors.ts";
-import { isObject, type JsonObject, tryParseJson } from "../base/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import { isErrorResult, joined, resourceBlocks, toolOutput } from "../engine/output.ts";
 import { schemaViolations } from "../mcp/schema_validate.ts";
 import type { RequestOptions, RpcError, Session } from "../mcp/types.ts";
 import type { RequestedCall } from "./chat.ts";
 import type { Callable } from "./offer.ts";
 import type { CallPattern } from "./question.ts";
+import { readableJson } from "./readable_json.ts";
 import { type Call, matches, type Transcript } from "./transcript.ts";
 
 /** Where a call is made. */
@@ -67,7 +68,7 @@ export async function makeCall(requested: RequestedCall, context: CallContext): 
   // The server's instructions and descriptions know a tool by its own name, and a model may follow them.
   const callable = callables.find(({ functionName }) => functionName === requested.name) ??
     callables.find(({ name }) => name === requested.name);
-  const args = requested.argumentsText.trim() === "" ? {} : tryParseJson(requested.argumentsText);
+  const args = requested.argumentsText.trim() === "" ? {} : readableJson(requested.argumentsText);
   const call: Call = {
     turn: transcript.turns,
     name: callable?.name ?? requested.name,

@@ -1,6 +1,6 @@
 /** The loop: one question, put to a model that has only the server's tools. */
 import { failed, OcarinaError } from "../base/errors.ts";
-import { isObject, type JsonObject, tryParseJson } from "../base/json.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
 import type { Session } from "../mcp/types.ts";
 import { makeCall } from "./calls.ts";
@@ -9,6 +9,7 @@ import { assertMayFit, assertReadWhole } from "./context.ts";
 import { finalAnswer } from "./final_answer.ts";
 import { callablesOf, functionsOf, hasResources } from "./offer.ts";
 import type { Question } from "./question.ts";
+import { readableJson } from "./readable_json.ts";
 import type { Transcript } from "./transcript.ts";
 
 /** The same for every question, model and server. */
@@ -36,7 +37,7 @@ function echoOf({ message, calls }: Turn): JsonObject {
     ...raw,
     id,
     type: "function",
-    function: { name, arguments: isObject(tryParseJson(argumentsText)) ? argumentsText : "{}" },
+    function: { name, arguments: isObject(readableJson(argumentsText)) ? argumentsText : "{}" },
   }));
   return { content: null, ...Object.fromEntries(fields), role: "assistant", ...calls.length && { tool_calls: echoed } };
 }

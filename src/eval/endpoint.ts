@@ -3,10 +3,11 @@ import { formatDuration } from "../base/duration.ts";
 import { OcarinaError, unreachable } from "../base/errors.ts";
 import { MIB } from "../base/files.ts";
 import type { Host } from "../base/host.ts";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { bodyText } from "../mcp/http/body.ts";
 import { fetchSettings } from "../mcp/http/fetch_settings.ts";
 import { networkFault } from "../mcp/http/network_error.ts";
+import { readableJson } from "./readable_json.ts";
 
 /** Where the model is. */
 export interface Endpoint {
@@ -62,7 +63,7 @@ export async function send(endpoint: Endpoint, path: string, body?: JsonObject):
     if (text === undefined) {
       throw unreachable(`the model at ${addressOf(endpoint)} sent more than the limit of ${BODY_LIMIT / MIB} MiB`);
     }
-    return { status: response.status, headers: response.headers, text, json: tryParseJson(text) };
+    return { status: response.status, headers: response.headers, text, json: readableJson(text) };
   } catch (error) {
     host.signal.throwIfAborted();
     if (error instanceof OcarinaError) throw error;

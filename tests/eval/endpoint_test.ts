@@ -49,6 +49,7 @@ Deno.test("an endpoint's faults are exit 3, each with what to do", async () => {
     [refusal(403, "no context size for you"), /answered 403/],
     [new Response("<html>hello</html>"), /no chat completion[^]*--base-url/],
     [Response.json({ choices: [] }), /no chat completion/],
+    [{ content: "48.75", extra: JSON.parse("[".repeat(1001) + "]".repeat(1001)) }, /no chat completion/],
     [{ content: { text: "48.75" } }, /no chat completion/],
     [{ content: null, tool_calls: KETTLE.tool_calls[0] }, /no chat completion/],
     [new Response(" ".repeat(32 * 1024 * 1024 + 1)), /more than the limit of 32 MiB/],
