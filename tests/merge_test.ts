@@ -66,6 +66,8 @@ Deno.test("a missing, repeated, foreign or damaged shard is exit 2, in the repor
   dir.write("cut.json", text.slice(0, 200));
   dir.write("empty.json", "");
   dir.write("foreign.json", '{"ok": true, "steps": []}');
+  dir.write("beyond.json", text.replace('"index": 3', '"index": 4'));
+  dir.write("checked.json", text.replaceAll('"command": "play"', '"command": "check"'));
   dir.write("newer.json", text.replace('"format_version": 1', '"format_version": 2'));
   dir.write("typed.json", text.replaceAll('"status": "failed"', '"status": "red"'));
   dir.write("edited.json", text.replaceAll('"status": "failed"', '"status": "ok"'));
@@ -82,6 +84,8 @@ Deno.test("a missing, repeated, foreign or damaged shard is exit 2, in the repor
     ["s1 s2 cut", /cut.json is not JSON, or is cut short/],
     ["empty absent", /it is empty[^]*cannot read absent.json/],
     ["foreign", /not one of Ocarina's JSON reports/],
+    ["beyond", /there is no shard 4\/3/],
+    ["s1 s2 checked", /checked.json is from check, and s1.json is from play/],
     ["newer", /format version 2/],
     ["s1 s2 typed", /damaged at run\/suites\/0\/cases\/0\/status/],
     ["s1 s2 edited", /its exit and its steps disagree/],

@@ -41,6 +41,8 @@ Deno.test("each limit refuses what is past it, and takes what is within", async 
     `keys:\n  k0: "${seed}"\n${
       doubling(count, (n) => `  k${n}: "{{k${n - 1}}}{{k${n - 1}}}"`)
     }\nrondo: [{assert: size(k${count}) >= 0}]`;
+  const chained = (count: number) =>
+    `keys:\n  k0: x\n${doubling(count, (n) => `  k${n}: "{{k${n - 1}}}"`)}\nrondo: [{assert: k${count} == "x"}]`;
   const chain = (depth: number) =>
     Object.fromEntries(
       Array.from(
@@ -51,15 +53,17 @@ Deno.test("each limit refuses what is past it, and takes what is within", async 
   using dir = folder({
     ...{ "deep-ok": nested(100), "deep": nested(101), "aliases-ok": aliases(14), "aliases": aliases(40) },
     ...{ "keys-ok": keys(20, "x"), "keys-empty": keys(90, ""), "keys": keys(90, "x") },
+    ...{ "chain-ok": chained(99), "chain": chained(100) },
     ...{ "huge": `#${"x".repeat(64 * 1024 * 1024)}`, ...chain(20), ...chain(21) },
   });
-  for (const name of ["deep-ok", "aliases-ok", "keys-ok", "keys-empty", "20/0.yaml"]) {
+  for (const name of ["deep-ok", "aliases-ok", "keys-ok", "keys-empty", "chain-ok", "20/0.yaml"]) {
     assertExit(await dir.ocarina(["play", name]), 0);
   }
   const refusals = {
     "deep": /100 levels/,
     "aliases": /aliases .* 64 MiB/,
     "keys": /expands .* 64 MiB/,
+    "chain": /100 levels/,
     "huge": /64 MiB/,
     "21/0.yaml": /limit of 20/,
   };
@@ -68,6 +72,19 @@ Deno.test("each limit refuses what is past it, and takes what is within", async 
     assertExit(result, 2);
     assert.match(result.text, limit);
   }
+});
+
+Deno.test("a motif that includes itself twice meets the limit once, and cleans up on its way out", async () => {
+  const again = "{motif: m.yaml, when: true}";
+  using dir = folder({
+    "r.yaml": "rondo: [{motif: m.yaml}, {motif: m.yaml}]",
+    "m.yaml": `rondo: [${again}, ${again}, {always: [${again}, {motif: clean.yaml}]}]`,
+    "clean.yaml": "rondo: [{name: cleans, assert: true}]",
+  });
+  const result = await dir.ocarina(["play", "r.yaml", ...JSON_OUT]), { passed, failed } = JSON.parse(result.stdout);
+  assertExit(result, 2);
+  // The deepest motif has no room for its clean-up either.
+  assert.deepEqual([passed, failed], [2 * 19, 2 * 2]);
 });
 
 for (const [signal, exit] of [["SIGINT", 130], ["SIGTERM", 143]] as const) {
@@ -91,6 +108,25 @@ rondo:
     assert.ok(!existsSync(/> (.*)/.exec(result.stdout)![1]), "tmp_dir is removed");
   });
 }
+
+Deno.test("Ctrl-C in the wait of a retry ends the loop and the rows, and is told once", async () => {
+  using dir = folder({
+    "rows.csv": "n\n1\n2\n",
+    "r.yaml": `rondo:
+  - {name: waits, loop: [a, b], run: [node, -e, "fs.writeFileSync('ran{{n}}', ''); process.exit(1)"], retry: {retries: 1, delay: 1h}}
+  - {name: not reached, assert: true}
+  - {loop: [a, b], always: [{name: "cleans {{item}}", assert: true}]}`,
+  });
+  const playing = start([...OCARINA, "play", "r.yaml", "--data", "rows.csv", ...JSON_OUT], { cwd: dir.path });
+  await until(() => existsSync(join(dir.path, "ran1")));
+  playing.child.kill("SIGINT");
+  const result = await playing.done;
+  assertExit(result, 130);
+  assert.deepEqual(
+    statuses(result),
+    ["failed waits", "ok cleans a", "ok cleans b"].map((each) => `${each} (row 1/2 n=1)`),
+  );
+});
 
 Deno.test("a second Ctrl-C ends a run whose always hangs", async () => {
   using dir = folder({
@@ -279,7 +315,8 @@ Deno.test("slips on the command line and in a data file's header do not pass in 
   using dir = lab({ "r.yaml": rondo, "other.yaml": rondo, "rows.csv": "text,wnat,note\nabc,z,\n" });
   for (
     const [words, exit, message] of [
-      [["play", "r.yaml", "--data", "rows.csv"], 0, /^warning: .*"wnat"; did you mean "want"\?\n$/],
+      [["play", "r.yaml", "--data", "rows.csv"], 2, /nothing reads the column "wnat"/],
+      [["play", "r.yaml", "--update", "--dry-run"], 2, /do not go together/],
       [["play", "r.yaml", "--report", "json=other.yaml"], 2, /other.yaml is a rondo/],
       [["hum", ...LAB, "say", "text=x"], 0, /put -- before it/],
       [["hum", ...LAB, "--json"], 0, /--json follows the server's command/],

@@ -191,3 +191,28 @@ rondo:
   assertExit(await play("[]", "--update"), 0);
   assert.match(dir.read("r.yaml.snap"), /^baselines: \[\]$/m);
 });
+
+Deno.test("--update keeps the baselines of other rows and servers, and masks a secret that is learnt later", async () => {
+  using dir = lab({
+    "r.yaml": `servers: {main: lab, second: other}
+secrets: ["{{pin}}"]
+defaults: {snapshot: {mask: ['"at":\\d+']}}
+rondo:
+  - {name: who, discover: true}
+  - {name: who, discover: true, server: second}
+  - {tool: data, args: {row: "{{n}}", at: 1}}
+  - {tool: env, args: {name: "{{n}}"}}
+  - {tool: env, args: {name: "{{n}}"}, echo: pin, snapshot: false}`,
+    "a.csv": "n\nA\n",
+    "b.csv": "n\nB\n",
+  });
+  const play = (...flags: string[]) =>
+    dir.ocarina(["play", "r.yaml", "--data", ...flags], { env: { A: "Qz71", B: "Qz72" } });
+  for (const rows of ["a.csv", "b.csv"]) assertExit(await play(rows, "--update"), 0);
+  const snap = dir.read("r.yaml.snap");
+  assert.deepEqual([snap.match(/call:/g)!.length, snap.match(/who on second/g)!.length], [8, 2]);
+  assert.doesNotMatch(snap, /Qz7/);
+  dir.write("r.yaml.snap", snap.replaceAll('"at":1,"row":"A"', ' "at" : 22,"row":"A"'));
+  const statusOfEach = statuses(await play("a.csv", "--snapshot", "--output", "json"));
+  assert.match(statusOfEach[2], /^ok tool data/);
+});

@@ -4,7 +4,7 @@ import { abortFailure } from "../base/host.ts";
 import { textOf, tryParseJson } from "../base/json.ts";
 import { expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
-import type { Action, Step } from "../plan/plan.ts";
+import type { Action, Plan, Step } from "../plan/plan.ts";
 import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../plan/static_checks.ts";
 import { selects } from "../plan/walk.ts";
 import { newResult, runLeaf, withFailures } from "./actions.ts";
@@ -190,16 +190,25 @@ async function runBlock(action: Action & { kind: "block" }, frame: Frame): Promi
   return action.always.length > 0 ? Math.max(outcome, await runAlways(action.always, whole)) : outcome;
 }
 
+const includes = (part: Step | string, plan: Plan): boolean =>
+  typeof part === "object" && part.action.kind === "motif" && part.action.plan === plan;
+
 async function runMotif(step: Step, motif: Action & { kind: "motif" }, frame: Frame): Promise<number> {
-  if (frame.motifDepth >= MAX_MOTIF_DEPTH) throw mistake(TOO_MANY_MOTIFS);
-  const [{ plan }, { echo }] = [motif, step];
+  const [{ plan }, { echo }, { run, trail, motifDepth }] = [motif, step, frame];
+  // A motif that includes itself twice would meet the limit a million times on its way out.
+  run.tooDeep &&= motifDepth > 0;
+  if (run.tooDeep && trail.some((above) => includes(above, plan))) return FINAL;
+  if (motifDepth >= MAX_MOTIF_DEPTH) {
+    run.tooDeep = true;
+    throw mistake(TOO_MANY_MOTIFS);
+  }
   const scope = motifScope(motif, frame.scope, echo);
-  const inner = { ...frame, trail: [...frame.trail, step], motifDepth: frame.motifDepth + 1 };
+  const inner = { ...frame, trail: [...trail, step], motifDepth: motifDepth + 1 };
   const outcome = await runSteps(plan.steps, enterFile(plan, scope, inner, (name) => `give ${name} under with`));
   if (!echo) return outcome;
   const { name, span } = plan.returns!;
   const value = scope.get(name);
-  if (value !== undefined || frame.run.policy.dryRun) frame.scope.set(echo, value);
+  if (value !== undefined || run.policy.dryRun) frame.scope.set(echo, value);
   else if (outcome === PASSED) throw scope.undefinedError(name, span);
   return outcome;
 }

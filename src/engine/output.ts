@@ -61,6 +61,12 @@ export function resourceBlocks(result: JsonObject): Block[] {
   );
 }
 
+/** The URI of a listed resource. */
+export function resourceUri(resource: JsonObject): string {
+  if (typeof resource.uri === "string") return resource.uri;
+  throw malformed('a resource must have "uri"', resource);
+}
+
 /** Blocks as one text. */
 export function joined(blocks: readonly Block[]): string {
   return blocks.length === 1 ? blocks[0].text : blocks.map((block) => block.text).join("\n");

@@ -1,7 +1,7 @@
 /** The `run` action: a local program, whose stdout is the output. */
 import { failuresOf, OcarinaError } from "../base/errors.ts";
 import type { Host } from "../base/host.ts";
-import { expand } from "../expr/template.ts";
+import { checkExpansion, expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import { exitText, runToEnd } from "../mcp/child.ts";
 import type { Target } from "../plan/plan.ts";
@@ -12,7 +12,12 @@ const MOST_STDERR = 16 * 1024 * 1024;
 
 /** Makes a program ready to run. Its reply's `result` is `{stdout, stderr, status}`. */
 export function prepareProgram(target: Target & { kind: "run" }, scope: Scope, host: Host): Prepared {
-  const [command, ...args] = target.argv.map((word) => expand(word, scope));
+  let length = 0;
+  const [command, ...args] = target.argv.map((word) => {
+    const text = expand(word, scope);
+    checkExpansion(length += text.length, word.span);
+    return text;
+  });
   const env = target.env && expandValue(target.env, scope) as Record<string, string>;
   host.redactor.addNamed(env ?? {});
   for (const word of args) host.redactor.addUrlPasswords(word);

@@ -4,7 +4,7 @@ import { EXIT, type Failure, failure, type FailureDetails, failuresOf } from "..
 import type { Json, JsonObject } from "../base/json.ts";
 import type { Redactor } from "../base/redactor.ts";
 import type { Span } from "../base/source.ts";
-import { CODE, isMockMiss } from "../mcp/messages.ts";
+import { isMockMiss } from "../mcp/messages.ts";
 import { schemaViolations } from "../mcp/schema_validate.ts";
 import type { Reply, RpcError } from "../mcp/types.ts";
 import type { Expect } from "../plan/plan.ts";
@@ -12,9 +12,6 @@ import { needle, stringsIn } from "./checks.ts";
 import { contentBlocks, joined } from "./output.ts";
 import type { Scope } from "./scope.ts";
 import type { Answer } from "./targets.ts";
-
-/** The codes with which a server refuses our headers or our revision: the request itself was never judged. */
-const REFUSALS = [CODE.headerMismatch, CODE.wrongRevision];
 
 const red = (message: string, details: FailureDetails): Failure =>
   failure(EXIT.failed, message, { cause: "check failed", ...details });
@@ -31,7 +28,7 @@ export function unexpectedError(
   span: Span,
 ): Failure | undefined {
   if (reply.error) {
-    if (outcome?.error && !REFUSALS.includes(reply.error.code) && !isMockMiss(reply.error)) return undefined;
+    if (outcome?.error && !isMockMiss(reply.error)) return undefined;
     const hint = outcome?.isError ? "this is a JSON-RPC error, not isError: expect it with error: true" : undefined;
     return rpcFailure(reply.error, outcome?.span ?? span, hint);
   }

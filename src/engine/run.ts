@@ -92,6 +92,8 @@ export interface Run extends Omit<RunOptions, "scope"> {
   specs: Map<string, ServerSpec>;
   /** Whether a step has told that the run was stopped. */
   toldOfStop: boolean;
+  /** Whether the motifs that are running have met the limit on their depth. */
+  tooDeep?: boolean;
 }
 
 /** What a step is handed down. */

@@ -17,6 +17,7 @@ import {
   joined,
   promptOutput,
   resourceBlocks,
+  resourceUri,
   toolOutput,
 } from "./output.ts";
 import type { Scope } from "./scope.ts";
@@ -83,7 +84,7 @@ function listing(session: Session, kind: ListKind, pick: (item: JsonObject) => J
     method,
     async send(options): Promise<Answer> {
       const { items, incomplete, error, replies } = await session.list(kind, options);
-      if (incomplete && !error) throw failed(`the list may be cut short: ${incomplete}`);
+      if (incomplete && !error) throw failed(incomplete);
       const reply: Reply = {
         ...(error ? { error } : { result: { ...replies.at(-1)?.result, [key]: items } }),
         notifications: replies.flatMap((page) => page.notifications),
@@ -156,7 +157,7 @@ export async function prepare(target: Exclude<Target, { kind: "run" }>, preparin
         return { output: joined(blocks), blocks };
       });
     case "list_resources":
-      return listing(session, "resources", (item) => item.uri ?? null);
+      return listing(session, "resources", resourceUri);
     case "list":
       return listing(session, target.list, (item) => item);
     case "prompt":

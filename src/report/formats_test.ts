@@ -18,7 +18,10 @@ const render = (format: string, run: RunResult, mask = unmasked): string =>
 const markdown = new MarkdownIt({ html: true, linkify: true });
 
 const awkwardText = fc.array(
-  fc.oneof(fc.string({ unit: "binary" }), fc.constantFrom(AWKWARD, ...AWKWARD.split(" "), "- ", "1. ", "\\", "_", "`")),
+  fc.oneof(
+    fc.string({ unit: "binary" }),
+    fc.constantFrom(AWKWARD, ...AWKWARD.split(" "), "\x9b", "- ", "1. ", "\\", "_", "`"),
+  ),
   { maxLength: 4 },
 ).map((parts) => `${parts.join("")}x`);
 
@@ -51,8 +54,8 @@ Deno.test("JSON gives the text back", async () => {
   await forAwkwardText((text) => {
     const json = render("json", runWithText(text));
     assert.equal(JSON.parse(json).steps[0].name, text);
-    assert.doesNotMatch(json, /##\[/);
-    assert.equal(json.replaceAll("#\\u0023", "##"), `${JSON.stringify(JSON.parse(json), undefined, 2)}\n`);
+    assert.doesNotMatch(json, /##\[|[\x7f-\x9f]/);
+    assert.equal(json.split("\n").length, JSON.stringify(JSON.parse(json), undefined, 2).split("\n").length + 1);
   });
 });
 

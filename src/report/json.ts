@@ -14,6 +14,10 @@ export const FORMAT_VERSION = 1;
 
 const MESSAGE_LENGTH = 4000;
 
+/** `##[` is a command to a CI runner that reads our stdout, and a terminal obeys the controls that JSON allows. */
+const ACTIVE = /(?<=#)#(?=(?:vso)?\[)|[\x7f-\x9f]/g;
+const escaped = (char: string): string => `\\u00${char.charCodeAt(0).toString(16)}`;
+
 function step(result: CaseResult, suite: string, mask: Mask): JsonObject {
   const masked = (text?: string): string | undefined => text && cut(mask(text), MESSAGE_LENGTH);
   return {
@@ -59,7 +63,6 @@ export function* render(run: RunResult, mask: Mask): Generator<string> {
     ...fixed,
     ...run.shard && { run: maskedRun(run, mask) },
   };
-  // `##[` is a command to a CI runner that reads our stdout.
-  for (const piece of jsonPieces(report)) yield piece.replace(/##(?=(?:vso)?\[)/g, "#\\u0023");
+  for (const piece of jsonPieces(report)) yield piece.replace(ACTIVE, escaped);
   yield "\n";
 }

@@ -15,7 +15,7 @@ const keyed = (all: Kept[]) => new Map(all.map((entry) => [keyOf(entry), { ...en
 Deno.test("a snap file gives back what was written, whatever the text and however many", async () => {
   using dir = folder();
   const path = join(dir.path, "r.yaml.snap");
-  const many = Array.from({ length: 1201 }, (_, index) => ({ row: `${index}`, call: "c", text: "a\nb\n" }));
+  const many = Array.from({ length: 3001 }, (_, index) => ({ row: `${index}`, call: "c", text: "a\nb\n" }));
   await fc.assert(
     fc.property(fc.array(fc.record({ row: text, call: text, text }), { maxLength: 20, size: "max" }), (all) => {
       writeSnapFile(path, keyed(all));
@@ -23,6 +23,17 @@ Deno.test("a snap file gives back what was written, whatever the text and howeve
     }),
     { ...fuzz(30), examples: [[[]], [many]] },
   );
+});
+
+Deno.test("a repeated or misshapen entry is a mistake at its own line, however long the file", () => {
+  using dir = folder();
+  const entries = Array.from({ length: 5000 }, (_, index) => `  - {call: c${index}, text: t}\n`).join("");
+  for (const last of ["{call: c0, text: u}", "{call: [c], text: t}", "{call: c}", "{row: {}, call: c, text: t}"]) {
+    dir.write("r.snap", `version: 1\nbaselines:\n${entries}  - ${last}\n`);
+    assert.throws(() => readSnapFile(join(dir.path, "r.snap")), ({ failures }) => failures[0].at.line === 5003);
+  }
+  dir.write("r.snap", "version: 1\nbaselines: none\n");
+  assert.throws(() => readSnapFile(join(dir.path, "r.snap")), /is damaged/);
 });
 
 Deno.test("a damaged snap file gives baselines or a located mistake", async () => {

@@ -54,6 +54,7 @@ Deno.test("bad input is exit 2 before any server starts, and a server that canno
     ...{ "--rate 0/s": /--rate takes/, "--rate fast": /--rate takes/, "--shard 5/4": /--shard takes/ },
     ...{ "--vus 2 --shard 1/4": /cannot be shared/, "--duration 0": /above 0/, "--ramp 1m": /longer than the run/ },
     ...{ "--start-at 2030-01-01T00:00": /with its zone/, "idle.yaml": /one rondo/ },
+    ...{ "--threshold greet:dropped<1%": /takes no step/, "--threshold iteration:rps>1": /a percentile or max/ },
     ...{ "--threshold dropped<1%": /without --rate no iteration can be dropped/ },
   };
   for (const [flags, message] of Object.entries(mistakes)) {

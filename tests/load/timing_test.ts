@@ -107,6 +107,7 @@ Deno.test("a call that hangs is cancelled after the grace, and is an error; a sl
   for (const [flags, end] of [["--vus 2", 4000], ["--vus 2 --grace 100ms", 1100], ["--rate 2/s", 4000]]) {
     const { json, exit, endedAt } = await simulate(`${flags} --duration 1s`, { serve: (c) => serve({ at: c.at + 2 }) });
     assert.deepEqual([exit, endedAt, Object.keys(json.errors_by_cause)], [1, end, ["unfinished"]]);
+    assertNear(json.latency_ms.max, end - 500);
   }
   const steps = "[{tool: work}, {sleep: 5s}, {tool: other}]";
   const thinking = await simulate("--duration 6s", { steps });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { failed } from "../../src/base/errors.ts";
+import { failed, failure, OcarinaError } from "../../src/base/errors.ts";
 import { joinLoad } from "../../src/load/join.ts";
 import { EPOCH, simulate, summary } from "./simulation.ts";
 
@@ -121,6 +121,8 @@ Deno.test("damaged figures are a mistake", async () => {
     (json) => json.measured.steps[0].latency.counts.pop(),
     (json) => json.measured.steps[0].latency.max_us = 1,
     (json) => json.measured.steps[0].calls++,
+    (json) => json.errors++,
+    (json) => json.measured.steps.push({ ...json.measured.steps[0], calls: 0, causes: [] }),
     (json) => json.measured.dropped = -1,
     (json) => json.measured.timeline.width_ms = "wide",
   ];
@@ -156,4 +158,60 @@ Deno.test("merge counts the rows that were used, also where shards kept differen
     const { remarks } = joinLoad((await shardsOf(flags, scenario)).map(({ asShard }) => asShard));
     assert.deepEqual(remarks, [`${used} of 40 rows used; each iteration takes one`]);
   }
+});
+
+Deno.test("a call that timed out counts with the time that it waited", async () => {
+  const { json } = await simulate("--iterations 2", {
+    serve: () => {
+      throw failed("no reply", { cause: "timeout" });
+    },
+  });
+  assert.deepEqual([json.errors, json.histogram.counts], [2, [2]]);
+});
+
+Deno.test("a shard that was interrupted makes the merged run so", async () => {
+  const reason = new OcarinaError([failure(143, "interrupted by SIGTERM", { cause: "interrupted" })]);
+  const shards = [
+    await simulate("--duration 1s --shard 1/2"),
+    await simulate("--duration 1s --shard 2/2", { interruptAt: { ms: 500, reason } }),
+  ];
+  const { exit, failures } = summary(joinLoad(shards.map(({ asShard }) => asShard)));
+  assert.deepEqual([exit, failures], [143, ["the run ends as planned: interrupted by SIGTERM"]]);
+});
+
+Deno.test("a threshold about several steps is as good as the worst, and an assert can be named", async () => {
+  const steps = "[{tool: work, loop: [1, 2, 3]}, {tool: work}, {name: sum, assert: true}]";
+  const rules = "--threshold work:rps>30 --threshold work:rps>20 --threshold sum:error_rate<1% --threshold rps>0";
+  const { json } = await simulate(`--iterations 5 ${rules}`, { steps });
+  assert.deepEqual(json.thresholds.map(({ ok, value }) => [ok, value]), [[false, 25], [true, 25], [true, 0], [
+    true,
+    100,
+  ]]);
+  assert.deepEqual(json.steps.map(({ status }) => status), ["ok", "ok", "ok"]);
+});
+
+Deno.test("a step that never ran, or whose every failure was ignored, has not passed", async () => {
+  const { run } = await simulate("--iterations 2", {
+    steps: "[{tool: work}, {tool: work, when: false}, {tool: other, ignore_errors: true}]",
+    serve: ({ tool }) => ({ delay: 1, isError: tool === "other" }),
+  });
+  assert.deepEqual(run.suites[0].cases.map(({ status, message }) => `${status}: ${message}`), [
+    "ok: 2 calls, p95 1ms",
+    "skipped: never ran",
+    "skipped: all 2 calls failed, and were recovered",
+  ]);
+});
+
+Deno.test("merge keeps each step's own example of each cause", async () => {
+  const shards = await shardsOf("--iterations 8", {
+    steps: "[{name: a, tool: work}, {name: b, tool: other}]",
+    serve: ({ tool, nth }) => {
+      throw failed(`${tool} ${nth >> 1}`, { cause: `cause ${nth >> 1}` });
+    },
+  });
+  const { suites: [{ cases }] } = joinLoad(shards.map(({ asShard }) => asShard));
+  assert.deepEqual(cases.map(({ failures }) => failures.slice(1).map(({ message }) => message)), [
+    ["work 0", "work 1"],
+    ["other 0", "other 1"],
+  ]);
 });

@@ -6,7 +6,7 @@ const entry = ([command, ...args]: string[]) => ({ command, args });
 export const LAB = fixture("lab.ts");
 
 export function lab(files: Record<string, string | Uint8Array> = {}) {
-  const mcpServers = { lab: entry(LAB), other: entry([...LAB, "other"]) };
+  const mcpServers = { lab: entry(LAB), other: entry([...LAB, "other"]), broken: entry([...LAB, "broken"]) };
   return folder({ ".mcp.json": JSON.stringify({ mcpServers }), ...files });
 }
 
