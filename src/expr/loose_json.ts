@@ -3,7 +3,7 @@ import { type Json, JSON_NUMBER, numberFrom, tryParseJson } from "../base/json.t
 
 const DEEPEST = 1000;
 const NOT_PYTHON = new SyntaxError("not a Python literal");
-const WORD = /True|False|None|-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
+const WORD = /True|False|None|set\(\)|-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const WORDS: Record<string, Json> = { True: true, False: false, None: null };
 const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|([0-7]{1,3})|([^]))/g;
 const ESCAPED = new Map(Object.entries({ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\n": "" }));
@@ -48,6 +48,7 @@ function readWord(cursor: Cursor): Json {
   const word = WORD.exec(cursor.text)?.[0] ?? "";
   cursor.at += word.length;
   if (word in WORDS) return WORDS[word];
+  if (word === "set()") return [];
   const literal = word.replace(/^(-?)\./, "$10.").replace(/\.(?!\d)/, ".0");
   if (!JSON_NUMBER.test(literal)) throw NOT_PYTHON;
   return numberFrom(literal);

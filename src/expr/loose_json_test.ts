@@ -30,7 +30,7 @@ function repr(value: unknown): string {
 Deno.test("Python literals are parsed, not patched", () => {
   const cases = {
     [`[{'n': "O'Brien", 'ok': True, 'note': 'None, "True"'}]`]: `[{"n":"O'Brien","ok":true,"note":"None, \\"True\\""}]`,
-    "[(1, 2), (3,), (4), (), {5}, {},]": "[[1,2],[3],4,[],[5],{}]",
+    "[(1, 2), (3,), (4), (), {5}, set(), {},]": "[[1,2],[3],4,[],[5],[],{}]",
     "{1: 'a', None: b'\\x00z', True: u'\\101\\d'}": '{"1":"a","null":"\\u0000z","true":"A\\\\d"}',
     "(9007199254740993, 6.0, -.5, 5., 1e-07)": "[9007199254740993,6.0,-0.5,5.0,1e-07]",
     " {'__proto__': None}\n": '{"__proto__":null}',

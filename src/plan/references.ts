@@ -6,7 +6,7 @@ import type { Plan, Reader } from "./plan.ts";
 export const BUILT_IN = ["tmp_dir", "rondo_dir"] as const;
 
 /** Every name that a reader may look up. */
-export function namesIn(reader: Reader): readonly string[] {
+function namesIn(reader: Reader): readonly string[] {
   if ("cel" in reader) return [...reader.cel.names, ...reader.cel.dotted];
   return reader.parts.flatMap((part) => typeof part === "string" ? [] : candidates(part.name));
 }

@@ -31,7 +31,7 @@ interface ServerFields extends ProgramFields {
 }
 
 /** Reads a revision's name. */
-export function parseRevision(text: string): Revision {
+function parseRevision(text: string): Revision {
   if ((REVISIONS as readonly string[]).includes(text)) return text as Revision;
   throw mistake(`unknown protocol revision "${text}"`, { hint: `the revisions are ${REVISIONS.join(", ")}` });
 }
