@@ -41,6 +41,23 @@ Deno.test("a check or a snapshot rule that would check nothing is refused or war
   assert.deepEqual((await call("snapshot: true")).steps[0].action.snapshot, { ignore: [], mask: [] });
 });
 
+Deno.test("a value that YAML would take for its own syntax must be quoted", async () => {
+  const cases = {
+    "when: ! false": /starts with "!"/,
+    "when: !false": /starts with "!"/,
+    "grab: #.id": /# starts a comment/,
+    "grab: @dig:id": /starts with @/,
+  };
+  for (const [field, hint] of Object.entries(cases)) {
+    await assert.rejects(
+      compile(`rondo:\n- run: [x]\n  ${field}\n`),
+      (error) => error.failures.some((each) => hint.test(each.hint)),
+      field,
+    );
+  }
+  assert.equal((await call("name: ! 'as Ruby writes it'")).steps[0].name.text, "as Ruby writes it");
+});
+
 Deno.test("a whole number goes out as an integer, up to the size of a double", async () => {
   const { steps } = await compile("server: x\nrondo: [{tool: t, args: {a: [1.2e+3, 1e308, 1e309]}}]");
   assert.equal(JSON.stringify(steps[0].action.target.args.value.a), `[1200,1${"0".repeat(308)},1e309]`);

@@ -146,8 +146,10 @@ export class ShapeChecker {
       return blank && value.plain && value.text === "" ? this.#refuse(entry, `${entry.name} is empty`, hint) : value;
     }
     const emptyList = value.kind === "list" && value.items.length === 0 && name !== "loop";
-    if (blank || emptyList) return this.#refuse(entry, `${entry.name} is empty`, "give it a value, or remove it");
-    return this.check(value, shape, entry.name);
+    if (!blank && !emptyList) return this.check(value, shape, entry.name);
+    const isComment = /^: +#\S/.test(entry.source.text.slice(entry.end, entry.end + 20));
+    const hint = isComment ? "# starts a comment; quote the value" : "give it a value, or remove it";
+    return this.#refuse(entry, `${entry.name} is empty`, hint);
   }
 
   #step(node: Mapping): Mapping | undefined {

@@ -38,6 +38,8 @@ function syntaxError(source: Source, error: unknown): OcarinaError {
     ? 'quote a value that holds ": "'
     : /\{\{/.test(before)
     ? "quote a value that holds {{...}}"
+    : /: +[@`%]$/.test(before)
+    ? `quote a value that starts with ${before.at(-1)}`
     : undefined;
   return mistake(`this is not valid YAML: ${error.reason}`, { span, hint });
 }
@@ -95,6 +97,12 @@ class TreeBuilder {
     if (tag && !TEXT_TAGS.test(tag) && !OTHER_TAGS.test(tag)) {
       const hint = 'the only tag is !raw; quote a value that starts with "!"';
       this.#note(mistake(`unknown tag ${tag}`, { span: this.#span(event.tagStart, event.tagEnd), hint }));
+    }
+    if (tag === "!" && event.type === EVENT_ID.SCALAR && event.style === PLAIN) {
+      const span = this.#span(event.tagStart, event.tagEnd);
+      this.#note(
+        mistake("YAML reads this ! as a tag, and drops it", { span, hint: 'quote a value that starts with "!"' }),
+      );
     }
     this.#deepest = event.type === EVENT_ID.SCALAR ? depth : depth + 1;
     if (event.type !== EVENT_ID.SCALAR && depth >= MAX_DEPTH) {
