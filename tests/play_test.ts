@@ -219,6 +219,19 @@ rondo:
   assert.doesNotMatch(bad.stderr, /hunter22/);
 });
 
+Deno.test("what run is given, and a key's URL, are masked where they are secret", async () => {
+  const show = "console.log(process.env.DB_PASSWORD, new URL(process.argv[1]).password)";
+  using dir = folder({
+    "r.yaml": `keys: {db: "pg://u:Qz7{{n}}three@h/d"}
+rondo:
+  - {run: [node, -e, "${show}", "pg://u:Qz7{{n}}two@h/d"], env: {DB_PASSWORD: "Qz7{{n}}one"}}
+  - {set: {part: "db.substring(7, 16)"}}`,
+  });
+  const result = await dir.ocarina(["play", "r.yaml", "-e", "n=1", "--verbose"]);
+  assertExit(result, 0);
+  assert.match(result.stdout, /> \*{3} \*{3}\n[^]*> part=\*{3}\n/);
+});
+
 Deno.test("params take their type and enum", async () => {
   using dir = folder({
     "r.yaml": "params: [{name: n, type: integer, enum: [1, 2], required: true}]\nrondo: [{assert: n == '2'}]",

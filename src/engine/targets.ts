@@ -139,7 +139,7 @@ async function preparePrompt(
   const prepared = request(session, "prompts/get", { name, arguments: args }, read);
   const listing = gate.expectsError ? await session.list("prompts", options).catch(() => undefined) : undefined;
   if (!listing || listing.error || listing.incomplete) return prepared;
-  const prompts = new Map(listing.items.map((prompt) => [String(prompt.name), prompt]));
+  const prompts = new Map(listing.items.map((prompt) => [textOf(prompt.name ?? null), prompt]));
   prepared.nearMiss = nearMissOf("prompt", name, args ?? {}, prompts, promptSignature);
   if (!prompts.has(name)) prepared.remark = "the server lists no such prompt";
   return prepared;
@@ -173,7 +173,7 @@ export async function prepare(target: Exclude<Target, { kind: "run" }>, preparin
     case "request": {
       const [method, params] = [expand(target.name, scope), objectOf(target.args, scope)];
       const callsTool = method === "tools/call";
-      if (callsTool && gate.safe) await findTool(session, String(params?.name), gate, options);
+      if (callsTool && gate.safe) await findTool(session, textOf(params?.name ?? null), gate, options);
       return request(
         session,
         method,

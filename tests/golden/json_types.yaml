@@ -15,3 +15,9 @@ rondo:
   - {name: red grabbed text, tool: data, args: {s: y}, grab: s, expect: {json: "{{word}}"}}
   - {name: red word for a number, tool: data, args: {n: 0}, grab: n, expect: {equals: ""}}
   - {name: holds beside what was grabbed, tool: data, args: {a: x, b: y}, grab: a, expect: {not_contains: y}}
+  - {name: red null for no text, tool: say, args: {text: ""}, expect: {json: {a: 1}}}
+  - {name: red number in another spelling as text, tool: say, args: {text: "3.0"}, expect: {equals: "{{three}}"}}
+  - {name: red Python for equals, tool: say, args: {text: "{'a': 1}"}, expect: {equals: {a: 1}}}
+  - {name: red type that is data, tool: result, args: {content: [], _meta: {type: tea}}, expect: {not_contains: tea}}
+  - {name: red escaped key, tool: data, args: {'a"b': 1}, expect: {not_contains: 'a"b'}}
+  - {name: red after a lost grab, tool: data, args: {}, grab: a, expect: {equals: 1}}
