@@ -21,7 +21,7 @@ function malformed(what: string, value: Json | undefined): Error {
 }
 
 /** The objects in a result's list. */
-export function objectsAt(result: JsonObject, name: string): JsonObject[] {
+function objectsAt(result: JsonObject, name: string): JsonObject[] {
   const list = result[name];
   if (Array.isArray(list) && list.every(isObject)) return list;
   throw malformed(`"${name}" must be a list of objects`, result);
