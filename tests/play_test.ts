@@ -329,6 +329,7 @@ Deno.test("slips on the command line and in a data file's header do not pass in 
   for (
     const [words, exit, message] of [
       [["play", "r.yaml", "--data", "rows.csv"], 2, /nothing reads the column "wnat"/],
+      [["play", "r.yaml", "--tags", " ,"], 2, /names no tag/],
       [["play", "r.yaml", "--update", "--dry-run"], 2, /do not go together/],
       [["play", "r.yaml", "--report", "json=other.yaml"], 2, /other.yaml is a rondo/],
       [["hum", ...LAB, "say", "text=x"], 0, /put -- before it/],

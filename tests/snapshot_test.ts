@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { encodeText } from "../src/base/files.ts";
+import { readSnapFile } from "../src/snapshot/snap_file.ts";
 import { lab, statuses } from "./support/lab.ts";
 import { assertExit, OCARINA, run } from "./support/ocarina.ts";
 
@@ -215,4 +216,28 @@ rondo:
   dir.write("r.yaml.snap", snap.replaceAll('"at":1,"row":"A"', ' "at" : 22,"row":"A"'));
   const statusOfEach = statuses(await play("a.csv", "--snapshot", "--output", "json"));
   assert.match(statusOfEach[2], /^ok tool data/);
+});
+
+Deno.test("the names in a snap file stay as they were released, and a failed call gets no entry", async () => {
+  using dir = lab({
+    "m.yaml": "rondo: [{discover: true}]",
+    "r.yaml": `server: lab
+rondo:
+  - {motif: m.yaml}
+  - {motif: m.yaml, with: {a: 1}}
+  - loop: [x]
+    block:
+      - {run: [node, -p, "1"]}
+      - {complete: {prompt: p, argument: a, value: "{{item}}"}}
+      - {tool: say, args: {text: "{{item}}"}}
+      - {tool: count, expect: {equals: 2}}`,
+  });
+  assertExit(await dir.ocarina(["play", "r.yaml", "--update"]), 1);
+  assert.deepEqual([...readSnapFile(join(dir.path, "r.yaml.snap")).values()].map(({ call }) => call), [
+    '[x] > complete p a "{{item}}"',
+    '[x] > run node ["-p","1"]',
+    '[x] > tool say {"text":"{{item}}"}',
+    "motif m.yaml > discover",
+    'motif m.yaml {"a":"1"} > discover',
+  ]);
 });

@@ -112,3 +112,12 @@ Deno.test("a collector that is dead, silent or refusing costs one warning", asyn
   }
   assert.equal(elsewhere.requests.length, 0);
 });
+
+Deno.test("a collector that echoes our credentials does not get them shown, and a dry run sends nothing", async () => {
+  await using collector = receiver(({ headers }) => new Response(`bad key ${headers.get("api-key")}`, { status: 401 }));
+  using dir = folder(GREEN);
+  const env = { OTEL_EXPORTER_OTLP_ENDPOINT: collector.url, OTEL_EXPORTER_OTLP_HEADERS: "api-key=planted" };
+  assert.match((await dir.ocarina(["play", "a.yaml"], { env })).stderr, /bad key \*{3}$/m);
+  assertExit(await dir.ocarina(["play", "a.yaml", "--dry-run"], { env }), 0);
+  assert.equal(collector.requests.length, 1);
+});

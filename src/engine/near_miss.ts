@@ -1,6 +1,6 @@
 /** A misspelt name earns an error too, so a step that expects one would pass without testing what its author meant. */
 import { EXIT, type Failure, failure } from "../base/errors.ts";
-import { isObject, type JsonObject, textOf } from "../base/json.ts";
+import type { JsonObject } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
 import { closest } from "../base/suggest.ts";
 import { expand } from "../expr/template.ts";
@@ -11,13 +11,6 @@ import type { Scope } from "./scope.ts";
 export interface Signature {
   propertyNames: readonly string[];
   required: readonly string[];
-}
-
-/** The signature in a prompt's definition. */
-export function promptSignature(prompt: JsonObject): Signature {
-  const all = Array.isArray(prompt.arguments) ? prompt.arguments.filter(isObject) : [];
-  const names = (some: JsonObject[]): string[] => some.map(({ name }) => textOf(name ?? null));
-  return { propertyNames: names(all), required: names(all.filter(({ required }) => required === true)) };
 }
 
 /** A name that the server does not know, beside one that it does. */

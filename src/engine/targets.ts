@@ -4,11 +4,12 @@ import { type Json, type JsonObject, sortedJson, textOf } from "../base/json.ts"
 import { expand } from "../expr/template.ts";
 import { expandValue, type Value } from "../expr/template_value.ts";
 import { LISTS } from "../mcp/listing.ts";
+import { promptSchema } from "../mcp/schema_prompt.ts";
 import { schemaProblem } from "../mcp/schema_validate.ts";
 import { viewOf } from "../mcp/schema_view.ts";
 import type { ListKind, Reply, RequestOptions, Session } from "../mcp/types.ts";
 import type { Target } from "../plan/plan.ts";
-import { type NearMiss, nearMissOf, promptSignature } from "./near_miss.ts";
+import { type NearMiss, nearMissOf } from "./near_miss.ts";
 import {
   type Block,
   completionOutput,
@@ -140,7 +141,7 @@ async function preparePrompt(
   const listing = gate.expectsError ? await session.list("prompts", options).catch(() => undefined) : undefined;
   if (!listing || listing.error || listing.incomplete) return prepared;
   const prompts = new Map(listing.items.map((prompt) => [textOf(prompt.name ?? null), prompt]));
-  prepared.nearMiss = nearMissOf("prompt", name, args ?? {}, prompts, promptSignature);
+  prepared.nearMiss = nearMissOf("prompt", name, args ?? {}, prompts, (each) => viewOf(promptSchema(each.arguments)));
   if (!prompts.has(name)) prepared.remark = "the server lists no such prompt";
   return prepared;
 }
