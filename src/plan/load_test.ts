@@ -35,10 +35,34 @@ const call = (fields: string) => compile(`rondo: [{run: [x], ${fields}}]`);
 Deno.test("a check or a snapshot rule that would check nothing is refused or warned of", async () => {
   await assert.rejects(call('expect: {not_contains: [a, ""]}'), /an item of not_contains is empty/);
   await assert.rejects(call("snapshot: {ignore: [a..b]}"), /^Error: bad path "a..b": a part of it is empty$/);
+  await assert.rejects(call("expect: {message: m}"), /expect has no check/);
+  await assert.rejects(call("expect: {is_error: true, error: true}"), /cannot both hold/);
   await assert.rejects(call("snapshot: {ignore: .}"), /would leave out everything/);
-  const { warnings } = await call('echo: v, expect: {equals: "{{v}}", contains: ["{{v}}", "{{v}}!"]}');
+  const { warnings } = await call('echo: v, expect: {equals: "{{v}}", contains: ["{{v}}", "{{v}}!", "{{w}}"]}');
   assert.deepEqual(warnings.map((text) => /(\w+) always holds/.exec(text)?.[1]), ["equals", "contains"]);
   assert.deepEqual((await call("snapshot: true")).steps[0].action.snapshot, { ignore: [], mask: [] });
+});
+
+Deno.test("only what a rondo scripts is declared to its servers", async () => {
+  assert.deepEqual((await call("respond: {sampling: {text: a}}")).capabilities, { sampling: true });
+  assert.deepEqual((await call("respond: {elicitation: {}}")).capabilities, { elicitation: true });
+});
+
+Deno.test("what only the whole plan shows is a mistake too", async () => {
+  using dir = folder({
+    "a.yaml": "rondo: [{motif: b.yaml}]",
+    "b.yaml": "rondo: [{motif: a.yaml}]",
+    "c.yaml": "rondo: [{sleep: 0}]",
+  });
+  const cases = {
+    "{motif: a.yaml}": /includes itself/,
+    "{motif: a.yaml, when: false}": /includes itself/,
+    "{motif: c.yaml, echo: v}": /echo has nothing to keep/,
+    "{tool: t}": /needs a server/,
+  };
+  for (const [step, expected] of Object.entries(cases)) {
+    await assert.rejects(compilePlan({ path: join(dir.path, "r.yaml"), text: `rondo: [${step}]` }), expected);
+  }
 });
 
 Deno.test("a value that YAML would take for its own syntax must be quoted", async () => {
