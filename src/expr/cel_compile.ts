@@ -74,7 +74,8 @@ export function celCompiler(regex: (source: string) => Regex): (source: string) 
         lookup = values = undefined!;
         if (isCelError(result)) throw evaluationFailure(result.message, seen);
         if (typeof result === "string" && result.length > 256 * MIB) {
-          throw mistake("this text grows beyond the limit of 256 MiB");
+          // With no notes of its own, the failure would get a copy of each variable.
+          throw mistake("this text grows beyond the limit of 256 MiB", { notes: [] });
         }
         return fromCel(result, spell);
       },
