@@ -1,7 +1,7 @@
 /** The lock file. Version 1 adds to the format of Go Ocarina, which has no version and holds tools only. */
 import { messageOf, mistake } from "../base/errors.ts";
 import { MIB, readSource } from "../base/files.ts";
-import { isObject, type Json, type JsonObject, own, parseJson, sortedJson } from "../base/json.ts";
+import { isObject, type Json, type JsonObject, own, parseJson, sortedJson, textOf } from "../base/json.ts";
 import type { Definitions } from "../mcp/catalog.ts";
 import { type Contract, LOCKED_FIELDS, LOCKED_KINDS, type LockedKind } from "./lock_form.ts";
 
@@ -90,7 +90,7 @@ export function readLock(path: string): Lock {
   } catch (error) {
     throw damaged(`it is not JSON (${messageOf(error)})`);
   }
-  if (isObject(json) && json.version !== undefined && Number(json.version) !== VERSION) {
+  if (isObject(json) && json.version !== undefined && Number(textOf(json.version)) !== VERSION) {
     throw mistake(`${path} has the format version ${sortedJson(json.version)}, and this Ocarina reads ${VERSION}`, {
       hint: "use the Ocarina that wrote it, or delete it and write it anew with ocarina lock",
     });
