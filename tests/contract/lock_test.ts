@@ -187,3 +187,13 @@ Deno.test("in a folder each rondo that calls a server has its own lock, and one 
   assert.deepEqual([locks.length, locks[0].lock, locks[0].changes[0].message], [1, "s.yaml.lock", "is gone"]);
   assert.match(errors[0].message, /r.yaml.lock is not a usable lock/);
 });
+
+Deno.test("the run's own folder in a description is no drift, and a new tool is only counted", async () => {
+  const script = 'sed "s|<title>|$0|" catalog.json >own.json; exec "$@"';
+  const server = ["sh", "-c", script, "{{tmp_dir}}", ...SERVER.with(-1, "own.json")];
+  using dir = library({ "r.yaml": `server: ${serverBlock(server)}\nrondo: [{list: tools}]` });
+  await dir.expect(0, ["lock", "r.yaml"]);
+  assert.match(dir.read("r.yaml.lock"), /Finds books by \{\{tmp_dir\}\}/);
+  dir.change(({ tools }) => tools.push({ name: "fresh" }));
+  assert.match((await dir.expect(0, ["lock", "--check", "r.yaml"])).stdout, /^tool fresh\n[^]*^no drift: .*; 1 new$/m);
+});

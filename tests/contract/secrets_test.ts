@@ -62,3 +62,20 @@ Deno.test("record and mock mask it in keys and in their warnings", async () => {
   const { message } = await mock.call("keys", { a: SECRET });
   for (const text of [dir.read("s.yaml"), dir.read("s.yaml.wire"), message]) assert.doesNotMatch(text, /Qz7/);
 });
+
+Deno.test("a secret from the command line or an env file is masked too", async () => {
+  const url = `http://me:${SECRET}@127.0.0.1:1/mcp`, step = '  - {tool: find_books, args: {query: ab, order: "{{x}}"}}';
+  using dir = leaking({ "r.yaml": rondo(step, "keys: {x: title}\n"), "vars": `MY_TOKEN=${SECRET}` });
+  for (
+    const [code, ...args] of [
+      [1, "validate", "r.yaml", "-e", `x=${url}`],
+      [0, "diff", "r.yaml", "--env-file", "vars"],
+      [0, "hum", "--", ...SERVER, `--db=${url}`],
+      [0, "diff", "r.yaml", "--server", `'${[...SERVER, url].join("' '")}'`],
+    ]
+  ) {
+    const { text } = await dir.expect(code, args);
+    assert.doesNotMatch(text, /Qz7/);
+    assert.match(text, /\*\*\*/);
+  }
+});

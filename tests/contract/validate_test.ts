@@ -85,6 +85,9 @@ const STEPS = [
   [odd('list: [1, "{{word}}"]'), /^[^\n]*"list.1" must be integer, not string$/],
   [odd("map: {a: b}"), /^[^\n]*"map.a" must be integer, not string$/],
   [odd("shut: {a: 1}"), /^[^\n]*does not allow the argument "shut.a"$/],
+  [odd("level: 2")],
+  [find('query: ab, limit: "1{{five}}"'), /"limit" must be integer, not string/],
+  [find("query: ab, order: year, limit: x"), /^[^\n]*"limit" must be integer, not string$/],
   [odd("level: 3"), /^[^\n]*"level" must be one of 1, 2$/],
   [odd('other: {a: "{{later}}"}')],
   [odd("other: {a: ''}"), /other: matched "not" schema/],
@@ -277,4 +280,9 @@ Deno.test("under --tags, a motif in a selected block's clean-up is checked befor
   });
   assert.match((await dir.expect(2, ["play", "r.yaml", "--tags", "a"])).stderr, /"nope" is not defined/);
   assert.throws(() => dir.read("ran"));
+});
+
+Deno.test("an unset variable of the environment is only a warning where a run may not need it", async () => {
+  using dir = library({ "r.yaml": rondo('  - {when: "1 > 2", run: [echo, "{{env.NO_SUCH_NAME}}"]}') });
+  assert.match((await findings(dir, 0))[0].text, /^warning: .*NO_SUCH_NAME/);
 });
