@@ -5,6 +5,7 @@ import { CHECKS_PAGE, checksPage } from "../scripts/check_docs.ts";
 import { UNKNOWN_NAME } from "../src/check/check.ts";
 import { CHECKS } from "../src/check/table.ts";
 import { REVISIONS } from "../src/mcp/types.ts";
+import { desk } from "./oauth/support.ts";
 import { assertExit, fixture, folder, freePort, npmServer, OCARINA, ocarina, start } from "./support/ocarina.ts";
 import { checkAsJson, type CheckRow, plantedOverHttp } from "./support/planted.ts";
 
@@ -140,6 +141,32 @@ Deno.test("a stranger's requests stay on the server's origin, and a fixed token 
   await using open = plantedOverHttp();
   const { checks } = await checkAsJson(["-H", "Authorization: Bearer planted-token", open.url]);
   assert.deepEqual(checks.filter(({ id, status }) => id.startsWith("auth-") && status !== "not_applicable"), []);
+});
+
+Deno.test("a login is left out of a stranger's requests", async () => {
+  await using at = await desk();
+  await at.login();
+  const { checks } = JSON.parse(
+    (await at.ocarina(["check", "--output", "json", "--protocol", "2025-11-25", at.url])).stdout,
+  );
+  assert.deepEqual(checks.filter(({ id }) => id.startsWith("auth-")).map(({ status }) => status), [
+    "pass",
+    "pass",
+    "pass",
+  ]);
+});
+
+Deno.test("a death is charged to what caused it", async () => {
+  const deaths: [string[], code: number, id: string, RegExp][] = [
+    [planted("die:notifications/cancelled"), 1, "cancel-ignored", /^after a cancellation of a finished request, ping/],
+    [planted('die-at:"name":"add"'), 1, "tools-call", /^the tool "add": .*exited/],
+    [planted("die:initialize", "2026-07-28"), 0, "initialize-refusal", /^initialize got no reply/],
+  ];
+  for (const [server, code, id, pattern] of deaths) {
+    const result = await checkAsJson(server);
+    assert.deepEqual([result.code, result.redIds], [code, [id]]);
+    assert.match(result.red[0].message, pattern);
+  }
 });
 
 Deno.test("without sessions, a stream that ends before its reply is not resumed", async () => {

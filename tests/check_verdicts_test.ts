@@ -1,5 +1,6 @@
 /** The edges of single checks: what passes, what only warns, and what cannot be judged. They run in this process. */
 import assert from "node:assert/strict";
+import { TOKEN } from "../fixtures/check/http.ts";
 import { forEachEra } from "../src/check/eras.ts";
 import { judge } from "../src/check/judge.ts";
 import { CHECKS } from "../src/check/table.ts";
@@ -35,8 +36,49 @@ const negotiating = (reply) => (request) =>
 const needing = (type) => ({ inputSchema: { type: "object", properties: { a: { type } }, required: ["a"] } });
 const STREAM = { "content-type": "text/event-stream" };
 
-/** The checks to run, of which the last is judged; its status, and a part of its message; the server's change. */
-const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
+const none = () => undefined;
+const declaring = (capabilities) => (probe) => probe.capabilities = capabilities;
+/** Only the checks read this: the connection keeps its address. */
+const asIfPublic = (probe) => probe.spec.url = probe.spec.url.replace("http:", "https:");
+const byOrigin = (status: number) => (_, headers) => headers.has("origin") && new Response(null, { status });
+const metadata = (make) => (request, headers) =>
+  request.bodiless && Response.json(make(`http://${headers.get("host")}`));
+const authorization_servers = ["https://id.example.com"];
+
+/**
+ * The checks to run, of which the last is judged; its status, and a part of its message; the server's change; and a
+ * change to what we know of the server.
+ */
+const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof NEW, prepare?][] = [
+  ["auth-metadata", "pass", metadata((resource) => ({ resource, authorization_servers }))],
+  ["auth-metadata", "fail: no JSON object", metadata(() => [])],
+  ["auth-metadata", "fail: under resource", metadata(() => ({ authorization_servers }))],
+  ["auth-metadata", "warn: another resource", metadata((at) => ({ resource: `${at}/other`, authorization_servers }))],
+  ["http-origin", "warn", byOrigin(200), OLD, asIfPublic],
+  ["http-origin", "fail", byOrigin(400), OLD, asIfPublic],
+  ["http-rebinding", "not_applicable", none, OLD, asIfPublic],
+  ["http-own-origin", "not_applicable", none, OLD, asIfPublic],
+  ["http-session-id", "not_applicable", opening({})],
+  ["http-session-required", "not_applicable", opening({})],
+  ["http-session-ended", "not_applicable", opening({})],
+  ["http-name-header", "pass", none, NEW, declaring({ prompts: {} })],
+  ["http-name-header", "pass", none, NEW, declaring({ resources: {} })],
+  ["resources-subscribe", "not_applicable", none, OLD, declaring({ resources: {} })],
+  ["tasks-list", "not_applicable", none, OLD, declaring({ tasks: {} })],
+  ["tasks-unknown", "pass", on("tasks/cancel", error(-32601)), OLD, declaring({ tasks: {} })],
+  ["tasks-required", "not_applicable", none, OLD, declaring({ tools: {}, tasks: {} })],
+  ["tasks-required", "pass", on("tools/call", error(-32600))],
+  ["tools-order", "not_applicable", tool({}), NEW],
+  [
+    "tools-structured-text",
+    "pass",
+    on("tools/call", result({ structuredContent: { result: 3 }, content: [{ type: "text", text: "3" }] })),
+  ],
+  [
+    "tools-wrong-argument",
+    "not_applicable",
+    both(tool({ inputSchema: { ...needing("number").inputSchema, not: {} } }), on("tools/call", result())),
+  ],
   ["initialize", "fail: no revision", opening({ protocolVersion: NEW })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: undefined })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { name: "a" } })],
@@ -118,7 +160,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
   ["http-get", "fail: text/html", bodiless(200, { "content-type": "text/html" })],
   ["http-session-required", "not_applicable", on("ping", result())],
   ["http-session-ended", "not_applicable", bodiless(405)],
-  ["http-origin", "fail: 400, not 403", (_, headers) => headers.has("origin") && new Response(null, { status: 400 })],
+  ["http-origin", "fail: 400, not 403", byOrigin(400)],
   ["ping envelope", "fail: not a string", on("ping", { method: 1 }, result())],
   ["ping progress", "fail: which no request had", on("ping", notice("progress", { progress: 1 }), result())],
   [
@@ -132,7 +174,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof NEW][] = [
   ["resources-read result-schema", "pass", on("resources/read", result({ resultType: "input_required" })), NEW],
 ];
 
-for (const [index, [ids, wanted, guard, protocol = OLD]] of ROWS.entries()) {
+for (const [index, [ids, wanted, guard, protocol = OLD, prepare]] of ROWS.entries()) {
   Deno.test(`row ${index + 1}: ${ids} is ${wanted}`, { sanitizeResources: false, sanitizeOps: false }, async () => {
     await using server = plantedOverHttp(
       "none",
@@ -141,7 +183,11 @@ for (const [index, [ids, wanted, guard, protocol = OLD]] of ROWS.entries()) {
     );
     const options = { ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 };
     let last;
-    await forEachEra({ name: "default", transport: "http", url: server.url, protocol }, options, async (probe) => {
+    const where = ids.startsWith("auth-")
+      ? { url: `${server.url}/guarded`, headers: { authorization: `Bearer ${TOKEN}` } }
+      : { url: server.url };
+    await forEachEra({ name: "default", transport: "http", ...where, protocol }, options, async (probe) => {
+      prepare?.(probe);
       for (const id of ids.split(" ")) last = await judge(CHECKS.find((check) => check.id === id)!, probe, new Map());
     });
     const [status, part = ""] = wanted.split(": ");

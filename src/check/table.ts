@@ -3,6 +3,7 @@ import type { Check } from "./check.ts";
 import { AUTHORIZATION } from "./checks/authorization.ts";
 import { EVERY_RESPONSE, HTTP } from "./checks/http.ts";
 import { HTTP_HEADERS } from "./checks/http_headers.ts";
+import { HTTP_ORIGIN } from "./checks/http_origin.ts";
 import { JSON_RPC } from "./checks/json_rpc.ts";
 import { DISCOVER_REFUSAL, EVERY_RESULT, NEGOTIATION, OPENING } from "./checks/lifecycle.ts";
 import { CACHE_HINTS, LISTING, STATELESS_LISTING } from "./checks/lists.ts";
@@ -27,7 +28,7 @@ export const GROUPS: Record<string, Check[]> = {
   "Portability": PORTABILITY,
   "Resources and subscriptions": RESOURCES,
   "Prompts and completion": PROMPTS,
-  "HTTP": [...HTTP, ...HTTP_HEADERS],
+  "HTTP": [...HTTP, ...HTTP_ORIGIN, ...HTTP_HEADERS],
   "Authorization": AUTHORIZATION,
   "Negotiation": [...NEGOTIATION, ...STATELESS_LISTING],
   "Every message": [...MESSAGES, ...EVERY_RESULT, CACHE_HINTS, ...LOG_MESSAGES, ...NOTIFICATIONS, ...EVERY_RESPONSE],

@@ -36,7 +36,7 @@ const BODY_LIMIT = 32 * MIB;
 const LONGEST_WAIT_MS = 120_000;
 
 /** The URL of a path beside the base URL's last segment (`../props`) or under it. The query stays. */
-export function urlOf({ baseUrl }: Endpoint, path: string): URL {
+function urlOf({ baseUrl }: Endpoint, path: string): URL {
   const url = new URL(path, baseUrl.origin + baseUrl.pathname.replace(/\/*$/, "/"));
   url.search = baseUrl.search;
   return url;

@@ -1,44 +1,21 @@
-/** HTTP in every revision: statuses, content types, sessions, and who may ask. */
-import { isLoopback } from "../../mcp/hosting/address.ts";
+/** HTTP in every revision: statuses, content types and sessions. */
 import { REVISION, SESSION } from "../http_wire.ts";
 import { type Check, doubtOf, seen, UNKNOWN_NAME, UNKNOWN_REVISION, wantStatus, WITH_SESSIONS } from "../check.ts";
 import { Broken, type Exchange, got } from "../exchange.ts";
 import { harmlessMethod } from "../listings.ts";
 import type { Probe } from "../probe.ts";
 
-/** A name that RFC 2606 keeps from ever resolving. It is only written in headers. */
-const FOREIGN = "ocarina-check.invalid";
 const SENDING = "basic/transports#sending-messages-to-the-server", SESSIONS = "basic/transports#session-management";
-const SECURITY = "basic/transports#security-warning";
 const STREAMABLE = { over: ["http"], from: "2025-03-26" } as const;
 const OF_SESSIONS = { ...STREAMABLE, ...WITH_SESSIONS, without: "the server gives no session id" } as const;
-const NOT_LOCAL = "the server is not at a plain HTTP address on this machine";
 
-const isRefusal = ({ http }: Exchange): boolean => http!.status >= 400 && http!.status < 500;
-
-/** The server's URL, where a web page could reach it by DNS rebinding. */
-function localUrl({ spec }: Probe): URL | undefined {
-  const url = "url" in spec ? URL.parse(spec.url) : null;
-  return url?.protocol === "http:" && isLoopback(url.hostname) ? url : undefined;
-}
+/** Whether a request got a 4xx status. */
+export const isRefusal = ({ http }: Exchange): boolean => http!.status >= 400 && http!.status < 500;
 
 /** The opening of one more session. */
-async function secondOpening(probe: Probe): Promise<Exchange> {
+export async function secondOpening(probe: Probe): Promise<Exchange> {
   await probe.ready();
   return probe.once(secondOpening, () => probe.initialize(probe.revision, { odd: true }));
-}
-
-/**
- * The first request that a client would make, with more headers. A server that has room for one session would refuse
- * that whatever its headers, so it gets a request in ours.
- */
-async function knock(probe: Probe, headers: Record<string, string>): Promise<Exchange> {
-  if (probe.transport === "sse") return probe.tell(undefined, undefined, { verb: "GET", headers, odd: true });
-  if (probe.stateless || !(await secondOpening(probe)).result) {
-    return probe.ask(harmlessMethod(probe), undefined, { headers, odd: true });
-  }
-  await probe.ready();
-  return probe.initialize(probe.revision, { headers, odd: true });
 }
 
 /** The checks. */
@@ -136,44 +113,6 @@ export const HTTP: Check[] = [{
     const late = await probe.ask(harmlessMethod(probe), undefined, asking);
     const { fault } = wantStatus(late, "a request after its session's DELETE", 404);
     return [seen({ frames: [...ended.frames, ...late.frames] }, fault)];
-  },
-}, {
-  id: "http-origin",
-  level: "MUST",
-  over: ["http", "sse"],
-  rule: "Refuse a request whose `Origin` is a foreign site: with 403, or before 2025-11-25 with any 4xx status.",
-  source: SECURITY,
-  async run(probe) {
-    const asked = await knock(probe, { origin: `http://${FOREIGN}` });
-    if (probe.revision < "2025-11-25" && isRefusal(asked)) return [seen(asked)];
-    const { fault } = wantStatus(asked, `a request with Origin: http://${FOREIGN}`, 403);
-    // A public server may mean to serve every site.
-    return [localUrl(probe) || isRefusal(asked) ? seen(asked, fault) : { evidence: asked, doubt: fault }];
-  },
-}, {
-  id: "http-rebinding",
-  level: "MUST",
-  over: ["http", "sse"],
-  rule: "On this machine, refuse a request whose `Host` and `Origin` both name a foreign site, as after DNS rebinding.",
-  source: SECURITY,
-  without: NOT_LOCAL,
-  async run(probe) {
-    if (!localUrl(probe)) return [];
-    const asked = await knock(probe, { host: FOREIGN, origin: `http://${FOREIGN}` });
-    return [
-      seen(asked, !isRefusal(asked) && `a request with Host and Origin of ${FOREIGN} got HTTP ${asked.http!.status}`),
-    ];
-  },
-}, {
-  id: "http-own-origin",
-  level: "SHOULD",
-  over: ["http", "sse"],
-  rule: "On this machine, serve a request whose `Origin` is the server's own.",
-  source: SECURITY,
-  without: NOT_LOCAL,
-  async run(probe) {
-    const origin = localUrl(probe)?.origin;
-    return origin ? [wantStatus(await knock(probe, { origin }), `a request with Origin: ${origin}`, 200)] : [];
   },
 }];
 
