@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { COMMANDS } from "../../../src/cli/commands.ts";
-import { assertExit, folder, OCARINA, ocarina, start } from "../../support/ocarina.ts";
-import { apt } from "../support/install.ts";
+import { assertExit, folder, OCARINA, ocarina, run, start } from "../../support/ocarina.ts";
+import { apt, conda } from "../support/install.ts";
 
 await apt("zsh", "fish", "bsdutils");
 
@@ -60,6 +60,44 @@ for (const [name, { command, setUp }] of Object.entries(SHELLS)) {
   });
 }
 
+Deno.test("PowerShell completes the same, with descriptions or without", async () => {
+  const lines = {
+    "val": "validate",
+    "play --skip": "--skip-tags",
+    "play --output ": "text json junit",
+    "play --output=ju": "--output=junit",
+    "play smo": "'./smoke test.yaml'",
+    "play --report junit=ro": "junit=./rows.csv",
+    "check http://127.0.0.1:1/mcp --stri": "--strict",
+    "check -H 'A: b' my-mcp-s": "my-mcp-server",
+    "check my-mcp-server --stri": "",
+    "hum my-mcp-server -- --js": "",
+    "completion p": "powershell",
+  };
+  const tab = "function Tab($line) { (TabExpansion2 $line $line.Length).CompletionMatches }";
+  const script = [
+    `${tab}; ocarina completion powershell | Out-String | Invoke-Expression`,
+    ...Object.keys(lines).map((typed) => `(Tab "ocarina ${typed}").CompletionText -join ' '`),
+    "(Tab 'ocarina play --bai').ToolTip",
+    "ocarina completion powershell --no-descriptions | Out-String | Invoke-Expression",
+    "(Tab 'ocarina play --bai').ToolTip",
+  ];
+  const wrapper = `#!/bin/sh\nexec '${OCARINA.join("' '")}' "$@"`;
+  const empty = { "bin/my-mcp-server": "", "smoke test.yaml": "", "rows.csv": "" };
+  using files = folder({ "bin/ocarina": wrapper, "tab.ps1": script.join("\n"), ...empty });
+  for (const program of ["ocarina", "my-mcp-server"]) chmodSync(join(files.path, "bin", program), 0o755);
+  const bin = await conda("powershell", "powershell");
+  const env = {
+    PATH: `${files.path}/bin:${bin}:/usr/bin:/bin`,
+    HOME: files.path,
+    POWERSHELL_TELEMETRY_OPTOUT: "1",
+    POWERSHELL_UPDATECHECK: "Off",
+  };
+  const result = await run([join(bin, "pwsh"), "-NoProfile", "-File", "tab.ps1"], { cwd: files.path, env });
+  assertExit(result, 0);
+  assert.deepEqual(result.text.trim().split("\n"), [...Object.values(lines), "Stop at the first failure", "--bail"]);
+});
+
 Deno.test("every flag of every command is offered, with its help", async () => {
   for (const [name, { load }] of COMMANDS) {
     const { stdout } = await ocarina(["completion", "fish", "--words", "--", name, "--"]);
@@ -69,7 +107,7 @@ Deno.test("every flag of every command is offered, with its help", async () => {
 });
 
 Deno.test("an unknown shell is a mistake", async () => {
-  const result = await ocarina(["completion", "powershell"]);
+  const result = await ocarina(["completion", "tcsh"]);
   assertExit(result, 2);
-  assert.match(result.stderr, /no completion for "powershell"[^]*bash/);
+  assert.match(result.stderr, /no completion for "tcsh"[^]*bash/);
 });
