@@ -34,14 +34,22 @@ export function misspeltArgument(
   }
 }
 
-/** By two letters at most. `add_comment` is no slip for `get_comment`: a read-only server should refuse it. */
-function differInOnePlace(...names: [string, string]): boolean {
-  const [left, right] = names.map((name) => name.toLowerCase().replace(/[-_ ]/g, ""));
+/**
+ * Two letters at most, inside one word. Another first letter or number makes another name: beside `get_key`, a
+ * read-only server should refuse `set_key`, and a new one may have dropped `get_key_v1`.
+ */
+function differBySlip(name: string, listed: string): boolean {
+  const fold = (text: string): string => text.toLowerCase().replace(/[-_ ]/g, "");
+  const [left, right] = [fold(name), fold(listed)];
+  if (left === right) return true;
   const shortest = Math.min(left.length, right.length);
   let [start, end] = [0, 0];
   while (start < shortest && left[start] === right[start]) start++;
   while (start + end < shortest && left.at(-1 - end) === right.at(-1 - end)) end++;
-  return Math.max(left.length, right.length) - start - end <= 2;
+  if (Math.max(left.length, right.length) - start - end > 2) return false;
+  const wordStarts = [...listed.matchAll(/^|(?<=[-_ ./])|(?<=[a-z])(?=[A-Z])/g)]
+    .map(({ index }) => fold(listed.slice(0, index)).length);
+  return !wordStarts.includes(start) && left.replace(/\D/g, "") === right.replace(/\D/g, "");
 }
 
 /** The slip in a call, if any. A listed name that takes none of the call's arguments is not what was meant. */
@@ -58,7 +66,7 @@ export function nearMissOf(
     return slip &&
       { message: `the ${kind} "${name}" has no argument "${slip.given}"`, meant: slip.meant, words: [slip.given] };
   }
-  const meant = closest(name, [...listed.keys()].filter((each) => differInOnePlace(name, each)));
+  const meant = closest(name, [...listed.keys()].filter((each) => differBySlip(name, each)));
   if (meant === undefined) return undefined;
   const [given, { propertyNames }] = [Object.keys(args), signatureOf(listed.get(meant)!)];
   const fits = given.length === 0 || propertyNames.length === 0 || given.some((each) => propertyNames.includes(each));

@@ -30,7 +30,7 @@ export async function plainGet(
     get(url, { headers, signal, agent: new Agent({ proxyEnv }) }, (response) => {
       try {
         const { statusCode: status, statusMessage: statusText } = response;
-        const pairs = Object.entries(response.headers).map(([name, value]) => [name, String(value)]);
+        const pairs = Object.entries(response.headers).map(([name, value]): [string, string] => [name, String(value)]);
         const made = new Response(Readable.toWeb(response) as ReadableStream, { status, statusText, headers: pairs });
         resolve(Object.defineProperty(made, "url", { value: url }));
       } catch (error) {
