@@ -1,8 +1,7 @@
 /** A schema's patterns are JavaScript's, and those backtrack: `^(\w+ ?)*$` can take years on one line of a reply. */
 import { loadRegex } from "../expr/regex.ts";
 
-/** What the validator needs of a pattern. */
-export type Matchers = ReadonlyMap<string, { test(text: string): boolean }>;
+type Matchers = ReadonlyMap<string, { test(text: string): boolean }>;
 
 const SPACE = String.raw`\t-\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
 const NOT_SPACE = String.raw`\x00-\x08\x0e-\x1f!-\x9f\xa1-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}` +
@@ -67,17 +66,4 @@ export async function linearMatchers(patterns: readonly string[]): Promise<Match
       return [];
     }
   }));
-}
-
-/** The validator has no option for another engine, so while `validate` runs, its `new RegExp` gives ours. */
-export function withMatchers<T>(matchers: Matchers, validate: () => T): T {
-  const native = RegExp;
-  globalThis.RegExp = new Proxy(native, {
-    construct: (_, [pattern, flags]) => matchers.get(pattern) ?? new native(pattern, flags),
-  });
-  try {
-    return validate();
-  } finally {
-    globalThis.RegExp = native;
-  }
 }

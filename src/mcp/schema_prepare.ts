@@ -10,8 +10,8 @@ export interface PreparedSchema {
   schema: Json;
   lookup: Record<string, Json>;
   draft: "4" | "7" | "2019-09" | "2020-12";
-  /** Its patterns that may backtrack. */
-  risky: string[];
+  /** The schemas in it whose `pattern` may backtrack. */
+  risky: JsonObject[];
 }
 
 const words = (text: string): Set<string> => new Set(text.split(" "));
@@ -44,13 +44,12 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
   const lookup: Record<string, Json> = Object.create(null);
   const keys = new Map<Json, string>();
   const pending: [target: Json, key: string, at: string][] = [];
-  const risky: string[] = [];
+  const risky: JsonObject[] = [];
 
   function patternOf(value: Json, at: string): string {
     if (typeof value !== "string") throw new Error(`${at} is not a string`);
     const pattern = unicodePattern(value);
     if (pattern === undefined) throw new Error(`${at} is not a regular expression of JavaScript's: ${value}`);
-    if (mayBacktrack(pattern)) risky.push(pattern);
     return pattern;
   }
 
@@ -119,6 +118,7 @@ export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema 
       const copied = copyKeyword(keyword, value, `${at}/${keyword}`);
       if (copied !== undefined) result[keyword] = copied;
     }
+    if (typeof result.pattern === "string" && mayBacktrack(result.pattern)) risky.push(result);
     if (references.length === 1) Object.assign(result, references[0]);
     else if (references.length > 1) result.allOf = [...references, ...result.allOf as Json[] ?? []];
     if (exact && typeof result.multipleOf === "number") {

@@ -4,11 +4,10 @@ import { failed, messageOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { pathText } from "../base/json_compare.ts";
 import { instanceFor } from "./schema_numbers.ts";
-import { linearMatchers, type Matchers, withMatchers } from "./schema_pattern.ts";
+import { linearMatchers } from "./schema_pattern.ts";
 import { type PreparedSchema, prepareSchema } from "./schema_prepare.ts";
 
 const prepared = new WeakMap<JsonObject, PreparedSchema>();
-const matchers = new WeakMap<PreparedSchema, Matchers>();
 let library: typeof import("@cfworker/json-schema") | undefined;
 
 function prepareOnce(schema: Json): PreparedSchema {
@@ -56,6 +55,7 @@ function describe(errors: OutputUnit[]): string[] {
         /^Instance type "(\w+)" is invalid\. Expected (.*)\.$/,
         (_, got, types) => `is ${got}, not ${types.replaceAll('", "', " or ").replaceAll('"', "")}`,
       )
+      .replace(/^String does not match format [^]*/, "String does not match pattern.")
       .replace(/^Instance does not have required property/, "lacks the required property")
       .replace(/^Instance /, "").replace(/^[A-Z]/, (letter) => letter.toLowerCase()).replace(/\.$/, "");
     return [`${pathText(place(error))}: ${text}`];
@@ -63,17 +63,26 @@ function describe(errors: OutputUnit[]): string[] {
   return [...new Set(lines)];
 }
 
+/** The library has no option for another engine, but it takes formats of ours: each risky pattern becomes one. */
+async function defuse({ risky }: PreparedSchema, formats: Record<string, (text: string) => boolean>): Promise<void> {
+  const matchers = await linearMatchers(risky.map(({ pattern }) => pattern as string));
+  for (const schema of risky.splice(0)) {
+    const matcher = matchers.get(schema.pattern as string);
+    if (!matcher) continue;
+    formats[schema.format = `pattern ${schema.pattern}`] = matcher.test;
+    delete schema.pattern;
+  }
+}
+
 /** Each way in which a value breaks a schema, as `path: fault`. Throws a failure where the schema cannot be evaluated. */
 export async function schemaViolations(schema: Json, value: Json): Promise<string[]> {
-  const { validate } = library ??= await import("@cfworker/json-schema");
+  const { validate, format } = library ??= await import("@cfworker/json-schema");
   try {
     const { instance, exact } = instanceFor(schema, value);
-    const ready = exact ? prepareSchema(schema, exact) : prepareOnce(schema),
-      { schema: root, draft, lookup, risky } = ready;
-    const errors = (): OutputUnit[] =>
-      validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors;
-    if (risky.length > 0 && !matchers.has(ready)) matchers.set(ready, await linearMatchers(risky));
-    const lines = describe(risky.length > 0 ? withMatchers(matchers.get(ready)!, errors) : errors());
+    const ready = exact ? prepareSchema(schema, exact) : prepareOnce(schema);
+    if (ready.risky.length > 0) await defuse(ready, format);
+    const { schema: root, draft, lookup } = ready;
+    const lines = describe(validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors);
     return exact ? lines.map(exact.respell) : lines;
   } catch (error) {
     throw failed(`the schema cannot be evaluated: ${reasonOf(error)}`);
