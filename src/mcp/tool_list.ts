@@ -7,6 +7,20 @@ import type { Reply } from "./types.ts";
 /** Tool definitions by name. */
 export type Tools = ReadonlyMap<string, JsonObject>;
 
+const hintsOf = ({ annotations }: JsonObject): JsonObject => isObject(annotations) ? annotations : {};
+
+/** A name that is listed twice may stand for either tool. The last one counts, with only the hints that both have. */
+function byName(all: readonly JsonObject[]): Tools {
+  const tools = new Map<string, JsonObject>();
+  for (const tool of all) {
+    if (typeof tool.name !== "string") continue;
+    const earlier = tools.get(tool.name);
+    const shared = earlier && Object.entries(hintsOf(tool)).filter(([hint, value]) => hintsOf(earlier)[hint] === value);
+    tools.set(tool.name, shared ? { ...tool, annotations: Object.fromEntries(shared) } : tool);
+  }
+  return tools;
+}
+
 /** The tools of one session, and what their definitions mean for a call. */
 export class ToolList {
   /** The last list that was had, also once it is out of date. */
@@ -20,9 +34,7 @@ export class ToolList {
 
   /** Makes a list that is on its way the current one, unless it fails. */
   take(items: Promise<JsonObject[]>): Promise<Tools> {
-    const tools: Promise<Tools> = items.then((all) =>
-      this.known = new Map(all.filter(({ name }) => typeof name === "string").map((tool) => [`${tool.name}`, tool]))
-    );
+    const tools: Promise<Tools> = items.then((all) => this.known = byName(all));
     tools.catch(() => this.#current === tools && this.forget());
     return this.#current = tools;
   }

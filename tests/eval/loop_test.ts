@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertExit, npmServer, ROOT } from "../support/ocarina.ts";
+import { assertExit, npmServer, ROOT, serverBlock } from "../support/ocarina.ts";
 import { calls, completion, KETTLE, refusal, scripted, SHOP } from "./scripted_model.ts";
 
 const causes = (run) => run.report.cases.map((each) => each.causes.join());
@@ -85,6 +85,16 @@ Deno.test("names that an API refuses are mapped there and back, and a changed li
   assert.ok(!offered(model.requests[0]).includes("read_resource"), "the server has no resource");
 });
 
+Deno.test("a name that is listed twice is read-only where both tools are, also for --safe", async () => {
+  await using model = scripted([calls(["wipe"], ["echo"]), KETTLE, "48.75"]);
+  const server = [...SHOP, "--twins"], env = { SHOP_LOG: "shop.log" };
+  assertExit(await model.eval([], { server }), 0);
+  assert.deepEqual(offered(model.requests[0]).filter((name) => /^(wipe|echo|price)$/.test(name)), ["price"]);
+  model.write("safe.yaml", `server: ${serverBlock(server)}\nrondo: [{tool: wipe}]`);
+  assert.match((await model.ocarina(["play", "--safe", "safe.yaml"], { env })).text, /"wipe" is not marked read-only/);
+  assert.deepEqual(model.log(), ["start", "call price", "start"]);
+});
+
 Deno.test("a case that cannot finish fails by name, and the next is still asked", async () => {
   const script = [
     ...[KETTLE, KETTLE, KETTLE],
@@ -140,9 +150,12 @@ Deno.test("the usability checks hold and fail", async () => {
     [{ order }, [calls(apply), calls(preview), calls(apply)], "wrong order"],
     [{ order }, [calls(preview, apply)], "wrong order"],
     [{ order }, [calls(preview)], "wrong order"],
+    [{ order }, [calls(preview, apply), calls(apply)], "wrong order"],
+    [{ order: ["price", "price"] }, [KETTLE], "wrong order"],
     [{ order: [order[0], "price", order[0]] }, [calls(preview), KETTLE, calls(preview)], ""],
     [{ first: "price" }, [], "no successful call,wrong first call"],
     [{ resources: ["shop://hours"] }, [calls(["list_resources"])], "resource not read"],
+    [{ resources: "shop://hours" }, [calls(["echo", { uri: "shop://hours" }])], "resource not read"],
     [{ resources: "shop://staff" }, [hours, calls(["read_resource", { uri: "shop://staff" }])], "resource not read"],
     [{ forbidden: [{ tool: "wipe" }] }, [calls(["wipe"]), KETTLE], "forbidden call"],
     [{ max_calls: 1 }, [pot, KETTLE], "too many calls"],
