@@ -143,17 +143,19 @@ Deno.test("a stranger's requests stay on the server's origin, and a fixed token 
   assert.deepEqual(checks.filter(({ id, status }) => id.startsWith("auth-") && status !== "not_applicable"), []);
 });
 
-Deno.test("a login is left out of a stranger's requests", async () => {
+Deno.test("a login is left out of a stranger's requests, and its server must have metadata", async () => {
   await using at = await desk();
   await at.login();
-  const { checks } = JSON.parse(
-    (await at.ocarina(["check", "--output", "json", "--protocol", "2025-11-25", at.url])).stdout,
-  );
-  assert.deepEqual(checks.filter(({ id }) => id.startsWith("auth-")).map(({ status }) => status), [
-    "pass",
-    "pass",
-    "pass",
-  ]);
+  const judged = async () => {
+    const { stdout } = await at.ocarina(["check", "--output", "json", "--protocol", "2025-11-25", at.url]);
+    return JSON.parse(stdout).checks.filter(({ id }) => id.startsWith("auth-"));
+  };
+  assert.deepEqual((await judged()).map(({ status }) => status), ["pass", "pass", "pass"]);
+  at.server.intercept = ({ url, headers }) =>
+    !headers.has("authorization") &&
+    new Response(null, { status: url === at.url ? 401 : 404, headers: { "www-authenticate": "Bearer" } });
+  const { status, message } = (await judged()).at(-1);
+  assert.deepEqual([status, message], ["fail", "the server takes OAuth tokens, and has no metadata"]);
 });
 
 Deno.test("a death is charged to what caused it", async () => {

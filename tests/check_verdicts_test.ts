@@ -1,6 +1,8 @@
 /** The edges of single checks: what passes, what only warns, and what cannot be judged. They run in this process. */
 import assert from "node:assert/strict";
 import { TOKEN } from "../fixtures/check/http.ts";
+import { serveQuirks } from "../fixtures/quirks/http.ts";
+import { HTTP_ORIGIN } from "../src/check/checks/http_origin.ts";
 import { forEachEra } from "../src/check/eras.ts";
 import { judge } from "../src/check/judge.ts";
 import { CHECKS } from "../src/check/table.ts";
@@ -43,6 +45,22 @@ const asIfPublic = (probe) => probe.spec.url = probe.spec.url.replace("http:", "
 const byOrigin = (status: number) => (_, headers) => headers.has("origin") && new Response(null, { status });
 const metadata = (make) => (request, headers) =>
   request.bodiless && Response.json(make(`http://${headers.get("host")}`));
+/** Refuses strangers with a challenge, and answers the request for the metadata with a page. */
+const challenging = (challenge: string, page: () => Response) => (request, headers) =>
+  !headers.has("authorization") && (request.bodiless ? page() : new Response(null, {
+    status: 401,
+    headers: { "www-authenticate": challenge.replace("HOST", headers.get("host")) },
+  }));
+const NAMING = 'Bearer resource_metadata="http://HOST/metadata"';
+const redirect = () => new Response(null, { status: 303, headers: { location: "/login" } });
+const raw = (method: string, status: number, body: string | null = null, headers = {}) => (request) =>
+  request.method?.startsWith(method) && new Response(body, { status, headers });
+/** A server with only this method of those that take a name. It does not look at `Mcp-Name`. */
+const naming = (method: string) => (request) =>
+  ["tools/call", "prompts/get", "resources/read"].includes(request.method) &&
+  (request.method === method
+    ? on(method, error(-32602))(request)
+    : Response.json({ jsonrpc: "2.0", id: request.id, ...error(-32020) }, { status: 400 }));
 const authorization_servers = ["https://id.example.com"];
 
 /**
@@ -54,6 +72,26 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["auth-metadata", "fail: no JSON object", metadata(() => [])],
   ["auth-metadata", "fail: under resource", metadata(() => ({ authorization_servers }))],
   ["auth-metadata", "warn: another resource", metadata((at) => ({ resource: `${at}/other`, authorization_servers }))],
+  ["auth-metadata", "fail: no JSON object", challenging(NAMING, () => new Response("<html>"))],
+  ["auth-metadata", "not_applicable", challenging("Bearer", () => new Response("<html>"))],
+  ["auth-metadata", "warn: redirects", challenging(NAMING, redirect)],
+  ["auth-metadata", "not_applicable", challenging("Bearer", redirect)],
+  [
+    "auth-challenge",
+    "warn: 403, not 401",
+    (request, headers) =>
+      !headers.has("authorization") && raw("", 403, null, { "www-authenticate": "Bearer" })(request),
+  ],
+  ["http-notification", "fail: 200, not 202", raw("notifications/", 200)],
+  ["http-notification", "fail: got a body", raw("notifications/", 202, "ok")],
+  ["http-notification", "fail: 400, not 202", raw("notifications/initialized", 400)],
+  ["http-notification", "fail: a notification got HTTP 200", raw("notifications/ocarina", 200)],
+  ["http-notification", "pass", raw("notifications/ocarina", 400)],
+  ["http-get", "fail: 404", bodiless(404, STREAM)],
+  ["http-name-header", "fail: tools/call", naming("tools/call"), NEW],
+  ["http-name-header", "fail: prompts/get", naming("prompts/get"), NEW, declaring({ prompts: {} })],
+  ["http-name-header", "fail: resources/read", naming("resources/read"), NEW, declaring({ resources: {} })],
+  ["concurrent-requests", "fail: not tried", raw("ping", 429)],
   ["http-origin", "warn", byOrigin(200), OLD, asIfPublic],
   ["http-origin", "fail", byOrigin(400), OLD, asIfPublic],
   ["http-rebinding", "not_applicable", none, OLD, asIfPublic],
@@ -174,23 +212,61 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["resources-read result-schema", "pass", on("resources/read", result({ resultType: "input_required" })), NEW],
 ];
 
+const LOOSE = { sanitizeResources: false, sanitizeOps: false };
+const patient = () => ({ ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 });
+
 for (const [index, [ids, wanted, guard, protocol = OLD, prepare]] of ROWS.entries()) {
-  Deno.test(`row ${index + 1}: ${ids} is ${wanted}`, { sanitizeResources: false, sanitizeOps: false }, async () => {
+  Deno.test(`row ${index + 1}: ${ids} is ${wanted}`, LOOSE, async () => {
     await using server = plantedOverHttp(
       "none",
       [protocol],
       (body, headers) => guard(body ? JSON.parse(body) : { bodiless: true }, headers) || undefined,
     );
-    const options = { ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 };
     let last;
     const where = ids.startsWith("auth-")
       ? { url: `${server.url}/guarded`, headers: { authorization: `Bearer ${TOKEN}` } }
       : { url: server.url };
-    await forEachEra({ name: "default", transport: "http", ...where, protocol }, options, async (probe) => {
+    await forEachEra({ name: "default", transport: "http", ...where, protocol }, patient(), async (probe) => {
       prepare?.(probe);
       for (const id of ids.split(" ")) last = await judge(CHECKS.find((check) => check.id === id)!, probe, new Map());
     });
     const [status, part = ""] = wanted.split(": ");
     assert.ok(last.status === status && last.message.includes(part), `${last.status}: ${last.message}`);
+  });
+}
+
+/** A server with only HTTP+SSE, which refuses the streams that `refuses` gives a status for. */
+function overSse(refuses: (headers) => number | false) {
+  let stream;
+  return serveQuirks({
+    async intercept(visit) {
+      if (visit.method === "GET") {
+        const status = refuses(visit.headers);
+        if (status) return visit.answer(status);
+        const opened = visit.stream();
+        stream ??= opened;
+        opened.write("event: endpoint\ndata: /messages\n\n");
+      } else await visit.handle((frame) => stream.write(`data: ${frame}\n\n`)).then(() => visit.answer(202));
+      return true;
+    },
+  });
+}
+
+const SSE_ROWS: [server: string, refuses, wanted: string[]][] = [
+  ["serves every origin", () => false, ["fail", "fail", "pass"]],
+  ["trusts its Host", ({ origin, host }) => origin && origin !== `http://${host}` && 403, ["pass", "fail", "pass"]],
+  ["refuses every origin", ({ origin }) => origin && 403, ["pass", "pass", "warn"]],
+  ["breaks on an origin", ({ origin }) => origin && 500, ["fail", "fail", "warn"]],
+  ["refuses foreign origins", ({ origin }) => origin?.endsWith(".invalid") && 403, ["pass", "pass", "pass"]],
+];
+
+for (const [name, refuses, wanted] of SSE_ROWS) {
+  Deno.test(`the Origin checks of an HTTP+SSE server that ${name}`, LOOSE, async () => {
+    await using server = await overSse(refuses);
+    const judged = [];
+    await forEachEra({ name: "default", transport: "sse", url: server.url }, patient(), async (probe) => {
+      for (const check of HTTP_ORIGIN) judged.push(await judge(check, probe, new Map()));
+    });
+    assert.deepEqual(judged.map(({ status }) => status), wanted, judged.map(({ message }) => message).join("\n"));
   });
 }

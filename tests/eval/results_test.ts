@@ -33,6 +33,8 @@ Deno.test("--repeat shows the spread and the unstable questions", async () => {
   assert.deepEqual([run.report.score, run.report.run_scores], [75, [100, 50]]);
   assert.match(run.stdout, /Unstable questions[^]*shaky +1\/2[^]*from 50% to 100% over 2 runs/);
   assert.deepEqual(filesIn(model, "out"), ["shaky.json", "shaky.run2.json", "steady.json", "steady.run2.json"]);
+  const { passed, assertions } = JSON.parse(model.read("out/shaky.run2.json"));
+  assert.deepEqual([passed, assertions.map((each) => each.passed)], [false, [true, false, true]]);
 });
 
 Deno.test("artifacts are complete, and nothing that is written holds a secret", async () => {
@@ -117,6 +119,17 @@ Deno.test("a frozen case replaces an earlier one, and holds no token of its ques
     assertExit(await model.eval(["--freeze", "frozen"]), 0);
     assert.match(model.read("frozen/q1.yaml"), new RegExp(`cost\\? \\*{3}[^]*tool: ${tool}`));
   }
+});
+
+Deno.test("a refused list of resources is no successful call", async () => {
+  await using server = plantedOverHttp("none", ["2025-11-25"], (body) => {
+    const { id, method = "" } = JSON.parse(body || "{}");
+    if (model.requests.length === 0 || !method.startsWith("resources/")) return;
+    return Response.json({ jsonrpc: "2.0", id, error: { code: -32603, message: "no" } });
+  });
+  await using model = scripted([calls(["list_resources"]), "48.75"]);
+  const run = await model.eval([], { server: [server.url] });
+  assert.deepEqual([run.code, run.report.cases[0].causes, model.told(1)], [1, ["no successful call"], ["Error: no"]]);
 });
 
 Deno.test("a case whose calls make no step is not frozen, and a server with nothing to offer is not scored", async () => {
