@@ -61,11 +61,21 @@ const naming = (method: string) => (request) =>
   (request.method === method
     ? on(method, error(-32602))(request)
     : Response.json({ jsonrpc: "2.0", id: request.id, ...error(-32020) }, { status: 400 }));
+const TOO_DEEP = result({ _meta: JSON.parse("[".repeat(1001) + "]".repeat(1001)) });
+const refusing = (status: number, method: string, error) => (request) =>
+  request.method === method && Response.json({ jsonrpc: "2.0", id: request.id, error }, { status });
+const unsupported = (status: number, code: number, supported) => (request) =>
+  JSON.stringify(request).includes("2999-01-01") &&
+  refusing(status, request.method, { code, message: "no", data: { supported } })(request);
+const progress = (progress) => ({ params }) =>
+  notice("progress", { progressToken: params._meta.progressToken, progress });
+const hinted = (more) => on("resources/read", result({ contents: [], ttlMs: 0, cacheScope: "public", ...more }));
+const asking = (method: string) => result({ resultType: "input_required", inputRequests: { a: { method } } });
 const authorization_servers = ["https://id.example.com"];
 
 /**
- * The checks to run, of which the last is judged; its status, and a part of its message; the server's change; and a
- * change to what we know of the server.
+ * The checks to run, of which the last is judged; its status, and a part of its message or remarks;
+ * the server's change; and a change to what we know of the server.
  */
 const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof NEW, prepare?][] = [
   ["auth-metadata", "pass", metadata((resource) => ({ resource, authorization_servers }))],
@@ -121,8 +131,16 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["initialize", "fail: no serverInfo", opening({ serverInfo: undefined })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { name: "a" } })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { version: "1" } })],
+  ["initialize", "fail: no capabilities", opening({ capabilities: [] })],
+  ["discover", "fail: no capabilities", on("server/discover", result({ supportedVersions: [NEW] })), NEW],
+  ["version-unsupported", "fail: does not list", unsupported(400, -32022, [OLD]), NEW],
+  ["version-unsupported", "fail: does not list", unsupported(400, -32022, NEW), NEW],
+  ["version-unsupported", "fail: error -32602", unsupported(400, -32602, [NEW]), NEW],
+  ["version-unsupported", "fail: HTTP 200", unsupported(200, -32022, [NEW]), NEW],
+  ["version-negotiation", "fail: without a revision", negotiating(result())],
+  ["ping", "fail: -32603", on("ping", error(-32603))],
   ["ping", "pass", on("ping", result({ _meta: {} }))],
-  ["ping", "fail: nests deeper", on("ping", result({ _meta: JSON.parse("[".repeat(1001) + "]".repeat(1001)) }))],
+  ["ping", "fail: nests deeper", on("ping", TOO_DEEP)],
   ["version-negotiation", "pass", negotiating(error(-32602))],
   ["version-negotiation", "pass", negotiating(error(-32022))],
   ["version-negotiation", "fail: error -32603", negotiating(error(-32603))],
@@ -133,6 +151,13 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["bad-params-code", "pass", on("tools/call", error(-32600))],
   ["bad-params-code", "pass", on("tools/call", error(-32020)), NEW],
   ["bad-params-code", "warn: -32020", on("tools/call", error(-32020))],
+  [
+    "capabilities-declared",
+    "warn: nests deeper",
+    on("tools/list", TOO_DEEP),
+    OLD,
+    declaring({ resources: {}, prompts: {} }),
+  ],
   ["tools-list", "fail: has no list", on("tools/list", result({ tools: null }))],
   ["tools-unique", "not_applicable", listing("tools", { name: 1 })],
   ["paging-ends", "warn: after 1000 pages", on("tools/list", ({ id }) => result({ tools: [], nextCursor: `${id}` }))],
@@ -158,6 +183,16 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
     "warn: and 10 more",
     listing("tools", ...Array.from({ length: 30 }, (_, at) => ({ name: `${at}` }))),
   ],
+  ["tools-name-format", "warn: 0 characters", tool({ name: "" })],
+  ["tools-name-format", "warn: 129 characters", tool({ name: "t".repeat(129) })],
+  ["portable-argument-names", "warn", tool({ inputSchema: { properties: { ["a".repeat(65)]: {} } } })],
+  ["portable-array-items", "warn", tool(needing(["array", "null"]))],
+  ["tools-call", "fail: nests deeper", on("tools/call", TOO_DEEP)],
+  [
+    "tools-structured-output",
+    "warn: not checked",
+    both(tool({ outputSchema: { $ref: "#/no" } }), on("tools/call", result({ structuredContent: {} }))),
+  ],
   ["tools-call", "fail: no JSON-RPC reply", on("tools/call")],
   ["tools-call", "pass", both(tool({ inputSchema: { not: {} } }), on("tools/call", error(-32603)))],
   ["tools-call", "not_applicable", tool({ execution: { taskSupport: "required" } })],
@@ -171,6 +206,23 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["tools-wrong-argument", "fail", both(tool(needing("array")), on("tools/call", result()))],
   ["tools-wrong-argument", "not_applicable", both(tool(needing(undefined)), on("tools/call", result()))],
   ["tools-wrong-argument", "not_applicable", both(tool(needing(["object", "boolean"])), on("tools/call", result()))],
+  ["resources-read", "fail: -32601", on("resources/read", error(-32601))],
+  ["resources-read", "fail: no JSON-RPC reply", on("resources/read")],
+  [
+    "resources-read",
+    "warn: only the first 50 of 51",
+    both(listing("resources", ...Array(51).fill({ uri: "a://b" })), on("resources/read", error(-32603))),
+  ],
+  ["resources-unknown", "fail: -32002", on("resources/read", error(-32002)), NEW],
+  ["templates-read", "fail: no JSON-RPC reply", on("resources/read")],
+  [
+    "templates-syntax",
+    "fail",
+    on("resources/templates/list", result({ resourceTemplates: [{ uriTemplate: "a://{b c}" }] })),
+  ],
+  ["resources-subscribe", "fail: unsubscribe", on("resources/unsubscribe", error(-32601))],
+  ["prompts-get", "fail: no JSON-RPC reply", on("prompts/get")],
+  ["completion", "fail: no JSON-RPC reply", on("completion/complete")],
   ["resources-read", "warn: -32603", on("resources/read", error(-32603))],
   ["resources-read", "not_applicable", listing("resources", { uri: "https://example.com/a" })],
   [
@@ -199,6 +251,29 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["http-session-required", "not_applicable", on("ping", result())],
   ["http-session-ended", "not_applicable", bodiless(405)],
   ["http-origin", "fail: 400, not 403", byOrigin(400)],
+  ["ping envelope", "fail: not an object", on("ping", notice("other", []), result())],
+  ["ping envelope", "fail: has an id", on("ping", { ...notice("other", {}), id: 1 }, result())],
+  ["ping envelope", "fail: the id null", on("ping", { method: "ping", id: null }, result())],
+  ["ping envelope", "fail: both", on("ping", { ...result(), ...error(-32603) })],
+  ["ping envelope", "fail: neither", on("ping", result([]))],
+  ["ping envelope", "fail: integer code", on("ping", error(1.5))],
+  ["ping envelope", "fail: integer code", on("ping", { error: { code: "1", message: "no" } })],
+  ["ping envelope", "fail: or a message", on("ping", { error: { code: 1 } })],
+  ["ping reply-id", "fail: another", on("ping", { id: "another", result: {} })],
+  ["tools-call progress", "fail: did not increase", on("tools/call", progress(2), progress(1), result())],
+  ["tools-call client-capabilities", "fail: sampling", on("tools/call", asking("sampling/createMessage")), NEW],
+  [
+    "tools-list result-type",
+    "fail: input_required",
+    on("tools/list", result({ tools: [], resultType: "input_required" })),
+    NEW,
+  ],
+  ["resources-read result-type", "fail: later", on("resources/read", result({ resultType: "later" })), NEW],
+  ["resources-read cache-hints", "fail: cacheScope", hinted({ cacheScope: "shared" }), NEW],
+  ["resources-read cache-hints", "fail: ttlMs", hinted({ ttlMs: 1.5 }), NEW],
+  ["resources-read cache-hints", "fail: ttlMs", hinted({ ttlMs: "1" }), NEW],
+  ["prompts-unknown reserved-error-codes", "fail: -32023", on("prompts/get", error(-32023)), NEW],
+  ["prompts-unknown reserved-error-codes", "fail: -32099", on("prompts/get", error(-32099)), NEW],
   ["ping envelope", "fail: not a string", on("ping", { method: 1 }, result())],
   ["ping progress", "fail: which no request had", on("ping", notice("progress", { progress: 1 }), result())],
   [
@@ -222,16 +297,18 @@ for (const [index, [ids, wanted, guard, protocol = OLD, prepare]] of ROWS.entrie
       [protocol],
       (body, headers) => guard(body ? JSON.parse(body) : { bodiless: true }, headers) || undefined,
     );
-    let last;
+    let last, remarks;
     const where = ids.startsWith("auth-")
       ? { url: `${server.url}/guarded`, headers: { authorization: `Bearer ${TOKEN}` } }
       : { url: server.url };
     await forEachEra({ name: "default", transport: "http", ...where, protocol }, patient(), async (probe) => {
       prepare?.(probe);
       for (const id of ids.split(" ")) last = await judge(CHECKS.find((check) => check.id === id)!, probe, new Map());
+      remarks = probe.remarks;
     });
     const [status, part = ""] = wanted.split(": ");
-    assert.ok(last.status === status && last.message.includes(part), `${last.status}: ${last.message}`);
+    const said = [last.message, ...remarks].join("\n");
+    assert.ok(last.status === status && said.includes(part), `${last.status}: ${said}`);
   });
 }
 

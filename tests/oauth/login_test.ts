@@ -171,3 +171,12 @@ Deno.test("a 401 that names no OAuth metadata suggests a fixed token too", async
   const url = `http://127.0.0.1:${bare.addr.port}/mcp`;
   assertSays(await at.ocarina(["hum", url]), 3, "-H 'Authorization: Bearer …'", "headers", `ocarina login ${url}`);
 });
+
+Deno.test("a secret in the address of a login is masked where that is shown", async () => {
+  await using at = await desk();
+  const running = at.begin(["login", at.url, "--client-id", "planted-91"], { BROWSER: "false", A_TOKEN: "planted-91" });
+  const [, link] = await running.seen(LINK);
+  running.child.kill();
+  assert.match(link, /client_id=\*{3}/);
+  assert.doesNotMatch((await running.done).text, /planted-91/);
+});
