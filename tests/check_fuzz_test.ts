@@ -2,10 +2,11 @@
 import assert from "node:assert/strict";
 import { garbler } from "../fixtures/check/garble.ts";
 import { httpHandler } from "../fixtures/check/http.ts";
+import { fuzz } from "./support/fuzz.ts";
 import { fixture } from "./support/ocarina.ts";
 import { checkAsJson } from "./support/planted.ts";
 
-const FIRST = Number(Deno.env.get("FUZZ_SEED") ?? 1), RUNS = Number(Deno.env.get("FUZZ_RUNS") ?? 4);
+const { seed: FIRST, numRuns: RUNS } = fuzz(4);
 
 async function overHttp(seed: number) {
   const handler = httpHandler({ fault: "none", revisions: ["2025-11-25", "2026-07-28"], listed: 0, ran() {} });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { failuresOf } from "../base/errors.ts";
 import { covers, excuses, parseBaseline } from "./baseline.ts";
 
@@ -62,6 +63,6 @@ Deno.test("any text gives entries that it spells, or located mistakes", async ()
         for (const { exit, at, message } of failuresOf(error)) assert.ok(exit === 2 && at, message);
       }
     }),
-    { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 500) },
+    fuzz(500),
   );
 });

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
 import { failuresOf } from "../base/errors.ts";
 import { questionsOf } from "./questions.ts";
 
@@ -90,6 +91,6 @@ Deno.test("a damaged questions file gives whole questions or located mistakes, a
         for (const { tool } of first) assert.equal(typeof tool, "string");
       }
     }),
-    { seed: Number(Deno.env.get("FUZZ_SEED") ?? 1), numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? 500) },
+    fuzz(500),
   );
 });

@@ -4,7 +4,7 @@ import { garbler } from "../../fixtures/check/garble.ts";
 import { plantedOverHttp } from "../support/planted.ts";
 import { calls, completion, scripted } from "./scripted_model.ts";
 
-const FIRST = Number(Deno.env.get("FUZZ_SEED") ?? 1), RUNS = Number(Deno.env.get("FUZZ_RUNS") ?? 3);
+const { seed: FIRST, numRuns: RUNS } = fuzz(3);
 const QUESTIONS = 10, TURNS = 4;
 
 Deno.test("an endpoint with wrong shapes gets a score or a clear error", async () => {

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failuresOf } from "../../src/base/errors.ts";
 import { connect } from "../../src/mcp/connect.ts";
-import { damaged, damages, fakeNetwork, fuzzRuns } from "../support/fuzzing.ts";
+import { damaged, damages, fakeNetwork } from "../support/damage.ts";
+import { fuzz } from "../support/fuzz.ts";
 import { memoryHost } from "../support/results.ts";
 
 const [SERVER, ISSUER] = ["http://127.0.0.1:1", "http://127.0.0.1:2"], SECRET = "the-secret";
@@ -56,6 +57,6 @@ Deno.test("a damaged challenge, metadata document or token", async () => {
         assert.deepEqual(strays, []);
       },
     ),
-    fuzzRuns(300),
+    fuzz(300),
   );
 });

@@ -7,7 +7,8 @@ import { connect } from "../../src/mcp/connect.ts";
 import { namedServer } from "../../src/mcp/named_servers.ts";
 import { SessionCache } from "../../src/mcp/session_cache.ts";
 import { compilePlan } from "../../src/plan/load.ts";
-import { anyJson, damaged, damages, fakeNetwork, fuzzRuns } from "../support/fuzzing.ts";
+import { anyJson, damaged, damages, fakeNetwork } from "../support/damage.ts";
+import { fuzz } from "../support/fuzz.ts";
 import { folder } from "../support/ocarina.ts";
 import { memoryHost } from "../support/results.ts";
 import { rondo, stdio } from "./support.ts";
@@ -100,7 +101,7 @@ Deno.test("a damaged reply to any method, as JSON, in a batch or as events in an
       // Without a list of tools a call goes ahead, with a warning.
       else if (method !== "tools/list" && !isSuccess(sent)) assert.ok(!ok);
     }),
-    fuzzRuns(400),
+    fuzz(400),
   );
 });
 
@@ -122,7 +123,7 @@ Deno.test("any line on stdout, before a sound reply", async () => {
       if (reply?.result) assert.deepEqual(reply.result.content, [{ type: "text", text: "sound" }]);
       assert.ok(session.alive);
     }),
-    fuzzRuns(300),
+    fuzz(300),
   ).finally(() => session.close());
 });
 
@@ -144,6 +145,6 @@ Deno.test("any client config gives a server or names its fault", () => {
         assert.ok(exit === 2 && /\.mcp\.json|no server named/.test(message) && (changes.length > 0 || noise), message);
       }
     }),
-    fuzzRuns(300),
+    fuzz(300),
   );
 });

@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { createInterface } from "node:readline";
 import * as fc from "fast-check";
 import { bareClient, hello, hosted, type Loose } from "../support/clients.ts";
-import { damaged, damages, fuzzRuns } from "../support/fuzzing.ts";
+import { damaged, damages } from "../support/damage.ts";
+import { fuzz } from "../support/fuzz.ts";
 import { tools } from "./support.ts";
 
 const TYPED = `params: [{name: text}, {name: n, type: integer, enum: [1, 2]}, {name: all, type: object}]
@@ -69,7 +70,7 @@ Deno.test("any frame on stdio", async () => {
       }
       client.out.stdout = client.out.stderr = "";
     }),
-    fuzzRuns(300),
+    fuzz(300),
   );
 });
 
@@ -96,6 +97,6 @@ Deno.test("any body and headers over HTTP", async () => {
       assert.ok(response.status < 500, body);
       if (body || isOwedAnswer(text)) assertSound(body.split(/^data: /m).at(-1)!);
     }),
-    fuzzRuns(300),
+    fuzz(300),
   );
 });

@@ -1,11 +1,5 @@
-/** What the fuzzers of the wire share. `FUZZ_RUNS` and `FUZZ_SEED` make them run long. */
+/** Damaged messages, for the fuzzers of the wire. */
 import * as fc from "fast-check";
-
-/** The parameters of a run that takes `runs` cases by default. */
-export const fuzzRuns = (runs: number) => ({
-  seed: Number(Deno.env.get("FUZZ_SEED") ?? 1),
-  numRuns: Number(Deno.env.get("FUZZ_RUNS") ?? runs),
-});
 
 const AWKWARD = [
   ...["null", "true", "false", "0", "-1", "1.5", "1e999", "18446744073709551615", '""', '"1"', '"\\ud800\\u0000\\n"'],
