@@ -175,6 +175,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
     on("tools/list", ({ id }) => result({ tools: [{ name: "a" }, { name: `${id}` }] })),
     NEW,
   ],
+  ["stateless", "fail: prompts/list", on("prompts/list", ({ id }) => result({ prompts: [{ name: `${id}` }] })), NEW],
   ["stateless", "warn: other items", on("tools/list", ({ id }) => result({ tools: [{ name: `${id}` }] })), NEW],
   ["tools-input-schema", "fail: is not an object", tool({ inputSchema: undefined })],
   ["portable-root-properties", "warn", tool({ inputSchema: undefined })],

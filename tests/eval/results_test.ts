@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { assertExit } from "../support/ocarina.ts";
 import { plantedOverHttp } from "../support/planted.ts";
-import { calls, KETTLE, scripted, SHOP } from "./scripted_model.ts";
+import { calls, KETTLE, refusal, scripted, SHOP } from "./scripted_model.ts";
 
 const REPORTS = ["junit=r.xml", "html=r.html", "markdown=r.md"].flatMap((each) => ["--report", each]);
 const filesIn = (model, folder: string) => readdirSync(`${model.path}/${folder}`).sort();
@@ -58,6 +58,15 @@ Deno.test("artifacts are complete, and nothing that is written holds a secret", 
   assert.equal(artifact.mcp_trace.filter(({ message }) => message.method === "tools/call").length, 3);
   assert.match(written[1], /\{\{env\.SHOP_TOKEN\}\}/);
   assertExit(await model.ocarina(["play", "--snapshot", "out"], { env }), 0);
+});
+
+Deno.test("a key or a password in the base URL is shown nowhere", async () => {
+  await using model = scripted([refusal(401, "planted-key is unknown")]);
+  const keyed = await model.eval(["--base-url", `${model.url}?api_key=planted-key`]);
+  assert.match(keyed.stderr, /\*{3} is unknown/);
+  const wrong = await model.eval(["--base-url", model.url.replace("http://", "ftp://me:planted-pw@")]);
+  assert.match(wrong.stderr, /me:\*{3}@/);
+  assert.doesNotMatch(JSON.stringify([keyed, wrong]), /planted/);
 });
 
 Deno.test("a secret that masking leaves in an artifact fails the run, whatever the score", async () => {
