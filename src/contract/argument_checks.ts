@@ -117,6 +117,25 @@ function withoutNullNoise(lines: readonly string[]): string[] {
   return noise.size < lines.length ? lines.filter((line) => !noise.has(line)) : [...lines];
 }
 
+/** A schema in which every `if` has one outcome. */
+function decided(schema: Json, outcome: boolean): Json {
+  if (Array.isArray(schema)) return schema.map((each) => decided(each, outcome));
+  if (!isObject(schema)) return schema;
+  return Object.fromEntries(
+    Object.entries(schema).map(([name, each]) => [name, name === "if" ? outcome : decided(each!, outcome)]),
+  );
+}
+
+/** An `if` may turn on an unknown value, so these are the validator's lines that hold whichever way it goes. */
+async function unconditional(lines: string[], schema: Json, value: Json): Promise<string[]> {
+  if (lines.length === 0 || !sortedJson(schema).includes('"if":')) return lines;
+  for (const outcome of [true, false]) {
+    const found = await schemaViolations(decided(schema, outcome), value).catch((): string[] => []);
+    lines = lines.filter((line) => found.includes(line));
+  }
+  return lines;
+}
+
 /** What is wrong with some arguments, and how many of their values only a run can know. */
 export async function checkArguments(
   schema: Json | undefined,
@@ -133,20 +152,18 @@ export async function checkArguments(
   if (problem) {
     return { misfits: [...own, { kind: "unchecked", message: `its input schema is not usable: ${problem}` }], unknown };
   }
+  const argumentOf = (line: string): string | undefined =>
+    Object.keys(value!).find((name) => [": ", "."].some((end) => line.startsWith(pathText([name]) + end)));
   // The validator has the last word: a view of a union may ask for more than the union does.
-  if (lines.length === 0) {
-    return {
-      misfits: own.map((each) => each.message.includes("not allow") ? { ...each, kind: "stranger" as const } : each)
-        .filter(({ kind }) => kind === "stranger"),
-      unknown,
-    };
-  }
-  const conditional = unknown > 0 && sortedJson(schema!).includes('"if":');
-  const told = own.filter(({ kind }) => kind === "wrong").map(({ argument }) => argument);
-  const rest = (conditional ? [] : withoutNullNoise(sent.certain(lines))).flatMap((line): Misfit[] => {
-    const argument = Object.keys(value!).find((name) =>
-      [": ", "."].some((end) => line.startsWith(pathText([name]) + end))
-    );
+  const faulted = new Set(lines.map(argumentOf));
+  const upheld = own.flatMap((each): Misfit[] => {
+    if (each.kind === "stranger" || faulted.has(each.argument) || faulted.has(undefined)) return [each];
+    return each.message.includes("not allow") ? [{ ...each, kind: "stranger" }] : [];
+  });
+  const told = upheld.filter(({ kind }) => kind === "wrong").map(({ argument }) => argument);
+  const firm = unknown > 0 ? await unconditional(lines, schema ?? {}, value) : lines;
+  const rest = withoutNullNoise(sent.certain(lines).filter((line) => firm.includes(line))).flatMap((line): Misfit[] => {
+    const argument = argumentOf(line);
     const isEcho = argument === undefined
       ? told.length > 0 && /required|subschema/.test(line)
       : told.includes(argument);
@@ -155,5 +172,5 @@ export async function checkArguments(
       : `the argument ${line}`;
     return isEcho ? [] : [{ kind: "wrong", argument, message }];
   });
-  return { misfits: [...own, ...rest], unknown };
+  return { misfits: [...upheld, ...rest], unknown };
 }

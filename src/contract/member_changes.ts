@@ -6,6 +6,9 @@ import { type Comparing, type Shift, shift, under } from "./shift.ts";
 
 const isClosed = (place: Place): boolean => place.values("additionalProperties").includes(false);
 
+/** The keywords by which a schema says what kind of value it holds. */
+const KINDS = ["type", "enum", "const", "anyOf", "oneOf"];
+
 /** The schema of each position of a tuple, and of the items after them. */
 function itemsOf(place: Place): { length: number; at(index: number): Place } {
   const tuples = place.parts.map(({ prefixItems, items, additionalItems }) =>
@@ -28,12 +31,14 @@ export function objectShifts(before: Place, after: Place, comparing: Comparing):
     const found: Shift[] = [];
     if (had.has(name) && !has.has(name)) return shift("other", "was removed", segment(name));
     if (has.has(name) && !had.has(name)) {
-      const promised = comparing.direction === "output" && isClosed(before);
+      const promised = comparing.direction === "output" &&
+        (isClosed(before) || before.values("unevaluatedProperties").includes(false));
       const message = `is new, and ${needs.has(name) ? "required" : "optional"}`;
       const effect = promised ? "wider" : needs.has(name) && !needed.has(name) ? "narrower" : "same";
       found.push(shift(effect, promised ? `${message}, where no other properties were allowed` : message));
-      // Where the schema said what other properties hold, callers may have used this name already.
-      if (others(before).parts.some((part) => part.type !== undefined)) {
+      if (needed.has(name) && !needs.has(name)) found.push(shift("wider", "is no longer required"));
+      // Where the schema required this name, or said what other properties hold, callers may have used it already.
+      if (!isClosed(before) && (needed.has(name) || KINDS.some((each) => others(before).keywords.has(each)))) {
         found.push(
           ...comparing.places(others(before), after.named("properties", name)).filter((each) => comparing.breaks(each)),
         );

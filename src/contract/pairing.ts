@@ -1,6 +1,6 @@
 /** Finds which alternative of an old union became which of the new one. */
 import { sortedJson } from "../base/json.ts";
-import { covers } from "../mcp/schema_types.ts";
+import { covers, schemaTypeOf } from "../mcp/schema_types.ts";
 import type { Alternative } from "./place.ts";
 
 /** The pairs, and the alternatives that have no counterpart. */
@@ -16,6 +16,9 @@ interface Marks {
   names: Set<string>;
   values?: Set<string>;
 }
+
+/** Pairing takes a pass over all values for each value. */
+const MOST_VALUES = 500;
 
 const known = new WeakMap<Alternative, Marks>();
 
@@ -43,6 +46,27 @@ function likeness(a: Alternative, b: Alternative): number {
   const [left, right] = [marksOf(a), marksOf(b)];
   const shared = left.names.intersection(right.names).size / (left.names.union(right.names).size || 1);
   return (a.type === b.type ? 4 : 0) + (left.text === right.text ? 2 : 0) + shared;
+}
+
+/** Each alternative that lists its values, as one alternative for each value. */
+function byValue(all: Alternative[]): Alternative[] {
+  return all.flatMap((one) => {
+    const { place, type } = one;
+    if (!place.allowed || type === "null") return one;
+    return place.allowed.filter((value) => covers(type, schemaTypeOf(value)))
+      .map((value) => ({ ...one, place: place.at([...place.parts, { const: value }]), type: schemaTypeOf(value) }));
+  });
+}
+
+/** Two unions in like terms, where one has an `enum` for what the other spreads over several branches. */
+export function aligned(before: Alternative[], after: Alternative[]): [Alternative[], Alternative[]] {
+  const [was, now] = [before, after].map((all) =>
+    [...new Set(all.map(({ place }) => place))].map(({ allowed }) => allowed).filter((values) => values !== undefined)
+  );
+  const regrouped = was.length > 0 && now.length > 0 && was.length !== now.length;
+  return regrouped && [...was, ...now].flat().length <= MOST_VALUES
+    ? [byValue(before), byValue(after)]
+    : [before, after];
 }
 
 /** Pairs the most alike first. A poor pair can only make a change look worse than it is, never better. */

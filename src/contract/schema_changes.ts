@@ -5,7 +5,7 @@ import { type Change, listed } from "./change.ts";
 import { CONDITIONS, conditionShifts } from "./condition_changes.ts";
 import { keywordShift, VALUE_KEYWORDS, valueShifts } from "./keyword_changes.ts";
 import { arrayShifts, objectShifts } from "./member_changes.ts";
-import { mayOverlap, pairUp } from "./pairing.ts";
+import { aligned, mayOverlap, pairUp } from "./pairing.ts";
 import { type Alternative, Place } from "./place.ts";
 import { type Comparing, type Direction, type Shift, shift, under } from "./shift.ts";
 
@@ -54,7 +54,7 @@ class Comparison implements Comparing {
     if (this.#done.has(key)) return this.#done.get(key)!;
     if (++this.#depth > DEEPEST) throw new RangeError("too deep");
     this.#done.set(key, []);
-    const all = this.#unions(before.alternatives(), after.alternatives());
+    const all = this.#unions(...aligned(before.alternatives(), after.alternatives()));
     const distinct = all.length < 2 ? all : [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
     const kept = distinct.sort((a, b) => Number(this.breaks(b)) - Number(this.breaks(a)) || depthOf(a) - depthOf(b))
       .slice(0, MOST_SHIFTS);

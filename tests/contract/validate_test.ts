@@ -93,6 +93,10 @@ const STEPS = [
   [odd("other: {a: ''}"), /other: matched "not" schema/],
   [odd("either: {b: 1}"), /^warning: [^\n]*"either.b"$/],
   ['{tool: branching, args: {kind: "{{later}}"}}'],
+  ['{tool: "library://books/7"}', /^the server has no tool/],
+  ['{prompt: "library://hours"}', /^the server has no prompt/],
+  ["{loop: [1, 2], tool: gone}", /^the server has no tool "gone"$/],
+  ["{request: vendor/unknown}"],
   ["{tool: branching, args: {kind: b}}", /lacks the required property "size"/],
 ];
 
