@@ -205,6 +205,8 @@ Deno.test("passwords in URLs are secret", () => {
   });
   assert.equal(redactor.mask("p@ss-word p%40ss-word x@y@z!"), "*** *** ***");
   assert.equal(redactor.mask("a redis://:a@cache 80?to=a"), "a redis://:***@cache 80?to=a");
+  const alone = fromEnv({ A: "postgres://ann:a%zz@db", B: "postgres://ann:abc@db" });
+  assert.equal(alone.mask("a%zz abc"), "*** abc");
 });
 
 Deno.test("maskJson masks strings, numbers and keys, and loses no entry", () => {

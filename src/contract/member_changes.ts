@@ -1,5 +1,6 @@
 /** How the properties of an object, or the items of an array, changed. */
-import { textOf } from "../base/json.ts";
+import { isObject, type Json, own, textOf } from "../base/json.ts";
+import { patternSchemas } from "../mcp/schema_pattern.ts";
 import { segment } from "./change.ts";
 import type { Place } from "./place.ts";
 import { type Comparing, type Shift, shift, under } from "./shift.ts";
@@ -22,6 +23,17 @@ function itemsOf(place: Place): { length: number; at(index: number): Place } {
   };
 }
 
+function byPattern(place: Place, name: string): (Json | undefined)[] {
+  return place.values("patternProperties").flatMap((map) => patternSchemas(map, name));
+}
+
+/** What a property had to be while `properties` did not name it. Nothing, where it was not allowed. */
+function undeclared(place: Place, name: string): Place | undefined {
+  const schemas = [byPattern(place, name), place.values("additionalProperties"), place.values("unevaluatedProperties")]
+    .find((each) => each.length > 0) ?? [];
+  return schemas.includes(false) ? undefined : place.at(schemas);
+}
+
 /** The changes to the properties at one place. */
 export function objectShifts(before: Place, after: Place, comparing: Comparing): Shift[] {
   const [had, has] = [before.names("properties"), after.names("properties")];
@@ -38,10 +50,13 @@ export function objectShifts(before: Place, after: Place, comparing: Comparing):
       found.push(shift(effect, promised ? `${message}, where no other properties were allowed` : message));
       if (needed.has(name) && !needs.has(name)) found.push(shift("wider", "is no longer required"));
       // Where the schema required this name, or said what other properties hold, callers may have used it already.
-      if (!isClosed(before) && (needed.has(name) || KINDS.some((each) => others(before).keywords.has(each)))) {
-        found.push(
-          ...comparing.places(others(before), after.named("properties", name)).filter((each) => comparing.breaks(each)),
-        );
+      const was = undeclared(before, name);
+      if (was && (needed.has(name) || KINDS.some((each) => was.keywords.has(each)))) {
+        const now = after.at([
+          ...after.values("properties").filter(isObject).map((map) => own(map, name)),
+          ...byPattern(after, name),
+        ]);
+        found.push(...comparing.places(was, now).filter((each) => comparing.breaks(each)));
       }
       return under(segment(name), found);
     }

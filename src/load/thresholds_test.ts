@@ -35,3 +35,9 @@ Deno.test("a threshold is a mistake that quotes it, or has a limit and fails wit
     fuzz(2000),
   );
 });
+
+Deno.test("a threshold names a known metric, and a step that is measured", () => {
+  const labels = [...LABELS, { name: "nap", file: "f", line: 4, checks: false }];
+  assert.throws(() => parseThreshold("nap:error_rate<1%", labels), /no call, assert or tool is named "nap"/);
+  assert.throws(() => parseThreshold("errors<1%", labels), /there is no metric "errors"/);
+});

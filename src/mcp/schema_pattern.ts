@@ -1,4 +1,5 @@
 /** A schema's patterns are JavaScript's, and those backtrack: `^(\w+ ?)*$` can take years on one line of a reply. */
+import { isObject, type Json } from "../base/json.ts";
 import { loadRegex } from "../expr/regex.ts";
 
 type Matchers = ReadonlyMap<string, { test(text: string): boolean }>;
@@ -66,4 +67,15 @@ export async function linearMatchers(patterns: readonly string[]): Promise<Match
       return [];
     }
   }));
+}
+
+/** The schemas under `patternProperties` that apply to a name. A pattern that does not compile applies to none. */
+export function patternSchemas(patternProperties: Json | undefined, name: string): (Json | undefined)[] {
+  return Object.entries(isObject(patternProperties) ? patternProperties : {}).flatMap(([pattern, schema]) => {
+    try {
+      return new RegExp(pattern).test(name) ? [schema] : [];
+    } catch {
+      return [];
+    }
+  });
 }

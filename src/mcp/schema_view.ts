@@ -1,5 +1,6 @@
 /** What a JSON Schema says about one place in a value, seen through `$ref`, `allOf`, `anyOf`, `oneOf` and nullable. */
 import { isObject, type Json, type JsonObject, own } from "../base/json.ts";
+import { patternSchemas } from "./schema_pattern.ts";
 import { sameJson } from "../base/json_compare.ts";
 import { listOf, referenceOf, resolveRef } from "./schema_refs.ts";
 import { commonTypes, SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "./schema_types.ts";
@@ -28,14 +29,6 @@ const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
 
 function either<T>(lists: (readonly T[] | undefined)[]): T[] | undefined {
   return lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list!));
-}
-
-function fits(pattern: string, name: string): boolean {
-  try {
-    return new RegExp(pattern).test(name);
-  } catch {
-    return false;
-  }
 }
 
 /** A schema's own keywords, the schemas that all apply too, and the choices of which one each applies. */
@@ -68,8 +61,7 @@ class View implements SchemaView {
     if (this === ANYTHING) return this;
     return this.#once(`.${name}`, () => {
       const { properties, patternProperties, additionalProperties } = this.schema;
-      const schemas = Object.entries(isObject(patternProperties) ? patternProperties : {})
-        .flatMap(([pattern, schema]) => fits(pattern, name) ? [schema] : []);
+      const schemas = patternSchemas(patternProperties, name);
       if (isObject(properties) && Object.hasOwn(properties, name)) schemas.push(properties[name]);
       return this.#child(
         "object",

@@ -21,3 +21,8 @@ rondo:
   - {name: red type that is data, tool: result, args: {content: [], _meta: {type: tea}}, expect: {not_contains: tea}}
   - {name: red escaped key, tool: data, args: {'a"b': 1}, expect: {not_contains: 'a"b'}}
   - {name: red after a lost grab, tool: data, args: {}, grab: a, expect: {equals: 1}}
+  - {name: holds a grabbed null, tool: data, args: {n: null}, grab: n, expect: {json: null}}
+  - {name: red grabbed text for null, tool: data, args: {n: x}, grab: n, expect: {json: null}}
+  - {name: holds the protocol's own words, tool: result, args: {content: [], resultType: complete}, expect: {not_contains: [content, complete]}}
+  - {name: red resultType that is data, tool: result, args: {content: [], _meta: {resultType: tea}}, expect: {not_contains: tea}}
+  - {name: holds a result that is not alone, tool: data, args: {result: "[1]", more: 2}, expect: {equals: {result: "[1]", more: 2}}}
