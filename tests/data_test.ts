@@ -56,10 +56,12 @@ Deno.test("a bad data file is exit 2 before any server starts", async () => {
   }
 });
 
-Deno.test("an unread column gets a warning where a variable has no column", async () => {
+Deno.test("an unread column gets a warning where a variable of a similar name has none", async () => {
   using dir = folder({
     "rondo.yaml": "keys: {expected: a, country: b}\nrondo: [{assert: city != expected + country}]",
     "near.csv": "city,county,note\n1,2,3\n",
+    "other.csv": "city,notes\n1,2\n",
+    "rows.jsonl": '{"city": 1, "expected": 1}\n{"city": 1, "expacted": 1}',
     "far.csv": "city,country,expected_value\n1,2,3\n",
   });
   const warnings = async (...args: string[]) => {
@@ -69,7 +71,12 @@ Deno.test("an unread column gets a warning where a variable has no column", asyn
   };
   assert.deepEqual(await warnings("near.csv"), ['nothing reads the column "county"; did you mean "country"?']);
   assert.deepEqual(await warnings("far.csv"), [
-    "nothing reads the column expected_value, and no column gives expected",
+    'nothing reads the column "expected_value"; did you mean "expected"?',
   ]);
   assert.equal(await warnings("far.csv", "-e", "expected=1"), null);
+  assert.equal(await warnings("other.csv"), null);
+  assert.deepEqual(await warnings("rows.jsonl"), ['nothing reads the column "expacted"; did you mean "expected"?']);
+  const validate = (data: string) => dir.ocarina(["validate", "--strict", "rondo.yaml", "--data", data]);
+  assertExit(await validate("near.csv"), 1);
+  assertExit(await validate("other.csv"), 0);
 });

@@ -40,9 +40,10 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
   const inputs = rondoInputs(args, host);
   const offline = args.has("offline");
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
-  const rows = await dataRows(args, plans, host);
   const warnings: string[] = [];
-  warnOfInputs(plans, inputs, { ...host, warn: (warning) => void warnings.push(warning) });
+  const noting: Host = { ...host, warn: (warning) => void warnings.push(warning) };
+  const rows = await dataRows(args, plans, noting);
+  warnOfInputs(plans, inputs, noting);
   function* outlines(plan: RootPlan): Generator<Outline> {
     for (let index = 0; index < (rows?.length ?? 1); index++) {
       const variables = rowVariables(rows?.at(index), inputs);

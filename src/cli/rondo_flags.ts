@@ -107,7 +107,7 @@ export async function dataRows(args: Args, plans: readonly RootPlan[], host: Hos
   const given = new Set([...rows.columns, ...variablesOf(args, host).keys()]);
   const unfilled = [...new Set(plans.flatMap(inputsOf))].filter((name) => !given.has(name));
   const unread = rows.columns.filter((name) => !read.has(name));
-  for (const warning of columnWarnings(unread, unfilled)) host.warn(`${path}: ${warning}`);
+  for (const warning of [...rows.warnings ?? [], ...columnWarnings(unread, unfilled)]) host.warn(`${path}: ${warning}`);
   return rows;
 }
 

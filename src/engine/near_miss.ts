@@ -64,7 +64,11 @@ export function nearMissOf(
   if (own) {
     const slip = misspeltArgument(signatureOf(own), args);
     return slip &&
-      { message: `the ${kind} "${name}" has no argument "${slip.given}"`, meant: slip.meant, words: [slip.given] };
+      {
+        message: `the ${kind} "${name}" has no argument "${slip.given}"`,
+        meant: slip.meant,
+        words: [slip.given, "missing", "required"],
+      };
   }
   const meant = closest(name, [...listed.keys()].filter((each) => differBySlip(name, each)));
   if (meant === undefined) return undefined;
@@ -73,7 +77,7 @@ export function nearMissOf(
   return fits ? { message: `the server has no ${kind} "${name}"`, meant, words: [name, kind] } : undefined;
 }
 
-/** The failure for a near miss, unless the step shows that its author knows: by a baseline, or by what it looks for. */
+/** The failure for a near miss, unless what the step looks for, or its baseline, shows that its author knows. */
 export function nearMissFailure(
   { message, meant, words }: NearMiss,
   { baseline, expect }: Call,
@@ -81,10 +85,11 @@ export function nearMissFailure(
   span: Span,
   actual: string,
 ): Failure | undefined {
-  const sought = soughtTexts(expect, scope).flatMap((text) => text.toLowerCase().split(/[^\w-]+/));
+  const sought = [...soughtTexts(expect, scope), ...baseline?.blocks.map(({ text }) => text ?? "") ?? []]
+    .flatMap((text) => text.toLowerCase().split(/[^\w-]+/));
   const isSought = (word: string): boolean =>
     word.toLowerCase().split(/[^\w-]+/).every((part) => sought.includes(part));
-  if (baseline || words.some(isSought)) return undefined;
+  if (words.some(isSought)) return undefined;
   return failure(EXIT.failed, `${message}, so the error may be about that alone`, {
     span,
     actual,
@@ -99,5 +104,6 @@ function soughtTexts({ checks = [], outcome }: Partial<Expect> = {}, scope: Scop
       check.kind === "contains" || check.kind === "matches" || check.kind === "equals" ? check.text : []
     ),
     ...outcome?.error ? outcome.error.contains : [],
-  ].map((template) => expand(template, scope, true));
+  ].map((template) => expand(template, scope, true))
+    .concat(checks.flatMap((check) => check.kind === "rule" ? check.rule.cel.source : []));
 }

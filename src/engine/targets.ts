@@ -22,7 +22,7 @@ import {
   toolOutput,
 } from "./output.ts";
 import type { Scope } from "./scope.ts";
-import { findTool, type Gate, requireArguments } from "./tool_gate.ts";
+import { findTool, type Gate, requireArguments, warnOfStrangers } from "./tool_gate.ts";
 import { schemaTyping } from "./typing.ts";
 
 /** What a call gave. */
@@ -126,7 +126,8 @@ async function prepareTool(
     // Where the list cannot be had, `findTool` has said so.
     const tools = await session.tools(options).catch(() => undefined);
     prepared.nearMiss = tools && nearMissOf("tool", name, args, tools, ({ inputSchema }) => viewOf(inputSchema));
-    if (tools && !tool) prepared.remark = "the server lists no such tool";
+    if (tool) warnOfStrangers(tool, args, gate);
+    else if (tools) prepared.remark = "the server lists no such tool";
   } else if (tool) requireArguments(tool, args, gate);
   return prepared;
 }

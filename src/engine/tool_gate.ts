@@ -58,9 +58,12 @@ export async function findTool(
   return tool;
 }
 
-function warnOfStrangers(tool: JsonObject, known: readonly string[], args: JsonObject, gate: Gate): void {
+/** Warns of an argument that seems to misspell an optional one. */
+export function warnOfStrangers(tool: JsonObject, args: JsonObject, gate: Gate): void {
+  const { propertyNames: known, required } = viewOf(tool.inputSchema);
   for (const name in args) {
-    const meant = known.includes(name) ? undefined : closest(name, known.filter((each) => !Object.hasOwn(args, each)));
+    if (known.includes(name)) continue;
+    const meant = closest(name, known.filter((each) => !Object.hasOwn(args, each) && !required.includes(each)));
     if (meant) gate.warn(`the tool "${tool.name}" names no argument "${name}"; did you mean "${meant}"?`);
   }
 }
@@ -69,7 +72,7 @@ function warnOfStrangers(tool: JsonObject, known: readonly string[], args: JsonO
 export function requireArguments(tool: JsonObject, args: JsonObject, gate: Gate): void {
   const view = viewOf(tool.inputSchema);
   const missing = view.required.filter((name) => !Object.hasOwn(args, name));
-  if (missing.length === 0) return warnOfStrangers(tool, view.propertyNames, args, gate);
+  if (missing.length === 0) return warnOfStrangers(tool, args, gate);
   const slip = misspeltArgument(view, args);
   throw failed(`the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`, {
     hint: slip ? `did you mean "${slip.meant}" for "${slip.given}"?` : `it takes ${view.propertyNames.join(", ")}`,

@@ -16,7 +16,7 @@ import type { Json } from "../base/json.ts";
 import type { Cel } from "./cel.ts";
 import { evaluationFailure, syntaxMistake } from "./cel_errors.ts";
 import { celFunctions } from "./cel_functions.ts";
-import { guardFunctions } from "./cel_guards.ts";
+import { makeGuards } from "./cel_guards.ts";
 import { prepareTree } from "./cel_tree.ts";
 import { fromCel, toCel } from "./cel_values.ts";
 import type { Regex } from "./regex.ts";
@@ -31,8 +31,8 @@ function parseTree(source: string): ReturnType<typeof parse> {
 
 /** Gives the function that compiles an expression. Equal sources share one plan. */
 export function celCompiler(regex: (source: string) => Regex): (source: string) => Cel {
-  const guards = guardFunctions((name, args) => env.funcs.find(name)!.call(0, undefined, args));
-  const env: CelEnv = celEnv({ funcs: [...celFunctions(regex), ...guards] });
+  const guards = makeGuards((name, args) => env.funcs.find(name)!.call(0, undefined, args));
+  const env: CelEnv = celEnv({ funcs: [...celFunctions(regex), ...guards.functions] });
   const toText = plan(env, parse("string(value)"));
   const compiled = new Map<string, Cel>();
 
@@ -69,7 +69,9 @@ export function celCompiler(regex: (source: string) => Regex): (source: string) 
       dotted,
       evaluate(from) {
         [lookup, values] = [from, new Map()];
-        const [result, seen] = [run(variables), values];
+        let result = run(variables);
+        if (isCelError(result)) ({ result } = guards.overMixedItems(() => run(variables)) ?? { result });
+        const seen = values;
         // A plan outlives its evaluations, and must not keep a large reply alive.
         lookup = values = undefined!;
         if (isCelError(result)) throw evaluationFailure(result.message, seen);

@@ -17,10 +17,10 @@ const { BOOL, DYN, STRING } = CelScalar;
 /** `TEXT_GUARD(other, variable, name, operator)` gives `other`, unless the variable's value cannot meet it. */
 export const TEXT_GUARD = "@text_guard";
 
-/** `HAS(value, key, name)` stands for `has(name.key)`. */
+/** `HAS(value, key, name, place)` stands for `has(name.key)`. `place` tells the calls in one expression apart. */
 export const HAS = "@has";
 
-/** The operators that a checked function stands for, with its name. */
+/** The operators that a checked function stands for, with its name. It takes the operands and a `place`. */
 export const CHECKED: Record<string, string> = { "_==_": "@equal", "_!=_": "@unequal", "@in": "@among" };
 
 /** Matches the operators that put two values in order. */
@@ -59,7 +59,10 @@ function guardText(other: CelValue, text: CelValue, name: string, operator: stri
     if (name === "output" && !/^\s*(?:null|None)?\s*$/.test(text)) return other;
     refuse("here it meets null", `${name} == "": a null is kept as empty text`);
   }
-  if (ORDERING.test(operator) && sortsWrongly(text, other)) refuse('as text "9" is greater than "10"', number());
+  if (ORDERING.test(operator) && sortsWrongly(text, other)) {
+    const [first, second] = [text, other].sort();
+    refuse(`as text "${first}" is less than "${second}"`, `${number()}, and a number on the other side`);
+  }
   let met = other;
   if (operator === "@in") {
     const items = isCelList(other) ? [...other] : [];
@@ -73,10 +76,8 @@ function guardText(other: CelValue, text: CelValue, name: string, operator: stri
   return other;
 }
 
-function has(value: CelValue, key: string, name: string): boolean {
-  if (value === null) return false;
-  // A reply's `result` and `error` are both there, and one of them is null.
-  if (isCelMap(value)) return value.has(key) && (name !== "reply" || value.get(key) !== null);
+function refuseNoMap(value: CelValue, key: string, name: string): void {
+  if (value === null) return;
   const hint = typeof value === "string"
     ? `where it spells JSON or a Python literal, write has(json(${name || "…"}).${key})`
     : isCelList(value)
@@ -107,28 +108,59 @@ function refuseStranger(value: CelValue, collection: CelValue): void {
   });
 }
 
-/** The guards. `operate` applies one of the library's own operators. */
-export function guardFunctions(operate: (name: string, args: CelValue[]) => unknown): CelFunc[] {
-  function equal(a: CelValue, b: CelValue): boolean {
-    if (operate("_==_", [a, b]) === true) return true;
-    refuseLookalikes(a, b);
-    return false;
-  }
-  function among(value: CelValue, collection: CelValue): boolean {
-    const found = operate("@in", [value, collection]);
-    if (typeof found !== "boolean") {
-      throw celFailure(`in cannot look for ${kindOf(value)} in ${kindOf(collection)}`, {
-        hint: typeof collection === "string" ? "search text with .contains(…), or parse it with json(…)" : undefined,
-      });
+/** The guards of one environment. */
+export interface Guards {
+  functions: CelFunc[];
+  /**
+   * Evaluates with CEL's own answers, and gives the result if each place that would have refused a value also met one
+   * that fits. A macro over items of mixed types does that, and its author knows the types.
+   */
+  overMixedItems<T>(evaluate: () => T): { result: T } | undefined;
+}
+
+/** Makes the guards. `operate` applies one of the library's own operators. */
+export function makeGuards(operate: (name: string, args: CelValue[]) => unknown): Guards {
+  let places: { fitted: Set<string>; refused: Set<string> } | undefined;
+  function fits(place: string, fitted: boolean, refuse: () => void): boolean {
+    try {
+      if (fitted) places?.fitted.add(place);
+      else refuse();
+    } catch (error) {
+      if (!places) throw error;
+      places.refused.add(place);
     }
-    if (!found) refuseStranger(value, collection);
-    return found;
+    return fitted;
   }
-  return [
-    celFunc(TEXT_GUARD, [DYN, DYN, STRING, STRING], DYN, guardText),
-    celFunc(HAS, [DYN, STRING, STRING], BOOL, has),
-    celFunc(CHECKED["_==_"], [DYN, DYN], BOOL, equal),
-    celFunc(CHECKED["_!=_"], [DYN, DYN], BOOL, (a, b) => !equal(a, b)),
-    celFunc(CHECKED["@in"], [DYN, DYN], BOOL, among),
-  ];
+  function has(value: CelValue, key: string, name: string, place: string): boolean {
+    fits(place, isCelMap(value), () => refuseNoMap(value, key, name));
+    // A reply's `result` and `error` are both there, and one of them is null.
+    return isCelMap(value) && value.has(key) && (name !== "reply" || value.get(key) !== null);
+  }
+  const equal = (a: CelValue, b: CelValue, place: string): boolean =>
+    fits(place, operate("_==_", [a, b]) === true, () => refuseLookalikes(a, b));
+  function among(value: CelValue, collection: CelValue, place: string): boolean {
+    const found = operate("@in", [value, collection]);
+    if (typeof found === "boolean") return fits(place, found, () => refuseStranger(value, collection));
+    throw celFailure(`in cannot look for ${kindOf(value)} in ${kindOf(collection)}`, {
+      hint: typeof collection === "string" ? "search text with .contains(…), or parse it with json(…)" : undefined,
+    });
+  }
+  return {
+    functions: [
+      celFunc(TEXT_GUARD, [DYN, DYN, STRING, STRING], DYN, guardText),
+      celFunc(HAS, [DYN, STRING, STRING, STRING], BOOL, has),
+      celFunc(CHECKED["_==_"], [DYN, DYN, STRING], BOOL, equal),
+      celFunc(CHECKED["_!=_"], [DYN, DYN, STRING], BOOL, (a, b, place) => !equal(a, b, place)),
+      celFunc(CHECKED["@in"], [DYN, DYN, STRING], BOOL, among),
+    ],
+    overMixedItems(evaluate) {
+      places = { fitted: new Set(), refused: new Set() };
+      try {
+        const result = evaluate();
+        return places.refused.size > 0 && places.refused.isSubsetOf(places.fitted) ? { result } : undefined;
+      } finally {
+        places = undefined;
+      }
+    },
+  };
 }

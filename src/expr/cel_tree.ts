@@ -95,9 +95,9 @@ export function prepareTree(
   regex: (source: string) => Regex,
 ): { names: string[]; dotted: string[] } {
   const [free, dotted] = [new Set<string>(), new Set<string>()];
-  let asksForType = false;
+  let [asksForType, places] = [false, 0];
 
-  function visitCall(call: Call, bound: readonly string[]): void {
+  function visitCall(expr: Expr, call: Call, bound: readonly string[]): void {
     const isQualified = env.funcs.find(`${nameOf(call.target)}.${call.function}`) !== undefined;
     if (!isQualified) checkCall(call, env);
     for (const child of [isQualified ? undefined : call.target, ...call.args]) visit(child, bound);
@@ -112,7 +112,7 @@ export function prepareTree(
         operator === "@in" ? left : guarded(left, right, operator, bound),
         guarded(right, left, operator, bound),
       ];
-      call.function = CHECKED[operator] ?? operator;
+      if (operator in CHECKED) expr.exprKind = callOf(expr, CHECKED[operator], ...call.args, `${places++}`).exprKind;
     }
   }
 
@@ -126,12 +126,12 @@ export function prepareTree(
         const { operand, field, testOnly } = kind.value;
         visit(operand, bound);
         const name = dottedName(testOnly ? operand : expr);
-        if (testOnly) expr!.exprKind = callOf(expr!, HAS, operand!, field, name ?? "").exprKind;
+        if (testOnly) expr!.exprKind = callOf(expr!, HAS, operand!, field, name ?? "", `${places++}`).exprKind;
         else if (name !== undefined && !bound.includes(name.split(".")[0])) dotted.add(name);
         return;
       }
       case "callExpr":
-        return visitCall(kind.value, bound);
+        return visitCall(expr!, kind.value, bound);
       case "listExpr":
         return kind.value.elements.forEach((element) => visit(element, bound));
       case "structExpr":

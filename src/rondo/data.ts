@@ -13,6 +13,8 @@ export interface DataRows {
   /** A row's cells, under the rondo's spelling of each name that it reads. */
   at(index: number): ReadonlyMap<string, string>;
   readonly columns: string[];
+  /** What seems to be a slip in the file. */
+  warnings?: readonly string[];
 }
 
 /** Reads a data file for a rondo that reads the variables `wanted`. Whatever is ambiguous is a mistake. */

@@ -93,15 +93,17 @@ export function unreadColumns(path: string, columns: readonly string[], wanted: 
   });
 }
 
-/** Warns of unread columns where the variables `unfilled` get nothing from the file, since one may be meant for the other. */
+/** The warning for an unread column that may be meant for a variable. */
+export function nearColumn(column: string, name: string): string {
+  return `nothing reads the column "${column}"; did you mean "${name}"?`;
+}
+
+/** Warns of each unread column whose name is like that of a variable which gets nothing from the file. */
 export function columnWarnings(unread: readonly string[], unfilled: readonly string[]): string[] {
-  const hints = unread.flatMap((column) => {
-    const near = closest(column, unfilled);
-    return near === undefined ? [] : `nothing reads the column "${column}"; did you mean "${near}"?`;
+  const words = (name: string): string[] => name.split(/[\s_.-]+|(?<=[a-z])(?=[A-Z])/).map(fold);
+  const isPart = (part: string, whole: string): boolean => words(part).every((word) => words(whole).includes(word));
+  return unread.flatMap((column) => {
+    const near = closest(column, unfilled) ?? unfilled.find((name) => isPart(name, column) || isPart(column, name));
+    return near === undefined ? [] : nearColumn(column, near);
   });
-  if (hints.length > 0 || unread.length === 0 || unfilled.length === 0) return hints;
-  const [columns, names] = [unread, unfilled].map((list) =>
-    list.slice(0, 10).join(", ") + (list.length > 10 ? ", …" : "")
-  );
-  return [`nothing reads ${unread.length > 1 ? "the columns" : "the column"} ${columns}, and no column gives ${names}`];
 }

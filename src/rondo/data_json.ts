@@ -4,7 +4,7 @@ import { type JsonObject, textOf, tryParseJson } from "../base/json.ts";
 import type { Source, Span } from "../base/source.ts";
 import { closest } from "../base/suggest.ts";
 import type { DataRows } from "./data.ts";
-import { type ColumnMatcher, misspeltColumn } from "./data_columns.ts";
+import { type ColumnMatcher, misspeltColumn, nearColumn } from "./data_columns.ts";
 
 const SHAPE = 'a data file holds [{"name": …}, …], or one such object on each line';
 
@@ -32,16 +32,21 @@ interface Layout {
   span: Span;
 }
 
-/** Refuses an unread key that stands only where a key of nearly that name, which other rows have, is lacking. */
-function refuseStandIns(layouts: readonly Layout[], columns: readonly string[], match: ColumnMatcher): void {
+/**
+ * Refuses an unread key that stands only where a key of nearly that name, which other rows have, is lacking. Another
+ * letter may make another word, as `user_ip` beside `user_id`, so that gives a warning.
+ */
+function checkStandIns(layouts: readonly Layout[], columns: readonly string[], match: ColumnMatcher): string[] {
   const read = columns.filter(match.isWanted);
   const unread = layouts.flatMap((layout) =>
     layout.names.flatMap((name) => match.isWanted(name) ? [] : { name, ...layout })
   );
-  for (const [column, having] of Map.groupBy(unread, ({ name }) => name)) {
+  return [...Map.groupBy(unread, ({ name }) => name)].flatMap(([column, having]) => {
     const meant = closest(column, read.filter((name) => having.every(({ names }) => !names.includes(name))));
-    if (meant !== undefined) throw misspeltColumn(column, meant, having[0].span);
-  }
+    if (meant === undefined) return [];
+    if (meant.length === column.length) return nearColumn(column, meant);
+    throw misspeltColumn(column, meant, having[0].span);
+  });
 }
 
 /** The rows of JSON text. A row may lack a column, and its variable then keeps the value under `keys`. */
@@ -97,6 +102,6 @@ export function jsonRows(source: Source, match: ColumnMatcher): DataRows {
   }
   if (peek() !== undefined) throw mistake("there is more after the array's end", { span: spanAt(at), hint: SHAPE });
   const columns = [...new Set([...layouts.values()].flatMap(({ names }) => names))];
-  refuseStandIns([...layouts.values()], columns, match);
-  return { length: starts.length, columns, at: (index) => readRow(starts[index]).cells };
+  const warnings = checkStandIns([...layouts.values()], columns, match);
+  return { length: starts.length, columns, warnings, at: (index) => readRow(starts[index]).cells };
 }

@@ -14,3 +14,6 @@ rondo:
   - {name: holds the argument looked for, tool: say, args: {txet: x}, expect: {is_error: true, contains: txet}}
   - {name: holds a baseline, tool: sya, expect: {error: true}, result: [{type: text, text: "no such tool: sya"}]}
   - {name: holds a request, request: tools/call, args: {name: sya}, expect: {error: true}}
+  - {name: red baseline about something else, tool: sya, expect: {error: true}, result: [{type: text, text: read-only}]}
+  - {name: holds the kind in a rule, tool: sya, expect: {error: true, rule: output.contains("such tool")}}
+  - {name: red with a warning for an optional argument, tool: typed, args: {cuont: 1}, expect: {is_error: true}}
