@@ -13,8 +13,8 @@ function of(all: number[]) {
   return histogram;
 }
 
-Deno.test("a percentile is never below the true one, and at most 1% above", () => {
-  fc.assert(
+Deno.test("a percentile is never below the true one, and at most 1% above", async () => {
+  await fc.assert(
     fc.property(samples, fc.integer({ min: 1, max: 1000 }), (all, permille) => {
       const truth = all.toSorted((a, b) => a - b)[Math.ceil(all.length * permille / 1000) - 1] / 1000;
       const found = of(all).percentile(permille / 10);
@@ -25,8 +25,8 @@ Deno.test("a percentile is never below the true one, and at most 1% above", () =
   assert.equal(new Histogram().percentile(50), undefined);
 });
 
-Deno.test("histograms that are added equal the one of all their samples", () => {
-  fc.assert(
+Deno.test("histograms that are added equal the one of all their samples", async () => {
+  await fc.assert(
     fc.property(
       samples,
       samples,

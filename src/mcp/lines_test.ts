@@ -8,9 +8,9 @@ const character = fc.oneof(
 );
 const frame = fc.array(character).map((parts) => JSON.stringify({ text: parts.join("") }));
 
-Deno.test("any split of the bytes gives the same lines", () => {
+Deno.test("any split of the bytes gives the same lines", async () => {
   const ended = fc.array(fc.tuple(frame, fc.constantFrom("\n", "\r\n", "\n\n", "\n\r\n")));
-  fc.assert(
+  await fc.assert(
     fc.property(ended, fc.array(fc.nat(40), { minLength: 1 }), fc.boolean(), (frames, sizes, lastIsOpen) => {
       const text = frames.flat().slice(0, lastIsOpen ? -1 : undefined).join("");
       const bytes = new TextEncoder().encode(text), lines: string[] = [];

@@ -127,14 +127,14 @@ Deno.test("any line on stdout, before a sound reply", async () => {
   ).finally(() => session.close());
 });
 
-Deno.test("any client config gives a server or names its fault", () => {
+Deno.test("any client config gives a server or names its fault", async () => {
   using home = folder();
   const entries = [
     { command: "${HOME}/s", args: ["a", "${NONE:-b}"], env: { A: "${env:HOME}" }, cwd: "${workspaceFolder}" },
     { type: "sse", url: "http://127.0.0.1:1/", headers: { A: "b" }, auth: { client_id: "c", interactive: true } },
   ];
   const noise = fc.option(fc.tuple(fc.nat(200), fc.constantFrom('"', "//", "/*", "/* */", ",", "\\", "${", "\0")));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.constantFrom(...entries), damages, noise, (entry, changes, noise) => {
       const text = damaged({ mcpServers: { fuzzed: entry } }, changes), [at, more] = noise ?? [0, ""];
       home.write(".mcp.json", text.slice(0, at) + more + text.slice(at));
