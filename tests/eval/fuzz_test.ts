@@ -1,6 +1,7 @@
 /** `ocarina eval` on an endpoint whose replies have random wrong shapes. FUZZ_RUNS and FUZZ_SEED make it run longer. */
 import assert from "node:assert/strict";
 import { garbler } from "../../fixtures/check/garble.ts";
+import { fuzz } from "../support/fuzz.ts";
 import { plantedOverHttp } from "../support/planted.ts";
 import { calls, completion, scripted } from "./scripted_model.ts";
 
