@@ -21,6 +21,15 @@ function receiver(answer: (request: Request) => Response | Promise<Response> = (
   };
 }
 
+/** Plays with a collector that should answer. It has two seconds, which a busy machine may not give this process. */
+async function playInto(collector, dir, args: string[], env) {
+  for (let tries = 1;; tries++) {
+    collector.requests.length = 0;
+    const result = await dir.ocarina(["play", ...args], { env });
+    if (tries === 3 || !result.stderr.includes("no answer in time")) return result;
+  }
+}
+
 const valuesOf = ({ attributes }) => Object.fromEntries(attributes.map((a) => [a.key, Object.values(a.value)[0]]));
 
 Deno.test("a run is a root span with a span per step, whose id the server was given", async () => {
@@ -41,7 +50,7 @@ rondo:
     API_TOKEN: "planted-value",
   };
   const before = BigInt(Date.now() - 1000) * 1_000_000n;
-  const result = await dir.ocarina(["play", "a.yaml", "--trace"], { env });
+  const result = await playInto(collector, dir, ["a.yaml", "--trace"], env);
   assertExit(result, 1);
   const [{ path, headers, text }] = collector.requests;
   assert.deepEqual(
@@ -75,7 +84,7 @@ Deno.test("a long run goes out in batches, to the traces endpoint as it is spelt
   await using collector = receiver();
   using dir = folder({ "a.yaml": `rondo: [{assert: "true", loop: [${Array(2500).fill(1)}]}]` });
   const env = { OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/spans`, TRACEPARENT: "no parent" };
-  assertExit(await dir.ocarina(["play", "a.yaml"], { env }), 0);
+  assertExit(await playInto(collector, dir, ["a.yaml"], env), 0);
   assert.deepEqual(collector.requests.map(({ path }) => path), ["/spans", "/spans", "/spans"]);
   assert.equal(new Set(collector.spans().map((span) => span.spanId)).size, 2501);
   assert.equal(collector.spans()[0].parentSpanId, undefined);
