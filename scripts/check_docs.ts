@@ -1,9 +1,9 @@
 /** Writes docs/checks.md from the table of checks. */
 import { join } from "node:path";
-import type { Check } from "../src/check/check.ts";
-import { linkOf } from "../src/check/links.ts";
-import { CHECKS, GROUPS } from "../src/check/table.ts";
-import { REVISIONS } from "../src/mcp/types.ts";
+import type { Check } from "../src/features/check/check.ts";
+import { linkOf } from "../src/features/check/links.ts";
+import { CHECKS, GROUPS } from "../src/features/check/table.ts";
+import { REVISIONS } from "../src/mcp/protocol/types.ts";
 
 /** Where the page is. */
 export const CHECKS_PAGE = join(import.meta.dirname!, "../docs/checks.md");
@@ -31,7 +31,7 @@ export function checksPage(): string {
     "# The checks\n",
     `The ${CHECKS.length} checks of [\`ocarina check\`](check.md), in the order in which they run. Each id links to ` +
     "its source in the latest revision that has the rule; a report links to the revision that was spoken.\n",
-    "`deno run -A scripts/check_docs.ts` writes this page from the table in `src/check`.\n",
+    "`deno run -A scripts/check_docs.ts` writes this page from the table in `src/features/check`.\n",
     ...groups,
   ].join("\n");
 }

@@ -3,9 +3,9 @@ import { createHash } from "node:crypto";
 import { mkdirSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf, mistake } from "../src/base/errors.ts";
+import { messageOf, usageError } from "../src/base/errors.ts";
 import { VERSION } from "../src/base/version.ts";
-import { parseArgs } from "../src/cli/args.ts";
+import { parseArgs } from "../src/cli/flags/args.ts";
 import type { Flag } from "../src/cli/command.ts";
 import { build, ROOT } from "./build.ts";
 import { tarGz, zip } from "./release_archives.ts";
@@ -45,7 +45,7 @@ async function archiveOf(target: string, level: number): Promise<Uint8Array> {
 function installer(url: string | undefined): Uint8Array {
   const text = readFileSync(join(ROOT, "install.sh"), "utf8");
   if (url === undefined) return new TextEncoder().encode(text);
-  if (!/^https?:\/\/[^\s']+$/.test(url)) throw mistake(`--url takes an http or https URL, not "${url}"`);
+  if (!/^https?:\/\/[^\s']+$/.test(url)) throw usageError(`--url takes an http or https URL, not "${url}"`);
   const published = `published_at='${url}' published_version='${VERSION}'`;
   return new TextEncoder().encode(text.replace(/^published_at='' published_version=''$/m, () => published));
 }
@@ -55,7 +55,7 @@ async function release(words: string[]): Promise<void> {
   if (args.has("help")) {
     return FLAGS.forEach(({ name, value, help }) => console.log(`--${name} ${value ?? ""}\t${help}`));
   }
-  if (args.positionals.length > 0) throw mistake(`"${args.positionals[0]}" is no flag; see --help`);
+  if (args.positionals.length > 0) throw usageError(`"${args.positionals[0]}" is no flag; see --help`);
   const out = resolve(ROOT, args.get("out") ?? "dist/release");
   const files = new Map([["install.sh", installer(args.get("url"))]]);
   for (const target of new Set(args.has("target") ? args.all("target") : TARGETS)) {

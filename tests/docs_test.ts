@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { COMMANDS } from "../src/cli/commands.ts";
-import { parseRondo } from "../src/rondo/parse.ts";
+import { parseRondo } from "../src/language/parse.ts";
 import { assertExit, folder, npmServer, ocarina, ROOT } from "./support/ocarina.ts";
 
 const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];

@@ -5,7 +5,7 @@
  */
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { shellWords } from "../src/base/shell_words.ts";
+import { shellWords } from "../src/process/shell_words.ts";
 import { lab } from "./support/lab.ts";
 
 const GOLDEN = join(import.meta.dirname!, "golden");

@@ -5,7 +5,7 @@
 import assert from "node:assert/strict";
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { Redactor } from "../src/base/redactor.ts";
+import { Redactor } from "../src/secrets/redactor.ts";
 import { TokenFile } from "../src/mcp/oauth/token_file.ts";
 import { lab } from "./support/lab.ts";
 import { assertExit, OCARINA, ROOT } from "./support/ocarina.ts";

@@ -62,8 +62,8 @@ jobs:
       - if: runner.os == 'Windows'
         run: >-
           deno test -A --no-check --parallel
-          tests/command_line_test.ts tests/npm_servers_test.ts tests/check_faults_test.ts tests/traces_test.ts
-          tests/quirks/data_test.ts tests/quirks/http_test.ts tests/quirks/revisions_test.ts
+          tests/cli/command_line_test.ts tests/play/npm_servers_test.ts tests/check/faults_test.ts tests/report/traces_test.ts
+          tests/mcp/data_test.ts tests/mcp/http_test.ts tests/mcp/revisions_test.ts
 
   compile:
     name: test the build of deno compile

@@ -1,8 +1,8 @@
 /** Replaces files so that a kill or a full disk leaves the old one whole. */
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { mistake } from "./errors.ts";
-import { causeOf } from "./files.ts";
+import { usageError } from "./errors.ts";
+import { describeFileError } from "./files.ts";
 
 /** How to write. */
 export interface WriteOptions {
@@ -22,7 +22,7 @@ function withTemporary(path: string, use: (temporary: string, target: string, ol
     const name = `.${basename(target).slice(0, 64)}.${Math.random().toString(36).slice(2)}.tmp`;
     use(temporary = join(dirname(target), name), target, old);
   } catch (error) {
-    throw mistake(`cannot write ${path}: ${causeOf(error)}`);
+    throw usageError(`cannot write ${path}: ${describeFileError(error)}`);
   } finally {
     if (temporary && fs.existsSync(temporary)) fs.unlinkSync(temporary);
   }

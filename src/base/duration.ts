@@ -1,5 +1,5 @@
 /** Durations, spelt as in Go. */
-import { mistake } from "./errors.ts";
+import { usageError } from "./errors.ts";
 import type { Span } from "./source.ts";
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
@@ -13,10 +13,10 @@ export function parseDuration(text: string, span?: Span): number {
   const spelt = text.trim().replace(/^\+/, "");
   if (spelt === "0") return 0;
   if (/^\d+(\.\d+)?$/.test(spelt)) {
-    throw mistake(`the duration ${spelt} has no unit`, { span, hint: `write ${spelt}s or ${spelt}ms` });
+    throw usageError(`the duration ${spelt} has no unit`, { span, hint: `write ${spelt}s or ${spelt}ms` });
   }
   if (spelt === "" || spelt.length > 100 || spelt.replace(PART, "") !== "") {
-    throw mistake(`"${text}" is not a duration`, { span, hint: "write it like 250ms, 1.5s or 1m30s" });
+    throw usageError(`"${text}" is not a duration`, { span, hint: "write it like 250ms, 1.5s or 1m30s" });
   }
   let total = 0;
   for (const [, amount, unit] of spelt.matchAll(PART)) total += Number(amount) * UNIT_MS[unit];

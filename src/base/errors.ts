@@ -1,8 +1,9 @@
 /** Failures as data, and the one exception that carries them. */
+import type { FailureCode, FailureKind } from "./failure_codes.ts";
 import { locate, type Location, type Span } from "./source.ts";
 
 /** The exit statuses of every command. */
-export const EXIT = { ok: 0, failed: 1, mistake: 2, unreachable: 3, interrupted: 130, terminated: 143 } as const;
+export const EXIT = { ok: 0, failed: 1, usage: 2, unreachable: 3, interrupted: 130, terminated: 143 } as const;
 
 /** An exit status other than success. */
 export type FailureExit = 1 | 2 | 3 | 130 | 143;
@@ -13,8 +14,13 @@ export interface Note {
   text: string;
 }
 
+/** A note, unless it would be empty. */
+export function noteOf(label: string, text: string): Note[] {
+  return text ? [{ label, text }] : [];
+}
+
 /** One thing that went wrong. Its texts are whole and unmasked: writers mask, then cut, then escape. */
-export interface Failure {
+export interface Failure extends FailureKind {
   exit: FailureExit;
   message: string;
   at?: Location;
@@ -23,16 +29,24 @@ export interface Failure {
   notes?: Note[];
   /** What to do about it. */
   hint?: string;
-  /** A short class for counting failures, such as `timeout` or `server exited`. */
-  cause?: string;
 }
 
 /** What a failure may say beside its message. */
-export type FailureDetails = Omit<Failure, "exit" | "message"> & { span?: Span };
+export type FailureDetails = Partial<Omit<Failure, "exit" | "message">> & { span?: Span };
 
-/** Makes a failure, resolving its span. */
-export function failure(exit: FailureExit, message: string, { span, ...rest }: FailureDetails = {}): Failure {
-  return span ? { exit, message, ...rest, at: locate(span) } : { exit, message, ...rest };
+const GENERAL_CODES: Record<FailureExit, FailureCode> = {
+  1: "failed",
+  2: "invalid_input",
+  3: "unavailable",
+  130: "interrupted",
+  143: "interrupted",
+};
+
+/** Makes a failure as data. To throw one, use {@link usageError}, {@link runError} or {@link unreachableError}. */
+export function createFailure(exit: FailureExit, message: string, { span, ...rest }: FailureDetails = {}): Failure {
+  const failure: Failure = { exit, message, ...rest, code: rest.code ?? GENERAL_CODES[exit] };
+  if (span) failure.at = locate(span);
+  return failure;
 }
 
 /** An error that is shown to the user as it is. It holds every failure that was found together. */
@@ -43,18 +57,18 @@ export class OcarinaError extends Error {
 }
 
 /** The command line or a file is wrong (exit 2). */
-export function mistake(message: string, details?: FailureDetails): OcarinaError {
-  return new OcarinaError([failure(EXIT.mistake, message, details)]);
+export function usageError(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([createFailure(EXIT.usage, message, details)]);
 }
 
 /** A server or model could not be started or reached (exit 3). */
-export function unreachable(message: string, details?: FailureDetails): OcarinaError {
-  return new OcarinaError([failure(EXIT.unreachable, message, details)]);
+export function unreachableError(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([createFailure(EXIT.unreachable, message, details)]);
 }
 
 /** Something that was tried did not hold (exit 1). */
-export function failed(message: string, details?: FailureDetails): OcarinaError {
-  return new OcarinaError([failure(EXIT.failed, message, details)]);
+export function runError(message: string, details?: FailureDetails): OcarinaError {
+  return new OcarinaError([createFailure(EXIT.failed, message, details)]);
 }
 
 /** The message of anything thrown. */
@@ -65,8 +79,8 @@ export function messageOf(error: unknown): string {
 function unforeseen(error: unknown): Failure {
   // JSON from a server, a data file or a loop may nest without limit, and what walks it recurses.
   return error instanceof RangeError && /call stack/.test(error.message)
-    ? failure(EXIT.failed, "a value or an expression nests too deeply to be read")
-    : failure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" });
+    ? createFailure(EXIT.failed, "a value or an expression nests too deeply to be read")
+    : createFailure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" });
 }
 
 /** The failures in anything thrown. Those without a place get `span`. An unforeseen error is a failure too. */

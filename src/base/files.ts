@@ -1,6 +1,6 @@
 /** Reading the files that users give us. */
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
-import { messageOf, mistake } from "./errors.ts";
+import { messageOf, usageError } from "./errors.ts";
 import type { Source, Span } from "./source.ts";
 
 /** One mebibyte. */
@@ -22,7 +22,7 @@ const CAUSES: Record<string, string> = {
 };
 
 /** A file system error in plain words. */
-export function causeOf(error: unknown): string {
+export function describeFileError(error: unknown): string {
   return CAUSES[(error as { code?: string }).code ?? ""] ?? messageOf(error);
 }
 
@@ -51,9 +51,9 @@ export function readBytes(path: string, limit = 64 * MIB, span?: Span): Uint8Arr
       closeSync(fd);
     }
   } catch (error) {
-    throw mistake(`cannot read ${path}: ${causeOf(error)}`, { span });
+    throw usageError(`cannot read ${path}: ${describeFileError(error)}`, { span });
   }
-  if (!bytes) throw mistake(`${path} is larger than the limit of ${limit / MIB} MiB`, { span });
+  if (!bytes) throw usageError(`${path} is larger than the limit of ${limit / MIB} MiB`, { span });
   return bytes;
 }
 
@@ -77,7 +77,7 @@ export function decodeSource(path: string, bytes: Uint8Array): Source {
   }
   const source = { path, text };
   if (bad < 0) return source;
-  throw mistake(`${path} is not ${label.toUpperCase()} text`, {
+  throw usageError(`${path} is not ${label.toUpperCase()} text`, {
     span: { source, start: bad, end: bad + 1 },
     hint: "save it as UTF-8",
   });

@@ -18,7 +18,7 @@ export class RawNumber {
 /** A JSON value. `JSON.stringify` writes it back digit for digit. */
 export type Json = null | boolean | number | string | RawNumber | Json[] | JsonObject;
 
-/** A JSON object. Read keys that come from outside with {@link own}. */
+/** A JSON object. Read keys that come from outside with {@link getOwn}. */
 export type JsonObject = { [key: string]: Json | undefined };
 
 /** Whether a value is a JSON object. */
@@ -32,7 +32,7 @@ export function isNumber(value: unknown): value is number | RawNumber {
 }
 
 /** An object's own value: `constructor` and `__proto__` are keys like any other. */
-export function own(object: JsonObject, key: string): Json | undefined {
+export function getOwn(object: JsonObject, key: string): Json | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 

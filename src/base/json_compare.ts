@@ -1,5 +1,5 @@
 /** Compares JSON values exactly: numbers by value at any size, objects in any key order. */
-import { isNumber, isObject, type Json, numberFrom, own, type RawNumber } from "./json.ts";
+import { getOwn, isNumber, isObject, type Json, numberFrom, type RawNumber } from "./json.ts";
 
 /** One place where two values differ. A side that lacks the place is `undefined`. */
 export interface Difference {
@@ -45,7 +45,7 @@ export function* differences(
     }
   } else if (isObject(expected) && isObject(actual)) {
     for (const key of new Set([...Object.keys(expected), ...(subset ? [] : Object.keys(actual))])) {
-      yield* differences(own(expected, key), own(actual, key), subset, [...path, key]);
+      yield* differences(getOwn(expected, key), getOwn(actual, key), subset, [...path, key]);
     }
   } else yield { path, expected, actual };
 }

@@ -1,7 +1,16 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../tests/support/fuzz.ts";
-import { type JsonObject, own, parseJson, RawNumber, sortedJson, textOf, tryParseJson, withDoubles } from "./json.ts";
+import {
+  getOwn,
+  type JsonObject,
+  parseJson,
+  RawNumber,
+  sortedJson,
+  textOf,
+  tryParseJson,
+  withDoubles,
+} from "./json.ts";
 
 const literal = fc.stringMatching(/^-?(0|[1-9][0-9]{0,24})(\.0{0,8}[0-9]{1,20})?([eE][+-]?[0-9]{1,3})?$/);
 const space = fc.constantFrom("", " ", "\n\t", "\r\n");
@@ -37,7 +46,7 @@ Deno.test("any value reads as JSON.parse reads it, and sorting changes only the 
 Deno.test("JavaScript's own names are keys like any other", () => {
   const text = '{"__proto__":{"a":1.0},"toJSON":1}';
   assert.equal(JSON.stringify(parseJson(text)), text);
-  assert.equal(own(parseJson(text) as JsonObject, "constructor"), undefined);
+  assert.equal(getOwn(parseJson(text) as JsonObject, "constructor"), undefined);
 });
 
 Deno.test("texts and values", () => {

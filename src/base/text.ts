@@ -11,17 +11,22 @@ export function printable(text: string): string {
 }
 
 /** Cuts a text to `length`, never inside a character. */
-export function cut(text: string, length: number): string {
+export function truncate(text: string, length: number): string {
   if (text.length <= length) return text;
   return text.slice(0, Math.max(0, length - 1)).replace(/[\ud800-\udbff]$/, "") + "…";
 }
 
 /** A printable view on one line, of about `length` characters at most. */
 export function oneLine(text: string, length = 200): string {
-  return printable(cut(cut(text, length * 8).replace(/[ \t\r\n]+/g, " ").trim(), length));
+  return printable(truncate(truncate(text, length * 8).replace(/[ \t\r\n]+/g, " ").trim(), length));
 }
 
 /** A count with its noun: `1 step`, `2 steps`. */
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
+}
+
+/** Whether a setting is on. Go Ocarina reads YAML 1.1's words where a field is a boolean. */
+export function spellsTrue(text: string): boolean {
+  return /^(true|yes|on|y)$/i.test(text);
 }

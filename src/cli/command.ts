@@ -1,6 +1,6 @@
 /** What a command is: its flags, which also give its help and its completion, and a function to run. */
-import type { Host } from "../base/host.ts";
-import type { Args } from "./args.ts";
+import type { Host } from "../process/host.ts";
+import type { Args } from "./flags/args.ts";
 
 /** One flag. */
 export interface Flag {

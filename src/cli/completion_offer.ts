@@ -1,5 +1,5 @@
 /** What may come next on a command line, from the command definitions and the parser that will read it. */
-import { HELP_FLAG, readArgs } from "./args.ts";
+import { HELP_FLAG, readArgs } from "./flags/args.ts";
 import type { Command, Flag } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 

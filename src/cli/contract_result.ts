@@ -1,10 +1,10 @@
 /** What `validate`, `diff` and `lock` found, for people and for the reports. */
 import { EXIT, type Failure, failuresOf } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 import type { JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
-import type { Findings } from "../contract/findings.ts";
-import type { CaseResult } from "../engine/result.ts";
+import type { Findings } from "../features/contract/findings.ts";
+import type { CaseResult } from "../results/result.ts";
 import { type Color, paint, paintLines } from "../report/color.ts";
 import { failureLines } from "../report/failure_text.ts";
 

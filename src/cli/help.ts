@@ -1,5 +1,5 @@
 /** The texts of `--help`. */
-import { HELP_FLAG } from "./args.ts";
+import { HELP_FLAG } from "./flags/args.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
 

@@ -1,11 +1,11 @@
 /** Drift as people read it. */
-import { EXIT, type Failure, failure } from "../base/errors.ts";
-import type { Output } from "../base/host.ts";
+import { createFailure, EXIT, type Failure } from "../base/errors.ts";
+import type { Output } from "../process/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
 import { commonStart, visible, windowAround } from "../report/visible.ts";
-import type { Verdict } from "../contract/change.ts";
-import type { Drift } from "../contract/drift.ts";
+import type { Verdict } from "../features/contract/change.ts";
+import type { Drift } from "../features/contract/drift.ts";
 
 const COLORS: Record<Verdict, Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
 const ORDER: readonly Verdict[] = ["breaking", "compatible", "new"];
@@ -44,7 +44,7 @@ export function driftText(drift: readonly Drift[], output: Output): string {
 export function driftFailure({ verdict, server, kind, name, path, message, was, now }: Drift, lock: string): Failure {
   const subject = `${kind} ${name}${server === "default" || kind === "server" ? "" : ` of ${server}`}`;
   const text = `${lock}: ${subject}: ${path && `${path}: `}${message} (${verdict})`;
-  return failure(EXIT.failed, text, { expected: was, actual: now });
+  return createFailure(EXIT.failed, text, { expected: was, actual: now });
 }
 
 /** Such as `2 breaking changes, 1 compatible, 3 new`. */

@@ -1,10 +1,10 @@
 /** From a command line to an exit status. */
-import { EXIT, exitOf, failuresOf, mistake } from "../base/errors.ts";
-import { causeOf } from "../base/files.ts";
-import type { Host } from "../base/host.ts";
+import { EXIT, exitOf, failuresOf, usageError } from "../base/errors.ts";
+import { describeFileError } from "../base/files.ts";
+import type { Host } from "../process/host.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { VERSION } from "../base/version.ts";
-import { type Args, readArgs } from "./args.ts";
+import { type Args, readArgs } from "./flags/args.ts";
 import { COMMANDS } from "./commands.ts";
 import { processHost } from "./process_host.ts";
 
@@ -12,7 +12,7 @@ import { processHost } from "./process_host.ts";
 function lateGate({ lateFlags }: Args, host: Host): Error | undefined {
   const hint = "put Ocarina's flags first, or -- before the command";
   const gate = lateFlags.find((flag) => flag.gate);
-  if (gate) return mistake(`--${gate.name} follows the server's command, so only the server would get it`, { hint });
+  if (gate) return usageError(`--${gate.name} follows the server's command, so only the server would get it`, { hint });
   for (const { name } of lateFlags) {
     host.warn(`--${name} follows the server's command, so it goes to the server; ${hint}`);
   }
@@ -26,7 +26,7 @@ async function dispatch(words: string[], host: Host): Promise<number> {
   }
   if (name === undefined || ["--help", "-h", "help"].includes(name)) {
     (name ? host.stdout : host.stderr).write((await import("./help.ts")).overview());
-    return name ? EXIT.ok : EXIT.mistake;
+    return name ? EXIT.ok : EXIT.usage;
   }
   if (name === "--trace" && rest.length > 0) return dispatch([rest[0], name, ...rest.slice(1)], host);
   const entry = COMMANDS.get(name);
@@ -36,7 +36,7 @@ async function dispatch(words: string[], host: Host): Promise<number> {
       : /\.ya?ml$/.test(name)
       ? `run: ocarina play ${name}`
       : didYouMean(name, COMMANDS.keys(), "commands");
-    throw mistake(`unknown command "${name}"`, { hint });
+    throw usageError(`unknown command "${name}"`, { hint });
   }
   const { command } = await entry.load();
   const args = readArgs(rest, command);
@@ -44,7 +44,7 @@ async function dispatch(words: string[], host: Host): Promise<number> {
   if (error) {
     if (!command.flags.some((flag) => flag.name === "report")) throw error;
     // A report that an earlier run left green must not outlive this one.
-    return (await import("./report_flags.ts")).withReports(args, host, name, () => Promise.reject(error));
+    return (await import("./flags/report.ts")).withReports(args, host, name, () => Promise.reject(error));
   }
   if (!args.has("help")) return await command.run(args, host);
   host.stdout.write((await import("./help.ts")).commandHelp(name, command));
@@ -67,5 +67,5 @@ export async function main(words: string[]): Promise<never> {
   process.exitCode = EXIT.failed;
   const exit = await dispatch(words, host).catch((error) => showError(error, host));
   const lost = host.lostOutput();
-  return lost ? crash(mistake(`cannot write to stdout: ${causeOf(lost)}`)) : process.exit(exit);
+  return lost ? crash(usageError(`cannot write to stdout: ${describeFileError(lost)}`)) : process.exit(exit);
 }

@@ -1,12 +1,12 @@
 /** What `play` shows while it runs, and the remarks under its summary. */
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 import { plural } from "../base/text.ts";
 import type { StepResult } from "../engine/run.ts";
-import type { ConnectOptions } from "../mcp/types.ts";
-import { baselineRemark, hasBaseline } from "../plan/baselines.ts";
+import type { ConnectOptions } from "../mcp/protocol/types.ts";
+import { baselineRemark, hasBaseline } from "../language/analyze/baselines.ts";
 import { statusLine } from "../report/status_line.ts";
 import type { TextReporter } from "../report/text.ts";
-import type { Job, JobListener } from "../suite/play_suites.ts";
+import type { Job, JobListener } from "../features/play/play_suites.ts";
 
 type Trace = ConnectOptions["trace"];
 

@@ -1,10 +1,10 @@
 /** The real process as a `Host`: its streams, environment and signals. */
 import { fstatSync, writeSync } from "node:fs";
 import { systemClock } from "../base/clock.ts";
-import { EXIT, failure, OcarinaError } from "../base/errors.ts";
-import type { Host, Output } from "../base/host.ts";
-import { Redactor } from "../base/redactor.ts";
-import { cut, printable } from "../base/text.ts";
+import { createFailure, EXIT, OcarinaError } from "../base/errors.ts";
+import type { Host, Output } from "../process/host.ts";
+import { Redactor } from "../secrets/redactor.ts";
+import { printable, truncate } from "../base/text.ts";
 
 const [BATCH_MS, BATCH_LENGTH] = [20, 32_768];
 
@@ -82,7 +82,7 @@ function interruption(): AbortSignal {
       // Launchers such as npx pass on the Ctrl-C that we got from the terminal too: that is still one.
       if (controller.signal.aborted && Date.now() - first > 50) process.exit(exit);
       first ||= Date.now();
-      controller.abort(new OcarinaError([failure(exit, `interrupted by ${name}`, { cause: "interrupted" })]));
+      controller.abort(new OcarinaError([createFailure(exit, `interrupted by ${name}`, { code: "interrupted" })]));
     });
   }
   return controller.signal;
@@ -110,7 +110,9 @@ export function processHost(): ProcessHost {
       if (warned.size >= 1000) warned.clear();
       warned.add(message);
       const label = stderr.color ? "\x1b[33mwarning:\x1b[39m" : "warning:";
-      stderr.write(`${stderr.isTerminal ? "\r\x1b[K" : ""}${label} ${printable(cut(redactor.mask(message), 2000))}\n`);
+      stderr.write(
+        `${stderr.isTerminal ? "\r\x1b[K" : ""}${label} ${printable(truncate(redactor.mask(message), 2000))}\n`,
+      );
     },
   };
 }

@@ -1,5 +1,5 @@
 /** Bun queues `fetch` calls beyond 256. Only its environment at start lifts that. */
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 
 const SETTING = "BUN_CONFIG_MAX_HTTP_REQUESTS";
 

@@ -1,13 +1,13 @@
 /** Runs a step that holds no other steps, and makes its result. */
-import { EXIT, type Failure, failure, failuresOf, OcarinaError } from "../base/errors.ts";
-import { abortFailure } from "../base/host.ts";
+import { createFailure, EXIT, type Failure, failuresOf, OcarinaError } from "../base/errors.ts";
+import { abortFailure } from "../process/host.ts";
 import { textOf } from "../base/json.ts";
 import { lineOf } from "../base/source.ts";
-import { expand } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import type { Action, Call, Step } from "../plan/plan.ts";
+import { expand } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import type { Action, Call, Step } from "../language/plan.ts";
 import { isFinal, runCall } from "./call.ts";
-import { evaluate, explain, holds } from "./expressions.ts";
+import { evaluate, evaluateCondition, explain } from "./expressions.ts";
 import type { Frame, StepResult } from "./run.ts";
 import type { Scope } from "./scope.ts";
 
@@ -63,10 +63,10 @@ function set({ assignments }: Leaf & { kind: "set" }, scope: Scope): string {
 }
 
 function assertion({ condition, message }: Leaf & { kind: "assert" }, scope: Scope): readonly Failure[] {
-  if (holds(condition, scope)) return NONE;
+  if (evaluateCondition(condition, scope)) return NONE;
   const text = message ? expand(message, scope, true) : `the assertion is false: ${condition.cel.source.trim()}`;
   return [
-    failure(EXIT.failed, text, { span: condition.span, notes: explain(condition, scope), cause: "check failed" }),
+    createFailure(EXIT.failed, text, { span: condition.span, notes: explain(condition, scope), code: "check_failed" }),
   ];
 }
 

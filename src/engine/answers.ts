@@ -1,10 +1,10 @@
 /** Answers a server's questions from a step's `respond`. */
-import { EXIT, type Failure, failure, failuresOf } from "../base/errors.ts";
+import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
-import { expand } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import type { ServerMessage } from "../mcp/types.ts";
-import type { Respond } from "../plan/plan.ts";
+import { expand } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import type { ServerMessage } from "../mcp/protocol/types.ts";
+import type { Respond } from "../language/plan.ts";
 import type { Frame } from "./run.ts";
 import type { Scope } from "./scope.ts";
 import { schemaTyping } from "./typing.ts";
@@ -83,7 +83,7 @@ export class Script {
   unasked(): Failure[] {
     return (["elicitation", "sampling"] as const).flatMap((kind) =>
       (this.own?.[kind] ?? []).slice(this.#asked[kind]).map(({ span }) =>
-        failure(EXIT.failed, `the server never asked for this ${kind} answer`, { span })
+        createFailure(EXIT.failed, `the server never asked for this ${kind} answer`, { span })
       )
     );
   }

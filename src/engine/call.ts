@@ -1,14 +1,14 @@
 /** Sees one call through: connecting, its attempts within its time, and its judgement. */
 import { formatDuration } from "../base/duration.ts";
-import { EXIT, failed, type Failure, failure, failuresOf, OcarinaError } from "../base/errors.ts";
-import { abortFailure } from "../base/host.ts";
+import { createFailure, EXIT, type Failure, failuresOf, OcarinaError, runError } from "../base/errors.ts";
+import { abortFailure } from "../process/host.ts";
 import { randomId } from "../base/random_id.ts";
 import { plural } from "../base/text.ts";
-import type { RequestOptions, ServerSpec, Session } from "../mcp/types.ts";
-import type { Call, Expression, Server, Step } from "../plan/plan.ts";
-import { expandServer } from "../plan/servers.ts";
+import type { RequestOptions, ServerSpec, Session } from "../mcp/protocol/types.ts";
+import type { Call, Expression, Server, Step } from "../language/plan.ts";
+import { expandServer } from "../language/compile/servers.ts";
 import { Script } from "./answers.ts";
-import { explain, holds, NOT_BOOLEAN } from "./expressions.ts";
+import { evaluateCondition, explain, NOT_BOOLEAN } from "./expressions.ts";
 import { type Attempt, judge, setting } from "./judge.ts";
 import { leakFailures, unexpectedError } from "./reply_checks.ts";
 import type { Frame, Run, StepResult } from "./run.ts";
@@ -33,8 +33,8 @@ function specOf({ plan, specs, root, policy: { protocol } }: Run, name: string):
 }
 
 /** Whether nothing may recover a failure, and no further attempt can mend it. */
-export function isFinal({ exit, cause }: Failure): boolean {
-  return exit === EXIT.mistake || exit >= EXIT.interrupted || cause === NOT_BOOLEAN;
+export function isFinal({ exit, code }: Failure): boolean {
+  return exit === EXIT.usage || exit >= EXIT.interrupted || code === NOT_BOOLEAN;
 }
 
 function readsNotifications(call: Call, frame: Frame): boolean {
@@ -108,11 +108,11 @@ class CallRun {
     if (!until) return unexpectedError(attempt, setting(call, frame, "outcome")[0], step.span);
     const message = `until did not hold in ${plural(count, "attempt")}`;
     try {
-      if (holds(until, frame.scope, attempt)) return undefined;
-      return failure(EXIT.failed, message, {
+      if (evaluateCondition(until, frame.scope, attempt)) return undefined;
+      return createFailure(EXIT.failed, message, {
         span: until.span,
         notes: explain(until, frame.scope, attempt),
-        cause: "check failed",
+        code: "check_failed",
       });
     } catch (error) {
       const [problem] = failuresOf(error, until.span);
@@ -140,14 +140,14 @@ class CallRun {
         objections = [objection];
       } catch (error) {
         objections = failuresOf(error);
-        if (signal.aborted || objections.some((each) => isFinal(each) || each.cause === "unsafe")) throw error;
+        if (signal.aborted || objections.some((each) => isFinal(each) || each.code === "unsafe")) throw error;
       }
       const late = this.timeoutMs !== undefined && this.spentMs + retry.delayMs >= this.timeoutMs;
       if (count > retry.retries || late) {
         const left = attempt && !retry.until ? [] : objections;
-        if (count <= retry.retries && objections[0].cause !== "timeout") {
+        if (count <= retry.retries && objections[0].code !== "timeout") {
           const message = `timed out: ${formatDuration(this.timeoutMs!)} leaves no time for attempt ${count + 1}`;
-          left.push(...failuresOf(failed(message, { cause: "timeout" })));
+          left.push(...failuresOf(runError(message, { code: "timeout" })));
         }
         if (attempt) return [attempt, left];
         throw new OcarinaError(left);

@@ -1,12 +1,12 @@
 /** The checks on a call's output: one row for each. */
-import { EXIT, failed, type Failure, failure, type FailureDetails } from "../base/errors.ts";
-import { isObject, type Json, JSON_NUMBER, own, sortedJson, tryParseJson } from "../base/json.ts";
+import { createFailure, EXIT, type Failure, type FailureDetails, runError } from "../base/errors.ts";
+import { getOwn, isObject, type Json, JSON_NUMBER, sortedJson, tryParseJson } from "../base/json.ts";
 import { differences, sameJson, sameNumber } from "../base/json_compare.ts";
-import { parseLoose } from "../expr/loose_json.ts";
-import { expand, isWhole, type Template } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import type { Check } from "../plan/plan.ts";
-import { explain, holds, type Seen } from "./expressions.ts";
+import { parseLoose } from "../language/expr/loose_json.ts";
+import { expand, isWholeTemplate, type Template } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import type { Check } from "../language/plan.ts";
+import { evaluateCondition, explain, type Seen } from "./expressions.ts";
 import type { Scope } from "./scope.ts";
 import { actualTyping } from "./typing.ts";
 
@@ -21,13 +21,13 @@ export interface Subject extends Seen {
 type Row<K extends Check["kind"]> = (check: Check & { kind: K }, subject: Subject, scope: Scope) => Failure | undefined;
 
 const red = ({ span }: Check, message: string, details: FailureDetails): Failure =>
-  failure(EXIT.failed, message, { span, cause: "check failed", ...details });
+  createFailure(EXIT.failed, message, { span, code: "check_failed", ...details });
 
 /** Every text holds an empty one, so looking for it would check nothing. */
 export function needle(template: Template, scope: Scope): string {
   const text = expand(template, scope);
   if (text !== "") return text;
-  throw failed("this is empty once its templates are filled in, so it checks nothing", { span: template.span });
+  throw runError("this is empty once its templates are filled in, so it checks nothing", { span: template.span });
 }
 
 /** Every string in a value, and in the JSON that its strings hold. The protocol's own keys and block types are not data. */
@@ -54,7 +54,7 @@ function pruned(actual: Json, expected: Json | undefined): Json {
   const kept = Object.entries(actual).filter(([key]) => Object.hasOwn(expected, key));
   // Where a key is missing, the ones that are there show what it may have become.
   if (kept.length < Object.keys(expected).length) return actual;
-  return Object.fromEntries(kept.map(([key, item]) => [key, pruned(item!, own(expected, key))]));
+  return Object.fromEntries(kept.map(([key, item]) => [key, pruned(item!, getOwn(expected, key))]));
 }
 
 function comparesJson(subset: boolean): Row<"json" | "equals_json"> {
@@ -91,7 +91,7 @@ const ROWS: { [K in Check["kind"]]: Row<K> } = {
   not_contains(check, { output, narrowed, reply }, scope) {
     const whole = needle(check.text, scope);
     // A variable that holds a list of texts is that list: its JSON would hardly ever be found.
-    const held = isWhole(check.text) && whole.trimStart().startsWith("[") ? tryParseJson(whole) : undefined;
+    const held = isWholeTemplate(check.text) && whole.trimStart().startsWith("[") ? tryParseJson(whole) : undefined;
     const texts = [whole, ...Array.isArray(held) ? held.filter((item) => typeof item === "string") : []];
     for (const place of narrowed ? [stringsIn(output)] : [stringsIn(output), stringsIn(reply.result ?? reply.error)]) {
       for (const actual of place) {
@@ -118,14 +118,14 @@ const ROWS: { [K in Check["kind"]]: Row<K> } = {
       return undefined;
     }
     // A variable that holds a list or map is that list or map.
-    const held = isWhole(check.text) && /^[[{]/.test(expected) ? tryParseJson(expected) : undefined;
+    const held = isWholeTemplate(check.text) && /^[[{]/.test(expected) ? tryParseJson(expected) : undefined;
     if (held !== undefined && sameJson(held, tryParseJson(actual))) return undefined;
     return red(check, "the output is not what was expected", { expected, actual });
   },
   equals_json: comparesJson(false),
   json: comparesJson(true),
   rule(check, subject, scope) {
-    if (holds(check.rule, scope, subject)) return undefined;
+    if (evaluateCondition(check.rule, scope, subject)) return undefined;
     const message = check.message
       ? expand(check.message, scope, true)
       : `the rule is false: ${check.rule.cel.source.trim()}`;

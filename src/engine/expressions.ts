@@ -1,12 +1,12 @@
 /** Evaluates CEL over a run's variables, and explains a condition that is false. */
-import { failed, failuresOf, type Note, OcarinaError } from "../base/errors.ts";
+import { failuresOf, type Note, OcarinaError, runError } from "../base/errors.ts";
 import { type Json, tryParseJson } from "../base/json.ts";
-import type { Reply } from "../mcp/types.ts";
-import type { Expression } from "../plan/plan.ts";
+import type { Reply } from "../mcp/protocol/types.ts";
+import type { Expression } from "../language/plan.ts";
 import type { Scope } from "./scope.ts";
 
 /** The cause of a condition that is neither true nor false. Nothing recovers that. */
-export const NOT_BOOLEAN = "not a boolean";
+export const NOT_BOOLEAN = "not_a_boolean";
 
 /** A call's answer as CEL sees it. */
 export interface Seen {
@@ -66,12 +66,12 @@ export function evaluate(expression: Expression, scope: Scope, seen?: Seen): Jso
 }
 
 /** Whether a condition is true. */
-export function holds(expression: Expression, scope: Scope, seen?: Seen): boolean {
+export function evaluateCondition(expression: Expression, scope: Scope, seen?: Seen): boolean {
   const value = evaluate(expression, scope, seen);
   if (typeof value === "boolean") return value;
-  throw failed("this condition is not a boolean", {
+  throw runError("this condition is not a boolean", {
     span: expression.span,
-    cause: NOT_BOOLEAN,
+    code: NOT_BOOLEAN,
     expected: "true or false",
     actual: JSON.stringify(value),
     hint: typeof value === "string" ? 'a variable is a string: compare it, as in name == "true"' : undefined,

@@ -1,10 +1,10 @@
 /** Entering a file, the rondo or a motif: what it is given, and what it hands back. */
 import { failuresOf, OcarinaError } from "../base/errors.ts";
 import { textOf } from "../base/json.ts";
-import { isWhole } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import { paramProblems } from "../plan/params.ts";
-import type { Action, Plan } from "../plan/plan.ts";
+import { isWholeTemplate } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import { paramProblems } from "../language/compile/params.ts";
+import type { Action, Plan } from "../language/plan.ts";
 import type { Frame } from "./run.ts";
 import { isUnset, Scope } from "./scope.ts";
 
@@ -42,7 +42,7 @@ export function motifScope(
   const scope = new Scope(plan, { variables, tmpDir: caller.given.tmpDir }, caller.host, caller.warn);
   const isSecret = (name: string): boolean =>
     caller.secretNames.has(name) ||
-    caller.plan.secrets.some((secret) => isWhole(secret) && secret.text.slice(2, -2).trim() === name);
+    caller.plan.secrets.some((secret) => isWholeTemplate(secret) && secret.text.slice(2, -2).trim() === name);
   if (echo && isSecret(echo)) scope.secretNames.add(plan.returns!.name);
   return scope;
 }

@@ -1,14 +1,14 @@
 /** Control flow: order, tags, loops, conditions, blocks and motifs. */
-import { failed, failuresOf, mistake, OcarinaError } from "../base/errors.ts";
-import { abortFailure } from "../base/host.ts";
+import { failuresOf, OcarinaError, runError, usageError } from "../base/errors.ts";
+import { abortFailure } from "../process/host.ts";
 import { textOf, tryParseJson } from "../base/json.ts";
-import { expand } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import type { Action, Plan, Step } from "../plan/plan.ts";
-import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../plan/static_checks.ts";
-import { selects } from "../plan/walk.ts";
+import { expand } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import type { Action, Plan, Step } from "../language/plan.ts";
+import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../language/analyze/static_checks.ts";
+import { selects } from "../language/analyze/walk.ts";
 import { newResult, runLeaf, withFailures } from "./actions.ts";
-import { holds } from "./expressions.ts";
+import { evaluateCondition } from "./expressions.ts";
 import { enterFile, motifScope } from "./file_scope.ts";
 import type { Frame, StepResult } from "./run.ts";
 import { isUnset } from "./scope.ts";
@@ -90,7 +90,7 @@ function itemsOf({ items, span }: NonNullable<Step["loop"]>, frame: Frame): (str
     const value = expandValue(items, frame.scope);
     const list = typeof value === "string" ? tryParseJson(value) : value;
     if (Array.isArray(list)) return list.map(textOf);
-    throw failed("loop needs a JSON array", { span, actual: textOf(value) });
+    throw runError("loop needs a JSON array", { span, actual: textOf(value) });
   } catch (error) {
     if (frame.run.policy.dryRun && isUnset(error)) return [undefined];
     throw error;
@@ -120,7 +120,9 @@ async function runLoop(step: Step, frame: Frame): Promise<number> {
 async function runOnce(step: Step, frame: Frame): Promise<number> {
   const { action, when } = step;
   try {
-    if (when && !holds(when, frame.scope)) return skip(`when is false: ${when.cel.source.trim()}`, step, frame);
+    if (when && !evaluateCondition(when, frame.scope)) {
+      return skip(`when is false: ${when.cel.source.trim()}`, step, frame);
+    }
   } catch (error) {
     if (!frame.run.policy.dryRun || !isUnset(error)) return tellError(error, step, frame);
     // A dry run cannot know where a motif that includes itself would end.
@@ -162,7 +164,7 @@ async function runAlways(steps: readonly Step[], frame: Frame): Promise<number> 
   const countDown = async (): Promise<void> => {
     await clock.sleep(CLEAN_UP_MS, ended.signal);
     if (!ended.signal.aborted) {
-      overtime.abort(failed("always took more than a minute after the run was stopped", { cause: "timeout" }));
+      overtime.abort(runError("always took more than a minute after the run was stopped", { code: "timeout" }));
     }
   };
   if (signal.aborted) void countDown();
@@ -200,7 +202,7 @@ async function runMotif(step: Step, motif: Action & { kind: "motif" }, frame: Fr
   if (run.tooDeep && trail.some((above) => includes(above, plan))) return FINAL;
   if (motifDepth >= MAX_MOTIF_DEPTH) {
     run.tooDeep = true;
-    throw mistake(TOO_MANY_MOTIFS);
+    throw usageError(TOO_MANY_MOTIFS);
   }
   const scope = motifScope(motif, frame.scope, echo);
   const inner = { ...frame, trail: [...trail, step], motifDepth: motifDepth + 1 };

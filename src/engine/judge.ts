@@ -1,11 +1,11 @@
 /** From a call's answer to its failures: `grab`, `capture`, `echo`, every check, and the snapshot. */
-import { failed, type Failure, failuresOf, OcarinaError } from "../base/errors.ts";
+import { type Failure, failuresOf, OcarinaError, runError } from "../base/errors.ts";
 import { isNumber, JSON_NUMBER, textOf } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
-import { parseLoose } from "../expr/loose_json.ts";
-import { applyPath } from "../expr/path.ts";
-import { expandPath } from "../expr/path_template.ts";
-import type { Call, Check, Expect, Step } from "../plan/plan.ts";
+import { parseLoose } from "../language/expr/loose_json.ts";
+import { applyPath } from "../language/expr/path.ts";
+import { expandPath } from "../language/expr/path_template.ts";
+import type { Call, Check, Expect, Step } from "../language/plan.ts";
 import { runCheck, type Subject } from "./checks.ts";
 import { nearMissFailure } from "./near_miss.ts";
 import { loneResult } from "./output.ts";
@@ -40,7 +40,7 @@ export function setting<K extends Overridden>(call: Call, frame: Frame, name: K)
 function grabbed({ path, span }: NonNullable<Call["grab"]>, whole: Subject, scope: Scope): Subject {
   const json = parseLoose(whole.output);
   if (json === undefined) {
-    throw failed("grab needs JSON, and the output is none", {
+    throw runError("grab needs JSON, and the output is none", {
       span,
       actual: whole.output,
       hint: "capture picks a value out of prose",
@@ -59,7 +59,7 @@ function narrow({ grab, capture }: Call, whole: Subject, scope: Scope): Subject 
   if (!capture) return subject;
   const output = capture.regex.firstGroup(subject.output);
   if (output !== undefined) return { ...subject, output, narrowed: true, isNumber: false };
-  throw failed(`capture found no match for ${capture.regex.source}`, { span: capture.span, actual: subject.output });
+  throw runError(`capture found no match for ${capture.regex.source}`, { span: capture.span, actual: subject.output });
 }
 
 function attempting(failures: Failure[], span: Span, work: () => Failure[] | Failure | void): void {
@@ -135,7 +135,7 @@ export async function judge(
     else if (tool ? call.expect?.outputSchema : schemaCheck ?? structured != null) {
       const why = tool ? "the tool declares no outputSchema" : "the tool's definition could not be had";
       const hint = "output_schema: false under expect turns this check off";
-      failures.push(...failuresOf(failed(`the output cannot be held against a schema: ${why}`, { span, hint })));
+      failures.push(...failuresOf(runError(`the output cannot be held against a schema: ${why}`, { span, hint })));
     }
   }
 

@@ -1,10 +1,10 @@
 /** A misspelt name earns an error too, so a step that expects one would pass without testing what its author meant. */
-import { EXIT, type Failure, failure } from "../base/errors.ts";
+import { createFailure, EXIT, type Failure } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
 import { closest } from "../base/suggest.ts";
-import { expand } from "../expr/template.ts";
-import type { Call, Expect } from "../plan/plan.ts";
+import { expand } from "../language/expr/template.ts";
+import type { Call, Expect } from "../language/plan.ts";
 import type { Scope } from "./scope.ts";
 
 /** The names of the arguments that a tool or a prompt takes. */
@@ -90,10 +90,10 @@ export function nearMissFailure(
   const isSought = (word: string): boolean =>
     word.toLowerCase().split(/[^\w-]+/).every((part) => sought.includes(part));
   if (words.some(isSought)) return undefined;
-  return failure(EXIT.failed, `${message}, so the error may be about that alone`, {
+  return createFailure(EXIT.failed, `${message}, so the error may be about that alone`, {
     span,
     actual,
-    cause: "check failed",
+    code: "check_failed",
     hint: `did you mean "${meant}"? If not, look for "${words[0]}" with contains, or send the call with request`,
   });
 }

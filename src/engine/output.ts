@@ -1,5 +1,5 @@
 /** A result as the text that checks see. */
-import { failed } from "../base/errors.ts";
+import { runError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../base/json.ts";
 
 /** One block of a result, as text. */
@@ -14,9 +14,9 @@ function byteCount(base64: Json | undefined): number {
 const field = (object: JsonObject, name: string): string => textOf(object[name] ?? null);
 
 function malformed(what: string, value: Json | undefined): Error {
-  return failed(`the server's reply is malformed: ${what}`, {
+  return runError(`the server's reply is malformed: ${what}`, {
     actual: JSON.stringify(value ?? null),
-    cause: "malformed reply",
+    code: "malformed_reply",
   });
 }
 

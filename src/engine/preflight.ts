@@ -1,10 +1,10 @@
 /** The mistakes that a run is sure to meet, found before any server starts. */
 import { type Failure, failuresOf } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
-import { paramProblems } from "../plan/params.ts";
-import type { RootPlan } from "../plan/plan.ts";
-import { expandServer } from "../plan/servers.ts";
-import { followVariables } from "../plan/variable_flow.ts";
+import type { Host } from "../process/host.ts";
+import { paramProblems } from "../language/compile/params.ts";
+import type { RootPlan } from "../language/plan.ts";
+import { expandServer } from "../language/compile/servers.ts";
+import { followVariables } from "../language/analyze/variable_flow.ts";
 import { giveWithFlag } from "./file_scope.ts";
 import type { Policy, RunScope } from "./run.ts";
 import { isUnset, Scope } from "./scope.ts";

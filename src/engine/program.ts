@@ -1,10 +1,10 @@
 /** The `run` action: a local program, whose stdout is the output. */
 import { failuresOf, OcarinaError } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
-import { checkExpansion, expand } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import { exitText, runToEnd } from "../mcp/child.ts";
-import type { Target } from "../plan/plan.ts";
+import type { Host } from "../process/host.ts";
+import { checkExpansion, expand } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import { exitText, runToEnd } from "../process/child.ts";
+import type { Target } from "../language/plan.ts";
 import type { Scope } from "./scope.ts";
 import type { Answer, Prepared } from "./targets.ts";
 

@@ -1,24 +1,30 @@
 /** The checks on a reply as a whole: errors, time, the output schema and secrets. */
 import { formatDuration } from "../base/duration.ts";
-import { EXIT, type Failure, failure, type FailureDetails, failuresOf } from "../base/errors.ts";
+import { createFailure, EXIT, type Failure, type FailureDetails, failuresOf } from "../base/errors.ts";
 import type { Json, JsonObject } from "../base/json.ts";
-import type { Redactor } from "../base/redactor.ts";
+import type { Redactor } from "../secrets/redactor.ts";
 import type { Span } from "../base/source.ts";
-import { isMockMiss } from "../mcp/messages.ts";
-import { schemaViolations } from "../mcp/schema_validate.ts";
-import type { Reply, RpcError } from "../mcp/types.ts";
-import type { Expect } from "../plan/plan.ts";
+import { isMockMiss } from "../mcp/protocol/messages.ts";
+import { schemaViolations } from "../schema/validate.ts";
+import type { Reply, RpcError } from "../mcp/protocol/types.ts";
+import type { Expect } from "../language/plan.ts";
 import { needle, stringsIn } from "./checks.ts";
 import { contentBlocks, joined } from "./output.ts";
 import type { Scope } from "./scope.ts";
 import type { Answer } from "./targets.ts";
 
 const red = (message: string, details: FailureDetails): Failure =>
-  failure(EXIT.failed, message, { cause: "check failed", ...details });
+  createFailure(EXIT.failed, message, { code: "check_failed", ...details });
 
 function rpcFailure({ code, message, data }: RpcError, span: Span, hint?: string): Failure {
   const notes = data === undefined ? undefined : [{ label: "data", text: JSON.stringify(data) }];
-  return red(`the server answered with error ${code}: ${message}`, { span, notes, hint, cause: `error ${code}` });
+  return red(`the server answered with error ${code}: ${message}`, {
+    span,
+    notes,
+    hint,
+    code: "rpc_error",
+    rpcCode: code,
+  });
 }
 
 /** The error in an answer that the step does not expect. `span` is the step's. */
@@ -33,13 +39,13 @@ export function unexpectedError(
     return rpcFailure(reply.error, outcome?.span ?? span, hint);
   }
   if (!isError || outcome?.isError) return undefined;
-  if (blame) return red(blame.message, { span, notes: blame.notes, cause: "isError" });
+  if (blame) return red(blame.message, { span, notes: blame.notes, code: "tool_error" });
   const text = blocks ? output : joined(contentBlocks(reply.result!)) || output;
   const hint = outcome?.error ? "this is isError, not a JSON-RPC error: expect it with is_error: true" : undefined;
   return red(`the tool returned an error${text && `: ${text}`}`, {
     span: outcome?.span ?? span,
     hint,
-    cause: "isError",
+    code: "tool_error",
   });
 }
 
@@ -116,7 +122,7 @@ export function leakFailures(reply: Reply, redactor: Redactor, span: Span): Fail
     const found = new Set(texts.flatMap((text) => redactor.leaks(text).map(({ what }) => what)));
     const actual = redactor.mask(typeof value === "string" ? value : texts[0], true);
     return [...found].map((what) =>
-      red(`a secret leaked: ${place} holds ${what}`, { span, actual, cause: "secret leaked" })
+      red(`a secret leaked: ${place} holds ${what}`, { span, actual, code: "secret_leaked" })
     );
   });
 }

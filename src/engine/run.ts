@@ -1,11 +1,11 @@
 /** What a run takes and what it tells. The engine prints nothing, reads no flags and knows no reporter. */
 import type { Failure } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Reply, Revision, ServerSpec, Sessions } from "../mcp/types.ts";
-import type { BaselineBlock, Call, CallSettings, RootPlan, SnapshotRules, Step } from "../plan/plan.ts";
-import type { TagFilter } from "../plan/walk.ts";
-import type { CaseResult } from "./result.ts";
+import type { Reply, Revision, ServerSpec, Sessions } from "../mcp/protocol/types.ts";
+import type { BaselineBlock, Call, CallSettings, RootPlan, SnapshotRules, Step } from "../language/plan.ts";
+import type { TagFilter } from "../language/analyze/walk.ts";
+import type { CaseResult } from "../results/result.ts";
 import type { Scope } from "./scope.ts";
 
 /** What became of one step, or of one item of its loop. */

@@ -1,5 +1,5 @@
 /** The one engine. `play`, `hum`, `serve` and `load` all come through here. */
-import type { RootPlan } from "../plan/plan.ts";
+import type { RootPlan } from "../language/plan.ts";
 import { enterFile, giveWithFlag } from "./file_scope.ts";
 import { PASSED, runSteps, tellError } from "./flow.ts";
 import type { Frame, Run, RunOptions, RunOutcome } from "./run.ts";

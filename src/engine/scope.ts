@@ -1,20 +1,20 @@
 /** The variables of one file in one run. */
-import { failed, messageOf, mistake, OcarinaError } from "../base/errors.ts";
-import type { Env, Host } from "../base/host.ts";
+import { messageOf, OcarinaError, runError, usageError } from "../base/errors.ts";
+import type { Env, Host } from "../process/host.ts";
 import { textOf } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { candidates, expand, type Variables } from "../expr/template.ts";
-import { expandValue } from "../expr/template_value.ts";
-import type { Plan } from "../plan/plan.ts";
-import { knownNames } from "../plan/unset_names.ts";
+import { candidates, expand, type Variables } from "../language/expr/template.ts";
+import { expandValue } from "../language/expr/template_value.ts";
+import type { Plan } from "../language/plan.ts";
+import { knownNames } from "../language/analyze/unset_names.ts";
 import type { RunScope } from "./run.ts";
 
-const UNSET = "variable not set";
+const UNSET = "variable_not_set";
 
 /** Whether an error says no more than that a step has not set a variable yet. */
 export function isUnset(error: unknown): boolean {
-  return error instanceof OcarinaError && error.failures[0].cause === UNSET;
+  return error instanceof OcarinaError && error.failures[0].code === UNSET;
 }
 
 /** Later wins: built-in names, `keys`, the defaults of `params`, what was given, and what steps have set. */
@@ -50,8 +50,8 @@ export class Scope implements Variables {
   #key(name: string): string {
     const known = this.#expanded.get(name);
     if (known !== undefined) return known;
-    if (this.#expanded.has(name)) throw mistake(`the key "${name}" is defined through itself`);
-    if (this.#depth >= 100) throw mistake("keys name one another deeper than the limit of 100 levels");
+    if (this.#expanded.has(name)) throw usageError(`the key "${name}" is defined through itself`);
+    if (this.#depth >= 100) throw usageError("keys name one another deeper than the limit of 100 levels");
     this.#expanded.set(name, undefined);
     this.#depth++;
     try {
@@ -70,10 +70,10 @@ export class Scope implements Variables {
   undefinedError(name: string, span: Span): Error {
     if (candidates(name).some((each) => this.plan.writes.has(each))) {
       const hint = "the step that sets it failed, was skipped or comes later";
-      return failed(`the variable "${name}" is not set`, { span, hint, cause: UNSET });
+      return runError(`the variable "${name}" is not set`, { span, hint, code: UNSET });
     }
     const hint = didYouMean(name, knownNames(this.plan, this.given.variables.keys()), "variables");
-    return mistake(`the variable "${name}" is not defined`, { span, hint });
+    return usageError(`the variable "${name}" is not defined`, { span, hint, code: "variable_not_defined" });
   }
 
   /** Sets a variable; `undefined` makes it unknown. Secrets that name it count from here on. */

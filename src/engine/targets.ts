@@ -1,14 +1,14 @@
 /** Each kind of call: what it sends, and what its output is. */
-import { failed, type Note } from "../base/errors.ts";
+import { type Note, runError } from "../base/errors.ts";
 import { type Json, type JsonObject, sortedJson, textOf } from "../base/json.ts";
-import { expand } from "../expr/template.ts";
-import { expandValue, type Value } from "../expr/template_value.ts";
-import { LISTS } from "../mcp/listing.ts";
-import { promptSchema } from "../mcp/schema_prompt.ts";
-import { schemaProblem } from "../mcp/schema_validate.ts";
-import { viewOf } from "../mcp/schema_view.ts";
-import type { ListKind, Reply, RequestOptions, Session } from "../mcp/types.ts";
-import type { Target } from "../plan/plan.ts";
+import { expand } from "../language/expr/template.ts";
+import { expandValue, type ValueTemplate } from "../language/expr/template_value.ts";
+import { LISTS } from "../mcp/client/listing.ts";
+import { promptSchema } from "../schema/prompt.ts";
+import { schemaProblem } from "../schema/validate.ts";
+import { viewOf } from "../schema/view.ts";
+import type { ListKind, Reply, RequestOptions, Session } from "../mcp/protocol/types.ts";
+import type { Target } from "../language/plan.ts";
 import { type NearMiss, nearMissOf } from "./near_miss.ts";
 import {
   type Block,
@@ -85,7 +85,7 @@ function listing(session: Session, kind: ListKind, pick: (item: JsonObject) => J
     method,
     async send(options): Promise<Answer> {
       const { items, incomplete, error, replies } = await session.list(kind, options);
-      if (incomplete && !error) throw failed(incomplete);
+      if (incomplete && !error) throw runError(incomplete);
       const reply: Reply = {
         ...(error ? { error } : { result: { ...replies.at(-1)?.result, [key]: items } }),
         notifications: replies.flatMap((page) => page.notifications),
@@ -97,7 +97,7 @@ function listing(session: Session, kind: ListKind, pick: (item: JsonObject) => J
   };
 }
 
-const objectOf = (value: Value | undefined, scope: Scope): JsonObject | undefined =>
+const objectOf = (value: ValueTemplate | undefined, scope: Scope): JsonObject | undefined =>
   value && expandValue(value, scope) as JsonObject;
 
 const readTool: Read = (result) => {

@@ -1,9 +1,9 @@
 /** `{{tmp_dir}}`: a folder that is made on first use. */
 import { chmodSync, mkdtempSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { failed } from "../base/errors.ts";
-import { causeOf } from "../base/files.ts";
-import type { Env } from "../base/host.ts";
+import { runError } from "../base/errors.ts";
+import { describeFileError } from "../base/files.ts";
+import type { Env } from "../process/host.ts";
 
 /** Folders that a second Ctrl-C would leave behind. */
 const living = new Set<TmpDir>();
@@ -29,7 +29,7 @@ export class TmpDir {
     try {
       this.made ??= realpathSync(mkdtempSync(join(parent, "ocarina-")));
     } catch (error) {
-      throw failed(`cannot make tmp_dir in ${parent}: ${causeOf(error)}`);
+      throw runError(`cannot make tmp_dir in ${parent}: ${describeFileError(error)}`);
     }
     living.add(this);
     return this.made;

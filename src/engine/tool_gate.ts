@@ -1,10 +1,10 @@
 /** What is checked before a tool is called: that it exists, is allowed, and gets its required arguments. */
-import { EXIT, failed, failuresOf, messageOf } from "../base/errors.ts";
+import { EXIT, failuresOf, messageOf, runError } from "../base/errors.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
 import { closest, didYouMean } from "../base/suggest.ts";
 import { plural } from "../base/text.ts";
-import { viewOf } from "../mcp/schema_view.ts";
-import type { RequestOptions, Session } from "../mcp/types.ts";
+import { viewOf } from "../schema/view.ts";
+import type { RequestOptions, Session } from "../mcp/protocol/types.ts";
 import { misspeltArgument } from "./near_miss.ts";
 
 /** How strict to be. */
@@ -23,9 +23,9 @@ export function isReadOnly(tool: JsonObject | undefined): boolean {
 
 /** The failure for what `--safe` does not allow. */
 export function refusedAsUnsafe(why: string): Error {
-  return failed(`refused under --safe: ${why}`, {
+  return runError(`refused under --safe: ${why}`, {
     hint: "set allow_destructive: true to run it all the same",
-    cause: "unsafe",
+    code: "unsafe",
   });
 }
 
@@ -41,17 +41,17 @@ export async function findTool(
     tools = await session.tools(options);
     if (!tools.has(name)) tools = await session.tools({ ...options, fresh: true });
   } catch (error) {
-    const [{ exit, cause }] = failuresOf(error);
-    if (!session.alive || options.signal?.aborted || exit !== EXIT.failed || cause === "timeout") throw error;
+    const [{ exit, code }] = failuresOf(error);
+    if (!session.alive || options.signal?.aborted || exit !== EXIT.failed || code === "timeout") throw error;
     if (gate.safe) throw refusedAsUnsafe(`the server's tools cannot be listed: ${messageOf(error)}`);
     gate.warn(`arguments and output are not held against any schema: ${messageOf(error)}`);
     return undefined;
   }
   const tool = tools.get(name);
   if (!tool && (gate.safe || !gate.expectsError)) {
-    throw failed(`the server has no tool "${name}"`, {
+    throw runError(`the server has no tool "${name}"`, {
       hint: didYouMean(name, tools.keys(), "tools"),
-      cause: "unknown tool",
+      code: "unknown_tool",
     });
   }
   if (gate.safe && !isReadOnly(tool)) throw refusedAsUnsafe(`the tool "${name}" is not marked read-only`);
@@ -74,8 +74,11 @@ export function requireArguments(tool: JsonObject, args: JsonObject, gate: Gate)
   const missing = view.required.filter((name) => !Object.hasOwn(args, name));
   if (missing.length === 0) return warnOfStrangers(tool, args, gate);
   const slip = misspeltArgument(view, args);
-  throw failed(`the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`, {
-    hint: slip ? `did you mean "${slip.meant}" for "${slip.given}"?` : `it takes ${view.propertyNames.join(", ")}`,
-    cause: "missing argument",
-  });
+  throw runError(
+    `the tool "${tool.name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`,
+    {
+      hint: slip ? `did you mean "${slip.meant}" for "${slip.given}"?` : `it takes ${view.propertyNames.join(", ")}`,
+      code: "missing_argument",
+    },
+  );
 }

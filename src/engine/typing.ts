@@ -1,8 +1,8 @@
 /** Which type a whole template takes: the one a schema asks for, or the one of the value it is compared with. */
-import { isObject, type Json, own, tryParseJson } from "../base/json.ts";
-import type { Typing } from "../expr/template_value.ts";
-import { coerce } from "../mcp/schema_coerce.ts";
-import { type SchemaView, viewOf } from "../mcp/schema_view.ts";
+import { getOwn, isObject, type Json, tryParseJson } from "../base/json.ts";
+import type { Typing } from "../language/expr/template_value.ts";
+import { coerce } from "../schema/coerce.ts";
+import { type SchemaView, viewOf } from "../schema/view.ts";
 
 function viewTyping(view: SchemaView): Typing {
   return {
@@ -20,7 +20,7 @@ export function schemaTyping(schema: Json | undefined): Typing {
 /** Types by an actual value: a variable holds only text, so `"{{id}}"` must be able to equal the number 3. */
 export function actualTyping(actual: Json | undefined): Typing {
   return {
-    property: (name) => actualTyping(isObject(actual) ? own(actual, name) : undefined),
+    property: (name) => actualTyping(isObject(actual) ? getOwn(actual, name) : undefined),
     item: (index) => actualTyping(Array.isArray(actual) ? actual[index] : undefined),
     convert(text): Json {
       if (typeof actual === "string" || actual === undefined) return text;

@@ -1,8 +1,9 @@
 /** Failures as annotations of GitHub Actions. */
 import { isAbsolute, relative, resolve } from "node:path";
-import type { Env } from "../base/host.ts";
-import { cut, oneLine } from "../base/text.ts";
-import type { RunResult } from "../engine/result.ts";
+import { createFailure } from "../base/errors.ts";
+import type { Env } from "../process/host.ts";
+import { oneLine, truncate } from "../base/text.ts";
+import type { RunResult } from "../results/result.ts";
 import { failuresText } from "./failure_text.ts";
 import type { Mask } from "./lines.ts";
 import { outcomeOf, recoveryOf, titleOf } from "./outcome.ts";
@@ -24,7 +25,7 @@ export function annotations(run: RunResult, mask: Mask, env: Env): string {
   const cases = run.suites.flatMap((suite) => suite.cases);
   return ([["fail", "error"], ["warn", "warning"]] as const).flatMap(([outcome, level]) =>
     cases.filter((each) => outcomeOf(each) === outcome).flatMap((result) => {
-      const unexplained = { exit: 1, message: result.message ?? "failed", at: undefined } as const;
+      const unexplained = createFailure(1, result.message ?? "failed");
       return (result.failures.length > 0 ? result.failures : [unexplained]).map((failure) => ({ result, failure }));
     }).slice(0, MOST).map(({ result, failure }) => {
       const { file, line } = failure.at ?? result, recovery = recoveryOf(result);
@@ -34,7 +35,7 @@ export function annotations(run: RunResult, mask: Mask, env: Env): string {
         col: failure.at?.column,
         title: oneLine(mask(titleOf(result))) + (recovery ? ` (${recovery})` : ""),
       }).flatMap(([key, value]) => value ? [`${key}=${String(value).replace(/[%\r\n:,]/g, encoded)}`] : []);
-      const message = cut(failuresText([failure], mask), MESSAGE_LENGTH);
+      const message = truncate(failuresText([failure], mask), MESSAGE_LENGTH);
       return `::${level} ${properties.join(",")}::${message.replace(/[%\r\n]/g, encoded)}\n`;
     })
   ).join("");

@@ -1,5 +1,5 @@
 /** Colours for a terminal. */
-import type { Output } from "../base/host.ts";
+import type { Output } from "../process/host.ts";
 import type { Line, Tone } from "./lines.ts";
 
 const CODES = { bold: "1", dim: "2", red: "31", green: "32", yellow: "33", cyan: "36", alarm: "1;31" } as const;

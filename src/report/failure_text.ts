@@ -1,6 +1,6 @@
 /** A failure as people read it. */
 import type { Failure, Note } from "../base/errors.ts";
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 import type { Location } from "../base/source.ts";
 import { oneLine, printable } from "../base/text.ts";
 import { paint, paintLines } from "./color.ts";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { memoryHost } from "../../tests/support/results.ts";
-import { failure } from "../base/errors.ts";
+import { createFailure } from "../base/errors.ts";
 import { writeErrors } from "./failure_text.ts";
 
 function error(text: string, place: string, details = {}) {
@@ -9,7 +9,7 @@ function error(text: string, place: string, details = {}) {
   host.redactor.add("swordfish", "a password");
   const start = text.indexOf(place);
   const span = { source: { path: "a.yaml", text }, start, end: start + place.length };
-  writeErrors([failure(2, "wrong", { span, ...details })], host);
+  writeErrors([createFailure(2, "wrong", { span, ...details })], host);
   return written.stderr.split("\n");
 }
 

@@ -1,5 +1,5 @@
 /** Every report format. Each is loaded only when it is asked for. */
-import type { RunResult } from "../engine/result.ts";
+import type { RunResult } from "../results/result.ts";
 import type { Mask } from "./lines.ts";
 
 const CHUNK_LENGTH = 65_536;

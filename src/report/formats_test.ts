@@ -4,9 +4,9 @@ import MarkdownIt from "markdown-it";
 import { SaxesParser } from "saxes";
 import { fuzz } from "../../tests/support/fuzz.ts";
 import { AWKWARD, caseOf, runOf, runWithText, unmasked } from "../../tests/support/results.ts";
-import { failure } from "../base/errors.ts";
+import { createFailure } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
-import type { RunResult } from "../engine/result.ts";
+import type { RunResult } from "../results/result.ts";
 import { annotations } from "./annotations.ts";
 import { FORMATS } from "./formats.ts";
 
@@ -64,7 +64,9 @@ Deno.test("an annotation is one line whatever the text, and its path starts at t
     const lines = /^::error file=[^,:\r\n]+,line=1,col=1,title=[^,:\r\n]+::[^\r\n]+\n::warning [^\r\n]+\n$/;
     assert.match(annotations(runWithText(text), unmasked, {}), lines);
   });
-  const run = runOf([caseOf("a, b", { failures: [failure(1, "100%\nwrong")], file: "/repo/ci/a.yaml", line: 3 })]);
+  const run = runOf([
+    caseOf("a, b", { failures: [createFailure(1, "100%\nwrong")], file: "/repo/ci/a.yaml", line: 3 }),
+  ]);
   assert.equal(
     annotations(run, unmasked, { GITHUB_WORKSPACE: "/repo" }),
     "::error file=ci/a.yaml,line=3,title=a%2C b::100%25%0A   |  wrong\n",
@@ -88,7 +90,7 @@ Deno.test("a secret that is one of our words leaves the JSON's structure alone",
 });
 
 Deno.test("Markdown stays under the size that GitHub takes, and counts what it leaves out", () => {
-  const failures = [failure(1, "é".repeat(1000))];
+  const failures = [createFailure(1, "é".repeat(1000))];
   const text = render("markdown", runOf(Array.from({ length: 5000 }, (_, n) => caseOf(`step ${n}`, { failures }))));
   assert.ok(Buffer.byteLength(text) < 1024 * 1024);
   assert.equal(text.match(/^#### /gm)!.length + Number(/… and (\d+) more/.exec(text)![1]), 5000);

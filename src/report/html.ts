@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { formatDuration } from "../base/duration.ts";
 import { oneLine } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../results/result.ts";
 import { caseRow, type Page } from "./html_case.ts";
 import { chart } from "./html_chart.ts";
 import { SCRIPT } from "./html_script.ts";

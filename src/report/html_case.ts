@@ -3,7 +3,7 @@ import { formatDuration } from "../base/duration.ts";
 import type { Failure, Note } from "../base/errors.ts";
 import { tryParseJson } from "../base/json.ts";
 import { oneLine } from "../base/text.ts";
-import type { CaseResult } from "../engine/result.ts";
+import type { CaseResult } from "../results/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Html, markup } from "./html_text.ts";
 import { keptDetail, type Mask } from "./lines.ts";

@@ -1,5 +1,5 @@
 /** A chart as inline SVG. */
-import type { Section, Series } from "../engine/result.ts";
+import type { Section, Series } from "../results/result.ts";
 import { type Html, markup } from "./html_text.ts";
 import type { Mask } from "./lines.ts";
 import { drawable, figure, rangeOf } from "./section_text.ts";

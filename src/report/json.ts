@@ -1,8 +1,8 @@
 /** The JSON report. */
 import type { JsonObject } from "../base/json.ts";
-import { cut } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import { type CaseResult, type RunResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, verdictOf } from "../results/result.ts";
 import { failuresText } from "./failure_text.ts";
 import { jsonPieces } from "./json_pieces.ts";
 import type { Mask } from "./lines.ts";
@@ -19,7 +19,7 @@ const ACTIVE = /(?<=#)#(?=(?:vso)?\[)|[\x7f-\x9f]/g;
 const escaped = (char: string): string => `\\u00${char.charCodeAt(0).toString(16)}`;
 
 function step(result: CaseResult, suite: string, mask: Mask): JsonObject {
-  const masked = (text?: string): string | undefined => text && cut(mask(text), MESSAGE_LENGTH);
+  const masked = (text?: string): string | undefined => text && truncate(mask(text), MESSAGE_LENGTH);
   return {
     name: masked(result.name),
     path: result.path?.map((name) => masked(name)!),
@@ -58,7 +58,7 @@ export function* render(run: RunResult, mask: Mask): Generator<string> {
       cases.values().filter((each) => each.status === "failed").map((each) => failureText(each, mask))
     ),
     remarks: remarksOf(run, verdict).map((remark) => mask(remark)),
-    warnings: run.warnings?.map((warning) => cut(mask(warning), MESSAGE_LENGTH)) ?? [],
+    warnings: run.warnings?.map((warning) => truncate(mask(warning), MESSAGE_LENGTH)) ?? [],
     ...maskedObject(run.json ?? {}, mask),
     ...fixed,
     ...run.shard && { run: maskedRun(run, mask) },

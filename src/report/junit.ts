@@ -1,6 +1,7 @@
 /** The JUnit XML report. */
-import { cut, oneLine, printable } from "../base/text.ts";
-import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { causeOf } from "../base/failure_codes.ts";
+import { oneLine, printable, truncate } from "../base/text.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import { failuresText } from "./failure_text.ts";
 import type { Mask } from "./lines.ts";
 import { messageOfCase } from "./outcome.ts";
@@ -16,7 +17,7 @@ function escaped(text: string): string {
 function attributes(values: Record<string, string | number | undefined>): string {
   return Object.entries(values).flatMap(([name, value]) => {
     if (value === undefined) return [];
-    const text = escaped(cut(String(value), ATTRIBUTE_LENGTH));
+    const text = escaped(truncate(String(value), ATTRIBUTE_LENGTH));
     return ` ${name}="${text.replace(/[\t\n]/g, (char) => `&#${char.charCodeAt(0)};`)}"`;
   }).join("");
 }
@@ -39,7 +40,7 @@ function testCase(result: CaseResult, suite: SuiteResult, mask: Mask): string {
   if (result.status === "ok") return `${head}/>\n`;
   const tag = result.status === "failed" ? "failure" : "skipped";
   const message = [result.recovered, messageOfCase(result)].filter(Boolean).join(": ");
-  const type = tag === "failure" ? oneLine(mask(result.failures[0]?.cause ?? "failure")) : undefined;
+  const type = tag === "failure" ? oneLine(mask(result.failures.map(causeOf)[0] ?? "failure")) : undefined;
   const text = failuresText(result.failures, mask);
   const body = escaped(text).replace(/^(\s*):(?=:)/gm, "$1&#58;");
   const open = `<${tag}${attributes({ message: mask(message) || undefined, type })}>`;

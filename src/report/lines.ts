@@ -1,6 +1,6 @@
 /** Lines of plain text with a tone each. Every format draws a failure from these, so all show the same thing. */
-import type { Env } from "../base/host.ts";
-import { cut, printable } from "../base/text.ts";
+import type { Env } from "../process/host.ts";
+import { printable, truncate } from "../base/text.ts";
 
 /** What a line is, for formats that have colour. */
 export type Tone = "strong" | "dim" | "expected" | "actual" | "caret" | "hint";
@@ -34,7 +34,7 @@ export function linesFrom(text: string, start: number, most: number): { lines: s
 export function excerpt(text: string, most: number, length = LINE_LENGTH): string[] {
   const { lines, end } = linesFrom(text, 0, most);
   if (lines.length > 1 && lines.at(-1) === "") lines.pop();
-  const shown = lines.map((line) => printable(cut(line.replace(/\r$/, ""), length)));
+  const shown = lines.map((line) => printable(truncate(line.replace(/\r$/, ""), length)));
   const whole = end >= text.length && lines.every((line) => line.length <= length);
   return whole ? shown : [...shown, `… (${text.length} characters in all)`];
 }
@@ -43,7 +43,7 @@ export function excerpt(text: string, most: number, length = LINE_LENGTH): strin
 export function keptDetail(text: string): string {
   if (text.length <= DETAIL_LENGTH) return text;
   const rest = `\n(${text.length} characters in all)`;
-  return cut(text, DETAIL_LENGTH - rest.length) + rest;
+  return truncate(text, DETAIL_LENGTH - rest.length) + rest;
 }
 
 /** Lines under a label: the first beside it, the others aligned with the first. */

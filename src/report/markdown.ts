@@ -1,7 +1,7 @@
 /** The Markdown report, for a job's summary or a comment on a pull request. */
 import { formatDuration } from "../base/duration.ts";
 import { oneLine, plural } from "../base/text.ts";
-import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../results/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Mask, plainText } from "./lines.ts";
 import { messageOfCase, noticesOf, type Outcome, outcomeOf, placeOf, recoveryOf, tally, titleOf } from "./outcome.ts";

@@ -1,8 +1,9 @@
 /** Masked copies of results, for reports that hold them as data. Our own words, such as a status, stay. */
 import type { Failure, Note } from "../base/errors.ts";
+import { causeOf } from "../base/failure_codes.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
-import { MASK } from "../base/redactor.ts";
-import type { CaseResult, RunResult, Section } from "../engine/result.ts";
+import { MASK } from "../secrets/redactor.ts";
+import type { CaseResult, RunResult, Section } from "../results/result.ts";
 import { maskedLocation } from "./failure_text.ts";
 import { keptDetail, type Mask } from "./lines.ts";
 import { drawable } from "./section_text.ts";
@@ -42,9 +43,11 @@ function maskedNote({ label, text }: Note, mask: Mask): Note {
   return { label: mask(label), text: keptDetail(mask(text)) };
 }
 
-function maskedFailure({ exit, at, notes, ...texts }: Failure, mask: Mask): Failure {
+function maskedFailure(failure: Failure, mask: Mask): Failure {
+  const { code, exit, message, expected, actual, hint, at, notes } = failure;
   return {
-    ...maskedTexts(texts, mask),
+    ...maskedTexts({ message, expected, actual, hint, cause: causeOf(failure) }, mask),
+    code,
     exit,
     at: at && maskedLocation(at, mask),
     notes: notes?.map((note) => maskedNote(note, mask)),

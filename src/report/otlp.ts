@@ -1,9 +1,9 @@
 /** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON. */
 import { messageOf } from "../base/errors.ts";
-import type { Env, Host } from "../base/host.ts";
+import type { Env, Host } from "../process/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import type { RunResult } from "../engine/result.ts";
+import type { RunResult } from "../results/result.ts";
 import { attributesOf, type OtlpSpan, spansOf } from "./otlp_spans.ts";
 
 /** How long a collector may take over one request. */

@@ -1,8 +1,9 @@
 /** A run as OTLP spans, with OpenTelemetry's conventions for MCP. */
+import { causeOf } from "../base/failure_codes.ts";
 import { randomId } from "../base/random_id.ts";
-import { cut } from "../base/text.ts";
+import { truncate } from "../base/text.ts";
 import { parentOf } from "../base/traceparent.ts";
-import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import type { Mask } from "./lines.ts";
 import { messageOfCase } from "./outcome.ts";
 
@@ -50,7 +51,7 @@ function caseValues(result: CaseResult): Values {
     "mcp.resource.uri": result.resource,
     "gen_ai.tool.name": result.tool,
     "gen_ai.operation.name": result.tool && "execute_tool",
-    "error.type": result.status === "failed" ? result.failures[0]?.cause ?? "_OTHER" : undefined,
+    "error.type": result.status === "failed" ? result.failures.map(causeOf)[0] ?? "_OTHER" : undefined,
     "code.file.path": result.file,
     "code.line.number": result.line,
   };
@@ -58,7 +59,7 @@ function caseValues(result: CaseResult): Values {
 
 /** Each suite's root span, under the span that `traceparent` names, and then its cases' spans. */
 export function* spansOf(run: RunResult, traceparent: string | undefined, redact: Mask): Generator<OtlpSpan> {
-  const mask = (text: string): string => cut(redact(text), TEXT_LENGTH).toWellFormed();
+  const mask = (text: string): string => truncate(redact(text), TEXT_LENGTH).toWellFormed();
   const { traceId: parentTrace, spanId: parentSpan } = parentOf(traceparent);
   for (const suite of run.suites) {
     const traceId = suite.traceId ?? parentTrace ?? randomId(16), rootId = randomId(8);

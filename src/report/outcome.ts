@@ -1,6 +1,6 @@
 /** The words that every format uses for how a case or a run ended. */
 import { formatDuration } from "../base/duration.ts";
-import type { CaseResult, RunResult, Verdict } from "../engine/result.ts";
+import type { CaseResult, RunResult, Verdict } from "../results/result.ts";
 
 /** How a case is shown. `warn` is a failure that does not count. */
 export type Outcome = "pass" | "fail" | "warn" | "skip";

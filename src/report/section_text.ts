@@ -1,6 +1,6 @@
 /** Tables and charts in plain text. */
 import { oneLine } from "../base/text.ts";
-import type { Section, Series } from "../engine/result.ts";
+import type { Section, Series } from "../results/result.ts";
 import type { Mask } from "./lines.ts";
 import { widthOf } from "./width.ts";
 

@@ -1,5 +1,5 @@
 /** The JSON Schema of the `RunResult` in a shard's report. */
-import { list, number, object, type Schema, text } from "../base/report_schema.ts";
+import { list, number, object, type Schema, text } from "../schema/report_schema.ts";
 
 const ordinal: Schema = { type: "integer", minimum: 1, maximum: 2 ** 31 };
 /** Milliseconds, within what a date can hold. */

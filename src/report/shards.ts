@@ -1,9 +1,9 @@
 /** Reads the JSON reports of a run's shards, and joins them. */
-import { type Failure, failure, failuresOf, messageOf, mistake, OcarinaError } from "../base/errors.ts";
+import { createFailure, type Failure, failuresOf, messageOf, OcarinaError, usageError } from "../base/errors.ts";
 import { MIB, readSource } from "../base/files.ts";
 import { isObject, type JsonObject } from "../base/json.ts";
-import { misfitOf } from "../base/report_schema.ts";
-import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../engine/result.ts";
+import { firstViolation } from "../schema/report_schema.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import { FORMAT_VERSION } from "./json.ts";
 import { SHARD_SCHEMA } from "./shard_schema.ts";
 
@@ -20,15 +20,15 @@ function parseReport(path: string): JsonObject {
   try {
     report = JSON.parse(text);
   } catch (error) {
-    throw mistake(`${path} is not JSON, or is cut short: ${text.trim() ? messageOf(error) : "it is empty"}`, {
+    throw usageError(`${path} is not JSON, or is cut short: ${text.trim() ? messageOf(error) : "it is empty"}`, {
       hint: HOW,
     });
   }
   if (!isObject(report) || typeof report.format_version !== "number") {
-    throw mistake(`${path} is not one of Ocarina's JSON reports: it has no format_version`, { hint: HOW });
+    throw usageError(`${path} is not one of Ocarina's JSON reports: it has no format_version`, { hint: HOW });
   }
   if (report.format_version === FORMAT_VERSION) return report;
-  throw mistake(`${path} has format version ${report.format_version}, and this Ocarina reads ${FORMAT_VERSION}`, {
+  throw usageError(`${path} has format version ${report.format_version}, and this Ocarina reads ${FORMAT_VERSION}`, {
     hint: "run the shards and merge with the same version",
   });
 }
@@ -38,15 +38,19 @@ function readShard(path: string, details: boolean): ShardRun {
   if (report.run === undefined) {
     const [text] = Array.isArray(report.failures) ? report.failures : [];
     const notes = typeof text === "string" ? [{ label: "its run failed", text }] : [];
-    throw mistake(`${path} is not the report of a shard`, { notes, hint: HOW });
+    throw usageError(`${path} is not the report of a shard`, { notes, hint: HOW });
   }
-  const problem = misfitOf(SHARD_SCHEMA, report.run, "run");
-  if (problem) throw mistake(`${path} is damaged at ${problem}`);
+  const problem = firstViolation(SHARD_SCHEMA, report.run, "run");
+  if (problem) throw usageError(`${path} is damaged at ${problem}`);
   const run = report.run as unknown as ShardRun;
-  if (run.shard.index > run.shard.count) throw mistake(`${path} is damaged: there is no shard ${shardName(run)}`);
+  if (run.shard.index > run.shard.count) throw usageError(`${path} is damaged: there is no shard ${shardName(run)}`);
   const [wrong] = Object.entries(verdictOf(run.suites)).find(([field, value]) => report[field] !== value) ?? [];
-  if (wrong) throw mistake(`${path} is damaged: its ${wrong} and its steps disagree`);
-  for (const suite of details ? [] : run.suites) for (const result of suite.cases) result.details = undefined;
+  if (wrong) throw usageError(`${path} is damaged: its ${wrong} and its steps disagree`);
+  for (const result of run.suites.flatMap((suite) => suite.cases)) {
+    if (!details) result.details = undefined;
+    // A report gives a failure's cause, and not the facts that it was made from.
+    for (const failure of result.failures) failure.code = "failed";
+  }
   return run;
 }
 
@@ -58,13 +62,15 @@ function mismatches(shards: readonly { path: string; run: ShardRun }[]): Failure
   for (const { path, run } of shards) {
     const earlier = paths.get(run.shard.index);
     if (run.command !== first.run.command) {
-      found.push(failure(2, `${path} is from ${run.command}, and ${first.path} is from ${first.run.command}`));
+      found.push(createFailure(2, `${path} is from ${run.command}, and ${first.path} is from ${first.run.command}`));
     } else if (run.shard.count !== count) {
-      found.push(failure(2, `${path} is shard ${shardName(run)}, and ${first.path} is shard ${shardName(first.run)}`));
+      found.push(
+        createFailure(2, `${path} is shard ${shardName(run)}, and ${first.path} is shard ${shardName(first.run)}`),
+      );
     } else if (run.shard.run !== first.run.shard.run) {
       const hint = "give every shard the same files and flags, apart from --shard and the reports";
-      found.push(failure(2, `${path} and ${first.path} are shards of different runs`, { hint }));
-    } else if (earlier) found.push(failure(2, `shard ${shardName(run)} is given twice: ${earlier} and ${path}`));
+      found.push(createFailure(2, `${path} and ${first.path} are shards of different runs`, { hint }));
+    } else if (earlier) found.push(createFailure(2, `shard ${shardName(run)} is given twice: ${earlier} and ${path}`));
     paths.set(run.shard.index, path);
   }
   if (paths.size >= count || shards.some(({ run }) => run.shard.count !== count)) return found;
@@ -74,7 +80,10 @@ function mismatches(shards: readonly { path: string; run: ShardRun }[]): Failure
   }
   const more = count - paths.size - missing.length;
   const names = missing.join(", ") + (more > 0 ? ` and ${more} more` : "");
-  return [...found, failure(2, missing.length === 1 ? `shard ${names} is missing` : `shards ${names} are missing`)];
+  return [
+    ...found,
+    createFailure(2, missing.length === 1 ? `shard ${names} is missing` : `shards ${names} are missing`),
+  ];
 }
 
 /**

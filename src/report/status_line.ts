@@ -1,5 +1,5 @@
 /** A spinner or a progress bar on the last line of a terminal. */
-import type { Host, Output } from "../base/host.ts";
+import type { Host, Output } from "../process/host.ts";
 import { oneLine } from "../base/text.ts";
 import { paint } from "./color.ts";
 

@@ -1,8 +1,8 @@
 /** A run as people read it, on a terminal and in a CI log. */
 import { formatDuration } from "../base/duration.ts";
-import type { Host } from "../base/host.ts";
+import type { Host } from "../process/host.ts";
 import { oneLine, printable } from "../base/text.ts";
-import { type CaseResult, type RunResult, verdictOf } from "../engine/result.ts";
+import { type CaseResult, type RunResult, verdictOf } from "../results/result.ts";
 import { type Color, paint, paintLines } from "./color.ts";
 import { failureLines } from "./failure_text.ts";
 import { inertInLog } from "./lines.ts";

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { AWKWARD, caseOf, memoryHost, runOf, runWithText } from "../../tests/support/results.ts";
-import { failure } from "../base/errors.ts";
-import type { RunResult } from "../engine/result.ts";
+import { createFailure } from "../base/errors.ts";
+import type { RunResult } from "../results/result.ts";
 import { type TextOptions, TextReporter } from "./text.ts";
 
 function show(run: RunResult, options: TextOptions = {}, env = {}) {
@@ -18,8 +18,8 @@ function show(run: RunResult, options: TextOptions = {}, env = {}) {
 
 const RUN = runOf([
   caseOf("first", { output: "one\ntwo" }),
-  caseOf("second", { failures: [failure(1, "not equal", { expected: "a", actual: "b" })] }),
-  caseOf("third", { failures: [failure(1, "timed out")], recovered: "rescued" }),
+  caseOf("second", { failures: [createFailure(1, "not equal", { expected: "a", actual: "b" })] }),
+  caseOf("third", { failures: [createFailure(1, "timed out")], recovered: "rescued" }),
   caseOf("fourth", { status: "skipped", message: "when is false" }),
 ], { remarks: ["1 call had no check"] });
 
@@ -64,7 +64,7 @@ Deno.test("a run that skipped everything says so", () => {
 
 Deno.test("a long run names its failures again at the end", () => {
   const cases = Array.from({ length: 30 }, (_, index) => caseOf(`step ${index}`));
-  const red = caseOf("red", { failures: [failure(1, "no")], file: "a.yaml", line: 3 });
+  const red = caseOf("red", { failures: [createFailure(1, "no")], file: "a.yaml", line: 3 });
   assert.match(show(runOf([red, ...cases])), /\nFailed\n {2}red {2}a.yaml:3\n\n30 passed, 1 failed/);
 });
 

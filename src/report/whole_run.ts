@@ -1,6 +1,6 @@
 /** A run that has ended, as text. */
-import type { Host } from "../base/host.ts";
-import type { RunResult } from "../engine/result.ts";
+import type { Host } from "../process/host.ts";
+import type { RunResult } from "../results/result.ts";
 import { TextReporter } from "./text.ts";
 
 /** Writes every case and the summary to stdout; under `quiet`, only the failures and the counts. */

@@ -1,18 +1,18 @@
 /** `load` on a simulated clock, against servers whose delays are known. The engine is the real one. */
 import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { Redactor } from "../../src/base/redactor.ts";
-import { parseArgs } from "../../src/cli/args.ts";
-import { command } from "../../src/cli/load.ts";
-import { profileOf } from "../../src/cli/load_flags.ts";
-import { verdictOf } from "../../src/engine/result.ts";
-import { resultOf } from "../../src/load/result.ts";
-import { firstCounted } from "../../src/load/rows_used.ts";
-import { runLoad } from "../../src/load/run.ts";
-import { shardFigures } from "../../src/load/shard_figures.ts";
-import { labelledSteps } from "../../src/load/steps.ts";
-import { parseThreshold } from "../../src/load/thresholds.ts";
-import { loadPlan } from "../../src/plan/load.ts";
+import { Redactor } from "../../src/secrets/redactor.ts";
+import { parseArgs } from "../../src/cli/flags/args.ts";
+import { command } from "../../src/cli/commands/load.ts";
+import { profileOf } from "../../src/cli/flags/load.ts";
+import { verdictOf } from "../../src/results/result.ts";
+import { resultOf } from "../../src/features/load/result.ts";
+import { firstCounted } from "../../src/features/load/rows_used.ts";
+import { runLoad } from "../../src/features/load/run.ts";
+import { shardFigures } from "../../src/features/load/shard_figures.ts";
+import { labelledSteps } from "../../src/features/load/steps.ts";
+import { parseThreshold } from "../../src/features/load/thresholds.ts";
+import { loadPlan } from "../../src/language/load.ts";
 import { folder } from "../support/ocarina.ts";
 
 export const EPOCH = 1_800_000_000_000;

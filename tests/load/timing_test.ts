@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { failed, failure, OcarinaError, unreachable } from "../../src/base/errors.ts";
+import { createFailure, OcarinaError, runError, unreachableError } from "../../src/base/errors.ts";
 import { CONNECT_MS, EPOCH, simulate } from "./simulation.ts";
 
 function assertNear(actual: number, truth: number, share = 0.01) {
@@ -93,9 +93,9 @@ Deno.test("a server that dies shows as errors by cause, in no percentile, and th
   const { json, exit, endedAt } = await simulate("--vus 2 --duration 120ms", {
     serve({ at }) {
       if (at < 100) return 10;
-      if (exited) throw unreachable("connection refused", { cause: "unreachable" });
+      if (exited) throw unreachableError("connection refused", { code: "unreachable" });
       exited = true;
-      throw failed("it exited", { cause: "server exited" });
+      throw runError("it exited", { code: "server_exited" });
     },
   });
   assert.deepEqual([exit, endedAt, json.latency_ms.p50], [1, 120, 10]);
@@ -117,7 +117,7 @@ Deno.test("a call that hangs is cancelled after the grace, and is an error; a sl
 });
 
 Deno.test("Ctrl-C reports what was measured, runs always, and counts no cancelled call", async () => {
-  const reason = new OcarinaError([failure(130, "interrupted by SIGINT", { cause: "interrupted" })]);
+  const reason = new OcarinaError([createFailure(130, "interrupted by SIGINT", { code: "interrupted" })]);
   for (const flags of ["--duration 1h", "--rate 5/s --duration 1h"]) {
     const { json, exit, calls } = await simulate(flags, {
       steps: "[{block: [{tool: work}], always: [{tool: other}]}]",

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { failed, failure, OcarinaError } from "../../src/base/errors.ts";
-import { joinLoad } from "../../src/load/join.ts";
+import { createFailure, OcarinaError, runError } from "../../src/base/errors.ts";
+import { joinLoad } from "../../src/features/load/join.ts";
 import { EPOCH, simulate, summary } from "./simulation.ts";
 
 const TWO = "[{name: a:b, tool: work}, {tool: other}]";
@@ -70,7 +70,7 @@ Deno.test("a mistake that shows only in the run ends it with exit 2, whatever th
 Deno.test("a server that makes up causes does not grow the figures", async () => {
   const { json } = await simulate("--iterations 100", {
     serve: ({ nth }) => {
-      throw failed("no", { cause: `error ${nth}` });
+      throw runError("no", { code: "rpc_error", rpcCode: nth });
     },
   });
   assert.deepEqual([Object.keys(json.errors_by_cause).length, json.errors_by_cause.other, json.errors], [21, 80, 100]);
@@ -163,14 +163,14 @@ Deno.test("merge counts the rows that were used, also where shards kept differen
 Deno.test("a call that timed out counts with the time that it waited", async () => {
   const { json } = await simulate("--iterations 2", {
     serve: () => {
-      throw failed("no reply", { cause: "timeout" });
+      throw runError("no reply", { code: "timeout" });
     },
   });
   assert.deepEqual([json.errors, json.histogram.counts], [2, [2]]);
 });
 
 Deno.test("a shard that was interrupted makes the merged run so", async () => {
-  const reason = new OcarinaError([failure(143, "interrupted by SIGTERM", { cause: "interrupted" })]);
+  const reason = new OcarinaError([createFailure(143, "interrupted by SIGTERM", { code: "interrupted" })]);
   const shards = [
     await simulate("--duration 1s --shard 1/2"),
     await simulate("--duration 1s --shard 2/2", { interruptAt: { ms: 500, reason } }),
@@ -206,7 +206,7 @@ Deno.test("merge keeps each step's own example of each cause", async () => {
   const shards = await shardsOf("--iterations 8", {
     steps: "[{name: a, tool: work}, {name: b, tool: other}]",
     serve: ({ tool, nth }) => {
-      throw failed(`${tool} ${nth >> 1}`, { cause: `cause ${nth >> 1}` });
+      throw runError(`${tool} ${nth >> 1}`, { code: "rpc_error", rpcCode: nth >> 1 });
     },
   });
   const { suites: [{ cases }] } = joinLoad(shards.map(({ asShard }) => asShard));

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failuresOf } from "../../src/base/errors.ts";
-import { connect } from "../../src/mcp/connect.ts";
+import { connect } from "../../src/mcp/client/connect.ts";
 import { damaged, damages, fakeNetwork } from "../support/damage.ts";
 import { fuzz } from "../support/fuzz.ts";
 import { memoryHost } from "../support/results.ts";
@@ -49,8 +49,8 @@ Deno.test("a damaged challenge, metadata document or token", async () => {
         await connect({ name: "s", transport: "http", url, auth }, memoryHost()).then(
           (session) => session.close(),
           (error) => {
-            const [{ exit, message, cause }] = failuresOf(error);
-            assert.ok(exit === 3 && cause !== "timeout" && !/internal error|\[object /.test(message), message);
+            const [{ exit, message, code }] = failuresOf(error);
+            assert.ok(exit === 3 && code !== "timeout" && !/internal error|\[object /.test(message), message);
             assert.ok(challenge !== SOUND || damages.length > 0 || status !== 200, message);
           },
         );

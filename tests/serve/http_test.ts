@@ -1,7 +1,7 @@
 /** The HTTP side of hosting, which `serve` and `mock` share. */
 import assert from "node:assert/strict";
 import { type IncomingHttpHeaders, request } from "node:http";
-import { privateCa } from "../quirks/private_ca.ts";
+import { privateCa } from "../mcp/private_ca.ts";
 import { hello, hosted } from "../support/clients.ts";
 import { assertExit, OCARINA, start } from "../support/ocarina.ts";
 import { LOCAL, tools } from "./support.ts";

@@ -1,6 +1,6 @@
 /** A rondo as a tool: its arguments, its result and its hints. */
 import assert from "node:assert/strict";
-import { stdio } from "../quirks/support.ts";
+import { stdio } from "../mcp/support.ts";
 import { bareClient, hello, type Loose, textIn } from "../support/clients.ts";
 import { assertExit, OCARINA, run } from "../support/ocarina.ts";
 import { labServer, LOCAL, SAY, tools } from "./support.ts";

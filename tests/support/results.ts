@@ -1,8 +1,8 @@
 /** Results and a host for the tests of reports. */
-import { failure } from "../../src/base/errors.ts";
-import type { Env, Host } from "../../src/base/host.ts";
-import { Redactor } from "../../src/base/redactor.ts";
-import type { CaseResult, RunResult } from "../../src/engine/result.ts";
+import { createFailure } from "../../src/base/errors.ts";
+import type { Env, Host } from "../../src/process/host.ts";
+import { Redactor } from "../../src/secrets/redactor.ts";
+import type { CaseResult, RunResult } from "../../src/results/result.ts";
 
 export const START = Date.UTC(2026, 0, 2, 3, 4, 5);
 
@@ -51,7 +51,7 @@ export function runOf(cases: CaseResult[], more: Partial<RunResult> = {}): RunRe
 export function runWithText(text: string): RunResult {
   const at = { file: text, line: 1, column: 1, length: 2, sourceLine: text };
   const notes = [{ label: text, text }];
-  const failures = [failure(1, text, { at, expected: `${text}!`, actual: text, notes, hint: text, cause: text })];
+  const failures = [createFailure(1, text, { at, expected: `${text}!`, actual: text, notes, hint: text, cause: text })];
   const texts = { server: text, tool: text, resource: text, method: text, protocol: text, file: text, message: text };
   const more = { ...texts, output: text, details: notes };
   const run = runOf([

@@ -2,10 +2,10 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { formatDuration } from "../../base/duration.ts";
-import { causeOf } from "../../base/files.ts";
-import type { Host } from "../../base/host.ts";
-import { shellWords } from "../../base/shell_words.ts";
-import { unlessAborted } from "../waiting.ts";
+import { describeFileError } from "../../base/files.ts";
+import type { Host } from "../../process/host.ts";
+import { shellWords } from "../../process/shell_words.ts";
+import { unlessAborted } from "../../base/waiting.ts";
 import { oauthFailure } from "./oauth_fetch.ts";
 
 const WAIT_MS = 5 * 60_000;
@@ -46,7 +46,7 @@ function open(link: string, { env }: Host): Promise<string | undefined> {
   return new Promise((resolve) => {
     // It is the person's browser, which stays when we end.
     const child = spawn(command, args, { env, stdio: "ignore", detached: true });
-    child.on("error", (error) => resolve(`cannot start the browser ${command}: ${causeOf(error)}`));
+    child.on("error", (error) => resolve(`cannot start the browser ${command}: ${describeFileError(error)}`));
     child.on("exit", (code) => resolve(code === 0 ? undefined : `the browser ${command} failed`));
     // Deno's `unref` throws for a program that did not start.
     child.on("spawn", () => child.unref());

@@ -6,9 +6,9 @@ import {
   type OAuthTokens,
 } from "@modelcontextprotocol/client";
 import { assertWritable } from "../../base/atomic_write.ts";
-import { mistake } from "../../base/errors.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import type { AuthSpec } from "../types.ts";
+import { usageError } from "../../base/errors.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
+import type { AuthSpec } from "../protocol/types.ts";
 import { assertBrowser, visit } from "./browser.ts";
 import { type Callback, listenForCallback } from "./callback.ts";
 import { type Challenge, scopeUnion } from "./challenge.ts";
@@ -106,7 +106,7 @@ async function codeGrant(
 export async function browserLogin(endpoint: Endpoint, options: LoginOptions, challenge: Challenge): Promise<Login> {
   const { host } = endpoint, { resource_metadata } = challenge, file = new TokenFile(endpoint.givenUrl, host);
   if (options.clientMetadataUrl && !isHttpsUrl(options.clientMetadataUrl)) {
-    throw mistake(`the client metadata URL "${options.clientMetadataUrl}" must be https and have a path`);
+    throw usageError(`the client metadata URL "${options.clientMetadataUrl}" must be https and have a path`);
   }
   const kept = file.read().login;
   const authority = await discover(endpoint, { resource_metadata, pinned: options.issuer, preferred: kept?.issuer });

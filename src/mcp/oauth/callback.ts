@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
-import { mistake } from "../../base/errors.ts";
+import { usageError } from "../../base/errors.ts";
 import { oauthFailure } from "./oauth_fetch.ts";
 
 /** A listener for one login. */
@@ -18,7 +18,7 @@ export interface Callback {
 function parseRedirect(text: string): URL {
   const url = URL.parse(text);
   if (url?.protocol === "http:" && ["127.0.0.1", "localhost", "[::1]"].includes(url.hostname)) return url;
-  throw mistake(`the redirect URI "${text}" is not an http URL on loopback`, {
+  throw usageError(`the redirect URI "${text}" is not an http URL on loopback`, {
     hint: "write it like http://127.0.0.1:8765/callback",
   });
 }

@@ -5,9 +5,9 @@ import {
   createPrivateKeyJwtAuth,
   selectClientAuthMethod,
 } from "@modelcontextprotocol/client";
-import { mistake } from "../../base/errors.ts";
-import type { Host } from "../../base/host.ts";
-import type { AuthSpec } from "../types.ts";
+import { usageError } from "../../base/errors.ts";
+import type { Host } from "../../process/host.ts";
+import type { AuthSpec } from "../protocol/types.ts";
 import type { Client } from "./token_file.ts";
 
 /** The algorithms of each kind of key, the default first. */
@@ -25,7 +25,7 @@ function jwkOf(pem: string): Record<string, unknown> {
     const key: KeyObject = createPrivateKey(pem.replaceAll("\\n", "\n").trim());
     return { ...key.export({ format: "jwk" }) };
   } catch {
-    throw mistake("private_key under auth is not a private key in PEM without a passphrase", {
+    throw usageError("private_key under auth is not a private key in PEM without a passphrase", {
       hint: "give the key's text, from its BEGIN line to its END line",
     });
   }
@@ -33,10 +33,10 @@ function jwkOf(pem: string): Record<string, unknown> {
 
 function withKey(id: string, pem: string, algorithm: string | undefined, host: Host): AddClientAuthentication {
   const privateKey = jwkOf(pem), kind = String(privateKey.crv ?? privateKey.kty), fitting = ALGORITHMS[kind];
-  if (!fitting) throw mistake(`private_key is a ${kind} key`, { hint: `use ${Object.keys(ALGORITHMS).join(", ")}` });
+  if (!fitting) throw usageError(`private_key is a ${kind} key`, { hint: `use ${Object.keys(ALGORITHMS).join(", ")}` });
   const alg = algorithm || fitting[0];
   if (!fitting.includes(alg)) {
-    throw mistake(`the algorithm ${alg} does not fit the ${kind} key`, { hint: `use ${fitting.join(", ")}` });
+    throw usageError(`the algorithm ${alg} does not fit the ${kind} key`, { hint: `use ${fitting.join(", ")}` });
   }
   const sign = createPrivateKeyJwtAuth({ issuer: id, subject: id, privateKey, alg });
   return async (headers, params, url, metadata) => {

@@ -1,8 +1,8 @@
 /** The client-credentials grant. */
 import { auth as authorize, type OAuthTokens } from "@modelcontextprotocol/client";
 import { failuresOf } from "../../base/errors.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import type { AuthSpec } from "../types.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
+import type { AuthSpec } from "../protocol/types.ts";
 import type { Challenge } from "./challenge.ts";
 import { clientAuthentication } from "./client_auth.ts";
 import { type Authority, discover } from "./discovery.ts";
@@ -43,7 +43,7 @@ export async function clientGrant(endpoint: Endpoint, auth: AuthSpec, challenge:
   const token = await grant(endpoint, auth, authority, client, scope).catch((error) => {
     // Metadata lists the ways of all clients together, and this one may be held to the second.
     const hasBoth = client.client_secret && methods.includes("client_secret_basic") && methods.includes(IN_BODY);
-    if (!hasBoth || failuresOf(error)[0].cause !== "oauth invalid_client") throw error;
+    if (!hasBoth || failuresOf(error)[0].oauthError !== "invalid_client") throw error;
     return grant(endpoint, auth, authority, { ...client, token_endpoint_auth_method: IN_BODY }, scope);
   }).catch((error) => Promise.reject(explained(error, `get a token from ${authority.issuer}`)));
   return { ...token, scope, resource_metadata };

@@ -1,7 +1,7 @@
 /** The OAuth token of one server, shared by every connection to it. The SDK is loaded only to get a new one. */
-import { failuresOf, mistake, unreachable } from "../../base/errors.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import type { AuthSpec } from "../types.ts";
+import { failuresOf, unreachableError, usageError } from "../../base/errors.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
+import type { AuthSpec } from "../protocol/types.ts";
 import { type Challenge, challengeOf, scopeUnion, widens } from "./challenge.ts";
 import { type Login, type Token, TokenFile } from "./token_file.ts";
 
@@ -123,7 +123,7 @@ export class Credentials {
       const token = await this.#fromFile(this.#file, endpoint, challenge);
       if (!mayOpenBrowser || (token && token !== this.#token)) return token;
     } catch (error) {
-      if (failuresOf(error)[0].cause !== "login needed" || !this.auth.interactive) throw error;
+      if (failuresOf(error)[0].code !== "login_needed" || !this.auth.interactive) throw error;
       if (!mayOpenBrowser) return this.#token;
     }
     return this.#logIn(endpoint, challenge);
@@ -165,7 +165,7 @@ export function isNewer(login: Login, held?: Token): boolean {
 
 /** The failure of a login that cannot be used any more. */
 export function loginNeeded({ givenUrl }: Endpoint, why: string): Error {
-  return unreachable(why, { cause: "login needed", hint: `log in again: ${loginCommand(givenUrl)}` });
+  return unreachableError(why, { code: "login_needed", hint: `log in again: ${loginCommand(givenUrl)}` });
 }
 
 const shared = new Map<string, Credentials>();
@@ -174,17 +174,17 @@ const shared = new Map<string, Credentials>();
 export function credentialsFor(endpoint: Endpoint, hasOwnHeader: boolean): Credentials | undefined {
   const { auth = {} } = endpoint.spec, { clientId, clientSecret, privateKey, issuer, interactive } = auth;
   if (hasOwnHeader && (clientSecret || privateKey || interactive)) {
-    throw mistake(`${endpoint.server} cannot use OAuth: it has an Authorization header, or a user in its URL`, {
+    throw usageError(`${endpoint.server} cannot use OAuth: it has an Authorization header, or a user in its URL`, {
       hint: "a request carries only one of them: drop the other",
     });
   }
   if (hasOwnHeader) return undefined;
-  if (clientSecret && privateKey) throw mistake("auth takes a client_secret or a private_key, not both");
+  if (clientSecret && privateKey) throw usageError("auth takes a client_secret or a private_key, not both");
   if ((clientSecret || privateKey) && !clientId && !(privateKey && auth.clientMetadataUrl)) {
-    throw mistake(`a ${clientSecret ? "client secret" : "private key"} needs a client id`);
+    throw usageError(`a ${clientSecret ? "client secret" : "private key"} needs a client id`);
   }
   if (issuer && !/^https?:$/.test(URL.parse(issuer)?.protocol ?? "")) {
-    throw mistake(`the issuer "${issuer}" is not an http or https URL`);
+    throw usageError(`the issuer "${issuer}" is not an http or https URL`);
   }
   const key = JSON.stringify([endpoint.givenUrl, auth]);
   if (!shared.has(key)) shared.set(key, new Credentials(auth, endpoint));

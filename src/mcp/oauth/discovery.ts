@@ -6,9 +6,8 @@ import {
   discoverOAuthProtectedResourceMetadata,
   type OAuthProtectedResourceMetadata,
 } from "@modelcontextprotocol/client";
-import { OcarinaError } from "../../base/errors.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import { noteOf } from "../messages.ts";
+import { noteOf, OcarinaError } from "../../base/errors.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
 import { sameIssuer } from "./credentials.ts";
 import { explained, oauthFailure, oauthFetch } from "./oauth_fetch.ts";
 

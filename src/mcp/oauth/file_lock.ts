@@ -3,8 +3,8 @@ import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:f
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import type { Clock } from "../../base/clock.ts";
-import { mistake } from "../../base/errors.ts";
-import { causeOf } from "../../base/files.ts";
+import { usageError } from "../../base/errors.ts";
+import { describeFileError } from "../../base/files.ts";
 
 const POLL_MS = 25;
 
@@ -60,7 +60,7 @@ export async function withLock<T>(path: string, clock: Clock, work: () => T | Pr
       await clock.sleep(POLL_MS);
     }
   } catch (error) {
-    throw mistake(`cannot write in ${dirname(path)}: ${causeOf(error)}`);
+    throw usageError(`cannot write in ${dirname(path)}: ${describeFileError(error)}`);
   }
   held.add(path);
   try {

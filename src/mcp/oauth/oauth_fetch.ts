@@ -1,14 +1,13 @@
 /** The `fetch` that the SDK's OAuth functions get: bounded, masked, and with failures in plain words. */
-import { messageOf, type Note, OcarinaError, unreachable } from "../../base/errors.ts";
+import { messageOf, type Note, noteOf, OcarinaError, unreachableError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { bodyText } from "../http/body.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import { fetchSettings } from "../http/fetch_settings.ts";
-import { networkFault } from "../http/network_error.ts";
-import { noteOf } from "../messages.ts";
+import { bodyText } from "../transport/http/body.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
+import { fetchSettings } from "../transport/http/fetch_settings.ts";
+import { networkFault } from "../transport/http/network_error.ts";
 
 const TIMEOUT_S = 30;
 const SECRET_FIELDS = ["access_token", "refresh_token", "id_token", "client_secret", "registration_access_token"];
@@ -21,13 +20,17 @@ const HINTS = new Map([
 
 /** A failure to get a token (exit 3). */
 export function oauthFailure(message: string, hint?: string, notes?: Note[]): OcarinaError {
-  return unreachable(message, { cause: "oauth", hint, notes });
+  return unreachableError(message, { code: "oauth", hint, notes });
 }
 
 /** An authorization server's error in its own words. Its cause is `oauth` and the error's code. */
 export function refusal(lead: string, code: string, description?: Json): OcarinaError {
   const message = `${lead}: ${code}${typeof description === "string" && description ? ` (${description})` : ""}`;
-  return unreachable(message, { cause: /^\w{1,40}$/.test(code) ? `oauth ${code}` : "oauth", hint: HINTS.get(code) });
+  return unreachableError(message, {
+    code: "oauth",
+    oauthError: /^\w{1,40}$/.test(code) ? code : undefined,
+    hint: HINTS.get(code),
+  });
 }
 
 /** Anything that the SDK threw, as a failure. */

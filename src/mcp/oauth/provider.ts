@@ -1,6 +1,6 @@
 /** What the grants share of the SDK's `auth()`. */
 import type { OAuthClientProvider, OAuthTokens } from "@modelcontextprotocol/client";
-import type { Host } from "../../base/host.ts";
+import type { Host } from "../../process/host.ts";
 import type { Authority } from "./discovery.ts";
 import { oauthFailure } from "./oauth_fetch.ts";
 import { isSendable, type Token } from "./token_file.ts";

@@ -1,8 +1,8 @@
 /** Refreshes a login. A refresh token may be good only once, so runs take turns. */
 import { refreshAuthorization } from "@modelcontextprotocol/client";
 import { failuresOf } from "../../base/errors.ts";
-import type { Endpoint } from "../http/endpoint.ts";
-import type { AuthSpec } from "../types.ts";
+import type { Endpoint } from "../transport/http/endpoint.ts";
+import type { AuthSpec } from "../protocol/types.ts";
 import type { Challenge } from "./challenge.ts";
 import { clientAuthentication } from "./client_auth.ts";
 import { isNewer, loginNeeded, sameIssuer } from "./credentials.ts";
@@ -12,7 +12,7 @@ import { tokenOf } from "./provider.ts";
 import type { Login, TokenFile } from "./token_file.ts";
 
 /** The errors that say that a login is over. After any other, it may work the next time. */
-const ENDED = /^oauth (invalid_(grant|client|scope|target|token|request)|unauthorized_client|access_denied)$/;
+const ENDED = /^(invalid_(grant|client|scope|target|token|request)|unauthorized_client|access_denied)$/;
 
 /** Gives the login that follows `stale`, from another run or from the issuer, and keeps it. */
 export async function refresh(
@@ -39,8 +39,8 @@ export async function refresh(
       addClientAuthentication: clientAuthentication(login, auth, endpoint.host),
       fetchFn: oauthFetch(endpoint),
     }).catch((error) => {
-      const [{ cause = "", message }] = failuresOf(error);
-      if (ENDED.test(cause)) throw loginNeeded(endpoint, `the login has ended: ${message}`);
+      const [{ oauthError = "", message }] = failuresOf(error);
+      if (ENDED.test(oauthError)) throw loginNeeded(endpoint, `the login has ended: ${message}`);
       throw explained(error, `refresh the login at ${issuer}`);
     });
     const next = {

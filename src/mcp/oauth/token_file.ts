@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { writeAtomically } from "../../base/atomic_write.ts";
-import { mistake } from "../../base/errors.ts";
-import { causeOf } from "../../base/files.ts";
-import type { Env, Host } from "../../base/host.ts";
+import { usageError } from "../../base/errors.ts";
+import { describeFileError } from "../../base/files.ts";
+import type { Env, Host } from "../../process/host.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 
 const FORMAT = 1;
@@ -100,7 +100,7 @@ export class TokenFile {
 
   get path(): string {
     if (this.#path) return this.#path;
-    throw mistake("there is no config folder to keep tokens in", { hint: "set HOME or XDG_CONFIG_HOME" });
+    throw usageError("there is no config folder to keep tokens in", { hint: "set HOME or XDG_CONFIG_HOME" });
   }
 
   /** Reads the file, and makes its secrets known to the redactor. */
@@ -111,7 +111,7 @@ export class TokenFile {
       value = readJson(this.#path);
     } catch (error) {
       const absent = /^(ENOENT|ENOTDIR)$/.test((error as { code?: string }).code ?? "");
-      return absent ? {} : { fault: `cannot read the token file ${this.#path}: ${causeOf(error)}` };
+      return absent ? {} : { fault: `cannot read the token file ${this.#path}: ${describeFileError(error)}` };
     }
     if (isObject(value) && typeof value.format === "number" && value.format > FORMAT) {
       return { fault: `the token file ${this.#path} has format ${value.format}, of a newer Ocarina` };
@@ -161,7 +161,7 @@ export class TokenFile {
     try {
       for (const path of [this.path, ...this.leftovers()]) rmSync(path, { force: true });
     } catch (error) {
-      throw mistake(`cannot remove ${this.path}: ${causeOf(error)}`);
+      throw usageError(`cannot remove ${this.path}: ${describeFileError(error)}`);
     }
   }
 

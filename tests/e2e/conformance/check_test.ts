@@ -2,8 +2,8 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseBaseline } from "../../../src/check/baseline.ts";
-import { CHECKS } from "../../../src/check/table.ts";
+import { parseBaseline } from "../../../src/features/check/baseline.ts";
+import { CHECKS } from "../../../src/features/check/table.ts";
 import { assertExit, folder, freePort } from "../../support/ocarina.ts";
 import { checkAsJson, type CheckRow } from "../../support/planted.ts";
 import { officialRunner } from "../support/official_runner.ts";

@@ -1,7 +1,7 @@
 /** One test of the lane: its services, its runs of Ocarina, and the logs that it keeps when it fails. */
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { Redactor } from "../../../src/base/redactor.ts";
+import { Redactor } from "../../../src/secrets/redactor.ts";
 import { folder, ROOT, run } from "../../support/ocarina.ts";
 import { installedRelease } from "../support/release.ts";
 import { SETTINGS } from "../support/settings.ts";

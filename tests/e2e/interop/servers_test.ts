@@ -1,6 +1,6 @@
 /** Plays the real Python and Go servers over each transport, in each era that they have. */
 import assert from "node:assert/strict";
-import { play, speaks } from "../../quirks/support.ts";
+import { play, speaks } from "../../mcp/support.ts";
 import { assertExit, folder } from "../../support/ocarina.ts";
 import { uv } from "../support/install.ts";
 import { REAL_SERVERS } from "../support/real_servers.ts";

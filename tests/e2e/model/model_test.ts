@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSource } from "../../../src/base/files.ts";
-import { questionsOf } from "../../../src/eval/questions.ts";
+import { questionsOf } from "../../../src/features/eval/questions.ts";
 import { assertExit, ocarina, ROOT } from "../../support/ocarina.ts";
 import { toolbox } from "../support/install.ts";
 import { startPostgres } from "../support/postgres.ts";

@@ -1,0 +1,97 @@
+/** The kinds of failure. Code branches on these and on a failure's facts, never on its message. */
+
+/** A failure that nothing needs to tell from its neighbours. Its exit status says which of these it gets. */
+type GeneralCode = "failed" | "invalid_input" | "unavailable";
+
+type RunCode = "cancelled" | "interrupted" | "timeout" | "strict" | "unsafe" | "leak";
+
+type ConnectionCode =
+  | "not_started"
+  | "unreachable"
+  | "redirect"
+  | "http_status"
+  | "login_needed"
+  | "oauth"
+  | "no_common_revision"
+  | "closed"
+  | "server_exited"
+  | "session_lost"
+  | "stream_broke"
+  | "message_too_large"
+  | "flood";
+
+type ReplyCode =
+  | "broken_reply"
+  | "malformed_reply"
+  | "request_refused"
+  | "rpc_error"
+  | "tool_error"
+  | "no_tool_list"
+  | "too_many_pages"
+  | "tasks_required"
+  | "unanswered_question";
+
+type StepCode =
+  | "check_failed"
+  | "secret_leaked"
+  | "unknown_tool"
+  | "missing_argument"
+  | "not_a_boolean"
+  | "variable_not_set"
+  | "variable_not_defined";
+
+type LoadCode = "unfinished" | "out_of_file_descriptors";
+
+type EvalCode =
+  | "connection"
+  | "context_exceeded"
+  | "unreadable_reply"
+  | "reply_cut_off"
+  | "too_many_turns"
+  | "no_tools"
+  | "wrong_answer"
+  | "wrong_order"
+  | "wrong_first_call"
+  | "no_successful_call"
+  | "tool_not_used"
+  | "resource_not_read"
+  | "forbidden_call"
+  | "too_many_calls"
+  | "no_recovery";
+
+/** What kind of thing went wrong. */
+export type FailureCode = GeneralCode | RunCode | ConnectionCode | ReplyCode | StepCode | LoadCode | EvalCode;
+
+/** A code, and the facts that go with some codes. */
+export interface FailureKind {
+  code: FailureCode;
+  /** With `http_status`. */
+  httpStatus?: number;
+  /** With `rpc_error`. */
+  rpcCode?: number;
+  /** With `oauth`: the authorization server's `error`, such as `invalid_grant`. */
+  oauthError?: string;
+  /** A failure that `merge` read from a shard's report keeps the cause that the shard gave it. */
+  cause?: string;
+}
+
+/** The name under which reports count a failure, such as `timeout` or `HTTP 503`. Users' scripts rely on these. */
+export function causeOf({ code, httpStatus, rpcCode, oauthError, cause }: FailureKind): string | undefined {
+  switch (code) {
+    case "failed":
+    case "invalid_input":
+    case "unavailable":
+    case "variable_not_defined":
+      return cause;
+    case "http_status":
+      return `HTTP ${httpStatus}`;
+    case "rpc_error":
+      return `error ${rpcCode}`;
+    case "oauth":
+      return oauthError === undefined ? "oauth" : `oauth ${oauthError}`;
+    case "tool_error":
+      return "isError";
+    default:
+      return code.replaceAll("_", " ");
+  }
+}

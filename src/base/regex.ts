@@ -1,0 +1,49 @@
+/** RE2 patterns, which match in linear time. */
+import { messageOf, usageError } from "./errors.ts";
+
+/** A compiled pattern. */
+export interface Regex {
+  readonly source: string;
+  /** How many capturing groups it has. */
+  readonly groups: number;
+  /** Whether it is found anywhere in a text. */
+  test(text: string): boolean;
+  /** The first group of the first match (the whole match where it has no group); `undefined` without one. */
+  firstGroup(text: string): string | undefined;
+  /** Replaces every match with a text, in which `$1` means nothing. */
+  replaceAll(text: string, literal: string): string;
+}
+
+const CACHED = 500;
+
+/** Loads the library, and gives the function that compiles a pattern. It remembers the latest ones. */
+export async function loadRegex(): Promise<(source: string) => Regex> {
+  const { RE2JS } = await import("re2js");
+  const cache = new Map<string, Regex>();
+  const compile = (source: string): Regex => {
+    const pattern = RE2JS.compile(source);
+    const groups = pattern.groupCount();
+    return {
+      source,
+      groups,
+      test: (text) => pattern.test(text),
+      firstGroup(text) {
+        const matcher = pattern.matcher(text);
+        return matcher.find() ? matcher.group(Math.min(groups, 1)) ?? undefined : undefined;
+      },
+      replaceAll: (text, literal) => pattern.matcher(text).replaceAll(() => literal),
+    };
+  };
+  return (source) => {
+    try {
+      if (cache.size >= CACHED) cache.clear();
+      if (!cache.has(source)) cache.set(source, compile(source));
+      return cache.get(source)!;
+    } catch (error) {
+      // The library quotes a piece of the pattern, and a piece of a secret cannot be masked.
+      const reason = messageOf(error).replace(/^error parsing regexp: /, "").replace(/: `[^]*$/, "");
+      const hint = /\(\?<?[=!]|\\[1-9]/.test(source) ? "RE2 has no lookaround and no backreferences" : undefined;
+      throw usageError(`bad regular expression "${source}": ${reason}`, { hint });
+    }
+  };
+}

@@ -1,0 +1,120 @@
+/** `ocarina eval`: a server in the hands of a model. */
+import { resolve } from "node:path";
+import { assertWritable } from "../../base/atomic_write.ts";
+import { usageError } from "../../base/errors.ts";
+import { readSource } from "../../base/files.ts";
+import type { Host } from "../../process/host.ts";
+import { shellWords } from "../../process/shell_words.ts";
+import type { RunResult } from "../../results/result.ts";
+import { CaseFiles } from "../../features/eval/case_files.ts";
+import { isFrozen } from "../../features/eval/freeze.ts";
+import { questionsOf } from "../../features/eval/questions.ts";
+import { caseOf, resultOf, suiteName } from "../../features/eval/result.ts";
+import { evaluate } from "../../features/eval/run.ts";
+import { assertModelOptions, type ModelOptions } from "../../features/eval/runtime.ts";
+import type { ServerSpec } from "../../mcp/protocol/types.ts";
+import { writeErrors } from "../../report/failure_text.ts";
+import { statusLine } from "../../report/status_line.ts";
+import { TextReporter } from "../../report/text.ts";
+import type { Args } from "../flags/args.ts";
+import type { Command } from "../command.ts";
+import { refuseToReplaceRondo, refuseToReplaceServer } from "../overwrite.ts";
+import { REPORT_FLAGS, type Reports, withReports } from "../flags/report.ts";
+import { SERVER_FLAGS, serverFromArgs, traceOf } from "../flags/server.ts";
+
+function modelOptions(args: Args, host: Host): ModelOptions {
+  const runtime = args.has("runtime") ? shellWords(args.get("runtime")!) : undefined;
+  if (runtime?.length === 0) throw usageError("--runtime is empty");
+  if (!runtime && args.has("require-runtime")) {
+    throw usageError("--require-runtime refuses a score from an external endpoint", { hint: "give --runtime COMMAND" });
+  }
+  const options = {
+    runtime,
+    baseUrl: args.get("base-url") ?? (runtime ? undefined : host.env.OPENAI_BASE_URL),
+    name: args.get("model"),
+    context: args.integer("context"),
+    maxTokens: args.integer("max-tokens"),
+    timeoutMs: Math.ceil(args.timeout("timeout") ?? 600_000),
+    startupTimeoutMs: args.timeout("startup-timeout") ?? 600_000,
+  };
+  assertModelOptions(options, host);
+  return options;
+}
+
+/** Finds out before the run that each file can be written, and would replace nothing of the user's. */
+function assertFree(paths: readonly string[], server: ServerSpec, others: readonly string[]): void {
+  for (const path of paths) {
+    if (others.some((other) => resolve(other) === resolve(path))) throw usageError(`a case would replace ${path}`);
+    refuseToReplaceServer(path, server);
+    if (!isFrozen(path)) refuseToReplaceRondo(path);
+    assertWritable(path);
+  }
+}
+
+async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
+  const startedAt = host.clock.now();
+  const [file] = args.positionals;
+  if (file === undefined) {
+    throw usageError("eval needs a questions file and a server", { hint: "see ocarina eval --help" });
+  }
+  const questions = await questionsOf(readSource(file));
+  const server = serverFromArgs(args, host);
+  const model = modelOptions(args, host);
+  const [repeat, maxTurns] = [args.integer("repeat") ?? 1, args.integer("max-turns") ?? 20];
+  const scoring = { file, server: server.name, repeat, minScore: args.percent("min-score") ?? 100 };
+  const callTimeoutMs = args.timeout("call-timeout");
+  const files = new CaseFiles({ artifacts: args.get("artifacts"), frozen: args.get("freeze") }, server, host);
+  assertFree(files.paths(questions), server, [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))]);
+  const text = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
+  const total = questions.length * repeat;
+  const evaluation = await evaluate({
+    ...{ questions, server, model, repeat, maxTurns, callTimeoutMs },
+    allowed: args.all("allow"),
+    trace: traceOf(args, host),
+    onProgress: (finished, doing) => statusLine(host).progress(finished, total, `${finished}/${total}  ${doing}`),
+    onAttempt(attempt, opened): void {
+      if (attempt.question === questions[0]) text?.suite(suiteName(scoring, attempt.run));
+      text?.case(caseOf(attempt, scoring));
+      files.write(attempt, opened.evidence);
+    },
+  }, host).finally(() => statusLine(host).clear());
+  if (evaluation.stopped) files.write(evaluation.stopped.attempt, evaluation.model.evidence);
+  writeErrors([...evaluation.stopped?.failures ?? [], ...files.troubles], host);
+  const result = resultOf(evaluation, scoring, files.troubles, { startedAt, durationMs: host.clock.now() - startedAt });
+  result.remarks!.push(...files.remarks());
+  text?.summary(result);
+  return result;
+}
+
+/** The command. */
+export const command: Command = {
+  usage: "QUESTIONS SERVER",
+  description: "Puts questions to a model that has only the server's tools, and scores its answers and its calls.\n" +
+    "QUESTIONS is MCP Builder's XML, or YAML. OPENAI_API_KEY is sent to the endpoint where it is set.",
+  examples: [
+    "ocarina eval --base-url http://127.0.0.1:8080/v1 questions.xml node server.js",
+    "ocarina eval --runtime 'llama-server -m model.gguf --jinja --port {{free_port}}' --freeze frozen questions.yaml shop",
+  ],
+  serverAt: 1,
+  flags: [
+    { name: "model", value: "NAME", help: "The model (the endpoint's only one)" },
+    { name: "base-url", value: "URL", help: "An OpenAI-compatible endpoint (OPENAI_BASE_URL)" },
+    { name: "runtime", value: "COMMAND", help: "Start and stop this runtime; {{free_port}} is its port" },
+    { name: "require-runtime", gate: true, help: "Refuse a score from an endpoint that we did not start" },
+    { name: "context", value: "TOKENS", help: "The context that the model must have, and that a case may use" },
+    { name: "min-score", gate: true, value: "PERCENT", help: "The share of cases that must pass (100)" },
+    { name: "repeat", gate: true, value: "N", help: "Ask every question N times, and show the spread (1)" },
+    { name: "max-turns", value: "N", help: "The most replies of the model to one question (20)" },
+    { name: "max-tokens", value: "N", help: "The most tokens in one reply" },
+    { name: "allow", value: "TOOL", repeat: true, help: "Offer and run a tool that is not read-only" },
+    { name: "artifacts", value: "DIR", help: "Write each case's conversation, trace and checks there" },
+    { name: "freeze", value: "DIR", help: "Write each passed case there as a rondo that needs no model" },
+    { name: "timeout", value: "DURATION", help: "For one reply of the model (10m)" },
+    { name: "call-timeout", value: "DURATION", help: "For one call of the server (60s)" },
+    { name: "startup-timeout", value: "DURATION", help: "For the model to load (10m)" },
+    { name: "quiet", short: "q", help: "Show failures and the score only" },
+    ...REPORT_FLAGS,
+    ...SERVER_FLAGS,
+  ],
+  run: (args, host) => withReports(args, host, "eval", (reports) => run(args, host, reports)),
+};

@@ -1,0 +1,42 @@
+/** `ocarina mock`. */
+import { existsSync } from "node:fs";
+import { usageError } from "../../base/errors.ts";
+import type { Host } from "../../process/host.ts";
+import { plural } from "../../base/text.ts";
+import { REVISIONS } from "../../mcp/protocol/types.ts";
+import { CALLS, type Exchange } from "../../features/recording/exchange.ts";
+import { mockService } from "../../features/recording/mock_service.ts";
+import { readWire } from "../../features/recording/wire_file.ts";
+import type { Args } from "../flags/args.ts";
+import type { Command } from "../command.ts";
+import { HOSTING_FLAGS, hostService } from "../flags/hosting.ts";
+import { RONDO_FLAGS, type RondoInputs, rondoInputs } from "../flags/rondo.ts";
+
+async function recordingAt(path: string, { variables }: RondoInputs, host: Host): Promise<Exchange[]> {
+  if (path.endsWith(".wire")) return readWire(path, host.warn);
+  if (existsSync(`${path}.wire`)) return readWire(`${path}.wire`, host.warn);
+  const plan = await (await import("../../language/load.ts")).loadPlan(path, { serverless: true });
+  return (await import("../../features/recording/from_rondo.ts")).exchangesOf(plan, variables, host);
+}
+
+async function run(args: Args, host: Host): Promise<number> {
+  const [path, more] = args.positionals, inputs = rondoInputs(args, host);
+  if (!path || more) throw usageError("mock takes one recording", { hint: "run: ocarina mock session.yaml" });
+  const exchanges = await recordingAt(path, inputs, host);
+  const service = mockService(exchanges, inputs.protocol ? [inputs.protocol] : REVISIONS, host);
+  const calls = exchanges.filter(({ method }) => CALLS.has(method)).length;
+  return await hostService({ service, summary: `mocking ${plural(calls, "call")} from ${path}` }, args, host);
+}
+
+/** The command. */
+export const command: Command = {
+  usage: "RONDO",
+  description: "Serves what record wrote as an MCP server, so that a client or an agent can be tested with no network.",
+  examples: ["ocarina mock session.yaml", "ocarina mock session.yaml --http :8080"],
+  flags: [
+    ...HOSTING_FLAGS,
+    ...RONDO_FLAGS.filter(({ name }) => name !== "server")
+      .map((flag) => flag.name === "protocol" ? { ...flag, help: "Speak this revision only" } : flag),
+  ],
+  run,
+};

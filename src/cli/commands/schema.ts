@@ -1,0 +1,29 @@
+/** `ocarina schema`. */
+import { writeAtomically } from "../../base/atomic_write.ts";
+import { EXIT, usageError } from "../../base/errors.ts";
+import { printable } from "../../base/text.ts";
+import { editorSchemaText } from "../../features/generate/editor_schema.ts";
+import type { Command } from "../command.ts";
+import { refuseToReplaceRondo } from "../overwrite.ts";
+
+/** The command. */
+export const command: Command = {
+  usage: "",
+  description:
+    "Prints the JSON Schema of rondos. With it an editor completes fields, explains them and marks mistakes.\n" +
+    "Point to the file from a rondo's first line: # yaml-language-server: $schema=rondo.schema.json",
+  examples: ["ocarina schema --out rondo.schema.json"],
+  flags: [{ name: "out", short: "o", value: "FILE", help: "Write to a file" }],
+  run(args, host): Promise<number> {
+    if (args.positionals.length > 0) {
+      throw usageError("schema takes no arguments", { hint: "--out FILE writes a file" });
+    }
+    const out = args.get("out");
+    if (out !== undefined) {
+      refuseToReplaceRondo(out);
+      writeAtomically(out, editorSchemaText());
+    }
+    host.stdout.write(out === undefined ? editorSchemaText() : `wrote ${printable(out)}\n`);
+    return Promise.resolve(EXIT.ok);
+  },
+};

@@ -1,0 +1,55 @@
+/** A step's values as far as they can be known without running anything. */
+import { createFailure, EXIT, type Failure, failuresOf } from "../../base/errors.ts";
+import { type Json, textOf, tryParseJson } from "../../base/json.ts";
+import { isUnset, type Scope } from "../../engine/scope.ts";
+import { expand, isWholeTemplate, type Template } from "../../language/expr/template.ts";
+import { expandValue, type ValueTemplate } from "../../language/expr/template_value.ts";
+import type { Step } from "../../language/plan.ts";
+
+/** A value whose templates were filled in. A `text` without `text` is one that only a run can know. */
+export type Known =
+  | { kind: "literal"; value: Json }
+  | { kind: "text"; text?: string; whole: boolean }
+  | { kind: "list"; items: Known[] }
+  | { kind: "map"; entries: [string, Known][] };
+
+/** Fills templates in, and tells `fault` of those that no run could fill in. */
+export class Filler {
+  constructor(readonly scope: Scope, readonly fault: (failure: Failure) => void) {}
+
+  /** What `compute` gives, or `undefined` where a variable has no value yet. The flow of variables judges those. */
+  attempt<T>(compute: () => T): T | undefined {
+    try {
+      return compute();
+    } catch (error) {
+      const failures = failuresOf(error);
+      if (!isUnset(error) && failures[0].code !== "variable_not_defined") {
+        failures.forEach(this.fault);
+      }
+    }
+  }
+
+  text(template: Template): string | undefined {
+    return this.attempt(() => expand(template, this.scope));
+  }
+
+  /** A loop's items. Where only a run can know the list, there is one unknown item. */
+  items({ items, span }: NonNullable<Step["loop"]>): (string | undefined)[] {
+    const expanded = (value: ValueTemplate): string | undefined =>
+      this.attempt(() => textOf(expandValue(value, this.scope)));
+    if (items.kind === "list") return items.items.map(expanded);
+    const actual = expanded(items), list = tryParseJson(actual ?? "");
+    if (Array.isArray(list)) return list.map(textOf);
+    if (actual !== undefined) this.fault(createFailure(EXIT.failed, "loop needs a JSON array", { span, actual }));
+    return [undefined];
+  }
+
+  value(value: ValueTemplate): Known {
+    if (value.kind === "literal") return value;
+    if (value.kind === "text") {
+      return { kind: "text", text: this.text(value.template), whole: isWholeTemplate(value.template) };
+    }
+    if (value.kind === "list") return { kind: "list", items: value.items.map((item) => this.value(item)) };
+    return { kind: "map", entries: value.entries.map(([name, item]) => [name, this.value(item)]) };
+  }
+}

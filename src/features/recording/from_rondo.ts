@@ -1,0 +1,47 @@
+/** Exchanges from a rondo that has no wire file, such as one that Go Ocarina recorded: its tool calls and baselines. */
+import { usageError } from "../../base/errors.ts";
+import type { Host } from "../../process/host.ts";
+import { isObject, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { plural } from "../../base/text.ts";
+import { Scope } from "../../engine/scope.ts";
+import { expand } from "../../language/expr/template.ts";
+import { expandValue } from "../../language/expr/template_value.ts";
+import type { Call, RootPlan } from "../../language/plan.ts";
+import { walk } from "../../language/analyze/walk.ts";
+import type { Exchange } from "./exchange.ts";
+
+function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error"> {
+  const { isError, error } = expect?.outcome ?? {};
+  const content = baseline!.blocks.map(({ type, text }) => ({ type: "text", text: text ?? `[${type}]` }));
+  if (error) return { error: { code: error.codes[0] ?? -32603, message: content.map(({ text }) => text).join("\n") } };
+  const json = content.length === 1 ? tryParseJson(content[0].text) : undefined;
+  return { result: { content, structuredContent: isObject(json) ? json : undefined, isError: isError || undefined } };
+}
+
+/** One exchange for each tool step of the file that has a `result`, and whose arguments no earlier step decides. */
+export function exchangesOf(plan: RootPlan, variables: ReadonlyMap<string, string>, host: Host): Exchange[] {
+  const scope = new Scope(plan, { variables, tmpDir: () => "{{tmp_dir}}" }, host, host.warn);
+  const exchanges: Exchange[] = [], { path } = plan.source;
+  let leftOut = 0;
+  for (const { step: { action }, through } of walk(plan)) {
+    if (action.kind !== "call") continue;
+    const { target, baseline } = action;
+    try {
+      if (target.kind !== "tool" || !baseline || through.length > 0) throw usageError("it has no result to give");
+      const params = {
+        name: expand(target.name, scope),
+        arguments: target.args && expandValue(target.args, scope) as JsonObject,
+      };
+      exchanges.push({ n: exchanges.length + 1, method: "tools/call", params, ...outcomeOf(action) });
+    } catch {
+      leftOut++;
+    }
+  }
+  if (exchanges.length === 0) {
+    const hint = `record one: ocarina record ${path} SERVER`;
+    throw usageError(`there is no ${path}.wire, and ${path} has no tool call with a result`, { hint });
+  }
+  const rest = leftOut > 0 ? `, and ${plural(leftOut, "other call")} cannot be` : "";
+  host.warn(`there is no ${path}.wire: the texts of the rondo's tool calls are served${rest}`);
+  return exchanges;
+}

@@ -1,0 +1,67 @@
+/** The text of a recorded rondo: its head, and each step. */
+import type { Host } from "../../process/host.ts";
+import type { Json } from "../../base/json.ts";
+import { MASK } from "../../secrets/redactor.ts";
+import { REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
+import { serverFields } from "../../language/compile/server_fields.ts";
+import { blockYaml, flowYaml, type Writable } from "../../language/yaml/write.ts";
+import type { SecretTemplates } from "../../language/yaml/secret_templates.ts";
+import type { Step } from "./step.ts";
+
+/** What playing speaks unless it is told otherwise. */
+const USUAL_REVISION = "2025-11-25";
+
+const LONGEST_FLOW = 100;
+
+/** All that comes before the steps. A server that was given by its configured name is written by that name. */
+export function headText(
+  server: ServerSpec | string,
+  revision: Json | undefined,
+  roots: Json[],
+  secrets: SecretTemplates,
+): string {
+  const used = REVISIONS.find((each) => each === revision && each !== USUAL_REVISION);
+  const head = {
+    server: typeof server === "string" ? server : serverFields({ ...server, protocol: server.protocol ?? used }),
+    defaults: roots.length > 0 ? { respond: { roots } } : undefined,
+  };
+  return `${blockYaml(secrets.of(head))}rondo:\n`;
+}
+
+/** A step's fields. A short one goes on one line, which reads better and is much quicker to write. */
+function itemText(fields: Record<string, Writable | undefined>): string {
+  let text = "";
+  for (const key in fields) {
+    const value = fields[key];
+    if (value === undefined) continue;
+    const flow = flowYaml(value);
+    text += flow.length <= LONGEST_FLOW ? `    ${key}: ${flow}\n` : blockYaml({ [key]: value }, "    ");
+  }
+  return `  - ${text.slice(4)}`;
+}
+
+function baselineText(text: string): string {
+  const style = { untagged: true }, margin = "        ";
+  const field = text.includes("\n") ? blockYaml({ text }, margin, style) : `${margin}text: ${flowYaml(text, style)}\n`;
+  return `    result:\n      - type: text\n${field}`;
+}
+
+/** One item of the list of steps, with its baseline unless `withResult` is false. */
+export function stepText(
+  { sent, expect, output }: Step,
+  withResult: boolean,
+  secrets: SecretTemplates,
+  host: Host,
+): string {
+  // Secrets are learnt from what was sent before the output is masked.
+  const fields = secrets.of(sent);
+  if (!withResult) return itemText({ ...fields, expect });
+  const text = host.redactor.mask(output, true);
+  if (text === output || text === host.redactor.mask(output)) {
+    return itemText({ ...fields, expect }) + baselineText(text);
+  }
+  // Playing masks only the secrets that it knows, so the texts around this one are checked in the baseline's place.
+  host.warn("an output has something shaped like a secret: its step checks the text around it, and has no baseline");
+  const contains = text.split(MASK).filter((piece) => piece.trim() !== "");
+  return itemText({ ...fields, expect: contains.length > 0 ? { ...expect, contains } : expect, snapshot: false });
+}

@@ -1,0 +1,104 @@
+/** `OUT.wire`: JSON Lines, with a header and then one exchange a line. docs/recording.md describes it. */
+import { usageError } from "../../base/errors.ts";
+import { decodeSource, encodingOf, MIB, readBytes } from "../../base/files.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
+import type { Exchange } from "./exchange.ts";
+
+const FORMAT = "ocarina-wire", VERSION = 1;
+
+/** A longer file would not fit a string in every runtime. */
+export const WIRE_LIMIT = 500 * MIB;
+
+/** The first line. */
+export const WIRE_HEADER = `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`;
+
+/** Fields whose words are the protocol's, which a short secret must not blot out. */
+const PROTOCOL_WORDS = /^(type|role|action|level|mimeType|resultType|cacheScope|protocolVersion|supportedVersions)$/;
+
+/** Masks the data, and keeps the keys that a client needs in order to read it. */
+function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
+  if (Array.isArray(value)) return value.map((item) => maskData(item, redactor)) as T;
+  if (!isObject(value)) return (value && redactor.maskJson(value, true)) as T;
+  return Object.fromEntries(
+    Object.entries(value).map(([key, item]) => {
+      if (item === undefined || (PROTOCOL_WORDS.test(key) && typeof item === "string" && item.length < 32)) {
+        return [key, item];
+      }
+      const isFreeForm = key === "arguments" || key === "structuredContent";
+      return [redactor.mask(key, true), isFreeForm ? redactor.maskJson(item, true) : maskData(item, redactor)];
+    }),
+  ) as T;
+}
+
+/** An exchange as a line, without its secrets. */
+export function wireLine(exchange: Exchange, redactor: Redactor): string {
+  const plain = JSON.stringify(exchange);
+  if (redactor.mask(plain, true) === plain) return `${plain}\n`;
+  const { n, method, params, error, ...rest } = exchange;
+  const asked = maskData(params, redactor);
+  return JSON.stringify({
+    n,
+    method,
+    params: asked,
+    masked: JSON.stringify(asked) !== JSON.stringify(params) || undefined,
+    ...maskData(rest, redactor),
+    error: error && { ...maskData(error, redactor), code: error.code },
+  }) + "\n";
+}
+
+const areMessages = (list: Json | undefined): boolean =>
+  list === undefined ||
+  (Array.isArray(list) &&
+    list.every((each) => isObject(each) && typeof each.method === "string" && isObject(each.params)));
+
+function faultOf(
+  { n = 0, method, params = {}, result, error, notifications, questions }: JsonObject,
+): string | undefined {
+  if (typeof method !== "string") return 'it has no "method"';
+  if (typeof n !== "number") return '"n" is not a number';
+  if (!isObject(params)) return '"params" is not an object';
+  if (!(isObject(result) && !error) && !(isObject(error) && !result)) {
+    return 'it needs exactly one of "result" and "error"';
+  }
+  if (isObject(error) && (typeof error.code !== "number" || typeof error.message !== "string")) {
+    return 'its error needs a "code" and a "message"';
+  }
+  if (!areMessages(notifications) || !areMessages(questions)) {
+    return 'a notification or question lacks "method" or "params"';
+  }
+}
+
+/** A line may be cut inside a character. A whole one ends in ASCII, so nothing of it is dropped here. */
+function wholeCharacters(bytes: Uint8Array): Uint8Array {
+  if (!encodingOf(bytes).startsWith("utf-8")) return bytes;
+  return bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1);
+}
+
+/** The exchanges, in the order asked. A last line that was cut short is left out, with a warning. */
+export function readWire(path: string, warn: (message: string) => void): Exchange[] {
+  const source = decodeSource(path, wholeCharacters(readBytes(path, WIRE_LIMIT))), exchanges: Exchange[] = [];
+  let headed = false;
+  for (const { 0: line, index: start } of source.text.matchAll(/[^\r\n]+/g)) {
+    if (line.trim() === "") continue;
+    const value = tryParseJson(line), span = { source, start, end: start + 1 };
+    if (!headed) {
+      if (!isObject(value) || value.format !== FORMAT) {
+        throw usageError(`${path} is not a recording's wire file`, { span });
+      }
+      if (value.version !== VERSION) {
+        const hint = `this Ocarina reads version ${VERSION}: upgrade it, or record again`;
+        throw usageError(`${path} has version ${JSON.stringify(value.version)} of the wire format`, { span, hint });
+      }
+      headed = true;
+    } else if (value === undefined && start + line.length === source.text.length) {
+      warn(`the last line of ${path} is cut short, and is left out`);
+    } else {
+      const fault = isObject(value) ? faultOf(value) : "it is not a JSON object";
+      if (fault) throw usageError(`this line is no exchange: ${fault}`, { span });
+      exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as Exchange);
+    }
+  }
+  if (exchanges.length === 0) throw usageError(`${path} holds no exchange`, { hint: "record again" });
+  return exchanges.sort((a, b) => a.n - b.n);
+}

@@ -1,0 +1,251 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { failureOf } from "../../../tests/support/failure_of.ts";
+import { fuzz } from "../../../tests/support/fuzz.ts";
+import { type Json, parseJson } from "../../base/json.ts";
+import { loadCel } from "./cel.ts";
+
+const compile = await loadCel();
+const variables = new Map<string, Json>(Object.entries({
+  n: "3",
+  price: "1.5",
+  flag: "true",
+  empty: "",
+  user: '{"id": 7}',
+  "a.b": "dotted",
+  output: parseJson(
+    `{"n": 7, "f": 6.0, "id": 9007199254740993, "round": 10000000000000000, "nil": null, "constructor": 1,
+    "__proto__": 2, "rows": [{"x": 1, "constructor": null}, {"x": 2}], "text": "a😀b"}`,
+  ),
+}));
+const valueOf = (source: string) => JSON.stringify(compile(source).evaluate((name) => variables.get(name)));
+
+function assertValues(cases: Record<string, string>) {
+  for (const [source, expected] of Object.entries(cases)) assert.equal(valueOf(source), expected, source);
+}
+
+function assertFailures(cases: Record<string, RegExp>) {
+  for (const [source, expected] of Object.entries(cases)) {
+    assert.match(failureOf(() => valueOf(source)), expected, source);
+  }
+}
+
+Deno.test("numbers from JSON are doubles that mix with ints, and big integers stay whole", () =>
+  assertValues({
+    "[output.n == 7, output.n > 6, output.f == 6, 7 in [output.n], type(output.n) == double]":
+      "[true,true,true,true,true]",
+    "[output.n + 1, 1 - output.n, output.n * 2, output.n / 2, output.n % 2, 7 / 2, string(output.f)]":
+      '[8,-6,14,3.5,1,3,"6"]',
+    "[output.id, output.id + 1, output.id + output.n, output.round + 1]":
+      "[9007199254740993,9007199254740994,9007199254741000,10000000000000001]",
+    "[output.id == 9007199254740992, output.id > 9007199254740992.0, string(output.id)]":
+      '[false,true,"9007199254740993"]',
+    'int("9007199254740993") == output.id': "true",
+    "[int(n) + 1, double(price) * 2, uint(n), bool(flag)]": "[4,3,3,true]",
+  }));
+
+Deno.test("null values and JavaScript's own names are keys like any other", () =>
+  assertValues({
+    '[has(output.nil), "nil" in output, has({"a": null}.a), output.nil == null]': "[true,true,true,true]",
+    '[output.constructor, output["__proto__"], has(output.toString), "valueOf" in output]': "[1,2,false,false]",
+    "output.rows.map(row, has(row.constructor))": "[true,false]",
+    'output.rows[1] == {"x": 2} && output.rows[0] != {"x": 1}': "true",
+    "output.rows[0].map(key, key)": '["x","constructor"]',
+  }));
+
+Deno.test("strings count characters, and have CEL's extensions", () =>
+  assertValues({
+    '[size(output.text), output.text.size(), output.text.indexOf("b"), output.text.lastIndexOf("b", 1)]': "[3,3,2,-1]",
+    "[output.text.charAt(1), output.text.charAt(3), output.text.substring(2), output.text.substring(1, 2), output.text.reverse()]":
+      '["😀","","b","😀","b😀a"]',
+    '["a,b,c".split(","), "a,b,c".split(",", 2), "a,b".split(",", 0), "a😀".split("")]':
+      '[["a","b","c"],["a","b,c"],[],["a","😀"]]',
+    '["aaa".replace("a", "$&", 2), "aaa".replace("a", "b", -1), "aa".replace("a", "b", 0), "ab".replace("", "-")]':
+      '["$&$&a","bbb","aa","-a-b-"]',
+    '["%d of %.1f%%".format([output.n, output.f]), " A ".trim().lowerAscii(), ["a", "b"].join("-"), strings.quote(n)]':
+      '["7 of 6.0%","a","a-b","\\"3\\""]',
+    '["Abc".matches("(?i)^a"), matches("abc", r"\\d"), "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa!".matches("^(a+)+$")]':
+      "[true,false,false]",
+  }));
+
+Deno.test("json(), timestamps and dotted names", () =>
+  assertValues({
+    "[json(user).id, json(\"[{'a': None}]\"), json(output).n, a.b]": '[7,[{"a":null}],7,"dotted"]',
+    '[timestamp(86400), timestamp(output.n), duration("90s"), type(n)]':
+      '["1970-01-02T00:00:00Z","1970-01-01T00:00:07Z","90s","string"]',
+    '{"a": [1, 2u], 3: null}': '{"3":null,"a":[1,2]}',
+  }));
+
+Deno.test("a variable's text never meets another type silently", () => {
+  assertFailures({
+    "n != 3": /^1 n is text.*a number; write int\(n\)/,
+    "!(3 == n)": /int\(n\)/,
+    "n != output.n": /int\(n\)/,
+    "n + 1": /int\(n\)/,
+    "price > 1.0": /double\(price\)/,
+    "!(n in [1, 2, 3])": /int\(n\)/,
+    "flag != true": /bool\(flag\)/,
+    "empty != null": /empty == ""/,
+    "user != {}": /json\(user\)/,
+    "!has(user.error)": /json\(user\)/,
+    "user.id == 7": /json\(user\)/,
+    "output.rows.all(row, row.x != n)": /int\(n\)/,
+  });
+  assertValues({
+    '[n == "3", n != flag, n in ["3", 4], n in [], output != null, [1].all(n, n == 1)]':
+      "[true,true,true,false,true,true]",
+  });
+  assertValues({ '[output.nil == n, n in [null], [null, "3"].filter(x, x == n)]': '[false,false,["3"]]' });
+  assert.match(failureOf(() => compile("output != 0").evaluate(() => "0")), /int\(output\)/);
+});
+
+Deno.test("a negation never holds because of a type", () => {
+  const cases: [output: Json, source: string, expected: RegExp | boolean][] = [
+    ["Error: no", "!has(output.error)", /^1 has\(\) looks for "error" in a map, but output is text.*json\(output\)/],
+    ["Error: no", "!('error' in output)", /look for text in text.*contains/],
+    ["[{'a': 1}]", "output != []", /meets a list; write json\(output\)/],
+    ["", "output != null", /meets null/],
+    ["null", "output != null", /meets null/],
+    ["some text", "output != null", true],
+    [[], 'output != "[]"', /output is a list, and here it meets text/],
+    ["[x]", 'output != "[]"', true],
+    [[], 'output != ""', true],
+    [[{ error: 1 }], "!has(output.error)", /is a list.*output\.exists/],
+    [[{ error: 1 }], "!('error' in output)", /each item of the list is a map/],
+    [[{ a: 1 }, "b"], "!('error' in output) && !({'a': 2} in output) && !(null in [[]]) && !(1 in [])", true],
+    [{ result: "Error: no" }, "!has(output.result.error)", /output\.result is text/],
+    [{ a: 1 }, "output.all(x, !has(x.error))", /x is text/],
+    [[1], "!has(output[0].error)", /this is a number/],
+    [[1, { a: 1 }], "output.filter(x, type(x) == map && has(x.a)).size() == 1", true],
+    [["a", { name: "b" }], "output.filter(x, has(x.name)).size() == 1", true],
+    [[{ name: "b" }, "a"], "output.all(x, has(x.name))", false],
+    [[1, "tea", "1"], "output.filter(x, x == 1).size() == 1", true],
+    [[[1, "10"], [10, "x"]], 'output.filter(row, "10" in row).size() == 1', true],
+    [[{ id: 1 }, { id: 3 }], '!output.exists(x, x.id == "3")', /the text "3" meets a number/],
+    [{ a: "text" }, "has(output.a) && !has(output.a.b)", /output\.a is text/],
+    [{ user: null }, "has(output.user.id)", false],
+    [{ code: "500" }, "output.code != 500", /the text "500" meets a number/],
+    [{ code: 500 }, '!(output.code in ["500"])', /the text "500" meets a number/],
+    [{ ok: false }, 'output.ok != "false"', /meets a boolean/],
+    [{ 7: "x" }, "!(7 in output)", /the text "7" meets a number/],
+    [
+      { code: "200" },
+      'output.code != 500 && output.code != true && (output.code == 200 || output.code == "200")',
+      true,
+    ],
+    ["9", 'output > "10"', /as text "10" is less than "9"; write int\(output\)/],
+    ["10", 'output < "9"', /"10" is less than "9"/],
+    ["12", 'output > "10" && output < "a" && output >= "12"', true],
+    ["[]", "size(output) > 0", /two brackets; write size\(json\(output\)\)/],
+    ["{}", "1 <= output.size()", /two brackets/],
+    ["[]", "size(output) > 2", false],
+    ["[1]", "size(output) > 0", true],
+  ];
+  for (const [output, source, expected] of cases) {
+    const evaluate = () => compile(source).evaluate(() => output);
+    if (expected instanceof RegExp) assert.match(failureOf(evaluate), expected, source);
+    else assert.equal(evaluate(), expected, source);
+  }
+  const reply = compile("[has(reply.result), has(reply.error), has(reply.result.next)]");
+  assert.deepEqual(reply.evaluate(() => ({ result: { next: null }, error: null })), [true, false, true]);
+});
+
+Deno.test("what cannot be evaluated fails with its cause", () =>
+  assertFailures({
+    "!has(missing.a)": /^1 the variable missing is not defined/,
+    'type != "a"': /the variable type is not defined/,
+    "output.nope": /there is no key "nope"/,
+    "output.rows[2]": /there is no item 2/,
+    "int(empty)": /no whole number/,
+    'double("abc") != 1.0': /no number/,
+    'uint("")': /not digits/,
+    "output.n / 0": /division by zero/,
+    "1.0 / 0.0": /no JSON number/,
+    "json(empty)": /not JSON/,
+    "output.text > 1": /> does not work on \(string, int\)/,
+    '"a".substring(2)': /outside a text/,
+    '"%d".format([1.5])': /format/,
+    "timestamp(n)": /takes text like 2025/,
+    "timestamp(1700000000000)": /takes seconds/,
+  }));
+
+Deno.test("what could never run is a mistake when it is compiled", () => {
+  const cases = {
+    "false && len(n)": /no function len\(\); did you mean size/,
+    'n.startswith("a")': /did you mean startsWith/,
+    'contains(n, "a")': /string\.contains\(string\)/,
+    "[1].all(x)": /list\.all\(x/,
+    'n.matches("(")': /bad regular expression/,
+    'n = "3"': /compare with ==/,
+    "{{n}} == 3": /bare name/,
+    "true and false": /&&/,
+    "": /bad CEL/,
+    ["(".repeat(20_000)]: /bad CEL/,
+  };
+  for (const [source, expected] of Object.entries(cases)) {
+    const text = failureOf(() => compile(source));
+    assert.match(text, /^2 /);
+    assert.match(text, expected);
+  }
+});
+
+Deno.test("names are the free variables, and each is looked up once, when it is reached", () => {
+  assert.deepEqual(compile("a.all(x, x > b && type(x) == int) && x == strings.quote(c) && has(d.e)").names, [
+    "a",
+    "b",
+    "x",
+    "c",
+    "d",
+  ]);
+  const asked: string[] = [];
+  compile('a == a || b == ""').evaluate((name) => (asked.push(name), ""));
+  assert.deepEqual(asked, ["a"]);
+});
+
+Deno.test("a text stops growing at 256 MiB", () => {
+  const half = "x".repeat(2 ** 27);
+  assert.equal((compile("s + s").evaluate(() => half) as string).length, 2 ** 28);
+  assert.match(failureOf(() => compile('s + s + "x"').evaluate(() => half)), /^2 .*limit of 256 MiB/);
+});
+
+Deno.test("macros take long lists, and leave nothing behind for the next evaluation", () => {
+  const cel = compile("output.filter(x, x % 2 == 0).map(x, [x].map(y, y)).size()");
+  const list = Array.from({ length: 30_000 }, (_, index) => index);
+  assert.deepEqual([cel.evaluate(() => list), cel.evaluate(() => [2])], [15_000, 1]);
+});
+
+Deno.test("any expression is a mistake, a failure or a value", async () => {
+  const leaf = fc.constantFrom(
+    ..."n user output output.rows output.nil output.id a.b x 0 1 -1 2.5 1u true null [] {} '3' '[]' b'a'".split(" "),
+  );
+  const forms = [
+    ..."== != < >= + - * / % in && ||".split(" ").map((operator) => `(A ${operator} B)`),
+    ..."size int double string json type bool timestamp duration !".split(" ").map((name) => `${name}(A)`),
+    ..."all exists map filter".split(" ").map((macro) => `(A).${macro}(x, B)`),
+    ..."contains split matches charAt substring format join".split(" ").map((method) => `(A).${method}(B)`),
+    ...["has((A).x)", "(A).x", "(A)[B]", "[A, B]", "{A: B}", "(A ? B : A)"],
+  ];
+  const { source } = fc.letrec((tie) => ({
+    source: fc.oneof(
+      { maxDepth: 3 },
+      leaf,
+      fc.tuple(fc.constantFrom(...forms), tie("source"), tie("source")).map(([form, A, B]) =>
+        form.replace(/\b[AB]\b/g, (at) => ({ A, B })[at])
+      ),
+    ),
+  }));
+  const property = fc.property(
+    source,
+    (text) => assert.doesNotMatch(failureOf(() => valueOf(text)), /internal error|is not a function|undefined|\0/),
+  );
+  await fc.assert(property, fuzz(500));
+});
+
+Deno.test("any JSON value comes back as it went in", async () => {
+  const cel = compile("[v, v == v]");
+  const property = fc.property(fc.jsonValue(), (value) => {
+    const text = JSON.stringify(value);
+    assert.equal(JSON.stringify(cel.evaluate(() => parseJson(text))), `[${text},true]`);
+  });
+  await fc.assert(property, fuzz(300));
+});

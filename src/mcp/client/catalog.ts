@@ -1,0 +1,62 @@
+/** What a server offers: its lists, whole and by name. A list that may be cut short is a failure. */
+import { noteOf, runError } from "../../base/errors.ts";
+import type { Host } from "../../process/host.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { CODE, serverName } from "../protocol/messages.ts";
+import type { ListKind, Session } from "../protocol/types.ts";
+
+/** The definitions of one list, by name or URI, in the server's order. */
+export type Definitions = ReadonlyMap<string, JsonObject>;
+
+/** Each list. One that the server lacks, or that was not asked for, is empty. */
+export type Catalog = Readonly<Record<ListKind, Definitions>>;
+
+/** For each list: what one item is called, the field that names it, and the capability that announces it. */
+export const LISTS: Readonly<Record<ListKind, { noun: string; id: string; capability: string }>> = {
+  tools: { noun: "tool", id: "name", capability: "tools" },
+  prompts: { noun: "prompt", id: "name", capability: "prompts" },
+  resources: { noun: "resource", id: "uri", capability: "resources" },
+  resource_templates: { noun: "resource template", id: "uriTemplate", capability: "resources" },
+};
+
+/** Every list. */
+export const LIST_KINDS = Object.keys(LISTS) as readonly ListKind[];
+
+async function readList(session: Session, kind: ListKind, declared: boolean, host: Host): Promise<Definitions> {
+  const { noun, id } = LISTS[kind];
+  const server = serverName(session.spec);
+  const { items, incomplete, error, replies } = await session.list(kind, { signal: host.signal });
+  const unlisted = (why: string): Error =>
+    runError(`the ${noun}s of ${server} cannot be listed: ${why}`, { notes: noteOf("stderr", session.stderrTail()) });
+  if (error) {
+    // SDKs announce prompts and resources for servers that never set up a handler for them.
+    const absent = !declared || (error.code === CODE.methodNotFound && kind !== "tools");
+    if (replies.length === 1 && absent) return new Map();
+    throw unlisted(`page ${replies.length} was refused: ${error.message} (${error.code})`);
+  }
+  if (incomplete) throw unlisted(incomplete);
+  const definitions = new Map<string, JsonObject>();
+  for (const item of items) {
+    const name = item[id];
+    if (typeof name !== "string") throw unlisted(`one of them has no ${id}`);
+    if (definitions.has(name)) host.warn(`${server} lists the ${noun} "${name}" twice; the last one counts`);
+    definitions.set(name, item);
+  }
+  return definitions;
+}
+
+/** Reads those of `kinds` that the server declares. Tools, and the lists in `needed`, are asked for in any case. */
+export async function readCatalog(
+  session: Session,
+  host: Host,
+  kinds: readonly ListKind[] = LIST_KINDS,
+  needed: readonly ListKind[] = [],
+): Promise<Catalog> {
+  const catalog = {} as Record<ListKind, Definitions>;
+  for (const kind of LIST_KINDS) {
+    const declared = Boolean(session.discovery.capabilities[LISTS[kind].capability]);
+    const ask = needed.includes(kind) || (kinds.includes(kind) && (declared || kind === "tools"));
+    catalog[kind] = ask ? await readList(session, kind, declared, host) : new Map();
+  }
+  return catalog;
+}

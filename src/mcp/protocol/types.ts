@@ -1,0 +1,155 @@
+/** What the rest of Ocarina sees of a server. A `Session` hides the revision and the transport. */
+import type { Host } from "../../process/host.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import type { Program } from "../../process/child.ts";
+
+/** The protocol revisions, oldest first. The last is stateless; the others begin with `initialize`. */
+export const REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
+
+/** A protocol revision. */
+export type Revision = typeof REVISIONS[number];
+
+/** Stands for `{{free_port}}` in the strings of a spec. Connecting puts one free loopback port in its place. */
+export const FREE_PORT = "\0free_port\0";
+
+/** A rondo's `auth` block. */
+export interface AuthSpec {
+  clientId?: string;
+  clientSecret?: string;
+  /** A PEM private key, for `private_key_jwt`. */
+  privateKey?: string;
+  algorithm?: string;
+  clientMetadataUrl?: string;
+  scope?: string;
+  issuer?: string;
+  interactive?: boolean;
+}
+
+interface CommonSpec {
+  /** The server's name in messages. */
+  name: string;
+  protocol?: Revision;
+  /** 60 seconds by default. */
+  startupTimeoutMs?: number;
+}
+
+/** A server that we start and talk to over its stdin and stdout. */
+export interface StdioSpec extends CommonSpec, Program {
+  transport: "stdio";
+}
+
+/** A server at a URL. `http` falls back to HTTP+SSE as the specification describes. */
+export interface HttpSpec extends CommonSpec {
+  transport: "http" | "sse";
+  url: string;
+  headers?: Record<string, string>;
+  auth?: AuthSpec;
+  /** Started first, and stopped with the session. */
+  start?: Program;
+}
+
+/** A server with every template expanded: plain data, so that its JSON can key a pool. */
+export type ServerSpec = StdioSpec | HttpSpec;
+
+/** The client capabilities to declare beside `roots`, which always is. */
+export interface Capabilities {
+  elicitation?: boolean;
+  sampling?: boolean;
+}
+
+/** How to connect. */
+export interface ConnectOptions {
+  host: Host;
+  capabilities?: Capabilities;
+  /** Sees each frame as it was on the wire, unmasked. */
+  trace?(server: string, direction: "sent" | "received", frame: string): void;
+  /** Gives up connecting. The default is the host's signal. */
+  signal?: AbortSignal;
+}
+
+/** What a server said of itself on connecting. */
+export interface Discovery {
+  protocolVersion: Revision;
+  serverInfo: JsonObject;
+  capabilities: JsonObject;
+  instructions?: string;
+}
+
+/** A notification or a question from the server. */
+export type ServerMessage = { method: string; params: JsonObject };
+
+/** A JSON-RPC error. */
+export type RpcError = { code: number; message: string; data?: Json };
+
+/** The answer to a request: exactly one of `result` and `error`, and what came with it. */
+export interface Reply {
+  result?: JsonObject;
+  error?: RpcError;
+  notifications: ServerMessage[];
+  /** What the server asked, as requests or through `input_required`. */
+  requests: ServerMessage[];
+  /** What it wrote to stderr during the call. Only kept under {@link RequestOptions.observe}. */
+  stderr: string;
+}
+
+/** How to make one request. */
+export interface RequestOptions {
+  /** 60 seconds by default. Then the request is cancelled as its revision says. */
+  timeoutMs?: number;
+  /** Cancels the request. There is no default, so that clean-up steps can run after Ctrl-C. */
+  signal?: AbortSignal;
+  /**
+   * Answers `elicitation/create`, `sampling/createMessage` or `roots/list` with a result. Where it gives `undefined`,
+   * roots are empty, and any other question is refused and fails the request, which then shows it.
+   */
+  answer?(question: ServerMessage): JsonObject | undefined;
+  /** Asks for debug logs and progress, and keeps the stderr that comes with the reply. */
+  observe?: boolean;
+  /** More entries for `params._meta`, such as `traceparent`. */
+  meta?: JsonObject;
+}
+
+/** The lists that a server may have. */
+export type ListKind = "tools" | "prompts" | "resources" | "resource_templates";
+
+/** Every page of a list. */
+export interface Listing {
+  items: JsonObject[];
+  /** Why the list may be cut short, such as a cursor that repeats. */
+  incomplete?: string;
+  /** The error that a page was answered with. `items` then holds the pages before it. */
+  error?: RpcError;
+  /** The reply to each page. */
+  replies: Reply[];
+}
+
+/**
+ * One connection. Where no reply comes, a method throws an `OcarinaError` whose failure has a `cause` and notes (exit
+ * status, stderr tail): exit 1 for a timeout, a crash or a broken reply, and exit 3 where the server cannot be reached
+ * or refuses our credentials. An aborted request throws its signal's reason.
+ */
+export interface Session {
+  readonly spec: ServerSpec;
+  readonly discovery: Discovery;
+  /** False once the server has gone, or the session is closed. */
+  readonly alive: boolean;
+  /** Sends one request, and sees it through `input_required` rounds and refusals that came before it ran. */
+  request(method: string, params?: JsonObject, options?: RequestOptions): Promise<Reply>;
+  /** Fetches every page of a list, whether or not the server declares the capability. */
+  list(kind: ListKind, options?: RequestOptions): Promise<Listing>;
+  /**
+   * The tools by name. They are listed once and kept until the server says that they changed, or `fresh` asks again.
+   * Throws where the list cannot be had.
+   */
+  tools(options?: RequestOptions & { fresh?: boolean }): Promise<ReadonlyMap<string, JsonObject>>;
+  /** The last lines that the server wrote to stderr, masked. */
+  stderrTail(): string;
+  /** Ends the session and every process that was started for it. Never throws. */
+  close(): Promise<void>;
+}
+
+/** Where a run gets its connections. Whoever made it closes them. */
+export interface Sessions {
+  /** A live session for a spec: the same one each time, until it dies. */
+  get(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal): Promise<Session>;
+}

@@ -1,0 +1,61 @@
+/** What `serve` and `mock` give to be hosted. Hosting hides the revision and the transport from them. */
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import type { Mark } from "../transport/http/mirrored_headers.ts";
+import { DEEPEST, isId, isTooDeep } from "../protocol/messages.ts";
+import type { Revision, RpcError, ServerMessage } from "../protocol/types.ts";
+
+/** The JSON-RPC error codes that only a server gives. */
+export const FAULT = { parse: -32700, invalidRequest: -32600, invalidParams: -32602, internal: -32603 };
+
+/** Thrown to answer a request with a JSON-RPC error. */
+export class RpcFault extends Error {
+  constructor(readonly code: number, message: string, readonly data?: Json) {
+    super(message);
+  }
+}
+
+/** The reply that carries an error. */
+export function errorReply(id: Json | undefined, { code, message, data }: RpcError): JsonObject {
+  return { jsonrpc: "2.0", id: isId(id) ? id : null, error: { code, message, data } };
+}
+
+/** One request that is being answered. */
+export interface Incoming {
+  method: string;
+  params: JsonObject;
+  revision: Revision;
+  clientCapabilities: JsonObject;
+  /** The same for every request of one session. Requests without a session all share one. */
+  client: object;
+  /** Aborts when the client cancels. A service may abort it too, and still answer. */
+  controller: AbortController;
+  /** Whether the client asked for progress. */
+  wantsProgress: boolean;
+  /** Sends a notification. Progress gets the caller's token, and what the client did not ask for is dropped. */
+  notify(method: string, params: JsonObject): void;
+  /** Puts a question to the client and gives its reply. Up to 2025-11-25 only. */
+  ask(question: ServerMessage): Promise<JsonObject>;
+}
+
+/** A server's own part. */
+export interface Service {
+  serverInfo: JsonObject;
+  capabilities: JsonObject;
+  instructions?: string;
+  revisions: readonly Revision[];
+  /** Each tool's `x-mcp-header` annotations. */
+  headerMarks?: ReadonlyMap<string, Mark[]>;
+  /** A request's result, or `undefined` for a method that it does not have. */
+  answer(request: Incoming): Promise<JsonObject | undefined>;
+}
+
+/** A client's frame as JSON, where it is JSON. One that nests too deep is refused, under its id where it has one. */
+export function readFrame(text: string): { value?: Json; refusal?: JsonObject } {
+  const value = tryParseJson(text);
+  if (!isTooDeep(text, value)) return { value };
+  const message = `A message is limited to ${DEEPEST} levels of nesting`;
+  return { refusal: errorReply(isObject(value) ? value.id : null, { code: FAULT.invalidRequest, message }) };
+}
+
+/** Sees each frame to and from a client. */
+export type Trace = (direction: "sent" | "received", frame: string) => void;

@@ -1,0 +1,50 @@
+/** Framing for stdio. Lines end at the LF byte alone, and only whole lines are decoded. */
+import { MIB } from "../../base/files.ts";
+
+/** The most bytes that one message may have. */
+export const MESSAGE_LIMIT = 256 * MIB;
+
+const decoder = new TextDecoder();
+
+/** Splits a stream of bytes into lines, in linear time. Blank lines, a CR at the end and a BOM are dropped. */
+export class LineReader {
+  #parts: Uint8Array[] = [];
+  #size = 0;
+
+  constructor(private readonly onLine: (line: string) => void, private readonly limit = MESSAGE_LIMIT) {}
+
+  /** Takes bytes, which must not change afterwards. Gives false once a line is over the limit. */
+  push(bytes: Uint8Array): boolean {
+    for (let start = 0; start < bytes.length && this.#size <= this.limit;) {
+      const feed = bytes.indexOf(10, start);
+      const end = feed < 0 ? bytes.length : feed;
+      this.#size += end - start;
+      if (this.#size > this.limit) this.#parts = [];
+      else {
+        this.#parts.push(bytes.subarray(start, end));
+        if (feed >= 0) this.flush();
+      }
+      start = end + 1;
+    }
+    return this.#size <= this.limit;
+  }
+
+  /** The start of a line that has not ended yet. */
+  unfinished(): string {
+    return this.#parts.length ? decoder.decode(Buffer.concat(this.#parts, Math.min(this.#size, 65536))) : "";
+  }
+
+  /** Ends the line, as at the end of the stream. */
+  flush(): void {
+    if (this.#parts.length === 0) return;
+    const line = this.#take();
+    if (line) this.onLine(line);
+  }
+
+  #take(): string {
+    const bytes = this.#parts.length === 1 ? this.#parts[0] : Buffer.concat(this.#parts);
+    this.#parts = [];
+    this.#size = 0;
+    return decoder.decode(bytes[bytes.length - 1] === 13 ? bytes.subarray(0, -1) : bytes);
+  }
+}

@@ -1,0 +1,156 @@
+/** Programs that we start: each in its own process group, with the end of its stderr kept. */
+import { existsSync } from "node:fs";
+import { formatDuration } from "../base/duration.ts";
+import { noteOf, runError, unreachableError } from "../base/errors.ts";
+import { describeFileError, MIB } from "../base/files.ts";
+import type { Host } from "./host.ts";
+import { groupLives, releaseGroup, signalGroup, watchGroup } from "./process_groups.ts";
+import { type Exit, spawn, type Spawned } from "./spawn.ts";
+import { Tail } from "./tail.ts";
+import { unlessAborted, within } from "../base/waiting.ts";
+
+/** A program to start. `env` goes over the host's environment. */
+export interface Program {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+  cwd?: string;
+}
+
+export type { Exit };
+
+/** How long a program has to end after its input does, and then after SIGTERM. */
+const INPUT_GRACE_MS = 500, SIGNAL_GRACE_MS = 1000;
+
+/** How long output may trail an exit. Longer, and a grandchild holds the pipe. */
+const DRAIN_MS = 250;
+
+const OUTPUT_LIMIT = 256 * MIB;
+
+/** How to start a program. */
+export interface ChildOptions {
+  host: Host;
+  /** Gives it a pipe for stdin, in place of the null device. */
+  stdin?: boolean;
+  /** Gets its stdout, which otherwise goes to the tail with its stderr. */
+  onStdout?(bytes: Uint8Array): void;
+  /** Sees its stderr, unmasked. */
+  onStderr?(bytes: Uint8Array): void;
+}
+
+/** A running program. */
+export interface Child extends Pick<Spawned, "pid" | "write" | "endInput" | "stdoutEnded"> {
+  /** Resolves when it has ended and its output has been read. */
+  readonly exited: Promise<Exit>;
+  /** Its last lines of stderr, masked. */
+  stderrTail(): string;
+  /** Closes its stdin, then signals its whole group: SIGTERM, then SIGKILL. Takes 2 seconds at most; never throws. */
+  stop(): Promise<void>;
+}
+
+/** How a program ended, to follow its name: `exited with status 1`. */
+export function exitText({ code, signal }: Exit): string {
+  return signal ? `was killed by ${signal}` : `exited with status ${code}`;
+}
+
+function notStarted({ command, args, cwd, env }: Program, error: unknown): Error {
+  const say = (why: string, hint?: string): Error =>
+    unreachableError(`cannot start ${command}: ${why}`, { hint, code: "not_started" });
+  if (cwd && !existsSync(cwd)) return say(`its working folder ${cwd} does not exist`);
+  if ([command, ...args, ...Object.values(env ?? {})].some((text) => text.includes("\0"))) {
+    return say("an argument or variable has a NUL character");
+  }
+  if ((error as { code?: string }).code !== "ENOENT") return say(describeFileError(error));
+  if (/\s/.test(command)) return say("no such command", "name the program alone, and give its arguments apart");
+  if (!/[\\/]/.test(command)) return say("no such command", "install it, or put its folder on PATH");
+  return say(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
+}
+
+async function stopGroup(spawned: Spawned, hasInput: boolean): Promise<void> {
+  const { pid, endInput, exited, stdoutEnded, stderrEnded } = spawned;
+  endInput();
+  if (hasInput) await within(exited, INPUT_GRACE_MS);
+  if (!groupLives(pid)) return;
+  signalGroup(pid, "SIGTERM");
+  const latest = performance.now() + SIGNAL_GRACE_MS;
+  await within(Promise.all([exited, stdoutEnded, stderrEnded]), SIGNAL_GRACE_MS);
+  // What is left once the pipes have closed is mostly dead already: in a container nobody may collect it.
+  const deadline = Math.min(latest, performance.now() + DRAIN_MS);
+  while (groupLives(pid) && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
+  if (groupLives(pid)) signalGroup(pid, "SIGKILL");
+  await within(exited, DRAIN_MS);
+}
+
+/** Starts a program, never through a shell. One that cannot be started is exit 3. */
+export async function startChild(program: Program, options: ChildOptions): Promise<Child> {
+  const { host, stdin = false } = options;
+  const tail = new Tail();
+  const env: Record<string, string> = {};
+  for (const name in host.env) if (host.env[name] !== undefined) env[name] = host.env[name];
+  const onStderr = (bytes: Uint8Array): void => {
+    tail.push(bytes);
+    options.onStderr?.(bytes);
+  };
+  const spawned = await spawn({
+    argv: [program.command, ...program.args],
+    env: Object.assign(env, program.env),
+    cwd: program.cwd,
+    stdin,
+    onStdout: options.onStdout ?? onStderr,
+    onStderr,
+  }).catch((error) => Promise.reject(notStarted(program, error)));
+  watchGroup(spawned.pid, stdin);
+  let stopping: Promise<void> | undefined;
+  return {
+    ...spawned,
+    exited: spawned.exited.then(async (exit) => {
+      releaseGroup(spawned.pid);
+      await within(Promise.all([spawned.stdoutEnded, spawned.stderrEnded]), DRAIN_MS);
+      return exit;
+    }),
+    stderrTail: () => tail.text(host.redactor),
+    stop: () => stopping ??= stopGroup(spawned, stdin),
+  };
+}
+
+/** A program that ran to its end. */
+export interface Finished {
+  exit: Exit;
+  stdout: string;
+  /** Its last lines, masked. */
+  stderrTail: string;
+}
+
+/**
+ * Runs a program to its end. At a timeout or an abort its group is stopped, and this throws. What it leaves running
+ * in the background stays until our own process ends.
+ */
+export async function runToEnd(
+  program: Program,
+  options: Pick<ChildOptions, "host" | "onStderr"> & { signal?: AbortSignal; timeoutMs?: number },
+): Promise<Finished> {
+  const { signal, timeoutMs = 60_000 } = options;
+  signal?.throwIfAborted();
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  const child: Child = await startChild(program, {
+    ...options,
+    onStdout: (bytes) => (size += bytes.length) > OUTPUT_LIMIT ? child.stop() : chunks.push(bytes),
+  });
+  try {
+    const ended = await unlessAborted(within(child.exited, timeoutMs), signal);
+    if (size > OUTPUT_LIMIT) {
+      throw runError(`${program.command} wrote more than the limit of ${OUTPUT_LIMIT / MIB} MiB`);
+    }
+    if (ended) {
+      return { exit: await child.exited, stdout: Buffer.concat(chunks).toString(), stderrTail: child.stderrTail() };
+    }
+    throw runError(`${program.command} timed out after ${formatDuration(timeoutMs)}`, {
+      code: "timeout",
+      notes: noteOf("stderr", child.stderrTail()),
+    });
+  } catch (error) {
+    await child.stop();
+    throw error;
+  }
+}

@@ -1,0 +1,50 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { fuzz } from "../../tests/support/fuzz.ts";
+import { linearMatchers, mayBacktrack, unicodePattern } from "./pattern.ts";
+import { schemaViolations } from "./validate.ts";
+
+Deno.test("a pattern that backtracks without end gives its verdict", async () => {
+  const text = "a".repeat(200);
+  for (const pattern of ["^(\\w+\\s?)*$", "^(?:a|aa)+$", `^${"a*".repeat(12)}$`]) {
+    assert.deepEqual(await schemaViolations({ properties: { a: { pattern } } }, { a: `${text}!` }), [
+      "a: string does not match pattern",
+    ]);
+    assert.deepEqual(await schemaViolations({ pattern }, text), []);
+  }
+});
+
+Deno.test("what RE2 lacks is still matched, and a plain pattern needs no library", async () => {
+  const schema = { pattern: "^(?=.*\\d)(\\w)\\1.*$" };
+  assert.deepEqual([await schemaViolations(schema, "aa1"), (await schemaViolations(schema, "ab1")).length], [[], 1]);
+  assert.deepEqual(["^[a-z*+]+$", "^\\d{4}-\\d{2}$", "^(?:a|b)$", "x"].filter(mayBacktrack), []);
+  assert.ok(["\\s+$", "^(ab){2}$", "^a+b+$", "^a|b+$"].every(mayBacktrack));
+});
+
+Deno.test("RE2's verdict is JavaScript's", async () => {
+  const some = (words: string) => fc.constantFrom(...words.split(" "));
+  const member = some(
+    "a a-z \\s \\S \\w \\W \\d \\b [ [:alpha:] . ^ - \\] \\\\ \\u00e9 \\u{1F600} \\p{L} \\x41 \\0 😀",
+  );
+  const group = fc.tuple(some("[ [^"), fc.array(member, { maxLength: 3 })).map(([open, all]) =>
+    `${open}${all.join("")}]`
+  );
+  const atom = some(
+    "a b . ^ $ | ( (?: (?<n> ) * + ? *? {2} {0,2} \\s \\S \\w \\b \\B \\. \\/ \\n \\v \\u00e9 \\u{1F600} \\P{Lu} 😀",
+  );
+  const pattern = fc.array(fc.oneof(atom, atom, group), { maxLength: 6 }).map((parts) => parts.join(""));
+  const text = fc.string({
+    unit: fc.constantFrom(..."abA1 _-[]:.\\/\n\r\v\b\0\x85\xa0é\u2028\u200b\ufeff😀"),
+    maxLength: 4,
+  });
+  await fc.assert(
+    fc.asyncProperty(pattern, fc.array(text, { minLength: 20, maxLength: 20 }), async (spelt, texts) => {
+      const source = unicodePattern(spelt), linear = source && (await linearMatchers([source])).get(source);
+      // V8 itself splits a surrogate pair for \B, and for a search that it starts from the end.
+      for (const each of linear ? texts.filter((each) => !(/\\B|\$/.test(spelt) && each.includes("😀"))) : []) {
+        assert.equal(linear.test(each), new RegExp(source, "u").test(each), `${source} ${JSON.stringify(each)}`);
+      }
+    }),
+    fuzz(500),
+  );
+});

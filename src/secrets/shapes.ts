@@ -1,0 +1,57 @@
+/** Well-known token formats. Each pattern takes linear time: it has a fixed start, and no way to try a run twice. */
+import type { Hit } from "./search.ts";
+
+type Shape = [what: string, pattern: RegExp, isReal?: (text: string) => boolean];
+
+// Keys are random, so they have a digit; `sk-learn-pipeline-tutorial-notes` has none.
+const hasDigit = (text: string): boolean => /\d/.test(text);
+
+const SHAPES: Shape[] = [
+  ["a GitHub token", /\b(?:gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{22,})/g],
+  ["a GitLab token", /\bglpat-[\w-]{20,}/g],
+  [
+    "an API key (sk-…)",
+    /\bsk-[\w-]{20,}/g,
+    (text) => /^sk-(?:ant|proj)-|[A-Za-z\d]{20}/.test(text) || (hasDigit(text) && /[A-Z]/.test(text)),
+  ],
+  ["a Stripe key", /\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{16,}/g],
+  ["an AWS access key", /\bA[KS]IA[A-Z\d]{16}\b/g],
+  ["a Google key or token", /\b(?:AIza[\w-]{35,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})/g],
+  ["a Slack token", /\b(?:xox[abeoprs]|xapp)-[A-Za-z\d-]{10,}/g, hasDigit],
+  ["an npm token", /\bnpm_[A-Za-z\d]{36,}/g],
+  ["a PyPI token", /\bpypi-AgE[\w-]{50,}/g],
+  ["a Hugging Face token", /\bhf_[A-Za-z\d]{30,}/g],
+  ["a SendGrid key", /\bSG\.[\w-]{22}\.[\w-]{43}/g],
+  ["a JWT", /\beyJ[\w-]+(?:\.[\w-]+){0,4}/g, (text) => /^[\w-]{10,}\.[\w-]{3,}\.|^[\w-]{10,}\.eyJ/.test(text)],
+  [
+    "a private key",
+    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]*(?:-[^-]+){0,8}-----END [A-Z ]{0,40}-----|[A-Za-z\d+/=\s\\]*)/g,
+    (text) => /[A-Za-z\d+/]{8}/.test(text),
+  ],
+];
+
+const ANY_SHAPE =
+  /gh[pousr]_|github_pat_|glpat-|sk-|k_live|k_test|whsec_|A[KS]IA|AIza|ya29|GOCSPX|xox|xapp|npm_|pypi-|hf_|SG\.|eyJ|PRIVATE KEY/;
+const URL_PASSWORD = /:\/\/[^\s:/"<>[\]]*:([^\s/"<>]+)@/g;
+// A port before a query or a list, a mask, or a placeholder.
+const NO_PASSWORD = /^\d+[?#,;']|^(?:\*+|\{.*\}|\$\{.*\}|\$[A-Z_]+)$/;
+
+/** The password of each URL in a text. */
+export function urlPasswords(text: string): Hit[] {
+  if (!text.includes("://")) return [];
+  return [...text.matchAll(URL_PASSWORD)].filter(([, password]) => !NO_PASSWORD.test(password)).map((match) => {
+    const end = match.index + match[0].length - 1;
+    return { start: end - match[1].length, end, what: "a URL's password" };
+  });
+}
+
+/** Everything in a text that is shaped like a secret. */
+export function findShapes(text: string): Hit[] {
+  const hits = urlPasswords(text);
+  for (const [what, pattern, isReal] of ANY_SHAPE.test(text) ? SHAPES : []) {
+    for (const { 0: found, index } of text.matchAll(pattern)) {
+      if (isReal?.(found) ?? true) hits.push({ start: index, end: index + found.length, what });
+    }
+  }
+  return hits;
+}
