@@ -106,7 +106,7 @@ function resolve(part: Reference, variables: Variables, span: Span): string {
 /** The error for an environment variable that is needed and not set. */
 export function unsetError(name: string, span: Span): Error {
   const hint = `set it, or give a default: {{env.${name}:-value}}`;
-  return usageError(`the environment variable ${name} is not set`, { span, hint });
+  return usageError(`the environment variable ${name} is not set`, { span, hint, code: "variable_not_defined" });
 }
 
 /** Refuses what has expanded to more than the limit. */
