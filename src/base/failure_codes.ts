@@ -67,6 +67,8 @@ export interface FailureKind {
   code: FailureCode;
   /** With `http_status`. */
   httpStatus?: number;
+  /** With `unreachable`: nothing listens on that port. */
+  connectionRefused?: boolean;
   /** With `rpc_error`. */
   rpcCode?: number;
   /** With `oauth`: the authorization server's `error`, such as `invalid_grant`. */

@@ -1,24 +1,30 @@
-/** Finds a loopback port for a server that we start. */
-import { type AddressInfo, createServer } from "node:net";
+import { once } from "node:events";
+import { type AddressInfo, createServer, type Server } from "node:net";
 import { unreachableError } from "../base/errors.ts";
 
-const recent: number[] = [];
-
-function unusedPort(): Promise<number> {
-  return new Promise((resolve, reject) => {
-    const server = createServer();
-    server.on("error", (error) => reject(unreachableError(`cannot find a free port: ${error.message}`)));
-    server.listen(0, "127.0.0.1", () => {
-      const { port } = server.address() as AddressInfo;
-      server.close(() => resolve(port));
-    });
-  });
+/** Starts a server listening and returns its port, or rejects with the system's error. */
+export async function listen(server: Server, host: string | undefined, port: number): Promise<number> {
+  await once(server.listen({ host, port }), "listening");
+  return (server.address() as AddressInfo).port;
 }
 
-/** A loopback port that is free now, and that no server of ours that is still starting was given. */
+async function unusedPort(): Promise<number> {
+  const server = createServer();
+  const port = await listen(server, "127.0.0.1", 0).catch((error) => {
+    throw unreachableError(`cannot find a free port: ${error.message}`);
+  });
+  await once(server.close(), "close");
+  return port;
+}
+
+/** A server that is still starting has not bound its port yet, so the system may offer that port again. */
+const recentPorts: number[] = [];
+
+/** A loopback port for a server that we start. */
 export async function freePort(): Promise<number> {
   let port = await unusedPort();
-  for (let tries = 0; tries < 100 && recent.includes(port); tries++) port = await unusedPort();
-  if (recent.push(port) > 1000) recent.shift();
+  for (let tries = 0; tries < 100 && recentPorts.includes(port); tries++) port = await unusedPort();
+  recentPorts.push(port);
+  if (recentPorts.length > 1000) recentPorts.shift();
   return port;
 }

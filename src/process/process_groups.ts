@@ -1,19 +1,19 @@
 /** The process groups that we started. None outlives us, however we end. */
 import { spawn, type Spawned } from "./spawn.ts";
 
-/** Reads lists of groups, and kills the last list when its input ends: that is, when we were killed. */
+/** Reads lists of groups, and kills the last list when its input ends, which means that we were killed. */
 const WATCHDOG = 'while read -r line; do last=$line; done; for group in $last; do kill -s KILL -- "-$group"; done';
 
-/** A run that is over by then never pays for a watchdog. Meanwhile the end of its input tells a server to go. */
+/** A run that is over by then never pays for a watchdog. Until then, a server stops because its input ends. */
 const WATCHDOG_DELAY_MS = 50;
 
 const groups = new Set<number>();
-let hooked = false;
-let scheduled = false;
-let starting: Promise<unknown> | undefined;
+let hasExitHook = false;
+let isUpdateScheduled = false;
+let watchdogStart: Promise<void> | undefined;
 let watchdog: Spawned | undefined;
 
-/** Signals a whole group, and says whether it has a member. Signal 0 only asks. */
+/** Signals a whole group, and returns whether it has a member. Signal 0 only checks. */
 export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
   try {
     if (process.platform !== "win32") return process.kill(-pid, signal);
@@ -27,20 +27,24 @@ export function signalGroup(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boo
   }
 }
 
-async function tellWatchdog(): Promise<void> {
+async function startWatchdog(): Promise<void> {
+  watchdog = await spawn({ argv: ["/bin/sh", "-c", WATCHDOG], env: {}, cwd: "/", stdin: true });
+  watchdog.unref();
+}
+
+async function updateWatchdog(): Promise<void> {
+  if (process.platform === "win32") return;
   // Where there is no shell, as in a distroless image, the container's end does the watchdog's job.
-  await (starting ??= spawn({ argv: ["/bin/sh", "-c", WATCHDOG], env: {}, cwd: "/", stdin: true })
-    .then((started) => (watchdog = started).unref(), () => {}));
-  scheduled = false;
+  watchdogStart ??= startWatchdog().catch(() => {});
+  await watchdogStart;
+  isUpdateScheduled = false;
   watchdog?.write(`${[...groups].join(" ")}\n`);
 }
 
-function changed(atOnce = false): void {
-  if (process.platform === "win32") return;
-  if (atOnce) return void tellWatchdog();
-  if (scheduled) return;
-  scheduled = true;
-  setTimeout(tellWatchdog, watchdog ? 0 : WATCHDOG_DELAY_MS).unref();
+function scheduleUpdate(): void {
+  if (isUpdateScheduled) return;
+  isUpdateScheduled = true;
+  setTimeout(updateWatchdog, watchdog ? 0 : WATCHDOG_DELAY_MS).unref();
 }
 
 function killAll(): void {
@@ -48,12 +52,13 @@ function killAll(): void {
   if (watchdog) signalGroup(watchdog.pid, "SIGKILL");
 }
 
-/** Has a group killed when our process ends. One without input from us has no other way to learn of that. */
+/** Has a group killed when our process ends. One without input from us cannot notice that, so it is watched at once. */
 export function watchGroup(pid: number, hasInput: boolean): void {
-  if (!hooked) process.on("exit", killAll);
-  hooked = true;
+  if (!hasExitHook) process.on("exit", killAll);
+  hasExitHook = true;
   groups.add(pid);
-  changed(!hasInput);
+  if (hasInput) scheduleUpdate();
+  else updateWatchdog();
 }
 
 /** Whether a group that we started still has a member. An empty one is forgotten, since its id may be used again. */
@@ -61,7 +66,7 @@ export function groupLives(pid: number): boolean {
   if (!groups.has(pid)) return false;
   if (signalGroup(pid, 0)) return true;
   groups.delete(pid);
-  changed();
+  scheduleUpdate();
   return false;
 }
 

@@ -1,18 +1,19 @@
-/** Splits one string into a command and its arguments. */
 import { usageError } from "../base/errors.ts";
 
 const PIECE = /(\s+)|'([^']*)'|"((?:[^"\\]|\\[^])*)"|\\([\s'"\\$`])|(['"])|([^\s'"\\]+|\\)/g;
 
-/** Reads quotes as a POSIX shell would, and expands nothing. A backslash before a letter stays, for Windows paths. */
+/**
+ * Splits a command line as a POSIX shell would, and expands nothing. Unlike a shell, and the libraries that follow one,
+ * it keeps a backslash before a letter, so that Windows paths need no quotes.
+ */
 export function shellWords(line: string): string[] {
   const words: string[] = [];
-  let word: string | undefined;
+  let inWord = false;
   for (const [, space, single, double, escaped, unclosed, bare] of line.matchAll(PIECE)) {
     if (unclosed) throw usageError(`a ${unclosed} is not closed in: ${line}`);
-    if (space) {
-      if (word !== undefined) words.push(word);
-      word = undefined;
-    } else word = (word ?? "") + (single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? bare);
+    const piece = single ?? double?.replace(/\\(["\\$`])/g, "$1") ?? escaped ?? bare;
+    if (!space) words.push(inWord ? words.pop() + piece : piece);
+    inWord = !space;
   }
-  return word === undefined ? words : [...words, word];
+  return words;
 }

@@ -1,4 +1,6 @@
-/** Starts a process in a group of its own. The one place that uses Bun's API: it starts 6 ms sooner than Node's. */
+/** Starts a process in a group of its own. This is the one use of Bun's API, which starts 6 ms sooner than Node's. */
+import type { ChildProcess } from "node:child_process";
+import type { Readable } from "node:stream";
 
 /** How a process ended: with a status, or by a signal. */
 export interface Exit {
@@ -6,17 +8,19 @@ export interface Exit {
   signal: string | null;
 }
 
-/** What to start, and who gets its output. A stream without a listener goes to the null device. */
+type Listener = (bytes: Uint8Array) => void;
+
+/** A stream without a listener goes to the null device. */
 export interface SpawnOptions {
   argv: string[];
   env: Record<string, string>;
   cwd?: string;
   stdin: boolean;
-  onStdout?(bytes: Uint8Array): void;
-  onStderr?(bytes: Uint8Array): void;
+  onStdout?: Listener;
+  onStderr?: Listener;
 }
 
-/** A running process. Writing to one that has gone does nothing. */
+/** A running process. Writing to one that has exited does nothing. */
 export interface Spawned {
   pid: number;
   write(data: string | Uint8Array): void;
@@ -28,7 +32,7 @@ export interface Spawned {
   stderrEnded: Promise<void>;
 }
 
-interface BunProcess {
+type BunSpawn = (argv: string[], options: object) => {
   pid: number;
   stdin?: { write(data: string | Uint8Array): unknown; flush(): unknown; end(): unknown };
   stdout?: ReadableStream<Uint8Array>;
@@ -37,18 +41,18 @@ interface BunProcess {
   exitCode: number | null;
   signalCode: string | null;
   unref(): void;
-}
-
-type BunSpawn = (argv: string[], options: object) => BunProcess;
+};
 
 const ignore = (): void => {};
-const stdio = (options: SpawnOptions): ("pipe" | "ignore")[] =>
-  [options.stdin, options.onStdout, options.onStderr].map((wanted) => wanted ? "pipe" : "ignore");
 
-async function pump(stream?: ReadableStream<Uint8Array>, listener?: (bytes: Uint8Array) => void): Promise<void> {
+function stdioOf({ stdin, onStdout, onStderr }: SpawnOptions): ("pipe" | "ignore")[] {
+  return [stdin, onStdout, onStderr].map((wanted) => wanted ? "pipe" : "ignore");
+}
+
+async function readWebStream(stream?: ReadableStream<Uint8Array>, listener?: Listener): Promise<void> {
   if (!stream || !listener) return;
   const reader = stream.getReader();
-  // Output may be there already, and whoever started the process is not ready for it before this turn has ended.
+  // Output may be waiting already, and the caller of `spawn` is not ready for it until the next turn of the event loop.
   await new Promise((resolve) => setImmediate(resolve));
   while (true) {
     let bytes: Uint8Array | undefined;
@@ -60,67 +64,67 @@ async function pump(stream?: ReadableStream<Uint8Array>, listener?: (bytes: Uint
   }
 }
 
-function settle(outcome: unknown): void {
-  if (outcome instanceof Promise) outcome.catch(ignore);
+/** A write to a closed pipe throws or rejects. The process's exit explains it better, so both are ignored. */
+function ignoringErrors(write: () => unknown): void {
+  try {
+    const result = write();
+    if (result instanceof Promise) result.catch(ignore);
+  } catch { /* See above. */ }
 }
 
-function withBun(bunSpawn: BunSpawn, options: SpawnOptions): Spawned {
-  const child = bunSpawn(options.argv, { env: options.env, cwd: options.cwd, detached: true, stdio: stdio(options) });
+function spawnWithBun(bunSpawn: BunSpawn, options: SpawnOptions): Spawned {
+  const child = bunSpawn(options.argv, { env: options.env, cwd: options.cwd, detached: true, stdio: stdioOf(options) });
   const { stdin } = child;
   return {
     pid: child.pid,
     write(data): void {
-      try {
-        settle(stdin?.write(data));
-        settle(stdin?.flush());
-      } catch { /* Its exit tells why. */ }
+      ignoringErrors(() => stdin?.write(data));
+      ignoringErrors(() => stdin?.flush());
     },
-    endInput(): void {
-      try {
-        settle(stdin?.end());
-      } catch { /* It is closed already. */ }
-    },
+    endInput: () => ignoringErrors(() => stdin?.end()),
     unref: () => child.unref(),
     exited: child.exited.then(() => ({ code: child.exitCode, signal: child.signalCode })),
-    stdoutEnded: pump(child.stdout, options.onStdout),
-    stderrEnded: pump(child.stderr, options.onStderr),
+    stdoutEnded: readWebStream(child.stdout, options.onStdout),
+    stderrEnded: readWebStream(child.stderr, options.onStderr),
   };
 }
 
-async function withNode(options: SpawnOptions): Promise<Spawned> {
-  const { spawn } = await import("node:child_process");
-  const windows = process.platform === "win32";
-  const { argv: [command, ...args], verbatim } = windows
-    ? (await import("./windows_command.ts")).windowsCommand(options.argv, options.env, options.cwd)
-    : { argv: options.argv, verbatim: false };
-  const child = spawn(command, args, {
-    env: options.env,
-    cwd: options.cwd,
-    stdio: stdio(options),
-    detached: !windows,
+async function readNodeStream(stream: Readable | null, listener?: Listener): Promise<void> {
+  if (!stream || !listener) return;
+  await new Promise((resolve) => stream.on("data", listener).on("error", ignore).on("close", resolve));
+}
+
+async function spawnWithNode(options: SpawnOptions): Promise<Spawned> {
+  // Windows starts `npx` only as `npx.cmd`, and that only through `cmd.exe`. The library does the look-up and quoting.
+  const { default: crossSpawn } = await import("cross-spawn");
+  const { argv: [command, ...args], env, cwd } = options;
+  const detached = process.platform !== "win32";
+  const child: ChildProcess = crossSpawn(command, args, {
+    env,
+    cwd,
+    stdio: stdioOf(options),
+    detached,
     windowsHide: true,
-    windowsVerbatimArguments: verbatim,
   });
-  const drain = (stream: typeof child.stdout, listener?: (bytes: Uint8Array) => void): Promise<void> =>
-    new Promise((resolve) =>
-      stream && listener ? stream.on("data", listener).on("error", ignore).on("close", resolve) : resolve()
-    );
+  if (child.pid === undefined) return await new Promise((_, reject) => child.on("error", reject));
   child.stdin?.on("error", ignore);
-  const spawned: Spawned = {
-    pid: child.pid!,
-    write: (data) => void (child.stdin?.writable && child.stdin.write(data)),
-    endInput: () => void child.stdin?.end(),
+  return {
+    pid: child.pid,
+    write: (data) => ignoringErrors(() => child.stdin?.write(data)),
+    endInput: () => child.stdin?.end(),
     unref: () => child.unref(),
-    exited: new Promise((resolve) => child.on("exit", (code, signal) => resolve({ code, signal }))),
-    stdoutEnded: drain(child.stdout, options.onStdout),
-    stderrEnded: drain(child.stderr, options.onStderr),
+    exited: new Promise((resolve) => {
+      child.on("exit", (code, signal) => resolve({ code, signal }));
+      // Where `cmd.exe` does not find the command, cross-spawn reports its exit as an error.
+      child.on("error", () => resolve({ code: 1, signal: null }));
+    }),
+    stdoutEnded: readNodeStream(child.stdout, options.onStdout),
+    stderrEnded: readNodeStream(child.stderr, options.onStderr),
   };
-  if (child.pid === undefined) await new Promise((_, reject) => child.on("error", reject));
-  return spawned;
 }
 
 /** Starts a process, or rejects with the system's error. */
 export async function spawn(options: SpawnOptions): Promise<Spawned> {
   const bun = (globalThis as { Bun?: { spawn: BunSpawn } }).Bun;
-  return bun && process.platform !== "win32" ? withBun(bun.spawn, options) : await withNode(options);
+  return bun && process.platform !== "win32" ? spawnWithBun(bun.spawn, options) : await spawnWithNode(options);
 }

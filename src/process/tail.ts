@@ -1,4 +1,3 @@
-/** The end of a stream that may never stop. */
 import type { Redactor } from "../secrets/redactor.ts";
 import { truncate } from "../base/text.ts";
 
@@ -6,7 +5,7 @@ const KEPT_BYTES = 64 * 1024;
 const SHOWN_LINES = 20;
 const SHOWN_COLUMNS = 500;
 
-/** Keeps the last bytes of a stream, and shows its last lines. */
+/** Keeps the last bytes of a stream that may never end, and shows its last lines. */
 export class Tail {
   #chunks: Uint8Array[] = [];
   #size = 0;

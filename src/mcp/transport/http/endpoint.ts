@@ -127,10 +127,12 @@ export class Endpoint {
 
   /** The failure for an error below HTTP. */
   networkError(error: unknown): OcarinaError {
-    const { why, broke, hint } = networkFault(error);
-    return broke
-      ? runError(`${this.server} closed the connection before its reply`, { code: "stream_broke" })
-      : unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", hint, notes: this.#proxyNote() });
+    const { kind, why, hint } = networkFault(error);
+    if (kind === "closed") {
+      return runError(`${this.server} closed the connection before its reply`, { code: "stream_broke" });
+    }
+    const details = { connectionRefused: kind === "refused", hint, notes: this.#proxyNote() };
+    return unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", ...details });
   }
 
   /** The failure for a response that holds no reply: its status, and the start of its body. */
