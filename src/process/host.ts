@@ -1,22 +1,54 @@
 /** What a command gets from its process. Only `cli/process_host.ts` touches the real one. */
 import type { Clock } from "../base/clock.ts";
 import { createFailure, EXIT, type Failure, OcarinaError } from "../base/errors.ts";
-import type { Redactor } from "../secrets/redactor.ts";
+import type { Json } from "../base/json.ts";
+import { printable } from "../base/text.ts";
+import { Redactor } from "../secrets/redactor.ts";
 
-/** Environment variables. */
+const MAX_WARNING_LENGTH = 2000;
+const MAX_REMEMBERED_WARNINGS = 1000;
+
 export type Env = Readonly<Record<string, string | undefined>>;
 
-/** A stream for people or programs. Writing never throws, also where the pipe is closed. */
-export interface Output {
+/** Writing never throws, also where the pipe is closed. */
+export interface Stream {
   write(text: string): void;
-  /** As `write`, but it may wait some milliseconds for more. It never changes places with other output. */
-  writeSoon?(text: string): void;
   readonly isTerminal: boolean;
   readonly color: boolean;
   readonly columns: number;
 }
 
-/** The process's streams, environment, clock and secrets. */
+/** Stdout or stderr. It masks what it gets, so hand it whole texts: not cut, and not escaped. */
+export class Output {
+  readonly #redactor: Redactor;
+  readonly isTerminal: boolean;
+  readonly color: boolean;
+
+  /** `verbatim` does not mask. It is for text that is masked already, or that is all ours, such as the help. */
+  constructor(readonly verbatim: Stream, redactor: Redactor) {
+    this.#redactor = redactor;
+    this.isTerminal = verbatim.isTerminal;
+    this.color = verbatim.color;
+  }
+
+  write(text: string): void {
+    this.verbatim.write(this.#redactor.mask(text));
+  }
+
+  /** Writes a message for people, with its control characters escaped, and ends its last line. */
+  print(message: string): void {
+    const text = printable(this.#redactor.mask(message).replaceAll("\r\n", "\n"));
+    this.verbatim.write(text.endsWith("\n") ? text : `${text}\n`);
+  }
+
+  /** Masks a value as data, so that it stays valid JSON. A terminal would obey the controls that JSON leaves as they are. */
+  printJson(value: Json): void {
+    const text = JSON.stringify(this.#redactor.mask(value), undefined, 2);
+    this.verbatim.write(`${text.replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`);
+  }
+}
+
+/** The process's streams, environment, clock and secrets. `main` makes one, and hands it to the command. */
 export interface Host {
   readonly stdout: Output;
   readonly stderr: Output;
@@ -25,8 +57,36 @@ export interface Host {
   readonly redactor: Redactor;
   /** Aborts at the first Ctrl-C or SIGTERM, with an {@link OcarinaError} as its reason. */
   readonly signal: AbortSignal;
-  /** Writes a masked warning to stderr, once for each text. */
+  /** Masks a warning, shortens it and writes it to stderr, once for each text. */
   warn(message: string): void;
+}
+
+/** A host that knows the secrets in `env`. */
+export function createHost(stdout: Stream, stderr: Stream, rest: Pick<Host, "env" | "clock" | "signal">): Host {
+  const redactor = new Redactor();
+  redactor.addNamed(rest.env);
+  const warned = new Set<string>();
+  function warn(message: string): void {
+    if (warned.has(message)) return;
+    if (warned.size >= MAX_REMEMBERED_WARNINGS) warned.clear();
+    warned.add(message);
+    const eraseLine = stderr.isTerminal ? "\r\x1b[K" : "";
+    const label = stderr.color ? "\x1b[33mwarning:\x1b[39m" : "warning:";
+    stderr.write(`${eraseLine}${label} ${printable(redactor.shorten(message, { maxLength: MAX_WARNING_LENGTH }))}\n`);
+  }
+  return { ...rest, stdout: new Output(stdout, redactor), stderr: new Output(stderr, redactor), redactor, warn };
+}
+
+/** A host that keeps the secrets that it learns to itself, so that a long-running server can forget them again. */
+export function withOwnSecrets(host: Host): Host {
+  const redactor = new Redactor([host.redactor]);
+  return {
+    ...host,
+    stdout: new Output(host.stdout.verbatim, redactor),
+    stderr: new Output(host.stderr.verbatim, redactor),
+    redactor,
+    warn: (message) => host.warn(redactor.mask(message)),
+  };
 }
 
 /** Why a signal aborted, as a failure. */

@@ -88,5 +88,5 @@ export function writeErrors(failures: readonly Failure[], host: Host): void {
   const texts = failures.map((failure) => {
     return `${label} ${paintLines(host.stderr, failureLines(failure, (text) => host.redactor.mask(text)))}`;
   });
-  host.stderr.write(inertInLog(texts.join("\n"), host.env));
+  host.stderr.verbatim.write(inertInLog(texts.join("\n"), host.env));
 }

@@ -12,7 +12,7 @@ Deno.test("the line stays under whatever is written, and leaves nothing behind",
   statusLine(host).progress(1, 4, "1/4 rondos");
   while (written.screen === "") await sleep(10);
   host.stdout.write("PASS  one\n");
-  host.warn("mind");
+  host.stderr.print("warning: mind");
   assert.match(screenOf(written.screen), /^PASS {2}one\nwarning: mind\n. ━{5}─{15} 1\/4 rondos$/);
   host.stdout.write("half ");
   await sleep(150);

@@ -77,7 +77,7 @@ export class TextReporter {
   #line(result: CaseResult, outcome: Outcome): string {
     const name = this.#short(titleOf(result));
     const time = result.durationMs > 0 && outcome !== "skip" ? `  ${formatDuration(result.durationMs)}` : "";
-    const room = Math.max(SHORTEST_VIEW, this.#host.stdout.columns - widthOf(name) - time.length - 9);
+    const room = Math.max(SHORTEST_VIEW, this.#host.stdout.verbatim.columns - widthOf(name) - time.length - 9);
     const output = outcome === "pass" && !this.#options.verbose ? result.output : undefined;
     const remark = recoveryOf(result) ?? (result.failures.length > 0 ? undefined : result.message);
     return `${this.#paint(COLORS[outcome], outcome.toUpperCase())}  ${name}${this.#paint("dim", time)}` +
@@ -115,7 +115,6 @@ export class TextReporter {
   #write(text: string): void {
     this.#afterBlank = text.endsWith("\n\n");
     const { stdout, env } = this.#host;
-    if (stdout.writeSoon) stdout.writeSoon(inertInLog(text, env));
-    else stdout.write(inertInLog(text, env));
+    stdout.verbatim.write(inertInLog(text, env));
   }
 }

@@ -1,32 +1,51 @@
-/** The one place that knows what is secret. Writers mask data with it before they cut or escape. */
-import { isNumber, isObject, type Json } from "../base/json.ts";
+/** The one place that knows what is secret. */
+import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { oneLine, truncate } from "../base/text.ts";
 import { findThroughEscapes } from "./escapes.ts";
 import { secretsIn } from "./names.ts";
 import { type Hit, SecretSearch } from "./search.ts";
 import { findShapes, urlPasswords } from "./shapes.ts";
 
-/** What a secret shows as. */
+/** What is shown in place of a secret. */
 export const MASK = "***";
 
-/** A secret, or something shaped like one, that was found in a text. It never holds the value. */
-export interface Leak {
-  /** Such as `the value of API_TOKEN` or `a JWT`. */
-  what: string;
+/** A shorter password in a URL is masked only between its `:` and `@`, or it would be found in many words. */
+const MIN_PASSWORD_LENGTH = 4;
+
+/** `known` is the secrets that were added. `shapes` also takes in well-known token formats. */
+type Reach = "known" | "shapes";
+
+/** A masked text is a text. Other JSON keeps its structure, but a number that contains a secret becomes a string. */
+type Masked<T> = T extends string ? string : Json;
+
+interface ShortenOptions {
+  maxLength: number;
+  /** Puts the text on one line and escapes its control characters. */
+  oneLine?: boolean;
+  /** Masks as {@link Redactor.maskForExport} does. */
+  forExport?: boolean;
 }
 
-/** A URL's password that is shorter is masked only between its `:` and `@`, or it would blot out every word. */
-const SHORTEST_PASSWORD = 4;
-
-/** Collects secrets as a run learns them, and masks them. */
+/**
+ * Collects secrets while a run learns them, and never forgets one. Most code only adds secrets: texts stay whole and
+ * unmasked until they leave the process, because a secret that was cut or reformatted is not found again.
+ * tests/layers_test.ts lists the files that mask.
+ */
 export class Redactor {
   readonly #search = new SecretSearch();
 
-  /** Makes a value secret at any length. `label` names it in a {@link Leak}. */
+  /**
+   * The secrets of `parents` are masked too, and first: a short secret of this redactor could otherwise break up a
+   * longer one of theirs.
+   */
+  constructor(readonly parents: Redactor[] = []) {}
+
+  /** Makes a value secret at any length. {@link leaks} reports it by its `label`. */
   add(value: string, label: string): void {
     this.#search.add(value, label);
   }
 
-  /** Takes the secrets among environment variables, headers or a server's `env`: by their names, and in their URLs. */
+  /** Adds the secrets among environment variables or headers: by their names, and the passwords in their URLs. */
   addNamed(entries: Readonly<Record<string, string | undefined>>): void {
     for (const [name, value = ""] of Object.entries(entries)) {
       for (const secret of secretsIn(name, value)) this.add(secret, `the value of ${name}`);
@@ -34,57 +53,95 @@ export class Redactor {
     }
   }
 
-  /** Takes the password of each URL in a text. */
   addUrlPasswords(text: string): void {
     for (const { start, end, what } of urlPasswords(text)) {
       const password = text.slice(start, end);
-      if (password.length < SHORTEST_PASSWORD) this.#search.addBetween(":", password, "@", what);
+      if (password.length < MIN_PASSWORD_LENGTH) this.#search.addBetween(":", password, "@", what);
       else this.add(password, what);
       try {
         const decoded = decodeURIComponent(password);
-        if (decoded.length >= SHORTEST_PASSWORD) this.add(decoded, what);
+        if (decoded.length >= MIN_PASSWORD_LENGTH) this.add(decoded, what);
       } catch { /* It was not URL-encoded. */ }
     }
   }
 
-  #find(text: string, shapes: boolean): Hit[] {
-    if (this.#search.isEmpty && !shapes) return [];
-    const find = (layer: string): Hit[] =>
-      shapes ? this.#search.find(layer).concat(findShapes(layer)) : this.#search.find(layer);
-    return findThroughEscapes(text, find, this.#search.longest);
+  /** Masks the known secrets, for a terminal or a client. The second parameter is deprecated. */
+  mask<T extends Json>(value: T, shapes = false): Masked<T> {
+    return this.#maskValue(value, shapes ? "shapes" : "known") as Masked<T>;
   }
 
-  /** Masks known secrets. With `shapes`, also well-known token formats, as report files and artifacts need. */
-  mask(text: string, shapes = false): string {
-    let [masked, done] = ["", -1];
-    for (const { start, end } of this.#find(text, shapes).sort((a, b) => a.start - b.start)) {
-      if (start > done) masked += text.slice(Math.max(done, 0), start) + MASK;
-      done = Math.max(done, end);
-    }
-    return done < 0 ? text : masked + text.slice(done);
-  }
-
-  /** Masks the data in a JSON value and keeps its structure. A number that holds a secret becomes a string. */
+  /** @deprecated Use {@link maskForExport} or {@link maskForComparison}. */
   maskJson(value: Json, shapes = false): Json {
-    if (this.#search.isEmpty && !shapes) return value;
-    if (typeof value === "string" || isNumber(value)) {
-      const masked = this.mask(String(value), shapes);
+    return this.mask(value, shapes);
+  }
+
+  /** Also masks what is shaped like a secret, for reports, artifacts and other files that are passed on. */
+  maskForExport<T extends Json>(value: T): Masked<T> {
+    return this.#maskValue(value, "shapes") as Masked<T>;
+  }
+
+  /** The form in which a snapshot or a lock stores a value. Both sides of a comparison must be in this form. */
+  maskForComparison<T extends Json>(value: T): Masked<T> {
+    return this.#maskValue(value, "known") as Masked<T>;
+  }
+
+  /** The only safe way to cut a text before it reaches an exit: it is masked first. */
+  shorten(text: string, options: ShortenOptions): string {
+    const masked = this.#maskText(text, options.forExport ? "shapes" : "known");
+    return options.oneLine ? oneLine(masked, options.maxLength) : truncate(masked, options.maxLength);
+  }
+
+  /** Whether {@link maskForExport} would change a value. */
+  hasSecret(value: Json): boolean {
+    return JSON.stringify(this.maskForExport(value)) !== JSON.stringify(value);
+  }
+
+  /** What is secret in a text, or shaped like a secret, such as `the value of API_TOKEN` or `a JWT`. Never the value. */
+  leaks(text: string): { what: string }[] {
+    const found = [...this.#find(text, "shapes"), ...this.parents.flatMap((parent) => parent.leaks(text))];
+    return [...new Set(found.map(({ what }) => what))].map((what) => ({ what }));
+  }
+
+  #find(text: string, reach: Reach): Hit[] {
+    const search = this.#search;
+    if (reach === "shapes") {
+      return findThroughEscapes(text, (layer) => search.find(layer).concat(findShapes(layer)), search.maxLength);
+    }
+    return search.isEmpty ? [] : findThroughEscapes(text, (layer) => search.find(layer), search.maxLength);
+  }
+
+  #maskText(text: string, reach: Reach): string {
+    for (const parent of this.parents) text = parent.#maskText(text, reach);
+    const hits = this.#find(text, reach);
+    if (hits.length === 0) return text;
+    let masked = "";
+    let maskedUpTo = -1;
+    for (const { start, end } of hits.sort((a, b) => a.start - b.start)) {
+      if (start > maskedUpTo) masked += text.slice(Math.max(maskedUpTo, 0), start) + MASK;
+      maskedUpTo = Math.max(maskedUpTo, end);
+    }
+    return masked + text.slice(maskedUpTo);
+  }
+
+  #maskValue(value: Json, reach: Reach): Json {
+    if (reach === "known" && this.#search.isEmpty && this.parents.length === 0) return value;
+    if (typeof value === "string") return this.#maskText(value, reach);
+    if (isNumber(value)) {
+      const masked = this.#maskText(String(value), reach);
       return masked === String(value) ? value : masked;
     }
-    if (Array.isArray(value)) return value.map((item) => this.maskJson(item, shapes));
-    if (!isObject(value)) return value;
-    const entries = new Map<string, Json>();
-    for (const [key, item] of Object.entries(value)) {
-      let name = this.mask(key, shapes);
-      // Keys that mask alike must not become one.
-      while (name !== key && (entries.has(name) || Object.hasOwn(value, name))) name += ` (${entries.size + 1})`;
-      if (item !== undefined) entries.set(name, this.maskJson(item, shapes));
-    }
-    return Object.fromEntries(entries);
+    if (Array.isArray(value)) return value.map((item) => this.#maskValue(item, reach));
+    return isObject(value) ? this.#maskObject(value, reach) : value;
   }
 
-  /** The secrets, and the things shaped like one, in a text. */
-  leaks(text: string): Leak[] {
-    return [...new Set(this.#find(text, true).map(({ what }) => what))].map((what) => ({ what }));
+  #maskObject(object: JsonObject, reach: Reach): JsonObject {
+    const entries = new Map<string, Json>();
+    for (const [key, item] of Object.entries(object)) {
+      let name = this.#maskText(key, reach);
+      // Keys that are equal once masked must stay separate.
+      while (name !== key && (entries.has(name) || Object.hasOwn(object, name))) name += ` (${entries.size + 1})`;
+      if (item !== undefined) entries.set(name, this.#maskValue(item, reach));
+    }
+    return Object.fromEntries(entries);
   }
 }

@@ -41,7 +41,7 @@ export class SecretSearch {
   readonly #lengths = new Map<number, number[]>();
   #slots: Uint8Array | undefined;
   /** The length of the longest secret. */
-  longest = 0;
+  maxLength = 0;
 
   get isEmpty(): boolean {
     return this.#secrets.size === 0 && this.#needles.size === 0;
@@ -52,7 +52,7 @@ export class SecretSearch {
     if (secret.trim() === "" || this.#secrets.has(secret)) return;
     this.#secrets.add(secret);
     this.#pending.push([secret, what]);
-    this.longest = Math.max(this.longest, secret.length);
+    this.maxLength = Math.max(this.maxLength, secret.length);
   }
 
   /** Adds a text that is secret only between two others. */

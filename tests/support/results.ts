@@ -1,7 +1,6 @@
 /** Results and a host for the tests of reports. */
 import { createFailure } from "../../src/base/errors.ts";
-import type { Env, Host } from "../../src/process/host.ts";
-import { Redactor } from "../../src/secrets/redactor.ts";
+import { createHost, type Env } from "../../src/process/host.ts";
 import type { CaseResult, RunResult } from "../../src/results/result.ts";
 
 export const START = Date.UTC(2026, 0, 2, 3, 4, 5);
@@ -25,15 +24,8 @@ export function memoryHost({ terminal = false, env = {} as Env } = {}) {
       written.screen += text;
     },
   });
-  const host: Host = {
-    stdout: output("stdout"),
-    stderr: output("stderr"),
-    env,
-    clock: { now: () => START, sleep: () => Promise.resolve() },
-    redactor: new Redactor(),
-    signal: new AbortController().signal,
-    warn: (message) => host.stderr.write(`warning: ${message}\n`),
-  };
+  const clock = { now: () => START, sleep: () => Promise.resolve() };
+  const host = createHost(output("stdout"), output("stderr"), { env, clock, signal: new AbortController().signal });
   return { host, written };
 }
 

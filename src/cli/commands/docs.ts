@@ -2,7 +2,6 @@
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { EXIT } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
-import { printable } from "../../base/text.ts";
 import { contentsOf, referenceOf } from "../../features/generate/reference.ts";
 import { readCatalog } from "../../mcp/client/catalog.ts";
 import { inertInLog } from "../../report/lines.ts";
@@ -22,11 +21,12 @@ async function run(args: Args, host: Host): Promise<number> {
   try {
     const session = await sessions.get(spec, {}, host.signal);
     const catalog = await readCatalog(session, host);
-    const page = referenceOf(session.discovery, catalog, (value) => host.redactor.maskJson(value, true));
-    if (out !== undefined) writeAtomically(out, page);
-    host.stdout.write(
-      out === undefined ? inertInLog(page, host.env) : `wrote ${printable(out)}: ${contentsOf(catalog)}\n`,
-    );
+    const page = referenceOf(session.discovery, catalog, (value) => host.redactor.maskForExport(value));
+    if (out === undefined) host.stdout.verbatim.write(inertInLog(page, host.env));
+    else {
+      writeAtomically(out, page);
+      host.stdout.print(`wrote ${out}: ${contentsOf(catalog)}`);
+    }
     return EXIT.ok;
   } finally {
     await sessions.close();

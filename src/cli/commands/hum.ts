@@ -3,14 +3,12 @@ import { EXIT, exitOf, OcarinaError, usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
 import type { Host } from "../../process/host.ts";
 import { type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
-import { oneLine, printable } from "../../base/text.ts";
 import type { StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
 import { viewOf } from "../../schema/view.ts";
 import { oneCallPlan } from "../../language/compile/one_call.ts";
 import { type Args, parseArgs } from "../flags/args.ts";
 import type { Command } from "../command.ts";
-import { jsonText } from "../json_text.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "../flags/server.ts";
 
 /** Texts take their type from the tool's schema; JSON is sent as it is. */
@@ -37,7 +35,8 @@ function readPairs(pairs: readonly string[]): Map<string, { text: string } | { j
 }
 
 function toolLines(tools: readonly JsonObject[], host: Host): string {
-  const short = (value: Json | undefined): string => oneLine(host.redactor.mask(textOf(value ?? null)), 110);
+  const short = (value: Json | undefined): string =>
+    host.redactor.shorten(textOf(value ?? null), { maxLength: 110, oneLine: true });
   const lines = tools.map(({ name, description, inputSchema }) => {
     const { propertyNames, required } = viewOf(inputSchema);
     const pairs = propertyNames.map((key) => required.includes(key) ? ` ${short(key)}=` : ` [${short(key)}=]`);
@@ -50,12 +49,10 @@ function show({ output = "", exchange }: StepResult, listed: boolean, args: Args
   const { result, error } = exchange?.reply ?? {};
   const raw = result ?? (error && { error });
   if (args.has("json")) {
-    if (raw) host.stdout.write(jsonText(host.redactor.maskJson(raw)));
+    if (raw) host.stdout.printJson(raw);
   } else if (result && listed) host.stdout.write(toolLines(result.tools as JsonObject[], host));
   else if (result && output === "") host.stderr.write("the tool returned no output\n");
-  else if (result) {
-    host.stdout.write(printable(host.redactor.mask(output).replaceAll("\r\n", "\n")).replace(/\n?$/, "\n"));
-  }
+  else if (result) host.stdout.print(output);
 }
 
 async function run(args: Args, host: Host): Promise<number> {

@@ -1,7 +1,6 @@
 /** `ocarina schema`. */
 import { writeAtomically } from "../../base/atomic_write.ts";
 import { EXIT, usageError } from "../../base/errors.ts";
-import { printable } from "../../base/text.ts";
 import { editorSchemaText } from "../../features/generate/editor_schema.ts";
 import type { Command } from "../command.ts";
 import { refuseToReplaceRondo } from "../overwrite.ts";
@@ -23,7 +22,8 @@ export const command: Command = {
       refuseToReplaceRondo(out);
       writeAtomically(out, editorSchemaText());
     }
-    host.stdout.write(out === undefined ? editorSchemaText() : `wrote ${printable(out)}\n`);
+    if (out === undefined) host.stdout.verbatim.write(editorSchemaText());
+    else host.stdout.print(`wrote ${out}`);
     return Promise.resolve(EXIT.ok);
   },
 };

@@ -66,7 +66,7 @@ export function withRondos(
     const { text, json, cases, errors } = await subjectsOf(args, host, tmpDir).then(body).catch(errorResult);
     tmpDir.remove();
     if (errors.length > 0) writeErrors(errors, host);
-    if (reports.text) host.stdout.write(inertInLog(text, host.env));
+    if (reports.text) host.stdout.verbatim.write(inertInLog(text, host.env));
     const time = { startedAt, durationMs: host.clock.now() - startedAt };
     const timed = cases.map((each) => ({ ...each, startedAt, durationMs: 0 }));
     return {

@@ -107,10 +107,10 @@ async function finish(
 ): Promise<number> {
   statusLine(host).clear();
   const run = await writeFiles(result, files, host);
-  for (const chunk of machine ? await chunksOf(machine, run, maskOf(host)) : []) host.stdout.write(chunk);
+  for (const chunk of machine ? await chunksOf(machine, run, maskOf(host)) : []) host.stdout.verbatim.write(chunk);
   if (host.env.GITHUB_ACTIONS === "true") {
     const { annotations } = await import("../../report/annotations.ts");
-    (machine ? host.stderr : host.stdout).write(annotations(run, maskOf(host), host.env));
+    (machine ? host.stderr : host.stdout).verbatim.write(annotations(run, maskOf(host), host.env));
   }
   return verdictOf(run.suites).exit;
 }

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import { secretsIn } from "../../secrets/names.ts";
-import { printable, truncate } from "../../base/text.ts";
+import { printable } from "../../base/text.ts";
 import { isUrl, namedServer } from "../../mcp/client/named_servers.ts";
 import { type ConnectOptions, type Revision, REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import { SessionCache } from "../../mcp/client/session_cache.ts";
@@ -96,8 +96,9 @@ export function configuredName(spec: ServerSpec, args: Args): string | undefined
 export function traceOf(args: Args, host: Host): ConnectOptions["trace"] {
   if (!args.has("trace")) return undefined;
   return (server, direction, frame) => {
-    const text = printable(truncate(host.redactor.mask(frame).trim(), LONGEST_FRAME)).replaceAll("\n", " ");
-    host.stderr.write(`${printable(server)} ${direction === "sent" ? "-->" : "<--"} ${text}\n`);
+    const text = host.redactor.shorten(frame, { maxLength: LONGEST_FRAME }).trim();
+    const arrow = direction === "sent" ? "-->" : "<--";
+    host.stderr.print(`${server} ${arrow} ${printable(text).replaceAll("\n", " ")}`);
   };
 }
 

@@ -1,9 +1,8 @@
 /** Downstream connections that are kept between calls. Each serves one call at a time, so callers never meet on one. */
-import type { Host } from "../../process/host.ts";
+import { type Host, withOwnSecrets } from "../../process/host.ts";
 import { connect } from "../../mcp/client/connect.ts";
 import { serverName } from "../../mcp/protocol/messages.ts";
 import type { Capabilities, ConnectOptions, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
-import { type LayeredHost, withLayer } from "./secret_layers.ts";
 
 /** How a pool connects. */
 export interface PoolOptions {
@@ -37,7 +36,7 @@ export class Pool {
   constructor(private readonly options: PoolOptions, private readonly mostIdle: number) {}
 
   /** Connections for one call, taken or made as it comes to need them. */
-  lease(host: LayeredHost): Lease {
+  lease(host: Host): Lease {
     const held = new Map<string, Connection>(), keys = new Map<ServerSpec, string>();
     return {
       get: async (spec, capabilities, signal) => {
@@ -70,11 +69,11 @@ export class Pool {
     await Promise.all(this.#closing);
   }
 
-  #take(key: string, host: LayeredHost): Connection | undefined {
+  #take(key: string, host: Host): Connection | undefined {
     const at = this.#idle.findLastIndex((each) => each.key === key);
     if (at < 0) return undefined;
     const [connection] = this.#idle.splice(at, 1);
-    host.redactor.below.push(connection.host.redactor);
+    host.redactor.parents.push(connection.host.redactor);
     connection.user.host = host;
     return connection;
   }
@@ -83,11 +82,12 @@ export class Pool {
     key: string,
     spec: ServerSpec,
     capabilities: Capabilities,
-    caller: LayeredHost,
+    caller: Host,
     signal?: AbortSignal,
   ): Promise<Connection> {
-    const host = withLayer(this.options.host), user: Connection["user"] = { host: caller };
-    caller.redactor.below.push(host.redactor);
+    const host = withOwnSecrets(this.options.host);
+    const user: Connection["user"] = { host: caller };
+    caller.redactor.parents.push(host.redactor);
     const traceFor = this.options.trace;
     const trace: ConnectOptions["trace"] = traceFor && ((...frame) => traceFor(user.host)(...frame));
     return { key, host, user, session: await connect(spec, { host, capabilities, trace, signal }) };

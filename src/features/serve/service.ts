@@ -2,7 +2,7 @@
 import { basename } from "node:path";
 import { formatDuration } from "../../base/duration.ts";
 import { EXIT, messageOf, runError } from "../../base/errors.ts";
-import { abortFailure } from "../../process/host.ts";
+import { abortFailure, withOwnSecrets } from "../../process/host.ts";
 import { isObject, type JsonObject, textOf } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
@@ -17,7 +17,6 @@ import { type Composite, definitionOf } from "./composite.ts";
 import { Pool, type PoolOptions } from "./pool.ts";
 import { changesNothing } from "./read_only.ts";
 import { type Log, runComposite } from "./run_composite.ts";
-import { withLayer } from "./secret_layers.ts";
 import { errorResult } from "./tool_result.ts";
 import { Turns } from "./turns.ts";
 
@@ -138,7 +137,8 @@ export class CompositeService implements Service {
     signal: AbortSignal,
     work: (run: Omit<RunOptions, "emit">) => Promise<T>,
   ): Promise<T> {
-    const { policy, isolate } = this.options, host = withLayer(this.options.host);
+    const { policy, isolate } = this.options;
+    const host = withOwnSecrets(this.options.host);
     const [sessions, tmp] = [this.#pool.lease(host), new TmpDir(host.env)];
     let ended: T | undefined;
     try {
