@@ -2,21 +2,24 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../tests/support/fuzz.ts";
 import { linearMatchers, mayBacktrack, unicodePattern } from "./pattern.ts";
-import { schemaViolations } from "./validate.ts";
+import { findViolations } from "./validate.ts";
+import { violationText } from "./violation.ts";
+
+const violations = async (schema, value) => (await findViolations(schema, value)).map(violationText);
 
 Deno.test("a pattern that backtracks without end gives its verdict", async () => {
   const text = "a".repeat(200);
   for (const pattern of ["^(\\w+\\s?)*$", "^(?:a|aa)+$", `^${"a*".repeat(12)}$`]) {
-    assert.deepEqual(await schemaViolations({ properties: { a: { pattern } } }, { a: `${text}!` }), [
+    assert.deepEqual(await violations({ properties: { a: { pattern } } }, { a: `${text}!` }), [
       "a: string does not match pattern",
     ]);
-    assert.deepEqual(await schemaViolations({ pattern }, text), []);
+    assert.deepEqual(await violations({ pattern }, text), []);
   }
 });
 
 Deno.test("what RE2 lacks is still matched, and a plain pattern needs no library", async () => {
   const schema = { pattern: "^(?=.*\\d)(\\w)\\1.*$" };
-  assert.deepEqual([await schemaViolations(schema, "aa1"), (await schemaViolations(schema, "ab1")).length], [[], 1]);
+  assert.deepEqual([await violations(schema, "aa1"), (await violations(schema, "ab1")).length], [[], 1]);
   assert.deepEqual(["^[a-z*+]+$", "^\\d{4}-\\d{2}$", "^(?:a|b)$", "x"].filter(mayBacktrack), []);
   assert.ok(["\\s+$", "^(ab){2}$", "^a+b+$", "^a|b+$"].every(mayBacktrack));
 });

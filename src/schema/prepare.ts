@@ -1,136 +1,130 @@
 /** Checks a JSON Schema, and copies it into the form that the validator needs. */
-import { isNumber, isObject, type Json, type JsonObject, textOf, withDoubles } from "../base/json.ts";
-import type { ExactNumbers } from "./numbers.ts";
+import { isNumber, isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
+import { exactMultipleOf, type Substitutes, toDoubles } from "./numbers.ts";
 import { mayBacktrack, unicodePattern } from "./pattern.ts";
-import { isAmbiguous, resolveRef, SCHEMA_MAPS } from "./refs.ts";
-import { SCHEMA_TYPES } from "./types.ts";
+import { isAmbiguous, listOf, REFERENCE_KEYWORDS, resolveRef } from "./refs.ts";
+import { SCHEMA_LISTS, SCHEMA_MAPS, SINGLE_SCHEMAS } from "./subschemas.ts";
+import { isSchemaType } from "./types.ts";
 
-/** A schema with only its assertions, and with each `$ref` as a key of `lookup`. */
-export interface PreparedSchema {
-  schema: Json;
-  lookup: Record<string, Json>;
-  draft: "4" | "7" | "2019-09" | "2020-12";
-  /** The schemas in it whose `pattern` may backtrack. */
-  risky: JsonObject[];
+type Draft = "4" | "7" | "2019-09" | "2020-12";
+
+const DIALECT = /^https?:\/\/json-schema\.org\/(?:draft-0([467])\/|draft\/(2019-09|2020-12)\/)?schema#?$/;
+const NUMBER_KEYWORD = /^(?:(?:min|max)(?:imum|Length|Items|Contains|Properties)|exclusiveM(?:in|ax)imum|multipleOf)$/;
+
+const isNameList = (value: unknown): boolean => Array.isArray(value) && value.every((name) => typeof name === "string");
+
+/** The other keywords that contain no schema: what each value must be, and the test for that. */
+const VALUE_KEYWORDS = new Map<string, [expected: string, test: (value: Json) => boolean]>([
+  ["required", ["a list of names", isNameList]],
+  ["dependentRequired", [
+    "an object of lists of names",
+    (map) => isObject(map) && Object.values(map).every(isNameList),
+  ]],
+  ["uniqueItems", ["a boolean", (value) => typeof value === "boolean"]],
+  ["enum", ["a list", Array.isArray]],
+  ["const", ["a value", () => true]],
+]);
+
+function draftOf(root: Json): Draft {
+  if (!isObject(root) || root.$schema === undefined) return "2020-12";
+  const match = DIALECT.exec(textOf(root.$schema));
+  if (!match) throw new Error(`its dialect ${JSON.stringify(root.$schema)} is not known`);
+  const draft = match[1] ?? match[2] ?? "2020-12";
+  return draft === "6" ? "7" : draft as Draft;
 }
 
-const words = (text: string): Set<string> => new Set(text.split(" "));
-const ONE_SCHEMA = words(
-  "not if then else items additionalItems unevaluatedItems contains additionalProperties unevaluatedProperties propertyNames",
-);
-const SCHEMA_LISTS = words("allOf anyOf oneOf prefixItems");
-const NUMBERS = words(
-  "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength minItems maxItems minContains maxContains minProperties maxProperties",
-);
-const REFERENCES = words("$ref $dynamicRef $recursiveRef");
-
-const isNames = (value: Json | undefined): boolean =>
-  Array.isArray(value) && value.every((name) => typeof name === "string");
-
-function draftOf(root: Json): PreparedSchema["draft"] {
-  const dialect = isObject(root) ? root.$schema : undefined;
-  if (dialect === undefined) return "2020-12";
-  const known = /^https?:\/\/json-schema\.org\/(?:draft-0([467])\/|draft\/(2019-09|2020-12)\/)?schema#?$/.exec(
-    textOf(dialect),
-  );
-  if (!known) throw new Error(`its dialect ${JSON.stringify(dialect)} is not known`);
-  return known[1] ? (known[1] === "4" ? "4" : "7") : known[2] as "2019-09" | undefined ?? "2020-12";
+function assertIs(condition: boolean, pointer: string, expected: string): asserts condition {
+  if (!condition) throw new Error(`${pointer} is not ${expected}`);
 }
 
-/** Prepares a schema, or throws an `Error` that says what is wrong with it. */
-export function prepareSchema(root: Json, exact?: ExactNumbers): PreparedSchema {
-  const plain = exact?.convert ?? withDoubles;
-  const draft = draftOf(root);
-  const lookup: Record<string, Json> = Object.create(null);
-  const keys = new Map<Json, string>();
-  const pending: [target: Json, key: string, at: string][] = [];
-  const risky: JsonObject[] = [];
+function copyPattern(value: Json, pointer: string): string {
+  assertIs(typeof value === "string", pointer, "a string");
+  const pattern = unicodePattern(value);
+  assertIs(pattern !== undefined, pointer, `a regular expression of JavaScript's: ${value}`);
+  return pattern;
+}
 
-  function patternOf(value: Json, at: string): string {
-    if (typeof value !== "string") throw new Error(`${at} is not a string`);
-    const pattern = unicodePattern(value);
-    if (pattern === undefined) throw new Error(`${at} is not a regular expression of JavaScript's: ${value}`);
-    return pattern;
+/**
+ * A copy of a schema with only its assertions. Each object in it keeps the original under the key `source`, which the
+ * validator ignores. The constructor throws an `Error` that says what is wrong with the schema.
+ */
+export class PreparedSchema {
+  readonly draft: Draft;
+  readonly schema: Json;
+  /** The target of each `$ref` in the copy. */
+  readonly targets: Record<string, Json> = Object.create(null);
+  /** The copies whose `pattern` may backtrack. */
+  readonly slowPatterns: JsonObject[] = [];
+  readonly #referenced = new Map<Json, { key: string; pointer: string }>();
+
+  constructor(private readonly root: Json, private readonly substitutes: Substitutes = new Map()) {
+    this.draft = draftOf(root);
+    this.schema = this.#copySchema(root, "#");
+    // Copying a target may add further entries, which this loop then visits.
+    for (const [target, { key, pointer }] of this.#referenced) this.targets[key] = this.#copySchema(target, pointer);
   }
 
-  function refer(from: JsonObject, keyword: string, reference: Json, at: string): string {
-    if (typeof reference !== "string") throw new Error(`${at} is not a string`);
-    const target = resolveRef(root as JsonObject, from, reference);
-    if (target === undefined) throw new Error(`${at} names ${reference}, which is not in the schema`);
-    if (keyword !== "$ref" && isAmbiguous(root as JsonObject, reference)) {
-      throw new Error(`${at} has more than one anchor, which is not supported`);
+  #copyReference(from: JsonObject, keyword: string, pointer: string): JsonObject {
+    const reference = from[keyword];
+    assertIs(typeof reference === "string", pointer, "a string");
+    const target = resolveRef(this.root as JsonObject, from, reference);
+    if (target === undefined) throw new Error(`${pointer} names ${reference}, which is not in the schema`);
+    if (keyword !== "$ref" && isAmbiguous(this.root as JsonObject, reference)) {
+      throw new Error(`${pointer} has more than one anchor, which is not supported`);
     }
-    if (!keys.has(target)) pending.push([target, keys.set(target, String(keys.size)).get(target)!, reference]);
-    return keys.get(target)!;
+    const entry = this.#referenced.get(target) ?? { key: String(this.#referenced.size), pointer: reference };
+    this.#referenced.set(target, entry);
+    return { $ref: entry.key };
   }
 
-  function copyKeyword(keyword: string, value: Json, at: string): Json | undefined {
-    const need = (holds: boolean, what: string): Json => {
-      if (!holds) throw new Error(`${at} is not ${what}`);
-      return value;
-    };
+  /** Gives `undefined` for a keyword that asserts nothing. */
+  #copyKeyword(keyword: string, value: Json, pointer: string): Json | undefined {
     if (SCHEMA_LISTS.has(keyword) || (keyword === "items" && Array.isArray(value))) {
-      return (need(Array.isArray(value), "a list of schemas") as Json[]).map((item, index) =>
-        copy(item, `${at}/${index}`)
-      );
+      assertIs(Array.isArray(value), pointer, "a list of schemas");
+      return value.map((item, index) => this.#copySchema(item, `${pointer}/${index}`));
     }
-    if (ONE_SCHEMA.has(keyword)) return copy(value, at);
+    if (SINGLE_SCHEMAS.has(keyword)) return this.#copySchema(value, pointer);
     if (SCHEMA_MAPS.has(keyword) && keyword !== "$defs" && keyword !== "definitions") {
-      return Object.fromEntries(
-        Object.entries(need(isObject(value), "an object") as JsonObject).map(([name, item]) => [
-          keyword === "patternProperties" ? patternOf(name, at) : name,
-          keyword === "dependencies" && isNames(item) ? item : copy(item!, `${at}/${name}`),
-        ]),
-      );
+      assertIs(isObject(value), pointer, "an object");
+      const entries = Object.entries(value).map(([name, item]) => [
+        keyword === "patternProperties" ? copyPattern(name, pointer) : name,
+        keyword === "dependencies" && isNameList(item) ? item : this.#copySchema(item!, `${pointer}/${name}`),
+      ]);
+      return Object.fromEntries(entries);
     }
-    if (NUMBERS.has(keyword)) {
-      return plain(need(isNumber(value) || (draft === "4" && typeof value === "boolean"), "a number"));
-    }
-    switch (keyword) {
-      case "type":
-        return need(
-          [value].flat().every((type) => SCHEMA_TYPES.some((known) => known === type)),
-          `a type: ${JSON.stringify(value)}`,
-        );
-      case "required":
-        return need(isNames(value), "a list of names");
-      case "dependentRequired":
-        return need(isObject(value) && Object.values(value).every(isNames), "an object of lists of names");
-      case "uniqueItems":
-        return need(typeof value === "boolean", "a boolean");
-      case "pattern":
-        return patternOf(value, at);
-      case "enum":
-        return plain(need(Array.isArray(value), "a list"));
-      case "const":
-        return plain(value);
-    }
+    if (keyword === "pattern") return copyPattern(value, pointer);
+    if (keyword === "type") {
+      assertIs([value].flat().every(isSchemaType), pointer, `a type: ${JSON.stringify(value)}`);
+    } else if (VALUE_KEYWORDS.has(keyword)) {
+      const [expected, test] = VALUE_KEYWORDS.get(keyword)!;
+      assertIs(test(value), pointer, expected);
+    } else if (NUMBER_KEYWORD.test(keyword)) {
+      assertIs(isNumber(value) || (this.draft === "4" && typeof value === "boolean"), pointer, "a number");
+    } else return undefined;
+    return toDoubles(value, this.substitutes);
   }
 
-  function copy(schema: Json, at: string): Json {
+  #copySchema(schema: Json, pointer: string): Json {
     if (typeof schema === "boolean") return schema;
-    if (!isObject(schema)) throw new Error(`${at} is not a schema`);
-    const result: JsonObject = {};
+    assertIs(isObject(schema), pointer, "a schema");
+    const copy: JsonObject = { source: schema };
     const references: JsonObject[] = [];
     for (const [keyword, value] of Object.entries(schema)) {
       if (value === undefined) continue;
-      if (REFERENCES.has(keyword)) references.push({ $ref: refer(schema, keyword, value, `${at}/${keyword}`) });
-      const copied = copyKeyword(keyword, value, `${at}/${keyword}`);
-      if (copied !== undefined) result[keyword] = copied;
+      const location = `${pointer}/${keyword}`;
+      if (REFERENCE_KEYWORDS.includes(keyword)) references.push(this.#copyReference(schema, keyword, location));
+      const copied = this.#copyKeyword(keyword, value, location);
+      if (copied !== undefined) copy[keyword] = copied;
     }
-    if (typeof result.pattern === "string" && mayBacktrack(result.pattern)) risky.push(result);
-    if (references.length === 1) Object.assign(result, references[0]);
-    else if (references.length > 1) result.allOf = [...references, ...result.allOf as Json[] ?? []];
-    if (exact && typeof result.multipleOf === "number") {
-      result.allOf = [...result.allOf as Json[] ?? [], exact.multipleOf(result.multipleOf)];
-      delete result.multipleOf;
+    if (typeof copy.pattern === "string" && mayBacktrack(copy.pattern)) this.slowPatterns.push(copy);
+    if (references.length === 1) copy.$ref = references[0].$ref;
+    if (references.length > 1) copy.allOf = [...references, ...listOf(copy.allOf)];
+    if (this.substitutes.size > 0 && typeof copy.multipleOf === "number") {
+      copy.allOf = [...listOf(copy.allOf), exactMultipleOf(copy.multipleOf, this.substitutes)];
+      delete copy.multipleOf;
     }
-    // OpenAPI's spelling, which the official SDKs' validator reads too.
-    if (schema.nullable === true && result.type) result.type = [...new Set([result.type, "null"].flat())];
-    return result;
+    // `nullable` comes from OpenAPI, and the validator of the official SDKs reads it too.
+    if (schema.nullable === true && copy.type) copy.type = [...new Set([copy.type, "null"].flat())];
+    return copy;
   }
-
-  const schema = copy(root, "#");
-  for (const [target, key, at] of pending) lookup[key] = copy(target, at);
-  return { schema, lookup, draft, risky };
 }

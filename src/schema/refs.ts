@@ -1,71 +1,76 @@
-/** Finds what a `$ref` names inside its own schema document. Nothing is ever fetched. */
+/** Finds the target of a `$ref` inside its own schema document. Nothing is ever fetched. */
 import { getOwn, isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
+import { DATA_KEYWORDS, SCHEMA_MAPS } from "./subschemas.ts";
+
+/** @deprecated Import it from subschemas.ts. */
+export { SCHEMA_MAPS };
+
+export const REFERENCE_KEYWORDS: readonly string[] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 const ROOT_URI = "schema://root/";
-const DATA_KEYWORDS = new Set(["const", "enum", "default", "examples", "example"]);
 
-/** The keywords whose value maps names to schemas. */
-export const SCHEMA_MAPS: ReadonlySet<string> = new Set([
-  "properties",
-  "patternProperties",
-  "dependentSchemas",
-  "dependencies",
-  "$defs",
-  "definitions",
-]);
-
-interface Index {
+interface DocumentIndex {
   /** Resources and anchors, by absolute URI. */
-  named: Map<string, JsonObject>;
-  bases: Map<JsonObject, string>;
-  /** How often each dynamic anchor is declared. `$recursiveAnchor` counts under the empty name. */
-  dynamic: Map<string, number>;
+  targets: Map<string, JsonObject>;
+  baseUris: Map<JsonObject, string>;
+  /** Each declaration of a dynamic anchor. `$recursiveAnchor` has the empty name. */
+  dynamicAnchors: string[];
 }
 
-const indexes = new WeakMap<JsonObject, Index>();
+const indexes = new WeakMap<JsonObject, DocumentIndex>();
 
-function absolute(reference: string, base: string): [resource: string, fragment: string] {
+function resolveUri(reference: string, base: string): [resource: string, fragment: string] {
   const [, address, fragment = ""] = /^([^#]*)(?:#([^]*))?$/.exec(reference)!;
-  return [address === "" ? base : URL.canParse(address, base) ? new URL(address, base).href : address, fragment];
+  return [address === "" ? base : URL.parse(address, base)?.href ?? address, fragment];
 }
 
-function indexOf(root: JsonObject): Index {
+/** It looks under unknown keywords too, because references point there: `#/components/schemas/User`. */
+function indexDocument(root: JsonObject): DocumentIndex {
   if (indexes.has(root)) return indexes.get(root)!;
-  const index: Index = { named: new Map([[ROOT_URI, root]]), bases: new Map(), dynamic: new Map() };
+  const index: DocumentIndex = { targets: new Map([[ROOT_URI, root]]), baseUris: new Map(), dynamicAnchors: [] };
+  const isDraft4 = textOf(root.$schema ?? null).includes("draft-04");
   const pending: [Json | undefined, string][] = [[root, ROOT_URI]];
-  for (const [node, outer] of pending) {
-    if (Array.isArray(node)) { for (const item of node) pending.push([item, outer]); }
+  for (const [node, outerBase] of pending) {
+    for (const item of listOf(node)) pending.push([item, outerBase]);
     if (!isObject(node)) continue;
-    const id = node.$id ?? (textOf(root.$schema ?? null).includes("draft-04") ? node.id : undefined);
-    const [base, fragment] = typeof id === "string" ? absolute(id, outer) : [outer, ""];
-    if (!index.named.has(base)) index.named.set(base, node);
-    index.bases.set(node, base);
+    const id = node.$id ?? (isDraft4 ? node.id : undefined);
+    const [base, fragment] = typeof id === "string" ? resolveUri(id, outerBase) : [outerBase, ""];
+    if (!index.targets.has(base)) index.targets.set(base, node);
+    index.baseUris.set(node, base);
     for (const anchor of [fragment, node.$anchor, node.$dynamicAnchor]) {
-      if (anchor && typeof anchor === "string") index.named.set(`${base}#${anchor}`, node);
+      if (anchor && typeof anchor === "string") index.targets.set(`${base}#${anchor}`, node);
     }
-    const dynamic = node.$recursiveAnchor === true ? "" : node.$dynamicAnchor;
-    if (typeof dynamic === "string") index.dynamic.set(dynamic, (index.dynamic.get(dynamic) ?? 0) + 1);
+    const dynamicAnchor = node.$recursiveAnchor === true ? "" : node.$dynamicAnchor;
+    if (typeof dynamicAnchor === "string") index.dynamicAnchors.push(dynamicAnchor);
     for (const [key, value] of Object.entries(node)) {
-      if (!DATA_KEYWORDS.has(key)) {
-        pending.push([SCHEMA_MAPS.has(key) && isObject(value) ? Object.values(value) as Json : value, base]);
-      }
+      if (DATA_KEYWORDS.has(key)) continue;
+      pending.push([SCHEMA_MAPS.has(key) && isObject(value) ? Object.values(value) as Json : value, base]);
     }
   }
   indexes.set(root, index);
   return index;
 }
 
-/** A keyword's list. What is malformed is empty. */
+/** A keyword's list. A malformed one counts as empty. */
 export function listOf(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : [];
 }
 
-/** A schema's reference, of any kind. */
-export function referenceOf(schema: JsonObject): Json | undefined {
-  return schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
+export function referenceOf(schema: JsonObject): string | undefined {
+  const reference = schema.$ref ?? schema.$dynamicRef ?? schema.$recursiveRef;
+  return typeof reference === "string" ? reference : undefined;
 }
 
-function decoded(fragment: string): string {
+/** The keys that a JSON Pointer names, one after the other. */
+export function pointerKeys(pointer: string): string[] {
+  return pointer.split("/").slice(1).map((token) => token.replaceAll("~1", "/").replaceAll("~0", "~"));
+}
+
+export function childOf(parent: Json | undefined, key: string): Json | undefined {
+  return isObject(parent) ? getOwn(parent, key) : listOf(parent)[Number(key)];
+}
+
+function decodeFragment(fragment: string): string {
   try {
     return decodeURIComponent(fragment);
   } catch {
@@ -73,19 +78,18 @@ function decoded(fragment: string): string {
   }
 }
 
-/** What a reference in the schema `from` names, or `undefined` where that is not in the document `root`. */
+/** The target of a reference in the schema `from`, or `undefined` if it is not in the document `root`. */
 export function resolveRef(root: JsonObject, from: JsonObject, reference: string): Json | undefined {
-  const { named, bases } = indexOf(root);
-  const [resource, fragment] = absolute(reference, bases.get(from) ?? ROOT_URI);
-  const pointer = decoded(fragment);
-  if (pointer !== "" && pointer[0] !== "/") return named.get(`${resource}#${pointer}`);
-  return pointer.split("/").slice(1).reduce<Json | undefined>((node, token) => {
-    const key = token.replaceAll("~1", "/").replaceAll("~0", "~");
-    return Array.isArray(node) ? node[Number(key)] : isObject(node) ? getOwn(node, key) : undefined;
-  }, named.get(resource));
+  const { targets, baseUris } = indexDocument(root);
+  const [resource, fragment] = resolveUri(reference, baseUris.get(from) ?? ROOT_URI);
+  const pointer = decodeFragment(fragment);
+  if (pointer !== "" && pointer[0] !== "/") return targets.get(`${resource}#${pointer}`);
+  return pointerKeys(pointer).reduce<Json | undefined>(childOf, targets.get(resource));
 }
 
-/** Whether what a `$dynamicRef` or `$recursiveRef` names depends on the way to it. Otherwise it is a plain `$ref`. */
+/** Whether the target of a `$dynamicRef` or `$recursiveRef` depends on the way to it. If not, it is a plain `$ref`. */
 export function isAmbiguous(root: JsonObject, reference: string): boolean {
-  return (indexOf(root).dynamic.get(absolute(reference, ROOT_URI)[1]) ?? 0) > 1;
+  const [, anchor] = resolveUri(reference, ROOT_URI);
+  const { dynamicAnchors } = indexDocument(root);
+  return dynamicAnchors.indexOf(anchor) !== dynamicAnchors.lastIndexOf(anchor);
 }

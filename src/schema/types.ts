@@ -2,29 +2,30 @@
 import { isNumber, type Json } from "../base/json.ts";
 import { asInteger } from "../base/json_compare.ts";
 
-/** Every type. */
 export const SCHEMA_TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"] as const;
 
-/** A type's name. */
 export type SchemaType = typeof SCHEMA_TYPES[number];
+
+export function isSchemaType(name: unknown): name is SchemaType {
+  return SCHEMA_TYPES.includes(name as SchemaType);
+}
 
 /** The narrowest type of a value. */
 export function schemaTypeOf(value: Json): SchemaType {
   if (isNumber(value)) return asInteger(String(value)) === undefined ? "number" : "integer";
-  return value === null ? "null" : Array.isArray(value) ? "array" : typeof value as SchemaType;
+  if (value === null) return "null";
+  return Array.isArray(value) ? "array" : typeof value as SchemaType;
 }
 
-/** Whether every value of the type `inner` is one of the type `outer`. */
+/** Whether every value of the type `inner` also has the type `outer`. */
 export function covers(outer: SchemaType | "any", inner: SchemaType | "any"): boolean {
   return outer === inner || outer === "any" || (outer === "number" && inner === "integer");
 }
 
-/** Whether one of some types covers another. */
 export function allows(types: readonly SchemaType[], type: SchemaType): boolean {
   return types.some((each) => covers(each, type));
 }
 
-/** The types that two lists both allow. */
 export function commonTypes(a: readonly SchemaType[], b: readonly SchemaType[]): SchemaType[] {
   return [...new Set([...a.filter((type) => allows(b, type)), ...b.filter((type) => allows(a, type))])];
 }

@@ -1,18 +1,19 @@
-/** Holds values against JSON Schemas. `format` is an annotation, and nothing is fetched. */
-import type { OutputUnit, Schema } from "@cfworker/json-schema";
+/** Validates values against JSON Schemas. `format` is an annotation, and nothing is fetched. */
+import type { Schema } from "@cfworker/json-schema";
 import { messageOf, runError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
-import { pathText } from "../base/json_compare.ts";
-import { instanceFor } from "./numbers.ts";
+import { chooseSubstitutes, toDoubles } from "./numbers.ts";
 import { linearMatchers } from "./pattern.ts";
-import { type PreparedSchema, prepareSchema } from "./prepare.ts";
+import { PreparedSchema } from "./prepare.ts";
+import { type SchemaViolation, toViolations, violationText } from "./violation.ts";
 
-const prepared = new WeakMap<JsonObject, PreparedSchema>();
+const cache = new WeakMap<JsonObject, PreparedSchema>();
 let library: typeof import("@cfworker/json-schema") | undefined;
 
 function prepareOnce(schema: Json): PreparedSchema {
-  if (!isObject(schema)) return prepareSchema(schema);
-  return prepared.get(schema) ?? prepared.set(schema, prepareSchema(schema)).get(schema)!;
+  if (!isObject(schema)) return new PreparedSchema(schema);
+  if (!cache.has(schema)) cache.set(schema, new PreparedSchema(schema));
+  return cache.get(schema)!;
 }
 
 function reasonOf(error: unknown): string {
@@ -20,7 +21,7 @@ function reasonOf(error: unknown): string {
   return error instanceof RangeError ? "it refers to itself without end, or nests too deeply" : messageOf(error);
 }
 
-/** Why a schema cannot be evaluated, or `undefined` where it can. It loads no library. */
+/** Why a schema cannot be evaluated, or `undefined` if it can. This loads no library. */
 export function schemaProblem(schema: Json): string | undefined {
   try {
     prepareOnce(schema);
@@ -29,62 +30,36 @@ export function schemaProblem(schema: Json): string | undefined {
   }
 }
 
-const SUMMARIES =
-  /^(?:\$ref|allOf|if|properties|patternProperties|items|prefixItems|dependentSchemas|(?:additional|unevaluated)(?:Properties|Items))$/;
-
-/** One line for each fault. The library also reports every schema on the way to one. */
-function describe(errors: OutputUnit[]): string[] {
-  const place = (error: OutputUnit): string[] =>
-    error.instanceLocation.split("/").slice(1).map((token) =>
-      decodeURI(token).replaceAll("~1", "/").replaceAll("~0", "~")
-    );
-  const declared = new Set(
-    errors.flatMap((error, index) => error.keyword === "properties" ? [errors[index + 1]] : []).map((error) =>
-      error.instanceLocation
-    ),
-  );
-  const lines = errors.flatMap((error, index) => {
-    if (SUMMARIES.test(error.keyword) && index + 1 < errors.length) return [];
-    // A declared property that is wrong is reported as an additional one too.
-    if (
-      error.keyword === "false" && errors[index - 1]?.keyword === "additionalProperties" &&
-      declared.has(error.instanceLocation)
-    ) return [];
-    const text = error.keyword === "false" ? "is not allowed" : error.error
-      .replace(
-        /^Instance type "(\w+)" is invalid\. Expected (.*)\.$/,
-        (_, got, types) => `is ${got}, not ${types.replaceAll('", "', " or ").replaceAll('"', "")}`,
-      )
-      .replace(/^String does not match format [^]*/, "String does not match pattern.")
-      .replace(/^Instance does not have required property/, "lacks the required property")
-      .replace(/^Instance /, "").replace(/^[A-Z]/, (letter) => letter.toLowerCase()).replace(/\.$/, "");
-    return [`${pathText(place(error))}: ${text}`];
-  });
-  return [...new Set(lines)];
-}
-
-/** The library has no option for another engine, but it takes formats of ours: each risky pattern becomes one. */
-async function defuse({ risky }: PreparedSchema, formats: Record<string, (text: string) => boolean>): Promise<void> {
-  const matchers = await linearMatchers(risky.map(({ pattern }) => pattern as string));
-  for (const schema of risky.splice(0)) {
+/** The validator has no option for another regular expression engine, so each slow pattern becomes a custom format. */
+async function replaceSlowPatterns(schemas: JsonObject[], formats: Record<string, (text: string) => boolean>) {
+  const matchers = await linearMatchers(schemas.map(({ pattern }) => pattern as string));
+  for (const schema of schemas.splice(0)) {
     const matcher = matchers.get(schema.pattern as string);
     if (!matcher) continue;
-    formats[schema.format = `pattern ${schema.pattern}`] = matcher.test;
+    schema.format = `pattern ${schema.pattern}`;
+    formats[schema.format] = matcher.test;
     delete schema.pattern;
   }
 }
 
-/** Each way in which a value breaks a schema, as `path: fault`. Throws a failure where the schema cannot be evaluated. */
-export async function schemaViolations(schema: Json, value: Json): Promise<string[]> {
-  const { validate, format } = library ??= await import("@cfworker/json-schema");
+/** Each way in which a value breaks a schema. Throws an `OcarinaError` if the schema cannot be evaluated. */
+export async function findViolations(schema: Json, value: Json): Promise<SchemaViolation[]> {
+  library ??= await import("@cfworker/json-schema");
   try {
-    const { instance, exact } = instanceFor(schema, value);
-    const ready = exact ? prepareSchema(schema, exact) : prepareOnce(schema);
-    if (ready.risky.length > 0) await defuse(ready, format);
-    const { schema: root, draft, lookup } = ready;
-    const lines = describe(validate(instance, root as Schema, draft, lookup as Record<string, Schema>, false).errors);
-    return exact ? lines.map(exact.respell) : lines;
+    const substitutes = chooseSubstitutes(schema, value);
+    const prepared = substitutes.size > 0 ? new PreparedSchema(schema, substitutes) : prepareOnce(schema);
+    if (prepared.slowPatterns.length > 0) await replaceSlowPatterns(prepared.slowPatterns, library.format);
+    const instance = toDoubles(value, substitutes);
+    const targets = prepared.targets as Record<string, Schema>;
+    const stopAtFirstError = false;
+    const { errors } = library.validate(instance, prepared.schema as Schema, prepared.draft, targets, stopAtFirstError);
+    return errors.length === 0 ? [] : toViolations(errors, prepared, value);
   } catch (error) {
     throw runError(`the schema cannot be evaluated: ${reasonOf(error)}`);
   }
+}
+
+/** @deprecated Use `findViolations` and `violationText`. */
+export async function schemaViolations(schema: Json, value: Json): Promise<string[]> {
+  return (await findViolations(schema, value)).map(violationText);
 }

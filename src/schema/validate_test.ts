@@ -2,9 +2,11 @@ import assert from "node:assert/strict";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import * as fc from "fast-check";
 import { parseJson } from "../base/json.ts";
-import { schemaProblem, schemaViolations } from "./validate.ts";
+import { findViolations, schemaProblem } from "./validate.ts";
+import { violationText } from "./violation.ts";
 
-const violations = (schema: string, value: string) => schemaViolations(parseJson(schema), parseJson(value));
+const violations = async (schema: string, value: string) =>
+  (await findViolations(parseJson(schema), parseJson(value))).map(violationText);
 const conforms = async (schema: string, value: string) => (await violations(schema, value)).length === 0;
 
 Deno.test("each fault is one line with its path", async () => {
@@ -17,6 +19,33 @@ Deno.test("each fault is one line with its path", async () => {
     "rows.1.a/é: 4 is greater than 3",
     "more: is not allowed",
   ]);
+});
+
+Deno.test("a violation has its path, its keyword and the values on both sides", async () => {
+  const schema = {
+    required: ["a", "rows", "b"],
+    properties: { rows: { items: { $ref: "#/$defs/row" } }, $ref: { pattern: "^(a+)+$" } },
+    $defs: { row: { maximum: 3 } },
+  };
+  const value = { rows: [1, 4], $ref: "b" };
+  const found = await findViolations(schema, value);
+  assert.deepEqual(found.map(({ path, keyword, expected, actual }) => [path, keyword, expected, actual]), [
+    [[], "required", "a", value],
+    [[], "required", "b", value],
+    [["rows", 1], "maximum", 3, 4],
+    [["$ref"], "pattern", "^(a+)+$", "b"],
+  ]);
+});
+
+Deno.test("a message names the limit that was broken", async () => {
+  const draft4 = '"$schema": "http://json-schema.org/draft-04/schema#"';
+  const cases = [
+    ['{"maxProperties": 0}', '{"a": 1}', "(whole value): has more than 0 properties"],
+    ['{"exclusiveMinimum": 1}', "1", "(whole value): 1 is less than or equal to 1"],
+    [`{${draft4}, "maximum": 1, "exclusiveMaximum": true}`, "1", "(whole value): 1 is greater than or equal to 1"],
+    ['{"propertyNames": {"type": "integer"}}', '{"a": 1}', "a: is string, not integer"],
+  ];
+  for (const [schema, value, text] of cases) assert.equal((await violations(schema, value)).at(-1), text);
 });
 
 Deno.test("format is an annotation, and a property may be called format", async () => {

@@ -70,8 +70,8 @@ Deno.test("any schema can be viewed, sampled, checked against, locked, compared 
     fc.asyncProperty(fresh, fresh, map(junk), async (one, other, args) => {
       coerce("1", viewOf(one).property("a").item(0));
       for (const value of [sampleArguments(one), args]) {
-        const { misfits } = await checkArguments(one, { kind: "literal", value });
-        for (const { message } of misfits) assert.doesNotMatch(message, /Cannot |undefined|is not a function|URI/);
+        const problems = await checkArguments(one, value, []);
+        for (const { message } of problems) assert.doesNotMatch(message, /Cannot |undefined|is not a function|URI/);
       }
       const [was, now] = [[one, other], [other, one]].map(([inputSchema, outputSchema]) =>
         catalogOf({

@@ -1,19 +1,26 @@
-/** Holds a call's arguments against a tool's input schema, where some of their values may be unknown. */
-import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
+/** Validates a call's arguments against an input schema, although some of their values may be unknown. */
+import { messageOf } from "../../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { pathText, sameJson } from "../../base/json_compare.ts";
 import { closest, didYouMean } from "../../base/suggest.ts";
-import { coerce } from "../../schema/coerce.ts";
 import { allows, schemaTypeOf } from "../../schema/types.ts";
-import { schemaProblem, schemaViolations } from "../../schema/validate.ts";
+import { findViolations, schemaProblem } from "../../schema/validate.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
+import { type SchemaViolation, violationText } from "../../schema/violation.ts";
 import { listed } from "./change.ts";
-import type { Known } from "./known_value.ts";
 
 type Path = readonly (string | number)[];
 
-/** Something wrong with the arguments. A `stranger` is one that the schema neither names nor forbids. */
-export interface Misfit {
-  kind: "wrong" | "stranger" | "unchecked";
+/** A value in the arguments that only a run can know. The arguments have "" in its place. */
+export interface UnknownValue {
+  path: Path;
+  /** It is one whole template, so it may have any type. Otherwise it is a string. */
+  anyType: boolean;
+}
+
+export interface ArgumentProblem {
+  /** An `unknown_argument` is one that the schema neither names nor forbids. */
+  kind: "invalid" | "unknown_argument" | "unusable_schema";
   /** The top-level argument that it is about. */
   argument?: string;
   message: string;
@@ -21,156 +28,145 @@ export interface Misfit {
   actual?: Json;
 }
 
-/** The arguments as they would be sent. Each place that only a run can fill holds a text, and is in `unknown`. */
-class Sent {
-  /** By path: whether it is one whole template, which may become any type. */
-  readonly unknown = new Map<string, boolean>();
+/** A problem that the validator has yet to confirm. If it does not, the problem gets the kind `otherwise`, or is dropped. */
+type Suspicion = ArgumentProblem & { otherwise?: "unknown_argument" };
 
-  of(known: Known, view: SchemaView, path: Path = []): Json {
-    if (known.kind === "literal") return known.value;
-    if (known.kind === "list") {
-      return known.items.map((item, index) => this.of(item, view.item(index), [...path, index]));
-    }
-    if (known.kind === "map") {
-      return Object.fromEntries(
-        known.entries.map(([name, item]) => [name, this.of(item, view.property(name), [...path, name])]),
-      );
-    }
-    if (known.text !== undefined) return known.whole ? coerce(known.text, view) : known.text;
-    this.unknown.set(pathText(path), known.whole);
-    return "";
-  }
+const argumentOf = (path: Path): string | undefined => path.length > 0 ? String(path[0]) : undefined;
+const isWithin = (path: Path, outer: Path): boolean => outer.every((key, index) => key === path[index]);
+const samePath = (a: Path, b: Path): boolean => a.length === b.length && isWithin(a, b);
 
-  /** The mistakes that people make most, in our own words. */
-  *misfits(value: Json, view: SchemaView, path: Path): Generator<Misfit> {
-    const [name, argument] = [`the argument "${pathText(path)}"`, String(path[0])];
-    const [whole, type, { types }] = [this.unknown.get(pathText(path)), schemaTypeOf(value), view];
-    if (whole) return;
-    if (path.length > 0 && types && !allows(types, type)) {
-      const hint = types.includes("string") && typeof value !== "object" ? "quote it to make it text" : undefined;
-      const message = `${name} must be ${types.join(" or ")}, not ${type}`;
-      yield { kind: "wrong", argument, message, hint, actual: whole === undefined ? value : undefined };
-    } else if (Array.isArray(value)) {
-      for (const [index, item] of value.entries()) yield* this.misfits(item, view.item(index), [...path, index]);
-    } else if (isObject(value)) yield* this.#properties(value, view, path);
-    else if (whole === undefined && view.enum?.every((each) => !sameJson(each, value))) {
-      const near = typeof value === "string"
-        ? closest(value, view.enum.filter((each) => typeof each === "string"))
-        : undefined;
-      const message = `${name} must be one of ${listed(view.enum)}`;
-      yield { kind: "wrong", argument, message, actual: value, hint: near && `did you mean "${near}"?` };
-    }
-  }
-
-  *#properties(value: JsonObject, view: SchemaView, path: Path): Generator<Misfit> {
-    const at = (name: string): string => pathText([...path, name]);
-    const open = view.keyword("additionalProperties");
-    const isFree = open === true || isObject(open) ||
-      (path.length > 0 && view.propertyNames.length === 0 && open !== false);
-    const strangers = Object.keys(value).filter((name) =>
-      !isFree && !view.propertyNames.includes(name) && !view.required.includes(name) &&
-      view.property(name) === viewOf(undefined)
-    );
-    for (const name of view.required.filter((each) => !Object.hasOwn(value, each))) {
-      const [near, argument] = [closest(name, strangers), path.length > 0 ? String(path[0]) : undefined];
-      const hint = near ? `did you mean "${name}" for "${near}"?` : view.property(name).description;
-      yield { kind: "wrong", argument, message: `the required argument "${at(name)}" is missing`, hint };
-    }
-    for (const name of Object.keys(value)) {
-      if (!strangers.includes(name)) yield* this.misfits(value[name]!, view.property(name), [...path, name]);
-      else {
-        const [argument, hint] = [String(path[0] ?? name), didYouMean(name, view.propertyNames, "arguments")];
-        const message = `the schema ${open === false ? "does not allow" : "does not name"} the argument "${at(name)}"`;
-        yield { kind: open === false ? "wrong" : "stranger", argument, message, hint };
-      }
-    }
-  }
-
-  /** The validator's lines that hold whatever the unknown values turn out to be. */
-  certain(lines: readonly string[]): string[] {
-    const top = pathText([]);
-    const within = (line: string, path: string): boolean =>
-      path === top || line.startsWith(`${path}: `) || line.startsWith(`${path}.`);
-    const holders = [...this.unknown.keys()].flatMap((
-      path,
-    ) => [top, ...[...path.matchAll(/\./g)].map(({ index }) => path.slice(0, index))]);
-    // A choice, or a rule on a whole list or object, may turn on a value inside it.
-    const undecided = holders.filter((path) =>
-      lines.some((line) =>
-        line.startsWith(`${path}: `) &&
-        /subschema|match|duplicate|contain/.test(
-          line.slice(path.length).replace(/"[^"]*"/g, (word) => word === '"not"' ? word : ""),
-        )
-      )
-    );
-    return lines.filter((line) => ![...this.unknown.keys(), ...undecided].some((path) => within(line, path)));
+/** Finds the most common mistakes, for which we can give a better message and hint than the validator. */
+function* checkValue(
+  value: Json,
+  view: SchemaView,
+  path: Path,
+  unknown: readonly UnknownValue[],
+): Generator<Suspicion> {
+  const unknownHere = value === "" ? unknown.find((each) => samePath(each.path, path)) : undefined;
+  if (unknownHere?.anyType) return;
+  const subject = `the argument "${pathText(path)}"`;
+  const problem = { kind: "invalid", argument: argumentOf(path), actual: unknownHere ? undefined : value } as const;
+  const type = schemaTypeOf(value);
+  if (path.length > 0 && view.types?.length && !allows(view.types, type)) {
+    const hint = view.types.includes("string") && typeof value !== "object" ? "quote it to make it text" : undefined;
+    yield { ...problem, message: `${subject} must be ${view.types.join(" or ")}, not ${type}`, hint };
+  } else if (Array.isArray(value)) {
+    for (const [index, item] of value.entries()) yield* checkValue(item, view.item(index), [...path, index], unknown);
+  } else if (isObject(value)) {
+    yield* checkObject(value, view, path, unknown);
+  } else if (!unknownHere && view.enum?.length && !view.enum.some((each) => sameJson(each, value))) {
+    const strings = view.enum.filter((each) => typeof each === "string");
+    const near = typeof value === "string" ? closest(value, strings) : undefined;
+    const hint = near && `did you mean "${near}"?`;
+    yield { ...problem, message: `${subject} must be one of ${listed(view.enum)}`, hint };
   }
 }
 
-/** For an optional value that is wrong inside, the validator also says that it is not null, and so fits no choice. */
-function withoutNullNoise(lines: readonly string[]): string[] {
-  const noise = new Set(lines.flatMap((line) => {
-    const [, path] = /^(.*): is \w+, not null$/s.exec(line) ?? [];
-    const choice = `${path}: does not match any subschemas`;
-    return lines.includes(choice) ? [line, choice] : [];
-  }));
-  return noise.size < lines.length ? lines.filter((line) => !noise.has(line)) : [...lines];
+function* checkObject(
+  value: JsonObject,
+  view: SchemaView,
+  path: Path,
+  unknown: readonly UnknownValue[],
+): Generator<Suspicion> {
+  const additional = view.keyword("additionalProperties");
+  const isClosed = additional === false;
+  const isFreeForm = path.length > 0 && view.propertyNames.length === 0 && !isClosed;
+  const takesAnyName = additional === true || isObject(additional) || isFreeForm;
+  const isNamed = (name: string): boolean =>
+    view.propertyNames.includes(name) || view.required.includes(name) || view.property(name) !== viewOf(undefined);
+  const unnamed = takesAnyName ? [] : Object.keys(value).filter((name) => !isNamed(name));
+  for (const name of view.required.filter((each) => !Object.hasOwn(value, each))) {
+    const near = closest(name, unnamed);
+    const hint = near ? `did you mean "${name}" for "${near}"?` : view.property(name).description;
+    const message = `the required argument "${pathText([...path, name])}" is missing`;
+    yield { kind: "invalid", argument: argumentOf(path), message, hint };
+  }
+  for (const name of Object.keys(value)) {
+    const inner = [...path, name];
+    if (!unnamed.includes(name)) {
+      yield* checkValue(value[name]!, view.property(name), inner, unknown);
+      continue;
+    }
+    yield {
+      kind: isClosed ? "invalid" : "unknown_argument",
+      otherwise: "unknown_argument",
+      argument: argumentOf(inner),
+      message: `the schema does not ${isClosed ? "allow" : "name"} the argument "${pathText(inner)}"`,
+      hint: didYouMean(name, view.propertyNames, "arguments"),
+    };
+  }
 }
 
-/** A schema in which every `if` has one outcome. */
-function decided(schema: Json, outcome: boolean): Json {
-  if (Array.isArray(schema)) return schema.map((each) => decided(each, outcome));
+/** The keywords that judge a list or an object as a whole, so that any value inside it may change the outcome. */
+const WHOLE_VALUE_KEYWORDS = new Set(
+  ["anyOf", "oneOf", "not", "const", "enum", "uniqueItems", "contains", "minContains", "maxContains", "propertyNames"],
+);
+
+function withEveryIf(schema: Json, outcome: boolean): Json {
+  if (Array.isArray(schema)) return schema.map((each) => withEveryIf(each, outcome));
   if (!isObject(schema)) return schema;
   return Object.fromEntries(
-    Object.entries(schema).map(([name, each]) => [name, name === "if" ? outcome : decided(each!, outcome)]),
+    Object.entries(schema).map(([name, each]) => [name, name === "if" ? outcome : withEveryIf(each!, outcome)]),
   );
 }
 
-/** An `if` may turn on an unknown value, so these are the validator's lines that hold whichever way it goes. */
-async function unconditional(lines: string[], schema: Json, value: Json): Promise<string[]> {
-  if (lines.length === 0 || !sortedJson(schema).includes('"if":')) return lines;
+/** The violations that remain whatever the unknown values turn out to be. */
+async function keepCertain(violations: SchemaViolation[], schema: Json, value: Json, unknown: readonly UnknownValue[]) {
+  const undecided = violations.filter(({ keyword, path }) =>
+    WHOLE_VALUE_KEYWORDS.has(keyword) && unknown.some((each) => isWithin(each.path, path))
+  );
+  const uncertain = [...unknown, ...undecided];
+  let certain = violations.filter(({ path }) => !uncertain.some((each) => isWithin(path, each.path)));
+  if (unknown.length === 0 || certain.length === 0 || !JSON.stringify(schema).includes('"if":')) return certain;
+  // An `if` may depend on an unknown value, so a violation must occur with both of its outcomes.
   for (const outcome of [true, false]) {
-    const found = await schemaViolations(decided(schema, outcome), value).catch((): string[] => []);
-    lines = lines.filter((line) => found.includes(line));
+    const found = await findViolations(withEveryIf(schema, outcome), value).catch(() => []);
+    const texts = new Set(found.map(violationText));
+    certain = certain.filter((each) => texts.has(violationText(each)));
   }
-  return lines;
+  return certain;
 }
 
-/** What is wrong with some arguments, and how many of their values only a run can know. */
+/** For an optional value that is wrong inside, the validator also says that it is not null and matches no `anyOf`. */
+function withoutNullBranches(violations: SchemaViolation[]): SchemaViolation[] {
+  const notNull = violations.filter(({ keyword, expected }) => keyword === "type" && String(expected) === "null");
+  const noise = notNull.flatMap((branch) => {
+    const choice = violations.find(({ keyword, path }) => keyword === "anyOf" && samePath(path, branch.path));
+    return choice ? [branch, choice] : [];
+  });
+  const rest = violations.filter((each) => !noise.includes(each));
+  return rest.length > 0 ? rest : violations;
+}
+
 export async function checkArguments(
   schema: Json | undefined,
-  args: Known | undefined,
-): Promise<{ misfits: Misfit[]; unknown: number }> {
-  const [view, sent] = [viewOf(schema), new Sent()];
-  const value = args ? sent.of(args, view) : {};
-  const unknown = sent.unknown.size;
-  const own = [...sent.misfits(value, view, [])];
-  let problem = schemaProblem(schema ?? {});
-  const lines = problem
-    ? []
-    : await schemaViolations(schema ?? {}, value).catch((error) => (problem = error.message, []));
-  if (problem) {
-    return { misfits: [...own, { kind: "unchecked", message: `its input schema is not usable: ${problem}` }], unknown };
+  value: Json,
+  unknown: readonly UnknownValue[],
+): Promise<ArgumentProblem[]> {
+  schema ??= {};
+  const suspicions = [...checkValue(value, viewOf(schema), [], unknown)];
+  let violations: SchemaViolation[];
+  try {
+    violations = await findViolations(schema, value);
+  } catch (error) {
+    const message = `its input schema is not usable: ${schemaProblem(schema) ?? messageOf(error)}`;
+    return [...suspicions, { kind: "unusable_schema", message }];
   }
-  const argumentOf = (line: string): string | undefined =>
-    Object.keys(value!).find((name) => [": ", "."].some((end) => line.startsWith(pathText([name]) + end)));
-  // The validator has the last word: a view of a union may ask for more than the union does.
-  const faulted = new Set(lines.map(argumentOf));
-  const upheld = own.flatMap((each): Misfit[] => {
-    if (each.kind === "stranger" || faulted.has(each.argument) || faulted.has(undefined)) return [each];
-    return each.message.includes("not allow") ? [{ ...each, kind: "stranger" }] : [];
+  // The validator has the last word, because the view of a union may ask for more than the union does.
+  const violated = new Set(violations.map(({ path }) => argumentOf(path)));
+  const problems = suspicions.flatMap(({ otherwise, ...problem }) => {
+    if (violated.has(problem.argument) || violated.has(undefined)) return problem;
+    return otherwise ? { ...problem, kind: otherwise } : [];
   });
-  const told = upheld.filter(({ kind }) => kind === "wrong").map(({ argument }) => argument);
-  const firm = unknown > 0 ? await unconditional(lines, schema ?? {}, value) : lines;
-  const rest = withoutNullNoise(sent.certain(lines).filter((line) => firm.includes(line))).flatMap((line): Misfit[] => {
-    const argument = argumentOf(line);
-    const isEcho = argument === undefined
-      ? told.length > 0 && /required|subschema/.test(line)
-      : told.includes(argument);
-    const message = argument === undefined
-      ? `the arguments as a whole${line.slice(pathText([]).length)}`
-      : `the argument ${line}`;
-    return isEcho ? [] : [{ kind: "wrong", argument, message }];
-  });
-  return { misfits: [...upheld, ...rest], unknown };
+  const reported = new Set(problems.filter(({ kind }) => kind === "invalid").map(({ argument }) => argument));
+  for (const violation of withoutNullBranches(await keepCertain(violations, schema, value, unknown))) {
+    const argument = argumentOf(violation.path);
+    if (argument !== undefined) {
+      const message = `the argument ${violationText(violation)}`;
+      if (!reported.has(argument)) problems.push({ kind: "invalid", argument, message });
+    } else if (reported.size === 0 || !["required", "anyOf", "oneOf"].includes(violation.keyword)) {
+      problems.push({ kind: "invalid", message: `the arguments as a whole: ${violation.message}` });
+    }
+  }
+  return problems;
 }

@@ -8,10 +8,10 @@ import { type Catalog, LISTS } from "../../mcp/client/catalog.ts";
 import { promptSchema } from "../../schema/prompt.ts";
 import { viewOf } from "../../schema/view.ts";
 import type { ListKind } from "../../mcp/protocol/types.ts";
-import { checkArguments } from "./argument_checks.ts";
+import { checkArguments, type UnknownValue } from "./argument_checks.ts";
 import type { PlannedCall } from "./calls.ts";
 import type { Findings } from "./findings.ts";
-import type { Known } from "./known_value.ts";
+import { type Known, toJson } from "./known_value.ts";
 import { templateOf } from "./uri_template.ts";
 
 /** An item of a server's list. */
@@ -147,17 +147,19 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
     return findings.error(createFailure(EXIT.failed, `the prompt "${name}" has no argument "${argument}"`, details));
   }
   if (call.expectsError || (target.kind !== "tool" && target.kind !== "prompt")) return;
-  const { misfits, unknown } = await checkArguments(schemaOf(target.kind, catalog[kind].get(name)!), call.args);
-  if (!call.dormant) checking.unknown += unknown;
-  for (const { kind, argument, message, hint, actual } of misfits) {
+  const schema = schemaOf(target.kind, catalog[kind].get(name)!);
+  const unknown: UnknownValue[] = [];
+  const args = call.args ? toJson(call.args, viewOf(schema), unknown) : {};
+  if (!call.dormant) checking.unknown += unknown.length;
+  for (const { kind, argument, message, hint, actual } of await checkArguments(schema, args, unknown)) {
     const at = argument === undefined ? undefined : target.argSpans.get(argument);
     const found = createFailure(EXIT.failed, `${target.kind} "${name}": ${message}`, {
       span: at ?? step.span,
       hint,
       actual: actual === undefined ? undefined : sortedJson(actual),
     });
-    if (kind === "wrong") findings.error(found);
-    else if (kind === "stranger") findings.slip(found);
+    if (kind === "invalid") findings.error(found);
+    else if (kind === "unknown_argument") findings.slip(found);
     else findings.warn(found);
   }
 }

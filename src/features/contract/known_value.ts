@@ -5,6 +5,9 @@ import { isUnset, type Scope } from "../../engine/scope.ts";
 import { expand, isWholeTemplate, type Template } from "../../language/expr/template.ts";
 import { expandValue, type ValueTemplate } from "../../language/expr/template_value.ts";
 import type { Step } from "../../language/plan.ts";
+import { coerce } from "../../schema/coerce.ts";
+import type { SchemaView } from "../../schema/view.ts";
+import type { UnknownValue } from "./argument_checks.ts";
 
 /** A value whose templates were filled in. A `text` without `text` is one that only a run can know. */
 export type Known =
@@ -12,6 +15,20 @@ export type Known =
   | { kind: "text"; text?: string; whole: boolean }
   | { kind: "list"; items: Known[] }
   | { kind: "map"; entries: [string, Known][] };
+
+/** The arguments as they would be sent. Each value that only a run can know becomes "", and is added to `unknown`. */
+export function toJson(known: Known, view: SchemaView, unknown: UnknownValue[], path: UnknownValue["path"] = []): Json {
+  if (known.kind === "literal") return known.value;
+  if (known.kind === "list") return known.items.map((item, i) => toJson(item, view.item(i), unknown, [...path, i]));
+  if (known.kind === "map") {
+    return Object.fromEntries(
+      known.entries.map(([name, item]) => [name, toJson(item, view.property(name), unknown, [...path, name])]),
+    );
+  }
+  if (known.text !== undefined) return known.whole ? coerce(known.text, view) : known.text;
+  unknown.push({ path, anyType: known.whole });
+  return "";
+}
 
 /** Fills templates in, and tells `fault` of those that no run could fill in. */
 export class Filler {
