@@ -76,12 +76,12 @@ Deno.test("json(), timestamps and dotted names", () =>
     '{"a": [1, 2u], 3: null}': '{"3":null,"a":[1,2]}',
   }));
 
-Deno.test("a variable's text never meets another type silently", () => {
+Deno.test("comparing a text variable with another type fails", () => {
   assertFailures({
-    "n != 3": /^1 n is text.*a number; write int\(n\)/,
+    "n != 3": /^1 cannot compare the string n with a number; write int\(n\)/,
     "!(3 == n)": /int\(n\)/,
     "n != output.n": /int\(n\)/,
-    "n + 1": /int\(n\)/,
+    "n + 1": /cannot combine the string n with a number; write int\(n\)/,
     "price > 1.0": /double\(price\)/,
     "!(n in [1, 2, 3])": /int\(n\)/,
     "flag != true": /bool\(flag\)/,
@@ -99,41 +99,45 @@ Deno.test("a variable's text never meets another type silently", () => {
   assert.match(failureOf(() => compile("output != 0").evaluate(() => "0")), /int\(output\)/);
 });
 
-Deno.test("a negation never holds because of a type", () => {
+Deno.test("a negation is never true because of a type", () => {
   const cases: [output: Json, source: string, expected: RegExp | boolean][] = [
-    ["Error: no", "!has(output.error)", /^1 has\(\) looks for "error" in a map, but output is text.*json\(output\)/],
-    ["Error: no", "!('error' in output)", /look for text in text.*contains/],
-    ["[{'a': 1}]", "output != []", /meets a list; write json\(output\)/],
-    ["", "output != null", /meets null/],
-    ["null", "output != null", /meets null/],
+    [
+      "Error: no",
+      "!has(output.error)",
+      /^1 has\(\) looks for "error" in a map, but output is a string.*json\(output\)/,
+    ],
+    ["Error: no", "!('error' in output)", /look for a string in a string.*contains/],
+    ["[{'a': 1}]", "output != []", /with a list; write json\(output\)/],
+    ["", "output != null", /with null/],
+    ["null", "output != null", /with null/],
     ["some text", "output != null", true],
-    [[], 'output != "[]"', /output is a list, and here it meets text/],
+    [[], 'output != "[]"', /compare output, which is a list, with a string/],
     ["[x]", 'output != "[]"', true],
     [[], 'output != ""', true],
     [[{ error: 1 }], "!has(output.error)", /is a list.*output\.exists/],
-    [[{ error: 1 }], "!('error' in output)", /each item of the list is a map/],
+    [[{ error: 1 }], "!('error' in output)", /each item is a map/],
     [[{ a: 1 }, "b"], "!('error' in output) && !({'a': 2} in output) && !(null in [[]]) && !(1 in [])", true],
-    [{ result: "Error: no" }, "!has(output.result.error)", /output\.result is text/],
-    [{ a: 1 }, "output.all(x, !has(x.error))", /x is text/],
+    [{ result: "Error: no" }, "!has(output.result.error)", /output\.result is a string/],
+    [{ a: 1 }, "output.all(x, !has(x.error))", /x is a string/],
     [[1], "!has(output[0].error)", /this is a number/],
     [[1, { a: 1 }], "output.filter(x, type(x) == map && has(x.a)).size() == 1", true],
     [["a", { name: "b" }], "output.filter(x, has(x.name)).size() == 1", true],
     [[{ name: "b" }, "a"], "output.all(x, has(x.name))", false],
     [[1, "tea", "1"], "output.filter(x, x == 1).size() == 1", true],
     [[[1, "10"], [10, "x"]], 'output.filter(row, "10" in row).size() == 1', true],
-    [[{ id: 1 }, { id: 3 }], '!output.exists(x, x.id == "3")', /the text "3" meets a number/],
-    [{ a: "text" }, "has(output.a) && !has(output.a.b)", /output\.a is text/],
+    [[{ id: 1 }, { id: 3 }], '!output.exists(x, x.id == "3")', /the string "3" with the number 3/],
+    [{ a: "text" }, "has(output.a) && !has(output.a.b)", /output\.a is a string/],
     [{ user: null }, "has(output.user.id)", false],
-    [{ code: "500" }, "output.code != 500", /the text "500" meets a number/],
-    [{ code: 500 }, '!(output.code in ["500"])', /the text "500" meets a number/],
-    [{ ok: false }, 'output.ok != "false"', /meets a boolean/],
-    [{ 7: "x" }, "!(7 in output)", /the text "7" meets a number/],
+    [{ code: "500" }, "output.code != 500", /the string "500" with the number 500/],
+    [{ code: 500 }, '!(output.code in ["500"])', /the string "500" with the number 500/],
+    [{ ok: false }, 'output.ok != "false"', /with the boolean false/],
+    [{ 7: "x" }, "!(7 in output)", /the string "7" with the number 7/],
     [
       { code: "200" },
       'output.code != 500 && output.code != true && (output.code == 200 || output.code == "200")',
       true,
     ],
-    ["9", 'output > "10"', /as text "10" is less than "9"; write int\(output\)/],
+    ["9", 'output > "10"', /as strings "10" is less than "9"; write int\(output\)/],
     ["10", 'output < "9"', /"10" is less than "9"/],
     ["12", 'output > "10" && output < "a" && output >= "12"', true],
     ["[]", "size(output) > 0", /two brackets; write size\(json\(output\)\)/],
@@ -156,20 +160,20 @@ Deno.test("what cannot be evaluated fails with its cause", () =>
     'type != "a"': /the variable type is not defined/,
     "output.nope": /there is no key "nope"/,
     "output.rows[2]": /there is no item 2/,
-    "int(empty)": /no whole number/,
-    'double("abc") != 1.0': /no number/,
+    "int(empty)": /not a whole number/,
+    'double("abc") != 1.0': /not a number/,
     'uint("")': /not digits/,
     "output.n / 0": /division by zero/,
-    "1.0 / 0.0": /no JSON number/,
+    "1.0 / 0.0": /JSON has no number/,
     "json(empty)": /not JSON/,
     "output.text > 1": /> does not work on \(string, int\)/,
-    '"a".substring(2)': /outside a text/,
+    '"a".substring(2)': /outside a string/,
     '"%d".format([1.5])': /format/,
     "timestamp(n)": /takes text like 2025/,
     "timestamp(1700000000000)": /takes seconds/,
   }));
 
-Deno.test("what could never run is a mistake when it is compiled", () => {
+Deno.test("what could never run is a usage error when it is compiled", () => {
   const cases = {
     "false && len(n)": /no function len\(\); did you mean size/,
     'n.startswith("a")': /did you mean startsWith/,
@@ -198,8 +202,83 @@ Deno.test("names are the free variables, and each is looked up once, when it is 
     "d",
   ]);
   const asked: string[] = [];
-  compile('a == a || b == ""').evaluate((name) => (asked.push(name), ""));
+  compile('a == a || b == ""').evaluate((name) => {
+    asked.push(name);
+    return "";
+  });
   assert.deepEqual(asked, ["a"]);
+});
+
+Deno.test("without text variables, only the guards for typed data apply", () => {
+  const typed: Record<string, Json> = { n: 3, text: "3", name: "Ana", ids: [7] };
+  const evaluate = (source: string) => compile(source, { textVariables: false }).evaluate((name) => typed[name]);
+  assert.equal(evaluate("n == 3 && size(ids) == 1 && name != null && name != 3 && ids != []"), true);
+  assert.match(failureOf(() => evaluate("text != 3")), /the string "3" with the number 3/);
+  assert.match(failureOf(() => evaluate("!has(name.id)")), /name is a string/);
+  assert.match(failureOf(() => compile("name != null").evaluate(() => "Ana")), /with null/);
+  assert.equal(evaluate("name != null"), true);
+});
+
+Deno.test("size() warns once where it counts the characters of a list or a map", () => {
+  const cases: [value: Json, source: string, warning?: RegExp][] = [
+    ["[7]", "size(ids) >= 2", /ids is a string that contains a list.*size\(json\(ids\)\)/],
+    ["[{'id': 1}]", "output.size() >= 5", /size\(json\(output\)\)/],
+    [" (1, 2)", "size(output) > 0", /a list/],
+    [{ rows: '{"a": 1}' }, "size(output.rows) == 8", /output\.rows is a string that contains a map/],
+    [["[1]", "[2]"], "output.all(x, size(x) == 3)", /x is a string/],
+    [["[1]"], "size(output[0]) == 3", /its argument is a string/],
+    [["[1]", { a: 1 }], "output.filter(x, size(x) > 0 && has(x.a)).size() == 1", /x is a string/],
+    ["[7]", "size(json(ids)) == 1"],
+    ["[7]", "size(bytes(ids)) == 3"],
+    ["[INFO] started", "size(output) > 5"],
+    ["(5)", "size(output) == 3"],
+    [[7], "size(output) == 1"],
+  ];
+  for (const [value, source, expected] of cases) {
+    const warnings: string[] = [];
+    assert.equal(compile(source).evaluate(() => value, (message) => warnings.push(message)), true, source);
+    assert.equal(warnings.length, expected ? 1 : 0, source);
+    if (expected) assert.match(warnings[0], expected, source);
+  }
+});
+
+Deno.test("a type's name is a variable, except where it is compared with type()", () => {
+  const evaluate = (source: string, values: Record<string, Json>) => compile(source).evaluate((name) => values[name]);
+  for (const name of "list map int string type bool bytes double uint null_type".split(" ")) {
+    const source = `type(x) == string && x != ${name}`;
+    assert.equal(evaluate(source, { x: "a", [name]: "a" }), false, source);
+    assert.equal(evaluate(source, { x: "a", [name]: "b" }), true, source);
+    assert.deepEqual([compile(source).names, compile(source).optionalNames], [["x"], [name]]);
+  }
+  const asTypes = "type(x) == list && map != type(x) && type(x) in [map, list] && list in [type(x)]";
+  assert.equal(evaluate(asTypes, { x: [], list: "a", map: "b" }), true);
+  assert.deepEqual(compile(asTypes).optionalNames, []);
+  const withoutVariables = [
+    "[int, list].exists(t, type(x) == t)",
+    "x.map(item, type(item)) == [double]",
+    "type(timestamp(0)) == google.protobuf.Timestamp",
+    "type(null) == null_type && type(int) == type && type({}) == map && type(b'') == bytes && type(1u) == uint",
+    "[int].all(list, type(1) == list)",
+  ];
+  for (const source of withoutVariables) assert.equal(evaluate(source, { x: [1] }), true, source);
+});
+
+Deno.test("mayRead is true where the field is read, or where that cannot be ruled out", () => {
+  const cases = {
+    "size(reply.notifications) == 0": true,
+    'reply["notifications"] == []': true,
+    "has(reply.notifications)": true,
+    'reply["notifi" + "cations"] == []': true,
+    "[reply].all(r, r.notifications == [])": true,
+    "output[reply] == 1": true,
+    "reply.result.notifications == []": false,
+    'reply["result"].text == "notifications"': false,
+    "output.notifications == [] && has(reply.error)": false,
+    "output.all(reply, reply.notifications == [])": false,
+  };
+  for (const [source, expected] of Object.entries(cases)) {
+    assert.equal(compile(source).mayRead("reply", "notifications"), expected, source);
+  }
 });
 
 Deno.test("a text stops growing at 256 MiB", () => {
@@ -214,7 +293,7 @@ Deno.test("macros take long lists, and leave nothing behind for the next evaluat
   assert.deepEqual([cel.evaluate(() => list), cel.evaluate(() => [2])], [15_000, 1]);
 });
 
-Deno.test("any expression is a mistake, a failure or a value", async () => {
+Deno.test("any expression gives a usage error, a failure or a value", async () => {
   const leaf = fc.constantFrom(
     ..."n user output output.rows output.nil output.id a.b x 0 1 -1 2.5 1u true null [] {} '3' '[]' b'a'".split(" "),
   );

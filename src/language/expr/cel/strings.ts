@@ -6,22 +6,22 @@ import { type CelFunc, celFunc, celList, celMethod, CelScalar, isCelError, listT
 import { strings } from "@bufbuild/cel/ext";
 
 const { DYN, INT, STRING } = CelScalar;
-const PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
+const SURROGATE_PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
 
 function size(text: string): bigint {
   let count = text.length;
-  for (const _pair of text.matchAll(PAIRS)) count--;
+  for (const _pair of text.matchAll(SURROGATE_PAIRS)) count--;
   return BigInt(count);
 }
 
 /** The UTF-16 offset of a character. */
 function offsetOf(text: string, index: bigint): number {
   let offset = Number(index);
-  for (const pair of text.matchAll(PAIRS)) {
+  for (const pair of text.matchAll(SURROGATE_PAIRS)) {
     if (pair.index >= offset) break;
     offset++;
   }
-  if (offset < 0 || offset > text.length) throw new Error(`${index} is outside a text of ${size(text)} characters`);
+  if (offset < 0 || offset > text.length) throw new Error(`${index} is outside a string of ${size(text)} characters`);
   return offset;
 }
 
@@ -49,55 +49,48 @@ const libraryFormat = strings.find(({ name }) => name === "format")!;
 /** Numbers from JSON are doubles, so `%d` takes a whole one. */
 const format = celMethod("format", STRING, [listType(DYN)], DYN, function (values) {
   const clauses = this.replaceAll("%%", "").match(/%[.\d]*./g) ?? [];
-  const given = Array.from(
-    values,
-    (value, at) => clauses[at] === "%d" && Number.isInteger(value) ? BigInt(value as number) : value,
+  const args = [...values].map((value, index) =>
+    clauses[index] === "%d" && Number.isInteger(value) ? BigInt(value as number) : value
   );
-  const text = libraryFormat.call(0, this, [celList(given)])!;
+  const text = libraryFormat.call(0, this, [celList(args)])!;
   if (isCelError(text)) throw text;
   return text;
 });
 
-type Parameter = typeof INT | typeof STRING;
+function charAt(text: string, index: bigint): string {
+  const codePoint = text.codePointAt(offsetOf(text, index));
+  return codePoint === undefined ? "" : String.fromCodePoint(codePoint);
+}
 
-/** A method on strings, of whose parameters the first `least` are required. */
-function method(
-  name: string,
-  parameters: Parameter[],
-  least: number,
-  run: (text: string, ...args: never[]) => string | bigint | string[],
-): CelFunc[] {
-  return Array.from(
-    { length: parameters.length - least + 1 },
-    (_, more) =>
-      celMethod(name, STRING, parameters.slice(0, least + more), DYN, function (...args) {
-        return run(this, ...args as never[]);
-      }),
+function indexOf(text: string, part: string, from = 0n): bigint {
+  return indexAt(text, text.indexOf(part, offsetOf(text, from)));
+}
+
+function lastIndexOf(text: string, part: string, from?: bigint): bigint {
+  return indexAt(text, text.lastIndexOf(part, from === undefined ? Infinity : offsetOf(text, from)));
+}
+
+type Implementation = (text: string, ...args: never[]) => string | bigint | string[];
+
+/** A method on strings, with one overload for each list of parameter types. */
+function method(name: string, run: Implementation, ...overloads: (typeof INT | typeof STRING)[][]): CelFunc[] {
+  return overloads.map((parameters) =>
+    celMethod(name, STRING, parameters, DYN, function (...args) {
+      return run(this, ...args as never[]);
+    })
   );
 }
 
-/** The functions on strings. */
 export const STRING_FUNCTIONS: CelFunc[] = [
   ...strings,
   format,
   celFunc("size", [STRING], INT, size),
-  ...method("size", [], 0, size),
-  ...method("reverse", [], 0, (text) => [...text].reverse().join("")),
-  ...method("split", [STRING, INT], 1, split),
-  ...method("replace", [STRING, STRING, INT], 2, replace),
-  ...method("substring", [INT, INT], 1, substring),
-  ...method("charAt", [INT], 1, (text, index: bigint) => [...substring(text, index).slice(0, 2)][0] ?? ""),
-  ...method(
-    "indexOf",
-    [STRING, INT],
-    1,
-    (text, part: string, from?: bigint) => indexAt(text, text.indexOf(part, offsetOf(text, from ?? 0n))),
-  ),
-  ...method(
-    "lastIndexOf",
-    [STRING, INT],
-    1,
-    (text, part: string, from?: bigint) =>
-      indexAt(text, text.lastIndexOf(part, from === undefined ? Infinity : offsetOf(text, from))),
-  ),
+  ...method("size", size, []),
+  ...method("reverse", (text) => [...text].reverse().join(""), []),
+  ...method("split", split, [STRING], [STRING, INT]),
+  ...method("replace", replace, [STRING, STRING], [STRING, STRING, INT]),
+  ...method("substring", substring, [INT], [INT, INT]),
+  ...method("charAt", charAt, [INT]),
+  ...method("indexOf", indexOf, [STRING], [STRING, INT]),
+  ...method("lastIndexOf", lastIndexOf, [STRING], [STRING, INT]),
 ];

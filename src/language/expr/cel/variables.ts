@@ -1,0 +1,67 @@
+/** Finds the variables of an expression, and tells them from CEL's types, which have names such as `list`. */
+import { type CelEnv, CelScalar, type CelType, listType, mapType } from "@bufbuild/cel";
+import { isNamespaced } from "./calls.ts";
+import { asCall, dottedNameOf, type Expr, identifierOf, literalOf, type TreeNode } from "./tree.ts";
+import type { Cel } from "./types.ts";
+
+const { BOOL, BYTES, DOUBLE, DYN, INT, NULL, STRING, TYPE, UINT } = CelScalar;
+const TYPES = [BOOL, BYTES, DOUBLE, INT, NULL, STRING, TYPE, UINT, listType(DYN), mapType(DYN, DYN)];
+
+/** The types, under names such as `@list` that no variable can have. */
+export const TYPE_CONSTANTS: Record<string, CelType> = Object.fromEntries(TYPES.map((type) => [`@${type.name}`, type]));
+
+const isTypeName = (name: string): boolean => `@${name}` in TYPE_CONSTANTS;
+const isTypeCall = (expr: Expr): boolean => asCall(expr)?.function === "type";
+const itemsOrSelf = (expr: Expr): Expr[] => expr.exprKind.case === "listExpr" ? expr.exprKind.value.elements : [expr];
+
+/** The name of a node that is an identifier, unless that is a macro's variable or a type. */
+export function variableNameOf(expr: Expr, locals: readonly string[]): string | undefined {
+  const name = identifierOf(expr);
+  return name === undefined || locals.includes(name) || name in TYPE_CONSTANTS ? undefined : name;
+}
+
+/** Renames `list` to `@list` where it is compared with `type(…)`, so that it is the type whatever variables exist. */
+export function resolveTypeNames({ expr, locals }: TreeNode): void {
+  const call = asCall(expr);
+  if (!call || !["_==_", "_!=_", "@in"].includes(call.function)) return;
+  for (const [operand, other] of [call.args, call.args.toReversed()]) {
+    if (!itemsOrSelf(other).some(isTypeCall)) continue;
+    for (const { exprKind: kind } of itemsOrSelf(operand)) {
+      if (kind.case !== "identExpr" || locals.includes(kind.value.name)) continue;
+      if (isTypeName(kind.value.name)) kind.value.name = `@${kind.value.name}`;
+    }
+  }
+}
+
+/** The `b` of `a.b` or `a["b"]`, given the node `a`. */
+function selectedField({ expr, parent }: TreeNode): string | undefined {
+  if (parent?.exprKind.case === "selectExpr") return parent.exprKind.value.field;
+  const call = asCall(parent);
+  const index = call?.function === "_[_]" && call.args[0] === expr ? literalOf(call.args[1]) : undefined;
+  return typeof index === "string" ? index : undefined;
+}
+
+export function findVariables(nodes: TreeNode[], env: CelEnv): Omit<Cel, "source" | "evaluate"> {
+  const reads: { name: string; field?: string }[] = [];
+  const dotted = new Set<string>();
+  for (const node of nodes) {
+    const path = dottedNameOf(node.expr);
+    if (path?.includes(".") && !node.locals.includes(path.split(".")[0])) dotted.add(path);
+    const name = variableNameOf(node.expr, node.locals);
+    const call = asCall(node.parent);
+    if (name === undefined || (call?.target === node.expr && isNamespaced(call, env))) continue;
+    reads.push({ name, field: selectedField(node) });
+  }
+  // Without a call of type(), `list` must be a variable: as a type it would be unequal to everything, silently.
+  // The names of the time types start with `google`, as in `google.protobuf.Timestamp`.
+  const callsType = nodes.some(({ expr }) => isTypeCall(expr));
+  const mayBeType = (name: string): boolean => callsType && (isTypeName(name) || name === "google");
+  const allNames = [...new Set(reads.map(({ name }) => name))];
+  const names = allNames.filter((name) => !mayBeType(name));
+  return {
+    names,
+    optionalNames: allNames.filter(mayBeType),
+    dotted: [...dotted].filter((path) => names.includes(path.split(".")[0])),
+    mayRead: (name, field) => reads.some((read) => read.name === name && (read.field ?? field) === field),
+  };
+}
