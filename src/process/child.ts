@@ -19,15 +19,20 @@ export interface Program {
 
 export type { Exit };
 
-/** How long a program has to end after its input does, and then after SIGTERM. */
-const INPUT_GRACE_MS = 500, SIGNAL_GRACE_MS = 1000;
+export interface ChildExit extends Exit {
+  /** Whether we had sent it a signal. Closing its stdin does not count: a healthy program then exits with 0. */
+  causedByUs: boolean;
+}
 
-/** How long output may trail an exit. Longer, and a grandchild holds the pipe. */
+/** How long a program has to end after its stdin is closed, and then after SIGTERM. */
+const INPUT_GRACE_MS = 500;
+const SIGNAL_GRACE_MS = 1000;
+
+/** How long output may lag behind an exit. A pipe that stays open longer belongs to a grandchild. */
 const DRAIN_MS = 250;
 
-const OUTPUT_LIMIT = 256 * MIB;
+const MAX_OUTPUT_BYTES = 256 * MIB;
 
-/** How to start a program. */
 export interface ChildOptions {
   host: Host;
   /** Gives it a pipe for stdin, in place of the null device. */
@@ -38,14 +43,15 @@ export interface ChildOptions {
   onStderr?(bytes: Uint8Array): void;
 }
 
-/** A running program. */
 export interface Child extends Pick<Spawned, "pid" | "write" | "endInput" | "stdoutEnded"> {
   /** Resolves when it has ended and its output has been read. */
-  readonly exited: Promise<Exit>;
+  readonly exited: Promise<ChildExit>;
   /** Its last lines of stderr, masked. */
   stderrTail(): string;
   /** Closes its stdin, then signals its whole group: SIGTERM, then SIGKILL. Takes 2 seconds at most; never throws. */
   stop(): Promise<void>;
+  /** Its exit, for use after `stop`. A process that is stuck in the kernel has none. */
+  finalExit(): Promise<ChildExit | undefined>;
 }
 
 /** How a program ended, to follow its name: `exited with status 1`. */
@@ -53,28 +59,24 @@ export function exitText({ code, signal }: Exit): string {
   return signal ? `was killed by ${signal}` : `exited with status ${code}`;
 }
 
-function notStarted({ command, args, cwd, env }: Program, error: unknown): Error {
-  const say = (why: string, hint?: string): Error =>
+function notStartedError({ command, args, cwd, env }: Program, error: unknown): Error {
+  const because = (why: string, hint?: string): Error =>
     unreachableError(`cannot start ${command}: ${why}`, { hint, code: "not_started" });
-  if (cwd && !existsSync(cwd)) return say(`its working folder ${cwd} does not exist`);
+  if (cwd && !existsSync(cwd)) return because(`its working folder ${cwd} does not exist`);
   if ([command, ...args, ...Object.values(env ?? {})].some((text) => text.includes("\0"))) {
-    return say("an argument or variable has a NUL character");
+    return because("an argument or variable has a NUL character");
   }
-  if ((error as { code?: string }).code !== "ENOENT") return say(describeFileError(error));
-  if (/\s/.test(command)) return say("no such command", "name the program alone, and give its arguments apart");
-  if (!/[\\/]/.test(command)) return say("no such command", "install it, or put its folder on PATH");
-  return say(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
+  if ((error as { code?: string }).code !== "ENOENT") return because(describeFileError(error));
+  if (/\s/.test(command)) return because("no such command", "name the program alone, and give its arguments apart");
+  if (!/[\\/]/.test(command)) return because("no such command", "install it, or put its folder on PATH");
+  return because(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
 }
 
-async function stopGroup(spawned: Spawned, hasInput: boolean): Promise<void> {
-  const { pid, endInput, exited, stdoutEnded, stderrEnded } = spawned;
-  endInput();
-  if (hasInput) await within(exited, INPUT_GRACE_MS);
-  if (!groupLives(pid)) return;
+async function terminateGroup({ pid, exited, stdoutEnded, stderrEnded }: Spawned): Promise<void> {
   signalGroup(pid, "SIGTERM");
   const latest = performance.now() + SIGNAL_GRACE_MS;
   await within(Promise.all([exited, stdoutEnded, stderrEnded]), SIGNAL_GRACE_MS);
-  // What is left once the pipes have closed is mostly dead already: in a container nobody may collect it.
+  // What is left once the pipes have closed is mostly zombies, which in a container nobody may collect.
   const deadline = Math.min(latest, performance.now() + DRAIN_MS);
   while (groupLives(pid) && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
   if (groupLives(pid)) signalGroup(pid, "SIGKILL");
@@ -98,23 +100,36 @@ export async function startChild(program: Program, options: ChildOptions): Promi
     stdin,
     onStdout: options.onStdout ?? onStderr,
     onStderr,
-  }).catch((error) => Promise.reject(notStarted(program, error)));
+  }).catch((error) => Promise.reject(notStartedError(program, error)));
   watchGroup(spawned.pid, stdin);
+  let signalled = false;
   let stopping: Promise<void> | undefined;
+  const exited = spawned.exited.then(async (exit) => {
+    const causedByUs = signalled;
+    releaseGroup(spawned.pid);
+    await within(Promise.all([spawned.stdoutEnded, spawned.stderrEnded]), DRAIN_MS);
+    return { ...exit, causedByUs };
+  });
+  async function stop(): Promise<void> {
+    spawned.endInput();
+    if (stdin) await within(spawned.exited, INPUT_GRACE_MS);
+    if (!groupLives(spawned.pid)) return;
+    signalled = true;
+    await terminateGroup(spawned);
+  }
   return {
     ...spawned,
-    exited: spawned.exited.then(async (exit) => {
-      releaseGroup(spawned.pid);
-      await within(Promise.all([spawned.stdoutEnded, spawned.stderrEnded]), DRAIN_MS);
-      return exit;
-    }),
+    exited,
     stderrTail: () => tail.text(host.redactor),
-    stop: () => stopping ??= stopGroup(spawned, stdin),
+    stop(): Promise<void> {
+      stopping ??= stop();
+      return stopping;
+    },
+    finalExit: async () => await within(exited, 2 * DRAIN_MS) ? exited : undefined,
   };
 }
 
-/** A program that ran to its end. */
-export interface Finished {
+interface FinishedProgram {
   exit: Exit;
   stdout: string;
   /** Its last lines, masked. */
@@ -128,19 +143,23 @@ export interface Finished {
 export async function runToEnd(
   program: Program,
   options: Pick<ChildOptions, "host" | "onStderr"> & { signal?: AbortSignal; timeoutMs?: number },
-): Promise<Finished> {
+): Promise<FinishedProgram> {
   const { signal, timeoutMs = 60_000 } = options;
   signal?.throwIfAborted();
   const chunks: Uint8Array[] = [];
   let size = 0;
   const child: Child = await startChild(program, {
     ...options,
-    onStdout: (bytes) => (size += bytes.length) > OUTPUT_LIMIT ? child.stop() : chunks.push(bytes),
+    onStdout(bytes): void {
+      size += bytes.length;
+      if (size > MAX_OUTPUT_BYTES) child.stop();
+      else chunks.push(bytes);
+    },
   });
   try {
     const ended = await unlessAborted(within(child.exited, timeoutMs), signal);
-    if (size > OUTPUT_LIMIT) {
-      throw runError(`${program.command} wrote more than the limit of ${OUTPUT_LIMIT / MIB} MiB`);
+    if (size > MAX_OUTPUT_BYTES) {
+      throw runError(`${program.command} wrote more than the limit of ${MAX_OUTPUT_BYTES / MIB} MiB`);
     }
     if (ended) {
       return { exit: await child.exited, stdout: Buffer.concat(chunks).toString(), stderrTail: child.stderrTail() };

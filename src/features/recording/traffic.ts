@@ -1,6 +1,6 @@
 /** Follows the messages between a client and a server, and tells each exchange as it ends. */
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { serverMessage } from "../../mcp/client/call.ts";
+import { serverMessage } from "../../mcp/protocol/messages.ts";
 import { metaOf, ownRevision } from "../../mcp/server/eras.ts";
 import { askedOf, CALLS, type Exchange, keyOf, type Question } from "./exchange.ts";
 

@@ -1,57 +1,57 @@
-/** One call to a server, which may take several requests: what came with it, and how its questions are answered. */
+/** One call to a server: what arrives with it, and how the server's questions are answered. */
 import { type OcarinaError, runError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
-import { isObject, type JsonObject, textOf } from "../../base/json.ts";
-import { MESSAGE_LIMIT } from "../transport/lines.ts";
+import { isObject, type JsonObject } from "../../base/json.ts";
+import { serverMessage } from "../protocol/messages.ts";
 import { brokenReply } from "../protocol/reply.ts";
 import type { Reply, RequestOptions, ServerMessage } from "../protocol/types.ts";
+import { MESSAGE_LIMIT } from "../transport/lines.ts";
 
-const MOST_ROUNDS = 100, MOST_MESSAGES = 1_000_000;
+export const DEFAULT_TIMEOUT_MS = 60_000;
+const MAX_ROUNDS = 100;
+const MAX_MESSAGES = 1_000_000;
+const SCRIPTED_QUESTIONS = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
-/** A call in progress. */
-export interface Call {
+/**
+ * A call lasts from `Session.request` to its final reply. It may take several requests, such as the rounds of
+ * `input_required`. They share one deadline, and what arrives with any of them is collected in one reply.
+ */
+export interface ActiveCall {
   readonly reply: Reply;
   readonly options: RequestOptions;
   readonly timeoutMs: number;
   /** On the clock of `performance.now()`. */
   readonly deadline: number;
-  /** The size of the notifications, questions and stderr that its reply holds. */
-  kept: number;
+  /** The size of the notifications, questions and stderr in its reply. */
+  collectedSize: number;
+  /** Set when something that arrived could not be collected. The call must then fail, also if it has its reply. */
+  overflow: OcarinaError | undefined;
 }
 
-/** Begins a call, and starts its time. */
-export function beginCall(options: RequestOptions): Call {
-  const { timeoutMs = 60_000 } = options;
+export function beginCall(options: RequestOptions): ActiveCall {
+  const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
   const reply = { result: undefined, error: undefined, notifications: [], requests: [], stderr: "" };
-  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs, kept: 0 };
+  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs, collectedSize: 0, overflow: undefined };
 }
 
-/** Adds to what a call has kept beside its reply, and says what the server did once that is too much. */
-export function excessOf(call: Call, size: number): string | undefined {
-  const { notifications, requests } = call.reply;
-  if ((call.kept += size) > MESSAGE_LIMIT) {
+/** Where a call has collected too much, what the server did, to follow its name. */
+export function exceededLimit({ reply, collectedSize }: ActiveCall): string | undefined {
+  if (collectedSize > MESSAGE_LIMIT) {
     return `sent more than the limit of ${MESSAGE_LIMIT / MIB} MiB beside its reply to one call`;
   }
-  if (notifications.length + requests.length <= MOST_MESSAGES) return undefined;
-  return `sent more than the limit of ${MOST_MESSAGES} notifications and questions during one call`;
+  if (reply.notifications.length + reply.requests.length <= MAX_MESSAGES) return undefined;
+  return `sent more than the limit of ${MAX_MESSAGES} notifications and questions during one call`;
 }
 
-/** A message from the server without its envelope. */
-export function serverMessage(message: JsonObject): ServerMessage {
-  return { method: textOf(message.method ?? null), params: isObject(message.params) ? message.params : {} };
-}
-
-/** The answer to a question, or `undefined` where there is none to give. */
-export function answerTo(question: ServerMessage, call?: Call): JsonObject | undefined {
+/** Adds a question to the call's reply, and gives its answer, or `undefined` where there is none. */
+export function answerQuestion(question: ServerMessage, call?: ActiveCall): JsonObject | undefined {
   call?.reply.requests.push(question);
   if (question.method === "ping") return {};
-  const scriptable = ["elicitation/create", "sampling/createMessage", "roots/list"].includes(question.method);
-  const answer = scriptable ? call?.options.answer?.(question) : undefined;
+  const answer = SCRIPTED_QUESTIONS.includes(question.method) ? call?.options.answer?.(question) : undefined;
   return answer ?? (question.method === "roots/list" ? { roots: [] } : undefined);
 }
 
-/** The failure of a call whose question had no answer. */
-export function unanswered(server: string, { method, params }: ServerMessage): OcarinaError {
+export function unansweredError(server: string, { method, params }: ServerMessage): OcarinaError {
   const kind = /^(elicitation|sampling)\//.exec(method)?.[1];
   return runError(`${server} asked ${method}, and there is no answer for it`, {
     code: "unanswered_question",
@@ -60,19 +60,20 @@ export function unanswered(server: string, { method, params }: ServerMessage): O
   });
 }
 
-/** The params that answer a result which is not complete, in the `round`th round of a call. */
-export function inputFor(server: string, result: JsonObject, call: Call, round: number): JsonObject {
+/** The params to add to a call's next request, after a result that is not complete. Rounds count from 1. */
+export function nextRoundParams(server: string, result: JsonObject, call: ActiveCall, round: number): JsonObject {
   const { resultType, inputRequests, requestState } = result;
   const broken = (what: string): Error => brokenReply(`${server} ${what}`, result);
   if (resultType !== "input_required") throw broken(`gave an unknown resultType, ${JSON.stringify(resultType)}`);
-  if (round > MOST_ROUNDS) throw broken(`still asks for input after the limit of ${MOST_ROUNDS} rounds`);
+  if (round > MAX_ROUNDS) throw broken(`still asks for input after the limit of ${MAX_ROUNDS} rounds`);
   if (!isObject(inputRequests) && typeof requestState !== "string") throw broken("requires input, but asks for none");
   const answers = Object.entries(isObject(inputRequests) ? inputRequests : {}).map(([key, request]) => {
-    if (!isObject(request)) throw broken("asks for input with something that is no request");
-    const question = serverMessage(request), answer = answerTo(question, call);
-    if (!answer) throw unanswered(server, question);
+    if (!isObject(request)) throw broken("asks for input with something that is not a request");
+    const question = serverMessage(request);
+    const answer = answerQuestion(question, call);
+    if (!answer) throw unansweredError(server, question);
     return [key, answer];
   });
-  const inputResponses = answers.length ? Object.fromEntries(answers) : undefined;
+  const inputResponses = answers.length > 0 ? Object.fromEntries(answers) : undefined;
   return { inputResponses, requestState: requestState ?? undefined };
 }

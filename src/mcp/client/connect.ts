@@ -1,41 +1,49 @@
-/** From a server's block to a live session. */
+/** From a server's spec to a live session. */
 import { EXIT, OcarinaError } from "../../base/errors.ts";
+import type { ConnectOptions, ServerSpec, Session } from "../protocol/types.ts";
+import { openTransport } from "../transport/open.ts";
+import type { TransportOpener } from "../transport/transport.ts";
 import { beginCall } from "./call.ts";
 import { negotiate } from "./handshake.ts";
-import { Rpc } from "./rpc.ts";
+import { RpcClient } from "./rpc.ts";
 import { LiveSession } from "./session.ts";
-import type { ConnectOptions, ServerSpec, Session } from "../protocol/types.ts";
 
-/** The time to connect where that may take a login in the browser, which has five minutes. */
-const WITH_LOGIN_MS = 6 * 60_000;
+/** The time to connect where that may include a login in the browser, which has five minutes. */
+const TIMEOUT_WITH_LOGIN_MS = 6 * 60_000;
 
-/** Whatever keeps us from a server's first answer means that it could not be reached. */
+/** Any failure before the end of the handshake means that the server could not be reached. */
 function asUnreachable(error: unknown): unknown {
   if (!(error instanceof OcarinaError) || error.failures[0].exit !== EXIT.failed) return error;
-  const [failure] = error.failures;
-  return new OcarinaError([{
-    ...failure,
-    exit: EXIT.unreachable,
-    message: failure.code === "server_exited" ? `${failure.message} while starting` : failure.message,
-    hint: failure.code === "timeout" ? "if it is only slow to start, raise startup_timeout" : failure.hint,
-  }]);
+  const failure = { ...error.failures[0], exit: EXIT.unreachable };
+  if (failure.code === "server_exited") failure.message += " while starting";
+  if (failure.code === "timeout") failure.hint = "if it is only slow to start, raise startup_timeout";
+  return new OcarinaError([failure]);
 }
 
-/** Starts or reaches a server and agrees on a revision. Where that fails (exit 3), no process is left. */
-export async function connect(spec: ServerSpec, options: ConnectOptions): Promise<Session> {
+/**
+ * Starts or reaches a server and agrees on a revision. Where that fails (exit 3), no process is left.
+ * By default the transport is the one that the spec names.
+ */
+export async function connect(
+  spec: ServerSpec,
+  options: ConnectOptions,
+  open: TransportOpener = openTransport,
+): Promise<Session> {
   const { signal = options.host.signal, capabilities = {} } = options;
   signal.throwIfAborted();
   const mayLogIn = spec.transport !== "stdio" && spec.auth?.interactive;
-  const call = beginCall({ timeoutMs: spec.startupTimeoutMs || (mayLogIn ? WITH_LOGIN_MS : undefined), signal });
-  let rpc: Rpc | undefined;
-  async function connection(): Promise<Rpc> {
-    // A process keeps to the era that it was first spoken to in, so each attempt gets its own.
+  const timeoutMs = spec.startupTimeoutMs || (mayLogIn ? TIMEOUT_WITH_LOGIN_MS : undefined);
+  const call = beginCall({ timeoutMs, signal });
+  let rpc: RpcClient | undefined;
+  async function getClient(): Promise<RpcClient> {
     if (rpc && spec.transport !== "stdio") return rpc;
+    // A process keeps to the kind of handshake that it saw first, so each attempt gets a new one.
     await rpc?.close();
-    return rpc = await Rpc.open(spec, options);
+    rpc = await RpcClient.open(spec, options, open);
+    return rpc;
   }
   try {
-    const discovery = await negotiate({ spec, capabilities, call, connection });
+    const discovery = await negotiate({ spec, capabilities, call, getClient });
     return new LiveSession(spec, discovery, rpc!, options);
   } catch (error) {
     await rpc?.close();

@@ -1,48 +1,46 @@
 /** Agrees on a revision: `initialize` by default, and `server/discover` where that is refused or 2026-07-28 is pinned. */
-import { failuresOf, noteOf, OcarinaError, unreachableError } from "../../base/errors.ts";
+import { type Note, noteOf, OcarinaError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
-import type { Call } from "./call.ts";
-import { CODE, META, STATELESS } from "../protocol/messages.ts";
-import type { Rpc } from "./rpc.ts";
-import {
-  type Capabilities,
-  type Discovery,
-  type Revision,
-  REVISIONS,
-  type RpcError,
-  type ServerSpec,
-} from "../protocol/types.ts";
 import { within } from "../../base/waiting.ts";
+import { CODE, META, metaOf, STATELESS } from "../protocol/messages.ts";
+import type { Capabilities, Discovery, Revision, RpcError, ServerSpec } from "../protocol/types.ts";
+import { REVISIONS } from "../protocol/types.ts";
+import { type ActiveCall, beginCall } from "./call.ts";
+import type { RpcClient } from "./rpc.ts";
 
 const CLIENT_INFO = { name: "ocarina", version: VERSION };
 
 /** How long a server that has answered a later request still gets for `server/discover`. */
 const DISCOVER_GRACE_MS = 2000;
 
-/** Why a revision was not agreed on, and which ones the server named in its place. */
-interface Refusal {
-  why: string;
-  offered: string[];
-}
+/** The HTTP statuses by which servers refuse a handshake that they do not know. */
+const UNKNOWN_HANDSHAKE_STATUSES = [400, 404, 405, 422];
 
-/** What a handshake needs. */
-export interface Handshake {
+export interface HandshakeOptions {
   spec: ServerSpec;
   capabilities: Capabilities;
-  call: Call;
-  /** The connection for each attempt. */
-  connection(): Promise<Rpc> | Rpc;
+  call: ActiveCall;
+  /** Gives the client for each attempt. */
+  getClient(): Promise<RpcClient> | RpcClient;
   /** The revision to try first, unless one is pinned. */
-  first?: Revision;
+  firstRevision?: Revision;
 }
 
-function declared({ elicitation, sampling }: Capabilities, revision: Revision): JsonObject {
-  return {
-    roots: revision === STATELESS ? {} : { listChanged: true },
-    ...elicitation && { elicitation: revision >= "2025-11-25" ? { form: {}, url: {} } : {} },
-    ...sampling && { sampling: {} },
-  };
+interface FailedAttempt {
+  reason: string;
+  /** The revisions that the server named instead. */
+  offered?: string[];
+  notes?: Note[];
+}
+
+type AttemptOutcome = Discovery | FailedAttempt;
+
+function clientCapabilities({ elicitation, sampling }: Capabilities, revision: Revision): JsonObject {
+  const declared: JsonObject = { roots: revision === STATELESS ? {} : { listChanged: true } };
+  if (elicitation) declared.elicitation = revision >= "2025-11-25" ? { form: {}, url: {} } : {};
+  if (sampling) declared.sampling = {};
+  return declared;
 }
 
 /** The `_meta` entries that every request carries from 2026-07-28. */
@@ -50,117 +48,121 @@ export function statelessMeta(capabilities: Capabilities): JsonObject {
   return {
     [META + "protocolVersion"]: STATELESS,
     [META + "clientInfo"]: CLIENT_INFO,
-    [META + "clientCapabilities"]: declared(capabilities, STATELESS),
+    [META + "clientCapabilities"]: clientCapabilities(capabilities, STATELESS),
   };
 }
 
-const strings = (value: Json | undefined): string[] => Array.isArray(value) ? value.map(textOf) : [];
+const stringsOf = (value: Json | undefined): string[] => Array.isArray(value) ? value.map(textOf) : [];
 
 /** The revisions that an error says the server has. */
 export function offeredBy({ data }: RpcError): string[] {
-  return isObject(data) ? strings(data.supported) : [];
+  return isObject(data) ? stringsOf(data.supported) : [];
 }
 
-/** The revision that we like best of those offered: sessions go first, since rondos lean on their state. */
+/** The newest of the offered revisions that has sessions, since rondos rely on their state; else the stateless one. */
 export function bestOf(offered: readonly string[]): Revision | undefined {
   const known = REVISIONS.filter((revision) => offered.includes(revision));
   return known.findLast((revision) => revision !== STATELESS) ?? known[0];
 }
 
-function refusal(method: string, error: RpcError): Refusal {
-  return { why: `refused ${method}: ${error.message} (${error.code})`, offered: offeredBy(error) };
+function refusedAttempt({ server }: RpcClient, method: string, error: RpcError): FailedAttempt {
+  return { reason: `${server} refused ${method}: ${error.message} (${error.code})`, offered: offeredBy(error) };
 }
 
-function discovery(protocolVersion: Revision, result: JsonObject, serverInfo: Json | undefined): Discovery {
-  return {
+function discoveryOf(protocolVersion: Revision, result: JsonObject, serverInfo: Json | undefined): Discovery {
+  const discovery: Discovery = {
     protocolVersion,
     serverInfo: isObject(serverInfo) ? serverInfo : {},
     capabilities: isObject(result.capabilities) ? result.capabilities : {},
-    ...typeof result.instructions === "string" && { instructions: result.instructions },
   };
+  if (typeof result.instructions === "string") discovery.instructions = result.instructions;
+  return discovery;
 }
 
-async function initialize(rpc: Rpc, protocolVersion: Revision, shake: Handshake): Promise<Discovery | Refusal> {
-  const capabilities = declared(shake.capabilities, protocolVersion);
-  const params = { protocolVersion, capabilities, clientInfo: CLIENT_INFO };
-  const { result, error } = await rpc.request("initialize", params, shake.call);
-  if (!result) return refusal("initialize", error!);
-  const agreed = REVISIONS.find((revision) => revision === result.protocolVersion);
-  if (!agreed || agreed === STATELESS || agreed !== (shake.spec.protocol ?? agreed)) {
+async function initialize(rpc: RpcClient, revision: Revision, options: HandshakeOptions): Promise<AttemptOutcome> {
+  const capabilities = clientCapabilities(options.capabilities, revision);
+  const params = { protocolVersion: revision, capabilities, clientInfo: CLIENT_INFO };
+  const { result, error } = await rpc.request("initialize", params, options.call);
+  if (!result) return refusedAttempt(rpc, "initialize", error!);
+  const pinned = options.spec.protocol;
+  const agreed = REVISIONS.find((known) => known === result.protocolVersion);
+  if (!agreed || agreed === STATELESS || (pinned && agreed !== pinned)) {
     const named = result.protocolVersion === undefined ? "no revision" : `revision ${textOf(result.protocolVersion)}`;
-    return { why: `answered initialize with ${named}`, offered: [] };
+    return { reason: `${rpc.server} answered initialize with ${named}` };
   }
-  rpc.tell({ method: "notifications/initialized" });
-  return discovery(agreed, result, result.serverInfo);
+  rpc.send({ method: "notifications/initialized" });
+  return discoveryOf(agreed, result, result.serverInfo);
 }
 
-/** Tells a server that ignores a request from one that is slow to start: only the first answers a later one. */
-async function ignores(asked: Promise<unknown>, rpc: Rpc, params: JsonObject, call: Call): Promise<boolean> {
-  if (await within(asked, DISCOVER_GRACE_MS)) return false;
-  const ping = rpc.request("ping", params, { ...call, reply: { notifications: [], requests: [], stderr: "" } });
-  await Promise.race([ping, asked]).catch(() => {});
-  return !await within(asked, DISCOVER_GRACE_MS);
+/** A server that ignores a request answers a later one. A server that is only slow to start answers neither. */
+async function isIgnored(reply: Promise<unknown>, sendLaterRequest: () => Promise<unknown>): Promise<boolean> {
+  if (await within(reply, DISCOVER_GRACE_MS)) return false;
+  await Promise.race([sendLaterRequest(), reply]).catch(() => {});
+  return !await within(reply, DISCOVER_GRACE_MS);
 }
 
-async function discover(rpc: Rpc, { spec, capabilities, call }: Handshake): Promise<Discovery | Refusal> {
+async function discover(rpc: RpcClient, { spec, capabilities, call }: HandshakeOptions): Promise<AttemptOutcome> {
   const params = { _meta: statelessMeta(capabilities) };
-  const asked = rpc.request("server/discover", params, call);
-  if (spec.transport === "stdio" && await ignores(asked, rpc, params, call)) {
-    return { why: "ignored server/discover", offered: [] };
+  const firstReply = rpc.request("server/discover", params, call);
+  const ping = () => rpc.request("ping", params, { ...beginCall(call.options), deadline: call.deadline });
+  if (spec.transport === "stdio" && await isIgnored(firstReply, ping)) {
+    return { reason: `${rpc.server} ignored server/discover` };
   }
-  let { result, error } = await asked;
-  // One instance behind a balancer may refuse a revision that the next has.
-  if (error?.code === CODE.wrongRevision && offeredBy(error).includes(STATELESS)) {
-    ({ result, error } = await rpc.request("server/discover", params, call));
+  let reply = await firstReply;
+  // One instance behind a load balancer may refuse a revision that the next one has.
+  if (reply.error?.code === CODE.wrongRevision && offeredBy(reply.error).includes(STATELESS)) {
+    reply = await rpc.request("server/discover", params, call);
   }
-  if (!result) return refusal("server/discover", error!);
-  const offered = strings(result.supportedVersions);
-  if (!offered.includes(STATELESS)) return { why: `answered server/discover without ${STATELESS}`, offered };
-  return discovery(
-    STATELESS,
-    result,
-    (isObject(result._meta) && result._meta[META + "serverInfo"]) || result.serverInfo,
-  );
+  const { result, error } = reply;
+  if (!result) return refusedAttempt(rpc, "server/discover", error!);
+  const offered = stringsOf(result.supportedVersions);
+  if (!offered.includes(STATELESS)) {
+    return { reason: `${rpc.server} answered server/discover without ${STATELESS}`, offered };
+  }
+  return discoveryOf(STATELESS, result, metaOf(result)[META + "serverInfo"] || result.serverInfo);
 }
 
-/** Finds a revision that both sides speak. Where there is none, the failure says what each attempt met. */
-export async function negotiate(shake: Handshake): Promise<Discovery> {
-  const pinned = shake.spec.protocol;
-  const tried: string[] = [], refusals: Refusal[] = [];
-  for (let revision: Revision = pinned ?? shake.first ?? "2025-11-25";;) {
-    const rpc = await shake.connection();
-    const stateless = revision === STATELESS;
-    let notes;
-    try {
-      const outcome = await (stateless ? discover(rpc, shake) : initialize(rpc, revision, shake));
-      if (!("why" in outcome)) return outcome;
-      refusals.push(outcome);
-    } catch (error) {
-      const [{ code, httpStatus = 0, message, notes: shown }] = failuresOf(error);
-      const lacksEra = [400, 404, 405, 422].includes(httpStatus) ||
-        (stateless && (code === "server_exited" || code === "timeout"));
-      if (!(error instanceof OcarinaError) || !lacksEra) throw error;
-      const what = message.replace(`${rpc.server} `, "");
-      refusals.push({
-        why: code === "server_exited" ? `${what} before it answered server/discover` : what,
-        offered: [],
-      });
-      notes = shown;
-    }
-    tried.push(revision);
-    const offered = [...new Set(refusals.flatMap((each) => each.offered))];
-    const next = bestOf((offered.length ? offered : [STATELESS]).filter((each) => !tried.includes(each)));
+/** Throws where a failure says nothing about the revision, so that trying another is of no use. */
+async function attempt(rpc: RpcClient, revision: Revision, options: HandshakeOptions): Promise<AttemptOutcome> {
+  const stateless = revision === STATELESS;
+  try {
+    return await (stateless ? discover(rpc, options) : initialize(rpc, revision, options));
+  } catch (error) {
+    if (!(error instanceof OcarinaError)) throw error;
+    const [{ code, httpStatus = 0, message, notes }] = error.failures;
+    // Older servers crash or hang on a first request other than `initialize`.
+    if (stateless && code === "server_exited") return { reason: `${message} before it answered server/discover`, notes };
+    if (stateless && code === "timeout") return { reason: message, notes };
+    if (UNKNOWN_HANDSHAKE_STATUSES.includes(httpStatus)) return { reason: message, notes };
+    throw error;
+  }
+}
+
+/** Finds a revision that both sides speak. Where there is none, the failure gives the reason of each attempt. */
+export async function negotiate(options: HandshakeOptions): Promise<Discovery> {
+  const pinned = options.spec.protocol;
+  const attempts = new Map<string, FailedAttempt>();
+  let revision = pinned ?? options.firstRevision ?? "2025-11-25";
+  while (true) {
+    const rpc = await options.getClient();
+    const outcome = await attempt(rpc, revision, options);
+    if ("protocolVersion" in outcome) return outcome;
+    attempts.set(revision, outcome);
+    const offered = [...new Set([...attempts.values()].flatMap((each) => each.offered ?? []))];
+    const candidates = offered.length > 0 ? offered : [STATELESS];
+    const next = bestOf(candidates.filter((candidate) => !attempts.has(candidate)));
     if (next && !pinned) {
       revision = next;
       continue;
     }
-    const lead = pinned ? `does not speak ${pinned}, the pinned revision: it ` : "";
-    throw unreachableError(`${rpc.server} ${lead}${refusals[0].why}`, {
+    const [first, ...later] = attempts.values();
+    const prefix = pinned ? `${rpc.server} does not speak ${pinned}, the pinned revision: ` : "";
+    throw unreachableError(prefix + first.reason, {
       code: "no_common_revision",
       notes: [
-        ...refusals.slice(1).map(({ why }) => ({ label: "then it", text: why })),
+        ...later.map(({ reason }) => ({ label: "then", text: reason })),
         ...noteOf("it offers", offered.join(", ")),
-        ...notes ?? rpc.transport.notes(),
+        ...outcome.notes ?? rpc.transport.notes(),
       ],
       hint: pinned && "leave the revision unpinned to use one that the server has",
     });

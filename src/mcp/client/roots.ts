@@ -1,36 +1,40 @@
-/** Up to 2025-11-25 a server may ask for roots once and keep them, so it must be told when a call brings others. */
+/** Up to 2025-11-25 a server may ask for roots once and keep them, so it must be notified when a call has others. */
 import type { JsonObject } from "../../base/json.ts";
 import { within } from "../../base/waiting.ts";
 
-/** How long a server has to ask again, and then to take the answer in: nothing tells us that it has. */
-const ASK_MS = 1000, TAKE_MS = 50;
+/** How long a server has to ask again after the notification. */
+const ASK_AGAIN_MS = 1000;
 
-/** The roots that a server was last given. */
+/** How long it then has to apply the answer. No message says when it has. */
+const APPLY_MS = 50;
+
 export class Roots {
-  #given?: string;
-  #announced?: { roots: JsonObject; asked(): void };
-  #listens = true;
+  /** The JSON of our last answer. */
+  #lastAnswer?: string;
+  #announced?: { roots: JsonObject; onAsked(): void };
+  #serverReacts = true;
 
-  /** Whether the server has ever asked. */
-  get wanted(): boolean {
-    return this.#given !== undefined;
+  get wereRequested(): boolean {
+    return this.#lastAnswer !== undefined;
   }
 
-  /** The answer to `roots/list`: what was just announced, else the asking call's own. */
-  give(ofCall: JsonObject): JsonObject {
-    const roots = this.#announced?.roots ?? ofCall;
-    this.#announced?.asked();
-    this.#given = JSON.stringify(roots);
+  /** The answer to `roots/list`: the roots that were just announced, or else those of the running call. */
+  answer(rootsOfCall: JsonObject): JsonObject {
+    const roots = this.#announced?.roots ?? rootsOfCall;
+    this.#announced?.onAsked();
+    this.#lastAnswer = JSON.stringify(roots);
     return roots;
   }
 
-  /** Where the server has other roots, calls `notify` and waits for it to fetch these. */
+  /** Where the server has other roots, calls `notify` and waits for the server to fetch these. */
   async announce(roots: JsonObject, notify: () => void): Promise<void> {
-    if (JSON.stringify(roots) === this.#given) return;
+    if (JSON.stringify(roots) === this.#lastAnswer) return;
     notify();
-    if (!this.#listens) return;
-    this.#listens = await within(new Promise<void>((asked) => this.#announced = { roots, asked }), ASK_MS);
+    if (!this.#serverReacts) return;
+    const asked = Promise.withResolvers<void>();
+    this.#announced = { roots, onAsked: asked.resolve };
+    this.#serverReacts = await within(asked.promise, ASK_AGAIN_MS);
     this.#announced = undefined;
-    if (this.#listens) await new Promise((resolve) => setTimeout(resolve, TAKE_MS));
+    if (this.#serverReacts) await new Promise((resolve) => setTimeout(resolve, APPLY_MS));
   }
 }

@@ -1,123 +1,264 @@
-/** JSON-RPC over a transport: sends our messages, and takes each of the server's to the call that it belongs to. */
+/** JSON-RPC over one transport: sends our messages, and gives each of the server's to its call. */
 import { formatDuration } from "../../base/duration.ts";
-import { type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
-import type { Json, JsonObject } from "../../base/json.ts";
+import { type Failure, type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
-import { answerTo, type Call, excessOf, serverMessage, unanswered } from "./call.ts";
-import { CODE, idNumber, isTooDeep, kindOf, serverName, TOO_DEEP } from "../protocol/messages.ts";
-import { brokenReply, fillReply, idOfUnreadable } from "../protocol/reply.ts";
-import { type Pending, Requests } from "./requests.ts";
-import { Roots } from "./roots.ts";
 import { Tail } from "../../process/tail.ts";
-import { openTransport, type Transport, type TransportEvents } from "../transport/transport.ts";
+import { Inbox, type Incoming } from "../protocol/inbox.ts";
+import type { ConnectionEnd } from "../protocol/message_log.ts";
+import { CODE, idNumber, isTooDeep, serverMessage, serverName, TOO_DEEP } from "../protocol/messages.ts";
+import type { Match, OpenRequest } from "../protocol/open_requests.ts";
+import { brokenReply, fillReply } from "../protocol/reply.ts";
 import type { ConnectOptions, Reply, ServerSpec } from "../protocol/types.ts";
+import type { Transport, TransportEvents, TransportOpener } from "../transport/transport.ts";
+import { type ActiveCall, answerQuestion, exceededLimit, unansweredError } from "./call.ts";
+import { crashOf } from "./crash.ts";
+import { Roots } from "./roots.ts";
 
-/** One connection's messages. */
-export class Rpc implements TransportEvents {
+const MAX_CANCELLED_IDS = 1000;
+
+interface PendingRequest extends OpenRequest {
+  readonly id: number;
+  readonly method: string;
+  readonly call: ActiveCall;
+  readonly timer: ReturnType<typeof setTimeout>;
+  resolve(reply: Reply): void;
+  reject(error: unknown): void;
+  onAbort(): void;
+}
+
+/**
+ * `connect` opens a client, makes the handshake on it, and hands it to a session. It ends when the server goes or
+ * `close` is called. Its open requests then fail, and so does each later one.
+ */
+export class RpcClient implements TransportEvents {
   transport!: Transport;
   /** Why no more requests can be made. */
-  ended?: OcarinaError;
+  closedBy?: OcarinaError;
+  /** The id that the next request will have. */
+  nextId = 1;
   /** Calls that collect stderr and notifications, also between and just after their requests. */
-  readonly observers = new Map<Call, TextDecoder>();
+  readonly observers = new Map<ActiveCall, TextDecoder>();
   readonly roots = new Roots();
-  onToolsChanged?: () => void;
   readonly server: string;
-  readonly requests = new Requests({
-    timedOut: ({ call, method }) =>
-      runError(`timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`, {
-        code: "timeout",
-        notes: [...this.#skippedNote(), ...this.transport.notes()],
-      }),
-    cancelled: (requestId, reason) => this.tell({ method: "notifications/cancelled", params: { requestId, reason } }),
-  });
+  onToolsChanged?: () => void;
+  /** The server's process failed, and no request failed with it. */
+  crash?: Failure;
+  onCrash?: (crash: Failure) => void;
+  readonly #inbox = new Inbox<PendingRequest>((incoming) => this.#onMessage(incoming));
+  readonly log = this.#inbox.log;
+  readonly #pending = this.#inbox.requests;
+  readonly #cancelledIds = new Set<number>();
   readonly #skipped = new Tail();
-  #firstStray?: string;
+  /** Only the first is named, so that a server with many such replies gets one warning. */
+  #firstUnknownId?: string;
+  #endFailedRequests = false;
 
   private constructor(private readonly spec: ServerSpec, private readonly options: ConnectOptions) {
     this.server = serverName(spec);
   }
 
-  /** Opens a transport. */
-  static async open(spec: ServerSpec, options: ConnectOptions): Promise<Rpc> {
-    const rpc = new Rpc(spec, options);
+  static async open(spec: ServerSpec, options: ConnectOptions, openTransport: TransportOpener): Promise<RpcClient> {
+    const rpc = new RpcClient(spec, options);
     rpc.transport = await openTransport(spec, options, rpc);
     return rpc;
   }
 
   /** Sends one request, and puts its result or error into the call's reply. */
-  request(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
+  request(method: string, params: JsonObject | undefined, call: ActiveCall): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      const { signal } = call.options;
+      const { signal, answer } = call.options;
       if (signal?.aborted) return reject(signal.reason);
-      if (this.ended) return reject(this.ended);
-      const message = { jsonrpc: "2.0", id: this.requests.nextId, method, params };
+      if (this.closedBy) return reject(this.closedBy);
+      const id = this.nextId++;
+      const message = { jsonrpc: "2.0", id, method, params };
       const frame = JSON.stringify(message);
-      this.requests.add(method, call, resolve, reject);
+      const request: PendingRequest = {
+        id,
+        progressToken: isObject(params?._meta) ? params._meta.progressToken : undefined,
+        expectsQuestion: answer !== undefined,
+        method,
+        call,
+        timer: setTimeout(() => this.#timeOut(request), Math.max(1, Math.ceil(call.deadline - performance.now()))),
+        resolve,
+        reject,
+        onAbort: () => this.#cancel(request, signal?.reason, "cancelled"),
+      };
+      signal?.addEventListener("abort", request.onAbort);
+      this.#pending.add(request);
       this.transport.send(frame, message);
     });
   }
 
-  /** Sends a notification, or a reply to the server. */
-  tell(body: JsonObject): void {
+  /** Sends a notification, or a reply to a question. */
+  send(body: JsonObject): void {
     const message = { jsonrpc: "2.0", ...body };
-    if (!this.ended) this.transport.send(JSON.stringify(message), message);
+    if (!this.closedBy) this.transport.send(JSON.stringify(message), message);
   }
 
-  /** Fails what is pending, and closes the transport. */
-  close(): Promise<void> {
-    this.closed(runError(`the connection to ${this.server} is closed`, { code: "closed" }));
-    return this.transport.close();
+  async close(): Promise<void> {
+    this.#failAll(runError(`the connection to ${this.server} is closed`, { code: "closed" }));
+    await this.transport.close();
+    // A transport without a process need not report its end.
+    this.ended({});
   }
 
-  frame(text: string, value: Json | undefined, request?: JsonObject): void {
-    const garbled = value === undefined && this.requests.get(idOfUnreadable(text));
-    if (garbled) {
-      const error = brokenReply(`${this.server} answered ${garbled.method} with invalid JSON`, text);
-      return this.requests.end(garbled).reject(error);
+  frame(text: string, value: Json | undefined, origin?: JsonObject): void {
+    if (!isTooDeep(text, value)) return this.#inbox.frame(text, value, origin);
+    this.log.append({ kind: "invalid", text }, text.length);
+    this.#skip(text, TOO_DEEP);
+    for (const call of this.#callsThatMayOwn(this.#pending.get(origin?.id))) this.#overflow(call, TOO_DEEP);
+  }
+
+  stderr(bytes: Uint8Array): void {
+    this.#inbox.stderr(bytes);
+    for (const [call, decoder] of this.observers) {
+      call.reply.stderr += decoder.decode(bytes, { stream: true });
+      this.#countCollected(call, bytes.length);
     }
-    const origin = request && this.requests.get(request.id);
-    if (isTooDeep(text, value)) {
-      this.#skip(text, TOO_DEEP);
-      for (const { call } of origin ? [origin] : this.requests.all()) this.#refuse(call, TOO_DEEP);
-    } else if (!Array.isArray(value) || !value.some(kindOf)) this.#receive(value, text, origin);
-    else for (const message of value) this.#receive(message, JSON.stringify(message), origin);
   }
 
   lost(message: JsonObject, error: OcarinaError): void {
-    const pending = message.method === undefined ? undefined : this.requests.get(message.id);
-    if (pending) this.requests.end(pending).reject(error);
-    else if (message.method === undefined || message.method === "notifications/initialized") {
-      this.options.host.warn(`${message.method ?? "our answer to a question"} was not taken: ${error.message}`);
+    const isAnswer = message.method === undefined;
+    const request = isAnswer ? undefined : this.#pending.get(message.id);
+    if (request) this.#fail(request, error);
+    else if (isAnswer || message.method === "notifications/initialized") {
+      this.options.host.warn(`${message.method ?? "our answer to a question"} was not accepted: ${error.message}`);
     }
   }
 
   closed(error: OcarinaError): void {
-    const [failure] = error.failures;
-    this.ended ??= new OcarinaError([{ ...failure, notes: [...this.#skippedNote(), ...failure.notes ?? []] }]);
-    for (const pending of this.requests.all()) this.requests.end(pending).reject(this.ended);
+    this.#endFailedRequests = this.#pending.size > 0;
+    this.#failAll(error);
   }
 
-  stderr(bytes: Uint8Array): void {
-    for (const [call, decoder] of this.observers) {
-      call.reply.stderr += decoder.decode(bytes, { stream: true });
-      this.#count(call, bytes.length);
+  ended(end: ConnectionEnd): void {
+    if (this.log.end) return;
+    this.#inbox.ended(end);
+    // After Ctrl-C a server may have got the same signal as we did.
+    if (this.#endFailedRequests || this.options.host.signal.aborted) return;
+    this.crash = crashOf(this.server, end, this.transport);
+    if (this.crash) this.onCrash?.(this.crash);
+  }
+
+  #onMessage(incoming: Incoming<PendingRequest>): void {
+    const { text, match } = incoming;
+    switch (incoming.kind) {
+      case "reply":
+        return this.#onReply(incoming.message, text, match?.request);
+      case "notification":
+        return this.#onNotification(incoming.message, text.length, match);
+      case "question":
+        return this.#onQuestion(incoming.message, text.length, match?.request);
+      case "invalid":
+        return this.#onInvalid(text, match?.request);
     }
   }
 
-  /** Counts what a call has kept beside its reply, and fails it where that is too much. */
-  #count(call: Call, size: number): void {
-    const excess = excessOf(call, size);
-    if (excess) this.#refuse(call, excess);
+  #onReply(message: JsonObject, text: string, request?: PendingRequest): void {
+    const { host } = this.options;
+    if (request) {
+      const { reply } = request.call;
+      const problem = fillReply(reply, message);
+      this.#stopWaiting(request);
+      if (problem) request.reject(brokenReply(`${this.server} answered ${request.method} with ${problem}`, text));
+      else request.resolve(reply);
+    } else if (this.#cancelledIds.delete(idNumber(message.id))) {
+      host.warn(`${this.server} answered a cancelled request`);
+    } else {
+      this.#firstUnknownId ??= oneLine(host.redactor.mask(JSON.stringify(message.id ?? null)), 40);
+      this.#skip(text, `sent a reply that matches no request (id ${this.#firstUnknownId})`);
+    }
   }
 
-  #refuse(call: Call, what: string): void {
-    const error = runError(`${this.server} ${what}`, { code: "message_too_large" });
+  #onNotification(message: JsonObject, size: number, match?: Match<PendingRequest>): void {
+    const notification = serverMessage(message);
+    if (notification.method === "notifications/tools/list_changed") this.onToolsChanged?.();
+    for (const call of this.#callsThatMayOwn(match?.basis === "exact" ? match.request : undefined)) {
+      call.reply.notifications.push(notification);
+      this.#countCollected(call, size);
+    }
+  }
+
+  #onQuestion(message: JsonObject, size: number, request?: PendingRequest): void {
+    const question = serverMessage(message);
+    let answer: JsonObject | undefined;
+    let scriptError: unknown;
+    try {
+      answer = answerQuestion(question, request?.call);
+    } catch (error) {
+      scriptError = error;
+    }
+    if (answer) {
+      this.send({ id: message.id, result: question.method === "roots/list" ? this.roots.answer(answer) : answer });
+      if (request) this.#countCollected(request.call, size);
+      return;
+    }
+    this.send({ id: message.id, error: { code: CODE.methodNotFound, message: "This client has no answer to that" } });
+    if (!request) return this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
+    this.#cancel(request, scriptError ?? unansweredError(this.server, question), "a question had no answer");
+  }
+
+  #onInvalid(text: string, request?: PendingRequest): void {
+    if (request) {
+      return this.#fail(request, brokenReply(`${this.server} answered ${request.method} with invalid JSON`, text));
+    }
+    const what = this.spec.transport === "stdio" ? "writes lines to stdout" : "sends events";
+    this.#skip(text, `${what} that are not JSON-RPC; they are skipped (--trace shows them)`);
+  }
+
+  /** A message whose request is not certain goes to every running call, so that `no_secrets` cannot miss it. */
+  #callsThatMayOwn(certain: PendingRequest | undefined): Iterable<ActiveCall> {
+    if (certain) return [certain.call];
+    return new Set([...this.observers.keys(), ...this.#pending.all().map(({ call }) => call)]);
+  }
+
+  #countCollected(call: ActiveCall, size: number): void {
+    call.collectedSize += size;
+    const exceeded = exceededLimit(call);
+    if (exceeded) this.#overflow(call, exceeded);
+  }
+
+  #overflow(call: ActiveCall, reason: string): void {
+    call.overflow = runError(`${this.server} ${reason}`, { code: "message_too_large" });
     this.observers.delete(call);
-    for (const pending of this.requests.all()) if (pending.call === call) this.requests.cancel(pending, error, what);
+    for (const request of this.#pending.all()) {
+      if (request.call === call) this.#cancel(request, call.overflow, reason);
+    }
   }
 
-  #skippedNote(): Note[] {
-    return noteOf("skipped", this.#skipped.text(this.options.host.redactor));
+  #timeOut(request: PendingRequest): void {
+    const { call, method } = request;
+    const error = runError(`timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`, {
+      code: "timeout",
+      notes: [...this.#skippedNote(), ...this.transport.notes()],
+    });
+    this.#cancel(request, error, "timed out");
+  }
+
+  #cancel(request: PendingRequest, error: unknown, reason: string): void {
+    this.#fail(request, error);
+    this.#cancelledIds.add(request.id);
+    if (this.#cancelledIds.size > MAX_CANCELLED_IDS) this.#cancelledIds.delete(Math.min(...this.#cancelledIds));
+    // The protocol does not allow a client to cancel `initialize`.
+    if (request.method === "initialize") return;
+    this.send({ method: "notifications/cancelled", params: { requestId: request.id, reason } });
+  }
+
+  #failAll({ failures: [failure] }: OcarinaError): void {
+    this.closedBy ??= new OcarinaError([{ ...failure, notes: [...this.#skippedNote(), ...failure.notes ?? []] }]);
+    for (const request of this.#pending.all()) this.#fail(request, this.closedBy);
+  }
+
+  #fail(request: PendingRequest, error: unknown): void {
+    this.#stopWaiting(request);
+    request.reject(error);
+  }
+
+  #stopWaiting(request: PendingRequest): void {
+    this.#pending.delete(request);
+    clearTimeout(request.timer);
+    request.call.options.signal?.removeEventListener("abort", request.onAbort);
   }
 
   #skip(text: string, warning: string): void {
@@ -125,57 +266,7 @@ export class Rpc implements TransportEvents {
     this.options.host.warn(`${this.server} ${warning}`);
   }
 
-  #receive(message: Json | undefined, text: string, origin?: Pending): void {
-    const kind = kindOf(message);
-    if (kind === "reply") return this.#onReply(message as JsonObject, text, origin);
-    if (kind === "notification") return this.#onNotification(message as JsonObject, text.length, origin);
-    if (kind === "question") return this.#onQuestion(message as JsonObject, text.length, origin);
-    const where = this.spec.transport === "stdio" ? "writes lines to stdout" : "sends events";
-    this.#skip(text, `${where} that are not JSON-RPC; they are skipped (--trace shows them)`);
-  }
-
-  #onReply(message: JsonObject, text: string, origin?: Pending): void {
-    const id = idNumber(message.id);
-    // An HTTP server that cannot read a request's id answers its POST with an error that has none.
-    const pending = this.requests.get(id) ?? (message.error && Number.isNaN(id) ? origin : undefined);
-    if (!pending) {
-      if (this.requests.wasCancelled(id)) return this.options.host.warn(`${this.server} answered a cancelled request`);
-      this.#firstStray ??= oneLine(this.options.host.redactor.mask(JSON.stringify(message.id ?? null)), 40);
-      return this.#skip(text, `sent a reply that fits no request (id ${this.#firstStray})`);
-    }
-    const fault = fillReply(this.requests.end(pending).call.reply, message);
-    if (fault) pending.reject(brokenReply(`${this.server} answered ${pending.method} with ${fault}`, text));
-    else pending.resolve(pending.call.reply);
-  }
-
-  #onNotification(message: JsonObject, size: number, origin?: Pending): void {
-    const notification = serverMessage(message);
-    if (notification.method === "notifications/tools/list_changed") this.onToolsChanged?.();
-    origin ??= this.requests.get(notification.params.progressToken);
-    const calls = new Set(origin ? [origin.call] : this.observers.keys());
-    if (!origin) { for (const { call } of this.requests.all()) calls.add(call); }
-    for (const call of calls) {
-      call.reply.notifications.push(notification);
-      this.#count(call, size);
-    }
-  }
-
-  #onQuestion(message: JsonObject, size: number, origin?: Pending): void {
-    const question = serverMessage(message), waiting = this.requests.all();
-    const asker = origin ?? waiting.findLast(({ call }) => call.options.answer) ?? waiting.at(-1);
-    let result: JsonObject | undefined, failure: unknown;
-    try {
-      const answer = answerTo(question, asker?.call);
-      result = question.method === "roots/list" ? this.roots.give(answer!) : answer;
-    } catch (error) {
-      failure = error;
-    }
-    if (result) {
-      this.tell({ id: message.id, result });
-      return asker && this.#count(asker.call, size);
-    }
-    this.tell({ id: message.id, error: { code: CODE.methodNotFound, message: "This client has no answer to that" } });
-    if (asker) this.requests.cancel(asker, failure ?? unanswered(this.server, question), "a question had no answer");
-    else this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
+  #skippedNote(): Note[] {
+    return noteOf("skipped", this.#skipped.text(this.options.host.redactor));
   }
 }

@@ -1,87 +1,84 @@
-/** A session: one request as its revision wants it, with the rules for sending it again. */
-import { noteOf, OcarinaError, runError } from "../../base/errors.ts";
-import { type FailureCode } from "../../base/failure_codes.ts";
-import { isObject, type JsonObject, textOf } from "../../base/json.ts";
-import { beginCall, type Call, inputFor } from "./call.ts";
+/** Makes each call as the session's revision wants it, and decides when a request is sent again. */
+import { type Failure, noteOf, OcarinaError, runError } from "../../base/errors.ts";
+import type { FailureCode } from "../../base/failure_codes.ts";
+import { type JsonObject, textOf } from "../../base/json.ts";
+import type { MessageLog } from "../protocol/message_log.ts";
+import { CODE, META, metaOf, STATELESS } from "../protocol/messages.ts";
+import type * as mcp from "../protocol/types.ts";
+import { type ActiveCall, beginCall, nextRoundParams } from "./call.ts";
+import { crashWarning } from "./crash.ts";
 import { bestOf, negotiate, offeredBy, statelessMeta } from "./handshake.ts";
 import { listPages } from "./listing.ts";
-import { CODE, META, STATELESS } from "../protocol/messages.ts";
-import type { Rpc } from "./rpc.ts";
-import { ToolList, type Tools } from "./tool_list.ts";
-import type {
-  ConnectOptions,
-  Discovery,
-  Listing,
-  ListKind,
-  Reply,
-  RequestOptions,
-  Revision,
-  RpcError,
-  ServerSpec,
-  Session,
-} from "../protocol/types.ts";
+import type { RpcClient } from "./rpc.ts";
+import { ToolList } from "./tool_list.ts";
 
-/** How long a server has to take a log level. One that will not is still called. */
-const LOG_LEVEL_MS = 5000;
+/** How long a server has to accept a log level. The call is made in any case. */
+const SET_LOG_LEVEL_MS = 5000;
 
-/** The one implementation of {@link Session}. `connect` makes it. */
-export class LiveSession implements Session {
-  readonly #meta: JsonObject;
-  readonly #tools = new ToolList();
-  #logging = false;
+/** `connect` makes a session, once the handshake is done. */
+export class LiveSession implements mcp.Session {
+  readonly log: MessageLog;
+  readonly #statelessMeta: JsonObject;
+  readonly #tools: ToolList;
+  #logLevelIsSet = false;
+  /** A new handshake that is under way. Requests wait for it. */
   #renewal?: Promise<void>;
 
   constructor(
-    readonly spec: ServerSpec,
-    public discovery: Discovery,
-    private readonly rpc: Rpc,
-    private readonly options: ConnectOptions,
+    readonly spec: mcp.ServerSpec,
+    public discovery: mcp.Discovery,
+    private readonly rpc: RpcClient,
+    private readonly options: mcp.ConnectOptions,
   ) {
-    this.#meta = statelessMeta(options.capabilities ?? {});
-    rpc.onToolsChanged = () => this.#tools.forget();
+    const { host, capabilities = {} } = options;
+    this.log = rpc.log;
+    this.#statelessMeta = statelessMeta(capabilities);
+    this.#tools = new ToolList(host.clock);
+    rpc.onToolsChanged = () => this.#tools.invalidate();
+    rpc.onCrash = (crash) => host.warn(crashWarning(crash));
   }
 
   get alive(): boolean {
-    return !this.rpc.ended;
+    return !this.rpc.closedBy;
+  }
+
+  get crash(): Failure | undefined {
+    return this.rpc.crash;
+  }
+
+  get #isStateless(): boolean {
+    return this.discovery.protocolVersion === STATELESS;
   }
 
   get #mirrorsHeaders(): boolean {
-    return this.spec.transport === "http" && this.discovery.protocolVersion === STATELESS;
+    return this.spec.transport === "http" && this.#isStateless;
   }
 
-  request(method: string, params?: JsonObject, options: RequestOptions = {}): Promise<Reply> {
-    const roots = this.rpc.roots.wanted && options.answer?.({ method: "roots/list", params: {} });
-    if (!roots) return this.#begin(method, params, options);
-    const notify = (): void => this.rpc.tell({ method: "notifications/roots/list_changed" });
-    return this.rpc.roots.announce(roots, notify).then(() => this.#begin(method, params, options));
+  request(method: string, params?: JsonObject, options: mcp.RequestOptions = {}): Promise<mcp.Reply> {
+    const start = (): Promise<mcp.Reply> =>
+      options.observe ? this.#callObserved(method, params, options) : this.#call(method, params, beginCall(options));
+    const roots = this.rpc.roots.wereRequested && options.answer?.({ method: "roots/list", params: {} });
+    if (!roots) return start();
+    const notify = (): void => this.rpc.send({ method: "notifications/roots/list_changed" });
+    return this.rpc.roots.announce(roots, notify).then(start);
   }
 
-  #begin(method: string, params: JsonObject | undefined, options: RequestOptions): Promise<Reply> {
-    const call = beginCall(options);
-    return options.observe ? this.#observe(method, params, call) : this.#exchange(method, params, call);
-  }
-
-  async list(kind: ListKind, options: RequestOptions = {}): Promise<Listing> {
+  async list(kind: mcp.ListKind, options: mcp.RequestOptions = {}): Promise<mcp.Listing> {
+    const { host } = this.options;
     const listing = await listPages(this, kind, options);
-    if (listing.incomplete) this.options.host.warn(listing.incomplete);
+    if (listing.incomplete) host.warn(listing.incomplete);
     if (kind !== "tools" || !this.#mirrorsHeaders) return listing;
     const { headerFault } = await import("../transport/http/mirrored_headers.ts");
     listing.items = listing.items.filter((tool) => {
-      const fault = headerFault(tool);
-      if (!fault) return true;
-      this.options.host.warn(`the tool "${textOf(tool.name ?? null)}" of ${this.rpc.server} is left out: ${fault}`);
+      const problem = headerFault(tool);
+      if (problem) host.warn(`the tool "${textOf(tool.name ?? null)}" of ${this.rpc.server} is left out: ${problem}`);
+      return !problem;
     });
     return listing;
   }
 
-  tools(options?: RequestOptions & { fresh?: boolean }): Promise<Tools> {
-    return (!options?.fresh && this.#tools.current) ||
-      this.#tools.take(
-        this.list("tools", options).then(({ items, error }) => {
-          if (error) throw this.#refused("tools/list", error, "no_tool_list");
-          return items;
-        }),
-      );
+  tools(options?: mcp.ToolsOptions): Promise<mcp.Tools> {
+    return this.#tools.cached(options) ?? this.#tools.store(this.#listTools(options), this.discovery.protocolVersion);
   }
 
   stderrTail(): string {
@@ -92,113 +89,129 @@ export class LiveSession implements Session {
     return this.rpc.close();
   }
 
-  async #observe(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
-    const { protocolVersion, capabilities } = this.discovery;
-    if (!this.#logging && protocolVersion !== STATELESS && capabilities.logging) {
-      this.#logging = true;
-      const options = { signal: call.options.signal, timeoutMs: LOG_LEVEL_MS };
-      await this.request("logging/setLevel", { level: "debug" }, options).catch((error) => {
-        if (this.alive && !options.signal?.aborted) {
-          this.options.host.warn(`debug logs may be missing: ${error.message}`);
-        }
-      });
-      call = beginCall(call.options);
+  async #listTools(options?: mcp.RequestOptions): Promise<mcp.Listing> {
+    const listing = await this.list("tools", options);
+    if (listing.error) throw this.#refusedError("tools/list", listing.error, "no_tool_list");
+    return listing;
+  }
+
+  async #callObserved(method: string, params: JsonObject | undefined, options: mcp.RequestOptions): Promise<mcp.Reply> {
+    if (!this.#logLevelIsSet && !this.#isStateless && this.discovery.capabilities.logging) {
+      await this.#setLogLevel(options.signal);
     }
+    const call = beginCall(options);
     this.rpc.observers.set(call, new TextDecoder());
     try {
-      const reply = await this.#exchange(method, params, call);
+      const reply = await this.#call(method, params, call);
       await this.rpc.transport.settle();
+      if (call.overflow) throw call.overflow;
       return reply;
     } finally {
       this.rpc.observers.delete(call);
     }
   }
 
-  async #exchange(method: string, params: JsonObject | undefined, call: Call): Promise<Reply> {
+  async #setLogLevel(signal?: AbortSignal): Promise<void> {
+    this.#logLevelIsSet = true;
+    await this.request("logging/setLevel", { level: "debug" }, { signal, timeoutMs: SET_LOG_LEVEL_MS }).catch((error) => {
+      if (this.alive && !signal?.aborted) this.options.host.warn(`debug logs may be missing: ${error.message}`);
+    });
+  }
+
+  async #call(method: string, params: JsonObject | undefined, call: ActiveCall): Promise<mcp.Reply> {
     const isToolCall = method === "tools/call";
-    if (isToolCall && !this.#tools.known && this.#mirrorsHeaders) await this.#relist(call);
-    let input: JsonObject | undefined, mended: Set<unknown> | undefined;
-    for (let rounds = 0;;) {
+    // The transport learns from the list which arguments it must repeat in headers.
+    if (isToolCall && !this.#tools.latest && this.#mirrorsHeaders) await this.#refreshTools(call);
+    /** A request is sent again once at most for each of these failure codes and error codes. */
+    const retriedFor: (FailureCode | number)[] = [];
+    let roundParams = params;
+    let round = 0;
+    while (true) {
       if (this.#renewal) await this.#renewal;
       const { discovery } = this;
-      let reply: Reply;
+      let reply: mcp.Reply;
       try {
-        reply = await this.rpc.request(method, this.#dress(input ? { ...params, ...input } : params, call), call);
+        reply = await this.rpc.request(method, this.#withMeta(roundParams, call), call);
       } catch (error) {
-        const code = error instanceof OcarinaError && error.failures[0].cause;
-        const again = code === "session_lost" ||
-          (code === "stream_broke" && this.#tools.isRepeatable(method, params));
-        if (!again || mended?.has(code)) throw error;
-        (mended ??= new Set()).add(code);
-        if (code === "stream_broke") this.options.host.warn(`${(error as Error).message}; it was sent again`);
-        else await this.#renew(discovery, discovery.protocolVersion, call, "forgot our session");
+        if (!(error instanceof OcarinaError)) throw error;
+        const [{ code, message }] = error.failures;
+        if (retriedFor.includes(code)) throw error;
+        retriedFor.push(code);
+        if (code === "session_lost") {
+          await this.#renew(discovery, discovery.protocolVersion, call, "forgot our session");
+        } else if (code === "stream_broke" && this.#tools.isRepeatable(method, params)) {
+          this.options.host.warn(`${message}; it was sent again`);
+        } else throw error;
         continue;
       }
       const { result, error } = reply;
-      if (result) {
-        if (result.resultType === undefined || result.resultType === "complete") {
-          if (isToolCall && (result.isError || result.task)) this.#tools.assertNoTask(params, reply);
-          return reply;
-        }
-        input = inputFor(this.rpc.server, result, call, ++rounds);
-      } else if (error!.code === CODE.wrongRevision || error!.code === CODE.headerMismatch) {
-        if (mended?.has(error!.code) || !await this.#mend(error!, isToolCall, discovery, call)) {
-          throw this.#refused(method, error!, "request_refused");
-        }
-        (mended ??= new Set()).add(error!.code);
+      if (result?.resultType !== undefined && result.resultType !== "complete") {
+        round++;
+        roundParams = { ...params, ...nextRoundParams(this.rpc.server, result, call, round) };
+      } else if (error?.code === CODE.wrongRevision || error?.code === CODE.headerMismatch) {
+        const canRetry = !retriedFor.includes(error.code) && await this.#prepareRetry(method, error, discovery, call);
+        if (!canRetry) throw this.#refusedError(method, error, "request_refused");
+        retriedFor.push(error.code);
       } else {
-        if (isToolCall) this.#tools.assertNoTask(params, reply);
+        if (isToolCall && (!result || result.isError || result.task)) this.#tools.assertNoTask(params, reply);
         return reply;
       }
     }
   }
 
-  /** Adds `_meta`. What the caller put there wins. */
-  #dress(params: JsonObject | undefined, { options: { observe, meta } }: Call): JsonObject | undefined {
-    const stateless = this.discovery.protocolVersion === STATELESS;
+  /** Adds our entries to `_meta`. Those that the caller put there win. */
+  #withMeta(params: JsonObject | undefined, { options: { observe, meta } }: ActiveCall): JsonObject | undefined {
+    const stateless = this.#isStateless;
     if (!stateless && !observe && !meta) return params;
-    const _meta: JsonObject = { ...stateless && this.#meta, ...meta };
-    if (observe) _meta.progressToken = this.rpc.requests.nextId;
-    if (observe && stateless) _meta[META + "logLevel"] = "debug";
-    return { ...params, _meta: isObject(params?._meta) ? { ..._meta, ...params._meta } : _meta };
+    const ours: JsonObject = stateless ? { ...this.#statelessMeta, ...meta } : { ...meta };
+    if (observe) ours.progressToken = this.rpc.nextId;
+    if (observe && stateless) ours[META + "logLevel"] = "debug";
+    return { ...params, _meta: params?._meta ? { ...ours, ...metaOf(params) } : ours };
   }
 
-  /** Puts right what the server refused a request for, and says whether it is worth sending again. */
-  async #mend(error: RpcError, isToolCall: boolean, discovery: Discovery, call: Call): Promise<boolean> {
-    if (error.code === CODE.headerMismatch) return isToolCall && this.#mirrorsHeaders && await this.#relist(call);
-    const offered = offeredBy(error), best = bestOf(offered);
-    if (offered.includes(discovery.protocolVersion)) return true;
-    if (!best || this.spec.protocol) return false;
-    await this.#renew(discovery, best, call, `no longer speaks ${discovery.protocolVersion}`);
+  /** Corrects the headers or the revision that the server refused, and says whether sending again may help. */
+  async #prepareRetry(method: string, error: mcp.RpcError, used: mcp.Discovery, call: ActiveCall): Promise<boolean> {
+    if (error.code === CODE.headerMismatch) {
+      return method === "tools/call" && this.#mirrorsHeaders && await this.#refreshTools(call);
+    }
+    const offered = offeredBy(error);
+    if (offered.includes(used.protocolVersion)) return true;
+    const revision = bestOf(offered);
+    if (!revision || this.spec.protocol) return false;
+    await this.#renew(used, revision, call, `no longer speaks ${used.protocolVersion}`);
     return true;
   }
 
-  #relist({ options: { signal, timeoutMs } }: Call): Promise<boolean> {
+  /** Says whether the tools could be listed. */
+  #refreshTools({ options: { signal, timeoutMs } }: ActiveCall): Promise<boolean> {
     return this.tools({ fresh: true, signal, timeoutMs }).then(() => true, () => false);
   }
 
-  /** Shakes hands again, once for all the calls that found `stale` gone. */
-  async #renew(
-    stale: Discovery,
-    first: Revision,
-    { options: { signal, timeoutMs } }: Call,
-    why: string,
-  ): Promise<void> {
+  /** Makes a new handshake, once for all the calls that found the `stale` one gone. */
+  async #renew(stale: mcp.Discovery, firstRevision: mcp.Revision, failed: ActiveCall, reason: string): Promise<void> {
     if (this.discovery !== stale) return;
-    const { spec, rpc, options: { host, capabilities = {} } } = this;
-    const call = beginCall({ signal, timeoutMs });
-    await (this.#renewal ??= negotiate({ spec, capabilities, call, first, connection: () => rpc }).then((discovery) => {
-      host.warn(`${rpc.server} ${why}; we connected again, and its state was lost`);
-      this.discovery = discovery;
-      this.#tools.forget();
-      this.#logging = false;
-    }, (error) => {
-      rpc.close();
-      throw error;
-    }).finally(() => this.#renewal = undefined));
+    this.#renewal ??= this.#handshakeAgain(firstRevision, failed.options, reason);
+    await this.#renewal;
   }
 
-  #refused(method: string, error: RpcError, code: FailureCode): Error {
+  async #handshakeAgain(firstRevision: mcp.Revision, limits: mcp.RequestOptions, reason: string): Promise<void> {
+    const { spec, rpc } = this;
+    const { host, capabilities = {} } = this.options;
+    const call = beginCall({ signal: limits.signal, timeoutMs: limits.timeoutMs });
+    try {
+      this.discovery = await negotiate({ spec, capabilities, call, firstRevision, getClient: () => rpc });
+    } catch (error) {
+      rpc.close();
+      throw error;
+    } finally {
+      this.#renewal = undefined;
+    }
+    host.warn(`${rpc.server} ${reason}; we connected again, and its state was lost`);
+    this.#tools.invalidate();
+    this.#logLevelIsSet = false;
+  }
+
+  #refusedError(method: string, error: mcp.RpcError, code: FailureCode): Error {
     return runError(`${this.rpc.server} refused ${method}: ${error.message} (${error.code})`, {
       code,
       notes: [...noteOf("it offers", offeredBy(error).join(", ")), ...this.rpc.transport.notes()],

@@ -1,64 +1,99 @@
-/** A session's tools: listed once, and kept until the server says that they changed. */
+/** A session's cache of its tools, and what their definitions mean for a call. */
+import type { Clock } from "../../base/clock.ts";
 import { runError } from "../../base/errors.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
-import { isRead } from "../protocol/messages.ts";
-import type { Reply } from "../protocol/types.ts";
+import { isNumber, isObject, type JsonObject } from "../../base/json.ts";
+import { isRead, STATELESS } from "../protocol/messages.ts";
+import type { Listing, Reply, Revision, Tools, ToolsOptions } from "../protocol/types.ts";
 
-/** Tool definitions by name. */
-export type Tools = ReadonlyMap<string, JsonObject>;
-
-const hintsOf = ({ annotations }: JsonObject): JsonObject => isObject(annotations) ? annotations : {};
+function annotationsOf(tool: JsonObject | undefined): JsonObject {
+  return isObject(tool?.annotations) ? tool.annotations : {};
+}
 
 /** A name that is listed twice may stand for either tool. The last one counts, with only the hints that both have. */
-function byName(all: readonly JsonObject[]): Tools {
+function toolsByName(items: readonly JsonObject[]): Tools {
   const tools = new Map<string, JsonObject>();
-  for (const tool of all) {
+  for (const tool of items) {
     if (typeof tool.name !== "string") continue;
     const earlier = tools.get(tool.name);
-    const shared = earlier && Object.entries(hintsOf(tool)).filter(([hint, value]) => hintsOf(earlier)[hint] === value);
-    tools.set(tool.name, shared ? { ...tool, annotations: Object.fromEntries(shared) } : tool);
+    if (earlier) {
+      const shared = Object.entries(annotationsOf(tool)).filter(([key, value]) => annotationsOf(earlier)[key] === value);
+      tools.set(tool.name, { ...tool, annotations: Object.fromEntries(shared) });
+    } else tools.set(tool.name, tool);
   }
   return tools;
 }
 
-/** The tools of one session, and what their definitions mean for a call. */
+/**
+ * How long a list may be used. Up to 2025-11-25 the server notifies us of a change. From 2026-07-28 each page has a
+ * `ttlMs` instead, and the specification reads one that is absent or negative as 0: stale at once.
+ */
+function lifetimeMs({ replies }: Listing, revision: Revision): number {
+  if (revision !== STATELESS) return Infinity;
+  return Math.min(...replies.map(({ result }) => isNumber(result?.ttlMs) ? Number(String(result.ttlMs)) : 0));
+}
+
 export class ToolList {
-  /** The last list that was had, also once it is out of date. */
-  known?: Tools;
-  #current?: Promise<Tools>;
+  /** The last list that arrived, also once it is stale. */
+  latest?: Tools;
+  #latestItems: JsonObject[] = [];
+  #cached?: { tools: Promise<Tools>; expiresAt: number };
 
-  /** The list that is up to date, or on its way. */
-  get current(): Promise<Tools> | undefined {
-    return this.#current;
+  constructor(private readonly clock: Clock) {}
+
+  /** The list that is cached or on its way, if the options allow its use. */
+  cached(options?: ToolsOptions): Promise<Tools> | undefined {
+    if (!this.#cached || options?.fresh) return undefined;
+    const { tools, expiresAt } = this.#cached;
+    return expiresAt === Infinity || options?.allowExpired || this.clock.now() < expiresAt ? tools : undefined;
   }
 
-  /** Makes a list that is on its way the current one, unless it fails. */
-  take(items: Promise<JsonObject[]>): Promise<Tools> {
-    const tools: Promise<Tools> = items.then((all) => this.known = byName(all));
-    tools.catch(() => this.#current === tools && this.forget());
-    return this.#current = tools;
+  /** Caches a list that is on its way, unless it fails. */
+  store(listing: Promise<Listing>, revision: Revision): Promise<Tools> {
+    const requestedAt = this.clock.now();
+    const tools: Promise<Tools> = listing.then((arrived) => {
+      cached.expiresAt = requestedAt + lifetimeMs(arrived, revision);
+      return this.#update(arrived.items);
+    });
+    const cached = { tools, expiresAt: Infinity };
+    this.#cached = cached;
+    tools.catch(() => {
+      if (this.#cached === cached) this.invalidate();
+    });
+    return tools;
   }
 
-  /** Has the tools listed again when they are next needed. */
-  forget(): void {
-    this.#current = undefined;
+  invalidate(): void {
+    this.#cached = undefined;
   }
 
   /** Whether a request that may have run already can be sent again. */
   isRepeatable(method: string, params?: JsonObject): boolean {
     if (method !== "tools/call") return isRead(method);
-    const hints = this.known?.get(params?.name as string)?.annotations;
-    return isObject(hints) && (hints.readOnlyHint === true || hints.idempotentHint === true);
+    const { readOnlyHint, idempotentHint } = annotationsOf(this.#calledBy(params));
+    return readOnlyHint === true || idempotentHint === true;
   }
 
   /** A tool that runs only as a task has not run, whatever the step expects of its reply. */
   assertNoTask(params: JsonObject | undefined, { result, error }: Reply): void {
-    const execution = this.known?.get(params?.name as string)?.execution;
-    const required = isObject(execution) && execution.taskSupport === "required";
-    if (params?.task || !(required || (isObject(result?.task) && !result.content))) return;
+    const execution = this.#calledBy(params)?.execution;
+    const requiresTask = isObject(execution) && execution.taskSupport === "required";
+    const startedTask = isObject(result?.task) && !result.content;
+    if (params?.task || !(requiresTask || startedTask)) return;
     throw runError(`the tool "${params?.name}" requires tasks, which Ocarina does not support`, {
       code: "tasks_required",
       notes: [{ label: "reply", text: JSON.stringify(result ?? error) }],
     });
+  }
+
+  /** An unchanged list keeps its objects, because compiled schemas are cached by their identity. */
+  #update(items: JsonObject[]): Tools {
+    if (this.latest && JSON.stringify(items) === JSON.stringify(this.#latestItems)) return this.latest;
+    this.#latestItems = items;
+    this.latest = toolsByName(items);
+    return this.latest;
+  }
+
+  #calledBy(params: JsonObject | undefined): JsonObject | undefined {
+    return typeof params?.name === "string" ? this.latest?.get(params.name) : undefined;
   }
 }

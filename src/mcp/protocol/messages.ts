@@ -1,8 +1,8 @@
-/** What the layers of the client agree on about JSON-RPC messages. */
+/** The protocol's constants, and how to read a JSON-RPC message. */
 import { MIB } from "../../base/files.ts";
-import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { MESSAGE_LIMIT } from "../transport/lines.ts";
-import type { ServerSpec } from "./types.ts";
+import type { ServerMessage, ServerSpec } from "./types.ts";
 
 /** The revision without sessions. */
 export const STATELESS = "2026-07-28";
@@ -21,37 +21,44 @@ export const CODE = {
 /** The key in an error's `data` by which `mock` says that the error is its own, and not the recorded server's. */
 export const NOT_RECORDED = "ocarina/notRecorded";
 
-/** Whether an error is such a one. */
 export function isMockMiss({ data }: { data?: Json }): boolean {
   return isObject(data) && data[NOT_RECORDED] === true;
 }
 
-/** What a server did that sends too much. */
-export const TOO_LARGE = `sent a message larger than the limit of ${MESSAGE_LIMIT / MIB} MiB`;
-
-/** How deep a message may nest. Much deeper, and it could not be written or searched. */
+/** How deep a message may nest. Writing or searching a much deeper one would overflow the stack. */
 export const DEEPEST = 1000;
 
-/** What a server did that nests too deep. */
+/** These follow a server's name in a message. */
+export const TOO_LARGE = `sent a message larger than the limit of ${MESSAGE_LIMIT / MIB} MiB`;
 export const TOO_DEEP = `sent a message that nests deeper than the limit of ${DEEPEST} levels`;
 
-const READS =
-  /^(ping|server\/discover|(tools|prompts|resources(\/templates)?)\/list|resources\/read|prompts\/get|completion\/complete)$/;
+const READ_ONLY_METHODS = new Set([
+  "ping",
+  "server/discover",
+  "tools/list",
+  "prompts/list",
+  "prompts/get",
+  "resources/list",
+  "resources/templates/list",
+  "resources/read",
+  "completion/complete",
+]);
 
 /** Whether a method of the protocol changes nothing on the server. */
 export function isRead(method: string): boolean {
-  return READS.test(method);
+  return READ_ONLY_METHODS.has(method);
 }
 
 function nestsBeyond(value: Json | undefined, levels: number): boolean {
   if (Array.isArray(value)) return levels === 0 || value.some((item) => nestsBeyond(item, levels - 1));
   if (!isObject(value)) return false;
-  for (const key in value) if (levels > 0 && nestsBeyond(value[key], levels - 1)) return true;
-  return levels === 0;
+  if (levels === 0) return true;
+  for (const key in value) if (nestsBeyond(value[key], levels - 1)) return true;
+  return false;
 }
 
-/** Whether a frame's JSON nests deeper than the limit. */
 export function isTooDeep(text: string, value: Json | undefined): boolean {
+  // Each level takes two characters, so a short text needs no walk.
   return text.length > 2 * DEEPEST && nestsBeyond(value, DEEPEST);
 }
 
@@ -65,8 +72,11 @@ export function isId(id: Json | undefined): boolean {
   return typeof id === "string" || isNumber(id);
 }
 
+/** A question is a request from the server to the client. */
+export type MessageKind = "reply" | "question" | "notification";
+
 /** What a server's message is meant as. Anything else, such as a line of a log in JSON, gives `undefined`. */
-export function kindOf(message: Json | undefined): "reply" | "question" | "notification" | undefined {
+export function kindOf(message: Json | undefined): MessageKind | undefined {
   if (!isObject(message)) return undefined;
   const { jsonrpc, id, method } = message;
   // Some encoders write every member, and null for those that a message lacks.
@@ -79,13 +89,27 @@ export function kindOf(message: Json | undefined): "reply" | "question" | "notif
   return isId(id) ? "question" : undefined;
 }
 
-/** The number that a reply's id spells, or `NaN`. Our ids are numbers, and some servers send them back as text. */
+/** A message's `params`, or an empty object. */
+export function paramsOf(message: JsonObject): JsonObject {
+  return isObject(message.params) ? message.params : {};
+}
+
+/** The `_meta` of params or of a result, or an empty object. */
+export function metaOf(parent: JsonObject | undefined): JsonObject {
+  return isObject(parent?._meta) ? parent._meta : {};
+}
+
+/** A notification or a question without its JSON-RPC envelope. */
+export function serverMessage(message: JsonObject): ServerMessage {
+  return { method: textOf(message.method ?? null), params: paramsOf(message) };
+}
+
+/** A reply's id as a number, or `NaN`. Our ids are numbers, and some servers send them back as strings. */
 export function idNumber(id: Json | undefined): number {
   if (typeof id === "number") return id;
   return isNumber(id) || (typeof id === "string" && /^\d+$/.test(id)) ? Number(String(id)) : NaN;
 }
 
-/** Whether a message is the reply to the request with this id. */
 export function isReplyTo(message: Json | undefined, id: Json | undefined): message is JsonObject {
   if (!isObject(message) || kindOf(message) !== "reply") return false;
   return message.id === id || idNumber(message.id) === idNumber(id);

@@ -1,12 +1,13 @@
 /** What the rest of Ocarina sees of a server. A `Session` hides the revision and the transport. */
+import type { Failure } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import type { Program } from "../../process/child.ts";
+import type { MessageLog } from "./message_log.ts";
 
 /** The protocol revisions, oldest first. The last is stateless; the others begin with `initialize`. */
 export const REVISIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
 
-/** A protocol revision. */
 export type Revision = typeof REVISIONS[number];
 
 /** Stands for `{{free_port}}` in the strings of a spec. Connecting puts one free loopback port in its place. */
@@ -57,7 +58,6 @@ export interface Capabilities {
   sampling?: boolean;
 }
 
-/** How to connect. */
 export interface ConnectOptions {
   host: Host;
   capabilities?: Capabilities;
@@ -78,7 +78,6 @@ export interface Discovery {
 /** A notification or a question from the server. */
 export type ServerMessage = { method: string; params: JsonObject };
 
-/** A JSON-RPC error. */
 export type RpcError = { code: number; message: string; data?: Json };
 
 /** The answer to a request: exactly one of `result` and `error`, and what came with it. */
@@ -92,7 +91,6 @@ export interface Reply {
   stderr: string;
 }
 
-/** How to make one request. */
 export interface RequestOptions {
   /** 60 seconds by default. Then the request is cancelled as its revision says. */
   timeoutMs?: number;
@@ -109,7 +107,16 @@ export interface RequestOptions {
   meta?: JsonObject;
 }
 
-/** The lists that a server may have. */
+/** Tool definitions by name. */
+export type Tools = ReadonlyMap<string, JsonObject>;
+
+export interface ToolsOptions extends RequestOptions {
+  /** Lists the tools again, whatever is cached. */
+  fresh?: boolean;
+  /** Accepts a list whose `ttlMs` has passed. Most servers send 0, so this saves a request for each use. */
+  allowExpired?: boolean;
+}
+
 export type ListKind = "tools" | "prompts" | "resources" | "resource_templates";
 
 /** Every page of a list. */
@@ -117,31 +124,35 @@ export interface Listing {
   items: JsonObject[];
   /** Why the list may be cut short, such as a cursor that repeats. */
   incomplete?: string;
-  /** The error that a page was answered with. `items` then holds the pages before it. */
+  /** The error that a page was answered with. `items` then has the pages before it. */
   error?: RpcError;
   /** The reply to each page. */
   replies: Reply[];
 }
 
 /**
- * One connection. Where no reply comes, a method throws an `OcarinaError` whose failure has a `cause` and notes (exit
- * status, stderr tail): exit 1 for a timeout, a crash or a broken reply, and exit 3 where the server cannot be reached
- * or refuses our credentials. An aborted request throws its signal's reason.
+ * One connection, from its handshake until the server goes or `close` is called. A dead session stays dead, and
+ * `Sessions` makes a new one. Where no reply comes, a method throws an `OcarinaError`: exit 1 for a timeout, a crash or
+ * a broken reply, and exit 3 where the server cannot be reached or refuses our credentials. An aborted request throws
+ * its signal's reason.
  */
 export interface Session {
   readonly spec: ServerSpec;
   readonly discovery: Discovery;
   /** False once the server has gone, or the session is closed. */
   readonly alive: boolean;
-  /** Sends one request, and sees it through `input_required` rounds and refusals that came before it ran. */
+  readonly log: MessageLog;
+  /** The server's process failed, and no call failed with it. It is also a warning. Read it after `close`. */
+  readonly crash?: Failure;
+  /** Makes one call, with its `input_required` rounds. A request that was refused before it ran may be sent again. */
   request(method: string, params?: JsonObject, options?: RequestOptions): Promise<Reply>;
   /** Fetches every page of a list, whether or not the server declares the capability. */
   list(kind: ListKind, options?: RequestOptions): Promise<Listing>;
   /**
-   * The tools by name. They are listed once and kept until the server says that they changed, or `fresh` asks again.
-   * Throws where the list cannot be had.
+   * The tools by name. They are cached until the server says that they changed, or their `ttlMs` has passed.
+   * It is the same map for as long as the list is unchanged. Throws where the tools cannot be listed.
    */
-  tools(options?: RequestOptions & { fresh?: boolean }): Promise<ReadonlyMap<string, JsonObject>>;
+  tools(options?: ToolsOptions): Promise<Tools>;
   /** The last lines that the server wrote to stderr, masked. */
   stderrTail(): string;
   /** Ends the session and every process that was started for it. Never throws. */

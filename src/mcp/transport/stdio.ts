@@ -1,24 +1,28 @@
 /** The stdio transport: a line of JSON for each message. */
 import { type Note, noteOf, runError } from "../../base/errors.ts";
-import { type FailureCode } from "../../base/failure_codes.ts";
+import type { FailureCode } from "../../base/failure_codes.ts";
 import { tryParseJson } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
-import { exitText, startChild } from "../../process/child.ts";
-import { LineReader } from "./lines.ts";
-import { serverName, TOO_LARGE } from "../protocol/messages.ts";
-import type { Transport, TransportEvents } from "./transport.ts";
-import type { ConnectOptions, StdioSpec } from "../protocol/types.ts";
 import { within } from "../../base/waiting.ts";
+import { type ChildExit, exitText, startChild } from "../../process/child.ts";
+import { serverName, TOO_LARGE } from "../protocol/messages.ts";
+import type { ConnectOptions, StdioSpec } from "../protocol/types.ts";
+import { LineReader } from "./lines.ts";
+import type { Transport, TransportEvents } from "./transport.ts";
 
-const turn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
+/** How long we wait for the exit of a server that closed its stdout. Its status is the better explanation. */
+const EXIT_AFTER_STDOUT_MS = 2000;
+
+const MAX_SETTLE_ROUNDS = 100;
+
+const nextEventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
 /** Starts a server and connects to its stdin and stdout. */
-export async function openStdio(
-  spec: StdioSpec,
-  { host, trace }: ConnectOptions,
-  events: TransportEvents,
-): Promise<Transport> {
-  let open = true, stderrChunks = 0;
+export async function openStdio(spec: StdioSpec, options: ConnectOptions, events: TransportEvents): Promise<Transport> {
+  const { host, trace } = options;
+  let open = true;
+  let closing: Promise<void> | undefined;
+  let stderrChunks = 0;
   const lines = new LineReader((line) => {
     trace?.(spec.name, "received", line);
     events.frame(line, tryParseJson(line));
@@ -27,7 +31,7 @@ export async function openStdio(
     host,
     stdin: true,
     onStdout(bytes): void {
-      if (open && !lines.push(bytes)) gone(TOO_LARGE, "message_too_large");
+      if (open && !lines.push(bytes)) onServerGone(TOO_LARGE, "message_too_large");
     },
     onStderr(bytes): void {
       stderrChunks++;
@@ -38,16 +42,24 @@ export async function openStdio(
     ...noteOf("unfinished line", oneLine(host.redactor.mask(lines.unfinished()))),
     ...noteOf("stderr", child.stderrTail()),
   ];
-  function gone(what: string, code: FailureCode): void {
+  function onServerGone(what: string, code: FailureCode, exit?: ChildExit): void {
     if (open) lines.flush();
+    // The last line may have made the transport's user close it.
     if (!open) return;
     open = false;
-    events.closed(runError(`${serverName(spec)} ${what}`, { code, notes: notes() }));
-    child.stop();
+    const error = runError(`${serverName(spec)} ${what}`, { code, notes: notes() });
+    events.closed(error);
+    events.ended?.({ error, exit });
+    closing = child.stop();
   }
-  child.exited.then((exit) => gone(exitText(exit), "server_exited"));
+  async function stop(): Promise<void> {
+    open = false;
+    await child.stop();
+    events.ended?.({ exit: await child.finalExit() });
+  }
+  child.exited.then((exit) => onServerGone(exitText(exit), "server_exited", exit));
   child.stdoutEnded.then(async () => {
-    if (open && !await within(child.exited, 2000)) gone("closed its stdout", "server_exited");
+    if (open && !await within(child.exited, EXIT_AFTER_STDOUT_MS)) onServerGone("closed its stdout", "server_exited");
   });
   return {
     send(frame): void {
@@ -55,18 +67,19 @@ export async function openStdio(
       child.write(frame + "\n");
     },
     async settle(): Promise<void> {
-      // What was written before the reply is in the pipe by now: read until a turn of the event loop brings no more.
-      for (let seen = -1, turns = 0; seen !== stderrChunks && turns < 100; turns++) {
-        seen = stderrChunks;
-        await turn();
-        await turn();
+      // What was written before the reply is in the pipe by now, so we read until a round brings no more.
+      for (let round = 0; round < MAX_SETTLE_ROUNDS; round++) {
+        const chunksBefore = stderrChunks;
+        await nextEventLoopTurn();
+        await nextEventLoopTurn();
+        if (stderrChunks === chunksBefore) return;
       }
     },
     stderrTail: child.stderrTail,
     notes,
     close(): Promise<void> {
-      open = false;
-      return child.stop();
+      closing ??= stop();
+      return closing;
     },
   };
 }

@@ -1,22 +1,23 @@
 /** Raw frames to and from a server: the layer below a `Session`. */
 import type { Note, OcarinaError } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import { openStdio } from "./stdio.ts";
+import type { ConnectionEnd } from "../protocol/message_log.ts";
 import { type ConnectOptions, FREE_PORT, type ServerSpec } from "../protocol/types.ts";
 
-/** What a transport tells its user. */
 export interface TransportEvents {
   /**
    * A line of stdout, an SSE event's data or an HTTP body. `value` is its JSON, where it is JSON. Over Streamable HTTP
-   * `request` is the message whose POST it answers.
+   * `origin` is the message whose POST it answers.
    */
-  frame(text: string, value: Json | undefined, request?: JsonObject): void;
+  frame(text: string, value: Json | undefined, origin?: JsonObject): void;
   /** HTTP only: a message was refused, or its reply will not come. The connection lives on. */
   lost(message: JsonObject, error: OcarinaError): void;
   /** The server has gone. Called once at most, and not after `close`. */
   closed(error: OcarinaError): void;
   /** What a server that we started wrote to stderr, unmasked. */
   stderr?(bytes: Uint8Array): void;
+  /** The last event: right after `closed`, or once `close` has ended the server's process. */
+  ended?(end: ConnectionEnd): void;
 }
 
 /**
@@ -36,7 +37,9 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-/** Tells the redactor of every secret in a server's block. */
+export type TransportOpener = (spec: ServerSpec, options: ConnectOptions, events: TransportEvents) => Promise<Transport>;
+
+/** Adds every secret in a server's spec to the redactor. */
 export function registerSecrets(spec: ServerSpec, { redactor }: ConnectOptions["host"]): void {
   const program = spec.transport === "stdio" ? spec : spec.start;
   if (program?.env) redactor.addNamed(program.env);
@@ -52,19 +55,12 @@ export function registerSecrets(spec: ServerSpec, { redactor }: ConnectOptions["
 
 /** A spec with one free loopback port in each place of {@link FREE_PORT}. */
 export async function withFreePort<Spec extends ServerSpec>(spec: Spec): Promise<Spec> {
-  const json = JSON.stringify(spec), mark = JSON.stringify(FREE_PORT).slice(1, -1);
-  if (!json.includes(mark)) return spec;
-  return JSON.parse(json.replaceAll(mark, String(await (await import("../../process/free_port.ts")).freePort())));
+  const json = JSON.stringify(spec);
+  const placeholder = JSON.stringify(FREE_PORT).slice(1, -1);
+  if (!json.includes(placeholder)) return spec;
+  const { freePort } = await import("../../process/free_port.ts");
+  return JSON.parse(json.replaceAll(placeholder, String(await freePort())));
 }
 
-/** Starts or reaches a server, and sends it nothing yet. One that cannot be started is exit 3. */
-export async function openTransport(
-  given: ServerSpec,
-  options: ConnectOptions,
-  events: TransportEvents,
-): Promise<Transport> {
-  const spec = await withFreePort(given);
-  registerSecrets(spec, options.host);
-  if (spec.transport === "stdio") return await openStdio(spec, options, events);
-  return await (await import("./http/open.ts")).openHttp(spec, options, events);
-}
+/** @deprecated Import it from open.ts. */
+export { openTransport } from "./open.ts";

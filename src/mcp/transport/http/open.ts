@@ -1,67 +1,82 @@
 /** A transport over HTTP, with the process behind it where we start one. */
 import { failuresOf, type Note, noteOf, OcarinaError, runError } from "../../../base/errors.ts";
+import type { FailureCode } from "../../../base/failure_codes.ts";
 import { isObject, tryParseJson } from "../../../base/json.ts";
-import { exitText } from "../../../process/child.ts";
-import type { Transport, TransportEvents } from "../transport.ts";
-import type { ConnectOptions, HttpSpec } from "../../protocol/types.ts";
 import { within } from "../../../base/waiting.ts";
+import { type ChildExit, exitText } from "../../../process/child.ts";
+import type { ConnectOptions, HttpSpec } from "../../protocol/types.ts";
+import type { Transport, TransportEvents } from "../transport.ts";
 import { Endpoint } from "./endpoint.ts";
 import { SseChannel } from "./sse.ts";
 import { StreamableChannel } from "./streamable.ts";
 
-/** How long what comes by another way than the reply may trail it. */
+/** How long stderr and the GET stream may lag behind a reply. */
 const SETTLE_MS = 10;
 
-/** Reaches a server by its URL, after starting it where its block says how. */
+/** How long we wait for the exit of a server whose connection broke. Its status is the better explanation. */
+const EXIT_AFTER_BREAK_MS = 1000;
+
+const BROKEN_CONNECTION: readonly FailureCode[] = ["stream_broke", "unreachable", "closed"];
+
+/** Reaches a server by its URL, after starting it where its spec says how. */
 export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: TransportEvents): Promise<Transport> {
   const { host, trace } = options;
   const endpoint = new Endpoint(spec, host);
-  const child = spec.start &&
-    await (await import("./started_server.ts")).startServer(
-      spec.start,
-      endpoint,
-      options,
-      (bytes) => events.stderr?.(bytes),
-    );
-  let open = true, closing: Promise<void> | undefined;
+  const launcher = spec.start && await import("./started_server.ts");
+  const child = await launcher?.startServer(spec.start!, endpoint, options, (bytes) => events.stderr?.(bytes));
+  let open = true;
+  let closing: Promise<void> | undefined;
   const stderrTail = (): string => child?.stderrTail() ?? "";
   const notes = (): Note[] => [
     ...noteOf("stderr", stderrTail()),
     ...noteOf("login", endpoint.credentials?.inBrowser ? "it was not finished in the browser" : ""),
   ];
-  const close = (): Promise<void> => {
-    open = false;
-    return closing ??= channel.close().then(() => endpoint.credentials?.settled()).then(child?.stop);
-  };
-  function explained(error: unknown): OcarinaError {
+  function withNotes(error: unknown): OcarinaError {
     const [failure] = failuresOf(error);
     return new OcarinaError([{ ...failure, notes: [...failure.notes ?? [], ...notes()] }]);
   }
-  function gone(error: OcarinaError): void {
-    if (open) events.closed(explained(error));
-    close();
+  async function release(): Promise<void> {
+    open = false;
+    await channel.close();
+    await endpoint.credentials?.settled();
   }
-  /** A connection often breaks just before we learn that the process died, which is the better explanation. */
-  async function afterExit(error: OcarinaError, report: () => void): Promise<void> {
-    const { code } = failuresOf(error)[0];
-    if (child) {
-      await (code === "stream_broke" || code === "unreachable" || code === "closed"
-        ? within(child.exited, 1000)
-        : settle());
-    }
-    if (open) report();
+  async function stop(): Promise<void> {
+    await release();
+    // A server that no longer answers is ending by itself, and our signal would hide its status.
+    if (child && !host.signal.aborted && await launcher!.isDown(endpoint)) await within(child.exited, EXIT_AFTER_BREAK_MS);
+    await child?.stop();
+    events.ended?.({ exit: await child?.finalExit() });
   }
-  async function settle(): Promise<void> {
-    if (child || (channel instanceof StreamableChannel && channel.listening)) await host.clock.sleep(SETTLE_MS);
+  function onServerGone(cause: OcarinaError, exit?: ChildExit): void {
+    if (!open) return;
+    closing = release().then(child?.stop);
+    const error = withNotes(cause);
+    events.closed(error);
+    events.ended?.({ error, exit });
   }
-  child?.exited.then((exit) => gone(runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" })));
-  const channel = new (spec.transport === "sse" ? SseChannel : StreamableChannel)(endpoint, {
-    frame(text, value, request): void {
+  /** Gives the server's exit and its last stderr the time to arrive, so that a failure can show them. */
+  async function awaitExplanation(error: OcarinaError): Promise<void> {
+    if (!child) return;
+    if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await within(child.exited, EXIT_AFTER_BREAK_MS);
+    else await host.clock.sleep(SETTLE_MS);
+  }
+  child?.exited.then((exit) => {
+    onServerGone(runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" }), exit);
+  });
+  const Channel = spec.transport === "sse" ? SseChannel : StreamableChannel;
+  const channel = new Channel(endpoint, {
+    frame(text, value, origin): void {
       trace?.(spec.name, "received", text);
-      if (open) events.frame(text, value, request);
+      if (open) events.frame(text, value, origin);
     },
-    lost: (message, error) => afterExit(error, () => events.lost(message, explained(error))),
-    closed: (error) => afterExit(error, () => gone(error)),
+    async lost(message, error): Promise<void> {
+      await awaitExplanation(error);
+      if (open) events.lost(message, withNotes(error));
+    },
+    async closed(error): Promise<void> {
+      await awaitExplanation(error);
+      onServerGone(error);
+    },
   });
   return {
     send(frame, message): void {
@@ -69,9 +84,14 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
       trace?.(spec.name, "sent", frame);
       if (open) channel.send(frame, isObject(value) ? value : {});
     },
-    settle,
+    async settle(): Promise<void> {
+      if (child || (channel instanceof StreamableChannel && channel.listening)) await host.clock.sleep(SETTLE_MS);
+    },
     stderrTail,
     notes,
-    close,
+    close(): Promise<void> {
+      closing ??= stop();
+      return closing;
+    },
   };
 }

@@ -1,35 +1,37 @@
 /** A server that we start, and then reach at its URL. */
 import { connect } from "node:net";
 import { formatDuration } from "../../../base/duration.ts";
-import { noteOf, unreachableError } from "../../../base/errors.ts";
+import { failuresOf, noteOf, unreachableError } from "../../../base/errors.ts";
 import { type Child, exitText, type Program, startChild } from "../../../process/child.ts";
 import type { ConnectOptions } from "../../protocol/types.ts";
 import { discard, type Endpoint } from "./endpoint.ts";
 
 const POLL_MS = 20;
 
-function listens(url: URL): Promise<boolean> {
+function acceptsConnections(url: URL): Promise<boolean> {
   return new Promise((resolve) => {
     const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80);
     const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, timeout: 1000 });
-    const end = (open: boolean) => (): void => {
+    function finish(outcome: "accepted" | "failed"): void {
       socket.destroy();
-      resolve(open);
-    };
-    socket.on("connect", end(true)).on("error", end(false)).on("timeout", end(false));
+      resolve(outcome === "accepted");
+    }
+    socket.on("connect", () => finish("accepted"));
+    socket.on("error", () => finish("failed"));
+    socket.on("timeout", () => finish("failed"));
   });
 }
 
-/** A port forwarder, such as Docker's, takes connections before the server behind it does. */
-async function answers(endpoint: Endpoint): Promise<boolean> {
-  const request = { method: "OPTIONS", headers: {}, signal: AbortSignal.timeout(2000) } as const;
+/** Asks over HTTP, because a port forwarder such as Docker's accepts connections while no server is behind it. */
+export async function isDown(endpoint: Endpoint, timeoutMs = 250): Promise<boolean> {
   try {
-    const response = await endpoint.fetch(request);
+    const response = await endpoint.fetch({ method: "OPTIONS", headers: {}, signal: AbortSignal.timeout(timeoutMs) });
     discard(response);
-    return response.status !== 502 && response.status !== 503;
+    return response.status === 502 || response.status === 503;
   } catch (error) {
-    // Any other failure, such as a certificate's, will not pass with time: the first request shows it.
-    return !/closed the connection|connection refused/.test((error as Error).message);
+    // Any other failure, such as a timeout or a bad certificate, comes from a server that is running.
+    const [{ code, connectionRefused }] = failuresOf(error);
+    return code === "stream_broke" || connectionRefused === true;
   }
 }
 
@@ -40,26 +42,29 @@ export async function startServer(
   { host, signal = host.signal }: ConnectOptions,
   onStderr: (bytes: Uint8Array) => void,
 ): Promise<Child> {
-  const url = new URL(endpoint.url), timeoutMs = endpoint.spec.startupTimeoutMs || 60_000;
+  const url = new URL(endpoint.url);
   // Otherwise a server left over from another run would be tested in place of this one.
-  if (await listens(url)) {
+  if (await acceptsConnections(url)) {
     throw unreachableError(`cannot start ${endpoint.server}: another program listens on ${url.host} already`, {
       code: "not_started",
       hint: "stop it, or use {{free_port}}",
     });
   }
+  const timeoutMs = endpoint.spec.startupTimeoutMs || 60_000;
   const deadline = performance.now() + timeoutMs;
   const child = await startChild(program, { host, onStderr });
-  let fault: string | undefined;
-  child.exited.then((exit) => fault ??= `${exitText(exit)} before ${url.href} answered`);
-  while (!fault && !signal.aborted) {
-    if (await listens(url) && await answers(endpoint)) return child;
-    if (performance.now() > deadline) fault ??= `did not answer at ${url.href} within ${formatDuration(timeoutMs)}`;
+  let problem: string | undefined;
+  child.exited.then((exit) => {
+    problem ??= `${exitText(exit)} before ${url.href} answered`;
+  });
+  while (!problem && !signal.aborted) {
+    if (await acceptsConnections(url) && !await isDown(endpoint, 2000)) return child;
+    if (performance.now() > deadline) problem ??= `did not answer at ${url.href} within ${formatDuration(timeoutMs)}`;
     else await host.clock.sleep(POLL_MS, signal);
   }
   await child.stop();
   signal.throwIfAborted();
-  throw unreachableError(`${endpoint.server} ${fault}`, {
+  throw unreachableError(`${endpoint.server} ${problem}`, {
     code: "not_started",
     notes: noteOf("stderr", child.stderrTail()),
   });
