@@ -69,6 +69,9 @@ export interface FailureKind {
   httpStatus?: number;
   /** With `unreachable`: nothing listens on that port. */
   connectionRefused?: boolean;
+  /** With `server_exited`, where no call was running: the process's status, or the signal that ended it. */
+  exitStatus?: number;
+  exitSignal?: string;
   /** With `rpc_error`. */
   rpcCode?: number;
   /** With `oauth`: the authorization server's `error`, such as `invalid_grant`. */

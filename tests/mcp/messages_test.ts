@@ -16,14 +16,14 @@ Deno.test("a question without an answer fails its step, and is shown", async () 
   assert.match(text, /1 passed, 1 failed/);
 });
 
-Deno.test("a reply that comes after its cancel, or fits no request, is mentioned and not taken", async () => {
+Deno.test("a reply that comes after its cancel, or matches no request, is mentioned and not taken", async () => {
   const { stderr } = await play(0, stdio(), [
     { tool: "late", timeout: "100ms", ignore_errors: true },
     ECHO,
     { tool: "stray", expect: { equals: "mine" } },
   ]);
   assert.match(stderr, /answered a cancelled request/);
-  assert.match(stderr, /fits no request \(id 999\)/);
+  assert.match(stderr, /matches no request \(id 999\)/);
 });
 
 Deno.test("a reply that is neither a result nor an error fails its step", async () => {

@@ -131,7 +131,9 @@ async function attempt(rpc: RpcClient, revision: Revision, options: HandshakeOpt
     if (!(error instanceof OcarinaError)) throw error;
     const [{ code, httpStatus = 0, message, notes }] = error.failures;
     // Older servers crash or hang on a first request other than `initialize`.
-    if (stateless && code === "server_exited") return { reason: `${message} before it answered server/discover`, notes };
+    if (stateless && code === "server_exited") {
+      return { reason: `${message} before it answered server/discover`, notes };
+    }
     if (stateless && code === "timeout") return { reason: message, notes };
     if (UNKNOWN_HANDSHAKE_STATUSES.includes(httpStatus)) return { reason: message, notes };
     throw error;

@@ -195,7 +195,9 @@ export class RpcClient implements TransportEvents {
       return;
     }
     this.send({ id: message.id, error: { code: CODE.methodNotFound, message: "This client has no answer to that" } });
-    if (!request) return this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
+    if (!request) {
+      return this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
+    }
     this.#cancel(request, scriptError ?? unansweredError(this.server, question), "a question had no answer");
   }
 
@@ -229,10 +231,13 @@ export class RpcClient implements TransportEvents {
 
   #timeOut(request: PendingRequest): void {
     const { call, method } = request;
-    const error = runError(`timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`, {
-      code: "timeout",
-      notes: [...this.#skippedNote(), ...this.transport.notes()],
-    });
+    const error = runError(
+      `timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`,
+      {
+        code: "timeout",
+        notes: [...this.#skippedNote(), ...this.transport.notes()],
+      },
+    );
     this.#cancel(request, error, "timed out");
   }
 

@@ -113,9 +113,11 @@ export class LiveSession implements mcp.Session {
 
   async #setLogLevel(signal?: AbortSignal): Promise<void> {
     this.#logLevelIsSet = true;
-    await this.request("logging/setLevel", { level: "debug" }, { signal, timeoutMs: SET_LOG_LEVEL_MS }).catch((error) => {
-      if (this.alive && !signal?.aborted) this.options.host.warn(`debug logs may be missing: ${error.message}`);
-    });
+    await this.request("logging/setLevel", { level: "debug" }, { signal, timeoutMs: SET_LOG_LEVEL_MS }).catch(
+      (error) => {
+        if (this.alive && !signal?.aborted) this.options.host.warn(`debug logs may be missing: ${error.message}`);
+      },
+    );
   }
 
   async #call(method: string, params: JsonObject | undefined, call: ActiveCall): Promise<mcp.Reply> {

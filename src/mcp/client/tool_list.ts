@@ -16,7 +16,9 @@ function toolsByName(items: readonly JsonObject[]): Tools {
     if (typeof tool.name !== "string") continue;
     const earlier = tools.get(tool.name);
     if (earlier) {
-      const shared = Object.entries(annotationsOf(tool)).filter(([key, value]) => annotationsOf(earlier)[key] === value);
+      const shared = Object.entries(annotationsOf(tool)).filter(([key, value]) =>
+        annotationsOf(earlier)[key] === value
+      );
       tools.set(tool.name, { ...tool, annotations: Object.fromEntries(shared) });
     } else tools.set(tool.name, tool);
   }

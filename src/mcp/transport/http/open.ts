@@ -43,7 +43,9 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
   async function stop(): Promise<void> {
     await release();
     // A server that no longer answers is ending by itself, and our signal would hide its status.
-    if (child && !host.signal.aborted && await launcher!.isDown(endpoint)) await within(child.exited, EXIT_AFTER_BREAK_MS);
+    if (child && !host.signal.aborted && await launcher!.isDown(endpoint)) {
+      await within(child.exited, EXIT_AFTER_BREAK_MS);
+    }
     await child?.stop();
     events.ended?.({ exit: await child?.finalExit() });
   }
