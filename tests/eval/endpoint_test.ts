@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertExit, fixture, freePort } from "../support/ocarina.ts";
-import { KETTLE, refusal, scripted } from "./scripted_model.ts";
+import { KETTLE, errorResponse, scripted } from "./scripted_model.ts";
 
 const NOW = { "retry-after": "0" };
 const runtime = (...more: string[]) =>
@@ -19,10 +19,13 @@ function assertRuntimeGone(model) {
 
 Deno.test("429 and 5xx are retried, after the wait that Retry-After asks for", async () => {
   const times: number[] = [];
-  const timed = (entry) => () => (times.push(Date.now()), entry);
+  const timed = (entry) => () => {
+ times.push(Date.now());
+ return entry;
+};
   const script = [
-    timed(refusal(429, "slow down", { "retry-after": "1" })),
-    timed(refusal(502, "", NOW)),
+    timed(errorResponse(429, "slow down", { "retry-after": "1" })),
+    timed(errorResponse(502, "", NOW)),
     KETTLE,
     "48.75",
   ];
@@ -32,7 +35,7 @@ Deno.test("429 and 5xx are retried, after the wait that Retry-After asks for", a
 });
 
 Deno.test("retries are bounded, and a run that loses its model keeps its cases and has no score", async () => {
-  const down = Array.from({ length: 9 }, () => refusal(500, "the GPU fell over", NOW));
+  const down = Array.from({ length: 9 }, () => errorResponse(500, "the GPU fell over", NOW));
   await using model = scripted([KETTLE, "48.75", ...down], { questions: [{}, {}, {}] });
   const run = await model.eval(["--min-score", "0"]);
   assertNoScore(run, /answered 500[^]*the GPU fell over/);
@@ -43,10 +46,10 @@ Deno.test("retries are bounded, and a run that loses its model keeps its cases a
 
 Deno.test("an endpoint's faults are exit 3, each with what to do", async () => {
   const faults: [unknown, RegExp][] = [
-    [refusal(401, "no key"), /answered 401[^]*set OPENAI_API_KEY/],
-    [refusal(404, "The model `gtp` does not exist"), /did you mean "gpt"/],
-    [refusal(429, "quota", { "retry-after": "3600" }), /asks to wait 60m/],
-    [refusal(403, "no context size for you"), /answered 403/],
+    [errorResponse(401, "no key"), /answered 401[^]*set OPENAI_API_KEY/],
+    [errorResponse(404, "The model `gtp` does not exist"), /did you mean "gpt"/],
+    [errorResponse(429, "quota", { "retry-after": "3600" }), /asks to wait 60m/],
+    [errorResponse(403, "no context size for you"), /answered 403/],
     [new Response("<html>hello</html>"), /no chat completion[^]*--base-url/],
     [Response.json({ choices: [] }), /no chat completion/],
     [{ content: "48.75", extra: JSON.parse("[".repeat(1001) + "]".repeat(1001)) }, /no chat completion/],
@@ -81,7 +84,7 @@ Deno.test("a missing model or server is exit 3, and a command line without one i
   assert.equal(model.requests.length, 0);
 });
 
-Deno.test("an endpoint that tells of too small a context, or of no tools, is asked nothing", async () => {
+Deno.test("an endpoint that reports too small a context, or no tools, is asked nothing", async () => {
   const listing = (more) => ({ "/v1/models": { data: [{ id: "m", ...more }] } });
   const cases: [object, RegExp][] = [
     [{ "/props": { default_generation_settings: { n_ctx: 8192 } } }, /context of 8192 tokens.*32768/],
@@ -99,17 +102,17 @@ Deno.test("an endpoint that tells of too small a context, or of no tools, is ask
 
 Deno.test("an external endpoint is waited for while it loads, and its only model is taken", async () => {
   let polls = 0;
-  const models = () => ++polls < 4 ? refusal(503, "Loading model") : Response.json({ data: [{ id: "only" }] });
+  const models = () => ++polls < 4 ? errorResponse(503, "Loading model") : Response.json({ data: [{ id: "only" }] });
   await using model = scripted([KETTLE, "48.75"], { pages: { "/v1/models": models } });
   assertExit(await model.eval(), 0);
   assert.deepEqual([polls, model.requests[0].model], [4, "only"]);
 });
 
-Deno.test("settings that a model refuses are dropped aloud, and the evidence says what was sent", async () => {
+Deno.test("settings that a model refuses are dropped with a warning, and the evidence says what was sent", async () => {
   await using model = scripted([
-    refusal(400, "Unsupported value: 'temperature' does not support 0 with this model."),
-    refusal(400, 'Unknown name "seed": Cannot find field.'),
-    refusal(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
+    errorResponse(400, "Unsupported value: 'temperature' does not support 0 with this model."),
+    errorResponse(400, 'Unknown name "seed": Cannot find field.'),
+    errorResponse(400, "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead."),
     KETTLE,
     "48.75",
   ]);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertExit, npmServer, ROOT, serverBlock } from "../support/ocarina.ts";
-import { calls, completion, KETTLE, refusal, scripted, SHOP } from "./scripted_model.ts";
+import { calls, completion, KETTLE, errorResponse, scripted, SHOP } from "./scripted_model.ts";
 
 const causes = (run) => run.report.cases.map((each) => each.causes.join());
 const offered = (request) => request.tools.map((each) => each.function.name);
@@ -48,7 +48,7 @@ Deno.test("every call of a turn is answered, and bad ones with a plain error", a
   await using model = scripted([{ ...turn, signature: "kept" }, KETTLE, "48.75"]);
   const run = await model.eval();
   assertExit(run, 0);
-  assert.deepEqual(model.told(1), [
+  assert.deepEqual(model.toolResults(1), [
     'Error: the arguments are not a JSON object: {"item": ',
     "Error: the arguments are not a JSON object: [1]",
     "Error: invalid arguments: item: is number, not string",
@@ -81,13 +81,23 @@ Deno.test("names that an API refuses are mapped there and back, and a changed li
   );
   assertExit(await model.eval(), 0);
   for (const name of offered(model.requests[0])) assert.match(name, /^[\w-]{1,64}$/);
-  assert.deepEqual(model.told(2), ["613", "another tool", "unlocked", "gold", "613"]);
+  assert.deepEqual(model.toolResults(2), ["613", "another tool", "unlocked", "gold", "613"]);
   assert.ok(!offered(model.requests[0]).includes("read_resource"), "the server has no resource");
+});
+
+Deno.test("after list_changed, a new tool is offered and one that lost readOnlyHint does not run", async () => {
+  await using model = scripted([calls(["unlock"], ["make_echo_write"], ["echo"]), KETTLE, "48.75"]);
+  assertExit(await model.eval(), 0);
+  const watched = model.requests.map((request) => offered(request).filter((name) => /^(echo|vault)$/.test(name)));
+  assert.deepEqual(watched, [["echo"], ["vault"], ["vault"]]);
+  assert.equal(model.toolResults(1)[2], 'Error: there is no tool named "echo"');
+  assert.deepEqual(model.log(), ["start", "call unlock", "call make_echo_write", "call price"]);
 });
 
 Deno.test("a name that is listed twice is read-only where both tools are, also for --safe", async () => {
   await using model = scripted([calls(["wipe"], ["echo"]), KETTLE, "48.75"]);
-  const server = [...SHOP, "--twins"], env = { SHOP_LOG: "shop.log" };
+  const server = [...SHOP, "--twins"];
+  const env = { SHOP_LOG: "shop.log" };
   assertExit(await model.eval([], { server }), 0);
   assert.deepEqual(offered(model.requests[0]).filter((name) => /^(wipe|echo|price)$/.test(name)), ["price"]);
   model.write("safe.yaml", `server: ${serverBlock(server)}\nrondo: [{tool: wipe}]`);
@@ -98,10 +108,10 @@ Deno.test("a name that is listed twice is read-only where both tools are, also f
 Deno.test("a case that cannot finish fails by name, and the next is still asked", async () => {
   const script = [
     ...[KETTLE, KETTLE, KETTLE],
-    ...[calls(["dump"]), refusal(400, "the request exceeds the available context size")],
+    ...[calls(["dump"]), errorResponse(400, "the request exceeds the available context size")],
     ...[calls(["dump"]), completion("48.75", "stop", 2048)],
     ...[KETTLE, completion("48.75", "length")],
-    refusal(500, "Failed to parse input at pos 12"),
+    errorResponse(500, "Failed to parse input at pos 12"),
     calls(["crash"]),
     ...[KETTLE, "48.75"],
   ];
@@ -118,7 +128,7 @@ Deno.test("a case that cannot finish fails by name, and the next is still asked"
     "server exited",
     "",
   ]);
-  assert.equal(model.told(4)[0].length, 42000, "a result is never cut");
+  assert.equal(model.toolResults(4)[0].length, 42000, "a result is never cut");
   assert.match(
     run.stdout,
     /the longest result, of dump, has 42000 characters[^]*cut the conversation[^]*out of memory/,
@@ -129,16 +139,16 @@ Deno.test("--context bounds a conversation at an endpoint that would take more",
   await using model = scripted([calls(["dump"]), KETTLE, completion("48.75", "stop", 1200)], { questions: [{}, {}] });
   const run = await model.eval(["--context", "1000"]);
   assert.deepEqual(causes(run), ["context exceeded", "context exceeded"]);
-  assert.match(run.stderr, /does not tell its context size/);
+  assert.match(run.stderr, /does not report its context size/);
 });
 
 Deno.test("a call that times out goes back to the model as an error", async () => {
   await using model = scripted([calls(["hang"]), "48.75"]);
   assert.deepEqual(causes(await model.eval(["--call-timeout", "50ms"])), ["no successful call"]);
-  assert.match(model.told(1)[0], /^Error: .*50ms/);
+  assert.match(model.toolResults(1)[0], /^Error: .*50ms/);
 });
 
-Deno.test("the usability checks hold and fail", async () => {
+Deno.test("the usability checks pass and fail", async () => {
   const [preview, apply] = ["preview", "apply"].map((mode) => ["migrate", { mode }] as [string, unknown]);
   const order = [preview, apply].map(([tool, args]) => ({ tool, args }));
   const [pot, hours] = [calls(["price", { item: "pot" }]), calls(["read_resource", { uri: "shop://hours" }])];
@@ -170,7 +180,7 @@ Deno.test("the usability checks hold and fail", async () => {
   assert.deepEqual([run.report.usability.first_right, run.report.usability.first_expected], [1, 3]);
 });
 
-Deno.test("names that the server lacks or does not offer are mistakes, found before the model is asked", async () => {
+Deno.test("names that the server lacks or does not offer are usage errors, found before the model is asked", async () => {
   await using model = scripted([], { questions: [{ forbidden: "wype" }, { tools: "migrate", resources: "a://b" }] });
   const run = await model.eval(["--allow", "prices"]);
   assertExit(run, 2);
@@ -181,7 +191,7 @@ Deno.test("names that the server lacks or does not offer are mistakes, found bef
   assert.equal(model.requests.length, 0);
 });
 
-Deno.test("arguments that no valid call has are mistakes in every kind of pattern", async () => {
+Deno.test("arguments that no valid call has are usage errors in every kind of pattern", async () => {
   const [misspelt, mistyped] = [{ tool: "price", args: { itme: "pot" } }, { tool: "price", args: { item: 7 } }];
   const questions = ["forbidden", "first", "tools", "order"].map((field) => ({ [field]: [misspelt, mistyped] }));
   await using model = scripted([], { questions });
@@ -201,8 +211,8 @@ for (const file of ["questions.xml", "questions.yaml"]) {
     await using model = scripted([listing, read("on_call.md"), "Noor", listing, read("backups.md"), "35"]);
     const options = { file: `${ROOT}/examples/eval/${file}`, server: npmServer("filesystem", data) };
     assertExit(await model.eval(["--freeze", "frozen"], options), 0);
-    assert.match(model.told(2)[1], /Noor/);
-    assert.match(model.told(5)[1], /35/);
+    assert.match(model.toolResults(2)[1], /Noor/);
+    assert.match(model.toolResults(5)[1], /35/);
     assert.ok(!offered(model.requests[0]).includes("write_file"));
     assertExit(await model.ocarina(["play", "--snapshot", "frozen"]), 0);
   });

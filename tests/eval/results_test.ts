@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { assertExit } from "../support/ocarina.ts";
 import { plantedOverHttp } from "../support/planted.ts";
-import { calls, KETTLE, refusal, scripted, SHOP } from "./scripted_model.ts";
+import { calls, KETTLE, errorResponse, scripted, SHOP } from "./scripted_model.ts";
 
 const REPORTS = ["junit=r.xml", "html=r.html", "markdown=r.md"].flatMap((each) => ["--report", each]);
 const filesIn = (model, folder: string) => readdirSync(`${model.path}/${folder}`).sort();
@@ -37,7 +37,7 @@ Deno.test("--repeat shows the spread and the unstable questions", async () => {
   assert.deepEqual([passed, assertions.map((each) => each.passed)], [false, [true, false, true]]);
 });
 
-Deno.test("artifacts are complete, and nothing that is written holds a secret", async () => {
+Deno.test("artifacts are complete, and nothing that is written contains a secret", async () => {
   const [token, key, shaped] = ["tok/en+planted-91", "key-planted-4417", `ghp_${"a1B2".repeat(9)}`];
   const script = [calls(["settings"], ["echo", { token }]), KETTLE, `<think>${key}</think>48.75`];
   await using model = scripted(script, { questions: [{ id: "../a b" }] });
@@ -61,7 +61,7 @@ Deno.test("artifacts are complete, and nothing that is written holds a secret", 
 });
 
 Deno.test("a key or a password in the base URL is shown nowhere", async () => {
-  await using model = scripted([refusal(401, "planted-key is unknown")]);
+  await using model = scripted([errorResponse(401, "planted-key is unknown")]);
   const keyed = await model.eval(["--base-url", `${model.url}?api_key=planted-key`]);
   assert.match(keyed.stderr, /\*{3} is unknown/);
   const wrong = await model.eval(["--base-url", model.url.replace("http://", "ftp://me:planted-pw@")]);
@@ -121,7 +121,7 @@ Deno.test("files that cannot be written, or would replace the questions, are fou
   assert.deepEqual(model.log(), []);
 });
 
-Deno.test("a frozen case replaces an earlier one, and holds no token of its question's", async () => {
+Deno.test("a frozen case replaces an earlier one, and masks a token in its question", async () => {
   const question = `What does a kettle cost? ghp_${"a1B2".repeat(9)}`;
   await using model = scripted([KETTLE, "48.75", calls(["echo"]), "48.75"], { questions: [{ question }] });
   for (const tool of ["price", "echo"]) {
@@ -138,7 +138,7 @@ Deno.test("a refused list of resources is no successful call", async () => {
   });
   await using model = scripted([calls(["list_resources"]), "48.75"]);
   const run = await model.eval([], { server: [server.url] });
-  assert.deepEqual([run.code, run.report.cases[0].causes, model.told(1)], [1, ["no successful call"], ["Error: no"]]);
+  assert.deepEqual([run.code, run.report.cases[0].causes, model.toolResults(1)], [1, ["no successful call"], ["Error: no"]]);
 });
 
 Deno.test("a case whose calls make no step is not frozen, and a server with nothing to offer is not scored", async () => {

@@ -18,17 +18,15 @@ export function calls(...list: [name: string, args?: unknown][]) {
 
 export const KETTLE = calls(["price", { item: "kettle" }]);
 
-/** A whole response. */
 export function completion(message, finish_reason = "stop", prompt_tokens = 100) {
-  const said = typeof message === "string" ? { role: "assistant", content: message } : message;
+  const reply = typeof message === "string" ? { role: "assistant", content: message } : message;
   return Response.json({
-    choices: [{ message: said, finish_reason }],
+    choices: [{ message: reply, finish_reason }],
     usage: { prompt_tokens, completion_tokens: 10 },
   });
 }
 
-/** An error response. */
-export function refusal(status: number, message: string, headers = {}) {
+export function errorResponse(status: number, message: string, headers = {}) {
   return Response.json({ error: { message } }, { status, headers });
 }
 
@@ -37,15 +35,18 @@ export function refusal(status: number, message: string, headers = {}) {
  * one. `pages` answers other paths. `questions` is written as YAML; each is the kettle's unless it says otherwise.
  */
 export function scripted(script, { questions = [{}], pages = {}, files = {} } = {}) {
-  const requests = [], headers: Headers[] = [];
+  const requests = [];
+  const headers: Headers[] = [];
   const server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
     const { pathname } = new URL(request.url);
     if (pathname !== "/v1/chat/completions") {
       const page = pages[pathname];
-      return typeof page === "function" ? page() : page ? Response.json(page) : new Response("", { status: 404 });
+      if (!page) return new Response("", { status: 404 });
+      return typeof page === "function" ? page() : Response.json(page);
     }
     headers.push(request.headers);
-    const entry = script[requests.push(await request.json()) - 1] ?? refusal(400, "the script has ended");
+    requests.push(await request.json());
+    const entry = script[requests.length - 1] ?? errorResponse(400, "the script has ended");
     const next = typeof entry === "function" ? await entry(request) : entry;
     return next instanceof Response ? next : completion(next);
   });
@@ -74,7 +75,7 @@ export function scripted(script, { questions = [{}], pages = {}, files = {} } = 
     /** The server's starts and calls. */
     log: () => has("shop.log") ? dir.read("shop.log").trim().split("\n") : [],
     /** The tool results in a request. */
-    told: (index: number) =>
+    toolResults: (index: number) =>
       requests[index].messages.filter(({ role }) => role === "tool").map(({ content }) => content),
     async [Symbol.asyncDispose]() {
       await server.shutdown();

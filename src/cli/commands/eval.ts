@@ -1,26 +1,20 @@
-/** `ocarina eval`: a server in the hands of a model. */
 import { resolve } from "node:path";
-import { assertWritable } from "../../base/atomic_write.ts";
 import { usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
+import { parseQuestions } from "../../features/eval/questions.ts";
+import { evaluate } from "../../features/eval/run.ts";
+import type { ModelOptions } from "../../features/eval/runtime.ts";
 import type { Host } from "../../process/host.ts";
 import { shellWords } from "../../process/shell_words.ts";
-import type { RunResult } from "../../results/result.ts";
-import { CaseFiles } from "../../features/eval/case_files.ts";
-import { isFrozen } from "../../features/eval/freeze.ts";
-import { questionsOf } from "../../features/eval/questions.ts";
-import { caseOf, resultOf, suiteName } from "../../features/eval/result.ts";
-import { evaluate } from "../../features/eval/run.ts";
-import { assertModelOptions, type ModelOptions } from "../../features/eval/runtime.ts";
-import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import { writeErrors } from "../../report/failure_text.ts";
 import { statusLine } from "../../report/status_line.ts";
 import { TextReporter } from "../../report/text.ts";
-import type { Args } from "../flags/args.ts";
+import type { RunResult } from "../../results/result.ts";
 import type { Command } from "../command.ts";
-import { refuseToReplaceRondo, refuseToReplaceServer } from "../overwrite.ts";
+import type { Args } from "../flags/args.ts";
 import { REPORT_FLAGS, type Reports, withReports } from "../flags/report.ts";
 import { SERVER_FLAGS, serverFromArgs, traceOf } from "../flags/server.ts";
+import { refuseToReplaceRondo, refuseToReplaceServer } from "../overwrite.ts";
 
 function modelOptions(args: Args, host: Host): ModelOptions {
   const runtime = args.has("runtime") ? shellWords(args.get("runtime")!) : undefined;
@@ -28,65 +22,55 @@ function modelOptions(args: Args, host: Host): ModelOptions {
   if (!runtime && args.has("require-runtime")) {
     throw usageError("--require-runtime refuses a score from an external endpoint", { hint: "give --runtime COMMAND" });
   }
-  const options = {
+  return {
     runtime,
     baseUrl: args.get("base-url") ?? (runtime ? undefined : host.env.OPENAI_BASE_URL),
     name: args.get("model"),
     context: args.integer("context"),
     maxTokens: args.integer("max-tokens"),
-    timeoutMs: Math.ceil(args.timeout("timeout") ?? 600_000),
-    startupTimeoutMs: args.timeout("startup-timeout") ?? 600_000,
+    timeoutMs: args.timeout("timeout"),
+    startupTimeoutMs: args.timeout("startup-timeout"),
   };
-  assertModelOptions(options, host);
-  return options;
-}
-
-/** Finds out before the run that each file can be written, and would replace nothing of the user's. */
-function assertFree(paths: readonly string[], server: ServerSpec, others: readonly string[]): void {
-  for (const path of paths) {
-    if (others.some((other) => resolve(other) === resolve(path))) throw usageError(`a case would replace ${path}`);
-    refuseToReplaceServer(path, server);
-    if (!isFrozen(path)) refuseToReplaceRondo(path);
-    assertWritable(path);
-  }
 }
 
 async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
-  const startedAt = host.clock.now();
   const [file] = args.positionals;
   if (file === undefined) {
     throw usageError("eval needs a questions file and a server", { hint: "see ocarina eval --help" });
   }
-  const questions = await questionsOf(readSource(file));
+  const questions = await parseQuestions(readSource(file));
   const server = serverFromArgs(args, host);
-  const model = modelOptions(args, host);
-  const [repeat, maxTurns] = [args.integer("repeat") ?? 1, args.integer("max-turns") ?? 20];
-  const scoring = { file, server: server.name, repeat, minScore: args.percent("min-score") ?? 100 };
-  const callTimeoutMs = args.timeout("call-timeout");
-  const files = new CaseFiles({ artifacts: args.get("artifacts"), frozen: args.get("freeze") }, server, host);
-  assertFree(files.paths(questions), server, [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))]);
-  const text = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
-  const total = questions.length * repeat;
-  const evaluation = await evaluate({
-    ...{ questions, server, model, repeat, maxTurns, callTimeoutMs },
-    allowed: args.all("allow"),
-    trace: traceOf(args, host),
-    onProgress: (finished, doing) => statusLine(host).progress(finished, total, `${finished}/${total}  ${doing}`),
-    onAttempt(attempt, opened): void {
-      if (attempt.question === questions[0]) text?.suite(suiteName(scoring, attempt.run));
-      text?.case(caseOf(attempt, scoring));
-      files.write(attempt, opened.evidence);
+  const pathsInUse = [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))];
+  const reporter = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
+  const { result, errors } = await evaluate({
+    file,
+    questions,
+    server,
+    model: modelOptions(args, host),
+    allowedTools: args.all("allow"),
+    repeat: args.integer("repeat"),
+    minScore: args.percent("min-score"),
+    maxTurns: args.integer("max-turns"),
+    callTimeoutMs: args.timeout("call-timeout"),
+    artifactsDir: args.get("artifacts"),
+    freezeDir: args.get("freeze"),
+    assertReplaceable(path, { isFrozenRondo }): void {
+      if (pathsInUse.some((other) => resolve(other) === resolve(path))) {
+        throw usageError(`a case would replace ${path}`);
+      }
+      refuseToReplaceServer(path, server);
+      if (!isFrozenRondo) refuseToReplaceRondo(path);
     },
+    trace: traceOf(args, host),
+    reporter,
+    onProgress: (finished, total, activity) =>
+      statusLine(host).progress(finished, total, `${finished}/${total}  ${activity}`),
   }, host).finally(() => statusLine(host).clear());
-  if (evaluation.stopped) files.write(evaluation.stopped.attempt, evaluation.model.evidence);
-  writeErrors([...evaluation.stopped?.failures ?? [], ...files.troubles], host);
-  const result = resultOf(evaluation, scoring, files.troubles, { startedAt, durationMs: host.clock.now() - startedAt });
-  result.remarks!.push(...files.remarks());
-  text?.summary(result);
+  writeErrors(errors, host);
+  reporter?.summary(result);
   return result;
 }
 
-/** The command. */
 export const command: Command = {
   usage: "QUESTIONS SERVER",
   description: "Puts questions to a model that has only the server's tools, and scores its answers and its calls.\n" +

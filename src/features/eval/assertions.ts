@@ -1,105 +1,107 @@
-/** Judges a transcript. Each check is one row of a table. */
+/** Decides whether a conversation meets its question's requirements. */
 import { createFailure, EXIT, type Failure, type FailureDetails } from "../../base/errors.ts";
-import { type FailureCode } from "../../base/failure_codes.ts";
 import { plural } from "../../base/text.ts";
 import type { CallPattern, Question } from "./question.ts";
-import { type Assertion, type Call, isRecovered, isSetback, matches, type Transcript } from "./transcript.ts";
+import { type Conversation, type FunctionCall, isRecoverable, isRecovered, matches, type Trial } from "./trial.ts";
 
-/** Gives an entry for each thing that the question asks: its failure, or `true` where it held. */
-type Check = (question: Question, transcript: Transcript) => (Failure | true)[];
+/** Returns one entry for each requirement of its kind: a failure, or `undefined` if the requirement is met. */
+type AssertionRule = (question: Question, conversation: Conversation) => (Failure | undefined)[];
 
-function broken(code: FailureCode, message: string, details: FailureDetails): Failure {
-  return createFailure(EXIT.failed, message, { code, ...details });
+function failUnless(condition: boolean, message: string, details: FailureDetails): Failure | undefined {
+  return condition ? undefined : createFailure(EXIT.failed, message, details);
 }
 
-const spelt = ({ tool, args }: CallPattern): string => args ? `${tool} ${JSON.stringify(args)}` : tool;
-const succeeded = (pattern: CallPattern) => (call: Call): boolean => call.outcome === "ok" && matches(call, pattern);
+function patternText({ tool, args }: Omit<CallPattern, "span">): string {
+  return args ? `${tool} ${JSON.stringify(args)}` : tool;
+}
 
-function trail(calls: readonly Call[]): string {
+function callsText(calls: readonly FunctionCall[]): string {
   return calls.map(({ name, outcome }) => outcome === "ok" ? name : `${name} (${outcome})`).join(", ") || "no call";
 }
 
-/** Each step must have succeeded, and been seen by the model, before the next is first tried. */
-function orderFailure(order: readonly CallPattern[], calls: readonly Call[]): Failure | true {
-  let seenIn = 0;
-  for (const [index, step] of order.entries()) {
-    const details = { span: step.span, expected: order.map(spelt).join(", "), actual: trail(calls) };
+/** Each call must have succeeded, and the model must have seen its result, before the next one is first tried. */
+function findOrderFailure(order: readonly CallPattern[], calls: readonly FunctionCall[]): Failure | undefined {
+  const expected = order.map(patternText).join(", ");
+  let previousTurn = 0;
+  for (const [index, pattern] of order.entries()) {
+    const details: FailureDetails = { code: "wrong_order", span: pattern.span, expected, actual: callsText(calls) };
+    const name = patternText(pattern);
+    const matching = calls.filter((call) => matches(call, pattern));
     const earlier = order.slice(0, index);
-    const early = calls.some((call) =>
-      call.turn <= seenIn && matches(call, step) && !earlier.some((each) => matches(call, each))
-    );
-    if (early) {
-      const message = `the model called ${spelt(step)} before it had seen the result of ${spelt(order[index - 1])}`;
-      return broken("wrong_order", message, details);
+    if (matching.some((call) => call.turn <= previousTurn && !earlier.some((each) => matches(call, each)))) {
+      const message = `the model called ${name} before it had seen the result of ${patternText(order[index - 1])}`;
+      return createFailure(EXIT.failed, message, details);
     }
-    const done = calls.find((call) => call.turn > seenIn && succeeded(step)(call));
-    if (!done) return broken("wrong_order", `no call of ${spelt(step)} succeeded in its place in the order`, details);
-    seenIn = done.turn;
+    const success = matching.find((call) => call.turn > previousTurn && call.outcome === "ok");
+    if (!success) return createFailure(EXIT.failed, `no call of ${name} succeeded in its place in the order`, details);
+    previousTurn = success.turn;
   }
-  return true;
 }
 
-const CHECKS: Record<string, Check> = {
-  finished: (_, { ending }) => ending.length > 0 ? ending : [true],
-  answer: ({ answer: { text, span } }, { answer }) =>
-    answer === undefined ? [] : [
-      answer === text || broken("wrong_answer", "the answer is wrong", { span, expected: text, actual: answer }),
-    ],
-  used_server: ({ span }, { calls, answer }) =>
-    answer === undefined ? [] : [
-      calls.some(({ outcome }) => outcome === "ok") ||
-      broken("no_successful_call", "the model answered without one successful MCP call", {
-        span,
-        hint: "such an answer shows nothing about the server",
-      }),
-    ],
-  first: ({ first }, { calls }) =>
-    first.length === 0 ? [] : [
-      calls.length > 0 && first.some((each) => matches(calls[0], each)) ||
-      broken("wrong_first_call", "the first call is not the expected one", {
-        span: first[0].span,
-        expected: first.map(spelt).join(" or "),
-        actual: calls.length > 0 ? spelt({ ...first[0], tool: calls[0].name, args: calls[0].args }) : "no call",
-      }),
-    ],
+/** Artifacts name each assertion by its key here. */
+const RULES: Record<string, AssertionRule> = {
+  finished: (_, { failures }) => failures.length > 0 ? failures : [undefined],
+  answer({ answer: { text: expected, span } }, { answer: actual }) {
+    if (actual === undefined) return [];
+    return [failUnless(actual === expected, "the answer is wrong", { code: "wrong_answer", span, expected, actual })];
+  },
+  used_server({ span }, { calls, answer }) {
+    if (answer === undefined) return [];
+    const message = "the model answered without one successful MCP call";
+    const hint = "such an answer shows nothing about the server";
+    return [
+      failUnless(calls.some(({ outcome }) => outcome === "ok"), message, { code: "no_successful_call", span, hint }),
+    ];
+  },
+  first({ first }, { calls }) {
+    if (first.length === 0) return [];
+    const call = calls.at(0);
+    return [failUnless(first.some((each) => call && matches(call, each)), "the first call is not the expected one", {
+      code: "wrong_first_call",
+      span: first[0].span,
+      expected: first.map(patternText).join(" or "),
+      actual: call ? patternText({ tool: call.name, args: call.args }) : "no call",
+    })];
+  },
   tools: ({ tools }, { calls }) =>
-    tools.map((each) =>
-      calls.some(succeeded(each)) ||
-      broken("tool_not_used", `no call of ${spelt(each)} succeeded`, { span: each.span, actual: trail(calls) })
-    ),
-  order: ({ order }, { calls }) => order.length === 0 ? [] : [orderFailure(order, calls)],
+    tools.map((pattern) => {
+      const used = calls.some((call) => call.outcome === "ok" && matches(call, pattern));
+      const message = `no call of ${patternText(pattern)} succeeded`;
+      return failUnless(used, message, { code: "tool_not_used", span: pattern.span, actual: callsText(calls) });
+    }),
+  order: ({ order }, { calls }) => order.length === 0 ? [] : [findOrderFailure(order, calls)],
   resources: ({ resources }, { calls }) =>
-    resources.map(({ text, span }) =>
-      calls.some(({ kind, outcome, args }) => kind === "read_resource" && outcome === "ok" && args?.uri === text) ||
-      broken("resource_not_read", `the resource ${text} was not read`, { span, actual: trail(calls) })
-    ),
+    resources.map(({ text: uri, span }) => {
+      const read = calls.some((call) =>
+        call.kind === "read_resource" && call.outcome === "ok" && call.args?.uri === uri
+      );
+      const message = `the resource ${uri} was not read`;
+      return failUnless(read, message, { code: "resource_not_read", span, actual: callsText(calls) });
+    }),
   forbidden: ({ forbidden }, { calls }) =>
-    forbidden.map((each) =>
-      !calls.some((call) => matches(call, each)) ||
-      broken("forbidden_call", `the model tried the forbidden ${spelt(each)}, which was not run`, { span: each.span })
-    ),
-  max_calls: ({ maxCalls }, { calls }) =>
-    !maxCalls ? [] : [
-      calls.length <= maxCalls.count ||
-      broken("too_many_calls", `the model made ${plural(calls.length, "call")}, more than ${maxCalls.count}`, {
-        span: maxCalls.span,
-        actual: trail(calls),
-      }),
-    ],
-  recovery: ({ recovery: span }, { calls }) =>
-    !span ? [] : [
-      calls.some((call) => isRecovered(call, calls)) ||
-      broken(
-        "no_recovery",
-        calls.some(isSetback) ? "no call succeeded after the error" : "no call failed, so no recovery was shown",
-        { span, actual: trail(calls) },
-      ),
-    ],
+    forbidden.map((pattern) => {
+      const tried = calls.some((call) => matches(call, pattern));
+      const message = `the model tried the forbidden ${patternText(pattern)}, which was not run`;
+      return failUnless(!tried, message, { code: "forbidden_call", span: pattern.span });
+    }),
+  max_calls({ maxCalls }, { calls }) {
+    if (!maxCalls) return [];
+    const { count, span } = maxCalls;
+    const message = `the model made ${plural(calls.length, "call")}, more than ${count}`;
+    return [failUnless(calls.length <= count, message, { code: "too_many_calls", span, actual: callsText(calls) })];
+  },
+  recovery({ recovery: span }, { calls }) {
+    if (!span) return [];
+    const recovered = calls.some((call) => isRecovered(call, calls));
+    const message = calls.some(isRecoverable)
+      ? "no call succeeded after the error"
+      : "no call failed, so no recovery was shown";
+    return [failUnless(recovered, message, { code: "no_recovery", span, actual: callsText(calls) })];
+  },
 };
 
-/** Every check that applies to a question, with its outcome. */
-export function assertionsOf(question: Question, transcript: Transcript): Assertion[] {
-  return Object.entries(CHECKS).flatMap(([name, check]) =>
-    check(question, transcript).map((outcome) => outcome === true ? { name } : { name, failure: outcome })
+export function runAssertions(question: Question, conversation: Conversation): Trial["assertions"] {
+  return Object.entries(RULES).flatMap(([name, rule]) =>
+    rule(question, conversation).map((failure) => ({ name, failure }))
   );
 }

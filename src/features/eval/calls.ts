@@ -1,90 +1,99 @@
-/** Answers one call of the model's: by the server, or with a plain error where it must not get there. */
-import { EXIT, failuresOf } from "../../base/errors.ts";
+/** Answers one of the model's calls: with the server's reply, or with an error if the call must not be sent. */
+import { EXIT, type Failure, failuresOf } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { isErrorResult, joined, resourceBlocks, toolOutput } from "../../engine/output.ts";
+import type { RequestOptions } from "../../mcp/protocol/types.ts";
 import { schemaViolations } from "../../schema/validate.ts";
-import type { RequestOptions, RpcError, Session } from "../../mcp/protocol/types.ts";
 import type { RequestedCall } from "./chat.ts";
-import type { Callable } from "./offer.ts";
+import type { FunctionCatalog, ModelFunction } from "./functions.ts";
+import { parseUntrustedJson } from "./parse_json.ts";
 import type { CallPattern } from "./question.ts";
-import { readableJson } from "./readable_json.ts";
-import { type Call, matches, type Transcript } from "./transcript.ts";
+import { type Conversation, type FunctionCall, matches } from "./trial.ts";
 
-/** Where a call is made. */
-export interface CallContext {
-  session: Session;
-  callables: readonly Callable[];
+interface TurnContext {
+  conversation: Conversation;
+  catalog: FunctionCatalog;
+  /** The list that the model chose from in this turn. */
+  functions: readonly ModelFunction[];
   forbidden: readonly CallPattern[];
-  transcript: Transcript;
-  options: RequestOptions;
+  requestOptions: RequestOptions;
 }
 
-type Outcome = Pick<Call, "outcome" | "told" | "output" | "rpcError">;
+type CallEnding = Pick<FunctionCall, "outcome" | "textForModel" | "output" | "rpcError">;
 
-const refused = (outcome: Call["outcome"], why: string): Outcome => ({ outcome, told: `Error: ${why}` });
-const rejected = (rpcError: RpcError): Outcome => ({ ...refused("error", rpcError.message), rpcError });
+/** Only a failure with a known cause is the fault of the model or the server. Any other must not count in a score. */
+export function stopsEvaluation({ exit, code }: Failure): boolean {
+  return exit !== EXIT.failed || code === "failed";
+}
 
-async function listResources({ session, options }: CallContext): Promise<Outcome> {
-  const resources = await session.list("resources", options);
-  const templates = await session.list("resource_templates", options);
-  if (resources.error && templates.items.length === 0) return refused("error", resources.error.message);
+function errorEnding(outcome: FunctionCall["outcome"], message: string): CallEnding {
+  return { outcome, textForModel: `Error: ${message}` };
+}
+
+async function listResources({ catalog: { session }, requestOptions }: TurnContext): Promise<CallEnding> {
+  const resources = await session.list("resources", requestOptions);
+  const templates = await session.list("resource_templates", requestOptions);
+  if (resources.error && templates.items.length === 0) return errorEnding("error", resources.error.message);
   return {
     outcome: "ok",
-    told: JSON.stringify({ resources: resources.items, templates: templates.items }),
+    textForModel: JSON.stringify({ resources: resources.items, templates: templates.items }),
     output: resources.error ? undefined : JSON.stringify(resources.items.map(({ uri }) => uri)),
   };
 }
 
-async function perform({ kind, name }: Callable, args: JsonObject, context: CallContext): Promise<Outcome> {
+async function sendCall(
+  { kind, name, schema }: ModelFunction,
+  args: JsonObject,
+  context: TurnContext,
+): Promise<CallEnding> {
+  // A schema that cannot be evaluated is not the model's fault, so the server decides in that case.
+  const violations = await schemaViolations(schema, args).catch(() => []);
+  if (violations.length > 0) return errorEnding("invalid", `invalid arguments: ${violations.join("; ")}`);
   if (kind === "list_resources") return listResources(context);
+  const { session } = context.catalog;
   const { result, error } = kind === "tool"
-    ? await context.session.request("tools/call", { name, arguments: args }, context.options)
-    : await context.session.request("resources/read", { uri: args.uri }, context.options);
-  if (!result) return rejected(error!);
+    ? await session.request("tools/call", { name, arguments: args }, context.requestOptions)
+    : await session.request("resources/read", { uri: args.uri }, context.requestOptions);
+  if (!result) return { ...errorEnding("error", error!.message), rpcError: error };
   const output = kind === "tool" ? toolOutput(result) : joined(resourceBlocks(result));
-  if (isErrorResult(result)) return { ...refused("error", output), output };
-  return { outcome: "ok", output, told: output || "(no output)" };
+  if (isErrorResult(result)) return { ...errorEnding("error", output), output };
+  return { outcome: "ok", output, textForModel: output || "(no output)" };
 }
 
-async function refusalOf(
-  requested: RequestedCall,
-  call: Call,
-  callable: Callable | undefined,
-  forbidden: readonly CallPattern[],
-): Promise<Outcome | undefined> {
-  if (forbidden.some((pattern) => matches(call, pattern))) return refused("forbidden", "this call is not allowed");
-  if (!callable?.offered) {
-    return refused(callable ? "forbidden" : "invalid", `there is no tool named ${JSON.stringify(requested.name)}`);
-  }
-  if (!call.args) return refused("invalid", `the arguments are not a JSON object: ${requested.argumentsText}`);
-  // A schema that cannot be evaluated is not the model's fault, so then the server decides.
-  const violations = await schemaViolations(callable.schema, call.args).catch(() => []);
-  return violations.length > 0 ? refused("invalid", `invalid arguments: ${violations.join("; ")}`) : undefined;
-}
-
-/** Adds the call to the transcript, and gives what the model is told. Throws where the server is gone. */
-export async function makeCall(requested: RequestedCall, context: CallContext): Promise<string> {
-  const { callables, transcript, session } = context;
-  // The server's instructions and descriptions know a tool by its own name, and a model may follow them.
-  const callable = callables.find(({ functionName }) => functionName === requested.name) ??
-    callables.find(({ name }) => name === requested.name);
-  const args = requested.argumentsText.trim() === "" ? {} : readableJson(requested.argumentsText);
-  const call: Call = {
-    turn: transcript.turns,
-    name: callable?.name ?? requested.name,
-    kind: callable?.kind,
+/** Adds the call to the conversation and returns the text for the model. Throws if the server is gone. */
+export async function answerCall(requested: RequestedCall, context: TurnContext): Promise<string> {
+  const { functions, conversation, catalog, forbidden } = context;
+  // The server's instructions and descriptions use a tool's own name, and a model may follow them.
+  const target = functions.find(({ functionName }) => functionName === requested.name) ??
+    functions.find(({ name }) => name === requested.name);
+  const args = requested.argumentsText.trim() === "" ? {} : parseUntrustedJson(requested.argumentsText);
+  const call: FunctionCall = {
+    turn: conversation.turns,
+    name: target?.name ?? requested.name,
+    kind: target?.kind,
     args: isObject(args) ? args : undefined,
     outcome: "error",
-    told: "",
+    textForModel: "",
   };
-  transcript.calls.push(call);
-  try {
-    const refusal = await refusalOf(requested, call, callable, context.forbidden);
-    Object.assign(call, refusal ?? await perform(callable!, call.args!, context));
-  } catch (error) {
-    const [{ exit, message, code }] = failuresOf(error);
-    if (exit !== EXIT.failed || !session.alive || code === "failed") throw error;
-    call.told = `Error: ${message}`;
+  conversation.calls.push(call);
+
+  async function sendIfAllowed(): Promise<CallEnding> {
+    if (forbidden.some((pattern) => matches(call, pattern))) {
+      return errorEnding("forbidden", "this call is not allowed");
+    }
+    const noSuchTool = `there is no tool named ${JSON.stringify(requested.name)}`;
+    if (!target) return errorEnding("invalid", noSuchTool);
+    if (!target.offered || !await catalog.mayStillRun(target)) return errorEnding("forbidden", noSuchTool);
+    if (!call.args) return errorEnding("invalid", `the arguments are not a JSON object: ${requested.argumentsText}`);
+    return sendCall(target, call.args, context);
   }
-  return call.told;
+
+  try {
+    Object.assign(call, await sendIfAllowed());
+  } catch (error) {
+    const [failure] = failuresOf(error);
+    if (stopsEvaluation(failure) || !catalog.session.alive) throw error;
+    Object.assign(call, errorEnding("error", failure.message));
+  }
+  return call.textForModel;
 }

@@ -1,59 +1,74 @@
-/** Writes each attempt's files as soon as it is judged, so that an interruption loses none. */
-import { type Failure, failuresOf, usageError } from "../../base/errors.ts";
-import type { Host } from "../../process/host.ts";
+/** Writes each trial's artifact and frozen rondo as soon as it ends, so that an interruption loses none. */
+import { join } from "node:path";
+import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
+import { type Failure, failuresOf, runError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
-import { artifactPath, writeArtifact } from "./artifacts.ts";
-import { freeze, frozenPath } from "./freeze.ts";
+import type { Host } from "../../process/host.ts";
+import { artifactText } from "./artifact.ts";
+import { frozenRondoText, isFrozenRondo } from "./freeze.ts";
 import type { Question } from "./question.ts";
-import type { Attempt } from "./transcript.ts";
+import type { Trial } from "./trial.ts";
 
-/** The artifacts and the frozen rondos of one run, in those folders that were asked for. */
+export interface CaseFileOptions {
+  server: ServerSpec;
+  artifactsDir?: string;
+  freezeDir?: string;
+  /** Throws if writing to this path would replace one of the user's files. */
+  assertReplaceable(path: string, existing: { isFrozenRondo: boolean }): void;
+}
+
 export class CaseFiles {
-  /** Why files were not written. The run goes on, and fails at its end. */
-  readonly troubles: Failure[] = [];
+  /** Why files were not written. The run continues, and fails at its end. */
+  readonly failures: Failure[] = [];
   readonly #frozen = new Set<Question>();
 
-  constructor(
-    private readonly folders: { artifacts?: string; frozen?: string },
-    private readonly server: ServerSpec,
-    private readonly host: Host,
-  ) {}
+  constructor(private readonly options: CaseFileOptions, private readonly host: Host) {}
 
-  /** The files of a first run. */
-  paths(questions: readonly Question[]): string[] {
-    const { artifacts, frozen } = this.folders;
-    if (artifacts === "" || frozen === "") throw usageError("--artifacts and --freeze need a folder's name");
-    return questions.flatMap(({ slug }) => [
-      ...artifacts ? [artifactPath(artifacts, slug, 1)] : [],
-      ...frozen ? [frozenPath(frozen, slug)] : [],
-    ]);
+  /** Finds out before the run that the files of the first repeat can be written. */
+  assertWritable(questions: readonly Question[]): void {
+    const { artifactsDir, freezeDir, assertReplaceable } = this.options;
+    for (const { slug } of questions) {
+      const paths = [artifactsDir && join(artifactsDir, `${slug}.json`), freezeDir && join(freezeDir, `${slug}.yaml`)];
+      for (const path of paths.filter((each) => each !== undefined)) {
+        assertReplaceable(path, { isFrozenRondo: isFrozenRondo(path) });
+        assertWritable(path);
+      }
+    }
   }
 
-  /** Writes an attempt's artifact, and its rondo if it is the first of its question's to pass. */
-  write(attempt: Attempt, runtime: JsonObject): void {
-    const { artifacts, frozen } = this.folders;
-    if (artifacts) this.#attempt(() => writeArtifact(artifacts, attempt, runtime, this.host.redactor));
-    if (!frozen || !attempt.passed || this.#frozen.has(attempt.question)) return;
-    this.#attempt(() => freeze(frozen, attempt, this.server, this.host) && this.#frozen.add(attempt.question));
+  /** Only the first trial that passes is frozen for each question. */
+  write(trial: Trial, runtime: JsonObject): void {
+    const { artifactsDir, freezeDir, server } = this.options;
+    const { question, run } = trial;
+    if (artifactsDir) {
+      const name = run > 1 ? `${question.slug}.run${run}.json` : `${question.slug}.json`;
+      this.#tryWrite(join(artifactsDir, name), artifactText(trial, runtime, this.host.redactor));
+    }
+    if (!freezeDir || !trial.passed || this.#frozen.has(question)) return;
+    const rondo = frozenRondoText(trial, server, this.host);
+    if (!rondo) this.host.warn(`${question.id} is not frozen: the model only listed resource templates`);
+    else if (this.#tryWrite(join(freezeDir, `${question.slug}.yaml`), rondo)) this.#frozen.add(question);
   }
 
-  /** What was written, for the summary. */
   remarks(): string[] {
-    const { artifacts, frozen } = this.folders;
-    const replay = this.#frozen.size > 0 ? `; replay: ocarina play --snapshot ${frozen}` : "";
-    return [
-      ...artifacts ? [`artifacts are in ${artifacts}`] : [],
-      ...frozen ? [`froze ${plural(this.#frozen.size, "case")}${replay}`] : [],
-    ];
+    const { artifactsDir, freezeDir } = this.options;
+    const remarks = artifactsDir ? [`artifacts are in ${artifactsDir}`] : [];
+    const replay = this.#frozen.size > 0 ? `; replay: ocarina play --snapshot ${freezeDir}` : "";
+    if (freezeDir) remarks.push(`froze ${plural(this.#frozen.size, "case")}${replay}`);
+    return remarks;
   }
 
-  #attempt(write: () => void): void {
+  #tryWrite(path: string, text: string): boolean {
     try {
-      write();
+      const leaks = this.host.redactor.leaks(text).map(({ what }) => what).join(", ");
+      if (leaks) throw runError(`${path} was not written: after masking it still contained ${leaks}`, { code: "leak" });
+      writeAtomically(path, text);
+      return true;
     } catch (error) {
-      this.troubles.push(...failuresOf(error));
+      this.failures.push(...failuresOf(error));
+      return false;
     }
   }
 }

@@ -2,17 +2,17 @@
 import { type OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { addressOf, type Answered, complaintOf, type Endpoint, sendWithRetries } from "./endpoint.ts";
+import { addressOf, type ApiResponse, errorMessageOf, type ModelEndpoint, sendWithRetries } from "./endpoint.ts";
+import { parseUntrustedJson } from "./parse_json.ts";
+import type { Conversation } from "./trial.ts";
 
-/** A model at an endpoint. */
 export interface Model {
-  endpoint: Endpoint;
+  endpoint: ModelEndpoint;
   name?: string;
-  /** The models that the endpoint lists. */
-  listed: string[];
-  /** Sent with every request. A setting that the endpoint refuses is taken out. */
+  listedModels: string[];
+  /** Sent with every request. A setting that the endpoint refuses is removed from this object. */
   sampling: JsonObject;
-  /** How many tokens a conversation may have, where that is known. */
+  /** How many tokens a conversation may have, if that is known. */
   context?: number;
 }
 
@@ -24,126 +24,138 @@ export interface RequestedCall {
   raw: JsonObject;
 }
 
-/** What the model said in one turn. */
-export interface Turn {
+interface Turn {
+  /** The message to add to the history. */
   message: JsonObject;
   text: string;
   calls: RequestedCall[];
-  /** It ran out of tokens before it had finished. */
+  /** The model ran out of tokens before it had finished. */
   cutOff: boolean;
   promptTokens: number;
   completionTokens: number;
 }
 
-/** The cause of a case that outgrew the model's context. */
-export const CONTEXT_EXCEEDED = "context_exceeded";
-
 const TOO_LONG = /context[_ ](size|length|window)|prompt is too long|too many (input )?tokens|input token count/i;
-// llama.cpp and Groq parse the model's calls themselves, and answer with an error where they cannot.
-const UNPARSED = /failed to parse (input|tool call)|tool_use_failed/i;
+/** llama.cpp and Groq parse the model's calls themselves, and answer with an error if they cannot. */
+const UNPARSED_CALL = /failed to parse (input|tool call)|tool_use_failed/i;
 
-/** A 5xx that only mentions the context, as in a failure to allocate it, is the runtime's own trouble. */
-function isModelsFault({ status, text }: Answered): boolean {
-  if (status === 400 || status === 422) return TOO_LONG.test(text) || UNPARSED.test(text);
-  return status === 413 || status === 500 && (TOO_LONG.test(text) && /exceed/i.test(text) || UNPARSED.test(text));
+function isModelFault({ status, text }: ApiResponse): boolean {
+  if (status === 400 || status === 422) return TOO_LONG.test(text) || UNPARSED_CALL.test(text);
+  // A 500 that only mentions the context, such as a failure to allocate it, is the runtime's fault.
+  if (status === 500) return (TOO_LONG.test(text) && /exceed/i.test(text)) || UNPARSED_CALL.test(text);
+  return status === 413;
 }
 
-function refusal(model: Model, answered: Answered): OcarinaError {
-  const { status, headers, text } = answered;
-  const notes = text.trim() ? [{ label: "the endpoint said", text: complaintOf(answered) }] : [];
-  if (isModelsFault(answered)) {
-    return UNPARSED.test(text)
+function hintFor({ endpoint, name, listedModels }: Model, { status, headers, text }: ApiResponse): string | undefined {
+  if (status === 401 || status === 403) return `${endpoint.apiKey ? "check" : "set"} OPENAI_API_KEY`;
+  if (headers.has("location")) return `it redirects to ${headers.get("location")}; set --base-url to match`;
+  if (status < 500 && status !== 429 && /model/i.test(text) && !listedModels.includes(name ?? "")) {
+    return name && listedModels.length > 0 ? didYouMean(name, listedModels, "models") : "check --model";
+  }
+  if (status < 300 || status === 404 || status === 405) return "check --base-url, which usually ends in /v1";
+}
+
+function errorFor(model: Model, response: ApiResponse): OcarinaError {
+  const { status, text } = response;
+  const notes = text.trim() ? [{ label: "the endpoint said", text: errorMessageOf(response) }] : [];
+  if (isModelFault(response)) {
+    return UNPARSED_CALL.test(text)
       ? runError("the model wrote a call that its runtime could not read", { notes, code: "unreadable_reply" })
-      : runError("the conversation does not fit the model's context", { notes, code: CONTEXT_EXCEEDED });
+      : runError("the conversation does not fit the model's context", { notes, code: "context_exceeded" });
   }
-  let hint: string | undefined;
-  if (status === 401 || status === 403) hint = `${model.endpoint.apiKey ? "check" : "set"} OPENAI_API_KEY`;
-  else if (headers.has("location")) hint = `it redirects to ${headers.get("location")}; set --base-url to match`;
-  else if (status < 500 && status !== 429 && /model/i.test(text) && !model.listed.includes(model.name ?? "")) {
-    hint = model.name && model.listed.length > 0 ? didYouMean(model.name, model.listed, "models") : "check --model";
-  } else if (status < 300 || status === 404 || status === 405) hint = "check --base-url, which mostly ends in /v1";
   const what = status < 300 ? "answered with no chat completion" : `answered ${status}`;
-  return unreachableError(`the model at ${addressOf(model.endpoint)} ${what}`, { notes, hint });
+  return unreachableError(`the model at ${addressOf(model.endpoint)} ${what}`, {
+    notes,
+    hint: hintFor(model, response),
+  });
 }
 
-/** Hosted reasoning models refuse a temperature, and some APIs a seed. Gives whether a setting was changed. */
-function giveWay({ sampling, endpoint }: Model, answered: Answered): boolean {
-  if (answered.status !== 400 && answered.status !== 422 || isModelsFault(answered)) return false;
-  const said = complaintOf(answered);
-  if (sampling.max_tokens !== undefined && said.includes("max_completion_tokens")) {
+function saysUnsupported(message: string, name: string): boolean {
+  const before = `(unsupported|unknown|unrecognized|extra).{0,60}\\b${name}\\b`;
+  const after = `\\b${name}\\b.{0,60}(support|permitted|deprecated)`;
+  return new RegExp(`${before}|${after}`, "is").test(message);
+}
+
+/** Hosted reasoning models refuse a temperature, and some APIs refuse a seed. Returns whether a setting changed. */
+function adjustSampling({ sampling, endpoint }: Model, response: ApiResponse): boolean {
+  if (![400, 422].includes(response.status) || isModelFault(response)) return false;
+  const message = errorMessageOf(response);
+  if (sampling.max_tokens !== undefined && message.includes("max_completion_tokens")) {
     sampling.max_completion_tokens = sampling.max_tokens;
-    return delete sampling.max_tokens;
+    delete sampling.max_tokens;
+    return true;
   }
-  const name = ["temperature", "seed"].find((each) =>
-    each in sampling &&
-    new RegExp(
-      `(unsupported|unknown|unrecognized|extra).{0,60}\\b${each}\\b|\\b${each}\\b.{0,60}(support|permitted|deprecated)`,
-      "is",
-    ).test(said)
-  );
+  const name = ["temperature", "seed"].find((each) => each in sampling && saysUnsupported(message, each));
   if (!name) return false;
   endpoint.host.warn(`the model's endpoint refuses "${name}", so it is left out and scores may vary more`);
-  return delete sampling[name];
+  delete sampling[name];
+  return true;
 }
 
-function textIn(content: Json | undefined): string {
+function contentText(content: Json | undefined): string {
   if (!Array.isArray(content)) return typeof content === "string" ? content : "";
-  return content.map((part) => isObject(part) && part.type === "text" ? textIn(part.text) : "").join("");
+  return content.map((part) => isObject(part) && part.type === "text" ? contentText(part.text) : "").join("");
 }
 
-/** Whether a message can be read at all. One that cannot is the endpoint's fault, and must not pass for an empty answer. */
+/** A malformed message is the endpoint's fault, and must not be taken for an empty answer. */
 function isWellFormed(message: Json | undefined): message is JsonObject {
-  if (!isObject(message)) return false;
-  const [content, calls] = [message.content ?? "", message.tool_calls ?? []];
-  return (typeof content === "string" || Array.isArray(content)) && Array.isArray(calls);
+  if (!isObject(message) || !Array.isArray(message.tool_calls ?? [])) return false;
+  return typeof (message.content ?? "") === "string" || Array.isArray(message.content);
 }
 
-function callsIn(message: JsonObject, turn: number): RequestedCall[] {
+const objectOrEmpty = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
+
+function readCalls({ tool_calls }: JsonObject, turn: number): RequestedCall[] {
+  if (!Array.isArray(tool_calls)) return [];
   const ids = new Set<string>();
-  return (Array.isArray(message.tool_calls) ? message.tool_calls : []).map((each, index) => {
-    const raw = isObject(each) ? each : {};
-    const { name, arguments: given } = isObject(raw.function) ? raw.function : {} as JsonObject;
+  return tool_calls.map(objectOrEmpty).map((raw, index) => {
+    const { name, arguments: args } = objectOrEmpty(raw.function);
     const id = typeof raw.id === "string" && raw.id && !ids.has(raw.id) ? raw.id : `call_${turn}_${index}`;
     ids.add(id);
-    const argumentsText = typeof given === "string" ? given : JSON.stringify(given ?? {});
+    const argumentsText = typeof args === "string" ? args : JSON.stringify(args ?? {});
     return { id, name: typeof name === "string" ? name : "", argumentsText, raw };
   });
 }
 
-/** What is no count of tokens is 0, as where there is none. */
-function countOf(value: Json | undefined): number {
+/** Unknown fields are kept, because some APIs want their signatures back. */
+function messageForHistory(message: JsonObject, calls: readonly RequestedCall[]): JsonObject {
+  const fields = Object.entries(message).filter(([key, value]) => value !== null && key !== "tool_calls");
+  const copy: JsonObject = { content: null, ...Object.fromEntries(fields), role: "assistant" };
+  if (calls.length === 0) return copy;
+  copy.tool_calls = calls.map(({ raw, id, name, argumentsText }) => {
+    // A runtime that parses the history would refuse all of it for one call with malformed arguments.
+    const args = isObject(parseUntrustedJson(argumentsText)) ? argumentsText : "{}";
+    return { ...raw, id, type: "function", function: { name, arguments: args } };
+  });
+  return copy;
+}
+
+function tokenCount(value: Json | undefined): number {
   const count = isNumber(value) ? Number(value) : 0;
   return Number.isSafeInteger(count) && count > 0 ? count : 0;
 }
 
-/**
- * Asks the model for its next turn, and adds the raw response to `responses`. What is the model's or the
- * conversation's fault throws with exit 1, and what is the endpoint's with exit 3.
- */
-export async function nextTurn(
+/** Adds the raw response to the conversation. A fault of the model throws with exit 1, and one of the endpoint with 3. */
+export async function requestTurn(
   model: Model,
-  messages: JsonObject[],
-  tools: JsonObject[],
-  responses: Json[],
+  { messages, toolDefinitions, modelResponses }: Conversation,
 ): Promise<Turn> {
-  let answered: Answered;
+  let response: ApiResponse;
   do {
-    const request = { model: model.name, messages, tools, ...model.sampling };
-    answered = await sendWithRetries(model.endpoint, "chat/completions", request, isModelsFault);
-  } while (giveWay(model, answered));
-  const { json, status } = answered;
-  responses.push(json ?? answered.text);
-  const choice = status < 300 && isObject(json) && Array.isArray(json.choices) ? json.choices[0] : undefined;
-  if (!isObject(choice) || !isWellFormed(choice.message) || choice.finish_reason === "error") {
-    throw refusal(model, answered);
-  }
-  const usage = isObject(json) && isObject(json.usage) ? json.usage : {};
+    const request = { model: model.name, messages, tools: toolDefinitions, ...model.sampling };
+    response = await sendWithRetries(model.endpoint, "chat/completions", request, isModelFault);
+  } while (adjustSampling(model, response));
+  modelResponses.push(response.json ?? response.text);
+  const { choices, usage } = objectOrEmpty(response.json);
+  const { message, finish_reason } = objectOrEmpty(Array.isArray(choices) ? choices[0] : undefined);
+  if (response.status >= 300 || !isWellFormed(message) || finish_reason === "error") throw errorFor(model, response);
+  const calls = readCalls(message, modelResponses.length);
   return {
-    message: choice.message,
-    text: textIn(choice.message.content),
-    calls: callsIn(choice.message, responses.length),
-    cutOff: choice.finish_reason === "length",
-    promptTokens: countOf(usage.prompt_tokens),
-    completionTokens: countOf(usage.completion_tokens),
+    message: messageForHistory(message, calls),
+    text: contentText(message.content),
+    calls,
+    cutOff: finish_reason === "length",
+    promptTokens: tokenCount(objectOrEmpty(usage).prompt_tokens),
+    completionTokens: tokenCount(objectOrEmpty(usage).completion_tokens),
   };
 }

@@ -1,12 +1,9 @@
-/** Finds the answer in a model's last reply. */
-
-/**
- * The last `<response>` tag, else the whole reply, trimmed. Thinking never counts, not even a tag inside it. A chat
- * template may open the thinking itself, so that the reply only closes it.
- */
+/** The text in the last `<response>` tag, or else the whole reply. The model's thinking never counts. */
 export function finalAnswer(reply: string): string {
-  const said = reply.replace(/<(think|thinking)>[^]*?(<\/\1>|$)/g, "").split(/<\/think(?:ing)?>/).at(-1)!;
-  const end = said.lastIndexOf("</response>");
-  const start = end < 0 ? -1 : said.lastIndexOf("<response>", end);
-  return (start < 0 ? said : said.slice(start + "<response>".length, end)).trim();
+  const withoutBlocks = reply.replace(/<(think|thinking)>[^]*?(<\/\1>|$)/g, "");
+  // A chat template may open the thinking itself, so that the reply only closes it.
+  const text = withoutBlocks.split(/<\/think(?:ing)?>/).at(-1)!;
+  const end = text.lastIndexOf("</response>");
+  const start = end < 0 ? -1 : text.lastIndexOf("<response>", end);
+  return (start < 0 ? text : text.slice(start + "<response>".length, end)).trim();
 }

@@ -1,18 +1,18 @@
-/** Names that every model API takes, for tools whose own names some refuse. */
+const MAX_LENGTH = 64;
+const VALID_NAME = /^[A-Za-z_][\w-]{0,63}$/;
 
-const ACCEPTED = /^[A-Za-z_][\w-]{0,63}$/;
-
-/** A distinct function name for each name, in order. An accepted name stays, unless an earlier entry is the same. */
+/** Maps tool names to distinct names that every model API accepts. A valid name is kept, unless it is a duplicate. */
 export function functionNames(names: readonly string[]): string[] {
-  const reserved = new Set(names.filter((name) => ACCEPTED.test(name)));
+  const reserved = new Set(names.filter((name) => VALID_NAME.test(name)));
   const used = new Set<string>();
   return names.map((name) => {
     const stem = name.replace(/[^\w-]/gu, "_").replace(/^(?![A-Za-z_])/, "_");
-    let chosen = stem.slice(0, 64);
-    for (let count = 2; used.has(chosen) || chosen !== name && reserved.has(chosen); count++) {
-      chosen = `${stem.slice(0, 63 - String(count).length)}_${count}`;
+    let candidate = stem.slice(0, MAX_LENGTH);
+    for (let count = 2; used.has(candidate) || (candidate !== name && reserved.has(candidate)); count++) {
+      const suffix = `_${count}`;
+      candidate = stem.slice(0, MAX_LENGTH - suffix.length) + suffix;
     }
-    used.add(chosen);
-    return chosen;
+    used.add(candidate);
+    return candidate;
   });
 }

@@ -1,47 +1,45 @@
-/** A question for the model, with what its answer and its calls must be. */
 import type { JsonObject } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
 
-/** A text from the questions file, and its place there. */
-export interface Spelt {
+export interface LocatedText {
   text: string;
   span: Span;
 }
 
-/** Calls of one tool. With `args`, only those whose arguments have these values. */
+/** Matches the calls of one tool. With `args`, it matches only those whose arguments have these values. */
 export interface CallPattern {
   tool: string;
   args?: JsonObject;
   span: Span;
 }
 
-/** What a question asks of the model's calls. An empty list asks nothing. */
-export interface Usability {
-  /** The first call is one of these. */
+/** What a question requires of the model's calls. An empty list requires nothing. */
+interface CallRequirements {
+  /** The first call must match one of these. */
   first: CallPattern[];
   tools: CallPattern[];
   order: CallPattern[];
   forbidden: CallPattern[];
-  resources: Spelt[];
+  resources: LocatedText[];
   maxCalls?: { count: number; span: Span };
-  /** Present where a call must fail and a later one succeed. */
+  /** Present if a call must fail and a later one must succeed. */
   recovery?: Span;
 }
 
-/** A question as its file gives it. */
-export interface Entry extends Partial<Usability> {
-  id?: Spelt;
-  question: Spelt;
-  answer: Spelt;
+/** A question as it is written in its file. */
+export interface QuestionEntry extends Partial<CallRequirements> {
+  id?: LocatedText;
+  question: LocatedText;
+  answer: LocatedText;
   span: Span;
 }
 
 /** A question that is ready to ask. Only `text` is ever shown to the model. */
-export interface Question extends Usability {
+export interface Question extends CallRequirements {
   id: string;
-  /** Names its files, and is unique also where a file system ignores case. */
+  /** The name of its files. It is unique even on a file system that ignores case. */
   slug: string;
   text: string;
-  answer: Spelt;
+  answer: LocatedText;
   span: Span;
 }

@@ -1,16 +1,16 @@
-/** Loads a questions file, XML or YAML. */
+/** Reads a questions file, which is XML or YAML. */
 import { createFailure, EXIT, type Failure, OcarinaError, usageError } from "../../base/errors.ts";
 import { lineOf, type Source } from "../../base/source.ts";
-import type { Entry, Question } from "./question.ts";
+import type { Question, QuestionEntry } from "./question.ts";
 
-async function entriesOf(source: Source): Promise<Entry[]> {
+async function parseEntries(source: Source): Promise<QuestionEntry[]> {
   if (source.text.trim() === "") return [];
   return /^\s*</.test(source.text) || /\.xml$/i.test(source.path)
-    ? (await import("./questions_xml.ts")).entriesOfXml(source)
-    : (await import("./questions_yaml.ts")).entriesOfYaml(source);
+    ? (await import("./questions_xml.ts")).parseXmlEntries(source)
+    : (await import("./questions_yaml.ts")).parseYamlEntries(source);
 }
 
-function slugOf(id: string, taken: Set<string>): string {
+function reserveSlug(id: string, taken: Set<string>): string {
   const stem = id.replace(/[^\p{L}\p{N}_]+/gu, "-").slice(0, 60).replace(/^-|-$|\p{Surrogate}/gu, "") || "question";
   let slug = stem;
   for (let count = 2; taken.has(slug.toLowerCase()); count++) slug = `${stem}-${count}`;
@@ -18,37 +18,37 @@ function slugOf(id: string, taken: Set<string>): string {
   return slug;
 }
 
-/** The questions in a file. One without an id is `q1`, `q2` and so on, by its place. */
-export async function questionsOf(source: Source): Promise<Question[]> {
-  const entries = await entriesOf(source);
+/** A question without an id is named by its position: `q1`, `q2` and so on. */
+export async function parseQuestions(source: Source): Promise<Question[]> {
+  const entries = await parseEntries(source);
   if (entries.length === 0) {
-    throw usageError(`${source.path} has no question`, {
-      span: { source, start: 0, end: 1 },
-      hint: "write <qa_pair> elements with a <question> and an <answer>, or a YAML list with the same fields",
-    });
+    const hint = "write <qa_pair> elements with a <question> and an <answer>, or a YAML list with the same fields";
+    throw usageError(`${source.path} has no question`, { span: { source, start: 0, end: 1 }, hint });
   }
-  const problems: Failure[] = [];
-  const lines = new Map<string, number>();
+  const failures: Failure[] = [];
+  const lineById = new Map<string, number>();
   const slugs = new Set<string>();
-  const questions = entries.map(({ id: given, question, answer, ...rest }, index): Question => {
-    const id = given?.text.trim() || `q${index + 1}`;
+  const questions = entries.map(({ id: writtenId, question, answer, ...rest }, index): Question => {
+    const id = writtenId?.text.trim() || `q${index + 1}`;
     for (const [name, { text, span }] of Object.entries({ question, answer })) {
-      if (text.trim() === "") problems.push(createFailure(EXIT.usage, `the ${name} is empty`, { span }));
+      if (text.trim() === "") failures.push(createFailure(EXIT.usage, `the ${name} is empty`, { span }));
     }
-    if (lines.has(id)) {
-      const message = `the question on line ${lines.get(id)} has the id "${id}" too`;
-      problems.push(createFailure(EXIT.usage, message, { span: given?.span ?? rest.span }));
+    if (lineById.has(id)) {
+      const message = `the question on line ${lineById.get(id)} has the id "${id}" too`;
+      failures.push(createFailure(EXIT.usage, message, { span: writtenId?.span ?? rest.span }));
     }
-    lines.set(id, lineOf(rest.span));
+    lineById.set(id, lineOf(rest.span));
+    const defaults = { first: [], tools: [], order: [], forbidden: [], resources: [] };
+    const trimmedAnswer = { ...answer, text: answer.text.trim() };
     return {
-      ...{ first: [], tools: [], order: [], forbidden: [], resources: [] },
+      ...defaults,
       ...rest,
       id,
-      slug: slugOf(id, slugs),
+      slug: reserveSlug(id, slugs),
       text: question.text.trim(),
-      answer: { text: answer.text.trim(), span: answer.span },
+      answer: trimmedAnswer,
     };
   });
-  if (problems.length > 0) throw new OcarinaError(problems);
+  if (failures.length > 0) throw new OcarinaError(failures);
   return questions;
 }

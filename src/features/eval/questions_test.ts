@@ -2,9 +2,9 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { failuresOf } from "../../base/errors.ts";
-import { questionsOf } from "./questions.ts";
+import { parseQuestions } from "./questions.ts";
 
-const read = (text: string) => questionsOf({ path: "questions", text });
+const read = (text: string) => parseQuestions({ path: "questions", text });
 const pairs = async (text: string) => (await read(text)).map(({ id, text, answer }) => [id, text, answer.text]);
 const PAIR = "<qa_pair><question>Q</question><answer>A</answer></qa_pair>";
 
@@ -24,8 +24,8 @@ Deno.test("YAML answers keep their spelling, and ids give distinct file names", 
   assert.deepEqual(await pairs("questions:\n- question: Q\n  answer: A"), [["q1", "Q", "A"]]);
 });
 
-Deno.test("each mistake is named, with its line", async () => {
-  const mistakes: [string, number, RegExp][] = [
+Deno.test("each error is named, with its line", async () => {
+  const cases: [string, number, RegExp][] = [
     ["", 1, /has no question/],
     ["<e/>", 1, /has no question/],
     [`<e>\n${PAIR}\n</f>`, 3, /malformed XML/],
@@ -46,14 +46,14 @@ Deno.test("each mistake is named, with its line", async () => {
     ["- question: Q\n  answer: [A]", 2, /must be text/],
     ["- {id: a, question: Q, answer: A}\n- {id: a, question: Q, answer: A}", 2, /has the id "a" too/],
   ];
-  for (const [text, line, pattern] of mistakes) {
+  for (const [text, line, pattern] of cases) {
     const [found] = await read(text).then(() => assert.fail(`accepted: ${text}`), (error) => error.failures);
     assert.match(found.message, pattern);
     assert.deepEqual([found.exit, found.at.line], [2, line], text);
   }
 });
 
-Deno.test("a damaged questions file gives whole questions or located mistakes, and nothing else", async () => {
+Deno.test("a damaged questions file gives whole questions or errors with a location, and nothing else", async () => {
   const yaml = "questions:\n- id: a\n  question: Q\n  answer: 1\n  first: [a, {tool: b, args: {c: [1]}}]\n" +
     "  order: [a]\n  tools: a\n  forbidden: b\n  resources: a://b\n  max_calls: 2\n  recovery: true\n";
   const xml =

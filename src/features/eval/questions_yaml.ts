@@ -1,4 +1,4 @@
-/** Reads questions from YAML, which adds what the model's calls must be. */
+/** Reads questions from YAML, which can also set requirements for the model's calls. */
 import { type Failure, OcarinaError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Source } from "../../base/source.ts";
@@ -6,73 +6,74 @@ import type { Field, Fields, Shape } from "../../language/fields.ts";
 import { entriesOf, itemsOf, type Node, nodeValue, scalarText } from "../../language/yaml/nodes.ts";
 import { isTrue, ShapeChecker } from "../../language/shapes.ts";
 import { parseYaml } from "../../language/yaml/parse.ts";
-import type { CallPattern, Entry, Spelt } from "./question.ts";
+import type { CallPattern, LocatedText, QuestionEntry } from "./question.ts";
 
-const filled = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true });
-const needed = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true, required: true });
+const optional = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true });
+const required = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true, required: true });
 const oneOrMany = (shape: Shape): Shape => ({ either: [shape, { list: shape }] });
 
 const CALL: Shape = {
   either: ["text", {
-    fields: { tool: needed("text", "The tool's name."), args: filled({ map: "any" }, "Values among its arguments.") },
+    fields: {
+      tool: required("text", "The tool's name."),
+      args: optional({ map: "any" }, "Values among its arguments."),
+    },
   }],
 };
 
 const QUESTION: Fields = {
   id: { shape: "text", doc: "Its name in reports and file names." },
-  question: needed("text", "What the model is asked."),
-  answer: needed("text", "What the model must answer, exactly."),
-  first: filled(oneOrMany(CALL), "The first call, or several that are all right."),
-  tools: filled(oneOrMany(CALL), "Calls that must succeed."),
-  order: filled({ list: CALL }, "Calls that must succeed one after the other."),
-  resources: filled(oneOrMany("text"), "The URIs that must be read."),
-  forbidden: filled(oneOrMany(CALL), "Calls that must not be tried."),
-  max_calls: filled("count", "The most calls that the model may try."),
-  recovery: filled("boolean", "A call must fail, and a later one succeed."),
+  question: required("text", "What the model is asked."),
+  answer: required("text", "What the model must answer, exactly."),
+  first: optional(oneOrMany(CALL), "The first call, or several that are all right."),
+  tools: optional(oneOrMany(CALL), "Calls that must succeed."),
+  order: optional({ list: CALL }, "Calls that must succeed one after the other."),
+  resources: optional(oneOrMany("text"), "The URIs that must be read."),
+  forbidden: optional(oneOrMany(CALL), "Calls that must not be tried."),
+  max_calls: optional("count", "The most calls that the model may try."),
+  recovery: optional("boolean", "A call must fail, and a later one succeed."),
 };
 
 const QUESTIONS: Shape = { list: { fields: QUESTION } };
-const FILE: Fields = { questions: { ...needed(QUESTIONS, "A list of questions."), aliases: ["cases", "qa_pairs"] } };
+const FILE: Fields = { questions: { ...required(QUESTIONS, "A list of questions."), aliases: ["cases", "qa_pairs"] } };
 
-const spelt = (node: Node): Spelt => ({ text: scalarText(node), span: node });
+const locatedText = (node: Node): LocatedText => ({ text: scalarText(node), span: node });
 
 function patternOf(node: Node): CallPattern {
   const fields = entriesOf(node);
   const args = fields.get("args")?.value;
-  return {
-    tool: scalarText(fields.get("tool")?.value ?? node),
-    args: args && nodeValue(args) as JsonObject,
-    span: node,
-  };
+  const tool = scalarText(fields.get("tool")?.value ?? node);
+  return { tool, args: args && nodeValue(args) as JsonObject, span: node };
 }
 
-function entryOf(node: Node): Entry {
+function entryOf(node: Node): QuestionEntry {
   const field = (name: string): Node | undefined => entriesOf(node).get(name)?.value;
   const patterns = (name: string): CallPattern[] => itemsOf(field(name)).map(patternOf);
-  const [id, maxCalls, recovery] = [field("id"), field("max_calls"), field("recovery")];
+  const id = field("id");
+  const maxCalls = field("max_calls");
   return {
     span: node,
-    id: id && spelt(id),
-    question: spelt(field("question")!),
-    answer: spelt(field("answer")!),
+    id: id && locatedText(id),
+    question: locatedText(field("question")!),
+    answer: locatedText(field("answer")!),
     first: patterns("first"),
     tools: patterns("tools"),
     order: patterns("order"),
     forbidden: patterns("forbidden"),
-    resources: itemsOf(field("resources")).map(spelt),
+    resources: itemsOf(field("resources")).map(locatedText),
     maxCalls: maxCalls && { count: Number(scalarText(maxCalls)), span: maxCalls },
-    recovery: isTrue(recovery) ? recovery : undefined,
+    recovery: isTrue(field("recovery")) ? field("recovery") : undefined,
   };
 }
 
-/** The questions in a YAML file: a list, alone or under `questions`. Every mistake is reported. */
-export function entriesOfYaml(source: Source): Entry[] {
-  const problems: Failure[] = [];
-  const root = parseYaml(source, problems);
-  const checker = new ShapeChecker(problems);
+/** The file is a list, either alone or under `questions`. */
+export function parseYamlEntries(source: Source): QuestionEntry[] {
+  const failures: Failure[] = [];
+  const root = parseYaml(source, failures);
+  const checker = new ShapeChecker(failures);
   const list = root?.kind === "map"
     ? checker.fields(root, FILE, "a questions file")?.entries.get("questions")?.value
     : root && checker.check(root, QUESTIONS, "questions");
-  if (problems.length > 0) throw new OcarinaError(problems);
+  if (failures.length > 0) throw new OcarinaError(failures);
   return itemsOf(list).map(entryOf);
 }

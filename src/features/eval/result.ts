@@ -1,113 +1,147 @@
-/** An evaluation in the result model that every report and the exit status read. */
-import type { Failure } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
+/** Converts an evaluation into the result model, which every report and the exit status read. */
+import type { Failure, Note } from "../../base/errors.ts";
+import { type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { lineOf } from "../../base/source.ts";
-import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../../results/result.ts";
-import { conversationNotes } from "./conversation_notes.ts";
-import { causesIn, figuresOf, groupsOf, percent, scoreOf, toolsOf } from "./figures.ts";
-import type { Evaluation } from "./run.ts";
+import type { CaseResult, RunResult, SuiteResult } from "../../results/result.ts";
+import type { OpenModel } from "./runtime.ts";
+import {
+  countPassed,
+  distinctCauses,
+  formatScore,
+  groupByRun,
+  scoreOf,
+  sum,
+  usabilityByTool,
+  usabilityOf,
+} from "./scores.ts";
 import { sectionsOf } from "./sections.ts";
-import type { Attempt } from "./transcript.ts";
+import type { FunctionCall, Trial } from "./trial.ts";
 
-/** What the verdict and the names need beside the attempts. */
-export interface Scoring {
+/** An evaluation begins when the model is ready, and gains a trial for each question of each repeat. */
+export interface Evaluation {
   file: string;
-  server: string;
+  serverName: string;
   repeat: number;
   minScore: number;
+  model: OpenModel;
+  startedAt: number;
+  trials: Trial[];
+  /** Why the evaluation ended early, and in which trial. Such an evaluation has no score. */
+  stopped?: { failures: Failure[]; trial: Trial };
 }
 
-/** The heading of one run's cases. */
-export function suiteName({ file, repeat }: Scoring, run: number): string {
-  return repeat > 1 ? `${file} (run ${run}/${repeat})` : file;
+const runSuffix = (run: number, repeat: number): string => repeat > 1 ? ` (run ${run}/${repeat})` : "";
+
+export const suiteName = ({ file, repeat }: Evaluation, run: number): string => file + runSuffix(run, repeat);
+
+const note = (label: string, value: Json | undefined): Note => ({ label, text: textOf(value ?? null) });
+
+function callNotes({ name, args, outcome, textForModel }: FunctionCall): Note[] {
+  const label = outcome === "ok" ? `result of ${name}` : `${outcome}: ${name}`;
+  return [note(`call of ${name}`, args), note(label, textForModel)];
 }
 
-/** One attempt as a case, before the score is known. */
-export function caseOf(attempt: Attempt, { file, server, repeat }: Scoring): CaseResult {
-  const { question, run, passed, startedAt, durationMs } = attempt;
+function conversationNotes({ messages, calls, question }: Trial): Note[] {
+  const turns = messages.filter(({ role }) => role === "assistant").flatMap((message, index) => [
+    note(`model's thinking, turn ${index + 1}`, message.reasoning_content ?? message.reasoning),
+    note(`model, turn ${index + 1}`, message.content),
+    ...calls.filter(({ turn }) => turn === index + 1).flatMap(callNotes),
+  ]);
+  return [
+    note("system prompt", messages.at(0)?.content),
+    note("question", question.text),
+    ...turns,
+    note("expected answer (not shown to the model)", question.answer.text),
+  ].filter(({ text }) => text !== "");
+}
+
+/** A trial as a case, before the score is known. */
+export function caseOf(trial: Trial, { file, serverName, repeat }: Evaluation): CaseResult {
+  const { question, run, passed, startedAt, durationMs } = trial;
   return {
-    name: `${question.id}: ${question.text}${repeat > 1 ? ` (run ${run}/${repeat})` : ""}`,
+    name: `${question.id}: ${question.text}${runSuffix(run, repeat)}`,
     status: passed ? "ok" : "failed",
-    failures: attempt.assertions.flatMap(({ failure }) => failure ?? []),
+    failures: trial.assertions.flatMap(({ failure }) => failure ?? []),
     startedAt,
     durationMs,
-    server,
-    protocol: attempt.server?.protocolVersion,
+    server: serverName,
+    protocol: trial.server?.protocolVersion,
     file,
     line: lineOf(question.span),
-    output: attempt.answer,
-    details: conversationNotes(attempt),
+    output: trial.answer,
+    details: conversationNotes(trial),
   };
 }
 
-function scoreRemark({ attempts, model, stopped }: Evaluation, minScore: number, runScores: number[]): string {
-  const passed = `${attempts.filter((each) => each.passed).length} of ${attempts.length}`;
+function scoreRemark({ trials, model, minScore, stopped }: Evaluation, runScores: number[]): string {
+  let passed = `${countPassed(trials)} of ${trials.length}`;
   if (stopped) return `no score: the run did not finish (${passed} finished cases passed)`;
-  const score = scoreOf(attempts);
-  const spread = runScores.length > 1
-    ? `, from ${percent(Math.min(...runScores))} to ${percent(Math.max(...runScores))} over ${runScores.length} runs`
-    : "";
-  const origin = model.external ? "external: we did not start it" : "started by us";
-  return `score ${percent(score)} (${passed}${spread}), ${score < minScore ? "below" : "which meets"} ` +
-    `--min-score ${minScore}; model ${model.label} (${origin})`;
+  if (runScores.length > 1) {
+    const lowest = formatScore(Math.min(...runScores));
+    passed += `, from ${lowest} to ${formatScore(Math.max(...runScores))} over ${runScores.length} runs`;
+  }
+  const score = scoreOf(trials);
+  const verdict = `${score < minScore ? "below" : "which meets"} --min-score ${minScore}`;
+  const origin = model.endpoint.startedByUs ? "started by us" : "external: we did not start it";
+  return `score ${formatScore(score)} (${passed}), ${verdict}; model ${model.label} (${origin})`;
 }
 
-function caseJson(attempt: Attempt): JsonObject {
-  const { question, run, passed, answer = null } = attempt;
-  const { calls, turns, prompt_tokens, completion_tokens } = figuresOf([attempt]);
-  const counts = { calls, turns, prompt_tokens, completion_tokens };
-  const texts = { question: question.text, expected: question.answer.text, actual: answer };
-  return { id: question.id, run, passed, ...texts, causes: causesIn(attempt), ...counts };
+function caseJson(trial: Trial): JsonObject {
+  const { question, run, passed } = trial;
+  return {
+    id: question.id,
+    run,
+    passed,
+    question: question.text,
+    expected: question.answer.text,
+    actual: trial.answer ?? null,
+    causes: distinctCauses(trial),
+    calls: trial.calls.length,
+    turns: trial.turns,
+    prompt_tokens: trial.promptTokens,
+    completion_tokens: trial.completionTokens,
+  };
 }
 
-/**
- * Where a finished run meets `minScore`, its failed cases are ignored ones. `troubles` are failures outside the
- * questions, such as a secret in an artifact, and no score makes up for them.
- */
-export function resultOf(
-  evaluation: Evaluation,
-  scoring: Scoring,
-  troubles: readonly Failure[],
-  { startedAt, durationMs }: Pick<RunResult, "startedAt" | "durationMs">,
-): RunResult {
-  const { attempts, model, stopped } = evaluation;
-  const score = stopped ? null : scoreOf(attempts);
-  const met = score !== null && score >= scoring.minScore;
-  const runs = groupsOf(attempts, ({ run }) => run);
+/** If a finished evaluation meets the minimum score, its failed cases are reported as ignored. */
+export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
+  const { trials, model, minScore, stopped, startedAt } = evaluation;
+  const score = stopped ? null : scoreOf(trials);
+  const meetsMinScore = score !== null && score >= minScore;
+  const runs = groupByRun(trials);
   const suites = runs.map((group): SuiteResult => ({
-    name: suiteName(scoring, group[0].run),
+    name: suiteName(evaluation, group[0].run),
     startedAt: group[0].startedAt,
-    durationMs: group.reduce((total, each) => total + each.durationMs, 0),
-    cases: group.map((attempt) => ({
-      ...caseOf(attempt, scoring),
-      ...met && !attempt.passed && { status: "skipped", recovered: "ignored" },
-    })),
+    durationMs: sum(group, ({ durationMs }) => durationMs),
+    cases: group.map((trial) => {
+      const result = caseOf(trial, evaluation);
+      return meetsMinScore && !trial.passed ? { ...result, status: "skipped", recovered: "ignored" } : result;
+    }),
   }));
   if (stopped) {
-    const cases = [{ ...caseOf(stopped.attempt, scoring), failures: stopped.failures }];
-    suites.push({ name: "not finished", cases, startedAt: cases[0].startedAt, durationMs: cases[0].durationMs });
+    const last = { ...caseOf(stopped.trial, evaluation), failures: stopped.failures };
+    suites.push({ name: "not finished", cases: [last], startedAt: last.startedAt, durationMs: last.durationMs });
   }
-  if (troubles.length > 0) suites.push(failedSuite("writing files", troubles, startedAt + durationMs));
   const runScores = stopped ? [] : runs.map(scoreOf);
+  const remarks = [scoreRemark(evaluation, runScores)];
+  if (meetsMinScore && score < 100) remarks.push("the failed cases are therefore ignored, and counted as skipped");
+  const json = {
+    score,
+    min_score: minScore,
+    run_scores: runScores,
+    external: !model.endpoint.startedByUs,
+    runtime: model.evidence,
+    cases: trials.map(caseJson),
+    usability: usabilityOf(trials),
+    tools: usabilityByTool(trials),
+  };
   return {
     command: "eval",
     suites,
     startedAt,
-    durationMs,
-    remarks: [
-      scoreRemark(evaluation, scoring.minScore, runScores),
-      ...met && score < 100 ? ["the failed cases are therefore ignored, and counted as skipped"] : [],
-    ],
-    sections: sectionsOf(attempts),
-    json: {
-      score,
-      min_score: scoring.minScore,
-      run_scores: runScores,
-      external: model.external,
-      runtime: model.evidence,
-      cases: attempts.map(caseJson),
-      usability: figuresOf(attempts),
-      tools: toolsOf(attempts).map((tool) => ({ tool, ...figuresOf(attempts, tool) })),
-    },
+    durationMs: endedAt - startedAt,
+    remarks,
+    sections: sectionsOf(trials),
+    json,
   };
 }

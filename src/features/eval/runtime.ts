@@ -1,18 +1,17 @@
-/** Gets a model ready: at an endpoint that is there, or in a runtime that we start and stop. */
+/** Gets a model ready, either at an existing endpoint or in a runtime that we start and stop. */
 import { failuresOf, type Note, noteOf, OcarinaError, unreachableError, usageError } from "../../base/errors.ts";
-import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { type Child, type Exit, exitText, startChild } from "../../process/child.ts";
-import { freePort } from "../../process/free_port.ts";
 import { isLoopback } from "../../mcp/server/address.ts";
+import { type Child, exitText, startChild } from "../../process/child.ts";
+import { freePort } from "../../process/free_port.ts";
+import type { Host } from "../../process/host.ts";
 import type { Model } from "./chat.ts";
-import { addressOf, type Endpoint, send } from "./endpoint.ts";
-import { assertFit, modelsWhenLoaded, probe } from "./probe.ts";
+import { addressOf, type ModelEndpoint, send } from "./endpoint.ts";
+import { assertUsable, probeModel, waitForModels } from "./probe.ts";
 
-const PORT = "{{free_port}}";
-const SEED = 1;
+const PORT_TEMPLATE = "{{free_port}}";
+const DEFAULT_TIMEOUT_MS = 600_000;
 
-/** Which model, and how to reach it. */
 export interface ModelOptions {
   baseUrl?: string;
   /** The command line of a runtime to start. */
@@ -20,29 +19,28 @@ export interface ModelOptions {
   name?: string;
   context?: number;
   maxTokens?: number;
-  timeoutMs: number;
-  startupTimeoutMs: number;
+  /** For one reply. Both timeouts default to 10 minutes. */
+  timeoutMs?: number;
+  startupTimeoutMs?: number;
 }
 
-/** A model that is ready. */
 export interface OpenModel extends Model {
-  /** Somebody else started it, so we cannot vouch for what answers. */
-  external: boolean;
   label: string;
-  /** What was scored, for reports and artifacts. */
+  /** Identifies what was scored. It is the `runtime` field of reports and artifacts. */
   evidence: JsonObject;
   close(): Promise<void>;
 }
 
-function baseUrlOf({ baseUrl, runtime }: ModelOptions, port: number): URL {
-  if (runtime && !baseUrl && !runtime.some((word) => word.includes(PORT))) {
-    throw usageError(`--runtime does not say where it will listen`, { hint: `put ${PORT} in it, or give --base-url` });
-  }
-  if (!runtime && !baseUrl) {
+function resolveBaseUrl({ baseUrl, runtime }: ModelOptions, port: number): URL {
+  if (!baseUrl && !runtime) {
     throw usageError("no model is given", { hint: "give --base-url URL (or OPENAI_BASE_URL), or --runtime COMMAND" });
   }
-  const text = baseUrl ?? `http://127.0.0.1:${PORT}/v1`;
-  const url = URL.parse(runtime ? text.replaceAll(PORT, String(port)) : text);
+  if (!baseUrl && !runtime?.some((word) => word.includes(PORT_TEMPLATE))) {
+    const hint = `put ${PORT_TEMPLATE} in it, or give --base-url`;
+    throw usageError("--runtime does not say where it will listen", { hint });
+  }
+  const text = baseUrl ?? `http://127.0.0.1:${PORT_TEMPLATE}/v1`;
+  const url = URL.parse(runtime ? text.replaceAll(PORT_TEMPLATE, String(port)) : text);
   if (!url || !/^https?:$/.test(url.protocol)) {
     throw usageError(`"${text}" is not an http:// or https:// URL`, { hint: "write it like http://127.0.0.1:8080/v1" });
   }
@@ -54,72 +52,74 @@ function baseUrlOf({ baseUrl, runtime }: ModelOptions, port: number): URL {
   return url;
 }
 
-/** Throws where the options name no model, before anything is started, and tells the redactor of their secrets. */
-export function assertModelOptions(options: ModelOptions, host: Host): void {
-  host.redactor.addUrlPasswords(options.baseUrl ?? "");
-  host.redactor.addNamed(Object.fromEntries(baseUrlOf(options, 1).searchParams));
+/** Validates the options before anything is started, and registers the secrets in them. */
+export function checkModelOptions(options: ModelOptions, { redactor }: Host): void {
+  redactor.addUrlPasswords(options.baseUrl ?? "");
+  const anyPort = 1;
+  redactor.addNamed(Object.fromEntries(resolveBaseUrl(options, anyPort).searchParams));
   const words = (options.runtime ?? []).flatMap((word) => word.startsWith("--") ? word.split(/=(.*)/s, 2) : word);
-  words.forEach((word, index) =>
-    /^--.*(key|token)$/.test(word) && host.redactor.addNamed({ [word]: words[index + 1] })
-  );
+  for (const [index, word] of words.entries()) {
+    if (/^--.*(key|token)$/.test(word)) redactor.addNamed({ [word]: words[index + 1] });
+  }
 }
 
-async function startRuntime([command, ...args]: string[], endpoint: Endpoint): Promise<Child> {
-  if (await send({ ...endpoint, timeoutMs: 5000 }, "models").then(() => true, () => false)) {
-    throw unreachableError(`something that we did not start already answers at ${addressOf(endpoint)}`, {
-      hint: `stop it, or use ${PORT}`,
-    });
+const outputNotes = (child: Child | undefined): Note[] => noteOf("the runtime's output", child?.stderrTail() ?? "");
+
+async function startRuntime([command, ...args]: string[], endpoint: ModelEndpoint): Promise<Child> {
+  const addressIsTaken = await send({ ...endpoint, timeoutMs: 5000 }, "models").then(() => true, () => false);
+  if (addressIsTaken) {
+    const hint = `stop it, or use ${PORT_TEMPLATE}`;
+    throw unreachableError(`something that we did not start already answers at ${addressOf(endpoint)}`, { hint });
   }
   const child = await startChild({ command, args }, { host: endpoint.host });
-  let exit: Exit | undefined;
-  child.exited.then((ended) => exit = ended);
+  let ending: string | undefined;
+  child.exited.then((exit) => {
+    ending = exitText(exit);
+  });
   endpoint.assertRunning = () => {
-    if (exit) throw unreachableError(`the runtime ${command} ${exitText(exit)}`, { notes: notesOf(child) });
+    if (ending) throw unreachableError(`the runtime ${command} ${ending}`, { notes: outputNotes(child) });
   };
   return child;
 }
 
-const notesOf = (child: Child | undefined): Note[] => noteOf("the runtime's output", child?.stderrTail() ?? "");
-
-/** Starts or reaches the model, waits for it, and checks it. Where that fails, no process is left. */
+/** Starts or reaches the model, waits for it, and checks it. If that fails, no process is left running. */
 export async function openModel(options: ModelOptions, host: Host): Promise<OpenModel> {
-  const port = options.runtime ? await freePort() : 0;
   const apiKey = host.env.OPENAI_API_KEY?.trim();
-  if (/[^ -~]/.test(apiKey ?? "")) throw usageError("OPENAI_API_KEY has a character that no header can hold");
-  const { timeoutMs, runtime } = options;
-  const endpoint: Endpoint = { baseUrl: baseUrlOf(options, port), apiKey, timeoutMs, host, ours: !!runtime };
-  const command = runtime?.map((word) => word.replaceAll(PORT, String(port)));
+  if (/[^ -~]/.test(apiKey ?? "")) throw usageError("OPENAI_API_KEY has a character that is not allowed in a header");
+  const port = options.runtime ? await freePort() : 0;
+  const command = options.runtime?.map((word) => word.replaceAll(PORT_TEMPLATE, String(port)));
+  const timeoutMs = Math.ceil(options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
+  const endpoint = {
+    baseUrl: resolveBaseUrl(options, port),
+    apiKey,
+    timeoutMs,
+    host,
+    startedByUs: command !== undefined,
+  };
   const child = command && await startRuntime(command, endpoint);
   try {
-    const models = await modelsWhenLoaded(endpoint, options.startupTimeoutMs).catch((error) => {
-      const [found] = failuresOf(error);
-      throw new OcarinaError([{ ...found, notes: found.notes ?? notesOf(child) }]);
+    const models = await waitForModels(endpoint, options.startupTimeoutMs ?? DEFAULT_TIMEOUT_MS).catch((error) => {
+      const [failure] = failuresOf(error);
+      throw new OcarinaError([{ ...failure, notes: failure.notes ?? outputNotes(child) }]);
     });
-    const findings = await probe(endpoint, models, options.name);
-    assertFit(endpoint, findings, options.context);
-    const sampling = { temperature: 0, seed: SEED, max_tokens: options.maxTokens };
+    const info = await probeModel(endpoint, models, options.name);
+    assertUsable(endpoint, info, options.context);
+    // The evidence shares this object with the requests, so it shows the settings that were really sent.
+    const sampling = { temperature: 0, seed: 1, max_tokens: options.maxTokens };
     const evidence = {
       started_by: child ? "ocarina" : "external",
       command,
       base_url: addressOf(endpoint),
-      model: findings.served ?? findings.name ?? null,
-      build: findings.build,
-      context: findings.context ?? null,
+      model: info.servedModel ?? info.name ?? null,
+      build: info.build,
+      context: info.context ?? null,
       context_asked: options.context ?? null,
-      supports_tools: findings.supportsTools ?? null,
+      supports_tools: info.supportsTools ?? null,
       sampling,
     };
-    return {
-      endpoint,
-      name: findings.name,
-      listed: findings.listed,
-      context: options.context ?? findings.context,
-      sampling,
-      external: !child,
-      label: evidence.model ?? "of unknown name",
-      evidence,
-      close: async () => await child?.stop(),
-    };
+    const context = options.context ?? info.context;
+    const label = evidence.model ?? "of unknown name";
+    return { ...info, endpoint, context, sampling, label, evidence, close: async () => await child?.stop() };
   } catch (error) {
     await child?.stop();
     throw error;

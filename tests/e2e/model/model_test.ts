@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readSource } from "../../../src/base/files.ts";
-import { questionsOf } from "../../../src/features/eval/questions.ts";
+import { parseQuestions } from "../../../src/features/eval/questions.ts";
 import { assertExit, ocarina, ROOT } from "../../support/ocarina.ts";
 import { toolbox } from "../support/install.ts";
 import { startPostgres } from "../support/postgres.ts";
@@ -24,7 +24,7 @@ Deno.test("a real model uses a real server", async (t) => {
   await postgres.sql(readFileSync(here("shop.sql"), "utf8"));
   const options = { cwd: OUT, env: { ...postgres.env, TOOLBOX, OPENAI_API_KEY: undefined }, timeoutMs: 3 * 3600_000 };
   const server = [TOOLBOX, "--disable-version-check", "--stdio", "--config", here("toolbox.yaml")];
-  const questions = [...await questionsOf(readSource(QUESTIONS)), ...await questionsOf(readSource(USABILITY))];
+  const questions = [...await parseQuestions(readSource(QUESTIONS)), ...await parseQuestions(readSource(USABILITY))];
 
   async function evaluate(name: string, file: string, ...flags: string[]) {
     const run = await ocarina([

@@ -1,0 +1,67 @@
+/** The record of asking one question once. Assertions, scores, artifacts and frozen rondos are all made from it. */
+import type { Failure } from "../../base/errors.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { differences } from "../../base/json_compare.ts";
+import type { Discovery, RpcError } from "../../mcp/protocol/types.ts";
+import type { ModelFunction } from "./functions.ts";
+import type { CallPattern, Question } from "./question.ts";
+
+/** One call that the model asked for, and what came of it. */
+export interface FunctionCall {
+  /** Counted from 1. The model chose the calls of one turn without seeing their results. */
+  turn: number;
+  /** The server's name for the tool. If there is no such tool, this is the model's name for it and `kind` is absent. */
+  name: string;
+  kind?: ModelFunction["kind"];
+  /** Absent if the arguments were not a JSON object. */
+  args?: JsonObject;
+  /** Only `ok` and `error` calls reached the server. An `error` without a reply is a timeout or a crash. */
+  outcome: "ok" | "error" | "invalid" | "forbidden";
+  /** What the server answered, as a rondo's step would see it. */
+  output?: string;
+  rpcError?: RpcError;
+  textForModel: string;
+}
+
+/** A conversation starts empty and is filled in turn by turn, so one that breaks off can still be reported. */
+export class Conversation {
+  messages: JsonObject[] = [];
+  /** The functions that were offered in the last turn. */
+  toolDefinitions: JsonObject[] = [];
+  modelResponses: Json[] = [];
+  mcpTrace: { direction: "sent" | "received"; text: string }[] = [];
+  calls: FunctionCall[] = [];
+  server?: Discovery;
+  answer?: string;
+  /** Why the conversation ended without an answer. */
+  failures: Failure[] = [];
+  turns = 0;
+  promptTokens = 0;
+  completionTokens = 0;
+}
+
+/** A conversation that has ended, with its verdict. */
+export interface Trial extends Conversation {
+  question: Question;
+  /** The number of the repeat, counted from 1. */
+  run: number;
+  /** An assertion passed unless it has a failure. */
+  assertions: { name: string; failure?: Failure }[];
+  passed: boolean;
+  startedAt: number;
+  durationMs: number;
+}
+
+/** Compares the name and the arguments. The call's outcome does not matter. */
+export function matches(call: FunctionCall, { tool, args }: CallPattern): boolean {
+  return call.name === tool && (!args || differences(args, call.args, true).next().done === true);
+}
+
+export function isRecoverable({ outcome }: FunctionCall): boolean {
+  return outcome === "error" || outcome === "invalid";
+}
+
+/** Whether the model saw this call's error and then made a call that succeeded. */
+export function isRecovered(call: FunctionCall, calls: readonly FunctionCall[]): boolean {
+  return isRecoverable(call) && calls.some((later) => later.turn > call.turn && later.outcome === "ok");
+}
