@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertExit, fixture, freePort } from "../support/ocarina.ts";
-import { KETTLE, errorResponse, scripted } from "./scripted_model.ts";
+import { errorResponse, KETTLE, scripted } from "./scripted_model.ts";
 
 const NOW = { "retry-after": "0" };
 const runtime = (...more: string[]) =>
@@ -20,9 +20,9 @@ function assertRuntimeGone(model) {
 Deno.test("429 and 5xx are retried, after the wait that Retry-After asks for", async () => {
   const times: number[] = [];
   const timed = (entry) => () => {
- times.push(Date.now());
- return entry;
-};
+    times.push(Date.now());
+    return entry;
+  };
   const script = [
     timed(errorResponse(429, "slow down", { "retry-after": "1" })),
     timed(errorResponse(502, "", NOW)),

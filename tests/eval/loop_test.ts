@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { assertExit, npmServer, ROOT, serverBlock } from "../support/ocarina.ts";
-import { calls, completion, KETTLE, errorResponse, scripted, SHOP } from "./scripted_model.ts";
+import { calls, completion, errorResponse, KETTLE, scripted, SHOP } from "./scripted_model.ts";
 
 const causes = (run) => run.report.cases.map((each) => each.causes.join());
 const offered = (request) => request.tools.map((each) => each.function.name);

@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { assertExit } from "../support/ocarina.ts";
 import { plantedOverHttp } from "../support/planted.ts";
-import { calls, KETTLE, errorResponse, scripted, SHOP } from "./scripted_model.ts";
+import { calls, errorResponse, KETTLE, scripted, SHOP } from "./scripted_model.ts";
 
 const REPORTS = ["junit=r.xml", "html=r.html", "markdown=r.md"].flatMap((each) => ["--report", each]);
 const filesIn = (model, folder: string) => readdirSync(`${model.path}/${folder}`).sort();
@@ -138,7 +138,9 @@ Deno.test("a refused list of resources is no successful call", async () => {
   });
   await using model = scripted([calls(["list_resources"]), "48.75"]);
   const run = await model.eval([], { server: [server.url] });
-  assert.deepEqual([run.code, run.report.cases[0].causes, model.toolResults(1)], [1, ["no successful call"], ["Error: no"]]);
+  assert.deepEqual([run.code, run.report.cases[0].causes, model.toolResults(1)], [1, ["no successful call"], [
+    "Error: no",
+  ]]);
 });
 
 Deno.test("a case whose calls make no step is not frozen, and a server with nothing to offer is not scored", async () => {
