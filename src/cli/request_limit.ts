@@ -1,22 +1,22 @@
-/** Bun queues `fetch` calls beyond 256. Only its environment at start lifts that. */
+/** Bun queues `fetch` calls beyond 256. Only an environment variable, which it reads at start-up, raises that limit. */
 import type { Host } from "../process/host.ts";
 
 const SETTING = "BUN_CONFIG_MAX_HTTP_REQUESTS";
 
-/** Each may have a call and an answer under way, beside the 64 places of the streams that stay open. */
-const RUNS_THAT_FIT = 64;
+/** Each run may have a call and an answer in flight, and streams that stay open may take another 64 requests. */
+const MAX_RUNS_WITHIN_LIMIT = 64;
 
-/** A file such as a shell's `<(…)`, which a new start would close. */
+/** A file such as a shell's `<(…)`, which a restart would close. */
 const INHERITED_FILE = /\/(dev|proc\/self)\/fd\//;
 
-/** Starts this process again in its own place, where so many runs at once would wait for us and not for the server. */
+/** Restarts this process with a higher limit, if this many concurrent runs would otherwise wait in Bun's queue. */
 export function liftRequestLimit(runs: number, host: Host): void {
-  if (runs <= RUNS_THAT_FIT || !("Bun" in globalThis) || host.env[SETTING]) return;
+  if (runs <= MAX_RUNS_WITHIN_LIMIT || !("Bun" in globalThis) || host.env[SETTING]) return;
   const words = process.argv.slice(2);
   try {
     if (!words.some((word) => INHERITED_FILE.test(word))) {
       process.execve!(process.execPath, [process.execPath, ...words], { ...host.env, [SETTING]: "65535" });
     }
-  } catch { /* Windows cannot. */ }
-  host.warn(`at most 256 HTTP requests are under way at once; set ${SETTING}=65535 to lift that`);
+  } catch { /* Windows has no execve. */ }
+  host.warn(`at most 256 HTTP requests run at once; set ${SETTING}=65535 to lift that`);
 }

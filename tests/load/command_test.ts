@@ -123,7 +123,7 @@ Deno.test("300 users all have a call under way at once, and too few file descrip
   assert.match(limited.text, /out of file descriptors: the limit on open files \(ulimit -n\) is (64|reached)/);
 });
 
-Deno.test("baselines and rows that were passed over get a remark", async () => {
+Deno.test("baselines and rows that were left unused get a remark", async () => {
   const step = (more = "") => `{tool: say, args: {text: "{{word}}"}, result: [{type: text, text: no}]${more}}`;
   using dir = lab({ ...rondo(`[${step()}, ${step(", snapshot: false")}]`), "rows.csv": "word\na\nb\nc\nd\n" });
   const result = await dir.ocarina(words("--iterations 3 --data rows.csv"));
@@ -132,7 +132,7 @@ Deno.test("baselines and rows that were passed over get a remark", async () => {
   assert.doesNotMatch((await dir.ocarina(words("--iterations 4 --data rows.csv"))).text, /rows used/);
 });
 
-Deno.test("merge tells of shards with another --server or -e, and reports do not depend on secrets", async () => {
+Deno.test("merge reports shards with another --server or -e, and reports do not depend on secrets", async () => {
   await using server = await saying();
   using dir = lab({ "a.yaml": `server: {url: "${server.url}"}\nsecrets: ["{{pin}}"]\nrondo: [{tool: say}]\n` });
   const shard = async (n: number, flags: string) => {

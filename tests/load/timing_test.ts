@@ -81,7 +81,7 @@ Deno.test("the warm-up comes on top, and neither its latency nor its errors coun
   }
 });
 
-Deno.test("--start-at holds the first call back, and a late start is told", async () => {
+Deno.test("--start-at delays the first call, and a late start is reported", async () => {
   const { calls, run } = await simulate(`--iterations 1 --start-at ${EPOCH / 1000 + 60}`);
   assert.deepEqual([calls[0].at + CONNECT_MS, run.startedAt, run.durationMs], [60_000, EPOCH + 60_000, 10]);
   const late = await simulate(`--iterations 1 --start-at ${new Date(EPOCH - 5000).toISOString()}`);

@@ -20,7 +20,7 @@ Deno.test("every threshold is judged, overall and for its step", async () => {
   assert.equal(exit, 1);
 });
 
-Deno.test("a failed step fails the run, unless an error_rate that is about it holds", async () => {
+Deno.test("a failed step fails the run, unless an error_rate that covers it passes", async () => {
   const scenario = { steps: TWO, serve: ({ nth }) => ({ delay: 1, isError: nth === 0 }) };
   const exits = {
     ...{ "p95<1s": 1, "error_rate<6%": 0, "error_rate<5%": 1, "work:error_rate<11%": 0, "other:error_rate<50%": 1 },
@@ -32,7 +32,7 @@ Deno.test("a failed step fails the run, unless an error_rate that is about it ho
   assert.deepEqual((await simulate("--iterations 10", scenario)).failures, ["a:b: 1 of 10 calls failed: 1 isError"]);
 });
 
-Deno.test("checks, asserts and conditions fail as in play, and what is recovered is no error", async () => {
+Deno.test("checks, asserts and conditions fail as in play, and a recovered failure is not an error", async () => {
   const run = (steps) => simulate("--iterations 4", { steps });
   const red = "{tool: work, expect: {contains: nope}";
   assert.deepEqual((await run(`[${red}}]`)).json.errors_by_cause, { "check failed": 4 });
@@ -49,7 +49,7 @@ Deno.test("checks, asserts and conditions fail as in play, and what is recovered
   }
 });
 
-Deno.test("no call and no samples are never green", async () => {
+Deno.test("no call and no samples never pass", async () => {
   const skipped = "{tool: other, when: 'false'}";
   assert.deepEqual((await simulate("--duration 5ms", { steps: `[${skipped}]` })).failures, [
     "there is a load: no call was made",
@@ -60,7 +60,7 @@ Deno.test("no call and no samples are never green", async () => {
   }
 });
 
-Deno.test("a mistake that shows only in the run ends it with exit 2, whatever the thresholds allow", async () => {
+Deno.test("a usage error that shows only in the run ends it with exit 2, whatever the thresholds allow", async () => {
   const { exit, calls } = await simulate("--duration 1s --threshold error_rate<=100%", {
     steps: "[{tool: work}, {tool: work, when: true, args: {id: '{{env.UNSET}}'}}]",
   });
@@ -113,9 +113,9 @@ Deno.test("merge judges thresholds on the sum, and a shard leaves the rate to it
   assert.match(inTurn.run.remarks[0], /began up to 3s apart/);
 });
 
-Deno.test("damaged figures are a mistake", async () => {
+Deno.test("damaged figures are a usage error", async () => {
   const [first, second] = (await shardsOf("--iterations 8")).map(({ asShard }) => asShard);
-  const harms = [
+  const corruptions = [
     (json) => delete json.measured,
     (json) => json.measured.steps.pop(),
     (json) => json.measured.steps[0].latency.counts.pop(),
@@ -126,14 +126,14 @@ Deno.test("damaged figures are a mistake", async () => {
     (json) => json.measured.dropped = -1,
     (json) => json.measured.timeline.width_ms = "wide",
   ];
-  for (const harm of harms) {
+  for (const corrupt of corruptions) {
     const copy = structuredClone(second);
-    harm(copy.json);
+    corrupt(copy.json);
     assert.throws(() => joinLoad([first, copy]), /the report of shard 2\/4 is damaged/);
   }
 });
 
-Deno.test("a load in which no call succeeded is red, however its failures are excused", async () => {
+Deno.test("a load in which no call succeeded fails, however its failures are tolerated", async () => {
   const serve = () => ({ delay: 1, isError: true });
   for (
     const [steps, rule] of [

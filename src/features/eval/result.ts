@@ -2,6 +2,7 @@
 import type { Failure, Note } from "../../base/errors.ts";
 import { type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { lineOf } from "../../base/source.ts";
+import { sum } from "../../base/sum.ts";
 import type { CaseResult, RunResult, SuiteResult } from "../../results/result.ts";
 import type { OpenModel } from "./runtime.ts";
 import {
@@ -10,7 +11,6 @@ import {
   formatScore,
   groupByRun,
   scoreOf,
-  sum,
   usabilityByTool,
   usabilityOf,
 } from "./scores.ts";

@@ -1,5 +1,6 @@
 /** The score and the usability figures, counted from the trials. */
 import { causeOf } from "../../base/failure_codes.ts";
+import { sum } from "../../base/sum.ts";
 import { type FunctionCall, isRecovered, matches, type Trial } from "./trial.ts";
 
 /** How the calls went, for one tool or for all. The field names are those of the JSON report. */
@@ -19,10 +20,6 @@ export type Usability = {
   prompt_tokens: number;
   completion_tokens: number;
 };
-
-export function sum<T>(items: readonly T[], value: (item: T) => number): number {
-  return items.reduce((total, item) => total + value(item), 0);
-}
 
 export const countPassed = (trials: readonly Trial[]): number => trials.filter(({ passed }) => passed).length;
 

@@ -1,104 +1,93 @@
-/** All that a load run measures. Its size does not depend on how long the run is. */
 import type { Failure } from "../../base/errors.ts";
+import { sum } from "../../base/sum.ts";
 import { Histogram } from "./histogram.ts";
 import { Timeline } from "./timeline.ts";
 
-/** A server may make up a new error code for each call. */
-const MOST_CAUSES = 20;
+/** A server could make up a new error code for each call. */
+const MAX_CAUSES = 20;
 
-/** A step of the rondo or of a motif. Its name keeps its templates, so all rows and loop items count as one step. */
-export type StepLabel = {
-  name: string;
-  tool?: string;
-  file: string;
-  line: number;
-  /** Whether it is a call or an `assert`. */
-  checks: boolean;
-};
+/** The name keeps its templates, so that all rows and loop items count as one step. `checks` marks a call or an assert. */
+export type StepLabel = { name: string; tool?: string; file: string; line: number; checks: boolean };
 
-/** What became of one step's runs. */
-export interface StepFigures {
-  label: StepLabel;
-  /** Runs that were not skipped, and those of them that were calls. */
-  runs: number;
-  calls: number;
-  errors: number;
-  /** Failures that were rescued or ignored. They are no errors. */
-  recovered: number;
-  latency: Histogram;
-  causes: Map<string, { count: number; example?: Failure }>;
+export class StepFigures {
+  /** The runs that were not skipped, and how many of them were calls. */
+  runs = 0;
+  calls = 0;
+  errors = 0;
+  /** Failures that were rescued or ignored. They do not count as errors. */
+  recovered = 0;
+  readonly latency = new Histogram();
+  readonly causes = new Map<string, { count: number; example?: Failure }>();
+
+  constructor(readonly label: StepLabel) {}
 }
 
-/** The counts of a run, which add up over its shards. */
+/** The fields of {@link Figures} that add up over shards. */
 export const COUNTS = ["users", "iterations", "dropped", "queued", "warmupErrors"] as const;
 
 /**
- * A run's figures. Of its `iterations`, `queued` ones were due while no user was free; `dropped` ones never started.
+ * Everything that a load run measures. It starts empty, and either the users or `merge` add to it. Its size does not
+ * depend on the length of the run.
  */
-export interface Figures extends Record<typeof COUNTS[number], number> {
-  /** The time that counts, which begins after connecting and warming up. */
-  startedAt: number;
-  durationMs: number;
-  /** The share of one core that we used. */
-  cpu: number;
-  /** By how much our own timers were late, as a median. Replies wait as long to be read. */
-  lagMs: number;
-  steps: StepFigures[];
-  iteration: Histogram;
-  connecting: Histogram;
-  timeline: Timeline;
+export class Figures {
+  /** The measured period, which begins after connecting and warming up. */
+  startedAt = 0;
+  durationMs = 0;
+  users = 0;
+  iterations = 0;
+  /** Both were due while no user was free. A queued iteration started late, and a dropped one never started. */
+  queued = 0;
+  dropped = 0;
+  warmupErrors = 0;
+  /** The fraction of one core that we used. */
+  cpu = 0;
+  /** The median delay of our own timers. A reply waits just as long before we read it. */
+  lagMs = 0;
+  readonly steps: StepFigures[];
+  readonly iteration = new Histogram();
+  readonly connecting = new Histogram();
+  readonly timeline = new Timeline();
+
+  constructor(labels: readonly StepLabel[]) {
+    this.steps = labels.map((label) => new StepFigures(label));
+  }
 }
 
-/** Figures with nothing counted. */
-export function noFigures(labels: readonly StepLabel[]): Figures {
-  return {
-    ...{
-      startedAt: 0,
-      durationMs: 0,
-      cpu: 0,
-      lagMs: 0,
-      users: 0,
-      iterations: 0,
-      dropped: 0,
-      queued: 0,
-      warmupErrors: 0,
-    },
-    steps: labels.map((label) => (
-      { label, runs: 0, calls: 0, errors: 0, recovered: 0, latency: new Histogram(), causes: new Map() }
-    )),
-    ...{ iteration: new Histogram(), connecting: new Histogram(), timeline: new Timeline() },
-  };
-}
+/** @deprecated Use `new Figures(labels)`. */
+export const noFigures = (labels: readonly StepLabel[]): Figures => new Figures(labels);
 
-/** Counts errors of a step. The first example of each cause is kept. */
+/** Keeps the first example of each cause. */
 export function countErrors(step: StepFigures, cause: string, count: number, example?: Failure): void {
-  const key = step.causes.has(cause) || step.causes.size < MOST_CAUSES ? cause : "other";
-  const known = step.causes.get(key) ?? step.causes.set(key, { count: 0 }).get(key)!;
-  known.count += count;
-  known.example ??= example;
+  const key = step.causes.has(cause) || step.causes.size < MAX_CAUSES ? cause : "other";
+  const entry = step.causes.get(key) ?? { count: 0 };
+  entry.count += count;
+  entry.example ??= example;
+  step.causes.set(key, entry);
   step.errors += count;
 }
 
-/** Some steps taken together. */
 export interface Totals {
   calls: number;
   errors: number;
-  /** Errors for each hundred calls, or runs where the steps are no calls. Undefined where nothing ran. */
+  /** Errors per hundred calls, or per hundred runs if the steps are not calls. Undefined if nothing ran. */
   errorPercent?: number;
   rps: number;
   latency: Histogram;
   causes: Map<string, number>;
 }
 
-/** Adds steps up, by default all of them. */
-export function totalsOf({ steps: all, durationMs }: Figures, steps: readonly StepFigures[] = all): Totals {
-  const sum = (key: "runs" | "calls" | "errors"): number => steps.reduce((total, step) => total + step[key], 0);
-  const [calls, errors, base] = [sum("calls"), sum("errors"), sum("calls") || sum("runs")];
-  const [latency, causes] = [new Histogram(), new Map<string, number>()];
+export function totalsOf(figures: Figures, steps: readonly StepFigures[] = figures.steps): Totals {
+  const calls = sum(steps, (step) => step.calls);
+  const errors = sum(steps, (step) => step.errors);
+  const attempts = calls || sum(steps, (step) => step.runs);
+  const latency = new Histogram();
+  const causes = new Map<string, number>();
   for (const step of steps) {
     latency.add(step.latency.toJSON());
     for (const [cause, { count }] of step.causes) causes.set(cause, (causes.get(cause) ?? 0) + count);
   }
-  const errorPercent = base > 0 ? Math.min(100, 100 * errors / base) : undefined;
-  return { calls, errors, errorPercent, rps: durationMs > 0 ? 1000 * calls / durationMs : 0, latency, causes };
+  const errorPercent = attempts > 0 ? Math.min(100, 100 * errors / attempts) : undefined;
+  return { calls, errors, errorPercent, rps: perSecond(calls, figures.durationMs), latency, causes };
 }
+
+export const perSecond = (count: number, durationMs: number): number => durationMs > 0 ? 1000 * count / durationMs : 0;

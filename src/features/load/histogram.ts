@@ -9,10 +9,9 @@ export class Histogram {
   #maxUs = 0;
   readonly #counts = new Map<number, number>();
 
-  /** With a `stride` of 5 the third digit is 0 or 5, for a fifth of the buckets. */
+  /** With a `stride` of 5, the third digit is 0 or 5, which needs only a fifth of the buckets. */
   constructor(private readonly stride: 1 | 5 = 1) {}
 
-  /** Counts one duration. */
   record(ms: number): void {
     const us = Math.round(ms * 1000);
     if (us > this.#maxUs) this.#maxUs = us;
@@ -28,23 +27,23 @@ export class Histogram {
     this.total += count;
   }
 
-  /** Adds the samples of another. */
   add({ max_us, us, counts }: HistogramJson): this {
     this.#maxUs = Math.max(this.#maxUs, max_us);
     us.forEach((bucket, index) => this.#count(bucket, counts[index]));
     return this;
   }
 
-  /** The milliseconds that `percent` of the samples took at most, unless there are none. */
+  /** In milliseconds. Returns `undefined` if there are no samples. */
   percentile(percent: number): number | undefined {
     const { us, counts } = this.toJSON();
     // Without the tolerance, 99.9% of 1000 samples would be 999.0000000000001 of them.
-    let rank = Math.ceil(this.total * percent / 100 - 1e-7);
-    const bucket = us.find((_, index) => (rank -= counts[index]) <= 0);
-    return bucket === undefined ? undefined : Math.min(bucket, this.#maxUs) / 1000;
+    let remaining = Math.ceil(this.total * percent / 100 - 1e-7);
+    for (const [index, bucket] of us.entries()) {
+      remaining -= counts[index];
+      if (remaining <= 0) return Math.min(bucket, this.#maxUs) / 1000;
+    }
   }
 
-  /** The buckets that have samples, in order. */
   toJSON(): HistogramJson {
     const us = [...this.#counts.keys()].sort((a, b) => a - b);
     return { max_us: this.#maxUs, us, counts: us.map((bucket) => this.#counts.get(bucket)!) };

@@ -1,65 +1,63 @@
-/** The shards of a load run as one run: counts and histograms are added, and every threshold is judged anew. */
+/** Merges the shards of a load run: counts and histograms are added, and every threshold is evaluated again. */
 import { formatDuration } from "../../base/duration.ts";
 import { EXIT } from "../../base/errors.ts";
 import { causeOf } from "../../base/failure_codes.ts";
-import type { RunResult } from "../../results/result.ts";
-import { countErrors, COUNTS, type Figures, noFigures } from "./figures.ts";
+import type { CaseResult, RunResult } from "../../results/result.ts";
+import { countErrors, COUNTS, Figures } from "./figures.ts";
 import { inputRemarks } from "./input_marks.ts";
 import { resultOf } from "./result.ts";
 import { rowRemarks } from "./rows_used.ts";
 import { readShardFigures, type ShardFigures } from "./shard_figures.ts";
 import { parseThreshold } from "./thresholds.ts";
 
-/** Shards whose starts are further apart than this share of the run did not make their load together. */
-const APART_SHARE = 0.1;
-const LEAST_APART_MS = 100;
+/** Shards did not run together if their starts differ by more than this time and this fraction of the run. */
+const MAX_START_GAP_MS = 100;
+const MAX_START_GAP_FRACTION = 0.1;
 
-function add(all: Figures, own: ShardFigures, run: RunResult): void {
-  for (const name of COUNTS) all[name] += own[name];
-  all.cpu = Math.max(all.cpu, own.cpu);
-  all.lagMs = Math.max(all.lagMs, own.lagMs);
-  all.iteration.add(own.iteration);
-  all.connecting.add(own.connecting);
-  all.timeline.add(own.timeline, run.startedAt - all.startedAt);
-  const cases = run.suites.flatMap((suite) => suite.cases);
-  own.steps.forEach(({ label, latency, causes, ...counts }, index) => {
-    const step = all.steps[index];
+const casesOf = (run: RunResult): CaseResult[] => run.suites.flatMap(({ cases }) => cases);
+
+function addShard(total: Figures, shard: ShardFigures, run: RunResult): void {
+  for (const name of COUNTS) total[name] += shard[name];
+  total.cpu = Math.max(total.cpu, shard.cpu);
+  total.lagMs = Math.max(total.lagMs, shard.lagMs);
+  total.iteration.add(shard.iteration);
+  total.connecting.add(shard.connecting);
+  total.timeline.add(shard.timeline, run.startedAt - total.startedAt);
+  const cases = casesOf(run);
+  for (const [index, { label, latency, causes, ...counts }] of shard.steps.entries()) {
+    const step = total.steps[index];
     for (const name of ["runs", "calls", "recovered"] as const) step[name] += counts[name];
     step.latency.add(latency);
-    if (causes.length === 0) return;
-    const failures = cases.filter(({ name, file, line }) =>
-      name === label.name && file === label.file && line === label.line
-    ).flatMap((each) => each.failures);
     for (const { cause, count } of causes) {
-      countErrors(
-        step,
-        cause,
-        count,
-        failures.find((each) => causeOf(each) === cause),
+      const ofStep = cases.filter(({ name, file, line }) =>
+        name === label.name && file === label.file && line === label.line
       );
+      const example = ofStep.flatMap(({ failures }) => failures).find((failure) => causeOf(failure) === cause);
+      countErrors(step, cause, count, example);
     }
-  });
+  }
 }
 
-/** Joins shards that were checked to be all of one run. Its time is from the first start to the last end. */
-export function joinLoad(shards: readonly RunResult[]): RunResult {
-  const first = readShardFigures(shards[0]);
-  const labels = first.steps.map(({ label }) => label), figures = noFigures(labels);
-  const starts = shards.map(({ startedAt }) => startedAt);
+/** `runs` must be all the shards of one run. The merged run lasts from the first start to the last end. */
+export function joinLoad(runs: readonly RunResult[]): RunResult {
+  const first = readShardFigures(runs[0]);
+  const shards = [first, ...runs.slice(1).map((run) => readShardFigures(run, first.steps.length))];
+  const labels = first.steps.map(({ label }) => label);
+  const starts = runs.map(({ startedAt }) => startedAt);
+  const figures = new Figures(labels);
   figures.startedAt = Math.min(...starts);
-  figures.durationMs = Math.max(...shards.map((run) => run.startedAt - figures.startedAt + run.durationMs));
-  const all = shards.map((run, index) => index === 0 ? first : readShardFigures(run, labels.length));
-  const remarks = all.flatMap((own, index) => {
-    add(figures, own, shards[index]);
-    return own.remarks.map((remark) => `shard ${index + 1}/${shards.length}: ${remark}`);
-  });
-  remarks.push(...inputRemarks(all.map(({ marks }) => marks)), ...rowRemarks(first.rows, all));
-  const apart = Math.max(...starts) - figures.startedAt;
-  if (apart > Math.max(LEAST_APART_MS, APART_SHARE * figures.durationMs)) {
-    remarks.push(`the shards began up to ${formatDuration(apart)} apart, so the load was lower; see --start-at`);
+  figures.durationMs = Math.max(...runs.map((run) => run.startedAt - figures.startedAt + run.durationMs));
+  shards.forEach((shard, index) => addShard(figures, shard, runs[index]));
+  const remarks = shards.flatMap((shard, i) =>
+    shard.remarks.map((remark) => `shard ${i + 1}/${runs.length}: ${remark}`)
+  );
+  remarks.push(...inputRemarks(shards.map(({ marks }) => marks)), ...rowRemarks(first.rows, shards));
+  const gapMs = Math.max(...starts) - figures.startedAt;
+  if (gapMs > Math.max(MAX_START_GAP_MS, MAX_START_GAP_FRACTION * figures.durationMs)) {
+    remarks.push(`the shards began up to ${formatDuration(gapMs)} apart, so the load was lower; see --start-at`);
   }
-  const failures = shards.flatMap((run) => run.suites.flatMap(({ cases }) => cases.flatMap((each) => each.failures)));
-  const stops = new Map(failures.filter(({ exit }) => exit !== EXIT.failed).map((each) => [each.message, each]));
+  const allStops = runs.flatMap(casesOf).flatMap(({ failures }) => failures).filter(({ exit }) => exit !== EXIT.failed);
+  const stops = [...new Map(allStops.map((each) => [each.message, each])).values()];
   const thresholds = first.thresholds.map((text) => parseThreshold(text, labels));
-  return resultOf(shards[0].suites[0]?.name ?? "load", { figures, remarks, stops: [...stops.values()] }, thresholds);
+  return resultOf(runs[0].suites[0]?.name ?? "load", { figures, remarks, stops }, thresholds);
 }

@@ -1,14 +1,12 @@
-/** Running out of file descriptors. The runtime reports it as a refused connection, or in words of its own. */
+/** Detects that file descriptors ran out. The runtime may report that as a refused connection. */
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
 import type { Failure } from "../../base/errors.ts";
 
-const CAUSE = "out_of_file_descriptors";
+/** Starting a server takes several descriptors at once. */
+const MIN_FREE_DESCRIPTORS = 16;
 
-/** Starting a server takes several at once. */
-const SPARE = 16;
-
-function ownLimit(): string | undefined {
+function readLimit(): string | undefined {
   try {
     return /^Max open files +(\d+)/m.exec(readFileSync("/proc/self/limits", "utf8"))?.[1];
   } catch {
@@ -16,29 +14,31 @@ function ownLimit(): string | undefined {
   }
 }
 
-/** It is read now, since reading takes a descriptor too. */
-const LIMIT = ownLimit();
+/** The limit is read in advance, because reading it takes a descriptor too. */
+const LIMIT = readLimit();
 
-function areUsedUp(): boolean {
+function isOutOfDescriptors(): boolean {
   const opened: number[] = [];
   try {
-    while (opened.length < SPARE) opened.push(openSync(devNull, "r"));
+    while (opened.length < MIN_FREE_DESCRIPTORS) opened.push(openSync(devNull, "r"));
     return false;
   } catch (error) {
     return /^E[MN]FILE$/.test((error as { code?: string }).code ?? "");
   } finally {
-    opened.forEach((descriptor) => closeSync(descriptor));
+    for (const descriptor of opened) closeSync(descriptor);
   }
 }
 
-/** A failure to connect, with the limit as its cause where we have run into that. */
+/** If the limit on open files caused a failure to connect, returns a failure that says so. */
 export function blameOpenFiles(failure: Failure): Failure {
-  if (failure.code === CAUSE || (!/EMFILE|too many open files/i.test(failure.message) && !areUsedUp())) return failure;
+  if (failure.code === "out_of_file_descriptors") return failure;
+  // These are the operating system's words, which the failure quotes.
+  if (!/EMFILE|too many open files/i.test(failure.message) && !isOutOfDescriptors()) return failure;
   return {
     exit: failure.exit,
-    message: `${CAUSE}: the limit on open files (ulimit -n) is ${LIMIT ?? "reached"}`,
+    message: `out of file descriptors: the limit on open files (ulimit -n) is ${LIMIT ?? "reached"}`,
     notes: [{ label: "it caused", text: failure.message }],
-    hint: "raise the limit, lower --vus, or share the users out with --shard",
-    code: CAUSE,
+    hint: "raise the limit, lower --vus, or split the users with --shard",
+    code: "out_of_file_descriptors",
   };
 }

@@ -1,56 +1,79 @@
-/** The shape of a load: how many users, how fast, how long, and one machine's share of it. */
+/** The shape of a load: how many users, how fast, for how long, and one machine's share of it. */
+import { formatDuration, LONGEST_MS } from "../../base/duration.ts";
+import { usageError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
 import type { Shard } from "../../results/result.ts";
 
-/** A load, for all shards together. */
+const MAX_USERS = 30_000;
+
+/** The numbers are for all shards together. */
 export interface Profile {
-  /** Without it there is one user on each shard, whose iterations overlap under `rate`. */
+  /** By default each shard has one user, whose iterations overlap under `rate`. */
   users?: number;
-  /** Iterations a second. Without it, each user begins an iteration as soon as its last one ends. */
+  /** Iterations per second. By default, each user begins an iteration as soon as its last one ends. */
   rate?: number;
-  /** How many iterations count. It goes over `durationMs`. */
+  /** How many iterations are measured. This overrides `durationMs`. */
   iterations?: number;
-  /** How long iterations that count are begun. The warm-up comes before it. */
+  /** For how long iterations are begun after the warm-up. */
   durationMs: number;
   warmupMs: number;
-  /** From the very start, the time in which the users or the rate rise evenly from nothing. */
+  /** The users or the rate rise evenly from zero over this time, counted from the start of the warm-up. */
   rampMs: number;
-  /** How long running iterations may go on after the end. */
+  /** How long running iterations may continue after the end. */
   graceMs?: number;
   /** Milliseconds since the epoch. */
   startAt?: number;
   shard: Shard;
 }
 
-/** How many of the numbers from 0 up to `total` are a shard's. They are dealt out in turn. */
+/** How many of `total` items belong to a shard. Items are assigned round-robin. */
 export function shareOf(total: number, { index, count }: Shard): number {
   return Math.max(0, Math.ceil((total - index + 1) / count));
 }
 
-/** The number, among all shards', of a shard's own `nth`. Both count from 0. */
-export function dealt(nth: number, { index, count }: Shard): number {
-  return nth * count + index - 1;
+/** Converts an index among one shard's items to an index among those of all shards. Both count from 0. */
+export function dealt(localIndex: number, { index, count }: Shard): number {
+  return localIndex * count + index - 1;
 }
 
-/** When the iterations of all shards are due, in milliseconds from the start. */
-export interface Schedule {
-  /** The number of the first iteration after the warm-up, and of the first that is not made. */
+/** The iterations of all shards. Those from `first` up to, but not including, `end` are measured. */
+interface Schedule {
   first: number;
   end: number;
+  /** In milliseconds from the start. */
   dueAt(iteration: number): number;
 }
 
-/** The schedule for a rate. */
 export function scheduleOf(rate: number, { rampMs, warmupMs, durationMs, iterations }: Profile): Schedule {
-  const dueBy = (ms: number): number => rate * (ms < rampMs ? ms * ms / (2 * rampMs) : ms - rampMs / 2) / 1000;
-  // The tolerance keeps 0.1 a second for 30 seconds at 3, where floating point gives a little more.
-  const dueBefore = (ms: number): number => Math.max(0, Math.ceil(dueBy(ms) - 1e-7));
-  const first = dueBefore(warmupMs);
-  return {
-    first,
-    end: iterations ? first + iterations : dueBefore(warmupMs + durationMs),
-    dueAt(iteration: number): number {
-      const unramped = 1000 * iteration / rate;
-      return unramped < rampMs / 2 ? Math.sqrt(2 * unramped * rampMs) : unramped + rampMs / 2;
-    },
-  };
+  function countDueBefore(ms: number): number {
+    const msAtFullRate = ms < rampMs ? ms * ms / (2 * rampMs) : ms - rampMs / 2;
+    // Without the tolerance, 0.1 per second for 30 seconds would be rounded up to 4.
+    return Math.max(0, Math.ceil(rate * msAtFullRate / 1000 - 1e-7));
+  }
+  function dueAt(iteration: number): number {
+    const msAtFullRate = 1000 * iteration / rate;
+    return msAtFullRate < rampMs / 2 ? Math.sqrt(2 * msAtFullRate * rampMs) : msAtFullRate + rampMs / 2;
+  }
+  const first = countDueBefore(warmupMs);
+  return { first, end: iterations ? first + iterations : countDueBefore(warmupMs + durationMs), dueAt };
+}
+
+export function validateProfile(profile: Profile): void {
+  const { users, rate, iterations, rampMs, warmupMs, durationMs, shard: { count } } = profile;
+  if (users && users / count > MAX_USERS) {
+    throw usageError(`--vus ${users} is more than the ${MAX_USERS} that one process takes`, { hint: "use --shard" });
+  }
+  if (users && users < count) {
+    throw usageError(`${plural(users, "user")} cannot be shared by ${count} shards`, { hint: "--vus is their sum" });
+  }
+  if (!iterations && durationMs === 0) throw usageError("--duration must be above 0");
+  if (!iterations && rampMs > warmupMs + durationMs) {
+    throw usageError(`--ramp is longer than the run, which takes ${formatDuration(warmupMs + durationMs)}`);
+  }
+  const schedule = rate ? scheduleOf(rate, profile) : undefined;
+  const planned = schedule ? schedule.end - schedule.first : iterations ?? Infinity;
+  if (planned === 0) throw usageError("at this --rate no iteration is due within --duration");
+  if (planned < count) throw usageError(`${plural(planned, "iteration")} cannot be shared by ${count} shards`);
+  const totalMs = schedule ? schedule.dueAt(schedule.end - 1) : warmupMs + durationMs;
+  if (totalMs > LONGEST_MS - 60_000) throw usageError("a run cannot be longer than 24 days");
 }

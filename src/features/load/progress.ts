@@ -1,27 +1,31 @@
-/** What the live line says. */
+import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
 import type { Figures } from "./figures.ts";
 import { Histogram } from "./histogram.ts";
 import { type Profile, shareOf } from "./profile.ts";
 import { rateText, timeText } from "./units.ts";
 
-const RECENT_MS = 2000;
+/** The live line shows the rate and the latency over this much of the recent past. */
+const WINDOW_MS = 2000;
 
-/** For a moment of the run: how much of it is done, and its figures. The rate and the latency are recent ones. */
-export function progressOf(profile: Profile, figures: Figures, now: number): [number, number, string] {
-  const elapsed = now - figures.startedAt, { slices, widthMs } = figures.timeline;
-  if (elapsed < 0) return [elapsed + profile.warmupMs, profile.warmupMs, "warming up"];
-  const sum = (of: typeof slices, key: "calls" | "errors"): number => of.reduce((all, each) => all + each[key], 0);
-  const from = Math.floor(Math.max(0, elapsed - RECENT_MS) / widthMs), recent = slices.slice(from);
-  const latency = recent.reduce((all, slice) => all.add(slice.latency.toJSON()), new Histogram());
+export function progressOf(
+  profile: Profile,
+  figures: Figures,
+  now: number,
+): [done: number, total: number, text: string] {
+  const elapsedMs = now - figures.startedAt;
+  if (elapsedMs < 0) return [elapsedMs + profile.warmupMs, profile.warmupMs, "warming up"];
+  const { slices, widthMs } = figures.timeline;
+  const firstRecent = Math.floor(Math.max(0, elapsedMs - WINDOW_MS) / widthMs);
+  const recent = slices.slice(firstRecent);
+  const latency = recent.reduce((total, slice) => total.add(slice.latency.toJSON()), new Histogram());
   const text = [
-    `${Math.floor(elapsed / 1000)}s`,
-    plural(sum(slices, "calls"), "call"),
-    rateText(1000 * sum(recent, "calls") / Math.max(1, elapsed - from * widthMs)),
+    `${Math.floor(elapsedMs / 1000)}s`,
+    plural(sum(slices, ({ calls }) => calls), "call"),
+    rateText(1000 * sum(recent, ({ calls }) => calls) / Math.max(1, elapsedMs - firstRecent * widthMs)),
     `p95 ${timeText(latency.percentile(95))}`,
-    plural(sum(slices, "errors"), "error"),
+    plural(sum(slices, ({ errors }) => errors), "error"),
   ].join("  ");
-  return profile.iterations
-    ? [figures.iterations, shareOf(profile.iterations, profile.shard), text]
-    : [elapsed, profile.durationMs, text];
+  if (profile.iterations) return [figures.iterations, shareOf(profile.iterations, profile.shard), text];
+  return [elapsedMs, profile.durationMs, text];
 }

@@ -1,37 +1,42 @@
-/** `--threshold`: reading one, and holding it against the figures. */
+/** Parses a `--threshold` and evaluates it against the figures. */
 import { parseDuration } from "../../base/duration.ts";
 import { failuresOf, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { type Figures, type StepLabel, totalsOf } from "./figures.ts";
 import { percentText, rateText, timeText } from "./units.ts";
 
-/** The STEP that stands for whole iterations, unless a step has that name. */
+/** As a threshold's STEP, this means whole iterations, unless a step has that name. */
 export const ITERATION = "iteration";
 
-const METRICS = ["p50", "p90", "p95", "p99", "max", "error_rate", "dropped", "rps"];
-const FORMS = "like 'p95<500ms', 'error_rate<1%', 'dropped<1%', 'rps>100' or 'STEP:p99<1s'";
+const METRIC_NAMES = ["p50", "p90", "p95", "p99", "max", "error_rate", "dropped", "rps"];
+const FORMATTERS = { latency: timeText, error_rate: percentText, dropped: percentText, rps: rateText };
+const SYNTAX = /^(?:([^]+):)?\s*([\w.]+)\s*([<>])(=?)\s*([^<>:]+)$/;
+const HINT = "quote it for the shell, like 'p95<500ms', 'error_rate<1%', 'dropped<1%', 'rps>100' or 'STEP:p99<1s'";
 
-/** One threshold. Its `limit` is milliseconds, a percentage or calls a second. */
+type Metric = keyof typeof FORMATTERS;
+
 export interface Threshold {
   text: string;
-  metric: "latency" | "error_rate" | "dropped" | "rps";
+  metric: Metric;
   percentile: number;
+  /** In milliseconds, percent or calls per second. */
   limit: number;
   orEqual: boolean;
-  /** The positions of the steps that it is about, each of which must hold it. Without any, it is about all calls. */
+  /** The indexes of the steps that must each meet it. If absent, it applies to all calls together. */
   steps?: number[] | typeof ITERATION;
 }
 
-function limitOf(metric: Threshold["metric"], text: string): number {
+function parseLimit(metric: Metric, text: string): number {
   if (metric === "latency") return parseDuration(text);
-  const [pattern, what] = metric === "rps"
-    ? [/^\d+(\.\d+)?$/, "a number of calls a second, like 100"]
-    : [/^(0|(\d?\d(\.\d+)?|100) ?%)$/, "a percentage up to 100, like 1%"];
-  if (!pattern.test(text)) throw usageError(`${metric} takes ${what}`);
+  if (metric === "rps") {
+    if (!/^\d+(\.\d+)?$/.test(text)) throw usageError("rps takes a number of calls a second, like 100");
+  } else if (!/^(0|(\d?\d(\.\d+)?|100) ?%)$/.test(text)) {
+    throw usageError(`${metric} takes a percentage up to 100, like 1%`);
+  }
   return parseFloat(text);
 }
 
-function stepsOf(name: string, metric: Threshold["metric"], labels: readonly StepLabel[]): Threshold["steps"] {
+function findSteps(name: string, metric: Metric, labels: readonly StepLabel[]): Threshold["steps"] {
   if (metric === "dropped") throw usageError("whole iterations are dropped, so it takes no step");
   for (const field of ["name", "tool"] as const) {
     const found = labels.flatMap((label, index) => label.checks && label[field] === name ? [index] : []);
@@ -43,59 +48,59 @@ function stepsOf(name: string, metric: Threshold["metric"], labels: readonly Ste
   throw usageError(`no call, assert or tool is named "${name}"`, { hint: didYouMean(name, names, "names") });
 }
 
-function read(text: string, labels: readonly StepLabel[]): Threshold {
-  const [, step, spelt, sign, equal, value] = /^(?:([^]+):)?\s*([\w.]+)\s*([<>])(=?)\s*([^<>:]+)$/.exec(text) ?? [];
-  if (!spelt) throw usageError("it is not a metric, < or >, and a limit", { hint: `quote it for the shell, ${FORMS}` });
-  const name = spelt.toLowerCase();
+function parse(text: string, labels: readonly StepLabel[]): Threshold {
+  const [, step, writtenName, sign, equal, value] = SYNTAX.exec(text) ?? [];
+  if (!writtenName) throw usageError("it is not a metric, < or >, and a limit", { hint: HINT });
+  const name = writtenName.toLowerCase();
   const percentile = name === "max" ? 100 : Number(/^p([1-9]\d?(?:\.\d+)?)$/.exec(name)?.[1]);
-  if (!percentile && !METRICS.includes(name)) {
-    throw usageError(`there is no metric "${spelt}"`, { hint: didYouMean(name, METRICS, "metrics") });
+  if (!percentile && !METRIC_NAMES.includes(name)) {
+    throw usageError(`there is no metric "${writtenName}"`, { hint: didYouMean(name, METRIC_NAMES, "metrics") });
   }
-  const metric = percentile ? "latency" : name as Threshold["metric"];
+  const metric = percentile ? "latency" : name as Metric;
   const wanted = metric === "rps" ? ">" : "<";
   if (sign !== wanted) throw usageError(`${name} takes ${wanted} or ${wanted}=, which says what passes`);
-  const limit = limitOf(metric, value.trim());
+  const limit = parseLimit(metric, value.trim());
   if (limit === 0 && sign === "<" && !equal) {
     throw usageError("nothing is below 0", { hint: metric === "latency" ? undefined : `write ${name}<=0%` });
   }
-  const steps = step === undefined ? undefined : stepsOf(step.trim(), metric, labels);
+  const steps = step === undefined ? undefined : findSteps(step.trim(), metric, labels);
   return { text, metric, percentile, limit, orEqual: equal !== "", steps };
 }
 
-/** Reads a threshold for a rondo with these steps. */
 export function parseThreshold(text: string, labels: readonly StepLabel[]): Threshold {
   try {
-    return read(text.trim(), labels);
+    return parse(text.trim(), labels);
   } catch (error) {
     const [{ message, hint }] = failuresOf(error);
     throw usageError(`--threshold "${text}": ${message}`, { hint });
   }
 }
 
-function valuesOf({ metric, percentile, steps }: Threshold, figures: Figures): (number | undefined)[] {
+/** One value for each step that the threshold applies to. A value is `undefined` if there are no samples. */
+function measuredValues({ metric, percentile, steps }: Threshold, figures: Figures): (number | undefined)[] {
   if (steps === ITERATION) return [figures.iteration.percentile(percentile)];
   const due = figures.iterations + figures.dropped;
   if (metric === "dropped") return [due > 0 ? 100 * figures.dropped / due : undefined];
-  return (steps?.map((index) => totalsOf(figures, [figures.steps[index]])) ?? [totalsOf(figures)]).map((totals) => {
-    if (metric === "rps") return totals.calls > 0 ? totals.rps : undefined;
-    return metric === "latency" ? totals.latency.percentile(percentile) : totals.errorPercent;
-  });
+  const totals = steps ? steps.map((index) => totalsOf(figures, [figures.steps[index]])) : [totalsOf(figures)];
+  if (metric === "rps") return totals.map(({ calls, rps }) => calls > 0 ? rps : undefined);
+  return totals.map(({ latency, errorPercent }) =>
+    metric === "latency" ? latency.percentile(percentile) : errorPercent
+  );
 }
 
-/** A threshold, whether it held, and its worst value, which is missing where there were no samples. */
-export interface Judged extends Threshold {
-  holds: boolean;
-  value?: number;
-  shown: string;
-}
+/** `value` is the worst among the threshold's steps. Without samples it is absent, and the threshold fails. */
+export type ThresholdResult = Threshold & { passed: boolean; value?: number; valueText: string };
 
-/** Holds a threshold against the figures. With no samples it does not hold. */
-export function judge(threshold: Threshold, figures: Figures): Judged {
+export function judge(threshold: Threshold, figures: Figures): ThresholdResult {
   const { metric, limit, orEqual } = threshold;
-  const values = valuesOf(threshold, figures);
-  if (values.includes(undefined)) return { ...threshold, holds: false, shown: "no samples" };
-  const value = (metric === "rps" ? Math.min : Math.max)(...values as number[]);
-  const holds = value === limit ? orEqual : (metric === "rps" ? value > limit : value < limit);
-  const show = metric === "latency" ? timeText : metric === "rps" ? rateText : percentText;
-  return { ...threshold, holds, value, shown: show(value) };
+  const values = measuredValues(threshold, figures);
+  if (!values.every((each) => each !== undefined)) return { ...threshold, passed: false, valueText: "no samples" };
+  const value = metric === "rps" ? Math.min(...values) : Math.max(...values);
+  const isBetter = metric === "rps" ? value > limit : value < limit;
+  return {
+    ...threshold,
+    passed: isBetter || (orEqual && value === limit),
+    value,
+    valueText: FORMATTERS[metric](value),
+  };
 }

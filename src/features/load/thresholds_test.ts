@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { OcarinaError } from "../../base/errors.ts";
-import { noFigures } from "./figures.ts";
+import { Figures } from "./figures.ts";
 import { judge, parseThreshold } from "./thresholds.ts";
 
 const LABELS = ["a", "a:b", "x<1"].map((name, line) => ({ name, tool: "t", file: "f", line, checks: true }));
@@ -10,7 +10,7 @@ const LABELS = ["a", "a:b", "x<1"].map((name, line) => ({ name, tool: "t", file:
 const part = (...usual: string[]) =>
   fc.oneof({ weight: 8, arbitrary: fc.constantFrom(...usual) }, fc.string({ unit: "binary", maxLength: 2 }));
 
-Deno.test("a threshold is a mistake that quotes it, or has a limit and fails without samples", async () => {
+Deno.test("a threshold either gives a usage error that quotes it, or has a limit and fails without samples", async () => {
   const parts = fc.tuple(
     part("", "", "a:", "a:b:", "x<1:", "t:", "iteration:", ":", "constructor:"),
     part("p95", "P99.9", "p0", "p100", "max", "rps", "error_rate", "dropped", "p", "__proto__"),
@@ -30,7 +30,7 @@ Deno.test("a threshold is a mistake that quotes it, or has a limit and fails wit
       }
       assert.ok(threshold.limit >= 0 && (threshold.metric === "rps" || Number.isFinite(threshold.limit)));
       assert.ok(threshold.metric !== "latency" || (threshold.percentile >= 1 && threshold.percentile <= 100));
-      assert.equal(judge(threshold, noFigures(LABELS)).holds, false);
+      assert.equal(judge(threshold, new Figures(LABELS)).passed, false);
     }),
     fuzz(2000),
   );

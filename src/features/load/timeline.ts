@@ -1,17 +1,12 @@
 /** Calls, errors and latency over time, in a number of slices that does not grow with the run. */
 import { Histogram, type HistogramJson } from "./histogram.ts";
 
-const FIRST_WIDTH_MS = 100;
-const MOST_SLICES = 120;
+const INITIAL_WIDTH_MS = 100;
+const MAX_SLICES = 120;
 
-/** What ended within one slice of time. */
-export interface Slice {
-  calls: number;
-  errors: number;
-  latency: Histogram;
-}
+/** The calls that ended within one slice of time. */
+export type Slice = { calls: number; errors: number; latency: Histogram };
 
-/** A timeline in a shard's report. */
 export type TimelineJson = { width_ms: number; slices: { calls: number; errors: number; latency: HistogramJson }[] };
 
 function addTo(slice: Slice, { calls, errors, latency }: TimelineJson["slices"][number]): void {
@@ -20,20 +15,20 @@ function addTo(slice: Slice, { calls, errors, latency }: TimelineJson["slices"][
   slice.latency.add(latency);
 }
 
-/** Slices of one width, which doubles as they run out. */
+/** All slices have the same width, which doubles whenever there would be too many. */
 export class Timeline {
-  widthMs = FIRST_WIDTH_MS;
+  widthMs = INITIAL_WIDTH_MS;
   slices: Slice[] = [];
 
-  /** The slice for so many milliseconds after the start. */
+  /** Returns the slice for a time since the start, and creates it if needed. */
   at(ms: number): Slice {
-    while (ms >= this.widthMs * MOST_SLICES) this.widen();
+    while (ms >= this.widthMs * MAX_SLICES) this.widen();
     const index = Math.max(0, Math.floor(ms / this.widthMs));
     while (this.slices.length <= index) this.slices.push({ calls: 0, errors: 0, latency: new Histogram(5) });
     return this.slices[index];
   }
 
-  /** Makes each pair of slices one. */
+  /** Merges each pair of slices. */
   widen(): void {
     const { slices } = this;
     this.widthMs *= 2;
@@ -50,7 +45,6 @@ export class Timeline {
     return this;
   }
 
-  /** As plain data. */
   toJSON(): TimelineJson {
     const slices = this.slices.map((slice) => ({ ...slice, latency: slice.latency.toJSON() }));
     return { width_ms: this.widthMs, slices };

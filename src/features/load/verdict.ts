@@ -1,84 +1,81 @@
-/** A load run's cases: each step, each threshold, and what concerns the run as a whole. */
+/** A load run's cases: one for each step, one for each threshold, and those about the run as a whole. */
 import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { CaseResult } from "../../results/result.ts";
-import { type Figures, type StepFigures, totalsOf } from "./figures.ts";
-import type { Judged } from "./thresholds.ts";
+import { type Figures, totalsOf } from "./figures.ts";
+import type { ThresholdResult } from "./thresholds.ts";
 import { timeText } from "./units.ts";
 
-type Ending = Pick<CaseResult, "status"> & Partial<CaseResult>;
-
-function caseOf(name: string, { startedAt }: Figures, ending: Ending): CaseResult {
-  return { name, failures: [], startedAt, durationMs: 0, ...ending };
+function passedCase(name: string, { startedAt }: Figures): CaseResult {
+  return { name, status: "ok", failures: [], startedAt, durationMs: 0 };
 }
 
-/** Errors and dropped iterations pass only where a threshold is about them, and all such hold. */
-const allow = (thresholds: readonly Judged[]): boolean =>
-  thresholds.length > 0 && thresholds.every(({ holds }) => holds);
+/** Errors and dropped iterations are tolerated only if some threshold covers them, and all that do pass. */
+function tolerates(thresholds: readonly ThresholdResult[]): boolean {
+  return thresholds.length > 0 && thresholds.every(({ passed }) => passed);
+}
 
-function endingOf({ runs, calls, errors, recovered, latency, causes }: StepFigures, allowed: boolean): Ending {
+export function stepCase(figures: Figures, index: number, thresholds: readonly ThresholdResult[]): CaseResult {
+  const { label: { name, tool, file, line }, runs, calls, errors, recovered, latency, causes } = figures.steps[index];
+  const base = { ...passedCase(name, figures), tool, file, line };
   const ran = plural(runs, calls > 0 ? "call" : "run");
   if (errors === 0) {
-    if (recovered === runs) {
-      return { status: "skipped", message: runs ? `all ${ran} failed, and were recovered` : "never ran" };
-    }
-    return { status: "ok", message: latency.total > 0 ? `${ran}, p95 ${timeText(latency.percentile(95))}` : ran };
+    if (runs === 0) return { ...base, status: "skipped", message: "never ran" };
+    if (recovered === runs) return { ...base, status: "skipped", message: `all ${ran} failed, and were recovered` };
+    return { ...base, message: latency.total > 0 ? `${ran}, p95 ${timeText(latency.percentile(95))}` : ran };
   }
-  const commonest = [...causes].sort(([, a], [, b]) => b.count - a.count);
-  const message = `${errors} of ${ran} failed: ${
-    commonest.map(([cause, { count }]) => `${count} ${cause}`).join(", ")
-  }`;
-  const examples = commonest.flatMap(([cause, { example }]) =>
-    example ? [{ ...example, cause, exit: EXIT.failed }] : []
-  );
-  const failures = [createFailure(EXIT.failed, allowed ? `${message}; a threshold allows that` : message), ...examples];
-  return allowed ? { status: "skipped", recovered: "warning", failures } : { status: "failed", failures };
+  const byCount = [...causes].sort(([, a], [, b]) => b.count - a.count);
+  const message = `${errors} of ${ran} failed: ` + byCount.map(([cause, { count }]) => `${count} ${cause}`).join(", ");
+  // A server that dies under load is a finding, so every example gets exit 1.
+  const examples = byCount.flatMap(([cause, { example }]) => example ? [{ ...example, cause, exit: EXIT.failed }] : []);
+  const errorRates = thresholds.filter(({ metric }) => metric === "error_rate");
+  const isTolerated = tolerates(errorRates.filter(({ steps }) => !Array.isArray(steps) || steps.includes(index)));
+  const summary = createFailure(EXIT.failed, isTolerated ? `${message}; a threshold allows that` : message);
+  const failures = [summary, ...examples];
+  return isTolerated
+    ? { ...base, status: "skipped", recovered: "warning", failures }
+    : { ...base, status: "failed", failures };
 }
 
-/** A step's case. It shows the first failure of each cause, as exit 1: a server that dies under load is a finding. */
-export function stepCase(figures: Figures, index: number, thresholds: readonly Judged[]): CaseResult {
-  const step = figures.steps[index], { name, tool, file, line } = step.label;
-  const about = thresholds.filter(({ metric, steps }) =>
-    metric === "error_rate" && (!Array.isArray(steps) || steps.includes(index))
-  );
-  return caseOf(name, figures, { tool, file, line, ...endingOf(step, allow(about)) });
+/** One shard makes only some of the calls, so it leaves their rate to `merge`. */
+export function thresholdCase(threshold: ThresholdResult, figures: Figures, isShard: boolean): CaseResult {
+  const base = passedCase(threshold.text, figures);
+  if (isShard && threshold.metric === "rps") return { ...base, status: "skipped", message: "judged by merge" };
+  if (threshold.passed) return { ...base, message: threshold.valueText };
+  return { ...base, status: "failed", failures: [createFailure(EXIT.failed, `measured: ${threshold.valueText}`)] };
 }
 
-/** A threshold's case. One shard makes only a share of the calls, so it leaves their rate to `merge`. */
-export function thresholdCase({ text, metric, holds, shown }: Judged, figures: Figures, isShard: boolean): CaseResult {
-  if (isShard && metric === "rps") return caseOf(text, figures, { status: "skipped", message: "judged by merge" });
-  if (holds) return caseOf(text, figures, { status: "ok", message: shown });
-  return caseOf(text, figures, {
-    status: "failed",
-    failures: [createFailure(EXIT.failed, `measured: ${shown}`)],
-  });
-}
-
-/** What else keeps a run from being green. */
-export function runCases(figures: Figures, thresholds: readonly Judged[], stops: readonly Failure[]): CaseResult[] {
-  const red = (name: string, ...failures: Failure[]): CaseResult =>
-    caseOf(name, figures, { status: "failed", failures });
-  const { dropped, iterations } = figures, cases: CaseResult[] = [];
-  if (dropped > 0 && !allow(thresholds.filter(({ metric }) => metric === "dropped"))) {
-    const message = `${dropped} of ${plural(dropped + iterations, "iteration")} dropped: no user was free in time`;
-    const hint = "lower --rate or raise --vus, or allow some with --threshold 'dropped<1%'";
-    cases.push(red("the rate is kept", createFailure(EXIT.failed, message, { hint })));
-  }
-  if (stops.length > 0) return [...cases, red("the run ends as planned", ...stops)];
+/** The failed cases that belong to no step and no threshold. */
+export function runCases(
+  figures: Figures,
+  thresholds: readonly ThresholdResult[],
+  stops: readonly Failure[],
+): CaseResult[] {
+  const { dropped, iterations, steps } = figures;
   const { calls, errors } = totalsOf(figures);
-  if (calls > 0 && figures.iteration.total > 0) {
-    const succeeded = figures.steps.some((step) => step.calls > step.errors + step.recovered);
-    const isRed = figures.steps.some((_, index) => stepCase(figures, index, thresholds).status === "failed");
-    if (succeeded || isRed) return cases;
-    const hint =
-      "failures that are ignored, rescued or allowed still need some call that works; play shows their cause";
-    return [
-      ...cases,
-      red("a call succeeds", createFailure(EXIT.failed, `none of ${plural(calls, "call")} succeeded`, { hint })),
-    ];
+  const cases: CaseResult[] = [];
+  function fail(name: string, message: string, hint?: string): void {
+    cases.push({
+      ...passedCase(name, figures),
+      status: "failed",
+      failures: [createFailure(EXIT.failed, message, { hint })],
+    });
   }
-  const [message, hint] = figures.iteration.total > 0
-    ? ["no call was made", errors > 0 ? undefined : "every call was skipped"]
-    : ["no iteration came to its end", "if the rondo is that slow, raise --duration or --grace"];
-  return [...cases, red("there is a load", createFailure(EXIT.failed, message, { hint }))];
+  if (dropped > 0 && !tolerates(thresholds.filter(({ metric }) => metric === "dropped"))) {
+    const message = `${dropped} of ${plural(dropped + iterations, "iteration")} dropped: no user was free in time`;
+    fail("the rate is kept", message, "lower --rate or raise --vus, or allow some with --threshold 'dropped<1%'");
+  }
+  const someCallSucceeded = steps.some((step) => step.calls > step.errors + step.recovered);
+  const someStepFailed = steps.some((_, index) => stepCase(figures, index, thresholds).status === "failed");
+  if (stops.length > 0) {
+    cases.push({ ...passedCase("the run ends as planned", figures), status: "failed", failures: stops });
+  } else if (figures.iteration.total === 0) {
+    fail("there is a load", "no iteration came to its end", "if the rondo is that slow, raise --duration or --grace");
+  } else if (calls === 0) {
+    fail("there is a load", "no call was made", errors > 0 ? undefined : "every call was skipped");
+  } else if (!someCallSucceeded && !someStepFailed) {
+    const hint = "even if failures are ignored, rescued or allowed, some call must succeed; play shows their cause";
+    fail("a call succeeds", `none of ${plural(calls, "call")} succeeded`, hint);
+  }
+  return cases;
 }
