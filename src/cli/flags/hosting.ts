@@ -11,7 +11,6 @@ import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
 import { traceOf } from "./server.ts";
 
-/** `--http` and the flags that go with it. */
 export const HOSTING_FLAGS: Flag[] = [
   { name: "http", value: "ADDR", help: "Listen at this address, such as :8080, in place of stdio" },
   { name: "token", value: "TOKEN", help: "Require this bearer token over HTTP (or set OCARINA_TOKEN)" },
@@ -33,7 +32,8 @@ function httpOptions(args: Args, host: Host): Omit<HttpOptions, "onListen"> | un
   if (token !== undefined && !/^[!-~]([ -~]*[!-~])?$/.test(token)) {
     throw usageError(token ? "the token must be printable ASCII, as a header is" : "--token is empty");
   }
-  const [cert, key] = [args.get("tls-cert"), args.get("tls-key")];
+  const cert = args.get("tls-cert");
+  const key = args.get("tls-key");
   if ((cert === undefined) !== (key === undefined)) throw usageError("--tls-cert and --tls-key go together");
   const address = parseAddress(args.get("http")!, token !== undefined);
   if (!token && !isLoopback(address.hostname)) {
@@ -43,8 +43,7 @@ function httpOptions(args: Args, host: Host): Omit<HttpOptions, "onListen"> | un
   return { address, token, tls, allowedOrigins: args.all("allow-origin").map(parseOrigin) };
 }
 
-/** What to host. */
-export interface Hosted {
+interface Hosted {
   service: Service;
   /** Begins the line that says what is served where, such as `serving 2 tools`. */
   summary: string;
@@ -52,18 +51,20 @@ export interface Hosted {
   conceal?(frame: string): string;
 }
 
-/** Hosts a service until its client leaves or a signal comes, and gives the exit status. */
-export async function hostService({ service, summary, conceal }: Hosted, args: Args, host: Host): Promise<number> {
-  const [http, write] = [httpOptions(args, host), traceOf(args, host)];
-  const say = (where: string): void => host.stderr.write(`${printable(host.redactor.mask(summary))} ${where}\n`);
-  const trace: Trace | undefined = write &&
-    ((direction, frame) => write("client", direction, direction === "received" && conceal ? conceal(frame) : frame));
+/** Hosts a service until its client leaves or a signal comes, and returns the exit status. */
+export async function hostService(hosted: Hosted, args: Args, host: Host): Promise<number> {
+  const { service, summary, conceal = (frame) => frame } = hosted;
+  const http = httpOptions(args, host);
+  const writeTrace = traceOf(args, host);
+  const announce = (where: string): void => host.stderr.write(`${printable(host.redactor.mask(summary))} ${where}\n`);
+  const trace: Trace | undefined = writeTrace &&
+    ((direction, frame) => writeTrace("client", direction, direction === "received" ? conceal(frame) : frame));
   if (http) {
     const { hostOnHttp } = await import("../../mcp/server/http_host.ts");
     const access = http.token ? "with a token required" : "with no token required";
-    await hostOnHttp(service, host.signal, { ...http, trace, onListen: (url) => say(`${access} at ${url}`) });
+    await hostOnHttp(service, host.signal, { ...http, trace, onListen: (url) => announce(`${access} at ${url}`) });
   } else {
-    say("over stdio");
+    announce("over stdio");
     await hostOnStdio(service, host.signal, trace);
   }
   return host.signal.aborted ? abortFailure(host.signal).exit : EXIT.ok;

@@ -6,17 +6,12 @@ import { describeFileError } from "../../base/files.ts";
 import type { Host } from "../../process/host.ts";
 import { shellWords } from "../../process/shell_words.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { oauthFailure } from "./oauth_fetch.ts";
+import { oauthError } from "./errors.ts";
 
-const WAIT_MS = 5 * 60_000;
+const DEFAULT_TIMEOUT_MS = 5 * 60_000;
 
-/** With no terminal, how long the answer may trail the end of the `BROWSER` program. */
+/** With no terminal, how long we wait for the callback after the `BROWSER` program has ended. */
 const GRACE_MS = 10_000;
-
-const OPENERS: Record<string, string[] | undefined> = {
-  darwin: ["open"],
-  win32: ["rundll32", "url.dll,FileProtocolHandler"],
-};
 
 const NO_TERMINAL_HINT = "in CI, give auth a client_secret or a private_key; " +
   "elsewhere run ocarina login in a terminal, or with --timeout";
@@ -29,17 +24,18 @@ function isAttended({ stderr, env }: Host, timeoutMs?: number): boolean {
 /** Fails where nobody could finish a login. */
 export function assertBrowser(host: Host, timeoutMs?: number): void {
   if (isAttended(host, timeoutMs) || host.env.BROWSER?.trim()) return;
-  throw oauthFailure("a login needs a browser, and there is no terminal to wait in", NO_TERMINAL_HINT);
+  throw oauthError("a login needs a browser, and there is no terminal to wait in", NO_TERMINAL_HINT);
 }
 
-/** Starts the browser without a shell. Resolves when its program ends, with what went wrong. */
-function open(link: string, { env }: Host): Promise<string | undefined> {
-  const chosen = env.BROWSER?.trim();
-  const words = !chosen
-    ? OPENERS[process.platform] ?? ["xdg-open"]
-    : existsSync(chosen)
-    ? [chosen]
-    : shellWords(chosen);
+function browserCommand(setting: string | undefined): string[] {
+  if (setting) return existsSync(setting) ? [setting] : shellWords(setting);
+  if (process.platform === "win32") return ["rundll32", "url.dll,FileProtocolHandler"];
+  return [process.platform === "darwin" ? "open" : "xdg-open"];
+}
+
+/** Starts the browser without a shell. Resolves when its program ends, with a message if it failed. */
+function openBrowser(link: string, { env }: Host): Promise<string | undefined> {
+  const words = browserCommand(env.BROWSER?.trim());
   const [command, ...args] = words.some((word) => word.includes("%s"))
     ? words.map((word) => word.replaceAll("%s", () => link))
     : [...words, link];
@@ -53,25 +49,31 @@ function open(link: string, { env }: Host): Promise<string | undefined> {
   });
 }
 
-/** Shows and opens a link, and gives `answer` when it comes. */
-export async function visit<T>(link: string, answer: Promise<T>, host: Host, timeoutMs?: number): Promise<T> {
+/** Shows and opens a link, and waits for the callback. */
+export async function waitForBrowser<T>(
+  link: string,
+  callback: Promise<T>,
+  host: Host,
+  timeoutMs?: number,
+): Promise<T> {
   host.stderr.write(`Log in at this address, if no browser opens:\n\n  ${host.redactor.mask(link)}\n\n`);
-  const done = new AbortController(), limit = timeoutMs ?? WAIT_MS;
+  const done = new AbortController();
+  const limit = timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const failAfter = async (ms: number, message: string, hint?: string): Promise<never> => {
     await host.clock.sleep(ms, done.signal);
-    throw oauthFailure(message, hint);
+    throw oauthError(message, hint);
   };
-  const abandoned = open(link, host).then((fault) => {
+  const abandoned = openBrowser(link, host).then((problem) => {
     if (isAttended(host, timeoutMs)) {
-      if (fault && !done.signal.aborted) host.warn(fault);
-      return answer;
+      if (problem && !done.signal.aborted) host.warn(problem);
+      return callback;
     }
-    const message = `${fault ?? "the browser ended without a login"}, and there is no terminal to wait in`;
-    return failAfter(fault ? 0 : GRACE_MS, message, NO_TERMINAL_HINT);
+    const message = `${problem ?? "the browser ended without a login"}, and there is no terminal to wait in`;
+    return failAfter(problem ? 0 : GRACE_MS, message, NO_TERMINAL_HINT);
   });
-  const late = failAfter(limit, `the login was not finished within ${formatDuration(limit)}`);
+  const timedOut = failAfter(limit, `the login was not finished within ${formatDuration(limit)}`);
   try {
-    return await unlessAborted(Promise.race([answer, abandoned, late]), host.signal);
+    return await unlessAborted(Promise.race([callback, abandoned, timedOut]), host.signal);
   } finally {
     done.abort();
   }

@@ -1,6 +1,4 @@
-/** What a server asks for in `WWW-Authenticate`, and sets of scopes. */
-
-/** The parameters of a Bearer challenge. */
+/** The parameters of the Bearer challenge in a `WWW-Authenticate` header. */
 export interface Challenge {
   error?: string;
   scope?: string;
@@ -26,7 +24,7 @@ export function scopeUnion(...lists: (string | undefined)[]): string | undefined
   return [...new Set(lists.flatMap((list) => list?.match(/\S+/g) ?? []))].join(" ") || undefined;
 }
 
-/** Whether `wanted` has a scope that `held` lacks. */
-export function widens(held: string | undefined, wanted: string | undefined): boolean {
-  return scopeUnion(held, wanted) !== scopeUnion(held);
+/** Whether `wanted` has a scope that is not in `current`. */
+export function addsScope(current: string | undefined, wanted: string | undefined): boolean {
+  return scopeUnion(current, wanted) !== scopeUnion(current);
 }

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { challengeOf, scopeUnion, widens } from "./challenge.ts";
+import { addsScope, challengeOf, scopeUnion } from "./challenge.ts";
 
 Deno.test("the Bearer challenge is read among others, quoted or not", () => {
   const header = 'Basic realm="Bearer scope=no", bearer Error=insufficient_scope, ' +
@@ -17,5 +17,9 @@ Deno.test("the Bearer challenge is read among others, quoted or not", () => {
 Deno.test("scopes are sets", () => {
   assert.equal(scopeUnion(" a  b", undefined, "b c"), "a b c");
   assert.equal(scopeUnion("", undefined), undefined);
-  assert.deepEqual([widens("a b", "b a"), widens("a", undefined), widens(undefined, "a")], [false, false, true]);
+  assert.deepEqual([addsScope("a b", "b a"), addsScope("a", undefined), addsScope(undefined, "a")], [
+    false,
+    false,
+    true,
+  ]);
 });

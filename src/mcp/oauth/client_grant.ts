@@ -1,50 +1,36 @@
-/** The client-credentials grant. */
-import { auth as authorize, type OAuthTokens } from "@modelcontextprotocol/client";
+import { ClientCredentialsProvider, fetchToken } from "@modelcontextprotocol/client";
 import { failuresOf } from "../../base/errors.ts";
-import type { Endpoint } from "../transport/http/endpoint.ts";
 import type { AuthSpec } from "../protocol/types.ts";
+import type { HttpTarget } from "../transport/http/target.ts";
 import type { Challenge } from "./challenge.ts";
-import { clientAuthentication } from "./client_auth.ts";
-import { type Authority, discover } from "./discovery.ts";
-import { explained, oauthFetch } from "./oauth_fetch.ts";
-import { providerFor, tokenOf, warnUnpinned } from "./provider.ts";
-import type { Client, Token } from "./token_file.ts";
+import { discover, warnUnpinned } from "./discovery.ts";
+import { rethrowSdkError } from "./errors.ts";
+import type { Token } from "./token_file.ts";
+import { tokenOf, tokenRequestOptions } from "./token_request.ts";
 
-const IN_BODY = "client_secret_post";
-
-async function grant(endpoint: Endpoint, auth: AuthSpec, authority: Authority, client: Client, scope?: string) {
-  let tokens: OAuthTokens | undefined;
-  const noBrowser = (): never => {
-    throw new Error("this grant has no browser");
-  };
-  await authorize({
-    ...providerFor(authority),
-    redirectUrl: undefined,
-    clientMetadata: { redirect_uris: [], grant_types: ["client_credentials"] },
-    clientInformation: () => ({ ...client, issuer: authority.issuer }),
-    addClientAuthentication: clientAuthentication(client, auth, endpoint.host),
-    prepareTokenRequest: () => new URLSearchParams({ grant_type: "client_credentials", ...scope && { scope } }),
-    saveTokens: (given) => void (tokens = given),
-    redirectToAuthorization: noBrowser,
-    saveCodeVerifier: noBrowser,
-    codeVerifier: noBrowser,
-  }, { serverUrl: endpoint.url, fetchFn: oauthFetch(endpoint) });
-  return tokenOf(tokens!, authority);
-}
-
-/** Gets a token for the challenge's scope, or else for all that the server lists. */
-export async function clientGrant(endpoint: Endpoint, auth: AuthSpec, challenge: Challenge): Promise<Token> {
+/** Gets a token by the client-credentials grant: for the challenge's scope, or else for all that the server lists. */
+export async function clientGrant(target: HttpTarget, auth: AuthSpec, challenge: Challenge): Promise<Token> {
   const { resource_metadata } = challenge;
-  const authority = await discover(endpoint, { resource_metadata, pinned: auth.issuer });
-  if (!auth.issuer) warnUnpinned(authority, endpoint.host);
-  const scope = challenge.scope ?? authority.resource.scopes_supported?.join(" ");
-  const client = { client_id: auth.clientId || auth.clientMetadataUrl!, client_secret: auth.clientSecret || undefined };
-  const methods = authority.metadata.token_endpoint_auth_methods_supported ?? [];
-  const token = await grant(endpoint, auth, authority, client, scope).catch((error) => {
-    // Metadata lists the ways of all clients together, and this one may be held to the second.
-    const hasBoth = client.client_secret && methods.includes("client_secret_basic") && methods.includes(IN_BODY);
-    if (!hasBoth || failuresOf(error)[0].oauthError !== "invalid_client") throw error;
-    return grant(endpoint, auth, authority, { ...client, token_endpoint_auth_method: IN_BODY }, scope);
-  }).catch((error) => Promise.reject(explained(error, `get a token from ${authority.issuer}`)));
+  const server = await discover(target, { resource_metadata, pinned: auth.issuer });
+  const { issuer } = server;
+  if (!auth.issuer) warnUnpinned(server, target.host);
+  const scope = challenge.scope ?? server.resource.scopes_supported?.join(" ");
+  const clientId = auth.clientId || auth.clientMetadataUrl!;
+
+  async function requestToken(token_endpoint_auth_method?: string): Promise<Token> {
+    const client = { client_id: clientId, client_secret: auth.clientSecret || undefined, token_endpoint_auth_method };
+    const { addClientAuthentication, ...request } = tokenRequestOptions(target, auth, server, client);
+    // The provider gets no secret, because `addClientAuthentication` sends it.
+    const provider = new ClientCredentialsProvider({ clientId, clientSecret: "", expectedIssuer: issuer, scope });
+    return tokenOf(await fetchToken(Object.assign(provider, { addClientAuthentication }), issuer, request), issuer);
+  }
+
+  const token = await requestToken().catch((error) => {
+    // The metadata lists the methods of all clients together, and this client may be limited to the second.
+    const methods = server.metadata.token_endpoint_auth_methods_supported ?? [];
+    const hasBoth = methods.includes("client_secret_basic") && methods.includes("client_secret_post");
+    if (!auth.clientSecret || !hasBoth || failuresOf(error)[0].oauthError !== "invalid_client") throw error;
+    return requestToken("client_secret_post");
+  }).catch((error) => rethrowSdkError(error, `get a token from ${issuer}`));
   return { ...token, scope, resource_metadata };
 }

@@ -1,80 +1,89 @@
-/** From a server to its authorization server. */
 import {
   type AuthorizationServerMetadata,
   checkResourceAllowed,
   discoverAuthorizationServerMetadata,
   discoverOAuthProtectedResourceMetadata,
-  type OAuthProtectedResourceMetadata,
+  type OAuthProtectedResourceMetadata as ResourceMetadata,
 } from "@modelcontextprotocol/client";
 import { noteOf, OcarinaError } from "../../base/errors.ts";
-import type { Endpoint } from "../transport/http/endpoint.ts";
-import { sameIssuer } from "./credentials.ts";
-import { explained, oauthFailure, oauthFetch } from "./oauth_fetch.ts";
+import type { Host } from "../../process/host.ts";
+import type { HttpTarget } from "../transport/http/target.ts";
+import { oauthError, rethrowSdkError } from "./errors.ts";
+import { oauthFetch } from "./oauth_fetch.ts";
+import { sameIssuer } from "./token_file.ts";
 
-/** Who issues a server's tokens. */
-export interface Authority {
+/** The authorization server that issues an MCP server's tokens. */
+export interface AuthServer {
   issuer: string;
   metadata: AuthorizationServerMetadata;
-  /** The server's own metadata. For one of 2025-03-26, which has none, it is made from its URL. */
-  resource: OAuthProtectedResourceMetadata;
+  /** The MCP server's own metadata. A server of 2025-03-26 has none, so it is made from the URL. */
+  resource: ResourceMetadata;
 }
 
-/** What is known before discovery. */
-export interface Leads {
-  /** The URL of the server's metadata, from its challenge. */
+interface DiscoveryOptions {
+  /** The URL of the MCP server's metadata, from its challenge. */
   resource_metadata?: string;
-  /** The only issuer that will do. */
+  /** The only issuer that is acceptable. */
   pinned?: string;
-  /** The issuer to take where the server names several. */
+  /** The issuer to choose if the server names several. */
   preferred?: string;
 }
 
-async function resourceOf(endpoint: Endpoint, named: string | undefined, misses: string[]) {
-  const fetch = oauthFetch(endpoint, misses), url = new URL(endpoint.url);
-  url.search = url.hash = "";
+async function fetchResource(
+  target: HttpTarget,
+  named: string | undefined,
+  misses: string[],
+): Promise<ResourceMetadata> {
+  const url = new URL(target.url);
+  url.search = "";
+  url.hash = "";
   const resourceMetadataUrl = named && new URL(named, url);
+  // The SDK throws a plain error both for a missing document and for an invalid one.
   let found = false;
-  const noting: typeof fetch = async (input, init) => {
-    const response = await fetch(input, init);
-    found ||= response.ok;
-    return response;
-  };
   try {
-    return await discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl }, noting);
+    return await discoverOAuthProtectedResourceMetadata(url, { resourceMetadataUrl }, async (input, init) => {
+      const response = await oauthFetch(target, misses)(input, init);
+      found ||= response.ok;
+      return response;
+    });
   } catch (error) {
     if (found || error instanceof OcarinaError || misses.length === 0) throw error;
-    if (named) throw oauthFailure(`the OAuth metadata that ${endpoint.server} names is missing: ${misses.at(-1)}`);
+    if (named) throw oauthError(`the OAuth metadata that ${target.server} names is missing: ${misses.at(-1)}`);
     return { resource: url.href };
   }
 }
 
 /** Finds the authorization server. One that is not the pinned issuer is sent nothing. */
-export async function discover(endpoint: Endpoint, leads: Leads): Promise<Authority> {
-  const { server, url } = endpoint, { pinned } = leads, wanted = pinned || leads.preferred, misses: string[] = [];
-  const resource: OAuthProtectedResourceMetadata = await resourceOf(endpoint, leads.resource_metadata, misses)
-    .catch((error) => Promise.reject(explained(error, `read the OAuth metadata of ${server}`)));
+export async function discover(target: HttpTarget, options: DiscoveryOptions): Promise<AuthServer> {
+  const { server, url } = target;
+  const { pinned } = options;
+  const misses: string[] = [];
+  const resource = await fetchResource(target, options.resource_metadata, misses)
+    .catch((error) => rethrowSdkError(error, `read the OAuth metadata of ${server}`));
   if (!checkResourceAllowed({ requestedResource: url, configuredResource: resource.resource })) {
-    throw oauthFailure(
-      `the OAuth metadata of ${url} is for another resource, ${resource.resource}`,
-      "use the URL that the server knows itself by",
-    );
+    const hint = "use the URL that the server knows itself by";
+    throw oauthError(`the OAuth metadata of ${url} is for another resource, ${resource.resource}`, hint);
   }
   const named = resource.authorization_servers ?? [];
-  const chosen = named.find((each) => wanted && sameIssuer(each, wanted)) ?? named[0] ??
-    (wanted || new URL(url).origin);
+  const wanted = pinned || options.preferred;
+  const fallback = named[0] ?? (wanted || new URL(url).origin);
+  const chosen = named.find((issuer) => wanted && sameIssuer(issuer, wanted)) ?? fallback;
   if (pinned && !sameIssuer(chosen, pinned)) {
-    throw oauthFailure(
-      `${server} names the authorization server ${named.join(" and ")}, and the issuer must be ${pinned}`,
-      "nothing was sent there; if you trust it, change the issuer",
-    );
+    const message = `${server} names the authorization server ${named.join(" and ")}, and the issuer must be ${pinned}`;
+    throw oauthError(message, "nothing was sent there; if you trust it, change the issuer");
   }
   if (named.length > 0) misses.length = 0;
-  const metadata = await discoverAuthorizationServerMetadata(chosen, { fetchFn: oauthFetch(endpoint, misses) })
-    .catch((error) => Promise.reject(explained(error, `use the metadata of the authorization server ${chosen}`)));
+  const metadata = await discoverAuthorizationServerMetadata(chosen, { fetchFn: oauthFetch(target, misses) })
+    .catch((error) => rethrowSdkError(error, `use the metadata of the authorization server ${chosen}`));
   if (metadata) return { issuer: metadata.issuer, metadata, resource };
-  const message = named.length > 0 || wanted
-    ? `the authorization server ${chosen} has no metadata`
-    : `${server} offers no OAuth: it names no authorization server`;
-  const hint = named.length > 0 || wanted ? undefined : "if it takes a fixed token, give that as a header";
-  throw oauthFailure(message, hint, noteOf("tried", misses.join("\n")));
+  const tried = noteOf("tried", misses.join("\n"));
+  if (named.length > 0 || wanted) {
+    throw oauthError(`the authorization server ${chosen} has no metadata`, undefined, tried);
+  }
+  const hint = "if it takes a fixed token, give that as a header";
+  throw oauthError(`${server} offers no OAuth: it names no authorization server`, hint, tried);
+}
+
+export function warnUnpinned({ issuer }: AuthServer, host: Host): void {
+  host.warn(`no issuer is pinned, so the server chose who gets the client's credentials; pin issuer: ${issuer}`);
 }

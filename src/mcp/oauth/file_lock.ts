@@ -1,4 +1,4 @@
-/** A lock between processes, which one that was killed does not keep. */
+/** A lock between processes. The lock file names its owner, so that the lock of a killed process can be taken over. */
 import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { dirname } from "node:path";
@@ -8,18 +8,18 @@ import { describeFileError } from "../../base/files.ts";
 
 const POLL_MS = 25;
 
-/** No holder needs this long: it makes one request, which has a shorter time limit. */
+/** No owner needs this long: it makes one request, which has a shorter time limit. */
 const ABANDONED_MS = 45_000;
 
-/** A lock is made, and then given its holder's name. One that stays without lost its maker in between. */
-const NAMELESS_MS = 2000;
+/** The file is created first and written second. If it stays empty this long, its owner was killed in between. */
+const ABANDONED_EMPTY_MS = 2000;
 
 /** The locks of this process. In a container, a process that was killed may well have had our id. */
-const held = new Set<string>();
+const ownLocks = new Set<string>();
 
 const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
 
-function take(path: string): boolean {
+function tryLock(path: string): boolean {
   try {
     writeFileSync(path, `${process.pid} ${hostname()}`, { flag: "wx", mode: 0o600 });
     return true;
@@ -32,9 +32,9 @@ function take(path: string): boolean {
 function isAbandoned(path: string): boolean {
   try {
     const [pid, machine] = readFileSync(path, "utf8").split(" ");
-    if (Math.abs(Date.now() - statSync(path).mtimeMs) > (pid ? ABANDONED_MS : NAMELESS_MS)) return true;
-    if (machine === hostname() && Number(pid) === process.pid) return !held.has(path);
-    // Signal 0 only asks whether the process is there.
+    if (Math.abs(Date.now() - statSync(path).mtimeMs) > (pid ? ABANDONED_MS : ABANDONED_EMPTY_MS)) return true;
+    if (machine === hostname() && Number(pid) === process.pid) return !ownLocks.has(path);
+    // Signal 0 only checks whether the process exists.
     if (machine === hostname() && Number(pid) > 0) process.kill(Number(pid), 0);
     return false;
   } catch (error) {
@@ -46,27 +46,27 @@ function isAbandoned(path: string): boolean {
 function clearAbandoned(path: string): void {
   const guard = `${path}.clearing`;
   if (isAbandoned(guard)) rmSync(guard, { force: true });
-  if (!isAbandoned(path) || !take(guard)) return;
+  if (!isAbandoned(path) || !tryLock(guard)) return;
   if (isAbandoned(path)) rmSync(path, { force: true });
   rmSync(guard, { force: true });
 }
 
-/** Does `work` while holding the lock file at `path`, in a folder that only the user may enter. */
+/** Runs `work` under the lock at `path`. Its folder is created so that only the user may enter it. */
 export async function withLock<T>(path: string, clock: Clock, work: () => T | Promise<T>): Promise<T> {
   try {
     mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
-    while (!take(path)) {
+    while (!tryLock(path)) {
       clearAbandoned(path);
       await clock.sleep(POLL_MS);
     }
   } catch (error) {
     throw usageError(`cannot write in ${dirname(path)}: ${describeFileError(error)}`);
   }
-  held.add(path);
+  ownLocks.add(path);
   try {
     return await work();
   } finally {
-    held.delete(path);
+    ownLocks.delete(path);
     rmSync(path, { force: true });
   }
 }

@@ -1,54 +1,39 @@
-/** Refreshes a login. A refresh token may be good only once, so runs take turns. */
 import { refreshAuthorization } from "@modelcontextprotocol/client";
 import { failuresOf } from "../../base/errors.ts";
-import type { Endpoint } from "../transport/http/endpoint.ts";
 import type { AuthSpec } from "../protocol/types.ts";
+import type { HttpTarget } from "../transport/http/target.ts";
 import type { Challenge } from "./challenge.ts";
-import { clientAuthentication } from "./client_auth.ts";
-import { isNewer, loginNeeded, sameIssuer } from "./credentials.ts";
 import { discover } from "./discovery.ts";
-import { explained, oauthFetch } from "./oauth_fetch.ts";
-import { tokenOf } from "./provider.ts";
-import type { Login, TokenFile } from "./token_file.ts";
+import { loginNeededError, rethrowSdkError } from "./errors.ts";
+import { type Login, replacesToken, sameIssuer, TokenFile } from "./token_file.ts";
+import { tokenOf, tokenRequestOptions } from "./token_request.ts";
 
-/** The errors that say that a login is over. After any other, it may work the next time. */
-const ENDED = /^(invalid_(grant|client|scope|target|token|request)|unauthorized_client|access_denied)$/;
+/** The errors that mean that a login is over. After any other, it may work the next time. */
+const FINAL_ERRORS = /^(invalid_(grant|client|scope|target|token|request)|unauthorized_client|access_denied)$/;
 
-/** Gives the login that follows `stale`, from another run or from the issuer, and keeps it. */
-export async function refresh(
-  endpoint: Endpoint,
-  file: TokenFile,
-  stale: Login,
-  { resource_metadata = stale.resource_metadata }: Challenge,
-  auth: AuthSpec,
-): Promise<Login> {
-  const authority = await discover(endpoint, { resource_metadata, pinned: auth.issuer, preferred: stale.issuer });
-  const { issuer, metadata, resource } = authority;
+/** Replaces a stale login and saves it. A refresh token may be good only once, so runs take turns under a lock. */
+export async function refresh(target: HttpTarget, auth: AuthSpec, challenge: Challenge, stale: Login): Promise<Login> {
+  const { givenUrl } = target;
+  const { resource_metadata = stale.resource_metadata } = challenge;
+  const server = await discover(target, { resource_metadata, pinned: auth.issuer, preferred: stale.issuer });
+  const { issuer } = server;
+  const file = new TokenFile(givenUrl, target.host);
   return await file.locked(async () => {
-    const { login, fault } = file.read();
-    if (!login) throw loginNeeded(endpoint, fault ?? "the login was removed during this run");
+    const { login, problem } = file.read();
+    if (!login) throw loginNeededError(givenUrl, problem ?? "the login was removed during this run");
     if (!sameIssuer(login.issuer, issuer)) {
-      throw loginNeeded(endpoint, `the login is from ${login.issuer}, and ${endpoint.server} now names ${issuer}`);
+      throw loginNeededError(givenUrl, `the login is from ${login.issuer}, and ${target.server} now names ${issuer}`);
     }
-    if (isNewer(login, stale) || !login.refresh_token) return login;
-    const tokens = await refreshAuthorization(issuer, {
-      metadata,
-      clientInformation: login,
-      refreshToken: login.refresh_token,
-      resource: resource.resource,
-      addClientAuthentication: clientAuthentication(login, auth, endpoint.host),
-      fetchFn: oauthFetch(endpoint),
-    }).catch((error) => {
+    const refreshToken = login.refresh_token;
+    if (replacesToken(login, stale) || !refreshToken) return login;
+    const request = tokenRequestOptions(target, auth, server, login);
+    const tokens = await refreshAuthorization(issuer, { ...request, refreshToken }).catch((error) => {
       const [{ oauthError = "", message }] = failuresOf(error);
-      if (ENDED.test(oauthError)) throw loginNeeded(endpoint, `the login has ended: ${message}`);
-      throw explained(error, `refresh the login at ${issuer}`);
+      if (FINAL_ERRORS.test(oauthError)) throw loginNeededError(givenUrl, `the login has ended: ${message}`);
+      rethrowSdkError(error, `refresh the login at ${issuer}`);
     });
-    const next = {
-      ...login,
-      ...tokenOf(tokens, authority),
-      refresh_token: tokens.refresh_token || login.refresh_token,
-    };
-    file.write(next);
-    return next;
+    const refreshed = { ...login, ...tokenOf(tokens, issuer), refresh_token: tokens.refresh_token || refreshToken };
+    file.write(refreshed);
+    return refreshed;
   });
 }

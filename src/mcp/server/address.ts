@@ -1,7 +1,6 @@
-/** Where to listen. */
 import { usageError } from "../../base/errors.ts";
 
-/** A host and port. No host stands for every interface. */
+/** Where to listen. Without a hostname it is every interface. */
 export interface Address {
   hostname?: string;
   port: number;

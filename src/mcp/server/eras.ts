@@ -1,26 +1,31 @@
-/** How a server opens and answers in each era: `initialize` up to 2025-11-25, and `_meta` on every request after. */
+/** How a server opens and answers in each revision: `initialize` up to 2025-11-25, then `_meta` on every request. */
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { CODE, META, STATELESS } from "../protocol/messages.ts";
 import type { Revision } from "../protocol/types.ts";
 import { FAULT, RpcFault, type Service } from "./service.ts";
 
-/** The log levels, from the least severe. */
+/** From the least severe to the most. */
 export const LOG_LEVELS: unknown[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
-/** The methods that 2026-07-28 took away. */
+/** The methods that 2026-07-28 removed. */
 export const SESSION_METHODS = /^(initialize|ping|logging\/setLevel|resources\/(un)?subscribe)$/;
 
 const CACHEABLE = /^(server\/discover|(tools|prompts|resources|resources\/templates)\/list|resources\/read)$/;
 
-/** What holds for a session, or for one request without one. */
-export interface Terms {
+export const NOT_INITIALIZED = `Send initialize first, or give ${META}protocolVersion in _meta`;
+
+/** What a client has declared for its session, or for one request without a session. */
+export interface ClientSettings {
   revision: Revision;
   clientCapabilities: JsonObject;
   /** The least severe level that the client wants. Without one it wants no logs. */
   logLevel?: Json;
 }
 
-/** A request's `_meta`. */
+export function wantsLog({ logLevel }: ClientSettings, level: Json | undefined): boolean {
+  return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
+}
+
 export function metaOf(params: Json | undefined): JsonObject {
   return isObject(params) && isObject(params._meta) ? params._meta : {};
 }
@@ -30,32 +35,32 @@ export function ownRevision(params: Json | undefined): Json | undefined {
   return metaOf(params)[META + "protocolVersion"];
 }
 
-/** The refusal of a revision. */
-export function unsupported(requested: string, { revisions }: Service): RpcFault {
+export function unsupportedRevision(requested: string, { revisions }: Service): RpcFault {
   const supported = revisions.toReversed();
   const message = `Unsupported protocol version ${requested}: this server speaks ${supported.join(", ")}`;
   return new RpcFault(CODE.wrongRevision, message, { supported, requested });
 }
 
-/** The terms that a request brings along. */
-export function statelessTerms(params: Json | undefined, service: Service): Terms {
+/** Validates the settings in a request's `_meta`. */
+export function statelessSettings(params: Json | undefined, service: Service): ClientSettings {
   const meta = metaOf(params);
-  const [revision, clientCapabilities, logLevel] = ["protocolVersion", "clientCapabilities", "logLevel"]
-    .map((key) => meta[META + key]);
-  const invalid = (what: string): RpcFault => new RpcFault(FAULT.invalidParams, what);
-  if (typeof revision !== "string") throw invalid(`Send initialize first, or give ${META}protocolVersion in _meta`);
-  if (revision !== STATELESS || !service.revisions.includes(revision)) throw unsupported(revision, service);
+  const revision = meta[META + "protocolVersion"];
+  const clientCapabilities = meta[META + "clientCapabilities"];
+  const logLevel = meta[META + "logLevel"];
+  const invalid = (message: string): RpcFault => new RpcFault(FAULT.invalidParams, message);
+  if (typeof revision !== "string") throw invalid(NOT_INITIALIZED);
+  if (revision !== STATELESS || !service.revisions.includes(revision)) throw unsupportedRevision(revision, service);
   if (!isObject(clientCapabilities)) throw invalid(`_meta lacks ${META}clientCapabilities`);
   if (logLevel !== undefined && !LOG_LEVELS.includes(logLevel)) throw invalid(`${META}logLevel is no log level`);
   return { revision, clientCapabilities, logLevel };
 }
 
-/** The terms of a new session: the client's revision where we have it, else our newest that has sessions. */
-export function sessionTerms({ protocolVersion, capabilities }: JsonObject, service: Service): Terms {
+/** A new session gets the client's revision if we have it, or else our newest that has sessions. */
+export function sessionSettings({ protocolVersion, capabilities }: JsonObject, service: Service): ClientSettings {
   if (typeof protocolVersion !== "string") throw new RpcFault(FAULT.invalidParams, "initialize needs protocolVersion");
   const ours = service.revisions.filter((each) => each !== STATELESS);
   const revision = ours.find((each) => each === protocolVersion) ?? ours.at(-1);
-  if (!revision) throw unsupported(protocolVersion, service);
+  if (!revision) throw unsupportedRevision(protocolVersion, service);
   return { revision, clientCapabilities: isObject(capabilities) ? capabilities : {}, logLevel: "debug" };
 }
 
@@ -68,8 +73,8 @@ export function discoverResult({ revisions, capabilities, instructions }: Servic
   return { supportedVersions: revisions.toReversed(), capabilities: Object.fromEntries(quiet), instructions };
 }
 
-/** A result with the fields that 2026-07-28 requires. Those that it has already stay. */
-export function statelessResult(method: string, result: JsonObject, { serverInfo }: Service): JsonObject {
+/** Adds the fields that 2026-07-28 requires, unless the result has them already. */
+export function withStatelessFields(method: string, result: JsonObject, { serverInfo }: Service): JsonObject {
   const { resultType = "complete" } = result;
   return {
     ...resultType === "complete" && CACHEABLE.test(method) && { ttlMs: 0, cacheScope: "private" },

@@ -1,100 +1,112 @@
-/** The MCP endpoint of Streamable HTTP: with sessions up to 2025-11-25, and without from 2026-07-28. */
 import type { IncomingHttpHeaders } from "node:http";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { CODE, STATELESS } from "../protocol/messages.ts";
-import type { Revision, RpcError } from "../protocol/types.ts";
-import { ownRevision, statelessTerms, unsupported } from "./eras.ts";
-import { headerMismatch } from "./header_mirror.ts";
-import { Refusal } from "./http_guard.ts";
+import type { RpcError } from "../protocol/types.ts";
+import { ownRevision, statelessSettings, unsupportedRevision } from "./eras.ts";
+import { headerMismatch } from "./header_mismatch.ts";
+import { HttpError } from "./http_guard.ts";
 import type { HttpReply } from "./http_reply.ts";
 import { Peer } from "./peer.ts";
-import { errorReply, FAULT, type RpcFault, type Service } from "./service.ts";
+import { errorReply, invalidRequestReply, type RpcFault, type Service } from "./service.ts";
 
 /** Few clients end their sessions. Past this many, the idle one that was used longest ago is forgotten. */
-const MOST_SESSIONS = 1000;
+const MAX_SESSIONS = 1000;
 
-const isRequest = (value: Json | undefined): value is JsonObject =>
-  isObject(value) && value.method !== undefined && value.id !== undefined;
+/** How a POST relates to sessions: it opens one, belongs to one, or needs none, as from 2026-07-28. */
+type PostKind = "initialize" | "session" | "stateless";
 
-/** An error is a reply like any other, but for those to which the specification gives a status. */
-function statusOf(reply: Json, stateless: boolean): number {
+function kindOfPost(headers: IncomingHttpHeaders, message: JsonObject | undefined): PostKind {
+  if (ownRevision(message?.params) !== undefined) return "stateless";
+  if (message?.method === "initialize") return "initialize";
+  return headers["mcp-protocol-version"] === STATELESS ? "stateless" : "session";
+}
+
+function isRequest(value: Json | undefined): value is JsonObject {
+  return isObject(value) && value.method !== undefined && value.id !== undefined;
+}
+
+/** An error is a reply like any other, except for those to which the specification gives a status. */
+function statusOf(reply: Json, kind: PostKind): number {
   if (!isObject(reply) || !isObject(reply.error)) return 200;
   const { code } = reply.error;
   if (reply.id === null || code === CODE.wrongRevision) return 400;
-  return !stateless ? 200 : code === CODE.methodNotFound ? 404 : code === CODE.missingCapability ? 400 : 200;
+  if (kind === "stateless" && code === CODE.methodNotFound) return 404;
+  return kind === "stateless" && code === CODE.missingCapability ? 400 : 200;
 }
 
-/** Why a request without a session is refused before it runs, if it is. */
-function statelessFault(headers: IncomingHttpHeaders, request: JsonObject, service: Service): RpcError | undefined {
-  const mismatch = ownRevision(request.params) !== undefined && headerMismatch(headers, request, service.headerMarks);
-  if (mismatch) return { code: CODE.headerMismatch, message: mismatch };
-  try {
-    statelessTerms(request.params, service);
-  } catch (error) {
-    return error as RpcFault;
-  }
-}
-
-/** Finds each message its peer. */
+/** The MCP endpoint of Streamable HTTP. It keeps the sessions, and passes each message to its client's `Peer`. */
 export class HttpEndpoint {
+  /** The one that was used longest ago comes first. */
   readonly #sessions = new Map<string, Peer>();
-  readonly #sessionless = new Set<Peer>();
+  readonly #statelessPeers = new Set<Peer>();
 
   constructor(private readonly service: Service) {}
 
-  /** Answers a POST. */
   async post(headers: IncomingHttpHeaders, value: Json | undefined, reply: HttpReply): Promise<void> {
-    const { service } = this, { response } = reply;
     const message = isObject(value) ? value : undefined;
-    const named = ownRevision(message?.params), header = headers["mcp-protocol-version"] as string | undefined;
-    const opens = message?.method === "initialize" && named === undefined;
-    const stateless = !opens && (named !== undefined || header === STATELESS);
-    const fault = stateless && isRequest(value)
-      ? statelessFault(headers, value, service)
-      : !opens && header !== undefined && !service.revisions.includes(header as Revision) &&
-        unsupported(header, service);
-    if (fault) return reply.finish(400, errorReply(message?.id, fault));
-    const inSession = !opens && !stateless && (message !== undefined || Array.isArray(value));
-    const peer = inSession ? this.#session(headers) : new Peer(service);
-    if (stateless) {
-      // Without a session, hanging up is how a client cancels.
-      this.#sessionless.add(peer);
-      response.on("close", () => peer.cancel());
+    const kind = kindOfPost(headers, message);
+    const error = kind === "initialize" ? undefined : this.#validate(headers, value, kind);
+    if (error) return reply.finish(400, errorReply(message?.id, error));
+    if (kind === "stateless" && Array.isArray(value)) {
+      return reply.finish(400, invalidRequestReply(null, `${STATELESS} has no batches`));
     }
-    const answer = stateless && Array.isArray(value)
-      ? errorReply(null, { code: FAULT.invalidRequest, message: `${STATELESS} has no batches` })
-      : await peer.receive(value, reply.send);
-    this.#sessionless.delete(peer);
-    if (opens && peer.terms) response.setHeader("mcp-session-id", this.#keep(peer));
-    if (answer !== undefined) reply.finish(statusOf(answer, stateless), answer);
-    else if ([value].flat().some(isRequest)) reply.abandon();
-    else response.writeHead(202, { "content-length": 0 }).end();
+    const peer = kind === "session" && (message || Array.isArray(value)) ? this.#find(headers) : new Peer(this.service);
+    if (kind === "stateless") {
+      // Without a session, hanging up is how a client cancels.
+      this.#statelessPeers.add(peer);
+      reply.response.on("close", () => peer.cancelAll());
+    }
+    const answer = await peer.receive(value, reply.send);
+    this.#statelessPeers.delete(peer);
+    if (kind === "initialize" && peer.settings) reply.response.setHeader("mcp-session-id", this.#add(peer));
+    if (answer !== undefined) reply.finish(statusOf(answer, kind), answer);
+    else if ([value].flat().some(isRequest)) reply.endStream();
+    else reply.respond(202, { "content-length": 0 });
   }
 
-  /** Ends a session, and cancels what it has running. */
-  delete(headers: IncomingHttpHeaders): void {
-    this.#session(headers).cancel();
+  /** Ends a session, and cancels its running requests. */
+  delete(headers: IncomingHttpHeaders, reply: HttpReply): void {
+    this.#find(headers).cancelAll();
     this.#sessions.delete(String(headers["mcp-session-id"]));
+    reply.respond(204);
   }
 
-  /** Ends what would keep a stop waiting for ever. */
+  /** Ends what would keep a shutdown waiting for ever. */
   end(): void {
-    for (const peer of [...this.#sessions.values(), ...this.#sessionless]) peer.end();
+    for (const peer of [...this.#sessions.values(), ...this.#statelessPeers]) peer.end();
   }
 
-  #session(headers: IncomingHttpHeaders): Peer {
+  /** Why a message is refused before it runs, if it is. */
+  #validate(headers: IncomingHttpHeaders, value: Json | undefined, kind: PostKind): RpcError | undefined {
+    const { service } = this;
+    if (kind !== "stateless" || !isRequest(value)) {
+      const revision = headers["mcp-protocol-version"];
+      if (revision === undefined || service.revisions.some((each) => each === revision)) return undefined;
+      return unsupportedRevision(String(revision), service);
+    }
+    const mismatch = ownRevision(value.params) !== undefined && headerMismatch(headers, value, service);
+    if (mismatch) return { code: CODE.headerMismatch, message: mismatch };
+    try {
+      statelessSettings(value.params, service);
+    } catch (error) {
+      return error as RpcFault;
+    }
+  }
+
+  #find(headers: IncomingHttpHeaders): Peer {
     const id = headers["mcp-session-id"] as string | undefined;
-    if (id === undefined) throw new Refusal(400, "The header Mcp-Session-Id is missing; send initialize first");
+    if (id === undefined) throw new HttpError(400, "The header Mcp-Session-Id is missing; send initialize first");
     const peer = this.#sessions.get(id);
-    if (!peer) throw new Refusal(404, "Session not found; send initialize again");
+    if (!peer) throw new HttpError(404, "Session not found; send initialize again");
     this.#sessions.delete(id);
     this.#sessions.set(id, peer);
     return peer;
   }
 
-  #keep(peer: Peer): string {
+  /** Returns the new session's id. */
+  #add(peer: Peer): string {
     for (const [id, old] of this.#sessions) {
-      if (this.#sessions.size < MOST_SESSIONS) break;
+      if (this.#sessions.size < MAX_SESSIONS) break;
       if (!old.busy) this.#sessions.delete(id);
     }
     const id = crypto.randomUUID();

@@ -1,25 +1,24 @@
-/** Hosts a service over Streamable HTTP. */
+import { once } from "node:events";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
 import { messageOf, usageError } from "../../base/errors.ts";
-import { unlessAborted, within } from "../../base/waiting.ts";
-import { type Address, isLoopback } from "./address.ts";
+import { within } from "../../base/waiting.ts";
+import { listen } from "../../process/free_port.ts";
+import type { Address } from "./address.ts";
 import { HttpEndpoint } from "./http_endpoint.ts";
-import { checkOrigin, checkToken, readBody, Refusal } from "./http_guard.ts";
+import { checkBearerToken, checkOrigin, HttpError, readBody } from "./http_guard.ts";
 import { HttpReply } from "./http_reply.ts";
 import { Pending } from "./pending.ts";
 import { errorReply, FAULT, readFrame, type Service, type Trace } from "./service.ts";
 
-/** How long a stop waits for clients that are slow to read their last replies. */
+/** How long a shutdown waits for clients that are slow to read their last replies. */
 const FLUSH_MS = 5000;
 
-const LISTEN_FAULTS: Record<string, string> = {
+const LISTEN_ERRORS: Record<string, string> = {
   EADDRINUSE: "the port is in use",
   EACCES: "permission denied",
   EADDRNOTAVAIL: "this machine has no such address",
 };
 
-/** How to listen, and whom to let in. */
 export interface HttpOptions {
   address: Address;
   token?: string;
@@ -33,37 +32,31 @@ export interface HttpOptions {
 async function createServer({ tls }: HttpOptions): Promise<Server> {
   if (!tls) return (await import("node:http")).createServer();
   const { createPrivateKey, X509Certificate } = await import("node:crypto");
-  const reading = <T>(flag: string, read: () => T): T => {
+  function parse<T>(read: () => T, problem: string): T {
     try {
       return read();
     } catch {
-      throw usageError(
-        `--tls-${flag} is not a ${flag === "key" ? "private key without a passphrase" : "certificate"} in PEM`,
-      );
+      throw usageError(problem);
     }
-  };
-  const certificate = reading("cert", () => new X509Certificate(tls.cert));
-  const key = reading("key", () => createPrivateKey(tls.key));
+  }
+  const certificate = parse(() => new X509Certificate(tls.cert), "--tls-cert is not a certificate in PEM");
+  const key = parse(() => createPrivateKey(tls.key), "--tls-key is not a private key without a passphrase in PEM");
   if (!certificate.checkPrivateKey(key)) throw usageError("--tls-key is not the key of --tls-cert");
   return (await import("node:https")).createServer(tls);
 }
 
-function listen(server: Server, { address: { hostname, port }, tls }: HttpOptions): Promise<string> {
-  const shown = hostname?.includes(":") ? `[${hostname}]` : hostname;
-  return new Promise((resolve, reject) => {
-    server.on("error", (error: Error & { code?: string }) => {
-      reject(
-        usageError(`cannot listen on ${shown ?? ""}:${port}: ${LISTEN_FAULTS[error.code ?? ""] ?? error.message}`),
-      );
-    });
-    server.listen({ host: hostname, port }, () => {
-      resolve(`${tls ? "https" : "http"}://${shown ?? "0.0.0.0"}:${(server.address() as AddressInfo).port}/mcp`);
-    });
+/** Returns the endpoint's URL. */
+async function startListening(server: Server, { address: { hostname, port }, tls }: HttpOptions): Promise<string> {
+  const host = hostname?.includes(":") ? `[${hostname}]` : hostname;
+  // A later error, such as a failure to accept one connection, must not end the process.
+  server.on("error", () => {});
+  const boundPort = await listen(server, hostname, port).catch((error) => {
+    throw usageError(`cannot listen on ${host ?? ""}:${port}: ${LISTEN_ERRORS[error.code] ?? error.message}`);
   });
+  return `${tls ? "https" : "http"}://${host ?? "0.0.0.0"}:${boundPort}/mcp`;
 }
 
-/** Lets an allowed web page read our responses. */
-function allowPage({ headers }: IncomingMessage, response: ServerResponse): void {
+function setCorsHeaders({ headers }: IncomingMessage, response: ServerResponse): void {
   response.setHeader("access-control-allow-origin", headers.origin!);
   response.setHeader("access-control-allow-methods", "POST, DELETE");
   response.setHeader("access-control-allow-headers", headers["access-control-request-headers"] ?? "*");
@@ -71,36 +64,37 @@ function allowPage({ headers }: IncomingMessage, response: ServerResponse): void
   response.setHeader("vary", "origin");
 }
 
-/** Answers until `signal` aborts, and then sees the running requests through. */
+/** Hosts a service over Streamable HTTP until `signal` aborts, and then finishes the running requests. */
 export async function hostOnHttp(service: Service, signal: AbortSignal, options: HttpOptions): Promise<void> {
-  const { token, allowedOrigins, trace } = options, onLoopback = isLoopback(options.address.hostname);
-  const [endpoint, running, unsent] = [new HttpEndpoint(service), new Pending(), new Pending()];
-  const refuseIfStopping = (): void => {
-    if (signal.aborted) throw new Refusal(503, "The server is stopping", { connection: "close" });
-  };
+  const { address, token, allowedOrigins, trace } = options;
+  const endpoint = new HttpEndpoint(service);
+  const running = new Pending();
+  const unsent = new Pending();
+
+  function refuseIfStopping(): void {
+    if (signal.aborted) throw new HttpError(503, "The server is stopping", { connection: "close" });
+  }
 
   async function route(request: IncomingMessage, reply: HttpReply): Promise<void> {
-    const { method, headers, url = "" } = request, { response } = reply, path = url.split("?")[0];
-    checkOrigin(request, allowedOrigins, onLoopback);
-    if (allowedOrigins.includes(headers.origin!)) allowPage(request, response);
+    const { method, headers, url = "" } = request;
+    const path = url.split("?")[0];
+    checkOrigin(request, allowedOrigins, address.hostname);
+    if (allowedOrigins.includes(headers.origin!)) setCorsHeaders(request, reply.response);
     if (path === "/healthz") {
       refuseIfStopping();
-      return void response.writeHead(200, { "content-type": "text/plain" }).end("ok\n");
+      return reply.respond(200, { "content-type": "text/plain" }, "ok\n");
     }
-    if (!/^\/(mcp\/?)?$/.test(path)) throw new Refusal(404, "The endpoint is at /mcp");
-    if (method === "OPTIONS") return void response.writeHead(204).end();
-    if (token) checkToken(request, token);
-    if (method === "DELETE" && headers["mcp-session-id"]) {
-      endpoint.delete(headers);
-      return void response.writeHead(204).end();
-    }
-    if (method !== "POST") throw new Refusal(405, "Send messages with POST", { allow: "POST, DELETE" });
+    if (!/^\/(mcp\/?)?$/.test(path)) throw new HttpError(404, "The endpoint is at /mcp");
+    if (method === "OPTIONS") return reply.respond(204);
+    if (token) checkBearerToken(request, token);
+    if (method === "DELETE" && headers["mcp-session-id"]) return endpoint.delete(headers, reply);
+    if (method !== "POST") throw new HttpError(405, "Send messages with POST", { allow: "POST, DELETE" });
     const body = await readBody(request);
     refuseIfStopping();
-    const { value, refusal } = readFrame(body);
-    if (refusal) return reply.finish(400, refusal);
+    const { value, rejection } = readFrame(body);
+    if (rejection) return reply.finish(400, rejection);
     trace?.("received", body);
-    response.once("close", unsent.begin());
+    reply.response.once("close", unsent.begin());
     await endpoint.post(headers, value, reply).finally(running.begin());
   }
 
@@ -108,15 +102,15 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
   server.on("request", (request: IncomingMessage, response: ServerResponse) => {
     const reply = new HttpReply(response.on("error", () => {}), request.headers.accept ?? "*/*", trace);
     route(request, reply).catch((error) => {
-      const { status, message, headers } = error instanceof Refusal ? error : new Refusal(500, messageOf(error));
+      const { status, message, headers } = error instanceof HttpError ? error : new HttpError(500, messageOf(error));
       for (const name in headers) response.setHeader(name, headers[name]);
       reply.finish(status, errorReply(null, { code: status === 500 ? FAULT.internal : FAULT.invalidRequest, message }));
     });
   });
-  options.onListen(await listen(server, options));
-  await unlessAborted(new Promise(() => {}), signal).catch(() => {});
+  options.onListen(await startListening(server, options));
+  if (!signal.aborted) await once(signal, "abort");
   server.close();
   endpoint.end();
-  await running.none();
-  await within(unsent.none(), FLUSH_MS);
+  await running.idle();
+  await within(unsent.idle(), FLUSH_MS);
 }

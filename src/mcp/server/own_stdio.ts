@@ -6,12 +6,12 @@ import { Pending } from "./pending.ts";
 /** How long a client that is slow to read gets for our last bytes. */
 const FLUSH_MS = 10_000;
 
-/** Both ends. Writing never blocks, and never throws. */
+/** Writing never blocks, and never throws. */
 export interface OwnStdio {
   write(data: string | Uint8Array): void;
   /** Resolves when the client has closed either end. */
   ended: Promise<void>;
-  /** Resolves when the client has taken all that was written. */
+  /** Resolves when the client has read all that was written. */
   flush(): Promise<void>;
 }
 
@@ -21,7 +21,9 @@ export function ownStdio(onBytes: (bytes: Uint8Array) => void): OwnStdio {
   const unsent = new Pending();
   let open = true;
   return {
-    write: (data) => void (open && stdout.write(data, unsent.begin())),
+    write(data): void {
+      if (open) stdout.write(data, unsent.begin());
+    },
     ended: new Promise((resolve) => {
       stdin.on("data", onBytes).on("end", resolve).on("error", () => resolve());
       stdout.on("error", () => {
@@ -29,12 +31,15 @@ export function ownStdio(onBytes: (bytes: Uint8Array) => void): OwnStdio {
         resolve();
       });
     }),
-    flush: async () => void (open && await within(unsent.none(), FLUSH_MS)),
+    async flush(): Promise<void> {
+      if (open) await within(unsent.idle(), FLUSH_MS);
+    },
   };
 }
 
 /** Splits bytes into lines, and carries on after one that is over the limit. */
 export class LineSplitter {
+  /** Absent while the rest of a line that is too long is skipped. */
   #reader?: LineReader;
 
   constructor(private readonly onLine: (line: string) => void, private readonly onTooLong: () => void) {
@@ -45,12 +50,11 @@ export class LineSplitter {
   push(bytes: Uint8Array): void {
     if (this.#reader?.push(bytes)) return;
     if (this.#reader) this.onTooLong();
-    const feed = bytes.indexOf(10);
-    this.#reader = feed < 0 ? undefined : new LineReader(this.onLine);
-    this.#reader?.push(bytes.subarray(feed + 1));
+    const lineFeed = bytes.indexOf(10);
+    this.#reader = lineFeed < 0 ? undefined : new LineReader(this.onLine);
+    this.#reader?.push(bytes.subarray(lineFeed + 1));
   }
 
-  /** Ends the last line. */
   flush(): void {
     this.#reader?.flush();
   }

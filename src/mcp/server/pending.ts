@@ -1,22 +1,19 @@
-/** What a stop has to wait for. */
-
-/** A count of work in progress. */
+/** Counts the work in progress that a shutdown has to wait for. */
 export class Pending {
   #count = 0;
-  #wake?: () => void;
+  #onIdle?: () => void;
 
-  /** Counts one more, until what it returns is called. */
+  /** Counts one more, until the function that it returns is called. */
   begin(): () => void {
     this.#count++;
-    return this.#end;
+    return () => {
+      this.#count--;
+      if (this.#count === 0) this.#onIdle?.();
+    };
   }
 
-  readonly #end = (): void => {
-    if (--this.#count === 0) this.#wake?.();
-  };
-
-  /** Resolves when none is left. For one waiter. */
-  async none(): Promise<void> {
-    if (this.#count > 0) await new Promise<void>((resolve) => this.#wake = resolve);
+  /** Resolves when nothing is left. Only one caller may wait. */
+  async idle(): Promise<void> {
+    if (this.#count > 0) await new Promise<void>((resolve) => this.#onIdle = resolve);
   }
 }

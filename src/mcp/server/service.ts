@@ -1,4 +1,4 @@
-/** What `serve` and `mock` give to be hosted. Hosting hides the revision and the transport from them. */
+/** The interface that `serve` and `mock` implement. Hosting hides the revision and the transport from them. */
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { Mark } from "../transport/http/mirrored_headers.ts";
 import { DEEPEST, isId, isTooDeep } from "../protocol/messages.ts";
@@ -14,12 +14,15 @@ export class RpcFault extends Error {
   }
 }
 
-/** The reply that carries an error. */
 export function errorReply(id: Json | undefined, { code, message, data }: RpcError): JsonObject {
   return { jsonrpc: "2.0", id: isId(id) ? id : null, error: { code, message, data } };
 }
 
-/** One request that is being answered. */
+export function invalidRequestReply(id: Json | undefined, message: string): JsonObject {
+  return errorReply(id, { code: FAULT.invalidRequest, message });
+}
+
+/** A request that a service is answering. */
 export interface Incoming {
   method: string;
   params: JsonObject;
@@ -29,15 +32,13 @@ export interface Incoming {
   client: object;
   /** Aborts when the client cancels. A service may abort it too, and still answer. */
   controller: AbortController;
-  /** Whether the client asked for progress. */
   wantsProgress: boolean;
   /** Sends a notification. Progress gets the caller's token, and what the client did not ask for is dropped. */
   notify(method: string, params: JsonObject): void;
-  /** Puts a question to the client and gives its reply. Up to 2025-11-25 only. */
+  /** Sends a request to the client and returns its reply. Up to 2025-11-25 only. */
   ask(question: ServerMessage): Promise<JsonObject>;
 }
 
-/** A server's own part. */
 export interface Service {
   serverInfo: JsonObject;
   capabilities: JsonObject;
@@ -49,12 +50,12 @@ export interface Service {
   answer(request: Incoming): Promise<JsonObject | undefined>;
 }
 
-/** A client's frame as JSON, where it is JSON. One that nests too deep is refused, under its id where it has one. */
-export function readFrame(text: string): { value?: Json; refusal?: JsonObject } {
+/** Parses a client's frame. For one that nests too deeply, `rejection` is the reply to send. */
+export function readFrame(text: string): { value?: Json; rejection?: JsonObject } {
   const value = tryParseJson(text);
   if (!isTooDeep(text, value)) return { value };
   const message = `A message is limited to ${DEEPEST} levels of nesting`;
-  return { refusal: errorReply(isObject(value) ? value.id : null, { code: FAULT.invalidRequest, message }) };
+  return { rejection: invalidRequestReply(isObject(value) ? value.id : null, message) };
 }
 
 /** Sees each frame to and from a client. */

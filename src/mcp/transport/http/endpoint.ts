@@ -1,131 +1,122 @@
-/** HTTP requests to one server: the user's headers, redirects, credentials, and what went wrong in plain words. */
-import { type Note, noteOf, type OcarinaError, runError, unreachableError, usageError } from "../../../base/errors.ts";
-import type { Host } from "../../../process/host.ts";
+import { type Note, noteOf, type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
 import { oneLine } from "../../../base/text.ts";
 import { VERSION } from "../../../base/version.ts";
-import { MESSAGE_LIMIT } from "../lines.ts";
-import { serverName, TOO_LARGE } from "../../protocol/messages.ts";
-import { type Attempts, type Credentials, credentialsFor, loginCommand } from "../../oauth/credentials.ts";
-import type { HttpSpec } from "../../protocol/types.ts";
 import { unlessAborted } from "../../../base/waiting.ts";
+import type { Host } from "../../../process/host.ts";
+import { type Credentials, credentialsFor, type Retries } from "../../oauth/credentials.ts";
+import { loginCommand } from "../../oauth/errors.ts";
+import { serverName, TOO_LARGE } from "../../protocol/messages.ts";
+import type { HttpSpec } from "../../protocol/types.ts";
+import { MESSAGE_LIMIT } from "../lines.ts";
 import { bodyText } from "./body.ts";
 import { fetchSettings } from "./fetch_settings.ts";
+import { getWithNodeHttp, reserveFetchSlot } from "./long_lived_streams.ts";
 import { networkFault, proxyNote } from "./network_error.ts";
-import { hasPlace, plainGet } from "./standing_streams.ts";
-import { userHeaders } from "./user_headers.ts";
+import { type HttpTarget, parseTarget } from "./target.ts";
 
-const MOST_REDIRECTS = 5;
+const MAX_REDIRECTS = 5;
 
-/** One request. Header names are in lower case. */
+export const POST_HEADERS = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE" | "OPTIONS";
+  /** Names are in lower case. */
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
-  /** Another URL than the endpoint's own, on its origin. */
+  /** A URL on the endpoint's origin, to use in place of its own. */
   url?: string;
-  /** It opens a stream that stays until `signal` aborts. */
-  standing?: boolean;
+  /** It opens a stream that stays open until `signal` aborts. */
+  longLived?: boolean;
 }
 
-function parseUrl(spec: HttpSpec): URL {
-  const url = URL.parse(spec.url);
-  if (url && /^https?:$/.test(url.protocol)) return url;
-  throw usageError(`"${spec.url}" is not an http or https URL`, { hint: "write it like http://127.0.0.1:8080/mcp" });
-}
-
-/** A response's media type. */
 export function mediaType(response: Response): string {
   return (response.headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
 }
 
-/** Lets go of a body that will not be read. */
+/** Releases a body that will not be read. */
 export function discard(response: Response): void {
   response.body?.cancel().catch(() => {});
 }
 
-/** A server's URL, and all that goes with each request to it. */
-export class Endpoint {
-  /** Follows redirects on its origin. */
+/**
+ * Makes the HTTP requests of one connection to a server. It adds the user's headers or an OAuth token, follows
+ * redirects, and turns what went wrong into failures. No request ever leaves the server's origin.
+ */
+export class Endpoint implements HttpTarget {
   url: string;
-  /** The URL before any redirect, without a user or password. */
   readonly givenUrl: string;
-  /** Where the `Authorization` header comes from, when it is not the user's own. */
-  credentials?: Credentials;
   readonly server: string;
-  readonly #headers: Record<string, string>;
+  /** Where the `Authorization` header comes from, unless the user gave one. */
+  credentials?: Credentials;
+  readonly #userHeaders: Record<string, string>;
   readonly #settings: () => RequestInit;
 
   constructor(readonly spec: HttpSpec, readonly host: Host) {
-    const url = parseUrl(spec);
-    this.#headers = userHeaders(spec, url, host);
-    this.url = this.givenUrl = url.href;
+    const { url, headers } = parseTarget(spec, host);
+    this.url = url.href;
+    this.givenUrl = url.href;
     this.server = serverName(spec);
+    this.credentials = credentialsFor(this, headers);
+    this.#userHeaders = headers;
     this.#settings = fetchSettings(url, spec.start !== undefined);
-    this.credentials = credentialsFor(this, "authorization" in this.#headers);
   }
 
-  /** Makes a request, and gives its response whatever the status. No request ever leaves the server's origin. */
-  async fetch({ method, headers: ours, body, signal, url: other, standing }: HttpRequest): Promise<Response> {
-    let url = other ?? this.url;
-    const headers: Record<string, string> = { "user-agent": `ocarina/${VERSION}`, ...ours, ...this.#headers };
-    if (ours.accept && headers.accept !== ours.accept) {
-      const missing = ours.accept.split(", ").filter((type) => !headers.accept.toLowerCase().includes(type));
-      headers.accept = [headers.accept, ...missing].join(", ");
-    }
-    // OPTIONS only asks whether a server is up.
-    const credentials = method === "OPTIONS" ? undefined : this.credentials, attempts: Attempts = { count: 0 };
-    const renewal = credentials?.ready(this);
+  /** Makes a request, and returns its response whatever the status. */
+  async fetch(request: HttpRequest): Promise<Response> {
+    const { method, body, signal } = request;
+    const headers = this.#withUserHeaders(request.headers);
+    // OPTIONS only checks whether a server is up.
+    const credentials = method === "OPTIONS" ? undefined : this.credentials;
+    const retries: Retries = { count: 0 };
+    let url = request.url ?? this.url;
+    let redirects = 0;
+    const renewal = credentials?.renewIfDue(this);
     if (renewal) await unlessAborted(renewal, signal);
-    for (let redirects = 0;;) {
+    while (true) {
       const authorization = credentials?.authorization();
       if (authorization) headers.authorization = authorization;
       let response: Response;
       try {
-        response = await (standing && !hasPlace(signal)
-          ? plainGet(url, headers, signal, this.spec.start ? {} : this.host.env)
-          : fetch(url, { method, headers, body, signal, ...this.#settings() }));
+        response = request.longLived && !reserveFetchSlot(signal)
+          ? await getWithNodeHttp(url, { headers, signal }, this.spec.start ? {} : this.host.env)
+          : await fetch(url, { method, headers, body, signal, ...this.#settings() });
       } catch (error) {
         throw this.networkError(error);
       }
       const { status } = response;
-      if (status < 300) return response;
-      const location = status < 400 && response.headers.get("location");
+      const location = status >= 300 && status < 400 && response.headers.get("location");
       if (location) {
         discard(response);
-        url = this.#redirect(url, location, status, ++redirects);
-        // A GET may well be sent on to a page for people.
-        if (!other && method === "POST") this.url = url;
-      } else if ((status === 401 || status === 403) && credentials && method !== "DELETE") {
-        const again = await unlessAborted(credentials.renew(this, response, authorization, attempts), signal)
-          .catch((error) => {
-            discard(response);
-            throw error;
-          });
-        if (!again) return response;
+        redirects++;
+        url = checkedRedirect(url, location, status, redirects);
+        // Only a POST moves the endpoint, because a GET may be sent on to a page for people.
+        if (!request.url && method === "POST") this.url = url;
+        continue;
+      }
+      if ((status !== 401 && status !== 403) || !credentials || method === "DELETE") return response;
+      try {
+        const shouldRetry = await unlessAborted(credentials.recover(this, response, authorization, retries), signal);
+        if (!shouldRetry) return response;
+      } catch (error) {
         discard(response);
-      } else return response;
+        throw error;
+      }
+      discard(response);
     }
   }
 
   /** Reads a whole body, up to the limit of one message. */
   async text(response: Response): Promise<string> {
-    let text: string | undefined;
-    try {
-      text = await bodyText(response, MESSAGE_LIMIT);
-    } catch (error) {
-      throw this.networkError(error);
-    }
-    if (text === undefined) throw this.tooLarge();
+    const text = await bodyText(response, MESSAGE_LIMIT).catch((error) => Promise.reject(this.networkError(error)));
+    if (text === undefined) throw this.tooLargeError();
     return text;
   }
 
-  /** The failure for a message over the limit. */
-  tooLarge(): OcarinaError {
+  tooLargeError(): OcarinaError {
     return runError(`${this.server} ${TOO_LARGE}`, { code: "message_too_large" });
   }
 
-  /** The failure for an error below HTTP. */
   networkError(error: unknown): OcarinaError {
     const { kind, why, hint } = networkFault(error);
     if (kind === "closed") {
@@ -135,24 +126,26 @@ export class Endpoint {
     return unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", ...details });
   }
 
-  /** The failure for a response that holds no reply: its status, and the start of its body. */
-  statusError(response: Response, body: string, what = ""): OcarinaError {
+  /** The error for a response that holds no reply: its status, and the start of its body. */
+  statusError(response: Response, body: string, detail = ""): OcarinaError {
     const { status, statusText, headers } = response;
-    const message = `${this.server} answered HTTP ${`${status} ${statusText}`.trim()}${what} at ${this.url}`;
-    const details = {
-      code: "http_status" as const,
-      httpStatus: status,
-      notes: [
-        ...noteOf("body", oneLine(this.host.redactor.mask(body), 400)),
-        ...["WWW-Authenticate", "Retry-After"].flatMap((name) => noteOf(name, headers.get(name) ?? "")),
-        ...[403, 407, 502, 503, 504].includes(status) ? this.#proxyNote() : [],
-      ],
-    };
-    if (status !== 401 && status !== 403 && status !== 407) return runError(message, details);
+    const message = `${this.server} answered HTTP ${`${status} ${statusText}`.trim()}${detail} at ${this.url}`;
+    const notes = noteOf("body", oneLine(this.host.redactor.mask(body), 400));
+    for (const name of ["WWW-Authenticate", "Retry-After"]) notes.push(...noteOf(name, headers.get(name) ?? ""));
+    if ([403, 407, 502, 503, 504].includes(status)) notes.push(...this.#proxyNote());
+    const details = { code: "http_status", httpStatus: status, notes } as const;
+    if (![401, 403, 407].includes(status)) return runError(message, details);
     return unreachableError(message, { ...details, hint: this.#accessHint(response) });
   }
 
-  /** What to do about a response that turns our credentials down. */
+  /** The user's headers replace ours, except that `accept` keeps the types that the transport needs. */
+  #withUserHeaders(ours: Record<string, string>): Record<string, string> {
+    const headers: Record<string, string> = { "user-agent": `ocarina/${VERSION}`, ...ours, ...this.#userHeaders };
+    if (!ours.accept || headers.accept === ours.accept) return headers;
+    const missing = ours.accept.split(", ").filter((type) => !headers.accept.toLowerCase().includes(type));
+    return { ...headers, accept: [headers.accept, ...missing].join(", ") };
+  }
+
   #accessHint(response: Response): string | undefined {
     if (this.credentials) return this.credentials.hint(this, response);
     if (response.status !== 401) return undefined;
@@ -162,16 +155,17 @@ export class Endpoint {
   #proxyNote(): Note[] {
     return this.spec.start ? [] : proxyNote(this.url, this.host.env);
   }
+}
 
-  #redirect(from: string, location: string, status: number, count: number): string {
-    const to = URL.parse(location, from);
-    const refuse = (why: string, hint?: string): Error =>
-      unreachableError(`${from} redirects (${status}) to ${to?.href ?? location}, ${why}`, { code: "redirect", hint });
-    if (to?.origin !== new URL(from).origin) {
-      throw refuse("which is another origin; nothing was sent there", "if you trust it, use that URL");
-    }
-    if (status === 303) throw refuse("where our request cannot be sent again");
-    if (count > MOST_REDIRECTS) throw refuse(`after ${MOST_REDIRECTS} redirects already`);
-    return to.href;
+/** The URL that a redirect leads to. Throws if we must not follow it. */
+function checkedRedirect(from: string, location: string, status: number, count: number): string {
+  const to = URL.parse(location, from);
+  const refuse = (reason: string, hint?: string): Error =>
+    unreachableError(`${from} redirects (${status}) to ${to?.href ?? location}, ${reason}`, { code: "redirect", hint });
+  if (to?.origin !== new URL(from).origin) {
+    throw refuse("which is another origin; nothing was sent there", "if you trust it, use that URL");
   }
+  if (status === 303) throw refuse("where our request cannot be sent again");
+  if (count > MAX_REDIRECTS) throw refuse(`after ${MAX_REDIRECTS} redirects already`);
+  return to.href;
 }

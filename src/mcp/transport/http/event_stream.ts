@@ -1,16 +1,15 @@
-/** Reads server-sent events. */
 import { createParser } from "eventsource-parser";
 import { MESSAGE_LIMIT } from "../lines.ts";
 import type { Endpoint } from "./endpoint.ts";
 
-/** Where a stream had got to, for resuming it. */
+/** How far a stream has been read, for resuming it. */
 export interface StreamPosition {
   lastId?: string;
   /** How long the server wants us to wait before we come back. */
   retryMs?: number;
 }
 
-/** Hands on each event that has data, until the stream ends or breaks. Throws only for an event over the limit. */
+/** Reads server-sent events that have data, until the stream ends or breaks. Throws only for one over the limit. */
 export async function readEvents(
   endpoint: Endpoint,
   response: Response,
@@ -25,6 +24,7 @@ export async function readEvents(
     onRetry: (ms) => position.retryMs = ms,
     onId: (id) => position.lastId = id,
     onEvent({ data, event }): void {
+      // A character takes three bytes at most, so most events need no count of bytes.
       tooLarge ||= data.length > MESSAGE_LIMIT / 3 && Buffer.byteLength(data) > MESSAGE_LIMIT;
       if (!tooLarge && data.trim()) onEvent(data, event || "message");
     },
@@ -38,5 +38,5 @@ export async function readEvents(
   }
   if (!tooLarge) return;
   reader?.cancel().catch(() => {});
-  throw endpoint.tooLarge();
+  throw endpoint.tooLargeError();
 }

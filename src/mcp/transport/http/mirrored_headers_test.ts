@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
-import { headerFault, headerValue } from "./mirrored_headers.ts";
+import { encodeHeaderValue, headerFault } from "./mirrored_headers.ts";
 
 Deno.test("a value that a header cannot carry as it is goes in Base64", () => {
-  for (const plain of ["eu-west", "two words", "a\tb", ""]) assert.equal(headerValue(plain), plain);
+  for (const plain of ["eu-west", "two words", "a\tb", ""]) assert.equal(encodeHeaderValue(plain), plain);
   for (const text of ["olá", " a", "a\t", "a\r\nb", "\x7f", "=?base64?YQ==?="]) {
-    assert.equal(headerValue(text), `=?base64?${Buffer.from(text).toString("base64")}?=`);
+    assert.equal(encodeHeaderValue(text), `=?base64?${Buffer.from(text).toString("base64")}?=`);
   }
 });
 
