@@ -4,6 +4,8 @@ import { unreachableError } from "../base/errors.ts";
 
 /** Starts a server listening and returns its port, or rejects with the system's error. */
 export async function listen(server: Server, host: string | undefined, port: number): Promise<number> {
+  // A later error, such as a failure to accept one connection, must not end the process.
+  server.on("error", () => {});
   await once(server.listen({ host, port }), "listening");
   return (server.address() as AddressInfo).port;
 }

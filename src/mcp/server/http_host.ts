@@ -48,8 +48,6 @@ async function createServer({ tls }: HttpOptions): Promise<Server> {
 /** Returns the endpoint's URL. */
 async function startListening(server: Server, { address: { hostname, port }, tls }: HttpOptions): Promise<string> {
   const host = hostname?.includes(":") ? `[${hostname}]` : hostname;
-  // A later error, such as a failure to accept one connection, must not end the process.
-  server.on("error", () => {});
   const boundPort = await listen(server, hostname, port).catch((error) => {
     throw usageError(`cannot listen on ${host ?? ""}:${port}: ${LISTEN_ERRORS[error.code] ?? error.message}`);
   });
