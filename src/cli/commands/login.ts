@@ -1,5 +1,4 @@
 import { EXIT, usageError } from "../../base/errors.ts";
-import { printable } from "../../base/text.ts";
 import { logIn } from "../../mcp/oauth/login.ts";
 import type { HttpSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
@@ -29,8 +28,7 @@ async function run(args: Args, host: Host): Promise<number> {
     timeoutMs: args.timeout("timeout"),
   }, { host, trace: traceOf(args, host) });
   const scope = login.scope ? `, asking for ${login.scope}` : "";
-  const text = `Logged in to ${login.url} through ${login.issuer}${scope}.\nThe tokens are in ${login.path}\n`;
-  host.stdout.write(printable(host.redactor.mask(text)));
+  host.stdout.print(`Logged in to ${login.url} through ${login.issuer}${scope}.\nThe tokens are in ${login.path}`);
   if (!login.refresh_token && login.renew_at) host.warn("there is no refresh token: the login ends with its token");
   return EXIT.ok;
 }

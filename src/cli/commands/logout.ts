@@ -1,5 +1,4 @@
 import { EXIT } from "../../base/errors.ts";
-import { printable } from "../../base/text.ts";
 import { logOut } from "../../mcp/oauth/login.ts";
 import type { Command } from "../command.ts";
 import { httpServerFromArgs } from "./login.ts";
@@ -11,9 +10,8 @@ export const command: Command = {
   flags: [],
   async run(args, host): Promise<number> {
     const { url, removed, others } = await logOut(httpServerFromArgs(args, host), host);
-    const result = removed ? `Logged out of ${url}` : `There was no login to ${url}`;
-    const lines = [result, ...others.map((server) => `Still logged in to ${server}`)];
-    host.stdout.write(`${printable(host.redactor.mask(lines.join("\n")))}\n`);
+    host.stdout.print(removed ? `Logged out of ${url}` : `There was no login to ${url}`);
+    for (const server of others) host.stdout.print(`Still logged in to ${server}`);
     return EXIT.ok;
   },
 };

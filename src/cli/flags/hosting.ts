@@ -2,7 +2,6 @@
 import { EXIT, usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
-import { printable } from "../../base/text.ts";
 import { isLoopback, parseAddress, parseOrigin } from "../../mcp/server/address.ts";
 import type { HttpOptions } from "../../mcp/server/http_host.ts";
 import type { Service, Trace } from "../../mcp/server/service.ts";
@@ -56,7 +55,7 @@ export async function hostService(hosted: Hosted, args: Args, host: Host): Promi
   const { service, summary, conceal = (frame) => frame } = hosted;
   const http = httpOptions(args, host);
   const writeTrace = traceOf(args, host);
-  const announce = (where: string): void => host.stderr.write(`${printable(host.redactor.mask(summary))} ${where}\n`);
+  const announce = (where: string): void => host.stderr.print(`${summary} ${where}`);
   const trace: Trace | undefined = writeTrace &&
     ((direction, frame) => writeTrace("client", direction, direction === "received" ? conceal(frame) : frame));
   if (http) {

@@ -50,13 +50,8 @@ function openBrowser(link: string, { env }: Host): Promise<string | undefined> {
 }
 
 /** Shows and opens a link, and waits for the callback. */
-export async function waitForBrowser<T>(
-  link: string,
-  callback: Promise<T>,
-  host: Host,
-  timeoutMs?: number,
-): Promise<T> {
-  host.stderr.write(`Log in at this address, if no browser opens:\n\n  ${host.redactor.mask(link)}\n\n`);
+export async function openAndWait<T>(link: string, callback: Promise<T>, host: Host, timeoutMs?: number): Promise<T> {
+  host.stderr.write(`Log in at this address, if no browser opens:\n\n  ${link}\n\n`);
   const done = new AbortController();
   const limit = timeoutMs ?? DEFAULT_TIMEOUT_MS;
   const failAfter = async (ms: number, message: string, hint?: string): Promise<never> => {

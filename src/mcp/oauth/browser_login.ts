@@ -4,7 +4,7 @@ import { assertWritable } from "../../base/atomic_write.ts";
 import { usageError } from "../../base/errors.ts";
 import type { AuthSpec } from "../protocol/types.ts";
 import type { HttpTarget } from "../transport/http/target.ts";
-import { assertBrowser, waitForBrowser } from "./browser.ts";
+import { assertBrowser, openAndWait } from "./browser.ts";
 import { type Callback, listenForCallback } from "./callback.ts";
 import { type Challenge, scopeUnion } from "./challenge.ts";
 import { type AuthServer, discover, warnUnpinned } from "./discovery.ts";
@@ -88,7 +88,7 @@ async function codeGrant(
     scope,
   });
   host.redactor.add(codeVerifier, "a PKCE verifier");
-  const query = await waitForBrowser(authorizationUrl.href, callback.query, host, options.timeoutMs);
+  const query = await openAndWait(authorizationUrl.href, callback.query, host, options.timeoutMs);
   const authorizationCode = authorizationCodeIn(query, server);
   host.redactor.add(authorizationCode, "an authorization code");
   const proof = { authorizationCode, codeVerifier, redirectUri: redirectUrl, iss: query.get("iss") ?? undefined };

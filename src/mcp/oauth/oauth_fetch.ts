@@ -1,9 +1,8 @@
 import { noteOf, OcarinaError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, tryParseJson } from "../../base/json.ts";
-import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { bodyText } from "../transport/http/body.ts";
+import { BODY_EXCERPT, bodyText } from "../transport/http/body.ts";
 import { fetchSettings } from "../transport/http/fetch_settings.ts";
 import { networkFault } from "../transport/http/network_error.ts";
 import type { HttpTarget } from "../transport/http/target.ts";
@@ -66,6 +65,6 @@ export function oauthFetch(target: HttpTarget, misses: string[] = []) {
     }
     if (typeof body?.error === "string") throw issuerError(`${url} refused`, body.error, body.error_description);
     // A successful response in another format may hold tokens, so it is not shown.
-    throw oauthError(problem, undefined, noteOf("body", ok ? "" : oneLine(redactor.mask(text), 400)));
+    throw oauthError(problem, undefined, noteOf("body", ok ? "" : redactor.shorten(text, BODY_EXCERPT)));
   };
 }

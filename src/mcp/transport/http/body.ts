@@ -1,5 +1,8 @@
 import { MIB } from "../../../base/files.ts";
 
+/** How much of a body a failure shows. */
+export const BODY_EXCERPT = { maxLength: 400, oneLine: true };
+
 /** A whole body, or `undefined` for one over `limit` bytes. The limit must be a MiB at least. */
 export async function bodyText(response: Response, limit: number): Promise<string | undefined> {
   const { headers } = response;

@@ -1,5 +1,4 @@
 import { type Note, noteOf, type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
-import { oneLine } from "../../../base/text.ts";
 import { VERSION } from "../../../base/version.ts";
 import { unlessAborted } from "../../../base/waiting.ts";
 import type { Host } from "../../../process/host.ts";
@@ -8,7 +7,7 @@ import { loginCommand } from "../../oauth/errors.ts";
 import { serverName, TOO_LARGE } from "../../protocol/messages.ts";
 import type { HttpSpec } from "../../protocol/types.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
-import { bodyText } from "./body.ts";
+import { BODY_EXCERPT, bodyText } from "./body.ts";
 import { fetchSettings } from "./fetch_settings.ts";
 import { getWithNodeHttp, reserveFetchSlot } from "./long_lived_streams.ts";
 import { networkFault, proxyNote } from "./network_error.ts";
@@ -130,7 +129,7 @@ export class Endpoint implements HttpTarget {
   statusError(response: Response, body: string, detail = ""): OcarinaError {
     const { status, statusText, headers } = response;
     const message = `${this.server} answered HTTP ${`${status} ${statusText}`.trim()}${detail} at ${this.url}`;
-    const notes = noteOf("body", oneLine(this.host.redactor.mask(body), 400));
+    const notes = noteOf("body", this.host.redactor.shorten(body, BODY_EXCERPT));
     for (const name of ["WWW-Authenticate", "Retry-After"]) notes.push(...noteOf(name, headers.get(name) ?? ""));
     if ([403, 407, 502, 503, 504].includes(status)) notes.push(...this.#proxyNote());
     const details = { code: "http_status", httpStatus: status, notes } as const;

@@ -1,4 +1,4 @@
-import { failuresOf, type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
+import { type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
 import { type JsonObject, tryParseJson } from "../../../base/json.ts";
 import { within } from "../../../base/waiting.ts";
 import type { TransportEvents } from "../transport.ts";
