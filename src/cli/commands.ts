@@ -1,26 +1,13 @@
 /** Every command. Each is loaded only when it runs. */
-import type { Command } from "./command.ts";
+import type { CommandTable } from "./command.ts";
 
-/** A command's line in the help, and how to load it. */
-export interface CommandEntry {
-  summary: string;
-  load(): Promise<{ command: Command }>;
-}
-
-/** The commands by name, in the order of the help. */
-export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map(Object.entries({
+export const COMMANDS: CommandTable = new Map(Object.entries({
   play: { summary: "Play rondos against their servers", load: () => import("./commands/play.ts") },
   hum: { summary: "Call one tool, or list a server's tools", load: () => import("./commands/hum.ts") },
   init: { summary: "Write a first rondo for a server", load: () => import("./commands/init.ts") },
-  validate: {
-    summary: "Check rondos against the live schemas, calling no tool",
-    load: () => import("./commands/validate.ts"),
-  },
+  validate: { summary: "Check rondos against the server's schemas", load: () => import("./commands/validate.ts") },
   lock: { summary: "Pin a server's contract, or check it for drift", load: () => import("./commands/lock.ts") },
-  diff: {
-    summary: "Hold a rondo's calls against the live server, with coverage",
-    load: () => import("./commands/diff.ts"),
-  },
+  diff: { summary: "Compare a rondo's calls with the server, with coverage", load: () => import("./commands/diff.ts") },
   docs: { summary: "Write a server's reference as Markdown", load: () => import("./commands/docs.ts") },
   check: { summary: "Check a server against the MCP specification", load: () => import("./commands/check.ts") },
   record: { summary: "Record a client's traffic as a rondo", load: () => import("./commands/record.ts") },
@@ -32,5 +19,8 @@ export const COMMANDS: ReadonlyMap<string, CommandEntry> = new Map(Object.entrie
   login: { summary: "Log in to a server with OAuth", load: () => import("./commands/login.ts") },
   logout: { summary: "Forget a server's tokens", load: () => import("./commands/logout.ts") },
   schema: { summary: "Print the JSON Schema of rondos, for editors", load: () => import("./commands/schema.ts") },
-  completion: { summary: "Print a shell's completion script", load: () => import("./commands/completion.ts") },
+  completion: {
+    summary: "Print a shell's completion script",
+    load: async () => ({ command: (await import("./commands/completion.ts")).createCommand(COMMANDS) }),
+  },
 }));

@@ -70,8 +70,4 @@ Register-ArgumentCompleter -Native -CommandName ocarina, ocarina.exe -ScriptBloc
 }
 `;
 
-/** The script of each shell. */
-export const SCRIPTS: ReadonlyMap<string, string> = new Map([["bash", BASH], ["zsh", ZSH], ["fish", FISH], [
-  "powershell",
-  POWERSHELL,
-]]);
+export const SCRIPTS = new Map(Object.entries({ bash: BASH, zsh: ZSH, fish: FISH, powershell: POWERSHELL }));

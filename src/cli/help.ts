@@ -1,33 +1,31 @@
 /** The texts of `--help`. */
-import { HELP_FLAG } from "./flags/args.ts";
 import type { Command } from "./command.ts";
 import { COMMANDS } from "./commands.ts";
+import { flagsOf } from "./flags/args.ts";
 
-function columns(rows: [string, string][]): string {
+function formatColumns(rows: [string, string][]): string {
   const width = Math.max(...rows.map(([left]) => left.length));
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}\n`).join("");
 }
 
-/** The list of commands. */
 export function overview(): string {
   return `Ocarina tests and automates MCP servers from YAML files called rondos.
 
 Usage: ocarina COMMAND [FLAGS] [ARGUMENTS]
 
 Commands:
-${columns([...COMMANDS].map(([name, { summary }]) => [name, summary]))}
+${formatColumns([...COMMANDS].map(([name, { summary }]) => [name, summary]))}
 Example:
   ocarina init --out smoke.yaml npx -y @modelcontextprotocol/server-everything
   ocarina play smoke.yaml
 
-Exit status: 0 all held, 1 a check failed, 2 a wrong command line or file, 3 no server or model.
+Exit status: 0 all passed, 1 a check failed, 2 a wrong command line or file, 3 no server or model.
 Run "ocarina COMMAND --help" for a command's flags, and "ocarina --version" for the version.
 `;
 }
 
-/** One command's help. */
 export function commandHelp(name: string, command: Command): string {
-  const flags = [...command.flags, HELP_FLAG].map((flag): [string, string] => [
+  const flags = flagsOf(command).map((flag): [string, string] => [
     `${flag.short ? `-${flag.short},` : "   "} --${flag.name}${flag.value ? ` ${flag.value}` : ""}`,
     flag.help + (flag.choices ? `: ${flag.choices.join(", ")}` : "") + (flag.repeat ? "; may be repeated" : ""),
   ]);
@@ -36,7 +34,7 @@ export function commandHelp(name: string, command: Command): string {
 ${`Usage: ocarina ${name} [FLAGS] ${command.usage}`.trimEnd()}
 
 Flags:
-${columns(flags)}
+${formatColumns(flags)}
 ${command.examples.length === 1 ? "Example" : "Examples"}:
 ${command.examples.map((example) => `  ${example}\n`).join("")}`;
 }

@@ -1,21 +1,24 @@
 /** From a command line to an exit status. */
 import { EXIT, exitOf, failuresOf, usageError } from "../base/errors.ts";
 import { describeFileError } from "../base/files.ts";
-import type { Host } from "../process/host.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { VERSION } from "../base/version.ts";
-import { type Args, readArgs } from "./flags/args.ts";
+import type { Host } from "../process/host.ts";
 import { COMMANDS } from "./commands.ts";
+import { type Flag, readArgs } from "./flags/args.ts";
 import { processHost } from "./process_host.ts";
 
-/** Warns of our flags among a server's words, and gives the mistake where a gate would be off. */
-function lateGate({ lateFlags }: Args, host: Host): Error | undefined {
+/** Warns about our flags among a server's words. A gate among them is an error, as the run could wrongly pass. */
+function checkLateFlags(flags: Flag[], host: Host): Error | undefined {
   const hint = "put Ocarina's flags first, or -- before the command";
-  const gate = lateFlags.find((flag) => flag.gate);
+  const gate = flags.find((flag) => flag.gate);
   if (gate) return usageError(`--${gate.name} follows the server's command, so only the server would get it`, { hint });
-  for (const { name } of lateFlags) {
-    host.warn(`--${name} follows the server's command, so it goes to the server; ${hint}`);
-  }
+  for (const { name } of flags) host.warn(`--${name} follows the server's command, so it goes to the server; ${hint}`);
+}
+
+function unknownCommandHint(name: string): string {
+  if (name.startsWith("-")) return "flags follow the command: ocarina COMMAND [FLAGS]";
+  return /\.ya?ml$/.test(name) ? `run: ocarina play ${name}` : didYouMean(name, COMMANDS.keys(), "commands");
 }
 
 async function dispatch(words: string[], host: Host): Promise<number> {
@@ -25,25 +28,20 @@ async function dispatch(words: string[], host: Host): Promise<number> {
     return EXIT.ok;
   }
   if (name === undefined || ["--help", "-h", "help"].includes(name)) {
-    (name ? host.stdout : host.stderr).write((await import("./help.ts")).overview());
+    const stream = name ? host.stdout : host.stderr;
+    stream.write((await import("./help.ts")).overview());
     return name ? EXIT.ok : EXIT.usage;
   }
+  // Go Ocarina takes this one flag before the command too.
   if (name === "--trace" && rest.length > 0) return dispatch([rest[0], name, ...rest.slice(1)], host);
   const entry = COMMANDS.get(name);
-  if (!entry) {
-    const hint = name.startsWith("-")
-      ? "flags follow the command: ocarina COMMAND [FLAGS]"
-      : /\.ya?ml$/.test(name)
-      ? `run: ocarina play ${name}`
-      : didYouMean(name, COMMANDS.keys(), "commands");
-    throw usageError(`unknown command "${name}"`, { hint });
-  }
+  if (!entry) throw usageError(`unknown command "${name}"`, { hint: unknownCommandHint(name) });
   const { command } = await entry.load();
   const args = readArgs(rest, command);
-  const error = args.mistake ?? lateGate(args, host);
+  const error = args.error ?? checkLateFlags(args.lateFlags, host);
   if (error) {
     if (!command.flags.some((flag) => flag.name === "report")) throw error;
-    // A report that an earlier run left green must not outlive this one.
+    // A passing report from an earlier run must not outlive this one.
     return (await import("./flags/report.ts")).withReports(args, host, name, () => Promise.reject(error));
   }
   if (!args.has("help")) return await command.run(args, host);
@@ -63,7 +61,7 @@ export async function main(words: string[]): Promise<never> {
   const crash = (error: unknown): Promise<never> => showError(error, host).then((exit) => process.exit(exit));
   process.on("uncaughtException", crash);
   process.on("unhandledRejection", crash);
-  // Should the event loop run dry before the command ends, that must not look like success.
+  // If the event loop runs out of work before the command ends, that must not look like success.
   process.exitCode = EXIT.failed;
   const exit = await dispatch(words, host).catch((error) => showError(error, host));
   const lost = host.lostOutput();

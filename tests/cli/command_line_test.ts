@@ -8,7 +8,7 @@ Deno.test("the binary runs with no JavaScript runtime on PATH", async () => {
   assert.match(result.stdout, /^ocarina \d+\.\d+\.\d+\n$/);
 });
 
-Deno.test("a misspelt command gets a did-you-mean", async () => {
+Deno.test("a misspelled command gets a did-you-mean", async () => {
   const result = await ocarina(["paly"]);
   assertExit(result, 2);
   assert.match(result.stderr, /did you mean "play"/);
@@ -56,7 +56,7 @@ Deno.test("an address without its scheme gets the URL to write", async () => {
   }
 });
 
-Deno.test("a gate behind a server's command is a mistake, and other flags there go to the server", async () => {
+Deno.test("a gate behind a server's command is an error, and other flags there go to the server", async () => {
   using dir = folder();
   const server = ["sh", "-c", 'echo "$0" >seen'];
   const gate = await dir.ocarina(["check", "--report", "json=r.json", ...server, "--strict"]);

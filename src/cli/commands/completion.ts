@@ -1,55 +1,52 @@
-/** `ocarina completion`. */
 import { EXIT, usageError } from "../../base/errors.ts";
-import type { Host } from "../../process/host.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import type { Args } from "../flags/args.ts";
-import type { Command } from "../command.ts";
-import { type Offer, offerFor } from "../completion_offer.ts";
+import type { Host } from "../../process/host.ts";
+import type { Command, CommandTable } from "../command.ts";
+import { type Candidates, complete } from "../completion_candidates.ts";
 import { SCRIPTS } from "../completion_scripts.ts";
+import type { Args } from "../flags/args.ts";
 
-/** Bash hands over `--output=json` and `http://host:80` in pieces. */
-function rejoined(pieces: string[]): string[] {
-  const isBreak = (piece = ""): boolean => /^[=:]+$/.test(piece);
-  return pieces.reduce<string[]>((words, piece, index) => {
-    const joins = piece !== "" && index > 0 && (isBreak(piece) || isBreak(pieces[index - 1]));
-    return joins ? words.with(-1, words.at(-1) + piece) : [...words, piece];
-  }, []);
+/** The words of the command line, from what a shell's script sends. */
+function decodeWords(shell: string, pieces: string[]): string[] {
+  // Windows PowerShell drops an empty argument, so its script puts a colon before each.
+  if (shell === "powershell") return pieces.map((piece) => piece.slice(1));
+  if (shell !== "bash") return pieces;
+  // Bash splits `--output=json` and `http://host:80` at each `=` and `:`.
+  const isSeparator = (piece: string): boolean => /^[=:]+$/.test(piece);
+  const words = pieces.slice(0, 1);
+  for (const [previous, piece] of pieces.slice(1).entries()) {
+    if (piece !== "" && (isSeparator(piece) || isSeparator(pieces[previous]))) words[words.length - 1] += piece;
+    else words.push(piece);
+  }
+  return words;
 }
 
-/** How a script's words differ from the command line's. Windows PowerShell drops an empty one, so each has a mark. */
-const WORDS_OF: Record<string, ((words: string[]) => string[]) | undefined> = {
-  bash: rejoined,
-  powershell: (words) => words.map((word) => word.slice(1)),
-};
-
-/** What a script reads: the kind of offer, then a line for each word. */
-function answer(shell: string, offer: Offer, described: boolean): string[] {
-  if (typeof offer === "string") return [offer];
-  const lines = offer.map(({ word, help }) => {
+/** What a script reads: the kind of candidates, then a line for each word. */
+function formatCandidates(candidates: Candidates, shell: string, args: Args): string {
+  if (typeof candidates === "string") return `${candidates}\n`;
+  const separator = shell === "zsh" ? ":" : "\t";
+  const lines = candidates.map(({ word, help }) => {
     if (shell === "bash") return word.replace(/^.*=/, "");
-    return help && described ? `${word}${shell === "zsh" ? ":" : "\t"}${help}` : word;
+    return help && !args.has("no-descriptions") ? word + separator + help : word;
   });
-  return ["words", ...lines];
+  return `${["words", ...lines].join("\n")}\n`;
 }
 
-async function run(args: Args, host: Host): Promise<number> {
+async function run(commands: CommandTable, args: Args, host: Host): Promise<number> {
   const [shell, ...words] = args.positionals;
   const script = SCRIPTS.get(shell);
   if (shell === undefined) throw usageError(`completion needs a shell: ${[...SCRIPTS.keys()].join(", ")}`);
   if (!script) throw usageError(`no completion for "${shell}"`, { hint: didYouMean(shell, SCRIPTS.keys(), "shells") });
-  const described = !args.has("no-descriptions");
-  if (!args.has("words")) {
-    if (words.length > 0) throw usageError(`completion takes one shell, and "${words[0]}" follows it`);
-    host.stdout.write(described ? script : script.replace(" --words ", " --no-descriptions --words "));
+  if (args.has("words")) {
+    host.stdout.write(formatCandidates(await complete(commands, decodeWords(shell, words)), shell, args));
     return EXIT.ok;
   }
-  const offer = await offerFor(WORDS_OF[shell]?.(words) ?? words);
-  host.stdout.write(`${answer(shell, offer, described).join("\n")}\n`);
+  if (words.length > 0) throw usageError(`completion takes one shell, and "${words[0]}" follows it`);
+  host.stdout.write(args.has("no-descriptions") ? script.replace(" --words ", " --no-descriptions --words ") : script);
   return EXIT.ok;
 }
 
-/** The command. */
-export const command: Command = {
+export const createCommand = (commands: CommandTable): Command => ({
   usage: [...SCRIPTS.keys()].join("|"),
   description: "Prints a script that completes Ocarina's commands, flags and values in a shell.",
   examples: [
@@ -62,5 +59,5 @@ export const command: Command = {
     { name: "no-descriptions", help: "Offer words without their help" },
     { name: "words", help: "For the script's own use: complete the last of the words after --" },
   ],
-  run,
-};
+  run: (args, host) => run(commands, args, host),
+});

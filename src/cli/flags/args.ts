@@ -1,27 +1,43 @@
-/** Reads a command line against a command's flags. A library for this would double our share of start-up time. */
+/** Reads a command line against a command's flags. `node:util` splits it into tokens, and this finds SERVER in them. */
 import { parseDuration } from "../../base/duration.ts";
 import { messageOf, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import type { Command, Flag } from "../command.ts";
 
-/** A command line that was read. */
+export interface Flag {
+  /** The long name, without its dashes. */
+  name: string;
+  short?: string;
+  /** The placeholder of its value in the help. A flag without one is a switch. */
+  value?: string;
+  repeat?: boolean;
+  choices?: readonly string[];
+  /** Without it a run may pass that should fail, so among a server's words it is an error, not just a warning. */
+  gate?: boolean;
+  help: string;
+}
+
+export interface Syntax {
+  flags: Flag[];
+  /** How many arguments come before SERVER, where the command takes one. The words from there on are the server's. */
+  serverAt?: number;
+}
+
+/** A command line that was read. The methods that convert a value throw a usage error where it is wrong. */
 export class Args {
-  /** The arguments that are no flags, up to SERVER. */
+  /** The arguments that are not flags, up to SERVER. */
   readonly positionals: string[] = [];
   /** SERVER and every word after it, untouched. */
-  server: string[] = [];
+  readonly server: string[] = [];
   /** Our own flags that stand among the server's words, and were probably meant for us. */
   readonly lateFlags: Flag[] = [];
   /** The first thing that is wrong with the command line. */
-  mistake?: unknown;
+  error?: unknown;
   readonly values = new Map<string, string[]>();
 
-  /** Whether a flag was given. */
   has(name: string): boolean {
     return this.values.has(name);
   }
 
-  /** A flag's value. */
   get(name: string): string | undefined {
     return this.values.get(name)?.at(-1);
   }
@@ -31,15 +47,14 @@ export class Args {
     return this.values.get(name) ?? [];
   }
 
-  /** A flag's value as a whole number of at least `least`. */
-  integer(name: string, least = 1): number | undefined {
+  integer(name: string, min = 1): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
-    if (/^\d{1,15}$/.test(text) && Number(text) >= least) return Number(text);
-    throw usageError(`--${name} takes a whole number of at least ${least}, not "${text}"`);
+    if (/^\d{1,15}$/.test(text) && Number(text) >= min) return Number(text);
+    throw usageError(`--${name} takes a whole number of at least ${min}, not "${text}"`);
   }
 
-  /** A flag's value as a percentage, with or without its sign. */
+  /** A number from 0 to 100, with or without `%`. */
   percent(name: string): number | undefined {
     const text = this.get(name);
     if (text === undefined) return undefined;
@@ -51,13 +66,13 @@ export class Args {
     throw usageError(`--${name} takes a percentage from 0 to 100, not "${text}"`);
   }
 
-  /** A flag's value in milliseconds, where 0 would leave no time at all. */
+  /** A duration above 0, in milliseconds. */
   timeout(name: string): number | undefined {
     if (this.duration(name) === 0) throw usageError(`--${name} must be above 0`);
     return this.duration(name);
   }
 
-  /** A flag's value in milliseconds. */
+  /** In milliseconds. */
   duration(name: string): number | undefined {
     const text = this.get(name);
     try {
@@ -68,92 +83,109 @@ export class Args {
   }
 }
 
-/** The flag that every command has. */
-export const HELP_FLAG: Flag = { name: "help", short: "h", help: "Show this help" };
+const HELP_FLAG: Flag = { name: "help", short: "h", help: "Show this help" };
 
-function findFlag(word: string, flags: Flag[]): { flag: Flag; attached?: string } {
-  const long = word.startsWith("--");
-  const [, name, attached] = (long ? /^--([^=]*)(?:=([^]*))?$/ : /^-([^])(?:=?([^]+))?$/).exec(word)!;
-  const flag = flags.find((each) => (long ? each.name : each.short) === name);
-  if (flag) return { flag, attached };
-  const spelt = word.split("=")[0];
-  throw usageError(`unknown flag ${spelt}`, {
-    hint: didYouMean(spelt, flags.map((each) => `--${each.name}`), "flags"),
+/** A command's flags, with the one that every command has. */
+export const flagsOf = (syntax: Syntax): Flag[] => [...syntax.flags, HELP_FLAG];
+
+/** The flag that a word such as `--name` or `--name=value` gives. */
+export function findLongFlag(word: string | undefined, flags: Flag[]): Flag | undefined {
+  return flags.find(({ name }) => word?.split("=")[0] === `--${name}`);
+}
+
+/** Stores a flag's value, or says what is wrong with it. */
+function store(args: Args, flag: Flag, value: string | undefined): Error | undefined {
+  const { name, choices } = flag;
+  if (!flag.value) {
+    if (value === "false") args.values.delete(name);
+    else if (value === undefined || value === "true") args.values.set(name, []);
+    else return usageError(`--${name} takes no value`);
+    return;
+  }
+  if (value === undefined) return usageError(`--${name} needs a value: --${name} ${flag.value}`);
+  if (value === "" && /^(FILE|DIR)$/.test(flag.value)) return usageError(`--${name} is empty, and needs a path`);
+  if (choices && !choices.includes(value)) {
+    return usageError(`--${name} cannot be "${value}"`, { hint: `it takes ${choices.join(", ")}` });
+  }
+  if (!flag.repeat && args.has(name) && args.get(name) !== value) {
+    return usageError(`--${name} is given twice, and takes one value`);
+  }
+  args.values.set(name, [...args.all(name), value]);
+}
+
+function unknownFlag(word: string, flags: Flag[]): Error {
+  const [typed] = word.split("=");
+  return usageError(`unknown flag ${typed}`, {
+    hint: didYouMean(typed, flags.map(({ name }) => `--${name}`), "flags"),
   });
 }
 
-/** An empty shell variable leaves `--skip-tags $TAGS --snapshot`, and the second flag must not become a value. */
-function isFlagOf(word: string | undefined, flags: Flag[]): boolean {
-  return word?.startsWith("--") === true && flags.some(({ name }) => word.split("=")[0] === `--${name}`);
+/** Stores the words of a server's command. A last `--out FILE` is still ours. */
+function storeServerCommand(args: Args, words: string[], flags: Flag[]): void {
+  const out = findLongFlag("--out", flags);
+  if (out && words.length > 2 && words.at(-2) === "--out") args.error = store(args, out, words.splice(-2)[1]);
+  else if (out && words.length > 1 && words.at(-1)!.startsWith("--out=")) {
+    args.error = store(args, out, words.pop()!.slice("--out=".length));
+  }
+  args.server.push(...words);
 }
 
-function store(args: Args, flag: Flag, value: string | undefined): void {
-  if (!flag.value) {
-    if (value === "false") args.values.delete(flag.name);
-    else if (value === undefined || value === "true") args.values.set(flag.name, []);
-    else throw usageError(`--${flag.name} takes no value`);
-    return;
-  }
-  if (value === undefined) throw usageError(`--${flag.name} needs a value: --${flag.name} ${flag.value}`);
-  if (value === "" && /^(FILE|DIR)$/.test(flag.value)) throw usageError(`--${flag.name} is empty, and needs a path`);
-  if (flag.choices && !flag.choices.includes(value)) {
-    throw usageError(`--${flag.name} cannot be "${value}"`, { hint: `it takes ${flag.choices.join(", ")}` });
-  }
-  if (!flag.repeat && args.has(flag.name) && args.get(flag.name) !== value) {
-    throw usageError(`--${flag.name} is given twice, and takes one value`);
-  }
-  (args.values.get(flag.name) ?? args.values.set(flag.name, []).get(flag.name)!).push(value);
-}
-
-/** Takes the words of a server's command. A last `--out FILE` is still ours. */
-function storeCommand(args: Args, words: string[], flags: Flag[], fenced: boolean): void {
-  const out = flags.find((each) => each.name === "out");
-  if (out && words.length > 2 && words.at(-2) === "--out") store(args, out, words.splice(-2)[1]);
-  else if (out && words.length > 1 && words.at(-1)!.startsWith("--out=")) store(args, out, words.pop()!.slice(6));
-  args.server = words;
-  for (const [index, word] of fenced ? [] : words.entries()) {
-    if (word === "--") break;
-    const [name, value = words[index + 1]] = word.split("=");
-    const flag = flags.find((each) => name === `--${each.name}`);
+function findLateFlags(server: string[], flags: Flag[]): Flag[] {
+  const words = server.includes("--") ? server.slice(0, server.indexOf("--")) : server;
+  return words.flatMap((word, index) => {
+    const flag = findLongFlag(word, flags);
+    const value = word.split("=")[1] ?? words[index + 1];
     // With a value that ours cannot take, as in `--protocol http`, it can only be the server's.
-    if (flag && (flag.choices?.includes(value) ?? true)) args.lateFlags.push(flag);
-  }
+    return flag && (flag.choices?.includes(value) ?? true) ? [flag] : [];
+  });
 }
 
-/** Reads the words after a command's name, and keeps the first mistake. Our flags may follow a URL. */
-export function readArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
-  const args = new Args();
-  const flags = [...command.flags, HELP_FLAG];
-  let onlyPositionals = false;
-  for (let index = 0; index < words.length; index++) {
-    const word = words[index];
-    try {
-      if (word === "--" && args.server.length > 0) {
-        args.server = [...args.server, ...words.slice(index)];
-        break;
-      } else if (word === "--" && !onlyPositionals) onlyPositionals = true;
-      else if (word.length > 1 && word.startsWith("-") && !onlyPositionals) {
-        const { flag, attached } = findFlag(word, flags);
-        const next = attached === undefined && flag.value && !isFlagOf(words[index + 1], flags);
-        store(args, flag, next ? words[++index] : attached);
-      } // After a mistake this may be an unknown flag's value, and the flags behind it still say where reports go.
-      else if (args.positionals.length !== command.serverAt || args.mistake) args.positionals.push(word);
-      else if (args.server.length > 0 || /^https?:\/\//i.test(word)) args.server.push(word);
-      else {
-        const rest = words.slice(index);
-        index = words.length;
-        storeCommand(args, rest, flags, onlyPositionals);
-      }
-    } catch (error) {
-      args.mistake ??= error;
+/** Reads the words after a command's name. It goes on after an error, because later flags say where reports go. */
+export function readArgs(words: readonly string[], syntax: Syntax, args = new Args()): Args {
+  const flags = flagsOf(syntax);
+  const options = Object.fromEntries(
+    flags.map((
+      { name, short, value },
+    ) => [name, { type: value ? "string" : "boolean", ...short && { short } } as const]),
+  );
+  // Loaded only here, so that `ocarina --version` and `ocarina --help` do not pay for it.
+  const util = process.getBuiltinModule("node:util");
+  let isAfterDashes = false;
+  for (const token of util.parseArgs({ args: [...words], options, strict: false, tokens: true }).tokens) {
+    const word = words[token.index];
+    if (word === "--" && args.server.length > 0) {
+      args.server.push(...words.slice(token.index));
+      break;
+    } else if (token.kind === "option-terminator") {
+      isAfterDashes = true;
+    } else if (token.kind === "option") {
+      let value = token.value;
+      // An empty shell variable leaves `--skip-tags $TAGS --snapshot`, and the second flag must not become a value.
+      if (!token.inlineValue && findLongFlag(value, flags)) value = undefined;
+      // The library reads `-e=x` as the value "=x", and `-q=false` as a group of flags.
+      if (/^-[^-]./s.test(word)) value = word.replace(/^-.(?:=(?=.))?/s, "");
+      const flag = flags.find(({ name }) => name === token.name);
+      const error = flag ? store(args, flag, value) : unknownFlag(word, flags);
+      args.error ??= error;
+      if (value !== token.value) return readArgs(words.slice(token.index + 1), syntax, args);
+    } else if (args.positionals.length !== syntax.serverAt || args.error) {
+      // After an error this word may be an unknown flag's value, so it is not taken for SERVER.
+      args.positionals.push(word);
+    } else if (args.server.length > 0 || /^https?:\/\//i.test(word)) {
+      // A URL has no flags of its own, so ours may follow it.
+      args.server.push(word);
+    } else {
+      storeServerCommand(args, words.slice(token.index), flags);
+      if (!isAfterDashes) args.lateFlags.push(...findLateFlags(args.server, flags));
+      break;
     }
   }
   return args;
 }
 
-/** As {@link readArgs}, and throws the mistake. */
-export function parseArgs(words: readonly string[], command: Pick<Command, "flags" | "serverAt">): Args {
-  const args = readArgs(words, command);
-  if (args.mistake) throw args.mistake;
+/** As {@link readArgs}, but throws the error. */
+export function parseArgs(words: readonly string[], syntax: Syntax): Args {
+  const args = readArgs(words, syntax);
+  if (args.error) throw args.error;
   return args;
 }
