@@ -7,10 +7,11 @@ import type { Findings } from "../features/contract/findings.ts";
 import type { CaseResult } from "../results/result.ts";
 import { type Color, paint, paintLines } from "../report/color.ts";
 import { failureLines } from "../report/failure_text.ts";
+import { terminalMasker } from "../report/masking.ts";
 
-/** What a command found. Its own texts are masked. */
+/** What a command found. */
 export interface Result {
-  /** For stdout. */
+  /** For stdout. It may have colours, so its parts are masked already. */
   text: string;
   /** The command's own fields in the JSON report. */
   json: JsonObject;
@@ -21,10 +22,8 @@ export interface Result {
 }
 
 /** A failure in a JSON result. */
-export function failureJson({ message, at, hint, expected, actual }: Failure, host: Host): JsonObject {
-  const mask = (text?: string): string | undefined => text && host.redactor.mask(text);
-  const place = { file: mask(at?.file), line: at?.line, column: at?.column };
-  return { message: mask(message), ...place, expected: mask(expected), actual: mask(actual), hint: mask(hint) };
+export function failureJson({ message, at, hint, expected, actual }: Failure): JsonObject {
+  return { message, file: at?.file, line: at?.line, column: at?.column, expected, actual, hint };
 }
 
 /** A case for each error and warning, and one that passed where there is no error. */
@@ -52,15 +51,15 @@ export function errorResult(error: unknown): Result {
 export function findingsResult({ errors, warnings }: Findings, summary: string, json: JsonObject, host: Host): Result {
   const show = (failures: readonly Failure[], color: Color, label: string): string[] =>
     failures.map((each) => {
-      const lines = failureLines(each, (text) => host.redactor.mask(text));
+      const lines = failureLines(terminalMasker(host.redactor).failure(each));
       return `${paint(host.stdout, color, label)} ${paintLines(host.stdout, lines)}`;
     });
   const misfits = errors.filter(({ exit }) => exit === EXIT.failed);
   return {
     text: [...show(warnings, "yellow", "warning:"), ...show(misfits, "alarm", "error:"), `${summary}\n`].join("\n"),
     json: {
-      errors: errors.map((each) => failureJson(each, host)),
-      warnings: warnings.map((each) => failureJson(each, host)),
+      errors: errors.map(failureJson),
+      warnings: warnings.map(failureJson),
       ...json,
     },
     cases: casesOf(errors, warnings, summary.split("\n")[0]),

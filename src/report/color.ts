@@ -4,10 +4,9 @@ import type { Line, Tone } from "./lines.ts";
 
 const CODES = { bold: "1", dim: "2", red: "31", green: "32", yellow: "33", cyan: "36", alarm: "1;31" } as const;
 
-/** A colour or weight. */
 export type Color = keyof typeof CODES;
 
-const TONES: Record<Tone, Color> = {
+const TONE_COLORS: Record<Tone, Color> = {
   strong: "bold",
   dim: "dim",
   expected: "green",
@@ -24,6 +23,6 @@ export function paint(output: Output, color: Color | undefined, text: string): s
 /** Lines for a stream, each with its line feed. */
 export function paintLines(output: Output, lines: readonly Line[]): string {
   return lines.map(({ margin = "", text, tone }) =>
-    `${paint(output, "dim", text ? margin : margin.trimEnd())}${paint(output, tone && TONES[tone], text)}\n`
+    `${paint(output, "dim", text ? margin : margin.trimEnd())}${paint(output, tone && TONE_COLORS[tone], text)}\n`
   ).join("");
 }

@@ -1,79 +1,74 @@
 /** Expected beside actual, or a diff where they are long. */
-import { MIB } from "../base/files.ts";
-import { type Json, tryParseJson } from "../base/json.ts";
 import { type Difference, differences, pathText } from "../base/json_compare.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { lineDiff } from "./line_diff.ts";
-import { excerpt, labelled, type Line, type Mask } from "./lines.ts";
-import { commonStart, lookAlike, visible, visibleAround } from "./visible.ts";
+import { excerpt, labelled, type Line, parseContainer } from "./lines.ts";
+import type { MaskedFailure } from "./masking.ts";
+import { commonStart, lookAlikeRemark, visible, visibleAround } from "./visible.ts";
 
-const SHORT = 80;
-const EXCERPT_LINES = 20;
-const SHOWN_PATHS = 20;
-const COUNTED_PATHS = 10_000;
-const PARSED_LENGTH = 16 * MIB;
+const MAX_SHORT_LENGTH = 80;
+const MAX_VALUE_LINES = 20;
+const MAX_JSON_DIFF_LINES = 40;
+const MAX_COUNTED_DIFFERENCES = 10_000;
 const LEGEND: Line = { tone: "dim", text: "- expected  + actual" };
 
-const isShort = (text: string): boolean => text.length <= SHORT && !text.includes("\n");
+const isShort = (text: string): boolean => text.length <= MAX_SHORT_LENGTH && !text.includes("\n");
+const isMultiline = (value: unknown): value is string => typeof value === "string" && value.includes("\n");
 
-function value(tone: "expected" | "actual", text: string | undefined): Line[] {
+function valueLines(tone: "expected" | "actual", text: string | undefined): Line[] {
   if (text === undefined) return [];
-  if (!isShort(text)) return labelled(tone, excerpt(text, EXCERPT_LINES), tone);
+  if (!isShort(text)) return labelled(tone, excerpt(text, MAX_VALUE_LINES), tone);
   return labelled(tone, [visible(text).replace(/^ +/, (spaces) => "·".repeat(spaces.length)) || "(empty)"], tone);
 }
 
-function container(text: string): Json | undefined {
-  return text.length <= PARSED_LENGTH && /^\s*[[{]/.test(text) ? tryParseJson(text) : undefined;
-}
-
-/** Parsing undoes a text's escapes, which may have hidden a secret, so what comes out of it is masked again. */
-function differenceLines({ path, expected, actual }: Difference, mask: Mask): Line[] {
-  const place = oneLine(pathText(path.map((part) => typeof part === "string" ? mask(part) : part)));
-  if (typeof expected === "string" && typeof actual === "string" && expected.includes("\n") && actual.includes("\n")) {
-    return [{ tone: "dim", text: `@ ${place}` }, ...lineDiff(mask(expected), mask(actual))];
+function differenceLines({ path, expected, actual }: Difference): Line[] {
+  const label = oneLine(pathText(path));
+  if (isMultiline(expected) && isMultiline(actual)) {
+    return [{ tone: "dim", text: `@ ${label}` }, ...lineDiff(expected, actual)];
   }
-  const [left, right] = [expected, actual].map((side) => side === undefined ? "" : mask(JSON.stringify(side)));
-  const at = commonStart(left, right);
+  const expectedText = JSON.stringify(expected) ?? "";
+  const actualText = JSON.stringify(actual) ?? "";
+  const offset = commonStart(expectedText, actualText);
   return [
-    { tone: "expected", text: `- ${place}: ${visibleAround(left, at) || "(absent)"}` },
-    { tone: "actual", text: `+ ${place}: ${visibleAround(right, at) || "(absent)"}` },
+    { tone: "expected", text: `- ${label}: ${visibleAround(expectedText, offset) || "(absent)"}` },
+    { tone: "actual", text: `+ ${label}: ${visibleAround(actualText, offset) || "(absent)"}` },
   ];
 }
 
-function jsonDiff(expected: string, actual: string, mask: Mask): Line[] | undefined {
-  const left = container(expected), right = left && container(actual);
-  if (!left || !right) return undefined;
+function jsonDiff(expectedText: string, actualText: string): Line[] | undefined {
+  const expected = parseContainer(expectedText);
+  const actual = expected && parseContainer(actualText);
+  if (!expected || !actual) return undefined;
   const lines: Line[] = [];
-  let more = 0;
+  let omitted = 0;
   try {
-    for (const difference of differences(left, right)) {
-      if (lines.length < 2 * SHOWN_PATHS) lines.push(...differenceLines(difference, mask));
-      else if (++more === COUNTED_PATHS) break;
+    for (const difference of differences(expected, actual)) {
+      if (lines.length < MAX_JSON_DIFF_LINES) lines.push(...differenceLines(difference));
+      else omitted++;
+      if (omitted === MAX_COUNTED_DIFFERENCES) break;
     }
   } catch (error) {
-    // Nesting too deep to walk still has a diff by line.
+    // JSON that nests too deeply to walk still has a diff by line.
     if (error instanceof RangeError) return undefined;
     throw error;
   }
-  const count = `${more === COUNTED_PATHS ? "at least " : ""}${plural(more, "more difference")}`;
-  if (more > 0) lines.push({ tone: "dim", text: `… and ${count}` });
+  const count = `${omitted === MAX_COUNTED_DIFFERENCES ? "at least " : ""}${plural(omitted, "more difference")}`;
+  if (omitted > 0) lines.push({ tone: "dim", text: `… and ${count}` });
   return lines.length > 0 ? lines : undefined;
 }
 
-function diff(expected: string, actual: string, mask: Mask): Line[] | undefined {
+function diff(expected: string, actual: string): Line[] | undefined {
   if (expected === actual || (isShort(expected) && isShort(actual))) return undefined;
-  // A word beside a long text, as `contains` gives, is no diff.
-  return jsonDiff(expected, actual, mask) ??
-    (isShort(expected) || actual === "" ? undefined : lineDiff(expected, actual));
+  // A word and a long text, as `contains` gives, read better side by side.
+  return jsonDiff(expected, actual) ?? (isShort(expected) || actual === "" ? undefined : lineDiff(expected, actual));
 }
 
-/** What a failure wanted and what it got. The lines are few for texts of any size. */
-export function comparison(wanted: string | undefined, got: string | undefined, mask: Mask): Line[] {
-  const [expected, actual] = [wanted && mask(wanted), got && mask(got)];
-  const beside = (): Line[] => [...value("expected", expected), ...value("actual", actual)];
-  if (expected === undefined || actual === undefined) return beside();
-  const changed = diff(expected, actual, mask);
-  const lines = changed ? [LEGEND, ...changed] : beside();
-  const remark = expected === actual && wanted !== got ? "they differ in a secret" : lookAlike(expected, actual);
+/** What a failure expected and what it got, in few lines for texts of any size. */
+export function comparison({ expected, actual, differsInSecret }: MaskedFailure): Line[] {
+  const sideBySide = (): Line[] => [...valueLines("expected", expected), ...valueLines("actual", actual)];
+  if (expected === undefined || actual === undefined) return sideBySide();
+  const diffLines = diff(expected, actual);
+  const lines = diffLines ? [LEGEND, ...diffLines] : sideBySide();
+  const remark = differsInSecret ? "they differ in a secret" : lookAlikeRemark(expected, actual);
   return remark ? [...lines, { tone: "dim", text: remark }] : lines;
 }

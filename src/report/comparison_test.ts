@@ -1,9 +1,15 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
+import { createFailure } from "../base/errors.ts";
+import { Redactor } from "../secrets/redactor.ts";
 import { comparison } from "./comparison.ts";
+import { terminalMasker } from "./masking.ts";
 
-const mask = (text: string) => text.replaceAll("hunter2", "***");
-const shown = (expected?: string, actual?: string) => comparison(expected, actual, mask).map((line) => line.text);
+const redactor = new Redactor();
+redactor.add("hunter2", "a password");
+const compare = (expected?: string, actual?: string) =>
+  comparison(terminalMasker(redactor).failure(createFailure(1, "differs", { expected, actual })));
+const shown = (expected?: string, actual?: string) => compare(expected, actual).map((line) => line.text);
 const numbered = (count: number) => Array.from({ length: count }, (_, index) => `line ${index + 1}`);
 const LEGEND = "- expected  + actual";
 
@@ -77,7 +83,7 @@ Deno.test("texts that differ never look the same", async () => {
   await fc.assert(
     fc.property(text, text, text, text, (before, left, right, after) => {
       fc.pre(left !== right);
-      const lines = comparison(before + left + after, before + right + after, mask);
+      const lines = compare(before + left + after, before + right + after);
       const side = (tone: string) =>
         lines.filter((line) => line.tone === tone).map((line) => line.text.replace(/^([-+] |\w+ +)/, ""));
       assert.notDeepEqual(side("expected"), side("actual"));

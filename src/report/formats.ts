@@ -1,35 +1,37 @@
-/** Every report format. Each is loaded only when it is asked for. */
+/** Every report format. A new one is a file that exports `render`, and a row here. The flags and the help follow. */
 import type { RunResult } from "../results/result.ts";
-import type { Mask } from "./lines.ts";
 
 const CHUNK_LENGTH = 65_536;
 
-/** One format. Its file exports `render`, which gives the report in pieces, since it may be long. */
 export interface Format {
-  /** Whether it shows each case's `details`. */
-  details: boolean;
-  load(): Promise<{ render(run: RunResult, mask: Mask): Iterable<string> }>;
+  /** `render` gets a run that is masked already, and yields the report in pieces, since it may be long. */
+  load(): Promise<{ render(run: RunResult): Iterable<string> }>;
+  /** Whether `--output` offers it. It must then escape what a terminal or a CI runner would take as a command. */
+  stdout?: boolean;
+  /** When it needs each case's `output` and `details`, which a run otherwise drops to save memory. */
+  details?: "always" | "in a shard";
 }
 
-/** The formats by name. */
-export const FORMATS: ReadonlyMap<string, Format> = new Map(Object.entries({
-  json: { details: false, load: () => import("./json.ts") },
-  junit: { details: false, load: () => import("./junit.ts") },
-  markdown: { details: false, load: () => import("./markdown.ts") },
-  html: { details: true, load: () => import("./html.ts") },
-}));
+export const FORMATS: ReadonlyMap<string, Format> = new Map<string, Format>([
+  ["json", { load: () => import("./json.ts"), stdout: true, details: "in a shard" }],
+  ["junit", { load: () => import("./junit.ts"), stdout: true }],
+  ["markdown", { load: () => import("./markdown.ts") }],
+  ["html", { load: () => import("./html.ts"), details: "always" }],
+]);
 
-function* joined(pieces: Iterable<string>): Generator<string> {
+function* inChunks(pieces: Iterable<string>): Generator<string> {
   let chunk = "";
   for (const piece of pieces) {
-    if ((chunk += piece).length < CHUNK_LENGTH) continue;
+    chunk += piece;
+    if (chunk.length < CHUNK_LENGTH) continue;
     yield chunk;
     chunk = "";
   }
   yield chunk;
 }
 
-/** A run's report, in chunks that are worth a write each. */
-export async function chunksOf(format: Format, run: RunResult, mask: Mask): Promise<Iterable<string>> {
-  return joined((await format.load()).render(run, mask));
+/** The report of a masked run, in chunks that are worth a write each. */
+export async function renderReport(format: Format, run: RunResult): Promise<Iterable<string>> {
+  const { render } = await format.load();
+  return inChunks(render(run));
 }

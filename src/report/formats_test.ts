@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { SaxesParser } from "saxes";
 import { fuzz } from "../../tests/support/fuzz.ts";
-import { AWKWARD, caseOf, runOf, runWithText, unmasked } from "../../tests/support/results.ts";
+import { AWKWARD, caseOf, maskedRun, runOf, runWithText } from "../../tests/support/results.ts";
 import { createFailure } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import type { RunResult } from "../results/result.ts";
@@ -13,8 +13,8 @@ import { FORMATS } from "./formats.ts";
 const formats = Object.fromEntries(
   await Promise.all([...FORMATS].map(async ([name, { load }]) => [name, await load()])),
 );
-const render = (format: string, run: RunResult, mask = unmasked): string =>
-  [...formats[format].render(run, mask)].join("");
+const render = (format: string, run: RunResult, secrets: string[] = []): string =>
+  [...formats[format].render(maskedRun(run, secrets))].join("");
 const markdown = new MarkdownIt({ html: true, linkify: true });
 
 const awkwardText = fc.array(
@@ -31,7 +31,9 @@ function forAwkwardText(check: (text: string) => void) {
 
 Deno.test("JUnit is well-formed, with the same elements, whatever the text", async () => {
   await forAwkwardText((text) => {
-    const [parser, names, xml] = [new SaxesParser(), [] as string[], render("junit", runWithText(text))];
+    const parser = new SaxesParser();
+    const names: string[] = [];
+    const xml = render("junit", runWithText(text));
     parser.on("opentag", (tag) => names.push(tag.name));
     parser.write(xml).close();
     assert.equal(names.join(" "), "testsuites testsuite testcase testcase failure testcase skipped testcase skipped");
@@ -62,29 +64,46 @@ Deno.test("JSON gives the text back", async () => {
 Deno.test("an annotation is one line whatever the text, and its path starts at the repository", async () => {
   await forAwkwardText((text) => {
     const lines = /^::error file=[^,:\r\n]+,line=1,col=1,title=[^,:\r\n]+::[^\r\n]+\n::warning [^\r\n]+\n$/;
-    assert.match(annotations(runWithText(text), unmasked, {}), lines);
+    assert.match(annotations(runWithText(text), { cwd: "/" }), lines);
   });
   const run = runOf([
     caseOf("a, b", { failures: [createFailure(1, "100%\nwrong")], file: "/repo/ci/a.yaml", line: 3 }),
   ]);
   assert.equal(
-    annotations(run, unmasked, { GITHUB_WORKSPACE: "/repo" }),
+    annotations(run, { cwd: "/repo/ci", workspace: "/repo" }),
     "::error file=ci/a.yaml,line=3,title=a%2C b::100%25%0A   |  wrong\n",
   );
 });
 
 Deno.test("no format shows a part of a secret, wherever it cuts", () => {
-  const secret = `hunter2"<&*_>hunter2`, mask = (text: string) => text.replaceAll(secret, "***");
+  const secret = `hunter2"<&*_>hunter2`;
   for (const lead of [0, 70, 105, 150, 190, 290, 390, 1990, 3990, 19_965, 19_990]) {
     const run = runWithText("x".repeat(lead) + secret + "y".repeat(100));
-    for (const name of FORMATS.keys()) assert.doesNotMatch(render(name, run, mask), /hunt/, name);
-    assert.doesNotMatch(annotations(run, mask, {}), /hunt/);
+    for (const name of FORMATS.keys()) assert.doesNotMatch(render(name, run, [secret]), /hunt/, name);
+    assert.doesNotMatch(annotations(maskedRun(run, [secret]), { cwd: "/" }), /hunt/);
   }
+});
+
+Deno.test("a secret that appears only once JSON is indented or compared is masked", () => {
+  const key = '{\n  "type": "account",\n  "key_id": "hunter2"\n}';
+  const output = JSON.stringify({ padding: "x".repeat(200), ...JSON.parse(key), more: 1 }).replace(',"more":1', "");
+  assert.doesNotMatch(render("html", runOf([caseOf("a", { output })]), [key]), /hunter2/);
+
+  const failures = [
+    createFailure(1, "differs", { expected: `{"a": 1${" ".repeat(80)}}`, actual: '{"a": ["hunter", 2]}' }),
+  ];
+  assert.doesNotMatch(render("junit", runOf([caseOf("a", { failures })]), ['["hunter",2]']), /hunter/);
+});
+
+Deno.test("an annotation and a failure give the column in the file, also after a secret", () => {
+  const at = { file: "a.yaml", line: 1, column: 20, length: 4, sourceLine: "k: hunter2-hunter2 here" };
+  const run = runOf([caseOf("a", { failures: [createFailure(1, "wrong", { at })] })]);
+  assert.match(annotations(maskedRun(run, ["hunter2-hunter2"]), { cwd: "/" }), /col=20,.*a\.yaml:1:20/);
 });
 
 Deno.test("a secret that is one of our words leaves the JSON's structure alone", () => {
   const run = runOf([caseOf("ok")], { json: { ok: false, exit: 9, checks: [{ status: "pass", message: "pass" }] } });
-  const report = JSON.parse(render("json", run, (text) => text.replace(/ok|pass|s/g, "***")));
+  const report = JSON.parse(render("json", run, ["ok", "pass", "s"]));
   assert.deepEqual([report.ok, report.exit, report.steps[0].name, report.steps[0].status], [true, 0, "***", "ok"]);
   assert.deepEqual(report.checks, [{ status: "pass", message: "***" }]);
 });

@@ -1,27 +1,30 @@
 /** The HTML report's script: its filter and its sorting. It reads the page, and holds no data of the run. */
 export const SCRIPT = `
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
-const [filter, slowest, shown] = ["filter", "slowest", "shown"].map((id) => document.getElementById(id));
+const filter = document.getElementById("filter");
+const slowest = document.getElementById("slowest");
+const shown = document.getElementById("shown");
 const buttons = all("[data-outcome]");
 const suites = all(".suite").map((card) => ({
   card,
   name: card.querySelector("h2").textContent,
   rows: all(".case", card).map((element) => ({ element, ms: Number(element.dataset.ms) })),
 }));
+const total = all(".case").length;
 let outcome = "";
 
 function apply() {
   const words = filter.value.toLowerCase().split(/\\s+/).filter(Boolean);
-  let count = 0, total = 0;
+  let count = 0;
   for (const { card, name, rows } of suites) {
     const before = count;
     for (const row of rows) {
-      const has = (word) => (row.text ??= (name + " " + row.element.textContent).toLowerCase()).includes(word);
+      if (words.length > 0) row.text ??= (name + " " + row.element.textContent).toLowerCase();
+      const has = (word) => row.text.includes(word);
       const hidden = Boolean(outcome && !row.element.classList.contains(outcome)) || !words.every(has);
       if (row.element.hidden !== hidden) row.element.hidden = hidden;
       if (!hidden) count++;
     }
-    total += rows.length;
     card.hidden = count === before && Boolean(outcome || words.length);
   }
   for (const button of buttons) button.setAttribute("aria-pressed", button.dataset.outcome === outcome);

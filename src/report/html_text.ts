@@ -1,7 +1,7 @@
-/** HTML in which whatever is put in stays text. */
+/** HTML templates that escape their values. */
 import { printable } from "../base/text.ts";
 
-/** Markup that is ours. */
+/** Markup that we wrote, and that is not escaped again. */
 export class Html {
   constructor(readonly markup: string) {}
 }

@@ -1,27 +1,28 @@
 /** Indented JSON in pieces, so that a long list is never in memory as a whole. */
 import { isObject } from "../base/json.ts";
 
-const isLazy = (value: unknown): value is Iterable<unknown> => value instanceof Iterator;
+const isIterator = (value: unknown): value is Iterable<unknown> => value instanceof Iterator;
 
 function* bracketed(
-  [open, close]: string,
-  items: Iterable<[label: string, value: unknown]>,
+  open: string,
+  close: string,
+  items: Iterable<[string, unknown]>,
   margin: string,
 ): Generator<string> {
-  let before = open;
+  let separator = open;
   for (const [label, value] of items) {
-    yield `${before}\n${margin}  ${label}`;
+    yield `${separator}\n${margin}  ${label}`;
     yield* jsonPieces(value, `${margin}  `);
-    before = ",";
+    separator = ",";
   }
-  yield before === open ? open + close : `\n${margin}${close}`;
+  yield separator === open ? open + close : `\n${margin}${close}`;
 }
 
-/** What `JSON.stringify` would indent by two. An iterator is a list, in the top object or in one that has it as a field. */
+/** Like `JSON.stringify` with an indent of two. An iterator becomes a list, but only as a field of a top or listed object. */
 export function* jsonPieces(value: unknown, margin = ""): Generator<string> {
-  if (isLazy(value)) yield* bracketed("[]", Iterator.from(value).map((item) => ["", item]), margin);
-  else if (isObject(value) && (margin === "" || Object.values(value).some(isLazy))) {
+  if (isIterator(value)) yield* bracketed("[", "]", Iterator.from(value).map((item) => ["", item]), margin);
+  else if (isObject(value) && (margin === "" || Object.values(value).some(isIterator))) {
     const fields = Object.entries(value).filter(([, item]) => item !== undefined);
-    yield* bracketed("{}", fields.map(([key, item]) => [`${JSON.stringify(key)}: `, item]), margin);
+    yield* bracketed("{", "}", fields.map(([key, item]) => [`${JSON.stringify(key)}: `, item]), margin);
   } else yield JSON.stringify(value, undefined, 2).replaceAll("\n", `\n${margin}`);
 }

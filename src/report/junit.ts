@@ -1,23 +1,21 @@
 /** The JUnit XML report. */
-import { causeOf } from "../base/failure_codes.ts";
 import { oneLine, printable, truncate } from "../base/text.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import { failuresText } from "./failure_text.ts";
-import type { Mask } from "./lines.ts";
 import { messageOfCase } from "./outcome.ts";
 
-const ATTRIBUTE_LENGTH = 2000;
+const MAX_ATTRIBUTE_LENGTH = 2000;
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
 /** Text that XML 1.0 allows. `##[` is a command to a CI runner that reads our stdout. */
-function escaped(text: string): string {
+function escapeXml(text: string): string {
   return printable(text).replace(/[&<>"]|#(?=(?:vso)?\[)/g, (char) => ENTITIES[char] ?? "&#35;");
 }
 
 function attributes(values: Record<string, string | number | undefined>): string {
   return Object.entries(values).flatMap(([name, value]) => {
     if (value === undefined) return [];
-    const text = escaped(truncate(String(value), ATTRIBUTE_LENGTH));
+    const text = escapeXml(truncate(String(value), MAX_ATTRIBUTE_LENGTH));
     return ` ${name}="${text.replace(/[\t\n]/g, (char) => `&#${char.charCodeAt(0)};`)}"`;
   }).join("");
 }
@@ -29,32 +27,32 @@ function counts(suites: SuiteResult[], durationMs: number): Record<string, strin
   return { tests: total, failures: failed, errors: 0, skipped, time: seconds(durationMs) };
 }
 
-function testCase(result: CaseResult, suite: SuiteResult, mask: Mask): string {
+function testCase(result: CaseResult, suite: SuiteResult): string {
   const head = "    <testcase" + attributes({
-    name: mask(result.name),
-    classname: mask(result.server ?? suite.name),
+    name: result.name,
+    classname: result.server ?? suite.name,
     time: seconds(result.durationMs),
-    file: result.file && mask(result.file),
+    file: result.file,
     line: result.line,
   });
   if (result.status === "ok") return `${head}/>\n`;
   const tag = result.status === "failed" ? "failure" : "skipped";
   const message = [result.recovered, messageOfCase(result)].filter(Boolean).join(": ");
-  const type = tag === "failure" ? oneLine(mask(result.failures.map(causeOf)[0] ?? "failure")) : undefined;
-  const text = failuresText(result.failures, mask);
-  const body = escaped(text).replace(/^(\s*):(?=:)/gm, "$1&#58;");
-  const open = `<${tag}${attributes({ message: mask(message) || undefined, type })}>`;
+  const type = tag === "failure" ? oneLine(result.failures[0]?.cause ?? "failure") : undefined;
+  // At the start of a line, `::` is a command to a GitHub runner.
+  const body = escapeXml(failuresText(result.failures)).replace(/^(\s*):(?=:)/gm, "$1&#58;");
+  const open = `<${tag}${attributes({ message: message || undefined, type })}>`;
   return `${head}>\n      ${open}${body}</${tag}>\n    </testcase>\n`;
 }
 
 /** A `testsuite` for each suite and a `testcase` for each case. A failure that does not count is `skipped`. */
-export function* render({ command, suites, durationMs }: RunResult, mask: Mask): Generator<string> {
-  const name = suites.length === 1 ? mask(suites[0].name) : `ocarina ${command}`;
+export function* render({ command, suites, durationMs }: RunResult): Generator<string> {
+  const name = suites.length === 1 ? suites[0].name : `ocarina ${command}`;
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites${attributes({ name, ...counts(suites, durationMs) })}>\n`;
   for (const suite of suites) {
     const timestamp = new Date(suite.startedAt).toISOString().slice(0, 19);
-    yield `  <testsuite${attributes({ name: mask(suite.name), ...counts([suite], suite.durationMs), timestamp })}>\n`;
-    for (const result of suite.cases) yield testCase(result, suite, mask);
+    yield `  <testsuite${attributes({ name: suite.name, ...counts([suite], suite.durationMs), timestamp })}>\n`;
+    for (const result of suite.cases) yield testCase(result, suite);
     yield "  </testsuite>\n";
   }
   yield "</testsuites>\n";

@@ -3,100 +3,100 @@ import { formatDuration } from "../base/duration.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../results/result.ts";
 import { failureLines } from "./failure_text.ts";
-import { type Mask, plainText } from "./lines.ts";
-import { messageOfCase, noticesOf, type Outcome, outcomeOf, placeOf, recoveryOf, tally, titleOf } from "./outcome.ts";
+import { type Line, plainText } from "./lines.ts";
+import { messageOfCase, noticesOf, outcomeOf, outcomeOfRun, placeOf, recoveryOf, tally, titleOf } from "./outcome.ts";
 import { isNumeric, sectionLines } from "./section_text.ts";
 
-// GitHub drops a job's summary that is over 1 MiB, so each part that grows with the run has its share of bytes.
-const ROOM = { suites: 50_000, failures: 400_000, warnings: 100_000, section: 30_000, cases: 200_000 };
-const ICONS: Record<Outcome, string> = { pass: "✅", fail: "❌", warn: "⚠️", skip: "⏭️" };
+/** GitHub drops a job's summary that is over 1 MiB, so each part that grows with the run has a limit. */
+const MAX_BYTES = { suites: 50_000, failures: 400_000, warnings: 100_000, section: 30_000, cases: 200_000 };
+const MAX_FAILURES_PER_CASE = 10;
+const ICONS = { pass: "✅", fail: "❌", warn: "⚠️", skip: "⏭️" };
 const MARKUP = /[\\`*_[\]<>&|~#$@]|:(?=\/\/|[\w+-]+:)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= |$)/gi;
 
 /** A text on one line, with nothing in it that Markdown would act on. */
-function inline(text: string, mask: Mask): string {
-  return oneLine(mask(text), 300).replace(MARKUP, "\\$&");
-}
+const inline = (text: string): string => oneLine(text, 300).replace(MARKUP, "\\$&");
+const tableLine = (cells: string[]): string => `| ${cells.join(" | ")} |`;
 
 function fenced(text: string, language: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** The first items that fit in `room` bytes, and a line that counts the others. */
-function within<T>(room: number, items: readonly T[], show: (item: T) => string): { shown: string[]; rest: string[] } {
+/** The texts of the first items that fit, and a line that counts the others, if there are any. */
+function takeBytes<T>(maxBytes: number, items: T[], toText: (item: T) => string): { shown: string[]; rest: string } {
   const shown: string[] = [];
+  let bytes = 0;
   for (const item of items) {
-    const text = show(item);
-    if ((room -= Buffer.byteLength(text) + 2) < 0) break;
+    const text = toText(item);
+    bytes += Buffer.byteLength(text) + 2;
+    if (bytes > maxBytes) return { shown, rest: `… and ${items.length - shown.length} more.` };
     shown.push(text);
   }
-  return { shown, rest: shown.length < items.length ? [`… and ${items.length - shown.length} more.`] : [] };
+  return { shown, rest: "" };
 }
 
-function table<T>(room: number, columns: string[], items: readonly T[], rowOf: (item: T) => string[]): string[] {
-  const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-  const rows: string[][] = [];
-  const { shown, rest } = within(room, items, (item) => line(rows[rows.push(rowOf(item)) - 1]));
-  const rule = columns.map((_, index) => isNumeric(rows, index) ? "---:" : "---");
-  return [[line(columns), line(rule), ...shown].join("\n"), ...rest];
+function table<T>(maxBytes: number, columns: string[], items: T[], rowOf: (item: T) => string[]): string[] {
+  const { shown, rest } = takeBytes(maxBytes, items, (item) => tableLine(rowOf(item)));
+  const rows = items.slice(0, shown.length).map(rowOf);
+  const alignments = columns.map((_, index) => isNumeric(rows, index) ? "---:" : "---");
+  return [[tableLine(columns), tableLine(alignments), ...shown].join("\n"), rest];
 }
 
-function suiteRow(suite: SuiteResult, mask: Mask): string[] {
-  const { passed, failed, skipped } = verdictOf([suite]);
-  const name = `${ICONS[failed > 0 ? "fail" : passed > 0 ? "pass" : "skip"]} ${inline(suite.name, mask)}`;
-  return [name, ...[passed, failed, skipped].map(String), formatDuration(suite.durationMs)];
+function suiteRow(suite: SuiteResult): string[] {
+  const verdict = verdictOf([suite]);
+  const icon = ICONS[verdict.skipped === verdict.total ? "skip" : outcomeOfRun(verdict)];
+  const counts = [verdict.passed, verdict.failed, verdict.skipped].map(String);
+  return [`${icon} ${inline(suite.name)}`, ...counts, formatDuration(suite.durationMs)];
 }
 
-function caseRow(result: CaseResult, mask: Mask): string[] {
+const caseTitle = (result: CaseResult): string => `${ICONS[outcomeOf(result)]} ${inline(titleOf(result))}`;
+
+function caseRow(result: CaseResult): string[] {
   const note = [recoveryOf(result), messageOfCase(result)].filter(Boolean).join(": ");
-  const [name, ...texts] = [titleOf(result), placeOf(result) ?? "", note].map((text) => inline(text, mask));
-  return [`${ICONS[outcomeOf(result)]} ${name}`, formatDuration(result.durationMs), ...texts];
+  return [caseTitle(result), formatDuration(result.durationMs), inline(placeOf(result) ?? ""), inline(note)];
 }
 
-function failedCase(result: CaseResult, mask: Mask): string {
+/** Without the frame, a diff's signs are in the first column, where they get their colour. */
+const unframed = (line: Line): Line => line.isFramed && line.text ? { text: line.text } : line;
+
+function failedCase(result: CaseResult): string {
   const recovery = recoveryOf(result);
-  const heading = `#### ${ICONS[outcomeOf(result)]} ${inline(titleOf(result), mask)}${
-    recovery ? ` (${recovery})` : ""
-  }`;
-  const blocks = result.failures.slice(0, 10).map((failure) => {
-    // Without the frame a diff's signs are in the first column, where they get their colour.
-    const lines = failureLines(failure, mask).map((line) =>
-      line.margin?.endsWith("|  ") && line.text ? { text: line.text } : line
-    );
-    return fenced(plainText(lines), "diff");
-  });
-  const more = result.failures.length - blocks.length;
-  return [heading, ...blocks, ...more > 0 ? [`… and ${plural(more, "more failure")}.`] : []].join("\n\n");
+  const shown = result.failures.slice(0, MAX_FAILURES_PER_CASE);
+  const blocks = shown.map((failure) => fenced(plainText(failureLines(failure).map(unframed)), "diff"));
+  const omitted = result.failures.length - shown.length;
+  if (omitted > 0) blocks.push(`… and ${plural(omitted, "more failure")}.`);
+  return [`#### ${caseTitle(result)}${recovery ? ` (${recovery})` : ""}`, ...blocks].join("\n\n");
 }
 
-function failedCases(title: string, room: number, cases: CaseResult[], mask: Mask): string[] {
-  const { shown, rest } = within(room, cases, (each) => failedCase(each, mask));
-  return cases.length > 0 ? [`### ${title}`, ...shown, ...rest] : [];
+function failedCases(title: string, maxBytes: number, cases: CaseResult[]): string[] {
+  const { shown, rest } = takeBytes(maxBytes, cases, failedCase);
+  return cases.length > 0 ? [`### ${title}`, ...shown, rest] : [];
 }
 
-function sectionBlocks(section: Section, mask: Mask): string[] {
-  const cells = (row: string[]): string[] => row.map((cell) => inline(cell, mask));
-  const title = `### ${inline(section.title, mask)}`;
-  if (section.kind === "table") return [title, ...table(ROOM.section, cells(section.columns), section.rows, cells)];
-  const { shown, rest } = within(ROOM.section, sectionLines(section, mask), (line) => line);
-  return [title, fenced(shown.join("\n"), "text"), ...rest];
+function sectionBlocks(section: Section): string[] {
+  const title = `### ${inline(section.title)}`;
+  if (section.kind === "table") {
+    return [title, ...table(MAX_BYTES.section, section.columns.map(inline), section.rows, (row) => row.map(inline))];
+  }
+  const { shown, rest } = takeBytes(MAX_BYTES.section, sectionLines(section), (line) => line);
+  return [title, fenced(shown.join("\n"), "text"), rest];
 }
 
 /** The verdict, each suite's counts, the failures in full, the sections, and every case in a table that unfolds. */
-export function render(run: RunResult, mask: Mask): string[] {
-  const verdict = verdictOf(run.suites), cases = run.suites.flatMap((suite) => suite.cases);
-  const icon = ICONS[verdict.failed > 0 ? "fail" : verdict.passed > 0 ? "pass" : "warn"];
-  const columns = ["Suite", "Passed", "Failed", "Skipped", "Time"];
-  return [
-    `## ${icon} ocarina ${inline(run.command, mask)}: ${tally(verdict, run.durationMs)}`,
-    noticesOf(run, verdict).map((remark) => `- ${inline(remark, mask)}`).join("\n"),
-    ...table(ROOM.suites, columns, run.suites, (suite) => suiteRow(suite, mask)),
-    ...failedCases("Failures", ROOM.failures, cases.filter((each) => outcomeOf(each) === "fail"), mask),
-    ...failedCases("Failures that do not count", ROOM.warnings, cases.filter((each) => each.recovered), mask),
-    ...(run.sections ?? []).flatMap((section) => sectionBlocks(section, mask)),
+export function render(run: RunResult): string[] {
+  const verdict = verdictOf(run.suites);
+  const cases = run.suites.flatMap((suite) => suite.cases);
+  const blocks = [
+    `## ${ICONS[outcomeOfRun(verdict)]} ocarina ${inline(run.command)}: ${tally(verdict, run.durationMs)}`,
+    noticesOf(run, verdict).map((notice) => `- ${inline(notice)}`).join("\n"),
+    ...table(MAX_BYTES.suites, ["Suite", "Passed", "Failed", "Skipped", "Time"], run.suites, suiteRow),
+    ...failedCases("Failures", MAX_BYTES.failures, cases.filter((each) => each.status === "failed")),
+    ...failedCases("Failures that do not count", MAX_BYTES.warnings, cases.filter((each) => each.recovered)),
+    ...(run.sections ?? []).flatMap(sectionBlocks),
     `<details>\n<summary>All results (${cases.length})</summary>`,
-    ...table(ROOM.cases, ["Name", "Time", "Place", "Note"], cases, (each) => caseRow(each, mask)),
+    ...table(MAX_BYTES.cases, ["Name", "Time", "Place", "Note"], cases, caseRow),
     "</details>\n",
-  ].filter(Boolean).map((block, index) => index === 0 ? block : `\n\n${block}`);
+  ];
+  return [blocks.filter(Boolean).join("\n\n")];
 }

@@ -1,25 +1,25 @@
 /** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON. */
 import { messageOf } from "../base/errors.ts";
 import type { Env, Host } from "../process/host.ts";
-import { oneLine, plural } from "../base/text.ts";
+import { plural } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
 import type { RunResult } from "../results/result.ts";
+import { maskRun } from "./masking.ts";
 import { attributesOf, type OtlpSpan, spansOf } from "./otlp_spans.ts";
 
-/** How long a collector may take over one request. */
-const PATIENCE_MS = 1800;
-const BATCH = 1000;
+const REQUEST_TIMEOUT_MS = 1800;
+const MAX_SPANS_PER_REQUEST = 1000;
 
-function endpointOf(env: Env): URL {
-  const base = env.OTEL_EXPORTER_OTLP_ENDPOINT ?? "";
-  const spelt = (env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || base).trim();
-  if (!/^https?:\/\//i.test(spelt) || !URL.canParse(spelt)) throw new Error(`"${spelt}" is not an http or https URL`);
-  const url = new URL(spelt);
+function endpointOf({ env, redactor }: Host): URL {
+  const text = (env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT || "").trim();
+  redactor.addUrlPasswords(text);
+  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw new Error(`"${text}" is not an http or https URL`);
+  const url = new URL(text);
   if (!env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT) url.pathname = `${url.pathname.replace(/\/+$/, "")}/v1/traces`;
   return url;
 }
 
-function decoded(text: string): string {
+function percentDecode(text: string): string {
   try {
     return decodeURIComponent(text);
   } catch {
@@ -28,17 +28,18 @@ function decoded(text: string): string {
 }
 
 /** Reads `key=value,key=value`, whose values are percent-encoded. */
-function pairsOf(list = ""): Record<string, string> {
+function parsePairs(list = ""): Record<string, string> {
   const pairs = list.split(",").map((pair) => /^([^=]+)=(.*)$/s.exec(pair.trim())).filter((match) => match !== null);
-  return Object.fromEntries(pairs.map(([, key, value]) => [key.trim(), decoded(value.trim())]));
+  return Object.fromEntries(pairs.map(([, key, value]) => [key.trim(), percentDecode(value.trim())]));
 }
 
 /** The request's headers. Credentials in the URL move to one, since `fetch` refuses them there. */
 function headersOf(url: URL, { env, redactor }: Host): Headers {
-  const given = { ...pairsOf(env.OTEL_EXPORTER_OTLP_HEADERS), ...pairsOf(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS) };
+  const given = { ...parsePairs(env.OTEL_EXPORTER_OTLP_HEADERS), ...parsePairs(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS) };
   if (url.username || url.password) {
-    given.authorization = `Basic ${Buffer.from(decoded(`${url.username}:${url.password}`)).toString("base64")}`;
-    url.username = url.password = "";
+    given.authorization = `Basic ${Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64")}`;
+    url.username = "";
+    url.password = "";
   }
   redactor.addNamed(given);
   const headers = new Headers(given);
@@ -47,7 +48,7 @@ function headersOf(url: URL, { env, redactor }: Host): Headers {
 }
 
 function bodyOf(spans: OtlpSpan[], env: Env): string {
-  const given = pairsOf(env.OTEL_RESOURCE_ATTRIBUTES);
+  const given = parsePairs(env.OTEL_RESOURCE_ATTRIBUTES);
   const name = env.OTEL_SERVICE_NAME || given["service.name"] || "ocarina";
   const resource = { attributes: attributesOf({ ...given, "service.name": name }) };
   const scope = { name: "ocarina", version: VERSION };
@@ -55,7 +56,7 @@ function bodyOf(spans: OtlpSpan[], env: Env): string {
 }
 
 async function send(url: URL, headers: Headers, body: string): Promise<void> {
-  const signal = AbortSignal.timeout(PATIENCE_MS);
+  const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   try {
     // A redirect would carry the headers, which hold credentials, to an address that nobody gave us.
     const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
@@ -68,21 +69,22 @@ async function send(url: URL, headers: Headers, body: string): Promise<void> {
   }
 }
 
-/** Sends a root span for each suite and a span for each case. Whatever goes wrong costs one warning. */
+/** Sends a root span for each suite and a span for each case. A failure to send is only a warning. */
 export async function exportTraces(run: RunResult, host: Host): Promise<void> {
   const { env, redactor } = host;
   if (env.OTEL_SDK_DISABLED?.toLowerCase() === "true" || env.OTEL_TRACES_EXPORTER === "none") return;
   try {
-    redactor.addUrlPasswords(env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT || "");
-    const url = endpointOf(env), headers = headersOf(url, host);
+    const url = endpointOf(host);
+    const headers = headersOf(url, host);
     let batch: OtlpSpan[] = [];
-    for (const span of spansOf(run, env.TRACEPARENT, (text) => redactor.mask(text, true))) {
-      if (batch.push(span) < BATCH) continue;
+    for (const span of spansOf(maskRun(run, redactor), env.TRACEPARENT)) {
+      batch.push(span);
+      if (batch.length < MAX_SPANS_PER_REQUEST) continue;
       await send(url, headers, bodyOf(batch, env));
       batch = [];
     }
     if (batch.length > 0) await send(url, headers, bodyOf(batch, env));
   } catch (error) {
-    host.warn(`cannot send traces: ${oneLine(redactor.mask(messageOf(error)), 400)}`);
+    host.warn(`cannot send traces: ${redactor.shorten(messageOf(error), { maxLength: 400, oneLine: true })}`);
   }
 }

@@ -12,9 +12,15 @@ const RECOVERIES = {
   known: "known failure",
 } as const;
 
-/** How a case is shown. */
 export function outcomeOf({ status, recovered }: CaseResult): Outcome {
-  return status === "ok" ? "pass" : status === "failed" ? "fail" : recovered ? "warn" : "skip";
+  if (status === "skipped") return recovered ? "warn" : "skip";
+  return status === "ok" ? "pass" : "fail";
+}
+
+/** A run in which nothing passed or failed is shown as a warning. */
+export function outcomeOfRun({ passed, failed }: Verdict): "pass" | "fail" | "warn" {
+  if (failed > 0) return "fail";
+  return passed > 0 ? "pass" : "warn";
 }
 
 /** Why a case's failure does not count. */
@@ -22,22 +28,21 @@ export function recoveryOf({ recovered }: CaseResult): string | undefined {
   return recovered && RECOVERIES[recovered];
 }
 
-/** What a case has to say: its failures, else its message. */
 export function messageOfCase({ failures, message }: CaseResult): string | undefined {
   return failures.length > 0 ? failures.map((each) => each.message).join("; ") : message;
 }
 
-/** `file:line`, where a case has a place. */
 export function placeOf({ file, line }: CaseResult): string | undefined {
   return file && line ? `${file}:${line}` : file;
 }
 
 /** The run's remarks, with one more where no case was checked. */
 export function remarksOf({ remarks = [], suites }: RunResult, { total, skipped }: Verdict): string[] {
-  if (skipped < total || remarks.some((remark) => /nothing was checked/i.test(remark))) return remarks;
+  if (skipped < total) return remarks;
+  if (total === 0) return [...remarks, "nothing was checked"];
   const recovered = suites.some(({ cases }) => cases.some((each) => each.recovered));
-  const why = total === 0 ? "" : recovered ? ": none passed, and the failures do not count" : ": all were skipped";
-  return [...remarks, `nothing was checked${why}`];
+  const reason = recovered ? "none passed, and the failures do not count" : "all were skipped";
+  return [...remarks, `nothing was checked: ${reason}`];
 }
 
 /** The remarks, and for a report that is read without stderr beside it, the warnings. */
@@ -45,7 +50,6 @@ export function noticesOf(run: RunResult, verdict: Verdict): string[] {
   return [...remarksOf(run, verdict), ...run.warnings?.map((warning) => `warning: ${warning}`) ?? []];
 }
 
-/** `N passed, N failed, N skipped in T`. */
 export function tally({ passed, failed, skipped }: Verdict, durationMs: number): string {
   return `${passed} passed, ${failed} failed, ${skipped} skipped in ${formatDuration(durationMs)}`;
 }

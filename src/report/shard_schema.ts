@@ -15,13 +15,14 @@ const failure = object({ exit: { enum: [1, 2, 3, 130, 143] }, message: text }, {
   notes,
 });
 
-const result = object(
+const caseResult = object(
   { name: text, status: { enum: ["ok", "failed", "skipped"] }, failures: list(failure), ...timed },
   {
     ...texts("message", "server", "protocol", "method", "tool", "resource", "file", "output", "spanId"),
     recovered: { enum: ["rescued", "ignored", "warning", "known"] },
     path: list(text),
     line: ordinal,
+    row: ordinal,
     details: notes,
   },
 );
@@ -35,10 +36,9 @@ const section: Schema = {
   ],
 };
 
-/** What `merge` asks of a report's `run`. */
 export const SHARD_SCHEMA: Schema = object({
   command: text,
   shard: object({ index: ordinal, count: ordinal, run: text }),
-  suites: list(object({ name: text, cases: list(result), ...timed }, { traceId: text })),
+  suites: list(object({ name: text, cases: list(caseResult), ...timed }, { traceId: text })),
   ...timed,
 }, { remarks: list(text), warnings: list(text), sections: list(section), json: { type: "object" } });

@@ -7,12 +7,7 @@ import { type TextOptions, TextReporter } from "./text.ts";
 function show(run: RunResult, options: TextOptions = {}, env = {}) {
   const { host, written } = memoryHost({ env });
   host.redactor.add("hunter2-hunter2", "a password");
-  const reporter = new TextReporter(host, options);
-  for (const suite of run.suites) {
-    reporter.suite(suite.name);
-    for (const each of suite.cases) reporter.case(each);
-  }
-  reporter.summary(run);
+  new TextReporter(host, options).wholeRun(run);
   return written.stdout;
 }
 
@@ -64,8 +59,8 @@ Deno.test("a run that skipped everything says so", () => {
 
 Deno.test("a long run names its failures again at the end", () => {
   const cases = Array.from({ length: 30 }, (_, index) => caseOf(`step ${index}`));
-  const red = caseOf("red", { failures: [createFailure(1, "no")], file: "a.yaml", line: 3 });
-  assert.match(show(runOf([red, ...cases])), /\nFailed\n {2}red {2}a.yaml:3\n\n30 passed, 1 failed/);
+  const failed = caseOf("red", { failures: [createFailure(1, "no")], file: "a.yaml", line: 3 });
+  assert.match(show(runOf([failed, ...cases])), /\nFailed\n {2}red {2}a.yaml:3\n\n30 passed, 1 failed/);
 });
 
 Deno.test("sections are tables and bars", () => {

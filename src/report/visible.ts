@@ -1,8 +1,10 @@
-/** Shows where two texts part, also where the difference is one that the eye would miss. */
+/** Shows where two texts differ, also where the difference is hard to see. */
 import { printable } from "../base/text.ts";
 
-const WINDOW = 160;
+const WINDOW_WIDTH = 160;
+/** Comparing slices of this length is much faster than comparing each character. */
 const STRIDE = 4096;
+const ESCAPES: Record<string, string> = { "\t": "\\t", "\n": "\\n" };
 const INVISIBLE = /(?! )[\t\n\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 
 /** How many code units two texts share at their start. */
@@ -20,16 +22,15 @@ export function commonStart(left: string, right: string): number {
 export function visible(text: string): string {
   let end = text.length;
   while (text[end - 1] === " ") end--;
-  return printable(text.slice(0, end)).replace(INVISIBLE, (char) => {
-    return char === "\t" ? "\\t" : char === "\n" ? "\\n" : `\\u{${char.codePointAt(0)!.toString(16)}}`;
-  }) + "·".repeat(text.length - end);
+  const escape = (char: string): string => ESCAPES[char] ?? `\\u{${char.codePointAt(0)!.toString(16)}}`;
+  return printable(text.slice(0, end)).replace(INVISIBLE, escape) + "·".repeat(text.length - end);
 }
 
-/** Where the part of a long line that holds the offset `at` starts and ends. It splits no character. */
-export function windowAround(text: string, at: number, width = WINDOW): [start: number, end: number] {
-  const whole = (index: number): number => /[\udc00-\udfff]/.test(text[index] ?? "") ? index - 1 : index;
-  const start = at < width * 0.75 ? 0 : whole(Math.min(at, text.length) - width / 4);
-  return [start, whole(Math.min(text.length, start + width))];
+/** Where the part of a long line that contains the offset `at` starts and ends. It splits no character. */
+export function windowAround(text: string, at: number, width = WINDOW_WIDTH): [start: number, end: number] {
+  const charStart = (index: number): number => /[\udc00-\udfff]/.test(text[index] ?? "") ? index - 1 : index;
+  const start = at < width * 0.75 ? 0 : charStart(Math.min(at, text.length) - width / 4);
+  return [start, charStart(Math.min(text.length, start + width))];
 }
 
 /** A {@link visible} line, cut to the part around the offset `at`. */
@@ -39,14 +40,15 @@ export function visibleAround(text: string, at = 0): string {
 }
 
 /** Names the code points where two texts differ in a letter or two outside ASCII, as look-alikes and accents do. */
-export function lookAlike(expected: string, actual: string): string | undefined {
+export function lookAlikeRemark(expected: string, actual: string): string | undefined {
   const at = commonStart(expected, actual);
   const codes = [expected.codePointAt(at), actual.codePointAt(at)];
   if (codes.includes(undefined) || codes.every((code) => code! < 0x80)) return undefined;
   if (codes.some((code) => code! >= 0xd800 && code! <= 0xdfff)) return undefined;
-  const [left, right] = [expected.slice(at, at + 40), actual.slice(at, at + 40)];
-  const composed = left.normalize().slice(0, 8) === right.normalize().slice(0, 8);
-  if (!composed && left.slice(1) !== right.slice(1)) return undefined;
+  const left = expected.slice(at, at + 40);
+  const right = actual.slice(at, at + 40);
+  const isSameNormalized = left.normalize().slice(0, 8) === right.normalize().slice(0, 8);
+  if (!isSameNormalized && left.slice(1) !== right.slice(1)) return undefined;
   const [wanted, got] = codes.map((code) => `U+${code!.toString(16).toUpperCase().padStart(4, "0")}`);
-  return `character ${at + 1} is ${got}, not ${wanted}${composed ? " (another Unicode normal form)" : ""}`;
+  return `character ${at + 1} is ${got}, not ${wanted}${isSameNormalized ? " (another Unicode normal form)" : ""}`;
 }

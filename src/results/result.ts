@@ -7,6 +7,8 @@ export interface CaseResult {
   name: string;
   /** The names of the blocks and motif steps around it, outermost first. */
   path?: readonly string[];
+  /** The row of `--data` that it ran with, counted from 1. */
+  row?: number;
   /** A failure that does not count is `skipped`, with `recovered` and its failures. */
   status: "ok" | "failed" | "skipped";
   recovered?: "rescued" | "ignored" | "warning" | "known";

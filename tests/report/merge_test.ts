@@ -49,6 +49,25 @@ rondo: [{tool: echo, args: {message: "{{word}}"}, expect: {equals: "Echo: {{want
   assert.equal(dir.read("r.html").match(/<h4>request<\/h4>/g)!.length, 3);
 });
 
+Deno.test("rows merge by their number, whatever the steps are named, and so do released shards, which have none", async () => {
+  using dir = folder({ "rows.csv": "n\na\nb\nc\n", "a.yaml": `rondo: [{name: "x (row 9/9 y)", assert: n != ""}]` });
+  const names = await shards(dir, ["a.yaml", "--data", "rows.csv"], 2);
+  const mergedRows = async () => (await dir.ocarina(["merge", ...names])).stdout.match(/n=\w/g);
+  assert.deepEqual(await mergedRows(), ["n=a", "n=b", "n=c"]);
+
+  for (const name of names) {
+    dir.write(
+      name,
+      dir.read(name).replace(/"(row|hasRowField)": \w+,/g, "").replace(/,\s*"hasRowField": true/, "").replaceAll(
+        " (row 9/9 y)",
+        "",
+      ),
+    );
+    assert.doesNotMatch(dir.read(name), /"row"|hasRowField/);
+  }
+  assert.deepEqual(await mergedRows(), ["n=a", "n=b", "n=c"]);
+});
+
 Deno.test("a shard's exit status is the merged one", async () => {
   using dir = folder({ ...RONDOS, "suite/d.yaml": "server: {command: no-such-program-here}\nrondo: [{tool: t}]" });
   assertExit(await dir.ocarina(["merge", ...await shards(dir, ["suite"], 2)]), 3);

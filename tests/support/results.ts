@@ -1,6 +1,9 @@
 /** Results and a host for the tests of reports. */
 import { createFailure } from "../../src/base/errors.ts";
 import { createHost, type Env } from "../../src/process/host.ts";
+import { FORMATS, renderReport } from "../../src/report/formats.ts";
+import { maskRun } from "../../src/report/masking.ts";
+import { Redactor } from "../../src/secrets/redactor.ts";
 import type { CaseResult, RunResult } from "../../src/results/result.ts";
 
 export const START = Date.UTC(2026, 0, 2, 3, 4, 5);
@@ -10,7 +13,16 @@ export const AWKWARD =
   "<img src=x onerror=alert(1)> </script> ]]> ``` | **b** [l](http://a.test) &amp; \"'\0\x1b[2J\ud800" +
   "\n::error::x\n# h ##[error]y %0A\uffff";
 
-export const unmasked = (text: string) => text;
+/** A report as the command would write it. */
+export async function reportOf(format: string, run: RunResult, secrets: string[] = []) {
+  return [...await renderReport(FORMATS.get(format)!, maskedRun(run, secrets))].join("");
+}
+
+export function maskedRun(run: RunResult, secrets: string[] = []) {
+  const redactor = new Redactor();
+  for (const secret of secrets) redactor.add(secret, "a secret");
+  return maskRun(run, redactor);
+}
 
 /** A host that keeps what is written. `screen` has both streams, in order. */
 export function memoryHost({ terminal = false, env = {} as Env } = {}) {

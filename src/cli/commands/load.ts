@@ -13,7 +13,7 @@ import { parseThreshold } from "../../features/load/thresholds.ts";
 import { uncheckedBaselines } from "../../language/analyze/baselines.ts";
 import { loadPlan } from "../../language/load.ts";
 import { statusLine } from "../../report/status_line.ts";
-import { showRun } from "../../report/whole_run.ts";
+import { TextReporter } from "../../report/text.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { PROFILE_FLAGS, profileOf } from "../flags/load.ts";
@@ -41,7 +41,7 @@ function progressOn(host: Host): Load["progress"] {
   return (_done, _total, text) => {
     if (host.clock.now() - last < LOG_EVERY_MS) return;
     last = host.clock.now();
-    host.stderr.write(`${text}\n`);
+    host.stderr.print(text);
   };
 }
 
@@ -116,7 +116,7 @@ export const command: Command = {
   run: (args, host) =>
     withReports(args, host, "load", async (reports) => {
       const run = await load(args, host).finally(() => statusLine(host).clear());
-      if (reports.text) showRun(run, host, args.has("quiet"));
+      if (reports.text) new TextReporter(host, { quiet: args.has("quiet") }).wholeRun(run);
       return run;
     }),
 };

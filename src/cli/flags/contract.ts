@@ -73,7 +73,7 @@ export function withRondos(
       command,
       ...time,
       suites: [{ name: `ocarina ${command}`, ...time, cases: timed }],
-      json: { version: 1, errors: errors.map((each) => failureJson(each, host)), ...json },
+      json: { version: 1, errors: errors.map(failureJson), ...json },
     };
   });
 }

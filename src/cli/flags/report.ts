@@ -3,23 +3,22 @@ import { statSync } from "node:fs";
 import { resolve } from "node:path";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { type Failure, failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
-import { abortFailure, type Host } from "../../process/host.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { failedSuite, type RunResult, verdictOf } from "../../results/result.ts";
+import { abortFailure, type Host } from "../../process/host.ts";
 import { writeErrors } from "../../report/failure_text.ts";
-import { chunksOf, type Format, FORMATS } from "../../report/formats.ts";
-import type { Mask } from "../../report/lines.ts";
+import { type Format, FORMATS, renderReport } from "../../report/formats.ts";
+import { maskRun } from "../../report/masking.ts";
 import { statusLine } from "../../report/status_line.ts";
-import type { Args } from "./args.ts";
+import { failedSuite, type RunResult, verdictOf } from "../../results/result.ts";
 import type { Flag } from "../command.ts";
 import { refuseToReplaceRondo } from "../overwrite.ts";
+import type { Args } from "./args.ts";
 
-/** How many warnings a report holds. */
-export const MOST_WARNINGS = 100;
+export const MAX_REPORTED_WARNINGS = 100;
+const STDOUT_FORMATS = [...FORMATS].filter(([, format]) => format.stdout).map(([name]) => name);
 
-/** The flags that choose reports. */
 export const REPORT_FLAGS: Flag[] = [
-  { name: "output", value: "FORMAT", choices: ["text", "json", "junit"], help: "What goes to stdout" },
+  { name: "output", value: "FORMAT", choices: ["text", ...STDOUT_FORMATS], help: "What goes to stdout" },
   {
     name: "report",
     value: "FORMAT=PATH",
@@ -42,39 +41,55 @@ export interface Reports {
 interface ReportFile {
   format: Format;
   path: string;
-  /** A device or a pipe, which is added to and not replaced. */
+  /** A device or a pipe, which is appended to and not replaced. */
   isStream: boolean;
 }
 
-function reportFile(spelt: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
-  const [, name, path] = /^([^=]*)=([^]+)$/.exec(spelt) ?? [];
+function parseReportFlag(value: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
+  const [, name, path] = /^([^=]*)=([^]+)$/.exec(value) ?? [];
   if (!path) {
-    throw usageError(`--report takes FORMAT=PATH, not "${spelt}"`, { hint: "like --report junit=out/junit.xml" });
+    throw usageError(`--report takes FORMAT=PATH, not "${value}"`, { hint: "like --report junit=out/junit.xml" });
   }
   const format = FORMATS.get(name);
   if (!format) {
     throw usageError(`unknown report format "${name}"`, { hint: didYouMean(name, FORMATS.keys(), "formats") });
   }
   if (path === "-") {
-    throw usageError("--report writes to a file", { hint: "for stdout use --output json or --output junit" });
+    const flags = STDOUT_FORMATS.map((each) => `--output ${each}`);
+    throw usageError("--report writes to a file", { hint: `for stdout use ${flags.join(" or ")}` });
   }
   const isSame = (other: string): boolean => resolve(other) === resolve(path);
   if (earlier.some((file) => isSame(file.path))) throw usageError(`two reports would be written to ${path}`);
-  if ([...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")].some(isSame)) {
-    throw usageError(`the report would replace ${path}, which this command reads`);
-  }
+  const inputs = [...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")];
+  if (inputs.some(isSame)) throw usageError(`the report would replace ${path}, which this command reads`);
   refuseToReplaceRondo(path);
   assertWritable(path);
   return { format, path, isStream: statSync(path, { throwIfNoEntry: false })?.isFile() === false };
 }
 
-const maskOf = ({ redactor }: Host): Mask => (text) => redactor.mask(text, true);
+/** The files that can be written, and what is wrong with the others. */
+function reportFiles(args: Args): { files: ReportFile[]; flagErrors: Failure[] } {
+  const files: ReportFile[] = [];
+  const flagErrors: Failure[] = [];
+  for (const value of new Set(args.all("report"))) {
+    try {
+      files.push(parseReportFlag(value, args, files));
+    } catch (error) {
+      flagErrors.push(...failuresOf(error));
+    }
+  }
+  return { files, flagErrors };
+}
 
-/** Writes each file. One that cannot be written fails the run, so the others are written again to say so. */
+/**
+ * Masks a run, writes each file and returns the masked run. A file that cannot be written fails the run, so the others
+ * are written again to say so.
+ */
 async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Host): Promise<RunResult> {
+  const masked = maskRun(run, host.redactor);
   for (const file of files) {
     try {
-      writeAtomically(file.path, await chunksOf(file.format, run, maskOf(host)));
+      writeAtomically(file.path, await renderReport(file.format, masked));
     } catch (error) {
       const failures = failuresOf(error);
       writeErrors(failures, host);
@@ -82,37 +97,24 @@ async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Ho
       return writeFiles({ ...run, suites }, files.filter((other) => other !== file), host);
     }
   }
-  return run;
+  return masked;
 }
 
-/** The files that can be written, and what is wrong with the others. */
-function reportFiles(args: Args): { files: ReportFile[]; mistakes: Failure[] } {
-  const files: ReportFile[] = [], mistakes: Failure[] = [];
-  for (const spelt of new Set(args.all("report"))) {
-    try {
-      files.push(reportFile(spelt, args, files));
-    } catch (error) {
-      mistakes.push(...failuresOf(error));
-    }
+/** Writes the files, the format for stdout and GitHub's annotations. Returns the exit status. */
+async function writeReports(run: RunResult, files: ReportFile[], host: Host, stdoutFormat?: Format): Promise<number> {
+  const isOnGitHub = host.env.GITHUB_ACTIONS === "true";
+  if (files.length === 0 && !stdoutFormat && !isOnGitHub) return verdictOf(run.suites).exit;
+  const masked = await writeFiles(run, files, host);
+  if (stdoutFormat) {
+    for (const chunk of await renderReport(stdoutFormat, masked)) host.stdout.verbatim.write(chunk);
   }
-  return { files, mistakes };
-}
-
-/** Writes the files, the machine format and GitHub's annotations. Gives the exit status. */
-async function finish(
-  result: RunResult,
-  files: ReportFile[],
-  machine: Format | undefined,
-  host: Host,
-): Promise<number> {
-  statusLine(host).clear();
-  const run = await writeFiles(result, files, host);
-  for (const chunk of machine ? await chunksOf(machine, run, maskOf(host)) : []) host.stdout.verbatim.write(chunk);
-  if (host.env.GITHUB_ACTIONS === "true") {
+  if (isOnGitHub) {
     const { annotations } = await import("../../report/annotations.ts");
-    (machine ? host.stderr : host.stdout).verbatim.write(annotations(run, maskOf(host), host.env));
+    const cwd = host.redactor.maskForExport(process.cwd());
+    const workspace = host.redactor.maskForExport(host.env.GITHUB_WORKSPACE ?? "");
+    (stdoutFormat ? host.stderr : host.stdout).verbatim.write(annotations(masked, { cwd, workspace }));
   }
-  return verdictOf(run.suites).exit;
+  return verdictOf(masked.suites).exit;
 }
 
 /** Runs a command's body and writes its reports. What it throws goes to stderr, and is a failed run in each report. */
@@ -127,34 +129,36 @@ export async function withReports(
     const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];
     return { command, suites, startedAt, durationMs: host.clock.now() - startedAt };
   };
-  const { files, mistakes } = reportFiles(args);
-  const machine = FORMATS.get(args.get("output") ?? "text");
-  // A shard's JSON keeps the details for the page that `merge` may write.
-  const details = [machine, ...files.map((file) => file.format)].some((format) =>
-    format?.details || (format === FORMATS.get("json") && args.has("shard"))
+  const { files, flagErrors } = reportFiles(args);
+  const stdoutFormat = FORMATS.get(args.get("output") ?? "text");
+  const details = [stdoutFormat, ...files.map((file) => file.format)].some((format) =>
+    format?.details === "always" || (format?.details === "in a shard" && args.has("shard"))
   );
   // A second Ctrl-C, or the kill that follows a CI's SIGTERM, leaves no time to replace an earlier run's green report.
-  let provisional: Promise<unknown> | undefined;
-  const interrupted = (): void => {
-    provisional = writeFiles(failedRun([abortFailure(host.signal)]), files.filter(({ isStream }) => !isStream), host);
+  let earlyWrite: Promise<unknown> | undefined;
+  const onAbort = (): void => {
+    earlyWrite = writeFiles(failedRun([abortFailure(host.signal)]), files.filter(({ isStream }) => !isStream), host);
   };
-  host.signal.addEventListener("abort", interrupted);
-  const warnings = new Set<string>(), { warn } = host;
+  host.signal.addEventListener("abort", onAbort);
+  const warnings = new Set<string>();
+  const { warn } = host;
   host.warn = (message) => {
-    if (warnings.size < MOST_WARNINGS) warnings.add(message);
+    if (warnings.size < MAX_REPORTED_WARNINGS) warnings.add(message);
     warn(message);
   };
   let run: RunResult;
   try {
-    if (mistakes.length > 0) throw new OcarinaError(mistakes);
-    run = await body({ text: !machine, details, warnings });
+    if (flagErrors.length > 0) throw new OcarinaError(flagErrors);
+    run = await body({ text: !stdoutFormat, details, warnings });
   } catch (error) {
     const failures = failuresOf(error);
     writeErrors(failures, host);
     run = failedRun(failures);
   }
-  host.signal.removeEventListener("abort", interrupted);
+  host.signal.removeEventListener("abort", onAbort);
   host.warn = warn;
-  await provisional;
-  return finish({ ...run, warnings: [...new Set([...run.warnings ?? [], ...warnings])] }, files, machine, host);
+  await earlyWrite;
+  statusLine(host).clear();
+  const allWarnings = new Set([...run.warnings ?? [], ...warnings]);
+  return writeReports({ ...run, warnings: [...allWarnings] }, files, host, stdoutFormat);
 }

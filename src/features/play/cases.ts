@@ -2,11 +2,10 @@
 import type { Note } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
-import { truncate } from "../../base/text.ts";
 import type { CaseResult } from "../../results/result.ts";
 import type { StepResult } from "../../engine/run.ts";
 
-const LONGEST_DETAIL = 20_000;
+const MAX_DETAIL_LENGTH = 20_000;
 
 /** A row as it ends the names of its steps. */
 export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count: number): string {
@@ -29,11 +28,12 @@ function detailsOf({ method, exchange }: StepResult, shorten: (text: string) => 
 
 /** A result without its replies, so that a long run stays small. With `details`, the start of each is kept as text. */
 export function caseOf(result: StepResult, details: boolean, redactor: Redactor): CaseResult {
-  const { name, path, status, recovered, failures, message, startedAt, durationMs } = result;
+  const { name, path, row, status, recovered, failures, message, startedAt, durationMs } = result;
   const { server, protocol, method, tool, resource, file, line, spanId } = result;
   const kept = {
     name,
     path,
+    row,
     status,
     recovered,
     failures,
@@ -51,6 +51,7 @@ export function caseOf(result: StepResult, details: boolean, redactor: Redactor)
   };
   if (!details) return kept;
   // The copy lets go of the long text that a slice would keep alive.
-  const shorten = (text: string): string => structuredClone(truncate(redactor.mask(text, true), LONGEST_DETAIL));
+  const shorten = (text: string): string =>
+    structuredClone(redactor.shorten(text, { maxLength: MAX_DETAIL_LENGTH, forExport: true }));
   return { ...kept, output: result.output && shorten(result.output), details: detailsOf(result, shorten) };
 }

@@ -76,10 +76,13 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
   const traceId = tracing && (tracing.traceId ?? randomId(16));
   const suite: SuiteResult = { name: job.name, cases: [], startedAt: host.clock.now(), durationMs: 0, traceId };
   const [listener, sessions, tmp] = [options.listen(job), options.openSessions(job), new TmpDir(host.env)];
-  let [suffix, complete] = ["", true];
+  let suffix = "";
+  let rowNumber: number | undefined;
+  let complete = true;
   const emit = (event: RunEvent): void => {
     if (event.type === "warning") return host.warn(event.message);
     event.result.name += suffix;
+    event.result.row = rowNumber;
     complete &&= event.result.status === "ok" || event.result.message === NO_ITEMS;
     listener.step(event.result);
     suite.cases.push(
@@ -95,6 +98,7 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
       if (stop.bailed || host.signal.aborted) break;
       const row = rows?.at(index);
       suffix = row ? rowSuffix(row, index, rows!.length) : "";
+      rowNumber = row && index + 1;
       complete = !options.policy.tags?.length && !options.policy.skipTags?.length;
       const baselines = options.baselines?.(job, index, () => tmp.made);
       const policy = { ...options.policy, protocol: job.protocol, traceId, baselines: baselines?.judge };
