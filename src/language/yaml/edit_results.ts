@@ -1,88 +1,93 @@
 /** Replaces the `result` fields of a rondo's steps in its text, and leaves every other byte as it is. */
 import { usageError } from "../../base/errors.ts";
-import type { Source } from "../../base/source.ts";
+import { locate, type Source } from "../../base/source.ts";
 import { entriesOf, type Entry, itemsOf, type Mapping, type Node, scalarText } from "./nodes.ts";
-import { blockYaml, flowYaml } from "./write.ts";
 import { parseYaml } from "./parse.ts";
+import { blockYaml, flowYaml } from "./write.ts";
 
 const STEP_LISTS = ["rondo", "steps", "tasks", "block", "rescue", "always"];
 const UNTAGGED = { untagged: true };
 
-const childrenOf = (node: Node): Node[] =>
-  node.kind === "list" ? node.items : [...entriesOf(node).values()].map(({ value }) => value);
+/** The texts of new baselines, by the offset at which their steps start. */
+type Baselines = ReadonlyMap<number, string>;
 
+type Edit = { from: number; to: number; text: string };
+
+/** A step's `result`, unless it comes from a `<<` merge. */
 function ownResult(step: Mapping): Entry | undefined {
   const entry = step.entries.get("result");
   return entry && entry.start >= step.start && entry.start < step.end ? entry : undefined;
 }
 
-function holdsAnchor(node: Node, entry: Entry): boolean {
-  return node.start >= entry.start && (node.aliased || childrenOf(node).some((child) => holdsAnchor(child, entry)));
+/** Whether a node in the text of `entry` is the target of an alias. */
+function containsAnchor(entry: Entry, node = entry.value): boolean {
+  if (node.start < entry.start) return false;
+  const children = node.kind === "list" ? node.items : [...entriesOf(node).values()].map(({ value }) => value);
+  return node.aliased || children.some((child) => containsAnchor(entry, child));
 }
 
-/** The steps, by where they start, that can take a new `result` without changing what an alias stands for. */
-function editableSteps(node: Node | undefined, found = new Map<number, Mapping>()): Map<number, Mapping> {
-  for (const key of STEP_LISTS) {
-    const list = entriesOf(node).get(key);
-    if (!list || list.value.aliased || list.start < node!.start) continue;
+/** The steps, by their offsets, that can take a new `result` without changing the value of an alias. */
+function editableSteps(parent: Node, found = new Map<number, Mapping>()): Map<number, Mapping> {
+  for (const list of STEP_LISTS.map((key) => entriesOf(parent).get(key))) {
+    if (!list || list.value.aliased || list.start < parent.start) continue;
     for (const step of itemsOf(list.value)) {
       if (step.kind !== "map" || step.aliased) continue;
       const result = ownResult(step);
-      const bracketed = !step.flow || step.source.text[step.start] === "{";
-      if (bracketed && !(result && holdsAnchor(result.value, result))) found.set(step.start, step);
+      const lacksBraces = step.flow && step.source.text[step.start] !== "{";
+      if (!lacksBraces && !(result && containsAnchor(result))) found.set(step.start, step);
       editableSteps(step, found);
     }
   }
   return found;
 }
 
-/** Whether `after` is `before` with these baselines, and nothing else changed. */
-function isEdited(before: Node, after: Node | undefined, texts: ReadonlyMap<Node, string>): boolean {
-  if (before.kind !== after?.kind) return false;
+/** Whether `after` is `before` with these baselines, and with no other change. */
+function hasOnlyChanged(before: Node, after: Node | undefined, baselines: Baselines): boolean {
   if (before.kind === "scalar") {
-    return after.kind === "scalar" && before.text === after.text && before.plain === after.plain;
+    return after?.kind === "scalar" && before.text === after.text && before.plain === after.plain;
   }
   if (before.kind === "list") {
-    const items = itemsOf(after);
-    return items.length === before.items.length &&
-      before.items.every((item, index) => isEdited(item, items[index], texts));
+    return after?.kind === "list" && after.items.length === before.items.length &&
+      before.items.every((item, index) => hasOnlyChanged(item, after.items[index], baselines));
   }
-  const [text, entries] = [texts.get(before), entriesOf(after)];
-  const kept = [...before.entries].filter(([key]) => text === undefined || key !== "result");
-  const written = entriesOf(itemsOf(entries.get("result")?.value)[0]).get("text")?.value;
-  return entries.size === kept.length + (text === undefined ? 0 : 1) &&
-    (text === undefined || (written !== undefined && scalarText(written) === text)) &&
-    kept.every(([key, { value }]) => isEdited(value, entries.get(key)?.value, texts));
+  if (after?.kind !== "map") return false;
+  const expected = new Map(before.entries);
+  const actual = new Map(after.entries);
+  if (baselines.has(before.start)) {
+    const written = entriesOf(itemsOf(actual.get("result")?.value)[0]).get("text")?.value;
+    if (!written || scalarText(written) !== baselines.get(before.start)) return false;
+    expected.delete("result");
+    actual.delete("result");
+  }
+  return actual.size === expected.size &&
+    [...expected].every(([key, { value }]) => hasOnlyChanged(value, actual.get(key)?.value, baselines));
 }
 
-/** One replacement: from, to, and the new text. */
-function edit(step: Mapping, text: string, onOneLine: boolean): [number, number, string] {
+/** Where a step's `result` goes in the file, and the text that goes there. */
+function resultEdit(step: Mapping, baseline: string, style: "block" | "flow"): Edit {
   const file = step.source.text;
-  const [old, result] = [ownResult(step), [{ type: "text", text }]];
-  if (step.flow) {
-    const isJson = /^\{\s*"/.test(file.slice(step.start, step.start + 200));
-    const entry = isJson
-      ? `"result": [{"type": "text", "text": ${flowYaml(text, { ...UNTAGGED, json: true })}}]`
-      : `result: ${flowYaml(result, UNTAGGED)}`;
-    return old
-      ? [old.start, old.valueEnd, entry]
-      : [step.lastEnd, step.lastEnd, `${file[step.lastEnd - 1] === ":" ? " " : ""}, ${entry}`];
+  const old = ownResult(step);
+  const result = [{ type: "text", text: baseline }];
+  let text: string | undefined;
+  let end = old?.valueEnd ?? step.lastEnd;
+  let separator = file[end - 1] === ":" ? " , " : ", ";
+  if (!step.flow) {
+    const newline = /\r\n?|\n/.exec(file)?.[0] ?? "\n";
+    const margin = " ".repeat(locate(step).column - 1);
+    while (end < file.length && !/[\r\n]/.test(file[end])) end++;
+    separator = newline + margin;
+    // A comment after the old value must not end up inside a block of text.
+    const staysOnOneLine = old && (file[old.value.start] === "[" || end > old.valueEnd);
+    if (style === "block" && !staysOnOneLine) {
+      text = blockYaml({ result }, margin, UNTAGGED).slice(margin.length, -1).replaceAll("\n", newline);
+    }
+  } else if (/^\{\s*"/.test(file.slice(step.start, step.start + 200))) {
+    text = `"result": [{"type": "text", "text": ${JSON.stringify(baseline)}}]`;
   }
-  const eol = /\r\n?|\n/.exec(file)?.[0] ?? "\n";
-  let column = 0;
-  while (column < step.start && !/[\r\n]/.test(file[step.start - column - 1])) column++;
-  const margin = " ".repeat(column);
-  let lineEnd = old?.valueEnd ?? step.lastEnd;
-  while (lineEnd < file.length && !/[\r\n]/.test(file[lineEnd])) lineEnd++;
-  // A comment after the old value must not end up inside a block of text.
-  const isFlow = onOneLine || (old && (file[old.value.start] === "[" || lineEnd > old.valueEnd));
-  const entry = isFlow
-    ? `result: ${flowYaml(result, UNTAGGED)}`
-    : blockYaml({ result }, margin, UNTAGGED).slice(column, -1).replaceAll("\n", eol);
-  return old ? [old.start, old.valueEnd, entry] : [lineEnd, lineEnd, eol + margin + entry];
+  text ??= `result: ${flowYaml(result, UNTAGGED)}`;
+  return old ? { from: old.start, to: old.valueEnd, text } : { from: end, to: end, text: separator + text };
 }
 
-/** A rondo's text, ready to take baselines. */
 export class ResultEditor {
   readonly #root: Node;
   readonly #steps: Map<number, Mapping>;
@@ -92,29 +97,29 @@ export class ResultEditor {
     this.#steps = editableSteps(this.#root);
   }
 
-  /** Whether the step that starts there can keep a baseline of its own. */
+  /** Whether the step that starts at this offset can store a baseline of its own. */
   canEdit(start: number): boolean {
     return this.#steps.has(start);
   }
 
-  /** The text with these baselines, by where each step starts. It is parsed again before it is trusted. */
-  withResults(baselines: ReadonlyMap<number, string>): string {
-    const texts = new Map(
-      [...baselines].sort(([a], [b]) => a - b).map(([start, text]) => [this.#steps.get(start)!, text]),
-    );
-    for (const onOneLine of [false, true]) {
-      let [edited, done] = ["", 0];
-      for (const [from, to, entry] of [...texts].map(([step, text]) => edit(step, text, onOneLine))) {
-        edited += this.source.text.slice(done, from) + entry;
-        done = to;
+  /** The rondo's text with these baselines. The new text is parsed and compared before it is trusted. */
+  withResults(baselines: Baselines): string {
+    const { path, text: original } = this.source;
+    for (const style of ["block", "flow"] as const) {
+      let text = "";
+      let copiedUpTo = 0;
+      for (const [start, baseline] of [...baselines].sort(([a], [b]) => a - b)) {
+        const edit = resultEdit(this.#steps.get(start)!, baseline, style);
+        text += original.slice(copiedUpTo, edit.from) + edit.text;
+        copiedUpTo = edit.to;
       }
-      edited += this.source.text.slice(done);
+      text += original.slice(copiedUpTo);
       try {
-        if (isEdited(this.#root, parseYaml({ path: this.source.path, text: edited }), texts)) return edited;
+        if (hasOnlyChanged(this.#root, parseYaml({ path, text }), baselines)) return text;
       } catch {
-        // The next style may suit this file.
+        // The other style may suit this file.
       }
     }
-    throw usageError(`cannot write baselines into ${this.source.path} without changing what else it says`);
+    throw usageError(`cannot write baselines into ${path} without changing other values in it`);
   }
 }

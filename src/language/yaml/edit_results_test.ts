@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
+import { parseJson } from "../../base/json.ts";
 import { ResultEditor } from "./edit_results.ts";
 import { entriesOf, itemsOf, nodeValue } from "./nodes.ts";
 import { blockYaml, flowYaml } from "./write.ts";
@@ -12,6 +13,11 @@ const PIECES = [
   "{{x}}",
   "null",
   "1.0",
+  "1e999",
+  "0o7",
+  "<<",
+  "~",
+  "...",
   "---",
   ": ",
   " #",
@@ -65,6 +71,7 @@ Deno.test("what is written reads back the same", async () => {
       { maxDepth: 3 },
       text,
       fc.integer(),
+      fc.constantFrom("9007199254740993", "1.10", "-0", "1e5", "1E+400", "0.5").map(parseJson),
       fc.boolean(),
       fc.constant(null),
       fc.array(tie("value"), { maxLength: 3 }),
@@ -79,4 +86,24 @@ Deno.test("what is written reads back the same", async () => {
     }),
     fuzz(1000),
   );
+});
+
+Deno.test("what is written is easy to read", () => {
+  const value = { json: '{"a": 1}', lines: "a\nb\n", data: "{{x}}", words: ["a", "yes", 1], empty: {} };
+  const lines = [
+    "json: '{\"a\": 1}'",
+    "lines: |",
+    "  a",
+    "  b",
+    'data: !raw "{{x}}"',
+    'words: [a, "yes", 1]',
+    "empty: {}",
+  ];
+  assert.equal(blockYaml(value), `${lines.join("\n")}\n`);
+});
+
+Deno.test("the steps of a long rondo take baselines, also inside a block", () => {
+  const source = { path: "r.yaml", text: `rondo:\n${"- block:\n  - tool: a\n".repeat(2500)}` };
+  const edited = new ResultEditor(source).withResults(new Map([[source.text.lastIndexOf("tool"), "last"]]));
+  assert.equal(edited, `${source.text}    result:\n      - type: text\n        text: last\n`);
 });

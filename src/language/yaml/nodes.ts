@@ -1,50 +1,49 @@
-/** A YAML document as a tree in which every node knows its place, and scalars are as spelt. */
+/** A YAML document as a tree. Every node has its span in the file, and scalars keep the text that was written. */
 import { usageError } from "../../base/errors.ts";
 import { type Json, numberFrom } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
 
-interface Common extends Span {
-  /** An alias names this node, so it stands for more than one place. */
+interface BaseNode extends Span {
+  /** An alias refers to this node, so it appears more than once in the tree. */
   aliased: boolean;
 }
 
-/** A scalar. Only a `plain` one can be a number, a boolean or null. `raw` is under `!raw`. */
-export interface Scalar extends Common {
+/** Only a `plain` scalar can be a number, a boolean or null. A `raw` one is under the tag `!raw`. */
+export interface Scalar extends BaseNode {
   kind: "scalar";
   text: string;
   plain: boolean;
   raw: boolean;
 }
 
-/** A sequence. */
-export interface List extends Common {
+export interface List extends BaseNode {
   kind: "list";
   items: Node[];
 }
 
-/** A mapping, with its `<<` merges resolved. */
-export interface Mapping extends Common {
+/** A mapping, with its `<<` merges resolved. In a long list it is packed: see packed.ts. */
+export interface Mapping extends BaseNode {
   kind: "map";
-  entries: Map<string, Entry>;
+  readonly entries: ReadonlyMap<string, Entry>;
   flow: boolean;
   /** Where its last entry ends in the text. */
   lastEnd: number;
-  /** The parser has refused a part of it, so what it lacks now is no further mistake. */
+  /** An invalid entry was reported and removed, so a missing field needs no second error. */
   damaged?: boolean;
 }
 
-/** A key with its value. As a span it is the key, where failures point. */
+/** A key with its value. Its span is that of the key. */
 export interface Entry extends Span {
   name: string;
   value: Node;
-  /** Where the entry ends in the text, also where its value is an alias. */
+  /** Where the entry ends in the text. This differs from `value.end` where the value is an alias. */
   valueEnd: number;
 }
 
-/** Any node. */
 export type Node = Scalar | List | Mapping;
 
-/** Whether a node is YAML's null. */
+const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
+
 export function isNull(node: Node): boolean {
   return node.kind === "scalar" && node.plain && /^(|~|null|Null|NULL)$/.test(node.text);
 }
@@ -54,7 +53,7 @@ export function scalarValue(node: Scalar): Json {
   const { text } = node;
   if (!node.plain) return text;
   if (isNull(node)) return null;
-  if (/^(true|True|TRUE|false|False|FALSE)$/.test(text)) return text.length === 4;
+  if (/^(true|True|TRUE|false|False|FALSE)$/.test(text)) return text.toLowerCase() === "true";
   if (/^(0x[\da-fA-F]+|0o[0-7]+)$/.test(text)) return numberFrom(BigInt(text).toString());
   if (/^([-+]?\.(inf|Inf|INF)|\.(nan|NaN|NAN))$/.test(text)) {
     throw usageError(`JSON has no number ${text}`, { span: node, hint: "quote it to send it as text" });
@@ -65,31 +64,28 @@ export function scalarValue(node: Scalar): Json {
   return numberFrom(`${sign}${whole.replace(/^0+/, "") || "0"}${fraction ? `.${fraction}` : ""}${power}`);
 }
 
-/** A node as JSON. */
 export function nodeValue(node: Node): Json {
   if (node.kind === "scalar") return scalarValue(node);
   if (node.kind === "list") return node.items.map(nodeValue);
   return Object.fromEntries([...node.entries].map(([name, entry]) => [name, nodeValue(entry.value)]));
 }
 
-/** A scalar's text as spelt; null is empty. */
+/** A scalar's text as it was written. Null, a list and a mapping give the empty string. */
 export function scalarText(node: Node): string {
   return node.kind === "scalar" && !isNull(node) ? node.text : "";
 }
 
-/** A list's items, or a lone value as a list of one. */
+/** A list's items, or a single value as a list of one. */
 export function itemsOf(node: Node | undefined): Node[] {
-  return node === undefined ? [] : node.kind === "list" ? node.items : [node];
+  if (node === undefined) return [];
+  return node.kind === "list" ? node.items : [node];
 }
 
-/** A mapping's entries. Anything else has none. */
+/** A mapping's entries. Any other node has none. */
 export function entriesOf(node: Node | undefined): ReadonlyMap<string, Entry> {
   return node?.kind === "map" ? node.entries : NO_ENTRIES;
 }
 
-const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
-
-/** Whether the parser has refused a part of a mapping. */
 export function isDamaged(node: Node): boolean {
   return node.kind === "map" && node.damaged === true;
 }

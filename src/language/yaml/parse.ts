@@ -1,48 +1,20 @@
 /** Builds the node tree from js-yaml's events. */
-import { type Event, EVENT_ID, getScalarValue, parseEvents, type ScalarEvent, YAMLException } from "js-yaml";
-import { type Failure, failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
+import { CHOMPING_MODE, COLLECTION_STYLE, EVENT_ID, getScalarValue, SCALAR_STYLE } from "js-yaml";
+import type { AliasEvent, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
+import { type Failure, OcarinaError, usageError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { lineOf, type Source, type Span } from "../../base/source.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { isNull, itemsOf, type List, type Mapping, type Node, type Scalar } from "./nodes.ts";
+import { EventReader, MAX_DEPTH, tooDeepError, unquotedTemplateError } from "./events.ts";
+import { type Entry, isNull, itemsOf, type List, type Mapping, type Node, type Scalar } from "./nodes.ts";
+import { Packer } from "./packed.ts";
 
-const MAX_DEPTH = 100;
-const TOO_DEEP = `the nesting is deeper than the limit of ${MAX_DEPTH} levels`;
+export const MAX_PROBLEMS = 1000;
+const MAX_UNPACKED_ITEMS = 2000;
+/** What a node counts towards the limit on aliases, beside its text. */
+const NODE_SIZE = 8;
 const TEXT_TAGS = /^(!|!raw|!!str|!!timestamp)$/;
 const OTHER_TAGS = /^!!(int|float|bool|null|map|seq|merge)$/;
-const [FLOW, PLAIN, LITERAL, KEEP] = [2, 1, 4, 3];
-
-function unquotedTemplate(span: Span): OcarinaError {
-  return usageError("a value that starts with {{ must be quoted, or YAML reads it as a map", {
-    span,
-    hint: 'write it like "{{name}}"',
-  });
-}
-
-function syntaxError(source: Source, error: unknown): OcarinaError {
-  if (!(error instanceof YAMLException)) throw error;
-  const start = Math.min(error.mark?.position ?? 0, source.text.trimEnd().length);
-  const span = { source, start, end: start + 1 };
-  const lineStart = source.text.lastIndexOf("\n", start - 1) + 1;
-  const before = source.text.slice(Math.max(lineStart, start - 1000), start + 1);
-  const template = /(?<=^[^"']*[:,[-]\s*)\{\{/.exec(before);
-  if (/maxDepth/.test(error.reason)) return usageError(TOO_DEEP, { span });
-  if (/\btab\b/.test(error.reason) || /^ *\t/.test(before)) {
-    return usageError("YAML does not allow a tab in indentation", { span, hint: "indent with spaces" });
-  }
-  if (template) {
-    const at = start + 1 - before.length + template.index;
-    return unquotedTemplate({ source, start: at, end: at + 2 });
-  }
-  const hint = /: .*:$/.test(before)
-    ? 'quote a value that holds ": "'
-    : /\{\{/.test(before)
-    ? "quote a value that holds {{...}}"
-    : /: +[@`%]$/.test(before)
-    ? `quote a value that starts with ${before.at(-1)}`
-    : undefined;
-  return usageError(`this is not valid YAML: ${error.reason}`, { span, hint });
-}
 
 function rawCopy(node: Node): Node {
   if (node.kind === "scalar") return { ...node, raw: true };
@@ -53,181 +25,197 @@ function rawCopy(node: Node): Node {
 
 class TreeBuilder {
   readonly problems: Failure[] = [];
-  #next = 0;
-  /** Where the last node ended in the text. */
+  readonly #events: EventReader;
+  readonly #packer: Packer;
+  /** Where the last node ended in the text. The events do not say where a collection or an empty scalar ends. */
   #cursor = 0;
-  /** The size of the tree so far, and the part of it that aliases stand for. */
+  /** The size of the tree so far with its aliases expanded, and how much of that the aliases add. */
   #size = 0;
-  #expanded = 0;
+  #aliasSize = 0;
+  /** The greatest depth that the node being built has reached. */
   #deepest = 0;
+  #anchorCount = 0;
   readonly #anchors = new Map<string, { node: Node; size: number; height: number }>();
 
-  constructor(readonly source: Source, readonly events: Event[]) {}
+  constructor(readonly source: Source) {
+    this.#events = new EventReader(source);
+    this.#packer = new Packer(source);
+  }
 
-  /** The one document. Empty ones around it, as a stray `---` makes, are passed over. */
+  /** The file's one document. Empty documents, which a stray `---` makes, are ignored. */
   document(): Node | undefined {
     let root: Node | undefined;
-    while (this.#next < this.events.length) {
-      this.#next++;
-      const node = this.#node(0);
-      this.#next++;
+    for (let event = this.#events.next(); event; event = this.#events.next()) {
+      if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) continue;
+      const node = this.#node(event, 0);
       if (isNull(node)) continue;
-      if (!root) root = node;
-      else {this.#note(
-          usageError("a second YAML document starts here", { span: node, hint: "give it a file of its own" }),
-        );}
+      if (root) this.#report(node, "a second YAML document starts here", "give it a file of its own");
+      else root = node;
     }
     return root;
   }
 
-  #note(error: OcarinaError): void {
-    this.problems.push(...failuresOf(error));
+  #report(span: Span, message: string, hint?: string): void {
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push(...usageError(message, { span, hint }).failures);
   }
 
   #span(start: number, end: number): Span {
     return { source: this.source, start, end };
   }
 
-  #node(depth: number): Node {
-    const event = this.events[this.#next];
-    // The events of a large file take as much memory as its tree.
-    this.events[this.#next++] = this.events[0];
-    if (event.type === EVENT_ID.ALIAS) return this.#alias(event.anchorStart, event.anchorEnd, depth);
-    if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) throw new Error("YAML events out of order");
-    const [sizeBefore, deepestBefore] = [this.#size, this.#deepest];
-    const tag = event.tagStart < 0 ? "" : this.source.text.slice(event.tagStart, event.tagEnd);
-    if (tag && !TEXT_TAGS.test(tag) && !OTHER_TAGS.test(tag)) {
-      const hint = 'the only tag is !raw; quote a value that starts with "!"';
-      this.#note(usageError(`unknown tag ${tag}`, { span: this.#span(event.tagStart, event.tagEnd), hint }));
-    }
-    if (tag === "!" && event.type === EVENT_ID.SCALAR && event.style === PLAIN) {
-      const span = this.#span(event.tagStart, event.tagEnd);
-      this.#note(
-        usageError("YAML reads this ! as a tag, and drops it", { span, hint: 'quote a value that starts with "!"' }),
-      );
-    }
+  /** The next node in a collection at `depth`, or `undefined` at the collection's end. */
+  #child(depth: number): Node | undefined {
+    const event = this.#events.next()!;
+    return event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT ? undefined : this.#node(event, depth + 1);
+  }
+
+  #node(event: AliasEvent | ScalarEvent | SequenceEvent | MappingEvent, depth: number): Node {
+    if (event.type === EVENT_ID.ALIAS) return this.#alias(event, depth);
+    const sizeBefore = this.#size;
+    const deepestBefore = this.#deepest;
+    const tag = this.#tag(event);
     this.#deepest = event.type === EVENT_ID.SCALAR ? depth : depth + 1;
-    if (event.type !== EVENT_ID.SCALAR && depth >= MAX_DEPTH) {
-      throw usageError(TOO_DEEP, { span: this.#span(event.start, event.start + 1) });
-    }
-    let node = event.type === EVENT_ID.SCALAR
-      ? this.#scalar(event, tag)
-      : event.type === EVENT_ID.SEQUENCE
-      ? this.#list(event.start, event.style === FLOW, depth)
-      : this.#mapping(event.start, event.style === FLOW, depth);
+    let node: Node;
+    if (event.type === EVENT_ID.SCALAR) node = this.#scalar(event, tag);
+    else if (depth >= MAX_DEPTH) throw tooDeepError(this.#span(event.start, event.start + 1));
+    else node = event.type === EVENT_ID.SEQUENCE ? this.#list(event, depth) : this.#mapping(event, depth);
     if (tag === "!raw") node = rawCopy(node);
-    this.#size += 8;
+    this.#size += NODE_SIZE;
     if (event.anchorStart >= 0) {
       const anchor = { node, size: this.#size - sizeBefore, height: this.#deepest - depth };
       this.#anchors.set(this.source.text.slice(event.anchorStart, event.anchorEnd), anchor);
+      this.#anchorCount++;
     }
     this.#deepest = Math.max(this.#deepest, deepestBefore);
     return node;
   }
 
-  #alias(start: number, end: number, depth: number): Node {
-    const [name, span] = [this.source.text.slice(start, end), this.#span(start - 1, end)];
+  #tag(event: ScalarEvent | SequenceEvent | MappingEvent): string {
+    if (event.tagStart < 0) return "";
+    const tag = this.source.text.slice(event.tagStart, event.tagEnd);
+    const span = this.#span(event.tagStart, event.tagEnd);
+    const hint = 'quote a value that starts with "!"';
+    if (!TEXT_TAGS.test(tag) && !OTHER_TAGS.test(tag)) {
+      this.#report(span, `unknown tag ${tag}`, `the only tag is !raw; ${hint}`);
+    } else if (tag === "!" && event.type === EVENT_ID.SCALAR && event.style === SCALAR_STYLE.PLAIN) {
+      this.#report(span, "YAML reads this ! as a tag, and drops it", hint);
+    }
+    return tag;
+  }
+
+  #alias({ anchorStart, anchorEnd }: AliasEvent, depth: number): Node {
+    const name = this.source.text.slice(anchorStart, anchorEnd);
+    const span = this.#span(anchorStart - 1, anchorEnd);
     const anchor = this.#anchors.get(name);
     if (!anchor) {
       const hint = didYouMean(name, this.#anchors.keys(), "anchors so far");
       throw usageError(`no anchor &${name} ends before this alias`, { span, hint });
     }
     this.#size += anchor.size;
-    this.#expanded += anchor.size;
+    this.#aliasSize += anchor.size;
     this.#deepest = Math.max(this.#deepest, depth + anchor.height);
-    if (this.#expanded > 64 * MIB) throw usageError("the aliases expand beyond the limit of 64 MiB", { span });
-    if (this.#deepest > MAX_DEPTH) throw usageError(TOO_DEEP, { span });
-    this.#cursor = end;
+    if (this.#aliasSize > 64 * MIB) throw usageError("the aliases expand beyond the limit of 64 MiB", { span });
+    if (this.#deepest > MAX_DEPTH) throw tooDeepError(span);
+    this.#cursor = anchorEnd;
     anchor.node.aliased = true;
     return anchor.node;
   }
 
+  /** A scalar's span includes its quotes, and leaves out the line break after a block of text. */
   #scalar(event: ScalarEvent, tag: string): Scalar {
     const { source } = this;
-    let [start, end] = [event.valueStart, event.valueEnd];
-    if (start < 0) start = end = Math.max(this.#cursor, event.tagEnd, event.anchorEnd);
-    else if (event.style >= LITERAL) {
-      if (event.chomping === KEEP) end -= /\r?\n?$/.exec(source.text.slice(end - 2, end))![0].length;
-      else while (end > this.#cursor && /[\r\n]/.test(source.text[end - 1])) end--;
-    } else if (event.style !== PLAIN) [start, end] = [start - 1, end + 1];
+    let { valueStart: start, valueEnd: end } = event;
+    if (start < 0) {
+      start = Math.max(this.#cursor, event.tagEnd, event.anchorEnd);
+      end = start;
+    } else if (event.style === SCALAR_STYLE.SINGLE_QUOTED || event.style === SCALAR_STYLE.DOUBLE_QUOTED) {
+      start--;
+      end++;
+    } else if (event.chomping === CHOMPING_MODE.KEEP) {
+      end -= /\r?\n?$/.exec(source.text.slice(end - 2, end))![0].length;
+    } else if (event.style !== SCALAR_STYLE.PLAIN) {
+      while (end > this.#cursor && /[\r\n]/.test(source.text[end - 1])) end--;
+    }
     const text = getScalarValue(source.text, event);
-    const plain = tag ? OTHER_TAGS.test(tag) : event.style === PLAIN;
+    const plain = tag ? OTHER_TAGS.test(tag) : event.style === SCALAR_STYLE.PLAIN;
     this.#cursor = end;
     this.#size += text.length;
     return { kind: "scalar", source, start: Math.min(start, end), end, aliased: false, text, plain, raw: false };
   }
 
-  /** Passes the end of a collection, and with it the closing bracket of a flow one. */
-  #close(bracketed: boolean): number {
-    this.#next++;
-    if (!bracketed) return this.#cursor;
-    const rest = /#[^\r\n]*|([\]}])/g;
-    rest.lastIndex = this.#cursor;
-    let found = rest.exec(this.source.text);
-    while (found && !found[1]) found = rest.exec(this.source.text);
-    return this.#cursor = rest.lastIndex;
+  /** Moves the cursor past the next `]` or `}` that is not in a comment. */
+  #skipClosingBracket(): void {
+    const { text } = this.source;
+    let inComment = false;
+    while (this.#cursor < text.length) {
+      const char = text[this.#cursor++];
+      if (char === "#" || char === "\n" || char === "\r") inComment = char === "#";
+      else if (!inComment && (char === "]" || char === "}")) return;
+    }
   }
 
-  #list(start: number, flow: boolean, depth: number): List {
+  #list({ start, style }: SequenceEvent, depth: number): List {
     const items: Node[] = [];
-    this.#cursor = start + (flow ? 1 : 0);
-    while (this.events[this.#next].type !== EVENT_ID.POP) items.push(this.#node(depth + 1));
-    return { kind: "list", source: this.source, start, end: this.#close(flow), aliased: false, items };
+    const flow = style === COLLECTION_STYLE.FLOW;
+    this.#cursor = flow ? start + 1 : start;
+    let anchorsBefore = this.#anchorCount;
+    for (let item = this.#child(depth); item; item = this.#child(depth)) {
+      // A later alias marks the node of its anchor, so an item that contains an anchor must stay as it is.
+      const shouldPack = items.length >= MAX_UNPACKED_ITEMS && this.#anchorCount === anchorsBefore;
+      items.push(shouldPack && item.kind === "map" ? this.#packer.pack(item) : item);
+      anchorsBefore = this.#anchorCount;
+    }
+    if (flow) this.#skipClosingBracket();
+    return { kind: "list", source: this.source, start, end: this.#cursor, aliased: false, items };
   }
 
-  #mapping(start: number, flow: boolean, depth: number): Mapping | Scalar {
+  #mapping({ start, style }: MappingEvent, depth: number): Mapping | Scalar {
     const { source } = this;
-    const entries: Mapping["entries"] = new Map();
+    const entries = new Map<string, Entry>();
     const merges: Node[] = [];
-    let template = false;
-    const bracketed = flow && source.text[start] === "{";
-    this.#cursor = start + (bracketed ? 1 : 0);
-    while (this.events[this.#next].type !== EVENT_ID.POP) {
-      const key = this.#node(depth + 1);
+    const flow = style === COLLECTION_STYLE.FLOW;
+    // The mapping in `[a: b]` is in flow style, and has no braces.
+    const hasBraces = flow && source.text[start] === "{";
+    let isTemplate = false;
+    this.#cursor = hasBraces ? start + 1 : start;
+    for (let key = this.#child(depth); key; key = this.#child(depth)) {
       if (source.text[this.#cursor] === ":") this.#cursor++;
-      const value = this.#node(depth + 1);
+      const value = this.#child(depth)!;
       if (key.kind !== "scalar") {
-        template = source.text.startsWith("{{", start);
-        const span = this.#span(start, key.end + 1);
-        this.#note(template ? unquotedTemplate(span) : usageError("a key must be text", { span: key }));
+        isTemplate = source.text.startsWith("{{", start);
+        if (isTemplate) this.problems.push(...unquotedTemplateError(this.#span(start, key.end + 1)).failures);
+        else this.#report(key, "a key must be text");
       } else if (key.plain && key.text === "<<") merges.push(...itemsOf(value));
       else if (entries.has(key.text)) {
         const hint = `the first is on line ${lineOf(entries.get(key.text)!)}`;
-        this.#note(usageError(`the key "${key.text}" is given twice`, { span: key, hint }));
+        this.#report(key, `the key "${key.text}" is given twice`, hint);
       } else {
         const { start, end, text: name } = key;
         entries.set(name, { source, start, end, name, value, valueEnd: this.#cursor });
       }
     }
     for (const merged of merges) {
-      if (merged.kind !== "map") this.#note(usageError("<< merges a map or a list of maps", { span: merged }));
+      if (merged.kind !== "map") this.#report(merged, "<< merges a map or a list of maps");
       else for (const [name, entry] of merged.entries) if (!entries.has(name)) entries.set(name, entry);
     }
     const lastEnd = this.#cursor;
-    const end = this.#close(bracketed);
-    // An unquoted template goes on as the text that was meant, so that it costs one message and no more.
-    if (template) {
-      const text = source.text.slice(start, end);
-      return { kind: "scalar", source, start, end, aliased: false, text, plain: false, raw: true };
-    }
-    return { kind: "map", source, start, end, aliased: false, entries, flow, lastEnd };
+    if (hasBraces) this.#skipClosingBracket();
+    const end = this.#cursor;
+    if (!isTemplate) return { kind: "map", source, start, end, aliased: false, entries, flow, lastEnd };
+    // An unquoted template becomes the string that was meant, so that it causes only one error.
+    const text = source.text.slice(start, end);
+    return { kind: "scalar", source, start, end, aliased: false, text, plain: false, raw: true };
   }
 }
 
 /**
- * Reads one YAML document, or none from an empty file. Mistakes that leave the rest readable go to `problems` where
- * that is given; all others are thrown.
+ * Reads one YAML document. An empty file gives `undefined`. If `problems` is given, errors that leave the rest of the
+ * file readable are added to it. All other errors are thrown.
  */
 export function parseYaml(source: Source, problems?: Failure[]): Node | undefined {
-  let events: Event[];
-  try {
-    events = parseEvents(source.text, { maxDepth: MAX_DEPTH + 3 });
-  } catch (error) {
-    throw syntaxError(source, error);
-  }
-  const builder = new TreeBuilder(source, events);
+  const builder = new TreeBuilder(source);
   const root = builder.document();
-  if (problems) problems.push(...builder.problems.slice(0, 1000));
+  if (problems) problems.push(...builder.problems.slice(0, MAX_PROBLEMS));
   else if (builder.problems.length > 0) throw new OcarinaError(builder.problems);
   return root;
 }

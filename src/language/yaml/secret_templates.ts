@@ -1,69 +1,69 @@
-/** Puts `{{env.NAME}}` in the place of each secret in a rondo that we write. */
 import type { Env, Host } from "../../process/host.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { secretsIn } from "../../secrets/names.ts";
+import { MASK } from "../../secrets/redactor.ts";
 import { urlPasswords } from "../../secrets/shapes.ts";
 import { TemplateText, type Writable } from "./write.ts";
 
-/** Templates have no escape, so an empty one goes between two braces that are data. */
-const inert = (text: string): string => text.replace(/\{(?=\{)/g, "{{{env.OCARINA_NOTHING:-}}");
+/** Templates have no escape character, so an empty template goes between two braces that are data. */
+const escapeBraces = (text: string): string => text.replace(/\{(?=\{)/g, "{{{env.OCARINA_NOTHING:-}}");
 
-/** Below this length a value is not masked by its variable's name when the rondo is played. */
-const SHORTEST = 6;
+/** A shorter value is not masked when the rondo is played, whatever its variable is named. */
+const MIN_SECRET_LENGTH = 6;
 
-/** Knows which variable holds which secret. */
+/** Replaces each secret in a rondo that we write with `{{env.NAME}}`. */
 export class SecretTemplates {
-  /** By their values, the longest first. */
-  #names: [value: string, name: string][] = [];
+  /** The environment variables that contain a secret, with the longest value first. */
+  readonly #variables: [value: string, name: string][] = [];
   readonly #invented = new Map<string, string>();
 
   constructor(private readonly host: Host, ...envs: Env[]) {
     for (const [name, value = ""] of envs.flatMap((env) => Object.entries(env))) {
       const isSecret = secretsIn(name, value).length > 0 || urlPasswords(value).length > 0;
-      if (isSecret && /^\w+$/.test(name)) this.#names.push([value, name]);
+      if (isSecret && /^\w+$/.test(name)) this.#variables.push([value, name]);
     }
-    this.#names.sort(([a], [b]) => b.length - a.length);
+    this.#variables.sort(([a], [b]) => b.length - a.length);
   }
 
-  /** The variables that had to be made up, and must be set before the rondo is played. */
+  /** The new variables, which must be set before the rondo is played. */
   get invented(): string[] {
     return [...this.#invented.values()];
   }
 
-  /** A value to write. A variable that has to be made up is named after the field that holds the secret. */
+  /** The fields to write. A secret that is in no variable gets a new one, which is named after its field. */
   of(fields: JsonObject): Record<string, Writable | undefined> {
     const plain = JSON.stringify(fields);
-    return this.host.redactor.mask(plain, true) === plain ? fields : this.#hide(fields, "") as JsonObject;
+    return this.#mask(plain) === plain ? fields : this.#replaceSecrets(fields, "") as JsonObject;
   }
 
-  #hide(value: Json | undefined, label: string): Writable | undefined {
-    if (Array.isArray(value)) return value.map((item) => this.#hide(item, label)!);
+  #mask(text: string): string {
+    return this.host.redactor.mask(text, true);
+  }
+
+  #replaceSecrets(value: Json | undefined, label: string): Writable | undefined {
+    if (Array.isArray(value)) return value.map((item) => this.#replaceSecrets(item, label)!);
     if (isObject(value)) {
-      const { redactor } = this.host;
-      return Object.fromEntries(
-        Object.entries(value).map(([key, item]) => {
-          const name = redactor.mask(key, true);
-          return [name, this.#hide(item, name)];
-        }),
-      );
+      const entries = Object.entries(value).map(([key, item]) => [this.#mask(key), item] as const);
+      return Object.fromEntries(entries.map(([key, item]) => [key, this.#replaceSecrets(item, key)]));
     }
     if (typeof value !== "string" && !isNumber(value)) return value;
     const text = String(value);
-    return this.host.redactor.mask(text, true) === text ? value : new TemplateText(this.#template(text, label, 0));
+    return this.#mask(text) === text ? value : new TemplateText(this.#template(text, label, 0));
   }
 
   #template(text: string, label: string, from: number): string {
-    const at = this.#names.findIndex(([value], index) => index >= from && text.includes(value));
+    const at = this.#variables.findIndex(([value], index) => index >= from && text.includes(value));
     if (at >= 0) {
-      const [value, name] = this.#names[at];
+      const [value, name] = this.#variables[at];
       return text.split(value).map((piece) => this.#template(piece, label, at + 1)).join(`{{env.${name}}}`);
     }
-    // What is left is a secret in another spelling, one from a header, or something shaped like one.
-    const masked = this.host.redactor.mask(text, true);
-    if (masked === text) return inert(text);
-    const [start, after] = [masked.indexOf("***"), masked.length - masked.lastIndexOf("***") - 3];
-    const name = this.#invent(text.slice(start, text.length - after), label);
-    return `${inert(text.slice(0, start))}{{env.${name}}}${inert(text.slice(text.length - after))}`;
+    // What is left is an encoded secret, one from a header, or text that looks like a secret.
+    const masked = this.#mask(text);
+    if (masked === text) return escapeBraces(text);
+    const start = masked.indexOf(MASK);
+    const end = text.length - (masked.length - masked.lastIndexOf(MASK) - MASK.length);
+    const name = this.#invent(text.slice(start, end), label);
+    return `${escapeBraces(text.slice(0, start))}{{env.${name}}}${escapeBraces(text.slice(end))}`;
   }
 
   #invent(secret: string, label: string): string {
@@ -72,7 +72,7 @@ export class SecretTemplates {
     const stem = `SECRET_${label.toUpperCase().replace(/[^A-Z\d]+/g, "_").slice(0, 40)}`;
     name = [...this.#invented.values()].includes(stem) ? `${stem}_${this.#invented.size + 1}` : stem;
     this.#invented.set(secret, name);
-    if (secret.length >= SHORTEST) this.host.redactor.add(secret, `the value of ${name}`);
+    if (secret.length >= MIN_SECRET_LENGTH) this.host.redactor.add(secret, `the value of ${name}`);
     this.host.warn(`a secret in "${label}" is written as {{env.${name}}}: set that variable to play the rondo`);
     return name;
   }

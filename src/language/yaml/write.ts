@@ -1,85 +1,73 @@
-/** Writes YAML that reads back to the same values. js-yaml's writer knows neither `!raw` nor our numbers. */
-import { isObject, type Json, RawNumber } from "../../base/json.ts";
+/** Writes YAML that reads back as the same values. */
+import { COLLECTION_STYLE, DUMP_SCHEMA, type Node, present, SCALAR_STYLE, type ScalarNode } from "js-yaml";
+import { isObject, type Json } from "../../base/json.ts";
 
-/** Text to write as a template. Any other string is data, and gets `!raw` where it could be taken for one. */
+/** Text to write as a template. Any other string is data, and gets `!raw` if it could be mistaken for a template. */
 export class TemplateText {
   constructor(readonly text: string) {}
 }
 
-/** What can be written. Fields that are `undefined` are left out. */
+/** Fields that are `undefined` are left out. */
 export type Writable = Json | TemplateText | Writable[] | { [key: string]: Writable | undefined };
 
-/** How to write. */
 export interface Style {
   /** Leaves out `!raw`, for places that are never expanded, such as baselines. */
   untagged?: boolean;
-  /** Quotes each string as JSON does. */
-  json?: boolean;
 }
 
-const UNSAFE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]|\p{Surrogate}/u;
+const TAG = "tag:yaml.org,2002:";
+const MAX_FLOW_LIST_LENGTH = 100;
+const INVISIBLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/;
 
-function quoted(text: string): string {
-  const escape = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
-  return JSON.stringify(text).replace(new RegExp(UNSAFE, "gu"), escape);
-}
-
-function inline(text: string): string {
-  const plain = /^[A-Za-z_/][\w ./@+=()-]*$/.test(text) && !text.endsWith(" ");
-  if (plain && !/^(true|false|null|yes|no|on|off|y|n)$/i.test(text)) return text;
-  return /["\\]/.test(text) && !/['\n\t]/.test(text) && !UNSAFE.test(text) ? `'${text}'` : quoted(text);
-}
-
-function tagOf(value: string | TemplateText, style: Style): string {
-  return typeof value === "string" && !style.untagged && value.includes("{{") ? "!raw " : "";
-}
-
-function entries(value: object): [string, Writable][] {
-  return Object.entries(value).filter(([, item]) => item !== undefined);
-}
-
-/** A value on one line. */
-export function flowYaml(value: Writable, style: Style = {}): string {
-  if (typeof value === "string") return tagOf(value, style) + (style.json ? quoted(value) : inline(value));
-  if (value instanceof TemplateText) return inline(value.text);
-  if (Array.isArray(value)) return `[${value.map((item) => flowYaml(item, style)).join(", ")}]`;
-  if (!isObject(value)) return value instanceof RawNumber ? value.text : JSON.stringify(value);
-  return `{${entries(value).map(([key, item]) => `${inline(key)}: ${flowYaml(item, style)}`).join(", ")}}`;
-}
-
-function literalBlock(text: string): string[] | undefined {
+/** A block with white space at its edges is easily damaged by an editor, and JSON reads best in single quotes. */
+function stringNode(text: string): ScalarNode {
+  const node: ScalarNode = { kind: "scalar", tag: `${TAG}str`, tagged: false, style: SCALAR_STYLE.PLAIN, value: text };
   const body = text.replace(/\n$/, "");
-  if (!body.includes("\n") || UNSAFE.test(text) || /^\s|\s$|[ \t]\n/.test(body)) return undefined;
-  return [body === text ? "|-" : "|", ...body.split("\n")];
+  const isBlock = body.includes("\n") && !/^\s|\s$|[ \t]\n/.test(body);
+  if (INVISIBLE.test(text) || (text.includes("\n") && !isBlock)) node.style = SCALAR_STYLE.DOUBLE_QUOTED;
+  else if (/["\\]/.test(text) && !/['\n\t]/.test(text)) node.style = SCALAR_STYLE.SINGLE_QUOTED;
+  return node;
 }
 
-const indent = (line: string): string => line && `  ${line}`;
-
-/** The lines of a value, and whether the first may follow a key on its line. */
-function lines(value: Writable, style: Style): { lines: string[]; attached: boolean } {
-  const block = typeof value === "string" ? literalBlock(value) : undefined;
-  if (block) return { lines: [tagOf(value as string, style) + block[0], ...block.slice(1)], attached: true };
-  const isCollection = (item: Writable): boolean =>
-    !(item instanceof TemplateText) && (Array.isArray(item) || isObject(item));
-  if (!isCollection(value) || entries(value as object).length === 0) {
-    return { lines: [flowYaml(value, style)], attached: true };
-  }
-  if (Array.isArray(value) && !value.some(isCollection) && flowYaml(value, style).length <= 100) {
-    return { lines: [flowYaml(value, style)], attached: true };
-  }
-  const written = entries(value as object).flatMap(([key, item]) => {
-    const inner = lines(item, style);
-    const head = Array.isArray(value) ? "-" : key.length > 1000 ? `? ${quoted(key)}\n:` : `${inline(key)}:`;
-    const [first, ...rest] = inner.lines;
-    const all = inner.attached || head === "-"
-      ? [`${head} ${first}`, ...rest.map(indent)]
-      : [head, ...inner.lines.map(indent)];
-    return all.flatMap((line) => line.split("\n"));
-  });
-  return { lines: written, attached: false };
+function coreTypeOf(json: string): string {
+  if (json === "null") return "null";
+  if (json === "true" || json === "false") return "bool";
+  return /^-?\d+$/.test(json) ? "int" : "float";
 }
 
-/** A map or list in block style, each line after `margin` and ending in a line feed. */
+function toNode(value: Writable, style: Style): Node {
+  if (value instanceof TemplateText) return { ...stringNode(value.text), style: SCALAR_STYLE.DOUBLE_QUOTED };
+  if (typeof value === "string") {
+    const node = stringNode(value);
+    return value.includes("{{") && !style.untagged ? { ...node, tag: "!raw", tagged: true } : node;
+  }
+  if (Array.isArray(value)) {
+    const items = value.map((item) => toNode(item, style));
+    const length = items.reduce((sum, item) => sum + (item.kind === "scalar" ? item.value.length + 2 : Infinity), 0);
+    const layout = length <= MAX_FLOW_LIST_LENGTH ? COLLECTION_STYLE.FLOW : COLLECTION_STYLE.BLOCK;
+    return { kind: "sequence", tag: "", tagged: false, style: layout, items };
+  }
+  if (isObject(value)) {
+    const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+    const items = entries.map(([key, item]) => ({ key: stringNode(key), value: toNode(item!, style) }));
+    return { kind: "mapping", tag: "", tagged: false, style: COLLECTION_STYLE.BLOCK, items };
+  }
+  const text = JSON.stringify(value);
+  return { ...stringNode(text), tag: TAG + coreTypeOf(text) };
+}
+
+function render(contents: Node): string {
+  return present([{ contents, directives: [] }], { schema: DUMP_SCHEMA, lineWidth: -1, quoteStyle: "double" });
+}
+
+/** A value on one line. It is written as the item of a flow list, so that it is valid in any position. */
+export function flowYaml(value: Writable, style: Style = {}): string {
+  const items = [toNode(value, style)];
+  const list = render({ kind: "sequence", tag: "", tagged: false, style: COLLECTION_STYLE.FLOW, items });
+  return list.slice("[".length, -"]\n".length);
+}
+
+/** A map or list in block style. Each line starts with `margin` and ends in a line feed. */
 export function blockYaml(value: Writable, margin = "", style: Style = {}): string {
-  return lines(value, style).lines.map((line) => `${line && margin}${line}\n`).join("");
+  return render(toNode(value, style)).replace(/[^\n]+/g, `${margin}$&`);
 }
