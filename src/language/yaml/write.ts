@@ -1,5 +1,13 @@
 /** Writes YAML that reads back as the same values. */
-import { COLLECTION_STYLE, DUMP_SCHEMA, type Node, present, SCALAR_STYLE, type ScalarNode } from "js-yaml";
+import {
+  COLLECTION_STYLE,
+  DUMP_SCHEMA,
+  type Node,
+  present,
+  SCALAR_STYLE,
+  type ScalarNode,
+  type ScalarStyle,
+} from "js-yaml";
 import { isObject, type Json } from "../../base/json.ts";
 
 /** Text to write as a template. Any other string is data, and gets `!raw` if it could be mistaken for a template. */
@@ -15,18 +23,21 @@ export interface Style {
   untagged?: boolean;
 }
 
-const TAG = "tag:yaml.org,2002:";
 const MAX_FLOW_LIST_LENGTH = 100;
 const INVISIBLE = /[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]/;
 
-/** A block with white space at its edges is easily damaged by an editor, and JSON reads best in single quotes. */
-function stringNode(text: string): ScalarNode {
-  const node: ScalarNode = { kind: "scalar", tag: `${TAG}str`, tagged: false, style: SCALAR_STYLE.PLAIN, value: text };
+/** The style that we prefer. js-yaml uses double quotes instead wherever it would change the value. */
+function preferredStyle(text: string): ScalarStyle {
+  // Some YAML parsers misread punctuation in a plain scalar, and editors remove white space at the edges of a block.
+  if (/^[A-Za-z_/][\w ./@+=()-]*$/.test(text)) return SCALAR_STYLE.PLAIN;
+  if (INVISIBLE.test(text)) return SCALAR_STYLE.DOUBLE_QUOTED;
   const body = text.replace(/\n$/, "");
-  const isBlock = body.includes("\n") && !/^\s|\s$|[ \t]\n/.test(body);
-  if (INVISIBLE.test(text) || (text.includes("\n") && !isBlock)) node.style = SCALAR_STYLE.DOUBLE_QUOTED;
-  else if (/["\\]/.test(text) && !/['\n\t]/.test(text)) node.style = SCALAR_STYLE.SINGLE_QUOTED;
-  return node;
+  if (body.includes("\n") && !/^\s|\s$|[ \t]\n/.test(body)) return SCALAR_STYLE.LITERAL_BLOCK;
+  return /["\\]/.test(text) && !/['\n\t]/.test(text) ? SCALAR_STYLE.SINGLE_QUOTED : SCALAR_STYLE.DOUBLE_QUOTED;
+}
+
+function scalarNode(value: string, type = "str", style = preferredStyle(value)): ScalarNode {
+  return { kind: "scalar", tag: `tag:yaml.org,2002:${type}`, tagged: false, style, value };
 }
 
 function coreTypeOf(json: string): string {
@@ -36,9 +47,9 @@ function coreTypeOf(json: string): string {
 }
 
 function toNode(value: Writable, style: Style): Node {
-  if (value instanceof TemplateText) return { ...stringNode(value.text), style: SCALAR_STYLE.DOUBLE_QUOTED };
+  if (value instanceof TemplateText) return scalarNode(value.text);
   if (typeof value === "string") {
-    const node = stringNode(value);
+    const node = scalarNode(value);
     return value.includes("{{") && !style.untagged ? { ...node, tag: "!raw", tagged: true } : node;
   }
   if (Array.isArray(value)) {
@@ -49,11 +60,11 @@ function toNode(value: Writable, style: Style): Node {
   }
   if (isObject(value)) {
     const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-    const items = entries.map(([key, item]) => ({ key: stringNode(key), value: toNode(item!, style) }));
+    const items = entries.map(([key, item]) => ({ key: scalarNode(key), value: toNode(item!, style) }));
     return { kind: "mapping", tag: "", tagged: false, style: COLLECTION_STYLE.BLOCK, items };
   }
   const text = JSON.stringify(value);
-  return { ...stringNode(text), tag: TAG + coreTypeOf(text) };
+  return scalarNode(text, coreTypeOf(text), SCALAR_STYLE.PLAIN);
 }
 
 function render(contents: Node): string {
