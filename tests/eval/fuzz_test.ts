@@ -6,14 +6,16 @@ import { plantedOverHttp } from "../support/planted.ts";
 import { calls, completion, scripted } from "./scripted_model.ts";
 
 const { seed: FIRST, numRuns: RUNS } = fuzz(3);
-const QUESTIONS = 10, TURNS = 4;
+const QUESTIONS = 10;
+const TURNS = 4;
 
 Deno.test("an endpoint with wrong shapes gets a score or a clear error", async () => {
   await using server = plantedOverHttp();
   const adding = await completion(calls(["add", { a: 1, b: 2 }], ["read_resource", { uri: "note://one" }])).json();
   const answering = await completion({ role: "assistant", content: [{ type: "text", text: "3" }] }).json();
   for (let seed = FIRST; seed < FIRST + RUNS; seed++) {
-    const garble = garbler(seed, 0.3), page = (value) => () => new Response(garble(value));
+    const garble = garbler(seed, 0.3);
+    const page = (value) => () => new Response(garble(value));
     const pages = {
       "/v1/models": page({ data: [{ id: "m", meta: { n_ctx: 4096 }, supported_parameters: ["tools"] }] }),
       "/props": page({ default_generation_settings: { n_ctx: 4096 }, build_info: "1" }),

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { assertExit, npmServer, ROOT, serverBlock } from "../support/ocarina.ts";
+import { plantedOverHttp } from "../support/planted.ts";
 import { calls, completion, errorResponse, KETTLE, scripted, SHOP } from "./scripted_model.ts";
 
 const causes = (run) => run.report.cases.map((each) => each.causes.join());
@@ -65,8 +66,17 @@ Deno.test("every call of a turn is answered, and bad ones with a plain error", a
   assert.ok(!model.log().includes("call wipe") && !offered(model.requests[0]).includes("wipe"));
   const { usability, tools } = run.report;
   assert.deepEqual(usability, {
-    ...{ calls: 9, errors: 2, invalid_calls: 4, forbidden_calls: 1, recovered: 6, first_expected: 0, first_right: 0 },
-    ...{ cases: 1, turns: 3, prompt_tokens: 300, completion_tokens: 30 },
+    calls: 9,
+    errors: 2,
+    invalid_calls: 4,
+    forbidden_calls: 1,
+    recovered: 6,
+    first_expected: 0,
+    first_right: 0,
+    cases: 1,
+    turns: 3,
+    prompt_tokens: 300,
+    completion_tokens: 30,
   });
   const price = tools.find(({ tool }) => tool === "price");
   assert.deepEqual([price.calls, price.errors, price.invalid_calls], [5, 1, 3]);
@@ -92,6 +102,31 @@ Deno.test("after list_changed, a new tool is offered and one that lost readOnlyH
   assert.deepEqual(watched, [["echo"], ["vault"], ["vault"]]);
   assert.equal(model.toolResults(1)[2], 'Error: there is no tool named "echo"');
   assert.deepEqual(model.log(), ["start", "call unlock", "call make_echo_write", "call price"]);
+});
+
+Deno.test("a list with ttlMs: 0 is fetched again for each turn, and before each call", async () => {
+  const readOnly: Record<string, boolean> = { old: true };
+  const called: string[] = [];
+  await using server = plantedOverHttp("none", ["2026-07-28"], (body) => {
+    const { id, method, params } = JSON.parse(body || "{}");
+    const reply = (result) => Response.json({ jsonrpc: "2.0", id, result: { resultType: "complete", ...result } });
+    if (method === "tools/call") {
+      called.push(params.name);
+      return reply({ content: [{ type: "text", text: "48.75" }] });
+    }
+    if (method !== "tools/list") return;
+    const tools = Object.entries(readOnly)
+      .map(([name, readOnlyHint]) => ({ name, inputSchema: { type: "object" }, annotations: { readOnlyHint } }));
+    return reply({ tools, ttlMs: 0, cacheScope: "public" });
+  });
+  function changeListWhileThinking() {
+    Object.assign(readOnly, { old: false, added: true });
+    return calls(["old"]);
+  }
+  await using model = scripted([changeListWhileThinking, calls(["added"]), "48.75"]);
+  assertExit(await model.eval([], { server: [server.url] }), 0);
+  assert.deepEqual(model.requests.map((request) => offered(request)[0]), ["old", "added", "added"]);
+  assert.deepEqual(called, ["added"]);
 });
 
 Deno.test("a name that is listed twice is read-only where both tools are, also for --safe", async () => {
@@ -151,7 +186,8 @@ Deno.test("a call that times out goes back to the model as an error", async () =
 Deno.test("the usability checks pass and fail", async () => {
   const [preview, apply] = ["preview", "apply"].map((mode) => ["migrate", { mode }] as [string, unknown]);
   const order = [preview, apply].map(([tool, args]) => ({ tool, args }));
-  const [pot, hours] = [calls(["price", { item: "pot" }]), calls(["read_resource", { uri: "shop://hours" }])];
+  const pot = calls(["price", { item: "pot" }]);
+  const hours = calls(["read_resource", { uri: "shop://hours" }]);
   const all = { first: ["echo", "price"], tools: "price", order, resources: "shop://hours", forbidden: "wipe" };
   const cases: [object, object[], string][] = [
     [{ ...all, max_calls: 5, recovery: true }, [pot, calls(preview), calls(apply), hours, KETTLE], ""],
@@ -192,7 +228,8 @@ Deno.test("names that the server lacks or does not offer are usage errors, found
 });
 
 Deno.test("arguments that no valid call has are usage errors in every kind of pattern", async () => {
-  const [misspelt, mistyped] = [{ tool: "price", args: { itme: "pot" } }, { tool: "price", args: { item: 7 } }];
+  const misspelt = { tool: "price", args: { itme: "pot" } };
+  const mistyped = { tool: "price", args: { item: 7 } };
   const questions = ["forbidden", "first", "tools", "order"].map((field) => ({ [field]: [misspelt, mistyped] }));
   await using model = scripted([], { questions });
   const run = await model.eval();

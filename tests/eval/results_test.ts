@@ -38,7 +38,9 @@ Deno.test("--repeat shows the spread and the unstable questions", async () => {
 });
 
 Deno.test("artifacts are complete, and nothing that is written contains a secret", async () => {
-  const [token, key, shaped] = ["tok/en+planted-91", "key-planted-4417", `ghp_${"a1B2".repeat(9)}`];
+  const token = "tok/en+planted-91";
+  const key = "key-planted-4417";
+  const shaped = `ghp_${"a1B2".repeat(9)}`;
   const script = [calls(["settings"], ["echo", { token }]), KETTLE, `<think>${key}</think>48.75`];
   await using model = scripted(script, { questions: [{ id: "../a b" }] });
   const env = { SHOP_TOKEN: token, OPENAI_API_KEY: key, SHOP_NOTE: shaped };
@@ -163,8 +165,13 @@ Deno.test("a case whose calls make no step is not frozen, and a server with noth
 });
 
 Deno.test("Ctrl-C keeps the finished cases", async () => {
-  const [asked, released] = [Promise.withResolvers<void>(), Promise.withResolvers()];
-  const script = [KETTLE, "48.75", () => (asked.resolve(), released.promise)];
+  const asked = Promise.withResolvers<void>();
+  const released = Promise.withResolvers();
+  function hang() {
+    asked.resolve();
+    return released.promise;
+  }
+  const script = [KETTLE, "48.75", hang];
   await using model = scripted(script, { questions: [{}, {}, {}] });
   const running = model.begin(["--freeze", "frozen", "--artifacts", "out", "--min-score", "0"]);
   await Promise.race([asked.promise, running.done]);
@@ -192,7 +199,11 @@ Deno.test("a server at a URL is frozen without its token, and losing it mid-run 
     intercept: ({ headers, answer }) => !(open && headers.authorization === "Bearer planted-token") && answer(401),
   });
   const echo = calls(["echo", { text: "48.75" }]);
-  await using model = scripted([echo, "48.75", () => (open = false, echo), "48.75"], { questions: [{}, {}] });
+  function revokeThenCall() {
+    open = false;
+    return echo;
+  }
+  await using model = scripted([echo, "48.75", revokeThenCall, "48.75"], { questions: [{}, {}] });
   const env = { MCP_TOKEN: "planted-token" };
   const flags = ["-H", "Authorization: Bearer planted-token", "--freeze", "frozen", "--min-score", "50"];
   const run = await model.eval(flags, { server: [server.url], env });

@@ -48,14 +48,25 @@ Deno.test("failed calls are exit 1 and are counted by cause, secrets masked; --s
 Deno.test("bad input is exit 2 before any server starts, and a server that cannot start is exit 3", async () => {
   using dir = lab({ ...rondo(SAY, "{command: ./absent}"), "idle.yaml": "rondo: [{sleep: 1ms}]" });
   const mistakes = {
-    ...{ "--threshold p95": /not a metric/, "--threshold p95<500": /no unit/, "--threshold p95>1s": /takes </ },
-    ...{ "--threshold eror_rate<1%": /"error_rate"\?/, "--threshold error_rate<0.1": /a percentage/ },
-    ...{ "--threshold gret:p95<1s": /"greet"\?/, "--threshold error_rate<0%": /<=0%/, "--vus 0": /at least 1/ },
-    ...{ "--rate 0/s": /--rate takes/, "--rate fast": /--rate takes/, "--shard 5/4": /--shard takes/ },
-    ...{ "--vus 2 --shard 1/4": /cannot be shared/, "--duration 0": /above 0/, "--ramp 1m": /longer than the run/ },
-    ...{ "--start-at 2030-01-01T00:00": /with its zone/, "idle.yaml": /one rondo/ },
-    ...{ "--threshold greet:dropped<1%": /takes no step/, "--threshold iteration:rps>1": /a percentile or max/ },
-    ...{ "--threshold dropped<1%": /without --rate no iteration can be dropped/ },
+    "--threshold p95": /not a metric/,
+    "--threshold p95<500": /no unit/,
+    "--threshold p95>1s": /takes </,
+    "--threshold eror_rate<1%": /"error_rate"\?/,
+    "--threshold error_rate<0.1": /a percentage/,
+    "--threshold gret:p95<1s": /"greet"\?/,
+    "--threshold error_rate<0%": /<=0%/,
+    "--vus 0": /at least 1/,
+    "--rate 0/s": /--rate takes/,
+    "--rate fast": /--rate takes/,
+    "--shard 5/4": /--shard takes/,
+    "--vus 2 --shard 1/4": /cannot be shared/,
+    "--duration 0": /above 0/,
+    "--ramp 1m": /longer than the run/,
+    "--start-at 2030-01-01T00:00": /with its zone/,
+    "idle.yaml": /one rondo/,
+    "--threshold greet:dropped<1%": /takes no step/,
+    "--threshold iteration:rps>1": /a percentile or max/,
+    "--threshold dropped<1%": /without --rate no iteration can be dropped/,
   };
   for (const [flags, message] of Object.entries(mistakes)) {
     const result = await dir.ocarina(words(flags));
@@ -92,7 +103,8 @@ Deno.test("Ctrl-C reports what was measured, and leaves no server", async () => 
   const { child, done } = start([...OCARINA, ...words("--duration 1h --output json")], { cwd: dir.path });
   await until(() => existsSync(`${dir.path}/pid`) && dir.read("pid") !== "");
   child.kill("SIGINT");
-  const result = await done, { calls, errors, ok } = JSON.parse(result.stdout);
+  const result = await done;
+  const { calls, errors, ok } = JSON.parse(result.stdout);
   assertExit(result, 130);
   assert.deepEqual([calls, errors, ok], [1, 0, false]);
   assert.throws(() => Deno.kill(Number(dir.read("pid")), "SIGCONT"));
@@ -111,7 +123,11 @@ Deno.test("300 users all have a call under way at once, and too few file descrip
   const { promise: all, resolve } = Promise.withResolvers<void>();
   let waiting = 0;
   await using server = await saying(
-    () => (++waiting === 300 && resolve(), waiting > 300 ? new Promise(() => {}) : all),
+    () => {
+      waiting++;
+      if (waiting === 300) resolve();
+      return waiting > 300 ? new Promise(() => {}) : all;
+    },
   );
   using dir = lab(rondo("[{tool: say}]", `{url: "${server.url}"}`));
   const flags = words("--vus 300 --iterations 300");

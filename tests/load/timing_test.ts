@@ -52,7 +52,8 @@ Deno.test("a rate is kept whatever the latency, and a timer that wakes late adds
 });
 
 Deno.test("iterations that find no user are dropped, which fails the run unless a threshold allows it", async () => {
-  const flags = "--rate 100/s --vus 2 --duration 2s", slow = { serve: () => 110 };
+  const flags = "--rate 100/s --vus 2 --duration 2s";
+  const slow = { serve: () => 110 };
   const { json, failures, run, endedAt } = await simulate(flags, slow);
   assert.deepEqual([json.iterations, json.dropped], [56, 144]);
   assert.deepEqual(failures, ["the rate is kept: 144 of 200 iterations dropped: no user was free in time"]);

@@ -7,9 +7,19 @@ const TWO = "[{name: a:b, tool: work}, {tool: other}]";
 
 Deno.test("every threshold is judged, overall and for its step", async () => {
   const rules = {
-    ...{ "p50<11ms": true, "P95<100ms": false, "p99.9<=100ms": true, "max<1s": true, "rps>18": true, "rps>19": false },
-    ...{ "a:b:max<11ms": true, "work:p95<10ms": false, "other:p50<99ms": false, "other:rps>=9": true },
-    ...{ "iteration:max<111ms": true, "iteration:p50<110ms": false, "error_rate<=0": true },
+    "p50<11ms": true,
+    "P95<100ms": false,
+    "p99.9<=100ms": true,
+    "max<1s": true,
+    "rps>18": true,
+    "rps>19": false,
+    "a:b:max<11ms": true,
+    "work:p95<10ms": false,
+    "other:p50<99ms": false,
+    "other:rps>=9": true,
+    "iteration:max<111ms": true,
+    "iteration:p50<110ms": false,
+    "error_rate<=0": true,
   };
   const flags = Object.keys(rules).map((rule) => `--threshold ${rule}`).join(" ");
   const { json, exit } = await simulate(`--iterations 10 ${flags}`, {
@@ -23,8 +33,13 @@ Deno.test("every threshold is judged, overall and for its step", async () => {
 Deno.test("a failed step fails the run, unless an error_rate that covers it passes", async () => {
   const scenario = { steps: TWO, serve: ({ nth }) => ({ delay: 1, isError: nth === 0 }) };
   const exits = {
-    ...{ "p95<1s": 1, "error_rate<6%": 0, "error_rate<5%": 1, "work:error_rate<11%": 0, "other:error_rate<50%": 1 },
-    ...{ "dropped<50% --rate 10/s": 1, "error_rate<50% --threshold work:error_rate<10%": 1 },
+    "p95<1s": 1,
+    "error_rate<6%": 0,
+    "error_rate<5%": 1,
+    "work:error_rate<11%": 0,
+    "other:error_rate<50%": 1,
+    "dropped<50% --rate 10/s": 1,
+    "error_rate<50% --threshold work:error_rate<10%": 1,
   };
   for (const [rule, exit] of Object.entries(exits)) {
     assert.equal((await simulate(`--iterations 10 --threshold ${rule}`, scenario)).exit, exit, rule);
@@ -87,7 +102,8 @@ const shardsOf = (flags: string, scenario = BY_ROW) =>
 
 for (const flags of ["--vus 6 --iterations 103", "--rate 50/s --ramp 1s --warmup 330ms --duration 2s"]) {
   Deno.test(`four shards merged give the counts and percentiles of one run, under ${flags}`, async () => {
-    const [whole, shards] = [await simulate(flags, BY_ROW), await shardsOf(flags)];
+    const whole = await simulate(flags, BY_ROW);
+    const shards = await shardsOf(flags);
     const merged = summary(joinLoad(shards.map(({ asShard }) => asShard)));
     for (const field of ["calls", "errors", "iterations", "dropped", "errors_by_cause", "histogram", "latency_ms"]) {
       assert.deepEqual(merged.json[field], whole.json[field], field);
@@ -106,7 +122,8 @@ Deno.test("merge judges thresholds on the sum, and a shard leaves the rate to it
     ...Array(3).fill([0, "skipped"]),
     [1, "skipped"],
   ]);
-  const reports = shards.map(({ asShard }) => asShard), together = summary(joinLoad(reports));
+  const reports = shards.map(({ asShard }) => asShard);
+  const together = summary(joinLoad(reports));
   assert.deepEqual([together.exit, together.json.rps, together.run.remarks], [0, 302, []]);
   const inTurn = summary(joinLoad(reports.map((run, index) => ({ ...run, startedAt: EPOCH + index * 1000 }))));
   assert.deepEqual(inTurn.failures, ["rps>300: measured: 75.5/s"]);

@@ -1,35 +1,35 @@
 import { causeOf } from "../../base/failure_codes.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
+import { writeMaskedFile } from "../../secrets/masked_file.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
 import type { Trial } from "./trial.ts";
 
-/** A JSON document with everything that is needed to see why a trial passed or failed. */
-export function artifactText(trial: Trial, runtime: JsonObject, redactor: Redactor): string {
+/** Writes a JSON file with everything that is needed to see why a trial passed or failed. */
+export function writeArtifact(path: string, trial: Trial, runtime: JsonObject, redactor: Redactor): void {
   const { question, server } = trial;
-  const mask = (value: Json | undefined): Json => redactor.maskJson(value ?? null, true);
-  const artifact = {
+  const fields: Record<string, Json> = {
     format_version: 1,
-    id: mask(question.id),
+    id: question.id,
     run: trial.run,
     passed: trial.passed,
-    question: mask(question.text),
-    expected_answer: mask(question.answer.text),
-    actual_answer: mask(trial.answer),
+    question: question.text,
+    expected_answer: question.answer.text,
+    actual_answer: trial.answer ?? null,
     assertions: trial.assertions.map(({ name, failure }) =>
-      failure
-        ? { name, passed: false, cause: causeOf(failure), message: mask(failure.message) }
-        : { name, passed: true }
+      failure ? { name, passed: false, cause: causeOf(failure), message: failure.message } : { name, passed: true }
     ),
-    runtime: mask(runtime),
-    server: mask(server && { protocol: server.protocolVersion, info: server.serverInfo }),
-    tool_definitions: mask(trial.toolDefinitions),
-    messages: mask(trial.messages),
-    model_responses: mask(trial.modelResponses),
-    mcp_trace: trial.mcpTrace.map(({ direction, text }) => ({
-      direction,
-      message: mask(parseUntrustedJson(text) ?? text),
-    })),
+    runtime,
+    server: server ? { protocol: server.protocolVersion, info: server.serverInfo } : null,
+    tool_definitions: trial.toolDefinitions,
+    messages: trial.messages,
+    model_responses: trial.modelResponses,
+    mcp_trace: trial.mcpTrace.map(({ direction, text }) => ({ direction, message: parseUntrustedJson(text) ?? text })),
   };
-  return JSON.stringify(artifact, null, 2) + "\n";
+  // Only the values are masked, because a masked field name would break the format.
+  function render(values: Json[]): string {
+    const entries = Object.keys(fields).map((name, index) => [name, values[index]]);
+    return JSON.stringify(Object.fromEntries(entries), null, 2) + "\n";
+  }
+  writeMaskedFile(path, { data: Object.values(fields), render }, redactor);
 }

@@ -3,7 +3,8 @@ import { EXIT, type Failure, failuresOf } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { isErrorResult, joined, resourceBlocks, toolOutput } from "../../engine/output.ts";
 import type { RequestOptions } from "../../mcp/protocol/types.ts";
-import { schemaViolations } from "../../schema/validate.ts";
+import { findViolations } from "../../schema/validate.ts";
+import { violationText } from "../../schema/violation.ts";
 import type { RequestedCall } from "./chat.ts";
 import type { FunctionCatalog, ModelFunction } from "./functions.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
@@ -47,8 +48,10 @@ async function sendCall(
   context: TurnContext,
 ): Promise<CallEnding> {
   // A schema that cannot be evaluated is not the model's fault, so the server decides in that case.
-  const violations = await schemaViolations(schema, args).catch(() => []);
-  if (violations.length > 0) return errorEnding("invalid", `invalid arguments: ${violations.join("; ")}`);
+  const violations = await findViolations(schema, args).catch(() => []);
+  if (violations.length > 0) {
+    return errorEnding("invalid", `invalid arguments: ${violations.map(violationText).join("; ")}`);
+  }
   if (kind === "list_resources") return listResources(context);
   const { session } = context.catalog;
   const { result, error } = kind === "tool"

@@ -1,13 +1,13 @@
 /** Writes each trial's artifact and frozen rondo as soon as it ends, so that an interruption loses none. */
 import { join } from "node:path";
-import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
-import { type Failure, failuresOf, runError } from "../../base/errors.ts";
+import { assertWritable } from "../../base/atomic_write.ts";
+import { type Failure, failuresOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import { artifactText } from "./artifact.ts";
-import { frozenRondoText, isFrozenRondo } from "./freeze.ts";
+import { writeArtifact } from "./artifact.ts";
+import { isFrozenRondo, writeFrozenRondo } from "./freeze.ts";
 import type { Question } from "./question.ts";
 import type { Trial } from "./trial.ts";
 
@@ -42,14 +42,14 @@ export class CaseFiles {
   write(trial: Trial, runtime: JsonObject): void {
     const { artifactsDir, freezeDir, server } = this.options;
     const { question, run } = trial;
-    if (artifactsDir) {
-      const name = run > 1 ? `${question.slug}.run${run}.json` : `${question.slug}.json`;
-      this.#tryWrite(join(artifactsDir, name), artifactText(trial, runtime, this.host.redactor));
-    }
+    const name = run > 1 ? `${question.slug}.run${run}.json` : `${question.slug}.json`;
+    if (artifactsDir) this.#try(() => writeArtifact(join(artifactsDir, name), trial, runtime, this.host.redactor));
     if (!freezeDir || !trial.passed || this.#frozen.has(question)) return;
-    const rondo = frozenRondoText(trial, server, this.host);
-    if (!rondo) this.host.warn(`${question.id} is not frozen: the model only listed resource templates`);
-    else if (this.#tryWrite(join(freezeDir, `${question.slug}.yaml`), rondo)) this.#frozen.add(question);
+    this.#try(() => {
+      const isWritten = writeFrozenRondo(join(freezeDir, `${question.slug}.yaml`), trial, server, this.host);
+      if (isWritten) this.#frozen.add(question);
+      else this.host.warn(`${question.id} is not frozen: the model only listed resource templates`);
+    });
   }
 
   remarks(): string[] {
@@ -60,15 +60,11 @@ export class CaseFiles {
     return remarks;
   }
 
-  #tryWrite(path: string, text: string): boolean {
+  #try(write: () => void): void {
     try {
-      const leaks = this.host.redactor.leaks(text).map(({ what }) => what).join(", ");
-      if (leaks) throw runError(`${path} was not written: after masking it still contained ${leaks}`, { code: "leak" });
-      writeAtomically(path, text);
-      return true;
+      write();
     } catch (error) {
       this.failures.push(...failuresOf(error));
-      return false;
     }
   }
 }

@@ -7,6 +7,7 @@ import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
 import { blockYaml } from "../../language/yaml/write.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
+import { writeMaskedFile } from "../../secrets/masked_file.ts";
 import type { FunctionCall, Trial } from "./trial.ts";
 
 const HEADER = "# The calls with which a model answered";
@@ -33,30 +34,37 @@ function expectOf({ outcome, rpcError }: FunctionCall, answer: string | undefine
 
 /** A snapshot comparison masks only known secrets, so an output with an unknown token cannot have a baseline. */
 function baselineOf({ output, rpcError, name }: FunctionCall, { redactor, warn }: Host): JsonObject {
-  const text = redactor.mask(rpcError?.message ?? output!);
-  if (redactor.mask(text, true) === text) return { result: [{ type: "text", text }] };
+  const text = redactor.maskForComparison(rpcError?.message ?? output!);
+  if (!redactor.hasSecret(text)) return { result: [{ type: "text", text }] };
   warn(`a result of ${name} contains something that looks like a secret, so its frozen step has no baseline`);
   return { snapshot: false };
 }
 
-/** Has a step for each call that the server answered, errors included. Returns `undefined` if there is none. */
-export function frozenRondoText(trial: Trial, server: ServerSpec, host: Host): string | undefined {
-  const { question } = trial;
-  const calls = trial.calls.filter(({ output, rpcError }) => output !== undefined || rpcError);
-  if (calls.length === 0) return undefined;
-  const secrets = new SecretTemplates(host, host.env);
-  const mask = (text: string): string => host.redactor.mask(text, true);
-  const answer = question.answer.text;
+function stepsYaml(calls: FunctionCall[], answer: string, secrets: SecretTemplates, host: Host): string {
   // One step also checks for the answer, so that the rondo tests something without `--snapshot` too.
-  const answerSource = calls.findLast(({ outcome, output }) => outcome === "ok" && mask(output!).includes(answer));
-  const steps = calls.map((call) => {
+  const answerSource = calls.findLast(({ outcome, output }) =>
+    outcome === "ok" && host.redactor.maskForExport(output!).includes(answer)
+  );
+  return calls.map((call) => {
     const step = { ...actionOf(call), expect: expectOf(call, call === answerSource ? answer : undefined) };
     const lines = blockYaml(secrets.of(step), "    ");
     return `  - ${lines.trimStart()}${blockYaml(baselineOf(call, host), "    ", { untagged: true })}`;
-  });
-  const comment = `${HEADER} "${oneLine(mask(question.id), 80)}".\n# Replay them with: ocarina play --snapshot FILE\n`;
-  const description = blockYaml({ description: mask(question.text), "x-answer": mask(answer) }, "", { untagged: true });
+  }).join("");
+}
+
+/** Writes a step for each call that the server answered, errors included. Returns false if there is no such call. */
+export function writeFrozenRondo(path: string, { question, calls }: Trial, server: ServerSpec, host: Host): boolean {
+  const answered = calls.filter(({ output, rpcError }) => output !== undefined || rpcError);
+  if (answered.length === 0) return false;
+  const secrets = new SecretTemplates(host, host.env);
+  const steps = stepsYaml(answered, question.answer.text, secrets, host);
   // A configured server keeps its name, and with it its settings.
   const serverBlock = blockYaml(secrets.of({ server: server.name === "default" ? serverFields(server) : server.name }));
-  return `${comment}${description}${serverBlock}rondo:\n${steps.join("")}`;
+  function render([id, description, answer]: string[]): string {
+    const comment = `${HEADER} "${oneLine(id, 80)}".\n# Replay them with: ocarina play --snapshot FILE\n`;
+    const about = blockYaml({ description, "x-answer": answer }, "", { untagged: true });
+    return `${comment}${about}${serverBlock}rondo:\n${steps}`;
+  }
+  writeMaskedFile(path, { data: [question.id, question.text, question.answer.text], render }, host.redactor);
+  return true;
 }
