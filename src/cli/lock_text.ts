@@ -4,11 +4,10 @@ import type { Output } from "../process/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
 import { commonStart, visible, windowAround } from "../report/visible.ts";
-import type { Verdict } from "../features/contract/change.ts";
 import type { Drift } from "../features/contract/drift.ts";
 
-const COLORS: Record<Verdict, Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
-const ORDER: readonly Verdict[] = ["breaking", "compatible", "new"];
+const COLORS: Record<Drift["verdict"], Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
+const ORDER: readonly Drift["verdict"][] = ["breaking", "compatible", "new"];
 const MOST_SHOWN = 2000;
 
 /** The stretch in which a text differs from another, with some of what is around it. Hidden characters show. */

@@ -4,20 +4,20 @@ import { asInteger } from "../base/json_compare.ts";
 import { allows, schemaTypeOf } from "./types.ts";
 import type { SchemaView } from "./view.ts";
 
-/** What a text spells: JSON, or a number or boolean as spreadsheets and Python write them (`+5`, `007`, `.5`, `TRUE`). */
-function spelt(text: string): Json | undefined {
-  const word = text.trim();
-  if (/^(?:true|false)$/i.test(word)) return word.length === 4;
-  if (!/^[+-]?\.?\d/.test(word)) return tryParseJson(word);
-  return tryParseJson(word.replace(/^(?:\+|(-))?0*/, (_, minus = "") => `${minus}0`).replace(/^(-?)0(?=\d)/, "$1"));
+/** Reads JSON, or a number or boolean as spreadsheets and Python write them (`+5`, `007`, `.5`, `TRUE`). */
+function parseLoosely(text: string): Json | undefined {
+  if (/^(?:true|false)$/i.test(text)) return text.toLowerCase() === "true";
+  const number = /^(?:\+|(-))?(?=\.?\d)0*(\d*)(.*)$/s.exec(text);
+  if (!number) return tryParseJson(text);
+  const [, minus = "", integerPart, rest] = number;
+  return tryParseJson(`${minus}${integerPart || "0"}${rest}`);
 }
 
-/** The value to send. Where the schema allows a string or says nothing, or the text does not convert, it is the text. */
-export function coerce(text: string, view: SchemaView): Json {
-  const { types } = view;
+/** The value to send. It stays the text if the schema allows a string or says nothing, or if it does not convert. */
+export function coerce(text: string, { types }: SchemaView): Json {
   if (!types || types.includes("string")) return text;
-  // A variable holds null as empty text.
-  const value = text === "" ? null : spelt(text);
+  // The text form of null is empty.
+  const value = text === "" ? null : parseLoosely(text.trim());
   if (value === undefined || !allows(types, schemaTypeOf(value))) return text;
   return isNumber(value) ? asInteger(String(value)) ?? value : value;
 }

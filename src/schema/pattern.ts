@@ -1,17 +1,15 @@
 /** A schema's patterns are JavaScript's, and those backtrack: `^(\w+ ?)*$` can take years on one line of a reply. */
 import { isObject, type Json } from "../base/json.ts";
-import { loadRegex } from "../base/regex.ts";
-
-type Matchers = ReadonlyMap<string, { test(text: string): boolean }>;
+import type { Regex } from "../base/regex.ts";
 
 const SPACE = String.raw`\t-\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
 const NOT_SPACE = String.raw`\x00-\x08\x0e-\x1f!-\x9f\xa1-\x{167f}\x{1681}-\x{1fff}\x{200b}-\x{2027}\x{202a}-\x{202e}` +
   String.raw`\x{2030}-\x{205e}\x{2060}-\x{2fff}\x{3001}-\x{fefe}\x{ff00}-\x{10ffff}`;
 const ALL = String.raw`\x00-\x{10ffff}`;
 
-/** What RE2 reads otherwise, inside a class and outside. */
+/** The atoms that mean something else to RE2, inside a character class and outside, with their translations. */
 const IN_CLASS = new Map([["\\s", SPACE], ["\\S", NOT_SPACE], ["\\b", "\\x08"], ["[", "\\["]]);
-const OUTSIDE = new Map([
+const OUTSIDE_CLASS = new Map([
   ["\\s", `[${SPACE}]`],
   ["\\S", `[${NOT_SPACE}]`],
   [".", String.raw`[^\n\r\x{2028}\x{2029}]`],
@@ -20,9 +18,10 @@ const OUTSIDE = new Map([
 ]);
 
 const ATOM = /\\[pPu]\{[^}]*\}|\\u[\da-f]{4}|\\[^]|\[(?:\\[^]|[^\]\\])*\]|[^]/giu;
+const CLASS_ATOM = /\\u\{[^}]*\}|\\u[\da-f]{4}|\\[^]|\[/gi;
 
-/** Backreferences, lookaround and modifiers, which RE2 lacks, and the halves of a surrogate pair. */
-const BEYOND_RE2 = /\\[1-9k]|\(\?(?!:|<\w)|\\u[dD][89a-fA-F]/;
+/** Backreferences, lookaround and modifiers, and the halves of a surrogate pair: RE2 has none of them. */
+const NOT_IN_RE2 = /\\[1-9k]|\(\?(?!:|<\w)|\\u[dD][89a-fA-F]/;
 
 /** The validator reads patterns in Unicode mode, which refuses the needless escapes (`\-`, `\_`) that other languages allow. */
 export function unicodePattern(pattern: string): string | undefined {
@@ -34,39 +33,38 @@ export function unicodePattern(pattern: string): string | undefined {
     try {
       new RegExp(candidate, "u");
       return candidate;
-    } catch { /* The next spelling may do. */ }
+    } catch { /* The next candidate may compile. */ }
   }
 }
 
 /** Whether matching may take more than linear time. Most patterns, such as `^[a-z]+$`, need no library. */
 export function mayBacktrack(pattern: string): boolean {
-  const bare = pattern.replace(ATOM, (atom) => atom.length > 1 ? "a" : atom);
-  const searches = /^\^[^|]*$/.test(bare) ? 0 : 1;
-  return /\)[*+{]/.test(bare) || searches + (bare.match(/[*+]|,\d*\}|(?<![(*+}])\?/g)?.length ?? 0) > 1;
+  const outline = pattern.replace(ATOM, (atom) => atom.length > 1 ? "a" : atom);
+  const repeatsGroup = /\)[*+{]/.test(outline);
+  const repetitions = outline.match(/[*+]|,\d*\}|(?<![(*+}])\?/g)?.length ?? 0;
+  // The search for the start of a match is one more repetition.
+  const isAnchored = /^\^[^|]*$/.test(outline);
+  return repeatsGroup || repetitions > (isAnchored ? 1 : 0);
 }
 
-function re2Spelling(pattern: string): string {
-  const spelt = (atom: string, others: ReadonlyMap<string, string>): string =>
-    others.get(atom) ?? atom.replace(/^\\u\{?([\da-f]+)\}?$/i, "\\x{$1}");
-  return pattern.replace(
-    ATOM,
-    (atom) =>
-      atom[0] !== "[" || OUTSIDE.has(atom)
-        ? spelt(atom, OUTSIDE)
-        : `[${atom.slice(1, -1).replace(/\\u\{[^}]*\}|\\u[\da-f]{4}|\\[^]|\[/gi, (part) => spelt(part, IN_CLASS))}]`,
-  );
+function translateAtom(atom: string, translations: ReadonlyMap<string, string>): string {
+  return translations.get(atom) ?? atom.replace(/^\\u\{?([\da-f]+)\}?$/i, "\\x{$1}");
 }
 
-/** A matcher that takes linear time, for each of these patterns that RE2 can express. */
-export async function linearMatchers(patterns: readonly string[]): Promise<Matchers> {
-  const compile = await loadRegex();
-  return new Map(patterns.flatMap((pattern) => {
-    try {
-      return BEYOND_RE2.test(pattern) ? [] : [[pattern, compile(re2Spelling(pattern))]];
-    } catch {
-      return [];
-    }
-  }));
+function toRe2(pattern: string): string {
+  return pattern.replace(ATOM, (atom) => {
+    if (atom[0] !== "[" || OUTSIDE_CLASS.has(atom)) return translateAtom(atom, OUTSIDE_CLASS);
+    return `[${atom.slice(1, -1).replace(CLASS_ATOM, (member) => translateAtom(member, IN_CLASS))}]`;
+  });
+}
+
+/** A matcher that takes linear time, or `undefined` if RE2 cannot express the pattern. */
+export function linearMatcher(pattern: string, compile: (source: string) => Regex): Regex | undefined {
+  try {
+    return NOT_IN_RE2.test(pattern) ? undefined : compile(toRe2(pattern));
+  } catch {
+    return undefined;
+  }
 }
 
 /** The schemas under `patternProperties` that apply to a name. A pattern that does not compile applies to none. */

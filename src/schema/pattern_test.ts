@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../tests/support/fuzz.ts";
-import { linearMatchers, mayBacktrack, unicodePattern } from "./pattern.ts";
+import { loadRegex } from "../base/regex.ts";
+import { linearMatcher, mayBacktrack, unicodePattern } from "./pattern.ts";
 import { findViolations } from "./validate.ts";
 import { violationText } from "./violation.ts";
 
@@ -17,7 +18,7 @@ Deno.test("a pattern that backtracks without end gives its verdict", async () =>
   }
 });
 
-Deno.test("what RE2 lacks is still matched, and a plain pattern needs no library", async () => {
+Deno.test("what RE2 cannot express is still matched, and a plain pattern needs no library", async () => {
   const schema = { pattern: "^(?=.*\\d)(\\w)\\1.*$" };
   assert.deepEqual([await violations(schema, "aa1"), (await violations(schema, "ab1")).length], [[], 1]);
   assert.deepEqual(["^[a-z*+]+$", "^\\d{4}-\\d{2}$", "^(?:a|b)$", "x"].filter(mayBacktrack), []);
@@ -40,11 +41,14 @@ Deno.test("RE2's verdict is JavaScript's", async () => {
     unit: fc.constantFrom(..."abA1 _-[]:.\\/\n\r\v\b\0\x85\xa0é\u2028\u200b\ufeff😀"),
     maxLength: 4,
   });
-  await fc.assert(
-    fc.asyncProperty(pattern, fc.array(text, { minLength: 20, maxLength: 20 }), async (spelt, texts) => {
-      const source = unicodePattern(spelt), linear = source && (await linearMatchers([source])).get(source);
+  const compile = await loadRegex();
+  fc.assert(
+    fc.property(pattern, fc.array(text, { minLength: 20, maxLength: 20 }), (written, texts) => {
+      const source = unicodePattern(written);
+      const linear = source && linearMatcher(source, compile);
+      if (!linear) return;
       // V8 itself splits a surrogate pair for \B, and for a search that it starts from the end.
-      for (const each of linear ? texts.filter((each) => !(/\\B|\$/.test(spelt) && each.includes("😀"))) : []) {
+      for (const each of texts.filter((each) => !(/\\B|\$/.test(written) && each.includes("😀")))) {
         assert.equal(linear.test(each), new RegExp(source, "u").test(each), `${source} ${JSON.stringify(each)}`);
       }
     }),

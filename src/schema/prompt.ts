@@ -1,14 +1,15 @@
-/** A prompt's arguments as the schema that they amount to, so that they are treated as a tool's are. */
+/** A prompt's arguments as a schema, so that they can be treated like a tool's. */
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 
-const schemas = new WeakMap<Json[], JsonObject>();
+const cache = new WeakMap<Json[], JsonObject>();
 
-/** The schema of a prompt's `arguments`. It names no type: they go out as text, whatever they are in a rondo. */
+/** The schema names no types, because prompt arguments are sent as strings, whatever they are in a rondo. */
 export function promptSchema(list: Json | undefined): JsonObject {
   if (!Array.isArray(list)) return {};
+  if (cache.has(list)) return cache.get(list)!;
   const all = list.filter(isObject).filter(({ name }) => typeof name === "string");
-  return schemas.get(list) ?? schemas.set(list, {
-    properties: Object.fromEntries(all.map(({ name, description, title }) => [name, { description, title }])),
-    required: [...new Set(all.filter(({ required }) => required === true).map(({ name }) => name!))],
-  }).get(list)!;
+  const properties = Object.fromEntries(all.map(({ name, description, title }) => [name, { description, title }]));
+  const required = new Set(all.filter((each) => each.required === true).map(({ name }) => name!));
+  cache.set(list, { properties, required: [...required] });
+  return cache.get(list)!;
 }

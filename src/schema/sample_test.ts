@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import type { Json } from "../base/json.ts";
 import { sampleArguments } from "./sample.ts";
-import { schemaViolations } from "./validate.ts";
+import { findViolations } from "./validate.ts";
 
 const requiring = (properties: Record<string, Json>, more = {}) => ({
   type: "object",
@@ -10,7 +10,7 @@ const requiring = (properties: Record<string, Json>, more = {}) => ({
   ...more,
 });
 
-Deno.test("samples are plausible, and hold the required arguments alone", () => {
+Deno.test("samples are plausible, and have only the required arguments", () => {
   const text = { type: "string" };
   const schema = requiring({
     a: { ...text, default: "given" },
@@ -31,7 +31,7 @@ Deno.test("samples are plausible, and hold the required arguments alone", () => 
   for (const empty of [undefined, true, {}]) assert.deepEqual(sampleArguments(empty), {});
 });
 
-Deno.test("samples fit their schemas", async () => {
+Deno.test("samples match their schemas", async () => {
   const patterns = [
     "^[A-Z]{3}-\\d{2,4}$",
     "^(?:foo|bar)_[a-f0-9]+(\\.json)?$",
@@ -75,7 +75,7 @@ Deno.test("samples fit their schemas", async () => {
   ];
   for (const each of schemas) {
     const schema = requiring({ value: each });
-    assert.deepEqual(await schemaViolations(schema, sampleArguments(schema)), [], JSON.stringify(each));
+    assert.deepEqual(await findViolations(schema, sampleArguments(schema)), [], JSON.stringify(each));
   }
 });
 

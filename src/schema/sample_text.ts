@@ -1,8 +1,8 @@
-/** A plausible string for a place in a schema: by its format, its name, its pattern and its length. */
-import { isNumber, textOf } from "../base/json.ts";
+/** A plausible string for a schema: by its format, the property's name, its pattern and its length. */
+import { textOf } from "../base/json.ts";
 import type { SchemaView } from "./view.ts";
 
-const LONGEST = 4096;
+const MAX_LENGTH = 4096;
 
 const BY_FORMAT = new Map(Object.entries({
   "date-time": "2025-01-01T12:00:00Z",
@@ -33,26 +33,32 @@ const BY_NAME: [RegExp, string][] = [
   [/^sql$/, "SELECT 1"],
 ];
 
-const CANDIDATES = [..."a1A_-. /:@"];
+const COMMON_CHARACTERS = [..."a1A_-. /:@"];
 const ATOM =
   /\((?:\?(?:<?[=!]|P?<\w+>|:))?|\[(?:\\[^]|[^\]\\])*\]|\\[pP]\{\w+\}|\\[^]|\{\d+(?:,\d*)?\}\??|[*+?]\??|[^]/gu;
 
-/** A short text that a pattern is likely to match: first alternatives, and each open repetition `stretch` times. */
-function fromPattern(pattern: string, stretch: number): string {
+function minimumRepeats(quantifier: string, openRepeats: number): number {
+  if (quantifier[0] === "?") return 0;
+  return Math.min(quantifier[0] === "{" ? parseInt(quantifier.slice(1)) : openRepeats, MAX_LENGTH);
+}
+
+/** A short text that a pattern is likely to match. It takes first alternatives, and `*` and `+` `openRepeats` times. */
+function fromPattern(pattern: string, openRepeats: number): string {
+  // The groups that are open. One is skipped if it is a lookaround, or once its first alternative has ended.
   const groups = [{ parts: [] as string[], skip: false }];
   for (const [atom] of pattern.matchAll(ATOM)) {
     const group = groups.at(-1)!;
     if (atom[0] === "(") groups.push({ parts: [], skip: /[=!]$/.test(atom) });
     else if (atom === ")" && groups.length > 1) {
       groups.pop();
-      if (!groups.at(-1)!.skip) groups.at(-1)!.parts.push(group.parts.join("").slice(0, LONGEST));
+      if (!groups.at(-1)!.skip) groups.at(-1)!.parts.push(group.parts.join("").slice(0, MAX_LENGTH));
     } else if (atom === "|") group.skip = true;
     else if (group.skip || /^(?:[$^]|\\[bB])$/.test(atom)) continue;
     else if (/^(?:[*+?]|\{\d)/.test(atom)) {
-      const times = atom[0] === "?" ? 0 : atom[0] === "{" ? parseInt(atom.slice(1)) : stretch;
-      group.parts.push((group.parts.pop() ?? "").repeat(Math.min(times, LONGEST)).slice(0, LONGEST));
+      const repeated = group.parts.pop() ?? "";
+      group.parts.push(repeated.repeat(minimumRepeats(atom, openRepeats)).slice(0, MAX_LENGTH));
     } else if (/^[[\\.]/.test(atom)) {
-      group.parts.push([...CANDIDATES, ...atom].find((char) => matches(`^${atom}$`, char)) ?? "");
+      group.parts.push([...COMMON_CHARACTERS, ...atom].find((char) => matches(`^${atom}$`, char)) ?? "");
     } else group.parts.push(atom);
   }
   return groups[0].parts.join("");
@@ -66,25 +72,22 @@ function matches(pattern: string, text: string): boolean {
   }
 }
 
-/** A keyword's value, where it is a number. */
-export function bound(view: SchemaView, keyword: string): number | undefined {
-  const value = view.keyword(keyword);
-  return isNumber(value) ? Number(value) : undefined;
-}
-
-/** A string for the property `name`. Each `nth` gives another, where the schema leaves room. */
+/** A string for the property `name`. Each `nth` gives another, if the schema leaves room. */
 export function sampleText(view: SchemaView, name: string, nth: number): string {
-  const [least, most] = [Math.min(bound(view, "minLength") ?? 0, LONGEST), bound(view, "maxLength") ?? Infinity];
+  const minLength = Math.min(view.number("minLength") ?? 0, MAX_LENGTH);
+  const maxLength = view.number("maxLength") ?? Infinity;
   const snakeName = name.replace(/([a-z])([A-Z])/g, "$1_$2").replaceAll("-", "_").toLowerCase();
-  const known = BY_FORMAT.get(textOf(view.keyword("format") ?? null)) ??
+  const typical = BY_FORMAT.get(textOf(view.keyword("format") ?? null)) ??
     BY_NAME.find(([names]) => names.test(snakeName))?.[1];
-  const plain = `${nth || ""}example`.padEnd(least, "x").slice(0, most);
+  const plain = `${nth || ""}example`.padEnd(minLength, "x").slice(0, maxLength);
+  const candidates = typical !== undefined && nth === 0 ? [typical, plain] : [plain];
   const pattern = view.keyword("pattern");
-  const candidates = [...known !== undefined && nth === 0 ? [known] : [], plain];
   if (typeof pattern === "string") {
-    candidates.push(...[1 + nth, least - 1, least].map((stretch) => fromPattern(pattern, Math.max(1, stretch))));
+    for (const repeats of [1 + nth, minLength - 1, minLength]) {
+      candidates.push(fromPattern(pattern, Math.max(1, repeats)));
+    }
   }
-  return candidates.find((text) =>
-    text.length >= least && text.length <= most && (typeof pattern !== "string" || matches(pattern, text))
-  ) ?? known ?? plain;
+  const isValid = (text: string): boolean =>
+    text.length >= minLength && text.length <= maxLength && (typeof pattern !== "string" || matches(pattern, text));
+  return candidates.find(isValid) ?? typical ?? plain;
 }

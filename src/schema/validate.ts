@@ -2,8 +2,9 @@
 import type { Schema } from "@cfworker/json-schema";
 import { messageOf, runError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
+import { loadRegex } from "../base/regex.ts";
 import { chooseSubstitutes, toDoubles } from "./numbers.ts";
-import { linearMatchers } from "./pattern.ts";
+import { linearMatcher } from "./pattern.ts";
 import { PreparedSchema } from "./prepare.ts";
 import { type SchemaViolation, toViolations, violationText } from "./violation.ts";
 
@@ -32,9 +33,9 @@ export function schemaProblem(schema: Json): string | undefined {
 
 /** The validator has no option for another regular expression engine, so each slow pattern becomes a custom format. */
 async function replaceSlowPatterns(schemas: JsonObject[], formats: Record<string, (text: string) => boolean>) {
-  const matchers = await linearMatchers(schemas.map(({ pattern }) => pattern as string));
+  const compile = await loadRegex();
   for (const schema of schemas.splice(0)) {
-    const matcher = matchers.get(schema.pattern as string);
+    const matcher = linearMatcher(schema.pattern as string, compile);
     if (!matcher) continue;
     schema.format = `pattern ${schema.pattern}`;
     formats[schema.format] = matcher.test;

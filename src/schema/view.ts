@@ -1,45 +1,37 @@
-/** What a JSON Schema says about one place in a value, seen through `$ref`, `allOf`, `anyOf`, `oneOf` and nullable. */
-import { getOwn, isObject, type Json, type JsonObject } from "../base/json.ts";
-import { patternSchemas } from "./pattern.ts";
+/** The model of a JSON Schema, on which conversion, samples, documentation and comparison are built. */
+import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
 import { sameJson } from "../base/json_compare.ts";
+import { patternSchemas } from "./pattern.ts";
 import { listOf, referenceOf, resolveRef } from "./refs.ts";
-import { commonTypes, SCHEMA_TYPES, type SchemaType, schemaTypeOf } from "./types.ts";
+import { commonTypes, isSchemaType, type SchemaType, schemaTypeOf } from "./types.ts";
 
-/** One place in a schema. A place that the schema says nothing about allows anything. */
-export interface SchemaView {
-  property(name: string): SchemaView;
-  item(index: number): SchemaView;
-  /** The types allowed; `undefined` is anything. `number` takes integers too. */
-  readonly types: readonly SchemaType[] | undefined;
-  /** The properties that every alternative requires. */
-  readonly required: readonly string[];
-  /** The properties that any alternative names. */
-  readonly propertyNames: readonly string[];
-  /** The only values allowed, from `enum` and `const`. */
-  readonly enum: readonly Json[] | undefined;
-  readonly description: string | undefined;
-  readonly default: Json | undefined;
-  /** The first value of any keyword, such as `format` or `minimum`. */
-  keyword(name: string): Json | undefined;
-  /** This place with each choice narrowed to one alternative: the `nth` that is not just null, or else the last. */
-  narrowed(nth: number): SchemaView;
-}
+const MAX_NESTED_CHOICES = 100;
+/** The schema `false` as an object. */
+const NOTHING: JsonObject = { enum: [] };
 
 const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
+const commonValues = (a: readonly Json[], b: readonly Json[]): Json[] => a.filter((x) => b.some((y) => sameJson(x, y)));
 
-function either<T>(lists: (readonly T[] | undefined)[]): T[] | undefined {
-  return lists.includes(undefined) ? undefined : unique(lists.flatMap((list) => list!));
+/** What any of some branches allows. `undefined` stands for no limit. */
+function unionOf<T>(limits: (readonly T[] | undefined)[]): T[] | undefined {
+  return limits.includes(undefined) ? undefined : unique(limits.flatMap((limit) => limit!));
 }
 
-/** A schema's own keywords, the schemas that all apply too, and the choices of which one each applies. */
-class View implements SchemaView {
+/**
+ * Everything that a schema says about one position in a value. `viewOf` gives the view of the whole value, and
+ * `property` and `item` lead further down. Views are made on demand, and never change. Nothing here throws: whatever is
+ * malformed, circular or in another document sets no limit.
+ */
+export class SchemaView {
   readonly #memo = new Map<string, unknown>();
 
   constructor(
-    private readonly schema: JsonObject,
-    private readonly all: View[] = [],
-    private readonly choices: View[][] = [],
-    private readonly viewAt: (schema: Json | undefined) => View = () => ANYTHING,
+    /** The document in which references are resolved. */
+    readonly root: JsonObject,
+    /** The schemas that all apply here, with every `$ref` and `allOf` followed. */
+    readonly parts: readonly JsonObject[],
+    /** For each `anyOf` and `oneOf`, the branches of which one applies too. */
+    readonly choices: readonly SchemaView[][],
   ) {}
 
   #once<T>(key: string, compute: () => T): T {
@@ -47,107 +39,36 @@ class View implements SchemaView {
     return this.#memo.get(key) as T;
   }
 
-  /** Alternatives that cannot hold the child, or say nothing about it, are left out. */
-  #child(holder: SchemaType, schemas: (Json | undefined)[], descend: (view: View) => View): View {
-    const says = (view: View): boolean => view !== ANYTHING;
-    const all = [...schemas.map(this.viewAt), ...this.all.map(descend)].filter(says);
-    const choices = this.choices
-      .map((choice) => choice.filter((view) => view.types?.includes(holder) ?? true).map(descend).filter(says))
-      .filter((choice) => choice.length > 0);
-    return choices.length === 0 && all.length <= 1 ? all[0] ?? ANYTHING : new View({}, all, choices);
+  /** The view of other schemas of the same document, which all apply. */
+  at(schemas: readonly (Json | undefined)[]): SchemaView {
+    return createView(this.root, schemas, 0);
   }
 
-  property(name: string): View {
-    if (this === ANYTHING) return this;
-    return this.#once(`.${name}`, () => {
-      const { properties, patternProperties, additionalProperties } = this.schema;
-      const schemas = patternSchemas(patternProperties, name);
-      if (isObject(properties) && Object.hasOwn(properties, name)) schemas.push(properties[name]);
-      return this.#child(
-        "object",
-        schemas.length > 0 ? schemas : [additionalProperties],
-        (view) => view.property(name),
-      );
-    });
+  /** Each value that a keyword has in the parts. */
+  values(keyword: string): Json[] {
+    return this.parts.map((part) => getOwn(part, keyword)).filter((value) => value !== undefined);
   }
 
-  item(index: number): View {
-    if (this === ANYTHING) return this;
-    return this.#once(`[${index}`, () => {
-      const { prefixItems, items, additionalItems } = this.schema;
-      const schema = Array.isArray(items) ? items[index] ?? additionalItems : listOf(prefixItems)[index] ?? items;
-      return this.#child("array", [schema], (view) => view.item(index));
-    });
+  /** The names under a keyword such as `properties` in the parts. */
+  names(keyword: string): Set<string> {
+    return new Set(this.values(keyword).filter(isObject).flatMap(Object.keys));
   }
 
-  get types(): readonly SchemaType[] | undefined {
-    return this.#once("types", () => {
-      const declared = [this.schema.type].flat().filter((type): type is SchemaType =>
-        SCHEMA_TYPES.includes(type as SchemaType)
-      );
-      const listed = this.#ownEnum()?.map(schemaTypeOf);
-      const limits = [
-        declared.length > 0 ? declared : listed && unique(listed),
-        ...this.all.map((view) => view.types),
-        ...this.choices.map((choice) => either(choice.map((view) => view.types))),
-      ].filter((types) => types !== undefined);
-      if (limits.length === 0) return undefined;
-      return unique([...limits.reduce(commonTypes), ...this.schema.nullable === true ? ["null" as const] : []]);
-    });
+  /** What the parts have under one of those names. */
+  entries(keyword: string, name: string): Json[] {
+    return this.values(keyword).filter(isObject).map((map) => getOwn(map, name)).filter((each) => each !== undefined);
   }
 
-  #ownEnum(): Json[] | undefined {
-    if (this.schema.const !== undefined) return [this.schema.const];
-    return Array.isArray(this.schema.enum) ? this.schema.enum : undefined;
-  }
-
-  get enum(): readonly Json[] | undefined {
-    return this.#once("enum", () => {
-      const limits = [
-        this.#ownEnum(),
-        ...this.all.map((view) => view.enum),
-        ...this.choices.map((choice) =>
-          either(choice.map((view) => view.enum ?? (view.#isNull() ? [null] : undefined)))
-        ),
-      ].filter((values) => values !== undefined);
-      if (limits.length === 0) return undefined;
-      const values = limits.reduce((a, b) => a.filter((value) => b.some((other) => sameJson(value, other))));
-      return this.schema.nullable === true ? unique([...values, null]) : values;
-    });
-  }
-
-  #isNull(): boolean {
-    return this.types?.every((type) => type === "null") ?? false;
-  }
-
-  get required(): readonly string[] {
-    return this.#once("required", () =>
-      unique([
-        ...listOf(this.schema.required).filter((name) => typeof name === "string"),
-        ...this.all.flatMap((view) => view.required),
-        ...this.choices.flatMap((choice) => {
-          const objects = choice.filter((view) => view.types?.includes("object") ?? true);
-          return objects[0]?.required.filter((name) => objects.every((view) => view.required.includes(name))) ?? [];
-        }),
-      ]));
-  }
-
-  get propertyNames(): readonly string[] {
-    return this.#once("names", () =>
-      unique([
-        ...Object.keys(isObject(this.schema.properties) ? this.schema.properties : {}),
-        ...[...this.all, ...this.choices.flat()].flatMap((view) => view.propertyNames),
-      ]));
-  }
-
+  /** The first value of a keyword, in the parts or else in a branch. */
   keyword(name: string): Json | undefined {
-    if (this.all.length + this.choices.length === 0) return getOwn(this.schema, name);
-    return this.#once(
-      `$${name}`,
-      () =>
-        [getOwn(this.schema, name), ...[...this.all, ...this.choices.flat()].map((view) => view.keyword(name))]
-          .find((value) => value !== undefined),
-    );
+    if (this.choices.length === 0) return this.values(name)[0];
+    const inBranches = (): (Json | undefined)[] => this.choices.flat().map((branch) => branch.keyword(name));
+    return this.#once(`$${name}`, () => [...this.values(name), ...inBranches()].find((value) => value !== undefined));
+  }
+
+  number(keyword: string): number | undefined {
+    const value = this.keyword(keyword);
+    return isNumber(value) ? Number(value) : undefined;
   }
 
   get description(): string | undefined {
@@ -159,35 +80,150 @@ class View implements SchemaView {
     return this.keyword("default");
   }
 
-  narrowed(nth: number): View {
+  /** It leaves out the branches that have another type than `parentType`, or that say nothing about the child. */
+  #child(parentType: SchemaType, schemas: (Json | undefined)[], descend: (view: SchemaView) => SchemaView): SchemaView {
+    const own = this.at(schemas.filter(isObject));
+    const choices = this.choices
+      .map((branches) => branches.filter((branch) => branch.types?.includes(parentType) ?? true))
+      .map((branches) => branches.map(descend).filter((child) => child !== ANYTHING))
+      .filter((children) => children.length > 0);
+    return choices.length === 0 ? own : new SchemaView(this.root, own.parts, [...own.choices, ...choices]);
+  }
+
+  property(name: string): SchemaView {
+    if (this === ANYTHING) return this;
+    const schemas = (): (Json | undefined)[] => this.parts.flatMap((part) => propertySchemas(part, name));
+    return this.#once(`.${name}`, () => this.#child("object", schemas(), (branch) => branch.property(name)));
+  }
+
+  item(index: number): SchemaView {
+    if (this === ANYTHING) return this;
+    const schemas = (): (Json | undefined)[] => this.parts.map((part) => itemSchema(part, index));
+    return this.#once(`[${index}`, () => this.#child("array", schemas(), (branch) => branch.item(index)));
+  }
+
+  /** OpenAPI's `nullable: true` allows null beside whatever else is said. */
+  get isNullable(): boolean {
+    return this.values("nullable").includes(true);
+  }
+
+  /** The types that are allowed, or `undefined` for all. `number` includes integers. */
+  get types(): readonly SchemaType[] | undefined {
+    return this.#once("types", () => {
+      const ofChoices = this.choices.map((branches) => unionOf(branches.map((branch) => branch.types)));
+      const limits = [...this.parts.map(ownTypes), ...ofChoices].filter((types) => types !== undefined);
+      if (limits.length === 0) return undefined;
+      const types = limits.reduce(commonTypes);
+      return unique<SchemaType>(this.isNullable ? [...types, "null"] : types);
+    });
+  }
+
+  get #isOnlyNull(): boolean {
+    return this.types?.every((type) => type === "null") ?? false;
+  }
+
+  /** The values that every `enum` and `const` of the parts allows, or `undefined` if there is none. */
+  get ownEnum(): Json[] | undefined {
+    const lists = [...this.values("enum").filter(Array.isArray), ...this.values("const").map((value) => [value])];
+    return lists.length > 0 ? lists.reduce(commonValues) : undefined;
+  }
+
+  /** The only values that the parts and the branches allow, or `undefined` if they are not listed. */
+  get enum(): readonly Json[] | undefined {
+    return this.#once("enum", () => {
+      const valuesOf = (branch: SchemaView) => branch.enum ?? (branch.#isOnlyNull ? [null] : undefined);
+      const ofChoices = this.choices.map((branches) => unionOf(branches.map(valuesOf)));
+      const limits = [this.ownEnum, ...ofChoices].filter((values) => values !== undefined);
+      if (limits.length === 0) return undefined;
+      const values = limits.reduce(commonValues);
+      return this.isNullable ? unique([...values, null]) : values;
+    });
+  }
+
+  /** The properties that are required whichever branch applies. */
+  get required(): readonly string[] {
+    return this.#once("required", () => {
+      const own = this.values("required").flatMap(listOf).filter((name) => typeof name === "string");
+      const ofChoices = this.choices.flatMap((branches) => {
+        const objects = branches.filter((branch) => branch.types?.includes("object") ?? true);
+        return objects[0]?.required.filter((name) => objects.every((branch) => branch.required.includes(name))) ?? [];
+      });
+      return unique([...own, ...ofChoices]);
+    });
+  }
+
+  /** The properties that a part or any branch names. */
+  get propertyNames(): readonly string[] {
+    const ofBranches = (): string[] => this.choices.flat().flatMap((branch) => branch.propertyNames);
+    return this.#once("names", () => unique([...this.names("properties"), ...ofBranches()]));
+  }
+
+  /** This view with one branch of each choice taken: the `nth` that is not just null, or else the last. */
+  narrowed(nth: number): SchemaView {
+    if (this.choices.length === 0) return this;
     return this.#once(`|${nth}`, () => {
-      const chosen = this.choices.map((choice) => choice.filter((view) => !view.#isNull())[nth] ?? choice.at(-1)!);
-      return new View(this.schema, [...this.all, ...chosen].map((view) => view.narrowed(nth)), [], this.viewAt);
+      const taken = this.choices.map((all) => all.filter((branch) => !branch.#isOnlyNull)[nth] ?? all.at(-1)!);
+      const parts = [...this.parts, ...taken.flatMap((branch) => branch.narrowed(nth).parts)];
+      return new SchemaView(this.root, unique(parts), []);
     });
   }
 }
 
-const ANYTHING: View = new View({});
-const DEEPEST = 100;
-const roots = new WeakMap<JsonObject, View>();
+const ANYTHING: SchemaView = new SchemaView({}, [], []);
 
-/** The view of a whole schema. It never throws: what is malformed, circular or elsewhere says nothing. */
-export function viewOf(root: Json | undefined): SchemaView {
-  if (!isObject(root)) return ANYTHING;
-  if (roots.has(root)) return roots.get(root)!;
-  const views = new Map<JsonObject, View>();
-  const viewAt = (schema: Json | undefined, depth = 0): View => {
-    if (!isObject(schema) || depth > DEEPEST) return ANYTHING;
-    if (views.has(schema)) return views.get(schema)!;
-    views.set(schema, ANYTHING);
-    const inner = (schemas: (Json | undefined)[]): View[] => schemas.map((each) => viewAt(each, depth + 1));
+function ownTypes(schema: JsonObject): SchemaType[] | undefined {
+  const declared = [schema.type].flat().filter(isSchemaType);
+  if (declared.length > 0) return declared;
+  if (schema.const !== undefined) return [schemaTypeOf(schema.const)];
+  return Array.isArray(schema.enum) ? schema.enum.map(schemaTypeOf) : undefined;
+}
+
+function propertySchemas({ properties, patternProperties, additionalProperties }: JsonObject, name: string) {
+  const schemas = patternSchemas(patternProperties, name);
+  if (isObject(properties) && Object.hasOwn(properties, name)) schemas.push(properties[name]);
+  return schemas.length > 0 ? schemas : [additionalProperties];
+}
+
+export function itemSchema({ prefixItems, items, additionalItems }: JsonObject, index: number): Json | undefined {
+  return Array.isArray(items) ? items[index] ?? additionalItems : listOf(prefixItems)[index] ?? items;
+}
+
+/** Some schemas, each followed by those that its `$ref` and `allOf` lead to. */
+function collectParts(root: JsonObject, schemas: readonly (Json | undefined)[]): JsonObject[] {
+  const parts = new Set<JsonObject>();
+  const stack = schemas.toReversed();
+  while (stack.length > 0) {
+    const schema = stack.pop();
+    if (schema === false) parts.add(NOTHING);
+    if (!isObject(schema) || parts.has(schema)) continue;
+    parts.add(schema);
+    for (const member of listOf(schema.allOf).toReversed()) stack.push(member);
     const reference = referenceOf(schema);
-    const target = typeof reference === "string" ? [resolveRef(root, schema, reference)] : [];
-    const choices = [schema.anyOf, schema.oneOf].map((choice) => inner(listOf(choice))).filter((choice) =>
-      choice.length > 0
-    );
-    const view = new View(schema, inner([...target, ...listOf(schema.allOf)]), choices, (child) => viewAt(child));
-    return views.set(schema, view).get(schema)!;
-  };
-  return roots.set(root, viewAt(root)).get(root)!;
+    if (reference !== undefined) stack.push(resolveRef(root, schema, reference));
+  }
+  return [...parts];
+}
+
+/** For each document, the views of its single schemas. A schema that many branches refer to is then read only once. */
+const caches = new WeakMap<JsonObject, Map<Json | undefined, SchemaView>>();
+
+function createView(root: JsonObject, schemas: readonly (Json | undefined)[], depth: number): SchemaView {
+  if (!caches.has(root)) caches.set(root, new Map());
+  const cache = schemas.length === 1 ? caches.get(root) : undefined;
+  if (cache?.has(schemas[0])) return cache.get(schemas[0])!;
+  const parts = collectParts(root, schemas);
+  if (parts.length === 0 || depth > MAX_NESTED_CHOICES) return ANYTHING;
+  // A branch that leads back to this schema finds this entry, which ends the circle.
+  cache?.set(schemas[0], ANYTHING);
+  const choices = parts.flatMap(({ anyOf, oneOf }) => [listOf(anyOf), listOf(oneOf)])
+    .filter((branches) => branches.length > 0)
+    .map((branches) => branches.map((branch) => createView(root, [branch], depth + 1)));
+  const view = new SchemaView(root, parts, choices);
+  cache?.set(schemas[0], view);
+  return view;
+}
+
+/** The view of a whole schema. `viewOf(undefined)` is the view of every position that a schema says nothing about. */
+export function viewOf(schema: Json | undefined): SchemaView {
+  return createView(isObject(schema) ? schema : {}, [schema], 0);
 }

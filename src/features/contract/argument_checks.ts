@@ -7,7 +7,7 @@ import { allows, schemaTypeOf } from "../../schema/types.ts";
 import { findViolations, schemaProblem } from "../../schema/validate.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
 import { type SchemaViolation, violationText } from "../../schema/violation.ts";
-import { listed } from "./change.ts";
+import { listValues } from "../../schema/compare/change.ts";
 
 type Path = readonly (string | number)[];
 
@@ -47,9 +47,10 @@ function* checkValue(
   const subject = `the argument "${pathText(path)}"`;
   const problem = { kind: "invalid", argument: argumentOf(path), actual: unknownHere ? undefined : value } as const;
   const type = schemaTypeOf(value);
-  if (path.length > 0 && view.types?.length && !allows(view.types, type)) {
+  if (path.length > 0 && view.types && !allows(view.types, type)) {
     const hint = view.types.includes("string") && typeof value !== "object" ? "quote it to make it text" : undefined;
-    yield { ...problem, message: `${subject} must be ${view.types.join(" or ")}, not ${type}`, hint };
+    const rule = view.types.length > 0 ? `must be ${view.types.join(" or ")}, not ${type}` : "can have no valid value";
+    yield { ...problem, message: `${subject} ${rule}`, hint };
   } else if (Array.isArray(value)) {
     for (const [index, item] of value.entries()) yield* checkValue(item, view.item(index), [...path, index], unknown);
   } else if (isObject(value)) {
@@ -58,7 +59,7 @@ function* checkValue(
     const strings = view.enum.filter((each) => typeof each === "string");
     const near = typeof value === "string" ? closest(value, strings) : undefined;
     const hint = near && `did you mean "${near}"?`;
-    yield { ...problem, message: `${subject} must be one of ${listed(view.enum)}`, hint };
+    yield { ...problem, message: `${subject} must be one of ${listValues(view.enum)}`, hint };
   }
 }
 

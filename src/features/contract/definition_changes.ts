@@ -1,72 +1,74 @@
 /** How one tool, prompt or resource template changed. */
 import { getOwn, isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
+import { type Change, describeChange, pathSegment } from "../../schema/compare/change.ts";
+import { schemaChanges } from "../../schema/compare/schema_changes.ts";
 import { promptSchema } from "../../schema/prompt.ts";
-import { type Change, described, segment } from "./change.ts";
-import { schemaChanges } from "./schema_changes.ts";
 
-type Compare = (was: Json | undefined, now: Json | undefined) => Change[];
+type ChangedField = { name: string; was: Json | undefined; now: Json | undefined };
 
-const objectOf = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
-
-function change(breaks: boolean, path: string, text: Omit<Change, "verdict" | "path">): Change {
-  return { verdict: breaks ? "breaking" : "compatible", path, ...text };
-}
-
-/** Compares two objects field by field. Harmless additions share one line. */
-function fields(path: string, breaks: (name: string, was?: Json, now?: Json) => boolean): Compare {
-  return (was, now) => {
-    const added: string[] = [];
-    const changes = Object.keys({ ...objectOf(was), ...objectOf(now) }).flatMap((name) => {
-      const [a, b] = [getOwn(objectOf(was), name), getOwn(objectOf(now), name)];
-      if (sameJson(a, b)) return [];
-      const [broken, text] = [breaks(name, a, b), described(name, a, b)];
-      if (broken && name === "readOnlyHint" && b === true) text.message += ", so clients may run it without asking";
-      if (broken || a !== undefined || text.now !== undefined) return change(broken, path, text);
-      added.push(`${name} ${sortedJson(b!)}`);
-      return [];
-    });
-    return added.length > 0 ? [...changes, change(false, path, { message: `now has ${added.join(", ")}` })] : changes;
-  };
+function changedFields(before: Json | undefined, after: Json | undefined): ChangedField[] {
+  const [a, b] = [before, after].map((value) => isObject(value) ? value : {});
+  // Comparing the texts is much faster, and settles nearly every field.
+  return Object.keys({ ...a, ...b }).map((name) => ({ name, was: getOwn(a, name), now: getOwn(b, name) }))
+    .filter(({ was, now }) => JSON.stringify(was) !== JSON.stringify(now) && !sameJson(was, now));
 }
 
 /** The value with which each hint promises something. Without it, the specification assumes the worst. */
 const PROMISES: JsonObject = { destructiveHint: false, idempotentHint: true, openWorldHint: false };
 
-function hintBreaks(name: string, was?: Json, now?: Json): boolean {
+function isBreakingHint({ name, was, now }: ChangedField): boolean {
   // Clients run a read-only tool without asking, so gaining this hint matters as much as losing it.
   if (name === "readOnlyHint") return (was === true) !== (now === true);
   return was !== undefined && was === getOwn(PROMISES, name);
 }
 
-function taskBreaks(name: string, was: Json = "forbidden", now: Json = "forbidden"): boolean {
+function isBreakingExecution({ name, was = "forbidden", now = "forbidden" }: ChangedField): boolean {
   return name === "taskSupport" && was !== now && now !== "optional";
 }
 
-const COMPARISONS: Record<string, Compare> = {
-  inputSchema: (was, now) => schemaChanges(was, now, "input", "inputSchema"),
-  outputSchema: (was, now) =>
-    was === undefined || now === undefined
-      ? [change(now === undefined, "outputSchema", { message: now === undefined ? "was removed" : "was added" })]
-      : schemaChanges(was, now, "output", "outputSchema"),
-  arguments: (was, now) => schemaChanges(promptSchema(was), promptSchema(now), "input", "arguments"),
-  annotations: fields("annotations", hintBreaks),
-  execution: fields("execution", taskBreaks),
-};
+/** Compares `annotations` or `execution` field by field. Short, harmless additions share one line. */
+function settingChanges(
+  { name: path, was, now }: ChangedField,
+  isBreaking: (field: ChangedField) => boolean,
+): Change[] {
+  const changes: Change[] = [];
+  const added: string[] = [];
+  for (const field of changedFields(was, now)) {
+    const text = describeChange(field.name, field.was, field.now);
+    if (isBreaking(field)) {
+      if (field.name === "readOnlyHint" && field.now === true) text.message += ", so clients may run it without asking";
+      changes.push({ verdict: "breaking", path, ...text });
+    } else if (field.was === undefined && text.now === undefined) added.push(`${field.name} ${sortedJson(field.now!)}`);
+    else changes.push({ verdict: "compatible", path, ...text });
+  }
+  if (added.length > 0) changes.push({ verdict: "compatible", path, message: `now has ${added.join(", ")}` });
+  return changes;
+}
 
-/** The changes between two locked forms of a definition. Whatever differs gives at least one. */
+function fieldChanges(field: ChangedField, path: string): Change[] {
+  const { name, was, now } = field;
+  if (name === "inputSchema") return schemaChanges(was, now, "input", path);
+  if (name === "arguments") return schemaChanges(promptSchema(was), promptSchema(now), "input", path);
+  if (name === "annotations") return settingChanges(field, isBreakingHint);
+  if (name === "execution") return settingChanges(field, isBreakingExecution);
+  if (name === "outputSchema") {
+    if (was === undefined) return [{ verdict: "compatible", path, message: "was added" }];
+    if (now === undefined) return [{ verdict: "breaking", path, message: "was removed" }];
+    return schemaChanges(was, now, "output", path);
+  }
+  // The path already names the field.
+  const text = describeChange("", was, now);
+  const verdict = name === "mimeType" && was !== undefined ? "breaking" : "compatible";
+  return [{ verdict, path, ...text, message: text.message.trimStart() }];
+}
+
+/** The changes between two locked forms of a definition. Each field that differs gives at least one. */
 export function definitionChanges(was: JsonObject, now: JsonObject): Change[] {
-  return Object.keys({ ...was, ...now }).flatMap((name) => {
-    const [a, b] = [getOwn(was, name), getOwn(now, name)];
-    if (JSON.stringify(a) === JSON.stringify(b) || sameJson(a, b)) return [];
-    const path = segment(name).replace(/^\./, "");
-    if (!Object.hasOwn(COMPARISONS, name)) {
-      const text = described("it", a, b);
-      return change(name === "mimeType" && a !== undefined, path, { ...text, message: text.message.slice(3) });
-    }
-    const changes = COMPARISONS[name](a, b);
-    return changes.length > 0
-      ? changes
-      : change(false, path, { message: "is written differently, and means the same" });
+  return changedFields(was, now).flatMap((field) => {
+    const path = pathSegment(field.name).replace(/^\./, "");
+    const changes = fieldChanges(field, path);
+    if (changes.length > 0) return changes;
+    return { verdict: "compatible", path, message: "is written differently, and means the same" };
   });
 }

@@ -1,7 +1,7 @@
 /** Holds a locked contract against a live one. */
 import { type JsonObject, withDoubles } from "../../base/json.ts";
 import { LISTS } from "../../mcp/client/catalog.ts";
-import type { Change } from "./change.ts";
+import type { Change } from "../../schema/compare/change.ts";
 import { definitionChanges } from "./definition_changes.ts";
 import { type Contract, LOCKED_KINDS, lockedForm } from "./lock_form.ts";
 

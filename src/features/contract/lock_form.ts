@@ -1,7 +1,7 @@
 /** What a lock keeps of a server, in a form that does not depend on the order in which it was listed. */
 import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
 import type { Catalog, Definitions } from "../../mcp/client/catalog.ts";
-import { SCHEMA_MAPS } from "../../schema/refs.ts";
+import { SCHEMA_MAPS } from "../../schema/subschemas.ts";
 
 /** The fields that are locked, for each list that is. Resources come and go with a server's data, so they are not. */
 export const LOCKED_FIELDS = {

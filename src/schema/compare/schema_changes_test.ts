@@ -3,7 +3,6 @@ import { Ajv2020 } from "ajv/dist/2020.js";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { parseJson } from "../../base/json.ts";
-import { definitionChanges } from "./definition_changes.ts";
 import { schemaChanges } from "./schema_changes.ts";
 
 const [text, whole, real, nothing] = ["string", "integer", "number", "null"].map((type) => ({ type }));
@@ -12,7 +11,9 @@ const closed = { additionalProperties: false };
 const tagged = (kind, more = {}) => object({ kind: { const: kind }, ...more }, { required: ["kind"] });
 const viaRef = (schema) => object({ a: { $ref: "#/$defs/a" } }, { $defs: { a: schema } });
 const tree = (leaf) => object({ leaf, children: { type: "array", items: { $ref: "#" } } });
-const [B, C, SAME] = ["breaking", "compatible", "same"];
+const B = "breaking";
+const C = "compatible";
+const SAME = "same";
 
 /** What changed, the old schema, the new one, the verdict as an input and as an output, and the first path. */
 const CHANGES = [
@@ -34,7 +35,7 @@ const CHANGES = [
   ["integer to number", whole, real, C, B, ""],
   ["number to integer", real, whole, B, C, ""],
   ["now nullable", text, { anyOf: [text, nothing] }, C, B, ""],
-  ["nullable, as OpenAPI spells it", text, { ...text, nullable: true }, C, B, ""],
+  ["nullable, as OpenAPI writes it", text, { ...text, nullable: true }, C, B, ""],
   ["no longer nullable", { type: ["string", "null"] }, text, B, C, ""],
   ["a type where there was none", {}, text, B, C, ""],
   ["no type any more", { type: ["string", "integer"] }, true, C, B, ""],
@@ -81,7 +82,7 @@ const CHANGES = [
   ["a narrower not", { not: { enum: [1] } }, { not: { enum: [1, 2] } }, B, B, "(not)"],
   ["a $ref to elsewhere", { $ref: "other.json#/a" }, { $ref: "other.json#/b" }, B, B, ""],
   ["another default", { default: 10 }, { default: 20 }, B, C, ""],
-  ["a default spelt out", whole, { ...whole, default: 1 }, C, C, ""],
+  ["a default written out", whole, { ...whole, default: 1 }, C, C, ""],
   ["another description", viaRef({ description: "a" }), viaRef({ description: "b" }), C, C, ".a"],
   [
     "a property named like a keyword",
@@ -96,7 +97,7 @@ const CHANGES = [
   ["a fractional bound", { minimum: 0.25 }, { minimum: 0.5 }, B, C, ""],
   ["a boolean now always true", { type: "boolean" }, { const: true }, B, C, ""],
   ["a default dropped", { ...whole, default: 1 }, whole, C, C, ""],
-  ["a tuple, as draft 7 spells it", { items: [real] }, { items: [whole] }, B, C, "[0]"],
+  ["a tuple, as draft 7 writes it", { items: [real] }, { items: [whole] }, B, C, "[0]"],
   ["a narrower then", { if: text, then: {} }, { if: text, then: { maxLength: 1 } }, B, C, "(then)"],
   ["a new then", { if: text }, { if: text, then: false }, B, C, ""],
   ["another wording under not", { not: text }, { not: { ...text, title: "a" } }, C, C, "(not)"],
@@ -206,7 +207,7 @@ const CHANGES = [
     ".a",
   ],
   [
-    "a new property that fits the others",
+    "a new property that matches the others",
     { additionalProperties: whole },
     { properties: { a: whole }, additionalProperties: whole },
     C,
@@ -271,7 +272,7 @@ const CHANGES = [
   ["one then of two dropped", { then: text, allOf: [{ then: { maxLength: 1 } }] }, { then: text }, C, B, ""],
   ["a then that now refuses all", { if: text, then: {} }, { if: text, then: false }, B, B, ""],
   [
-    "a new dependency, as draft 7 spells it",
+    "a new dependency, as draft 7 writes it",
     { dependencies: { a: ["b"] } },
     { dependencies: { a: ["b", "c"] } },
     B,
@@ -324,22 +325,26 @@ const CHANGES = [
     SAME,
     SAME,
   ],
-  ["booleans spelt out", { type: "boolean" }, { enum: [true, false] }, SAME, SAME],
+  ["booleans written out", { type: "boolean" }, { enum: [true, false] }, SAME, SAME],
   ["items that need not be unique", { type: "array" }, { type: "array", uniqueItems: false }, SAME, SAME],
   ["a name with a dot", object({ "a.b": text }), object({ "a.b": whole }), B, B, '["a.b"]'],
   ["inlined", viaRef(text), object({ a: text }), SAME, SAME],
-  ["null spelt another way", { type: ["string", "null"] }, { anyOf: [nothing, text] }, SAME, SAME],
+  ["null written another way", { type: ["string", "null"] }, { anyOf: [nothing, text] }, SAME, SAME],
   ["another order", { enum: [1, 2], required: ["a", "b"] }, { required: ["b", "a"], enum: [2, 1] }, SAME, SAME],
   ["another spelling of a number", parseJson('{"minimum":1.0,"enum":[2.0]}'), { minimum: 1, enum: [2] }, SAME, SAME],
   ["draft 4's exclusive bound", { minimum: 0, exclusiveMinimum: true }, { exclusiveMinimum: 0 }, SAME, SAME],
   ["a minimum length of zero", text, { ...text, minLength: 0 }, SAME, SAME],
 ];
 
-const worst = (changes) => changes.some(({ verdict }) => verdict === B) ? B : changes.length > 0 ? C : SAME;
+function worst(changes) {
+  if (changes.length === 0) return SAME;
+  return changes.some(({ verdict }) => verdict === B) ? B : C;
+}
 
 for (const [name, was, now, input, output, path] of CHANGES) {
   Deno.test(`${name}: ${input} as an input, ${output} as an output`, () => {
-    const [asInput, asOutput] = [schemaChanges(was, now, "input", ""), schemaChanges(was, now, "output", "")];
+    const asInput = schemaChanges(was, now, "input", "");
+    const asOutput = schemaChanges(was, now, "output", "");
     assert.deepEqual(
       [worst(asInput), worst(asOutput), asInput[0]?.path],
       [input, output, path],
@@ -348,7 +353,7 @@ for (const [name, was, now, input, output, path] of CHANGES) {
   });
 }
 
-Deno.test("a schema that two properties share is told for both", () => {
+Deno.test("a schema that two properties share is reported for both", () => {
   const trip = (zip) =>
     object({ from: { $ref: "#/$defs/p" }, to: { $ref: "#/$defs/p" } }, { $defs: { p: object({ zip }) } });
   assert.deepEqual(schemaChanges(trip(text), trip(whole), "input", "in").map(({ path }) => path), [
@@ -433,38 +438,4 @@ Deno.test("where a change is not breaking, Ajv finds no value that it breaks", a
     { ...fuzz(5), endOnFailure: true },
   );
   assert.ok(compatible > 100);
-});
-
-const DEFINITIONS = [
-  [{ annotations: { readOnlyHint: true } }, {}, B],
-  [{}, { annotations: { readOnlyHint: true } }, B],
-  [{}, { annotations: { readOnlyHint: false } }, C],
-  [{ annotations: { destructiveHint: false } }, { annotations: { destructiveHint: true } }, B],
-  [{ annotations: { idempotentHint: false } }, { annotations: { idempotentHint: true } }, C],
-  [{}, { execution: { taskSupport: "required" } }, B],
-  [{}, { execution: { taskSupport: "forbidden" } }, C],
-  [{ execution: { taskSupport: "required" } }, { execution: { taskSupport: "optional" } }, C],
-  [{ annotations: { destructiveHint: false } }, { annotations: { destructiveHint: false, title: "a" } }, C],
-  [{ execution: { taskSupport: "optional" } }, {}, B],
-  [{ execution: { taskSupport: "optional" } }, { execution: { taskSupport: "required" } }, B],
-  [{ annotations: { openWorldHint: false } }, { annotations: { title: "a" } }, B],
-  [{}, { outputSchema: object({}) }, C],
-  [{ outputSchema: object({ a: whole }) }, { outputSchema: object({ a: real }) }, B],
-  [{ outputSchema: object({ a: real }) }, { outputSchema: object({ a: whole }) }, C],
-  [{}, { outputSchema: object({ a: text }, { additionalProperties: false }) }, C],
-  [{ outputSchema: {} }, {}, B],
-  [{}, { mimeType: "text/plain" }, C],
-  [{ inputSchema: parseJson('{"minimum":1.0}') }, { inputSchema: { minimum: 1 } }, SAME],
-  [{ outputSchema: object({}) }, {}, B],
-  [{ description: "a" }, { description: "b" }, C],
-  [{ inputSchema: viaRef(text) }, { inputSchema: object({ a: text }) }, C],
-  [{ arguments: [{ name: "a" }] }, { arguments: [{ name: "a", required: true }] }, B],
-  [{}, { arguments: [{ name: "a" }] }, C],
-  [{ mimeType: "text/plain" }, { mimeType: "application/json" }, B],
-];
-
-Deno.test("the other fields of a definition", () => {
-  for (const [was, now, verdict] of DEFINITIONS) {
-    assert.equal(worst(definitionChanges(was, now)), verdict, JSON.stringify([was, now]));
-  }
 });

@@ -1,0 +1,91 @@
+/** Finds which alternative of an old union became which alternative of the new one. */
+import { sortedJson } from "../../base/json.ts";
+import { type Alternative, discriminatorsOf } from "../alternatives.ts";
+import { covers, schemaTypeOf } from "../types.ts";
+
+/** The time for pairing grows with the square of this number. */
+const MAX_ALIGNED_VALUES = 500;
+
+interface Traits {
+  text: string;
+  discriminators: Map<string, string>;
+  propertyNames: Set<string>;
+  values?: Set<string>;
+}
+
+const cache = new WeakMap<Alternative, Traits>();
+
+function traitsOf(alternative: Alternative): Traits {
+  const { view } = alternative;
+  const traits = cache.get(alternative) ?? {
+    text: sortedJson(view.parts.at(-1) ?? {}),
+    discriminators: discriminatorsOf(view),
+    propertyNames: view.names("properties"),
+    values: view.ownEnum && new Set(view.ownEnum.map((value) => sortedJson(value))),
+  };
+  cache.set(alternative, traits);
+  return traits;
+}
+
+const typesOverlap = (a: Alternative, b: Alternative): boolean => covers(a.type, b.type) || covers(b.type, a.type);
+
+/** Whether one value might match both, judging by their types, listed values and discriminators. */
+function mayOverlap(a: Alternative, b: Alternative): boolean {
+  if (!typesOverlap(a, b)) return false;
+  const [left, right] = [a, b].map(traitsOf);
+  if (left.values && right.values && left.values.isDisjointFrom(right.values)) return false;
+  return [...left.discriminators].every(([name, value]) => (right.discriminators.get(name) ?? value) === value);
+}
+
+export function hasOverlappingOneOf(all: Alternative[]): boolean {
+  return all.some((one) => one.oneOfBranch && all.some((other) => other !== one && mayOverlap(one, other)));
+}
+
+/** The same type counts most, then the same text, then the share of common properties. */
+function similarity(a: Alternative, b: Alternative): number {
+  const [left, right] = [a, b].map(traitsOf);
+  const common = left.propertyNames.intersection(right.propertyNames).size;
+  const share = common / (left.propertyNames.union(right.propertyNames).size || 1);
+  return (a.type === b.type ? 4 : 0) + (left.text === right.text ? 2 : 0) + share;
+}
+
+function splitByValue(alternative: Alternative): Alternative[] {
+  const { view, type, oneOfBranch } = alternative;
+  if (!view.ownEnum || type === "null") return [alternative];
+  return view.ownEnum.filter((value) => covers(type, schemaTypeOf(value)))
+    .map((value) => ({ view: view.at([...view.parts, { const: value }]), type: schemaTypeOf(value), oneOfBranch }));
+}
+
+/** If the two unions group their listed values differently, it gives each value an alternative of its own. */
+export function alignEnums(before: Alternative[], after: Alternative[]): [Alternative[], Alternative[]] {
+  const [was, now] = [before, after].map((all) =>
+    [...new Set(all.map(({ view }) => view))].map((view) => view.ownEnum).filter((values) => values !== undefined)
+  );
+  const isRegrouped = was.length > 0 && now.length > 0 && was.length !== now.length;
+  if (!isRegrouped || [...was, ...now].flat().length > MAX_ALIGNED_VALUES) return [before, after];
+  return [before.flatMap(splitByValue), after.flatMap(splitByValue)];
+}
+
+/** Pairs the most similar first. A poor pair can only make a change look worse than it is, never better. */
+export function pairUp(before: Alternative[], after: Alternative[]) {
+  const candidates = before.flatMap((a) => {
+    const hasRivals = [before, after].some((all) => all.filter((other) => typesOverlap(other, a)).length > 1);
+    if (!hasRivals) return after.filter((b) => typesOverlap(a, b)).map((b) => ({ a, b, score: 0 }));
+    return after.filter((b) => mayOverlap(a, b)).map((b) => ({ a, b, score: similarity(a, b) }));
+  }).sort((x, y) => y.score - x.score);
+  const removed = new Set(before);
+  const added = new Set(after);
+  const pairs: [Alternative, Alternative][] = [];
+  function pair(a: Alternative, b: Alternative): void {
+    pairs.push([a, b]);
+    removed.delete(a);
+    added.delete(b);
+  }
+  for (const { a, b } of candidates) if (removed.has(a) && added.has(b)) pair(a, b);
+  // A wider type, such as `any`, is also the counterpart of the narrower alternatives that are left.
+  for (const { a, b } of candidates) {
+    const isNarrowerLeft = covers(a.type, b.type) ? added.has(b) : removed.has(a);
+    if (a.type !== b.type && isNarrowerLeft) pair(a, b);
+  }
+  return { pairs, removed: [...removed], added: [...added] };
+}
