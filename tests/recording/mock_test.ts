@@ -129,7 +129,7 @@ Deno.test("a wire file is read as editors save it, and a wrong one is named with
       [`${good}{"method":"ping"}\n`, 2, /exactly one of "result" and "error"/],
       [good.replace(":1}", ":2}"), 2, /version 2 of the wire format/],
       ["rondo: []", 2, /not a recording's wire file/],
-      [HEADER, 2, /holds no exchange/],
+      [HEADER, 2, /has no exchange/],
     ] as const
   ) {
     using dir = folder({ "s.yaml.wire": text });

@@ -1,4 +1,3 @@
-/** `ocarina mock`. */
 import { existsSync } from "node:fs";
 import { usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
@@ -12,23 +11,24 @@ import type { Command } from "../command.ts";
 import { HOSTING_FLAGS, hostService } from "../flags/hosting.ts";
 import { RONDO_FLAGS, type RondoInputs, rondoInputs } from "../flags/rondo.ts";
 
-async function recordingAt(path: string, { variables }: RondoInputs, host: Host): Promise<Exchange[]> {
+async function readRecording(path: string, { variables }: RondoInputs, host: Host): Promise<Exchange[]> {
   if (path.endsWith(".wire")) return readWire(path, host.warn);
   if (existsSync(`${path}.wire`)) return readWire(`${path}.wire`, host.warn);
-  const plan = await (await import("../../language/load.ts")).loadPlan(path, { serverless: true });
-  return (await import("../../features/recording/from_rondo.ts")).exchangesOf(plan, variables, host);
+  const { loadPlan } = await import("../../language/load.ts");
+  const { exchangesOf } = await import("../../features/recording/from_rondo.ts");
+  return exchangesOf(await loadPlan(path, { serverless: true }), variables, host);
 }
 
 async function run(args: Args, host: Host): Promise<number> {
-  const [path, more] = args.positionals, inputs = rondoInputs(args, host);
-  if (!path || more) throw usageError("mock takes one recording", { hint: "run: ocarina mock session.yaml" });
-  const exchanges = await recordingAt(path, inputs, host);
+  const [path, extra] = args.positionals;
+  const inputs = rondoInputs(args, host);
+  if (!path || extra) throw usageError("mock takes one recording", { hint: "run: ocarina mock session.yaml" });
+  const exchanges = await readRecording(path, inputs, host);
   const service = mockService(exchanges, inputs.protocol ? [inputs.protocol] : REVISIONS, host);
   const calls = exchanges.filter(({ method }) => CALLS.has(method)).length;
   return await hostService({ service, summary: `mocking ${plural(calls, "call")} from ${path}` }, args, host);
 }
 
-/** The command. */
 export const command: Command = {
   usage: "RONDO",
   description: "Serves what record wrote as an MCP server, so that a client or an agent can be tested with no network.",

@@ -1,7 +1,6 @@
-/** `ocarina record`. */
 import { EXIT, OcarinaError, usageError } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
-import { plural, printable } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
 import { proxy } from "../../features/recording/proxy.ts";
 import { Recorder } from "../../features/recording/recorder.ts";
 import type { Args } from "../flags/args.ts";
@@ -12,25 +11,25 @@ import { configuredName, SERVER_FLAGS, serverFromArgs, traceOf } from "../flags/
 async function run(args: Args, host: Host): Promise<number> {
   const [out] = args.positionals;
   if (!out) throw usageError("no file to record to is given", { hint: "run: ocarina record OUT.yaml SERVER" });
-  const spec = serverFromArgs(args, host), configured = configuredName(spec, args);
+  const spec = serverFromArgs(args, host);
+  const configured = configuredName(spec, args);
   const recorder = new Recorder({ out, spec, configured, withResults: !args.has("no-result"), host });
   refuseToRecordOver(out, spec);
   try {
-    await proxy(spec, recorder.traffic, { host, trace: traceOf(args, host) });
+    await proxy(spec, { host, traffic: recorder.traffic, trace: traceOf(args, host) });
   } finally {
     recorder.close();
-    const { steps, backup } = recorder;
-    const line = steps > 0
-      ? `recorded ${plural(steps, "step")} to ${out}`
+    const { stepCount, backup } = recorder;
+    const line = stepCount > 0
+      ? `recorded ${plural(stepCount, "step")} to ${out}`
       : `no call was recorded, so ${out} is not written`;
-    host.stderr.write(`${printable(backup ? `${line}; the earlier file is kept as ${backup}` : line)}\n`);
+    host.stderr.print(backup ? `${line}; the earlier file is kept as ${backup}` : line);
   }
   if (host.signal.aborted) return abortFailure(host.signal).exit;
   if (recorder.failures.length > 0) throw new OcarinaError(recorder.failures);
   return EXIT.ok;
 }
 
-/** The command. */
 export const command: Command = {
   usage: "OUT [--] SERVER",
   description: "Stands between a client and its server, and writes their calls to OUT as a rondo.\n" +

@@ -6,12 +6,12 @@ import type { RpcError, ServerMessage } from "../../mcp/protocol/types.ts";
 /** What the server asked, and what the client said to it. It has no answer where the client refused or gave none. */
 export type Question = ServerMessage & { answer?: JsonObject };
 
-/** One request and its outcome, the same in both eras: the rounds of `input_required` are folded into `questions`. */
+/** One request and its outcome, the same in every revision: the rounds of `input_required` are folded into `questions`. */
 export type Exchange = {
-  /** Its place among the client's requests, from 1. */
+  /** Its position among the client's requests, from 1. */
   n: number;
   method: string;
-  /** Without what differs from one sending to the next: `_meta`, `inputResponses` and `requestState`. */
+  /** As {@link stableParams} gives them. */
   params: JsonObject;
   notifications?: ServerMessage[];
   questions?: Question[];
@@ -29,25 +29,24 @@ export const CALLS: ReadonlyMap<string, string> = new Map([
   ["completion/complete", "ref"],
 ]);
 
-/** The params that say what is asked. No arguments are as good as empty ones. */
-export function askedOf(params: Json | undefined): JsonObject {
-  if (!isObject(params)) return {};
-  const { _meta, inputResponses: _responses, requestState: _state, ...asked } = params;
-  const { arguments: args } = asked;
-  if (args === null || (isObject(args) && Object.keys(args).length === 0)) delete asked.arguments;
-  return asked;
+/** The params without those that differ from one sending to the next. Empty arguments count as none. */
+export function stableParams(params: JsonObject): JsonObject {
+  const { _meta, inputResponses: _responses, requestState: _state, ...stable } = params;
+  const args = stable.arguments;
+  if (args === null || (isObject(args) && Object.keys(args).length === 0)) delete stable.arguments;
+  return stable;
 }
 
-function oneSpelling(value: Json): Json {
+function normalizeNumbers(value: Json): Json {
   if (value instanceof RawNumber) return asInteger(value.text) ?? Number(value.text);
-  if (Array.isArray(value)) return value.map(oneSpelling);
+  if (Array.isArray(value)) return value.map(normalizeNumbers);
   if (!isObject(value)) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item && oneSpelling(item)]));
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item && normalizeNumbers(item)]));
 }
 
-/** The same for two requests that ask the same, whatever the order of their keys or the spelling of their numbers. */
-export function keyOf(method: string, asked: JsonObject): string {
-  return `${method} ${sortedJson(oneSpelling(asked))}`;
+/** The same for two equal requests, whatever the order of their keys or the notation of their numbers. */
+export function requestKey(method: string, params: JsonObject): string {
+  return `${method} ${sortedJson(normalizeNumbers(params))}`;
 }
 
 /** The tool, resource or prompt that a request is for. */

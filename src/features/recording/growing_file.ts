@@ -1,8 +1,8 @@
 /**
  * A file that grows by whole pieces, at a cost that does not depend on its size, and that no kill can cut short.
  *
- * A system stops a killed process's write only between two pages, so a piece that fits the last page is appended. Any
- * other goes into a hidden twin, which first gets what it lacks, and then changes places with the file.
+ * A system stops a killed process's write only between two pages, so a piece within the last page is appended. Any
+ * other goes into a hidden copy, which is first brought up to date, and then swapped with the file.
  */
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
@@ -10,47 +10,48 @@ import { writeAtomically } from "../../base/atomic_write.ts";
 import { usageError } from "../../base/errors.ts";
 import { describeFileError } from "../../base/files.ts";
 
-const PAGE = 4096;
+const PAGE_SIZE = 4096;
 
 function writeAt(fd: number, bytes: Uint8Array, at: number): void {
   for (let done = 0; done < bytes.length;) done += fs.writeSync(fd, bytes, done, bytes.length - done, at + done);
 }
 
-/** One such file. */
 export class GrowingFile {
   size: number;
   #fd: number;
   readonly #target: string;
-  /** The twin's name, and the one that keeps the file while the twin takes its place. A later run clears both. */
-  readonly #names: string[];
-  /** `same` is how many of its first bytes are the file's. It is `false` once a twin has proved impossible. */
-  #twin?: { fd: number; same: number } | false;
+  /** The copy's path, and the path that the file gets when they are swapped. A later run removes both. */
+  readonly #hiddenPaths: string[];
+  /** The copy's first `commonSize` bytes are the file's. */
+  #copy?: { fd: number; commonSize: number };
+  #canSwap = true;
 
   /** Replaces the file with its first content. */
-  constructor(readonly path: string, first: string) {
-    writeAtomically(path, first);
-    const target = this.#target = fs.realpathSync(path);
+  constructor(readonly path: string, content: string) {
+    writeAtomically(path, content);
+    const target = fs.realpathSync(path);
+    this.#target = target;
     this.#fd = fs.openSync(target, "r+");
-    this.size = Buffer.byteLength(first);
-    this.#names = ["a", "b"].map((side) => join(dirname(target), `.${basename(target)}.${side}.tmp`));
-    this.#dropTwin();
+    this.size = Buffer.byteLength(content);
+    this.#hiddenPaths = ["a", "b"].map((side) => join(dirname(target), `.${basename(target)}.${side}.tmp`));
+    this.#removeCopy();
   }
 
-  /** Puts a text in at an offset, and moves what follows. On a full disk the file stays as it was. Gives its bytes. */
-  insert(text: string, at = this.size): number {
-    const piece = Buffer.from(text), fitsPage = at === this.size && at % PAGE + piece.length <= PAGE;
+  /** Inserts a text at an offset. On a full disk the file stays as it was. */
+  insert(text: string, at = this.size): void {
+    const piece = Buffer.from(text);
+    const withinLastPage = at === this.size && at % PAGE_SIZE + piece.length <= PAGE_SIZE;
     try {
-      if (fitsPage || !this.#throughTwin(piece, at)) this.#inPlace(piece, at);
+      if (withinLastPage || !this.#trySwap(piece, at)) this.#insertInPlace(piece, at);
     } catch (error) {
       throw usageError(`cannot write ${this.path}: ${describeFileError(error)}`);
     }
     this.size += piece.length;
-    return piece.length;
   }
 
   close(): void {
     fs.closeSync(this.#fd);
-    this.#dropTwin();
+    this.#removeCopy();
   }
 
   #read(from: number, to: number): Uint8Array {
@@ -58,10 +59,10 @@ export class GrowingFile {
     return bytes.subarray(0, bytes.length && fs.readSync(this.#fd, bytes, 0, bytes.length, from));
   }
 
-  #inPlace(piece: Uint8Array, at: number): void {
+  #insertInPlace(piece: Uint8Array, at: number): void {
     const rest = this.#read(at, this.size);
     try {
-      // Blank lines claim the room first, so that a full disk shows before anything is written over.
+      // Blank lines reserve the space first, so that a full disk shows before anything is overwritten.
       if (rest.length > 0) writeAt(this.#fd, Buffer.alloc(piece.length, "\n"), this.size);
       writeAt(this.#fd, rest.length > 0 ? Buffer.concat([piece, rest]) : piece, at);
     } catch (error) {
@@ -70,29 +71,33 @@ export class GrowingFile {
     }
   }
 
-  /** False where there are no hard links or no room for two, or where another recording has taken the file's name. */
-  #throughTwin(piece: Uint8Array, at: number): boolean {
-    if (this.#twin === false) return false;
+  /** Fails where there are no hard links or no space for a copy, or another recording has taken the file's name. */
+  #trySwap(piece: Uint8Array, at: number): boolean {
+    if (!this.#canSwap) return false;
     try {
-      const { ino, mode } = fs.fstatSync(this.#fd), [twinName, keptName] = this.#names;
+      const { ino, mode } = fs.fstatSync(this.#fd);
+      const [copyPath, sparePath] = this.#hiddenPaths;
       if (fs.statSync(this.#target).ino !== ino) throw new Error("it was moved");
-      const { fd, same } = this.#twin ||= { fd: fs.openSync(twinName, "wx+", mode), same: 0 };
-      if (same === 0) fs.fchmodSync(fd, mode);
-      const from = Math.min(same, at);
+      this.#copy ??= { fd: fs.openSync(copyPath, "wx+", mode), commonSize: 0 };
+      const { fd, commonSize } = this.#copy;
+      if (commonSize === 0) fs.fchmodSync(fd, mode);
+      const from = Math.min(commonSize, at);
       writeAt(fd, Buffer.concat([this.#read(from, at), piece, this.#read(at, this.size)]), from);
-      fs.linkSync(this.#target, keptName);
-      fs.renameSync(twinName, this.#target);
-      [this.#twin, this.#fd] = [{ fd: this.#fd, same: at }, fd];
-      this.#names.reverse();
-      return true;
+      fs.linkSync(this.#target, sparePath);
+      fs.renameSync(copyPath, this.#target);
+      this.#copy = { fd: this.#fd, commonSize: at };
+      this.#fd = fd;
+      this.#hiddenPaths.reverse();
     } catch {
-      this.#dropTwin();
-      return this.#twin = false;
+      this.#removeCopy();
+      this.#canSwap = false;
     }
+    return this.#canSwap;
   }
 
-  #dropTwin(): void {
-    if (this.#twin) fs.closeSync(this.#twin.fd);
-    if (this.#twin !== false) { for (const name of this.#names) if (fs.existsSync(name)) fs.unlinkSync(name); }
+  #removeCopy(): void {
+    if (!this.#canSwap) return;
+    if (this.#copy) fs.closeSync(this.#copy.fd);
+    for (const path of this.#hiddenPaths) if (fs.existsSync(path)) fs.unlinkSync(path);
   }
 }

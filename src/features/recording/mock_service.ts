@@ -1,31 +1,40 @@
 /** A recording as a server. */
-import type { Host } from "../../process/host.ts";
 import { isObject, type Json, type JsonObject, sortedJson, tryParseJson } from "../../base/json.ts";
-import { oneLine } from "../../base/text.ts";
-import { FAULT, type Incoming, RpcFault, type Service } from "../../mcp/server/service.ts";
 import { CODE, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
-import { askedOf, CALLS, type Exchange, type Question } from "./exchange.ts";
-import { fits, Library } from "./library.ts";
+import { FAULT, type Incoming, RpcFault, type Service } from "../../mcp/server/service.ts";
+import type { Host } from "../../process/host.ts";
+import { CALLS, type Exchange, type Question, stableParams } from "./exchange.ts";
+import { ExchangeIndex, matchesMasked } from "./exchange_index.ts";
 import { listFromCalls, profileOf } from "./mock_profile.ts";
 
-/** The code for a resource that is not there, up to 2025-11-25. */
-const NO_RESOURCE = -32002;
+/** The error code up to 2025-11-25. */
+const RESOURCE_NOT_FOUND = -32002;
 
 /** A user's answer decides what a call does. A model's words and a client's roots differ from run to run. */
-function sameAnswer({ method, answer }: Question, given: Json): boolean {
+function isSameAnswer({ method, answer }: Question, given: Json): boolean {
   if (!answer || !isObject(given)) return !answer && !isObject(given);
   if (method !== "elicitation/create") return true;
-  return answer.action === given.action &&
-    (given.action !== "accept" || fits(answer.content ?? {}, given.content ?? {}));
+  if (answer.action !== given.action) return false;
+  return given.action !== "accept" || matchesMasked(answer.content ?? {}, given.content ?? {});
 }
 
+/** The index of the first exchange from `start` on that began with these answers, or else of the last one that did. */
+function indexForAnswers(group: Exchange[], start: number, answers: Json[]): number {
+  const agrees = ({ questions = [] }: Exchange): boolean =>
+    answers.every((given, index) => index < questions.length && isSameAnswer(questions[index], given));
+  for (let index = start; index < group.length; index++) if (agrees(group[index])) return index;
+  return group.findLastIndex(agrees);
+}
+
+const nextQuestionKey = (answers: Json[]): string => `question-${answers.length + 1}`;
+
 /** The answers so far, which travel in `requestState` where there is no session to keep them. */
-function answersIn({ params: { requestState, inputResponses } }: Incoming): Json[] {
+function answersIn({ requestState, inputResponses }: JsonObject): Json[] {
   if (requestState === undefined) return [];
   const earlier = typeof requestState === "string" ? tryParseJson(requestState) : undefined;
   if (!Array.isArray(earlier)) throw new RpcFault(FAULT.invalidParams, "This requestState is not one of ours");
-  const latest = isObject(inputResponses) ? inputResponses[`question-${earlier.length + 1}`] : undefined;
+  const latest = isObject(inputResponses) ? inputResponses[nextQuestionKey(earlier)] : undefined;
   return latest === undefined ? earlier : [...earlier, latest];
 }
 
@@ -36,45 +45,43 @@ function requireCapability({ method }: Question, { clientCapabilities }: Incomin
   throw new RpcFault(CODE.missingCapability, message, { requiredCapabilities: { [name]: {} } });
 }
 
-/** Makes the service. Each client goes through the repeats of a request in recorded order, and stays at the last. */
+/** Each client goes through the repeats of a request in recorded order, and stays at the last. */
 export function mockService(exchanges: readonly Exchange[], revisions: readonly Revision[], host: Host): Service {
-  const [library, profile] = [new Library(exchanges), profileOf(exchanges)];
-  const positions = new WeakMap<object, Map<Exchange[], number>>();
-  const shown = (value: Json): string => oneLine(host.redactor.mask(sortedJson(value)), 600);
+  const index = new ExchangeIndex(exchanges);
+  const profile = profileOf(exchanges);
+  const positionsByClient = new WeakMap<object, Map<Exchange[], number>>();
+  const quote = (value: Json): string => host.redactor.shorten(sortedJson(value), { maxLength: 600, oneLine: true });
 
   function notRecorded(what: string, nearest: Json | undefined, code = FAULT.invalidParams, data = {}): RpcFault {
-    const hint = nearest === undefined ? "the recording has none of its kind" : `the nearest is ${shown(nearest)}`;
-    host.warn(`${what} was not recorded; ${hint}`);
-    return new RpcFault(code, `${what} was not recorded; ${hint}`, { ...data, [NOT_RECORDED]: true });
+    const hint = nearest === undefined ? "the recording has none of its kind" : `the nearest is ${quote(nearest)}`;
+    const message = `${what} was not recorded; ${hint}`;
+    host.warn(message);
+    return new RpcFault(code, message, { ...data, [NOT_RECORDED]: true });
   }
 
   async function replay(group: Exchange[], request: Incoming): Promise<JsonObject> {
-    const { client, method } = request, stateless = request.revision === STATELESS;
-    const next = positions.get(client) ?? positions.set(client, new Map()).get(client)!;
-    const answers = stateless ? answersIn(request) : [];
-    const agrees = ({ questions = [] }: Exchange): boolean =>
-      answers.every((given, index) => index < questions.length && sameAnswer(questions[index], given));
-    for (;;) {
-      let at = Math.min(next.get(group) ?? 0, group.length - 1);
-      const from = at;
-      while (at < group.length && !agrees(group[at])) at++;
-      if (at === group.length) at = group.findLastIndex(agrees);
-      if (at < 0) {
-        const recorded = (group[from].questions ?? []).map(({ answer }) => answer ?? null);
-        throw notRecorded(`${method} with the answers ${shown(answers)}`, recorded);
+    const stateless = request.revision === STATELESS;
+    const positions = positionsByClient.get(request.client) ?? new Map<Exchange[], number>();
+    positionsByClient.set(request.client, positions);
+    const answers = stateless ? answersIn(request.params) : [];
+    while (true) {
+      const start = Math.min(positions.get(group) ?? 0, group.length - 1);
+      const found = indexForAnswers(group, start, answers);
+      if (found < 0) {
+        const recorded = (group[start].questions ?? []).map(({ answer }) => answer ?? null);
+        throw notRecorded(`${request.method} with the answers ${quote(answers)}`, recorded);
       }
-      const { questions = [], notifications = [], result, error } = group[at], question = questions[answers.length];
+      const { questions = [], notifications = [], result, error } = group[found];
+      const question = questions[answers.length];
       if (!question) {
-        next.set(group, Math.max(from, at + 1));
-        for (const each of notifications) request.notify(each.method, each.params);
+        positions.set(group, Math.max(start, found + 1));
+        for (const { method, params } of notifications) request.notify(method, params);
         if (error) throw new RpcFault(error.code, error.message, error.data);
         return result!;
       }
       requireCapability(question, request);
       if (stateless) {
-        const inputRequests = {
-          [`question-${answers.length + 1}`]: { method: question.method, params: question.params },
-        };
+        const inputRequests = { [nextQuestionKey(answers)]: { method: question.method, params: question.params } };
         return { resultType: "input_required", inputRequests, requestState: JSON.stringify(answers) };
       }
       answers.push((await request.ask(question)).result ?? null);
@@ -82,18 +89,21 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
   }
 
   async function answer(request: Incoming): Promise<JsonObject | undefined> {
-    const { method, revision } = request, asked = askedOf(request.params);
-    const group = method === "server/discover" ? undefined : library.find(method, asked);
+    const { method, revision } = request;
+    if (method === "server/discover") return undefined;
+    const params = stableParams(request.params);
+    const group = index.find(method, params);
     if (group) return await replay(group, request);
-    const nearest = method === "server/discover" ? undefined : library.nearest(method, asked)?.params;
+    const nearest = index.nearest(method, params);
     if (!nearest && !CALLS.has(method) && !/^resources\/(un)?subscribe$/.test(method)) {
       if (!profile.capabilities[method.split("/")[0]]) return undefined;
       const list = listFromCalls(method, exchanges);
-      if (!list || asked.cursor === undefined) return list;
+      if (!list || params.cursor === undefined) return list;
     }
-    const what = `${method} ${shown(asked)}`;
+    const what = `${method} ${quote(params)}`;
     if (method !== "resources/read") throw notRecorded(what, nearest);
-    throw notRecorded(what, nearest, revision === STATELESS ? FAULT.invalidParams : NO_RESOURCE, { uri: asked.uri });
+    const code = revision === STATELESS ? FAULT.invalidParams : RESOURCE_NOT_FOUND;
+    throw notRecorded(what, nearest, code, { uri: params.uri });
   }
 
   return { ...profile, revisions, answer };

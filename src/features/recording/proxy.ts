@@ -1,174 +1,166 @@
-/** Stands between a client on our stdio and its server, and shows the traffic to a recorder. */
-import { failuresOf, messageOf, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
-import { exitText, startChild } from "../../process/child.ts";
-import { LineSplitter, type OwnStdio, ownStdio } from "../../mcp/server/own_stdio.ts";
-import { errorReply, FAULT } from "../../mcp/server/service.ts";
+/** Stands between a client on our stdio and its server, and shows their messages to a `Traffic`. */
+import { EXIT, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
+import { isObject, type Json, tryParseJson } from "../../base/json.ts";
+import { unlessAborted, within } from "../../base/waiting.ts";
 import { isReplyTo } from "../../mcp/protocol/messages.ts";
+import type { ConnectOptions, HttpSpec, ServerSpec, StdioSpec } from "../../mcp/protocol/types.ts";
+import { LineSplitter, ownStdio } from "../../mcp/server/own_stdio.ts";
+import { errorReply, FAULT } from "../../mcp/server/service.ts";
 import { openTransport } from "../../mcp/transport/open.ts";
 import { registerSecrets } from "../../mcp/transport/transport.ts";
-import type { ConnectOptions, HttpSpec, ServerSpec, StdioSpec } from "../../mcp/protocol/types.ts";
-import { unlessAborted, within } from "../../base/waiting.ts";
+import { exitText, startChild } from "../../process/child.ts";
+import type { Host } from "../../process/host.ts";
 import type { Traffic } from "./traffic.ts";
 
-/** How long replies are waited for once the client has closed our stdin. */
+/** How long we wait for replies once the client has closed our stdin. */
 const LAST_REPLIES_MS = 60_000;
 
 /** A server that outlives its input is stopped once it has been quiet for this long. */
 const QUIET_MS = 500;
 
-/** The server's end. */
+/** The server's side of the proxy. */
 interface Upstream {
-  /** Takes the client's bytes. */
   write(bytes: Uint8Array): void;
   endInput(): void;
-  /** Resolves when the server has gone, with the failure where that was one. */
-  gone: Promise<OcarinaError | undefined>;
+  /** Resolves when the server has gone, with an error where it failed. */
+  ended: Promise<OcarinaError | undefined>;
   stop(): Promise<unknown>;
 }
 
-type ToClient = OwnStdio["write"];
+type WriteToClient = (data: string | Uint8Array) => void;
 
-/** No line may end the session that is being recorded, however long it is or however deep it nests. */
-function linesTo(onLine: (line: string) => void, { host }: ConnectOptions): LineSplitter {
-  function guarded(line: string): void {
-    try {
-      onLine(line);
-    } catch (error) {
-      host.warn(`a message is not recorded: ${messageOf(error)}`);
-    }
-  }
-  return new LineSplitter(guarded, () => host.warn("a line is over the limit for a message, and is not recorded"));
+export interface ProxyOptions extends ConnectOptions {
+  traffic: Traffic;
+}
+
+function splitLines(host: Host, onLine: (line: string) => void): LineSplitter {
+  return new LineSplitter(onLine, () => host.warn("a line is over the limit for a message, and is not recorded"));
 }
 
 /** Bytes pass as they come. A reply is recorded before its last bytes go on, so a kill cannot lose what a client saw. */
-async function overStdio(
-  spec: StdioSpec,
-  traffic: Traffic,
-  toClient: ToClient,
-  options: ConnectOptions,
-): Promise<Upstream> {
-  const { host, trace } = options;
-  let spoke = false;
-  const requests = linesTo((line) => {
+async function stdioUpstream(spec: StdioSpec, toClient: WriteToClient, options: ProxyOptions): Promise<Upstream> {
+  const { host, trace, traffic } = options;
+  let hasAnswered = false;
+  const clientLines = splitLines(host, (line) => {
     trace?.(spec.name, "sent", line);
     traffic.fromClient(tryParseJson(line));
-  }, options);
-  const replies = linesTo((line) => {
+  });
+  const serverLines = splitLines(host, (line) => {
     trace?.(spec.name, "received", line);
     const value = tryParseJson(line);
-    spoke ||= typeof value === "object";
-    traffic.fromServer(value);
-  }, options);
-  const log = linesTo((line) => host.stderr.write(`${host.redactor.mask(line)}\n`), options);
+    hasAnswered ||= typeof value === "object";
+    traffic.fromServer(line, value);
+  });
+  const stderrLines = splitLines(host, (line) => host.stderr.write(`${line}\n`));
   registerSecrets(spec, host);
   const child = await startChild(spec, {
     host,
     stdin: true,
     onStdout(bytes): void {
-      replies.push(bytes);
+      serverLines.push(bytes);
       toClient(bytes);
     },
-    onStderr: (bytes) => log.push(bytes),
+    onStderr: (bytes) => stderrLines.push(bytes),
   });
   return {
     write(bytes): void {
       child.write(bytes);
-      requests.push(bytes);
+      clientLines.push(bytes);
     },
     endInput(): void {
-      requests.flush();
+      clientLines.flush();
       child.endInput();
     },
-    gone: child.exited.then((exit) => {
-      replies.flush();
-      log.flush();
-      if (!spoke) {
-        return exit.code === 0 && !traffic.busy
-          ? undefined
-          : unreachableError(`the server ${exitText(exit)} while starting`);
-      }
-      return exit.code === 0 && !traffic.busy ? undefined : runError(`the server ${exitText(exit)}`);
+    ended: child.exited.then((exit) => {
+      serverLines.flush();
+      stderrLines.flush();
+      if (exit.code === 0 && !traffic.hasOpenRequests) return undefined;
+      const message = `the server ${exitText(exit)}`;
+      return hasAnswered ? runError(message) : unreachableError(`${message} while starting`);
     }),
     // What it wrote last is still in the pipe when it ends.
     stop: () => child.stop().then(() => within(child.exited, QUIET_MS)),
   };
 }
 
-/** Each line becomes a POST, and each message that comes back a line. */
-async function overHttp(
-  spec: HttpSpec,
-  traffic: Traffic,
-  toClient: ToClient,
-  options: ConnectOptions,
-): Promise<Upstream> {
-  const { promise: gone, resolve: leave } = Promise.withResolvers<OcarinaError>();
-  let spoke = false;
-  /** What the client sends right behind `initialize` needs the session that its reply brings. */
-  let opening: { id: Json; held: string[] } | undefined;
-  function opened(id: (each: Json) => boolean): void {
-    if (!opening || !id(opening.id)) return;
-    const { held } = opening;
-    opening = undefined;
-    held.forEach(send);
-  }
+/** Each line becomes a POST, and each message that comes back becomes a line. */
+async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: ProxyOptions): Promise<Upstream> {
+  const { host, traffic } = options;
+  const ended = Promise.withResolvers<OcarinaError>();
+  let hasAnswered = false;
+  /** What the client sends right after `initialize` is queued, because it needs the session that the reply brings. */
+  let initializing: { id: Json; queue: string[] } | undefined;
   function send(line: string): void {
-    if (opening) return void opening.held.push(line);
     const value = tryParseJson(line);
-    if (Array.isArray(value)) return value.forEach((each) => send(JSON.stringify(each)));
-    if (isObject(value) && value.method === "initialize") opening = { id: value.id ?? null, held: [] };
-    transport.send(line, isObject(value) ? value : undefined);
+    if (initializing) initializing.queue.push(line);
+    else if (Array.isArray(value)) value.forEach((item) => send(JSON.stringify(item)));
+    else {
+      if (isObject(value) && value.method === "initialize") initializing = { id: value.id ?? null, queue: [] };
+      transport.send(line, isObject(value) ? value : undefined);
+    }
+  }
+  function sendQueued(queue: string[]): void {
+    initializing = undefined;
+    queue.forEach(send);
   }
   const transport = await openTransport(spec, options, {
     frame(text, value, origin): void {
-      spoke = true;
-      traffic.fromServer(value, origin);
-      // In JSON a line end can only be white space.
+      hasAnswered = true;
+      traffic.fromServer(text, value, origin);
+      // In JSON a line break can only be white space.
       toClient(`${text.replace(/[\r\n]/g, " ")}\n`);
-      opened((id) => isReplyTo(value, id));
+      if (initializing && isReplyTo(value, initializing.id)) sendQueued(initializing.queue);
     },
-    lost({ id, method }: JsonObject, error): void {
-      const message = options.host.redactor.mask(messageOf(error));
-      if (id === undefined || method === undefined) return options.host.warn(message);
+    lost({ id, method }, error): void {
+      if (id === undefined || method === undefined) return host.warn(error.message);
       traffic.drop(id);
-      toClient(`${JSON.stringify(errorReply(id, { code: FAULT.internal, message }))}\n`);
-      const [failure] = failuresOf(error);
+      const reply = errorReply(id, { code: FAULT.internal, message: host.redactor.mask(error.message) });
+      toClient(`${JSON.stringify(reply)}\n`);
+      const [failure] = error.failures;
       // A client that probes with server/discover may still go on to initialize.
-      if (!spoke && method !== "server/discover") return leave(new OcarinaError([{ ...failure, exit: 3 }]));
-      if (failure.code === "session_lost") return leave(error);
-      options.host.warn(message);
-      opened((each) => each === id);
+      if (!hasAnswered && method !== "server/discover") {
+        return ended.resolve(new OcarinaError([{ ...failure, exit: EXIT.unreachable }]));
+      }
+      if (failure.code === "session_lost") return ended.resolve(error);
+      host.warn(error.message);
+      if (initializing?.id === id) sendQueued(initializing.queue);
     },
-    closed: leave,
+    closed: ended.resolve,
   });
-  const requests = linesTo((line) => {
+  const lines = splitLines(host, (line) => {
     traffic.fromClient(tryParseJson(line));
     send(line);
-  }, options);
-  return { write: (bytes) => requests.push(bytes), endInput: () => requests.flush(), gone, stop: transport.close };
+  });
+  return {
+    write: (bytes) => lines.push(bytes),
+    endInput: () => lines.flush(),
+    ended: ended.promise,
+    stop: transport.close,
+  };
 }
 
 /** Passes traffic on until either side ends, or a signal comes. Throws where the server failed. */
-export async function proxy(spec: ServerSpec, traffic: Traffic, options: ConnectOptions): Promise<void> {
+export async function proxy(spec: ServerSpec, options: ProxyOptions): Promise<void> {
   const { signal, clock } = options.host;
-  let heardAt = 0;
-  const toClient: ToClient = (data) => {
+  let lastActivity = 0;
+  const toClient: WriteToClient = (data) => {
     stdio.write(data);
-    heardAt = clock.now();
+    lastActivity = clock.now();
   };
-  const upstream =
-    await (spec.transport === "stdio"
-      ? overStdio(spec, traffic, toClient, options)
-      : overHttp(spec, traffic, toClient, options));
+  const upstream = spec.transport === "stdio"
+    ? await stdioUpstream(spec, toClient, options)
+    : await httpUpstream(spec, toClient, options);
   const stdio = ownStdio(upstream.write);
   const clientDone = stdio.ended.then(async () => {
     upstream.endInput();
-    const until = (heardAt = clock.now()) + LAST_REPLIES_MS, quietMs = spec.transport === "stdio" ? QUIET_MS : 0;
-    while (clock.now() < until && (traffic.busy || clock.now() < heardAt + quietMs)) await clock.sleep(10);
-    return undefined;
+    lastActivity = clock.now();
+    const deadline = lastActivity + LAST_REPLIES_MS;
+    const quietMs = spec.transport === "stdio" ? QUIET_MS : 0;
+    const isActive = (): boolean => options.traffic.hasOpenRequests || clock.now() < lastActivity + quietMs;
+    while (clock.now() < deadline && isActive()) await clock.sleep(10);
   });
-  const failure = await unlessAborted(Promise.race([upstream.gone, clientDone]), signal).catch(() => undefined);
+  const error = await unlessAborted(Promise.race([upstream.ended, clientDone]), signal).catch(() => undefined);
   await upstream.stop();
   await stdio.flush();
-  if (failure) throw failure;
+  if (error) throw error;
 }

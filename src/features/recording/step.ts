@@ -1,74 +1,115 @@
-/** An exchange as a step. */
+/** An exchange as a step, with the client's answers as its `respond`. */
 import { runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
-import {
-  completionOutput,
-  isErrorResult,
-  joined,
-  promptOutput,
-  resourceBlocks,
-  toolOutput,
-} from "../../engine/output.ts";
-import { CODE } from "../../mcp/protocol/messages.ts";
-import type { Exchange } from "./exchange.ts";
-import { respondOf } from "./respond.ts";
+import * as outputs from "../../engine/output.ts";
+import { CODE, nestsBeyond } from "../../mcp/protocol/messages.ts";
+import type { Exchange, Question } from "./exchange.ts";
 
 /** A rondo nests 100 levels at most, and a step's arguments begin some levels down. */
-const DEEPEST = 90;
+const MAX_STEP_DEPTH = 90;
 
-/** A step before it is written. */
-export interface Step {
-  /** The action, `args` and `respond`. Its secrets are still there. */
-  sent: JsonObject;
+/** A step before it is written. Its secrets are not masked yet. */
+export interface RecordedStep {
+  /** The action, `args` and `respond`. */
+  fields: JsonObject;
   /** The error that came back, as a check. */
   expect?: JsonObject;
-  /** The output, as playing would have it. Its secrets are still there too. */
+  /** The output, as `play` would compute it. */
   output: string;
 }
 
+interface RecordedAction {
+  fields: JsonObject;
+  outputOf(result: JsonObject): string;
+}
+
 const isName = (value: Json | undefined): value is string => typeof value === "string" && value.trim() !== "";
-const areTexts = (value: Json | undefined): boolean =>
-  value === undefined || (isObject(value) && Object.values(value).every((each) => typeof each === "string"));
 
-function nestsWithin(value: Json | undefined, levels: number): boolean {
-  if (!isObject(value) && !Array.isArray(value)) return true;
-  return levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1));
+function isStringMap(value: Json = {}): boolean {
+  return isObject(value) && Object.values(value).every((item) => typeof item === "string");
 }
 
-type Action = [fields: JsonObject, output: (result: JsonObject) => string];
-
-function completion({ ref, argument, context = {} }: JsonObject): Action | undefined {
-  if (!isObject(ref) || !isObject(argument) || !isObject(context) || !areTexts(context.arguments)) return undefined;
-  const [kind, name] = ref.type === "ref/prompt"
-    ? ["prompt", ref.name]
-    : ["resource", ref.type === "ref/resource" && ref.uri];
-  if (!isName(name) || !isName(argument.name) || typeof argument.value !== "string") return undefined;
-  const fields = { [kind]: name, argument: argument.name, value: argument.value, context: context.arguments };
-  return [{ complete: fields }, completionOutput];
+function completeFields({ ref, argument, context = {} }: JsonObject): JsonObject | undefined {
+  if (!isObject(ref) || !isObject(argument) || !isObject(context) || !isStringMap(context.arguments)) return undefined;
+  if (!isName(argument.name) || typeof argument.value !== "string") return undefined;
+  const fields = { argument: argument.name, value: argument.value, context: context.arguments };
+  if (ref.type === "ref/prompt" && isName(ref.name)) return { prompt: ref.name, ...fields };
+  if (ref.type === "ref/resource" && isName(ref.uri)) return { resource: ref.uri, ...fields };
 }
 
-/** A request that its own action could not send as it was, such as one without a name, goes as `request`. */
-function actionOf({ method, params }: Exchange): Action {
+/** A request that its own action could not send as it was, such as one without a name, becomes a `request` step. */
+function actionOf({ method, params }: Exchange): RecordedAction {
   const { name, uri, arguments: args } = params;
-  if (method === "tools/call" && isName(name) && isObject(args ?? {})) return [{ tool: name, args }, toolOutput];
-  if (method === "prompts/get" && isName(name) && areTexts(args)) return [{ prompt: name, args }, promptOutput];
-  if (method === "resources/read" && isName(uri)) {
-    return [{ resource: uri }, (result) => joined(resourceBlocks(result))];
+  if (method === "tools/call" && isName(name) && isObject(args ?? {})) {
+    return { fields: { tool: name, args }, outputOf: outputs.toolOutput };
   }
-  return (method === "completion/complete" && completion(params)) || [{ request: method, args: params }, sortedJson];
+  if (method === "prompts/get" && isName(name) && isStringMap(args)) {
+    return { fields: { prompt: name, args }, outputOf: outputs.promptOutput };
+  }
+  if (method === "resources/read" && isName(uri)) {
+    return { fields: { resource: uri }, outputOf: (result) => outputs.joined(outputs.resourceBlocks(result)) };
+  }
+  const complete = method === "completion/complete" && completeFields(params);
+  if (complete) return { fields: { complete }, outputOf: outputs.completionOutput };
+  return { fields: { request: method, args: params }, outputOf: sortedJson };
 }
 
-/** The step that makes this call again. Throws, saying why, where no step can. */
-export function stepOf(exchange: Exchange, roots: Json[] | undefined): Step {
+/** A field that the client left out is written as null, or `play` would fill its default in. */
+function elicitationScript({ requestedSchema: schema }: JsonObject, { action, content }: JsonObject): JsonObject {
+  if (action === "decline" || action === "cancel") return { action };
+  if (action !== "accept") throw runError("the client's answer to an elicitation has no action");
+  const given = isObject(content) ? content : {};
+  const omitted = Object.entries(isObject(schema) && isObject(schema.properties) ? schema.properties : {})
+    .filter(([name, field]) => isObject(field) && field.default !== undefined && !Object.hasOwn(given, name));
+  const all = { ...given, ...Object.fromEntries(omitted.map(([name]) => [name, null])) };
+  return { action, content: Object.keys(all).length > 0 ? all : undefined };
+}
+
+function samplingScript({ content, model, stopReason }: JsonObject): JsonObject {
+  const [block, secondBlock] = [content].flat();
+  if (secondBlock || !isObject(block) || typeof block.text !== "string") {
+    throw runError("the client's answer to a sampling request is not one text");
+  }
+  return {
+    text: block.text,
+    model: typeof model === "string" ? model : undefined,
+    stop_reason: stopReason === "endTurn" ? undefined : String(stopReason ?? ""),
+  };
+}
+
+/** The roots that a client gave, as `respond` takes them. */
+export function rootsScript(roots: Json | undefined): Json[] {
+  return (Array.isArray(roots) ? roots : []).filter(isObject).filter(({ uri }) => typeof uri === "string" && uri)
+    .map(({ uri, name }) => typeof name === "string" ? { uri, name } : uri!);
+}
+
+/** Throws where a rondo cannot give one of the answers. */
+function respondOf(questions: readonly Question[], roots: Json[] | undefined): JsonObject | undefined {
+  const respond: JsonObject = {};
+  for (const { method, params, answer } of questions) {
+    if (method === "roots/list") continue;
+    const isElicitation = method === "elicitation/create";
+    if (!isElicitation && method !== "sampling/createMessage") throw runError(`a rondo cannot answer ${method}`);
+    if (!answer) throw runError(`the client did not answer ${method}`);
+    const field = isElicitation ? "elicitation" : "sampling";
+    const script = isElicitation ? elicitationScript(params, answer) : samplingScript(answer);
+    const earlier = respond[field];
+    respond[field] = earlier === undefined ? script : [earlier, script].flat();
+  }
+  if (roots) respond.roots = roots;
+  return Object.keys(respond).length > 0 ? respond : undefined;
+}
+
+/** The step that makes this call again. Throws the reason where no step can. */
+export function stepOf(exchange: Exchange, roots: Json[] | undefined): RecordedStep {
   const { method, params, questions = [], result, error } = exchange;
   if (!result && !error) throw runError("it got no valid reply");
   if (params.task !== undefined) throw runError("it ran as a task");
   if (error?.code === CODE.wrongRevision || error?.code === CODE.headerMismatch) throw runError(error.message);
-  const [fields, outputOf] = actionOf(exchange), respond = { ...respondOf(questions), ...roots && { roots } };
-  const sent = { ...fields, respond: Object.keys(respond).length > 0 ? respond : undefined };
-  if (!nestsWithin(sent, DEEPEST)) throw runError(`its arguments nest deeper than ${DEEPEST} levels`);
-  const output = result ? outputOf(result) : error!.message;
-  const isError = method === "tools/call" && result && isErrorResult(result);
-  const expect = error ? { error: { code: error.code } } : isError ? { is_error: true } : undefined;
-  return { sent, expect, output };
+  const action = actionOf(exchange);
+  const fields = { ...action.fields, respond: respondOf(questions, roots) };
+  if (nestsBeyond(fields, MAX_STEP_DEPTH)) throw runError(`its arguments nest deeper than ${MAX_STEP_DEPTH} levels`);
+  if (error) return { fields, expect: { error: { code: error.code } }, output: error.message };
+  const isError = method === "tools/call" && outputs.isErrorResult(result!);
+  return { fields, expect: isError ? { is_error: true } : undefined, output: action.outputOf(result!) };
 }

@@ -1,157 +1,172 @@
-/** Follows the messages between a client and a server, and tells each exchange as it ends. */
+/** Follows the messages between a client and a server, and reports each exchange as it ends. */
+import { messageOf } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { serverMessage } from "../../mcp/protocol/messages.ts";
-import { metaOf, ownRevision } from "../../mcp/server/eras.ts";
-import { askedOf, CALLS, type Exchange, keyOf, type Question } from "./exchange.ts";
+import { Inbox, type Incoming } from "../../mcp/protocol/inbox.ts";
+import { metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
+import type { Match, OpenRequest } from "../../mcp/protocol/open_requests.ts";
+import { ownRevision } from "../../mcp/server/eras.ts";
+import { CALLS, type Exchange, type Question, requestKey, stableParams } from "./exchange.ts";
 
-/** How many notifications are kept of one request. */
-const MOST_NOTIFICATIONS = 1000;
+const MAX_NOTIFICATIONS_PER_CALL = 1000;
 
-/** Requests that say nothing of the server, or that have no end. */
-const LEFT_OUT = /^(ping|logging\/setLevel|subscriptions\/listen)$/;
+/** These requests say nothing about the server, or have no end. */
+const UNRECORDED_METHODS = ["ping", "logging/setLevel", "subscriptions/listen"];
 
-interface Open {
+interface ClientRequest extends OpenRequest {
   exchange: Exchange;
-  progressToken?: string;
-  /** The questions of its last `input_required` result, by their keys, and the state that came with them. */
-  round?: { questions: Map<string, Question>; state: Json | undefined; key: string };
 }
 
-/** Who hears of it. */
-export interface TrafficEvents {
-  /** A request has ended. It has no result and no error where the client cancelled it. */
-  ended(exchange: Exchange): void;
-  warn(message: string): void;
+/** An exchange that got `input_required`. It goes on when the client repeats its request with this state. */
+interface PausedExchange {
+  exchange: Exchange;
+  key: string;
+  requestState: Json | undefined;
+  questions: Map<string, Question>;
 }
 
-const messagesIn = (value: Json | undefined): JsonObject[] =>
-  Array.isArray(value) ? value.filter(isObject) : isObject(value) ? [value] : [];
-
-/** One connection's traffic. */
 export class Traffic {
   /** The revision in use, where it is the one that the client asked for. */
   revision?: Json;
   /** The client's last answer to `roots/list`. */
   roots?: Json;
-  readonly #open = new Map<string, Open>();
-  readonly #awaitingInput: Open[] = [];
-  readonly #questions = new Map<string, Question>();
-  #count = 0;
+  readonly #inbox = new Inbox<ClientRequest>((incoming) => this.#onServerMessage(incoming));
+  readonly #open = this.#inbox.requests;
+  readonly #paused: PausedExchange[] = [];
+  /** By the JSON of their ids. */
+  readonly #unanswered = new Map<string, Question>();
+  #exchangeCount = 0;
 
-  constructor(private readonly events: TrafficEvents) {}
+  /** An exchange that ends without a reply, as when the client cancels it, has no result and no error. */
+  constructor(private readonly onEnd: (exchange: Exchange) => void, private readonly warn: (text: string) => void) {}
 
-  /** Whether a request is waiting for its reply. */
-  get busy(): boolean {
+  get hasOpenRequests(): boolean {
     return this.#open.size > 0;
   }
 
-  /** Takes a frame from the client. */
   fromClient(value: Json | undefined): void {
-    for (const message of messagesIn(value)) {
-      const { id, method, params } = message;
-      if (method === undefined) this.#answered(JSON.stringify(id), message.result);
-      else if (method === "notifications/cancelled" && isObject(params)) this.drop(params.requestId);
-      else if (id !== undefined && typeof method === "string" && !LEFT_OUT.test(method)) {
-        this.#asked(JSON.stringify(id), method, isObject(params) ? params : {});
-      }
-    }
+    this.#guard(() => [value].flat().filter(isObject).forEach((message) => this.#onClientMessage(message)));
   }
 
-  /** Takes a frame from the server. `origin` is the request that it belongs to, where the transport tells. */
-  fromServer(value: Json | undefined, origin?: JsonObject): void {
-    for (const message of messagesIn(value)) {
-      const { id, method } = message, known = origin && this.#open.get(JSON.stringify(origin.id));
-      if (method === undefined) this.#replied(JSON.stringify(id), message);
-      else if (id === undefined) this.#notified(message, known);
-      else if (method !== "ping") this.#questioned(JSON.stringify(id), serverMessage(message), known);
-    }
+  fromServer(text: string, value: Json | undefined, origin?: JsonObject): void {
+    this.#guard(() => this.#inbox.frame(text, value, origin));
   }
 
   /** Ends a request that will get no reply. */
   drop(id: Json | undefined): void {
-    const key = JSON.stringify(id), open = this.#open.get(key);
-    if (this.#open.delete(key)) this.events.ended(open!.exchange);
+    const request = this.#open.get(id);
+    if (!request) return;
+    this.#open.delete(request);
+    this.onEnd(request.exchange);
   }
 
-  /** Ends every request that has no reply yet. */
   dropAll(): void {
-    for (const { exchange } of [...this.#open.values(), ...this.#awaitingInput.splice(0)]) this.events.ended(exchange);
-    this.#open.clear();
+    for (const { id } of this.#open.all()) this.drop(id);
+    for (const { exchange } of this.#paused.splice(0)) this.onEnd(exchange);
   }
 
-  #asked(id: string, method: string, params: JsonObject): void {
-    const asked = askedOf(params), { inputResponses, requestState } = params;
-    const key = (inputResponses ?? requestState) !== undefined && keyOf(method, asked);
-    const at = this.#awaitingInput.findIndex(({ round }) => round!.key === key && round!.state === requestState);
-    const open = at < 0
-      ? { exchange: { n: ++this.#count, method, params: asked } }
-      : this.#awaitingInput.splice(at, 1)[0];
-    for (const [name, question] of open.round?.questions ?? []) {
-      this.#keepAnswer(question, isObject(inputResponses) ? inputResponses[name] : undefined);
+  /** No message may end the session that is being recorded, however deep it nests. */
+  #guard(record: () => void): void {
+    try {
+      record();
+    } catch (error) {
+      this.warn(`a message is not recorded: ${messageOf(error)}`);
     }
-    open.progressToken = JSON.stringify(metaOf(params).progressToken);
-    if (CALLS.has(method) && ownRevision(params) !== undefined) this.revision = ownRevision(params);
-    this.#open.set(id, open);
   }
 
-  #replied(id: string, { result, error }: JsonObject): void {
-    const open = this.#open.get(id);
-    if (!open) return;
-    this.#open.delete(id);
-    const { exchange } = open, { method, params } = exchange;
-    if (isObject(result) && result.resultType === "input_required") {
-      const requests = Object.entries(isObject(result.inputRequests) ? result.inputRequests : {});
-      const questions = new Map(requests.map(([name, each]) => [name, serverMessage(isObject(each) ? each : {})]));
-      if (questions.size > 0) (exchange.questions ??= []).push(...questions.values());
-      open.round = { questions, state: result.requestState ?? undefined, key: keyOf(method, params) };
-      return void this.#awaitingInput.push(open);
+  #onClientMessage(message: JsonObject): void {
+    const { id, method } = message;
+    if (method === undefined) {
+      const question = this.#unanswered.get(JSON.stringify(id));
+      this.#unanswered.delete(JSON.stringify(id));
+      if (question) this.#saveAnswer(question, message.result);
+    } else if (method === "notifications/cancelled") {
+      this.drop(paramsOf(message).requestId);
+    } else if (id !== undefined && typeof method === "string" && !UNRECORDED_METHODS.includes(method)) {
+      this.#onRequest(id, method, paramsOf(message));
     }
+  }
+
+  #onRequest(id: Json, method: string, params: JsonObject): void {
+    const exchange = this.#resume(method, params) ?? { n: ++this.#exchangeCount, method, params: stableParams(params) };
+    if (CALLS.has(method)) this.revision = ownRevision(params) ?? this.revision;
+    this.#open.add({
+      id,
+      exchange,
+      progressToken: metaOf(params).progressToken,
+      // A call that waits for an answer is unlikely to ask another question.
+      get expectsQuestion(): boolean {
+        return CALLS.has(method) && (exchange.questions ?? []).every(({ answer }) => answer);
+      },
+    });
+  }
+
+  /** The paused exchange that a request continues, with the request's answers added. */
+  #resume(method: string, params: JsonObject): Exchange | undefined {
+    const { inputResponses, requestState } = params;
+    if ((inputResponses ?? requestState) === undefined) return undefined;
+    const key = requestKey(method, stableParams(params));
+    const index = this.#paused.findIndex((paused) => paused.key === key && paused.requestState === requestState);
+    if (index < 0) return undefined;
+    const [{ exchange, questions }] = this.#paused.splice(index, 1);
+    for (const [name, question] of questions) {
+      if (isObject(inputResponses)) this.#saveAnswer(question, inputResponses[name]);
+    }
+    return exchange;
+  }
+
+  #saveAnswer(question: Question, answer: Json | undefined): void {
+    if (!isObject(answer)) return;
+    question.answer = answer;
+    if (question.method === "roots/list") this.roots = answer.roots;
+  }
+
+  #onServerMessage({ kind, message, match }: Incoming<ClientRequest>): void {
+    if (kind === "question") this.#onQuestion(message, match);
+    else if (kind === "notification" && match) this.#onNotification(message, match);
+    else if (kind === "reply" && match) this.#onReply(message, match.request);
+  }
+
+  #onReply({ result, error }: JsonObject, request: ClientRequest): void {
+    this.#open.delete(request);
+    const { exchange } = request;
+    if (isObject(result) && result.resultType === "input_required") return this.#pause(exchange, result);
     if (isObject(result)) exchange.result = result;
     else if (isObject(error) && isNumber(error.code)) {
       const message = typeof error.message === "string" ? error.message : "";
       exchange.error = { code: Number(String(error.code)), message, data: error.data };
     }
-    if (method === "initialize" && exchange.result?.protocolVersion === params.protocolVersion) {
-      this.revision = params.protocolVersion;
+    const { protocolVersion } = exchange.params;
+    if (exchange.method === "initialize" && exchange.result?.protocolVersion === protocolVersion) {
+      this.revision = protocolVersion;
     }
-    this.events.ended(exchange);
+    this.onEnd(exchange);
   }
 
-  #notified(message: JsonObject, open?: Open): void {
-    const notification = serverMessage(message), { progressToken, _meta } = notification.params;
-    if (notification.method === "notifications/cancelled" || JSON.stringify(_meta)?.includes("/subscriptionId")) return;
-    if (progressToken !== undefined) {
-      const token = JSON.stringify(progressToken);
-      open = [...this.#open.values()].find((each) => each.progressToken === token);
-    } else if (!open && this.#open.size === 1) [open] = this.#open.values();
-    if (!open || !CALLS.has(open.exchange.method)) return;
-    const kept = open.exchange.notifications ??= [];
-    if (kept.length < MOST_NOTIFICATIONS) kept.push(notification);
+  #pause(exchange: Exchange, { inputRequests, requestState }: JsonObject): void {
+    const requests = Object.entries(isObject(inputRequests) ? inputRequests : {});
+    const questions = new Map(requests.map(([name, each]) => [name, serverMessage(isObject(each) ? each : {})]));
+    if (questions.size > 0) exchange.questions = [...exchange.questions ?? [], ...questions.values()];
+    const key = requestKey(exchange.method, exchange.params);
+    this.#paused.push({ exchange, key, questions, requestState: requestState ?? undefined });
   }
 
-  #questioned(id: string, question: Question, open?: Open): void {
-    this.#questions.set(id, question);
-    // Servers ask for roots when they like, and keep them: they are the session's, not one call's.
-    if (question.method === "roots/list") return;
-    const unblocked = open
-      ? [open]
-      : [...this.#open.values()].filter(({ exchange }) =>
-        CALLS.has(exchange.method) && (exchange.questions ?? []).every(({ answer }) => answer)
-      );
-    const asker = unblocked.at(-1) ?? [...this.#open.values()].at(-1);
-    if (asker) (asker.exchange.questions ??= []).push(question);
-    if (unblocked.length < 2) return;
-    this.events.warn(`the server asked ${question.method} while several calls ran; it is put with the newest of them`);
+  #onNotification(message: JsonObject, { request: { exchange }, basis }: Match<ClientRequest>): void {
+    // `mock` sends these again, so one that may belong to another call is left out.
+    if (basis === "newest" || !CALLS.has(exchange.method) || message.method === "notifications/cancelled") return;
+    exchange.notifications ??= [];
+    if (exchange.notifications.length < MAX_NOTIFICATIONS_PER_CALL) exchange.notifications.push(serverMessage(message));
   }
 
-  #answered(id: string, result: Json | undefined): void {
-    const question = this.#questions.get(id);
-    if (this.#questions.delete(id)) this.#keepAnswer(question!, result);
-  }
-
-  #keepAnswer(question: Question, answer: Json | undefined): void {
-    if (!isObject(answer)) return;
-    question.answer = answer;
-    if (question.method === "roots/list") this.roots = answer.roots;
+  #onQuestion(message: JsonObject, match?: Match<ClientRequest>): void {
+    const question = serverMessage(message);
+    if (question.method === "ping") return;
+    this.#unanswered.set(JSON.stringify(message.id), question);
+    // Servers ask for roots when they like, and keep them, so roots belong to the session and not to one call.
+    if (!match || question.method === "roots/list") return;
+    const { exchange } = match.request;
+    exchange.questions = [...exchange.questions ?? [], question];
+    if (match.basis === "newest") {
+      this.warn(`the server asked ${question.method} while several calls ran; it is put with the newest of them`);
+    }
   }
 }

@@ -5,28 +5,28 @@ import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/j
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Exchange } from "./exchange.ts";
 
-const FORMAT = "ocarina-wire", VERSION = 1;
+const FORMAT = "ocarina-wire";
+const VERSION = 1;
 
-/** A longer file would not fit a string in every runtime. */
-export const WIRE_LIMIT = 500 * MIB;
+/** A longer file would be too long for a string in some runtimes. */
+export const MAX_WIRE_BYTES = 500 * MIB;
 
-/** The first line. */
 export const WIRE_HEADER = `${JSON.stringify({ format: FORMAT, version: VERSION })}\n`;
 
-/** Fields whose words are the protocol's, which a short secret must not blot out. */
-const PROTOCOL_WORDS = /^(type|role|action|level|mimeType|resultType|cacheScope|protocolVersion|supportedVersions)$/;
+/** The values of these fields are the protocol's own words. A short secret may occur in one, and is not masked there. */
+const PROTOCOL_FIELDS = /^(type|role|action|level|mimeType|resultType|cacheScope|protocolVersion|supportedVersions)$/;
 
 /** Masks the data, and keeps the keys that a client needs in order to read it. */
 function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
   if (Array.isArray(value)) return value.map((item) => maskData(item, redactor)) as T;
-  if (!isObject(value)) return (value && redactor.maskJson(value, true)) as T;
+  if (!isObject(value)) return (value && redactor.maskForExport(value)) as T;
   return Object.fromEntries(
     Object.entries(value).map(([key, item]) => {
-      if (item === undefined || (PROTOCOL_WORDS.test(key) && typeof item === "string" && item.length < 32)) {
+      if (item === undefined || (PROTOCOL_FIELDS.test(key) && typeof item === "string" && item.length < 32)) {
         return [key, item];
       }
       const isFreeForm = key === "arguments" || key === "structuredContent";
-      return [redactor.mask(key, true), isFreeForm ? redactor.maskJson(item, true) : maskData(item, redactor)];
+      return [redactor.maskForExport(key), isFreeForm ? redactor.maskForExport(item) : maskData(item, redactor)];
     }),
   ) as T;
 }
@@ -34,14 +34,14 @@ function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
 /** An exchange as a line, without its secrets. */
 export function wireLine(exchange: Exchange, redactor: Redactor): string {
   const plain = JSON.stringify(exchange);
-  if (redactor.mask(plain, true) === plain) return `${plain}\n`;
+  if (!redactor.hasSecret(plain)) return `${plain}\n`;
   const { n, method, params, error, ...rest } = exchange;
-  const asked = maskData(params, redactor);
+  const maskedParams = maskData(params, redactor);
   return JSON.stringify({
     n,
     method,
-    params: asked,
-    masked: JSON.stringify(asked) !== JSON.stringify(params) || undefined,
+    params: maskedParams,
+    masked: JSON.stringify(maskedParams) !== JSON.stringify(params) || undefined,
     ...maskData(rest, redactor),
     error: error && { ...maskData(error, redactor), code: error.code },
   }) + "\n";
@@ -52,9 +52,9 @@ const areMessages = (list: Json | undefined): boolean =>
   (Array.isArray(list) &&
     list.every((each) => isObject(each) && typeof each.method === "string" && isObject(each.params)));
 
-function faultOf(
-  { n = 0, method, params = {}, result, error, notifications, questions }: JsonObject,
-): string | undefined {
+function exchangeProblem(line: Json | undefined): string | undefined {
+  if (!isObject(line)) return "it is not a JSON object";
+  const { n = 0, method, params = {}, result, error, notifications, questions } = line;
   if (typeof method !== "string") return 'it has no "method"';
   if (typeof n !== "number") return '"n" is not a number';
   if (!isObject(params)) return '"params" is not an object';
@@ -75,14 +75,16 @@ function wholeCharacters(bytes: Uint8Array): Uint8Array {
   return bytes.subarray(0, bytes.findLastIndex((byte) => byte < 0x80) + 1);
 }
 
-/** The exchanges, in the order asked. A last line that was cut short is left out, with a warning. */
+/** The exchanges, in the order sent. A last line that was cut short is left out, with a warning. */
 export function readWire(path: string, warn: (message: string) => void): Exchange[] {
-  const source = decodeSource(path, wholeCharacters(readBytes(path, WIRE_LIMIT))), exchanges: Exchange[] = [];
-  let headed = false;
+  const source = decodeSource(path, wholeCharacters(readBytes(path, MAX_WIRE_BYTES)));
+  const exchanges: Exchange[] = [];
+  let hasHeader = false;
   for (const { 0: line, index: start } of source.text.matchAll(/[^\r\n]+/g)) {
     if (line.trim() === "") continue;
-    const value = tryParseJson(line), span = { source, start, end: start + 1 };
-    if (!headed) {
+    const value = tryParseJson(line);
+    const span = { source, start, end: start + 1 };
+    if (!hasHeader) {
       if (!isObject(value) || value.format !== FORMAT) {
         throw usageError(`${path} is not a recording's wire file`, { span });
       }
@@ -90,15 +92,15 @@ export function readWire(path: string, warn: (message: string) => void): Exchang
         const hint = `this Ocarina reads version ${VERSION}: upgrade it, or record again`;
         throw usageError(`${path} has version ${JSON.stringify(value.version)} of the wire format`, { span, hint });
       }
-      headed = true;
+      hasHeader = true;
     } else if (value === undefined && start + line.length === source.text.length) {
       warn(`the last line of ${path} is cut short, and is left out`);
     } else {
-      const fault = isObject(value) ? faultOf(value) : "it is not a JSON object";
-      if (fault) throw usageError(`this line is no exchange: ${fault}`, { span });
+      const problem = exchangeProblem(value);
+      if (problem) throw usageError(`this line is no exchange: ${problem}`, { span });
       exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as Exchange);
     }
   }
-  if (exchanges.length === 0) throw usageError(`${path} holds no exchange`, { hint: "record again" });
+  if (exchanges.length === 0) throw usageError(`${path} has no exchange`, { hint: "record again" });
   return exchanges.sort((a, b) => a.n - b.n);
 }

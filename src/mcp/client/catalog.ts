@@ -19,26 +19,29 @@ export const LISTS: Readonly<Record<ListKind, { noun: string; id: string; capabi
   resource_templates: { noun: "resource template", id: "uriTemplate", capability: "resources" },
 };
 
-/** Every list. */
 export const LIST_KINDS = Object.keys(LISTS) as readonly ListKind[];
 
-async function readList(session: Session, kind: ListKind, declared: boolean, host: Host): Promise<Definitions> {
+function isDeclared(session: Session, kind: ListKind): boolean {
+  return Boolean(session.discovery.capabilities[LISTS[kind].capability]);
+}
+
+async function readList(session: Session, kind: ListKind, host: Host): Promise<Definitions> {
   const { noun, id } = LISTS[kind];
   const server = serverName(session.spec);
   const { items, incomplete, error, replies } = await session.list(kind, { signal: host.signal });
-  const unlisted = (why: string): Error =>
+  const listError = (why: string): Error =>
     runError(`the ${noun}s of ${server} cannot be listed: ${why}`, { notes: noteOf("stderr", session.stderrTail()) });
   if (error) {
     // SDKs announce prompts and resources for servers that never set up a handler for them.
-    const absent = !declared || (error.code === CODE.methodNotFound && kind !== "tools");
+    const absent = !isDeclared(session, kind) || (error.code === CODE.methodNotFound && kind !== "tools");
     if (replies.length === 1 && absent) return new Map();
-    throw unlisted(`page ${replies.length} was refused: ${error.message} (${error.code})`);
+    throw listError(`page ${replies.length} was refused: ${error.message} (${error.code})`);
   }
-  if (incomplete) throw unlisted(incomplete);
+  if (incomplete) throw listError(incomplete);
   const definitions = new Map<string, JsonObject>();
   for (const item of items) {
     const name = item[id];
-    if (typeof name !== "string") throw unlisted(`one of them has no ${id}`);
+    if (typeof name !== "string") throw listError(`one of them has no ${id}`);
     if (definitions.has(name)) host.warn(`${server} lists the ${noun} "${name}" twice; the last one counts`);
     definitions.set(name, item);
   }
@@ -54,9 +57,8 @@ export async function readCatalog(
 ): Promise<Catalog> {
   const catalog = {} as Record<ListKind, Definitions>;
   for (const kind of LIST_KINDS) {
-    const declared = Boolean(session.discovery.capabilities[LISTS[kind].capability]);
-    const ask = needed.includes(kind) || (kinds.includes(kind) && (declared || kind === "tools"));
-    catalog[kind] = ask ? await readList(session, kind, declared, host) : new Map();
+    const wanted = needed.includes(kind) || (kinds.includes(kind) && (isDeclared(session, kind) || kind === "tools"));
+    catalog[kind] = wanted ? await readList(session, kind, host) : new Map();
   }
   return catalog;
 }

@@ -14,7 +14,7 @@ export function isUrl(word: string): boolean {
   return /^https?:\/\//i.test(word);
 }
 
-/** An `auth` block, of a rondo or of a config, with its values as texts. */
+/** An `auth` block, of a rondo or of a config, with its values as strings. */
 export function authFrom(fields: Readonly<Record<string, string | undefined>>): AuthSpec {
   return {
     clientId: fields.client_id,
@@ -31,7 +31,7 @@ export function authFrom(fields: Readonly<Record<string, string | undefined>>): 
 function configPaths(env: Env): string[] {
   const home = env.HOME ?? env.USERPROFILE;
   const desktop = [
-    ...(home ? [join(home, "Library", "Application Support")] : []),
+    home && join(home, "Library", "Application Support"),
     env.APPDATA,
     env.XDG_CONFIG_HOME ?? (home && join(home, ".config")),
   ].map((folder) => folder && join(folder, "Claude", "claude_desktop_config.json"));
@@ -39,7 +39,7 @@ function configPaths(env: Env): string[] {
     .filter((path): path is string => !!path && existsSync(path));
 }
 
-/** Editors allow comments and trailing commas in these files. */
+/** Editors allow comments and trailing commas here. `jsonc-parser` reads those, but rounds a long id under `env`. */
 function serversIn(path: string): JsonObject {
   const { text } = readSource(path);
   const keepString = (_match: string, string?: string): string => string ?? "";
@@ -69,48 +69,42 @@ function substitute(value: Json | undefined, env: Env, where: string): string {
 function specOf(name: string, entry: Json, env: Env, path: string): ServerSpec {
   const where = `the server "${name}" in ${path}`;
   if (!isObject(entry) || !(entry.command || entry.url)) throw usageError(`${where} has neither a command nor a url`);
-  const text = (value: Json | undefined): string => substitute(value, env, where);
-  const texts = (field: string): Record<string, string> | undefined => {
+  const expand = (value: Json | undefined): string => substitute(value, env, where);
+  const expandMap = (field: string): Record<string, string> | undefined => {
     const map = entry[field] ?? undefined;
     if (map !== undefined && !isObject(map)) {
       throw usageError(`${where} must have a map of names to values under ${field}`);
     }
-    return map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, text(value)]));
+    return map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, expand(value)]));
   };
   if (!entry.command) {
     // Other clients have an `auth` too, with other keys.
-    const auth = isObject(entry.auth) && entry.auth.client_id !== undefined ? texts("auth") : undefined;
+    const auth = isObject(entry.auth) && entry.auth.client_id !== undefined ? expandMap("auth") : undefined;
     const transport = (entry.type ?? entry.transport) === "sse" ? "sse" : "http";
-    return { name, transport, url: text(entry.url), headers: texts("headers"), auth: auth && authFrom(auth) };
+    return { name, transport, url: expand(entry.url), headers: expandMap("headers"), auth: auth && authFrom(auth) };
   }
-  if (!Array.isArray(entry.args ?? [])) throw usageError(`${where} has args that are not a list`);
-  const args = (entry.args as Json[] | undefined ?? []).map(text);
-  return {
-    name,
-    transport: "stdio",
-    command: text(entry.command),
-    args,
-    env: texts("env"),
-    cwd: text(entry.cwd) || undefined,
-  };
+  const args = entry.args ?? [];
+  if (!Array.isArray(args)) throw usageError(`${where} has args that are not a list`);
+  const program = { command: expand(entry.command), args: args.map(expand), env: expandMap("env") };
+  return { name, transport: "stdio", ...program, cwd: expand(entry.cwd) || undefined };
 }
 
-/** The server of that name in the first config that has it. With `required`, a name that none has is a mistake. */
+function unknownServerHint(name: string, names: string[]): string | undefined {
+  if (/\s/.test(name)) return "to start a program, write server: {command: PROGRAM, args: [...]}";
+  if (names.length > 0) return didYouMean(name, names, "configured servers");
+  return "no .mcp.json, ~/.mcp.json, Claude Desktop, .vscode/mcp.json or .cursor/mcp.json config has any server";
+}
+
+/** The server of that name in the first config that has it. With `required`, a name that none has is a usage error. */
 export function namedServer(name: string, env: Env, required: boolean): ServerSpec | undefined {
   if (!required && /[\\/]/.test(name)) return undefined;
-  const paths = configPaths(env);
   const names: string[] = [];
-  for (const path of paths) {
+  for (const path of configPaths(env)) {
     const servers = serversIn(path);
     const entry = getOwn(servers, name);
     if (entry !== undefined) return specOf(name, entry, env, path);
     names.push(...Object.keys(servers));
   }
   if (!required) return undefined;
-  const hint = /\s/.test(name)
-    ? "to start a program, write server: {command: PROGRAM, args: [...]}"
-    : names.length > 0
-    ? didYouMean(name, names, "configured servers")
-    : "no .mcp.json, ~/.mcp.json, Claude Desktop, .vscode/mcp.json or .cursor/mcp.json config has any server";
-  throw usageError(`no server named "${name}" is configured`, { hint });
+  throw usageError(`no server named "${name}" is configured`, { hint: unknownServerHint(name, names) });
 }

@@ -2,7 +2,6 @@
 import { formatDuration } from "../../base/duration.ts";
 import { type Failure, type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { oneLine } from "../../base/text.ts";
 import { Tail } from "../../process/tail.ts";
 import { Inbox, type Incoming } from "../protocol/inbox.ts";
 import type { ConnectionEnd } from "../protocol/message_log.ts";
@@ -166,7 +165,10 @@ export class RpcClient implements TransportEvents {
     } else if (this.#cancelledIds.delete(idNumber(message.id))) {
       host.warn(`${this.server} answered a cancelled request`);
     } else {
-      this.#firstUnknownId ??= oneLine(host.redactor.mask(JSON.stringify(message.id ?? null)), 40);
+      this.#firstUnknownId ??= host.redactor.shorten(JSON.stringify(message.id ?? null), {
+        maxLength: 40,
+        oneLine: true,
+      });
       this.#skip(text, `sent a reply that matches no request (id ${this.#firstUnknownId})`);
     }
   }

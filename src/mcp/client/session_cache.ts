@@ -4,66 +4,58 @@ import { serverName } from "../protocol/messages.ts";
 import type { Capabilities, ConnectOptions, ServerSpec, Session, Sessions } from "../protocol/types.ts";
 import { unlessAborted } from "../../base/waiting.ts";
 
-/** How a cache connects. */
 export interface SessionCacheOptions extends Pick<ConnectOptions, "host" | "trace"> {
   /** Called as connecting begins. What it returns is called when that ends, either way. */
   onConnect?(spec: ServerSpec): () => void;
 }
 
-interface Entry {
+interface CachedSession {
   connecting: Promise<Session>;
   session?: Session;
   lastUse: number;
 }
 
-/** A block may differ by data row. Of the processes that were started for one server's name, so many are kept. */
-const MOST_PROCESSES = 32;
+/** A server's spec may differ by data row, so one name can start any number of processes. */
+const MAX_PROCESSES_PER_SERVER = 32;
 
 const hasProcess = (spec: ServerSpec): boolean => spec.transport === "stdio" || spec.start !== undefined;
 
 /** Connects at first use, replaces a session that died, and remembers a server that could not be reached. */
 export class SessionCache implements Sessions {
-  readonly #entries = new Map<string, Entry>();
-  readonly #keys = new WeakMap<ServerSpec, string[]>();
+  readonly #entries = new Map<string, CachedSession>();
+  /** The keys of a spec, one for each set of capabilities. Making one for every call would be slow. */
+  readonly #specKeys = new WeakMap<ServerSpec, string[]>();
   readonly #closing = new AbortController();
   /** By server name, the entries that may have a process. */
-  readonly #started = new Map<string, Entry[]>();
+  readonly #started = new Map<string, CachedSession[]>();
   #uses = 0;
 
   constructor(private readonly options: SessionCacheOptions) {}
 
   /** A spec must not change once it was given. Without `signal`, connecting ends only with its timeout or `close`. */
   get(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal): Promise<Session> {
-    let keys = this.#keys.get(spec);
-    if (!keys) this.#keys.set(spec, keys = []);
-    const declared = (capabilities.elicitation ? 1 : 0) + (capabilities.sampling ? 2 : 0);
-    const key = keys[declared] ??= declared + JSON.stringify(spec);
-    const known = this.#entries.get(key);
-    if (known) known.lastUse = ++this.#uses;
-    if (known?.session?.alive) return known.connecting;
-    if (known && !known.session) {
-      // Where whoever began it gave up, the entry is gone, and this caller begins anew.
-      return unlessAborted(known.connecting, signal).catch((error) =>
-        this.#entries.get(key) === known || signal?.aborted || this.#closing.signal.aborted
-          ? Promise.reject(error)
-          : this.get(spec, capabilities, signal)
-      );
+    const key = this.#keyOf(spec, capabilities);
+    const cached = this.#entries.get(key);
+    if (cached) cached.lastUse = ++this.#uses;
+    if (cached?.session?.alive) return cached.connecting;
+    if (cached && !cached.session) {
+      return unlessAborted(cached.connecting, signal).catch((error) => {
+        // The entry is gone where the caller that began to connect gave up. This caller then begins anew.
+        if (this.#entries.get(key) === cached || signal?.aborted || this.#closing.signal.aborted) throw error;
+        return this.get(spec, capabilities, signal);
+      });
     }
-    const entry: Entry = {
-      lastUse: ++this.#uses,
-      connecting: this.#connect(spec, capabilities, signal, known?.session).then(
-        (session) => {
-          entry.session = session;
-          return hasProcess(spec) ? this.#makeRoom(spec.name, entry).then(() => session) : session;
-        },
-        (error) => {
-          if (signal?.aborted) this.#entries.delete(key);
-          throw error;
-        },
-      ),
-    };
+    const connecting = this.#connect(spec, capabilities, signal, cached?.session).then(async (session) => {
+      entry.session = session;
+      if (hasProcess(spec)) await this.#evictOldest(spec.name, entry);
+      return session;
+    }, (error) => {
+      if (signal?.aborted) this.#entries.delete(key);
+      throw error;
+    });
+    const entry: CachedSession = { connecting, lastUse: ++this.#uses };
     this.#entries.set(key, entry);
-    return entry.connecting;
+    return connecting;
   }
 
   /** Ends every session, also one that is still connecting. Never throws. */
@@ -74,11 +66,19 @@ export class SessionCache implements Sessions {
     await Promise.all(entries.map(({ connecting }) => connecting.then((session) => session.close(), () => {})));
   }
 
-  /** Ends the process that was used longest ago, where an entry is one too many. */
-  async #makeRoom(name: string, entry: Entry): Promise<void> {
+  #keyOf(spec: ServerSpec, { elicitation, sampling }: Capabilities): string {
+    const keys = this.#specKeys.get(spec) ?? [];
+    if (keys.length === 0) this.#specKeys.set(spec, keys);
+    const variant = (elicitation ? 1 : 0) + (sampling ? 2 : 0);
+    keys[variant] ??= variant + JSON.stringify(spec);
+    return keys[variant];
+  }
+
+  /** Ends the process that was used longest ago, where a server now has too many. */
+  async #evictOldest(name: string, entry: CachedSession): Promise<void> {
     const live = [...this.#started.get(name) ?? [], entry].filter(({ session }) => session!.alive);
     this.#started.set(name, live);
-    if (live.length > MOST_PROCESSES) await live.sort((a, b) => a.lastUse - b.lastUse)[0].session!.close();
+    if (live.length > MAX_PROCESSES_PER_SERVER) await live.sort((a, b) => a.lastUse - b.lastUse)[0].session!.close();
   }
 
   async #connect(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal, dead?: Session): Promise<Session> {
@@ -88,12 +88,12 @@ export class SessionCache implements Sessions {
       host.warn(`${serverName(spec)} has gone; ${again} again, without its earlier state`);
       await dead.close();
     }
-    const connected = onConnect?.(spec);
+    const onConnected = onConnect?.(spec);
     try {
-      const either = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
-      return await connect(spec, { host, trace, capabilities, signal: either });
+      const combined = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
+      return await connect(spec, { host, trace, capabilities, signal: combined });
     } finally {
-      connected?.();
+      onConnected?.();
     }
   }
 }

@@ -49,7 +49,7 @@ export function isRead(method: string): boolean {
   return READ_ONLY_METHODS.has(method);
 }
 
-function nestsBeyond(value: Json | undefined, levels: number): boolean {
+export function nestsBeyond(value: Json | undefined, levels: number): boolean {
   if (Array.isArray(value)) return levels === 0 || value.some((item) => nestsBeyond(item, levels - 1));
   if (!isObject(value)) return false;
   if (levels === 0) return true;

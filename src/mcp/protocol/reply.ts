@@ -9,16 +9,18 @@ const ID_LAST = /,\s*"id"\s*:\s*(\d+)\s*\}\s*$/;
 
 /** The id in a text that looks like a reply, for when it is not JSON: Python's encoder writes `NaN`, for one. */
 export function idOfUnreadable(text: string): number {
-  return Number((RESULT_FIRST.test(text) ? ID_LAST.exec(text.slice(-64)) : ID_FIRST.exec(text))?.[1]);
+  const found = RESULT_FIRST.test(text) ? ID_LAST.exec(text.slice(-64)) : ID_FIRST.exec(text);
+  return Number(found?.[1]);
 }
 
 /** The part of a reply that its message gives. */
 export type Outcome = Pick<Reply, "result" | "error">;
 
-/** Puts a message's result or error into a reply. Where it is no JSON-RPC reply, says what it has. */
+/** Puts a message's result or error into a reply. Where the message is not a valid reply, describes what it has instead. */
 export function fillReply(reply: Outcome, message: JsonObject): string | undefined {
   if (message.jsonrpc !== "2.0") return 'a message that lacks "jsonrpc": "2.0"';
-  const result = message.result ?? undefined, error = message.error ?? undefined;
+  const result = message.result ?? undefined;
+  const error = message.error ?? undefined;
   if (error === undefined) {
     if (!isObject(result)) return "no result object";
     reply.result = result;
@@ -34,7 +36,6 @@ export function fillReply(reply: Outcome, message: JsonObject): string | undefin
   if (error.data !== undefined) reply.error.data = error.data;
 }
 
-/** The failure for a reply that cannot be used. */
 export function brokenReply(message: string, reply: string | JsonObject): OcarinaError {
   const text = typeof reply === "string" ? reply : JSON.stringify(reply);
   return runError(message, { code: "broken_reply", notes: [{ label: "reply", text }] });

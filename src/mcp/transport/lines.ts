@@ -4,6 +4,8 @@ import { MIB } from "../../base/files.ts";
 /** The most bytes that one message may have. */
 export const MESSAGE_LIMIT = 256 * MIB;
 
+const LF = 10;
+const CR = 13;
 const decoder = new TextDecoder();
 
 /** Splits a stream of bytes into lines, in linear time. Blank lines, a CR at the end and a BOM are dropped. */
@@ -16,13 +18,13 @@ export class LineReader {
   /** Takes bytes, which must not change afterwards. Gives false once a line is over the limit. */
   push(bytes: Uint8Array): boolean {
     for (let start = 0; start < bytes.length && this.#size <= this.limit;) {
-      const feed = bytes.indexOf(10, start);
-      const end = feed < 0 ? bytes.length : feed;
+      const lineFeed = bytes.indexOf(LF, start);
+      const end = lineFeed < 0 ? bytes.length : lineFeed;
       this.#size += end - start;
       if (this.#size > this.limit) this.#parts = [];
       else {
         this.#parts.push(bytes.subarray(start, end));
-        if (feed >= 0) this.flush();
+        if (lineFeed >= 0) this.flush();
       }
       start = end + 1;
     }
@@ -37,14 +39,10 @@ export class LineReader {
   /** Ends the line, as at the end of the stream. */
   flush(): void {
     if (this.#parts.length === 0) return;
-    const line = this.#take();
-    if (line) this.onLine(line);
-  }
-
-  #take(): string {
     const bytes = this.#parts.length === 1 ? this.#parts[0] : Buffer.concat(this.#parts);
     this.#parts = [];
     this.#size = 0;
-    return decoder.decode(bytes[bytes.length - 1] === 13 ? bytes.subarray(0, -1) : bytes);
+    const line = decoder.decode(bytes[bytes.length - 1] === CR ? bytes.subarray(0, -1) : bytes);
+    if (line) this.onLine(line);
   }
 }

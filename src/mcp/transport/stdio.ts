@@ -2,7 +2,6 @@
 import { type Note, noteOf, runError } from "../../base/errors.ts";
 import type { FailureCode } from "../../base/failure_codes.ts";
 import { tryParseJson } from "../../base/json.ts";
-import { oneLine } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import { type ChildExit, exitText, startChild } from "../../process/child.ts";
 import { serverName, TOO_LARGE } from "../protocol/messages.ts";
@@ -39,7 +38,7 @@ export async function openStdio(spec: StdioSpec, options: ConnectOptions, events
     },
   });
   const notes = (): Note[] => [
-    ...noteOf("unfinished line", oneLine(host.redactor.mask(lines.unfinished()))),
+    ...noteOf("unfinished line", host.redactor.shorten(lines.unfinished(), { maxLength: 200, oneLine: true })),
     ...noteOf("stderr", child.stderrTail()),
   ];
   function onServerGone(what: string, code: FailureCode, exit?: ChildExit): void {

@@ -1,0 +1,73 @@
+/** Finds the recorded exchanges for a request. */
+import { getOwn, isNumber, isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
+import { differences, sameJson } from "../../base/json_compare.ts";
+import { closest } from "../../base/suggest.ts";
+import { MASK } from "../../secrets/redactor.ts";
+import { type Exchange, requestKey, stableParams, subjectOf } from "./exchange.ts";
+
+/** This is no regular expression, which would take polynomial time on a text with many masks. */
+function matchesMaskedText(recorded: string, text: string): boolean {
+  const [prefix, ...middle] = recorded.split(MASK);
+  const suffix = middle.pop()!;
+  if (!text.startsWith(prefix) || !text.endsWith(suffix)) return false;
+  let position = prefix.length;
+  for (const piece of middle) {
+    const found = text.indexOf(piece, position);
+    if (found < 0) return false;
+    position = found + piece.length;
+  }
+  return position <= text.length - suffix.length;
+}
+
+/** Whether a value is the recorded one, where `***` stands for any text. */
+export function matchesMasked(recorded: Json | undefined, value: Json | undefined): boolean {
+  if (typeof recorded === "string" && recorded.includes(MASK)) {
+    return (typeof value === "string" || isNumber(value)) && matchesMaskedText(recorded, String(value));
+  }
+  if (Array.isArray(recorded) && Array.isArray(value)) {
+    return recorded.length === value.length && recorded.every((item, index) => matchesMasked(item, value[index]));
+  }
+  if (!isObject(recorded) || !isObject(value)) return sameJson(recorded, value);
+  return Object.keys({ ...recorded, ...value }).every((key) =>
+    matchesMasked(getOwn(recorded, key), getOwn(value, key))
+  );
+}
+
+function commonPrefixLength(a: string, b: string): number {
+  let length = 0;
+  while (length < a.length && a[length] === b[length]) length++;
+  return length;
+}
+
+/** The exchanges, grouped by their request. Each group is in recorded order. */
+export class ExchangeIndex {
+  readonly #groups: Map<string, Exchange[]>;
+  readonly #maskedGroups: Exchange[][];
+
+  constructor(exchanges: readonly Exchange[]) {
+    const normalized = exchanges.map((exchange) => ({ ...exchange, params: stableParams(exchange.params) }));
+    this.#groups = Map.groupBy(normalized, ({ method, params }) => requestKey(method, params));
+    this.#maskedGroups = [...this.#groups.values()].filter(([first]) => first.masked);
+  }
+
+  find(method: string, params: JsonObject): Exchange[] | undefined {
+    return this.#groups.get(requestKey(method, params)) ??
+      this.#maskedGroups.find(([first]) => first.method === method && matchesMasked(first.params, params));
+  }
+
+  /** For a hint: the recorded params of this method that are most like these, by their name and then their arguments. */
+  nearest(method: string, params: JsonObject): JsonObject | undefined {
+    const recorded = [...this.#groups.values()].flatMap(([first]) => first.method === method ? [first.params] : []);
+    const bySubject = Map.groupBy(recorded, (each) => subjectOf(method, each));
+    const subject = subjectOf(method, params);
+    const nearestSubject = bySubject.has(subject) ? subject : closest(subject, bySubject.keys());
+    const candidates = nearestSubject === undefined ? recorded : bySubject.get(nearestSubject)!;
+    const text = sortedJson(params);
+    const scored = candidates.map((candidate) => ({
+      candidate,
+      differences: [...differences(candidate, params)].length,
+      prefix: commonPrefixLength(text, sortedJson(candidate)),
+    }));
+    return scored.sort((a, b) => a.differences - b.differences || b.prefix - a.prefix)[0]?.candidate;
+  }
+}
