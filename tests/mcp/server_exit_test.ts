@@ -5,7 +5,10 @@ import { count, play } from "./support.ts";
 const program = ([command, ...args]: string[]) => ({ command, args });
 const SERVERS = {
   stdio: program(fixture("quirks/short_lived.ts")),
-  http: { url: "http://127.0.0.1:{{free_port}}/mcp", start: program(fixture("quirks/short_lived.ts", "{{free_port}}")) },
+  http: {
+    url: "http://127.0.0.1:{{free_port}}/mcp",
+    start: program(fixture("quirks/short_lived.ts", "{{free_port}}")),
+  },
 };
 const end = (when: string, status: number | string) => ({ tool: "end", args: { when, with: status } });
 const LISTS_TOOLS = { list: "tools", expect: { contains: "name" } };
@@ -19,7 +22,9 @@ for (const [transport, server] of Object.entries(SERVERS)) {
   });
 
   Deno.test(`${transport}: an exit or a signal right after the last reply fails --strict`, async () => {
-    for (const [status, shown] of [[1, /exited with status 1 while/], ["SIGKILL", /killed by SIGKILL while/]] as const) {
+    for (
+      const [status, shown] of [[1, /exited with status 1 while/], ["SIGKILL", /killed by SIGKILL while/]] as const
+    ) {
       assert.match((await play(1, server, [LISTS_TOOLS, end("after the reply", status)], ["--strict"])).text, shown);
     }
   });
