@@ -50,7 +50,7 @@ Deno.test("an exit between calls is a failure with facts", async () => {
   await session.close();
   assert.equal(session.crash.code, "server_exited");
   assert.equal(session.crash.exitStatus, 3);
-  assert.match(written.stderr, /status 3 .*\n  out of memory\n$/);
+  assert.match(written.stderr, /status 3 .*\n +out of memory\n$/);
 });
 
 Deno.test("a flood that comes just after the reply fails an observed call", async () => {

@@ -60,7 +60,7 @@ function learnSecrets(words: readonly string[], host: Host): void {
 
 function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpec {
   if (!isUrl(first)) {
-    const named = rest.length === 0 ? namedServer(first, host.env, false) : undefined;
+    const named = rest.length === 0 ? namedServer(first, host.env) : undefined;
     if (
       !named && /^(localhost|[\w.-]+(?=:)|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?(\/|$)/i.test(first) && !existsSync(first)
     ) {

@@ -96,7 +96,7 @@ function unknownServerHint(name: string, names: string[]): string | undefined {
 }
 
 /** The server of that name in the first config that has it. With `required`, a name that none has is a usage error. */
-export function namedServer(name: string, env: Env, required: boolean): ServerSpec | undefined {
+export function namedServer(name: string, env: Env, required = false): ServerSpec | undefined {
   if (!required && /[\\/]/.test(name)) return undefined;
   const names: string[] = [];
   for (const path of configPaths(env)) {
