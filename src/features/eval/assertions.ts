@@ -49,9 +49,8 @@ const RULES: Record<string, AssertionRule> = {
     if (answer === undefined) return [];
     const message = "the model answered without one successful MCP call";
     const hint = "such an answer shows nothing about the server";
-    return [
-      failUnless(calls.some(({ outcome }) => outcome === "ok"), message, { code: "no_successful_call", span, hint }),
-    ];
+    const used = calls.some(({ outcome }) => outcome === "ok");
+    return [failUnless(used, message, { code: "no_successful_call", span, hint })];
   },
   first({ first }, { calls }) {
     if (first.length === 0) return [];
@@ -72,8 +71,8 @@ const RULES: Record<string, AssertionRule> = {
   order: ({ order }, { calls }) => order.length === 0 ? [] : [findOrderFailure(order, calls)],
   resources: ({ resources }, { calls }) =>
     resources.map(({ text: uri, span }) => {
-      const read = calls.some((call) =>
-        call.kind === "read_resource" && call.outcome === "ok" && call.args?.uri === uri
+      const read = calls.some(({ kind, outcome, args }) =>
+        kind === "read_resource" && outcome === "ok" && args?.uri === uri
       );
       const message = `the resource ${uri} was not read`;
       return failUnless(read, message, { code: "resource_not_read", span, actual: callsText(calls) });

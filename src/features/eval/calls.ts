@@ -42,11 +42,8 @@ async function listResources({ catalog: { session }, requestOptions }: TurnConte
   };
 }
 
-async function sendCall(
-  { kind, name, schema }: ModelFunction,
-  args: JsonObject,
-  context: TurnContext,
-): Promise<CallEnding> {
+async function sendCall(target: ModelFunction, args: JsonObject, context: TurnContext): Promise<CallEnding> {
+  const { kind, name, schema } = target;
   // A schema that cannot be evaluated is not the model's fault, so the server decides in that case.
   const violations = await findViolations(schema, args).catch(() => []);
   if (violations.length > 0) {

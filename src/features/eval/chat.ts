@@ -2,7 +2,7 @@
 import { type OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { addressOf, type ApiResponse, errorMessageOf, type ModelEndpoint, sendWithRetries } from "./endpoint.ts";
+import { addressOf, type ApiResponse, errorMessageOf, type ModelEndpoint, postChat } from "./endpoint.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
 import type { Conversation } from "./trial.ts";
 
@@ -136,14 +136,12 @@ function tokenCount(value: Json | undefined): number {
 }
 
 /** Adds the raw response to the conversation. A fault of the model throws with exit 1, and one of the endpoint with 3. */
-export async function requestTurn(
-  model: Model,
-  { messages, toolDefinitions, modelResponses }: Conversation,
-): Promise<Turn> {
+export async function requestTurn(model: Model, conversation: Conversation): Promise<Turn> {
+  const { messages, toolDefinitions, modelResponses } = conversation;
   let response: ApiResponse;
   do {
     const request = { model: model.name, messages, tools: toolDefinitions, ...model.sampling };
-    response = await sendWithRetries(model.endpoint, "chat/completions", request, isModelFault);
+    response = await postChat(model.endpoint, request, isModelFault);
   } while (adjustSampling(model, response));
   modelResponses.push(response.json ?? response.text);
   const { choices, usage } = objectOrEmpty(response.json);

@@ -13,7 +13,7 @@ import type { Conversation } from "./trial.ts";
 const SYSTEM_PROMPT = "Use the tools to find the answer to the user's question. " +
   "When you have it, give the answer alone, in the form that the question asks for, between <response> and </response>.";
 
-interface ConversationOptions {
+interface AskOptions {
   catalog: FunctionCatalog;
   model: Model;
   maxTurns?: number;
@@ -35,11 +35,7 @@ export function explainFullContext(failure: Failure, { calls, toolDefinitions }:
 }
 
 /** Fills in the conversation and returns the model's answer. Throws if it ends without one. */
-export async function ask(
-  question: Question,
-  conversation: Conversation,
-  options: ConversationOptions,
-): Promise<string> {
+export async function ask(question: Question, conversation: Conversation, options: AskOptions): Promise<string> {
   const { catalog, model, maxTurns = 20, onProgress } = options;
   const { messages } = conversation;
   const requestOptions = { signal: catalog.signal, timeoutMs: options.callTimeoutMs };

@@ -91,19 +91,16 @@ export function retryAfterMs(header: string | null | undefined, now: number): nu
   return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
 }
 
-/** Retries after a 429, a 5xx or a lost connection, unless `isPermanent` says that the error would only repeat. */
-export async function sendWithRetries(
-  endpoint: ModelEndpoint,
-  path: string,
-  body: JsonObject,
-  isPermanent: (response: ApiResponse) => boolean,
-): Promise<ApiResponse> {
+type ResponseTest = (response: ApiResponse) => boolean;
+
+/** Retries after a 429, a 5xx or a lost connection, unless `isFinal` says that the error would only repeat. */
+export async function postChat(endpoint: ModelEndpoint, body: JsonObject, isFinal: ResponseTest): Promise<ApiResponse> {
   const { clock, signal } = endpoint.host;
   for (let attempt = 1; attempt < MAX_ATTEMPTS; attempt++) {
-    const response = await send(endpoint, path, body).catch((error) => {
+    const response = await send(endpoint, "chat/completions", body).catch((error) => {
       if (!isConnectionError(error)) throw error;
     });
-    if (response && ((response.status !== 429 && response.status < 500) || isPermanent(response))) return response;
+    if (response && ((response.status !== 429 && response.status < 500) || isFinal(response))) return response;
     const waitMs = retryAfterMs(response?.headers.get("retry-after"), clock.now()) ?? 250 * 2 ** attempt;
     const problem = `the model's endpoint ${response ? `answered ${response.status}` : "dropped the connection"}`;
     if (response && waitMs > MAX_RETRY_WAIT_MS) {
@@ -115,5 +112,5 @@ export async function sendWithRetries(
     endpoint.host.warn(`${problem}; trying again in ${formatDuration(waitMs)}`);
     await clock.sleep(waitMs, signal);
   }
-  return send(endpoint, path, body);
+  return send(endpoint, "chat/completions", body);
 }

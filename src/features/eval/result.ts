@@ -5,15 +5,7 @@ import { lineOf } from "../../base/source.ts";
 import { sum } from "../../base/sum.ts";
 import type { CaseResult, RunResult, SuiteResult } from "../../results/result.ts";
 import type { OpenModel } from "./runtime.ts";
-import {
-  countPassed,
-  distinctCauses,
-  formatScore,
-  groupByRun,
-  scoreOf,
-  usabilityByTool,
-  usabilityOf,
-} from "./scores.ts";
+import { distinctCauses, formatScore, scoreOf, usabilityByTool, usabilityOf } from "./scores.ts";
 import { sectionsOf } from "./sections.ts";
 import type { FunctionCall, Trial } from "./trial.ts";
 
@@ -74,26 +66,26 @@ export function caseOf(trial: Trial, { file, serverName, repeat }: Evaluation): 
 }
 
 function scoreRemark({ trials, model, minScore, stopped }: Evaluation, runScores: number[]): string {
-  let passed = `${countPassed(trials)} of ${trials.length}`;
-  if (stopped) return `no score: the run did not finish (${passed} finished cases passed)`;
+  const { passed, total, percent } = scoreOf(trials);
+  let counts = `${passed} of ${total}`;
+  if (stopped) return `no score: the run did not finish (${counts} finished cases passed)`;
   if (runScores.length > 1) {
     const lowest = formatScore(Math.min(...runScores));
-    passed += `, from ${lowest} to ${formatScore(Math.max(...runScores))} over ${runScores.length} runs`;
+    counts += `, from ${lowest} to ${formatScore(Math.max(...runScores))} over ${runScores.length} runs`;
   }
-  const score = scoreOf(trials);
-  const verdict = `${score < minScore ? "below" : "which meets"} --min-score ${minScore}`;
+  const verdict = `${percent < minScore ? "below" : "which meets"} --min-score ${minScore}`;
   const origin = model.endpoint.startedByUs ? "started by us" : "external: we did not start it";
-  return `score ${formatScore(score)} (${passed}), ${verdict}; model ${model.label} (${origin})`;
+  const name = model.evidence.model ?? "of unknown name";
+  return `score ${formatScore(percent)} (${counts}), ${verdict}; model ${name} (${origin})`;
 }
 
 function caseJson(trial: Trial): JsonObject {
-  const { question, run, passed } = trial;
   return {
-    id: question.id,
-    run,
-    passed,
-    question: question.text,
-    expected: question.answer.text,
+    id: trial.question.id,
+    run: trial.run,
+    passed: trial.passed,
+    question: trial.question.text,
+    expected: trial.question.answer.text,
     actual: trial.answer ?? null,
     causes: distinctCauses(trial),
     calls: trial.calls.length,
@@ -106,9 +98,9 @@ function caseJson(trial: Trial): JsonObject {
 /** If a finished evaluation meets the minimum score, its failed cases are reported as ignored. */
 export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
   const { trials, model, minScore, stopped, startedAt } = evaluation;
-  const score = stopped ? null : scoreOf(trials);
+  const score = stopped ? null : scoreOf(trials).percent;
   const meetsMinScore = score !== null && score >= minScore;
-  const runs = groupByRun(trials);
+  const runs = [...Map.groupBy(trials, ({ run }) => run).values()];
   const suites = runs.map((group): SuiteResult => ({
     name: suiteName(evaluation, group[0].run),
     startedAt: group[0].startedAt,
@@ -122,7 +114,7 @@ export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
     const last = { ...caseOf(stopped.trial, evaluation), failures: stopped.failures };
     suites.push({ name: "not finished", cases: [last], startedAt: last.startedAt, durationMs: last.durationMs });
   }
-  const runScores = stopped ? [] : runs.map(scoreOf);
+  const runScores = stopped ? [] : runs.map((group) => scoreOf(group).percent);
   const remarks = [scoreRemark(evaluation, runScores)];
   if (meetsMinScore && score < 100) remarks.push("the failed cases are therefore ignored, and counted as skipped");
   const json = {
@@ -135,13 +127,6 @@ export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
     usability: usabilityOf(trials),
     tools: usabilityByTool(trials),
   };
-  return {
-    command: "eval",
-    suites,
-    startedAt,
-    durationMs: endedAt - startedAt,
-    remarks,
-    sections: sectionsOf(trials),
-    json,
-  };
+  const sections = sectionsOf(trials);
+  return { command: "eval", suites, startedAt, durationMs: endedAt - startedAt, remarks, sections, json };
 }

@@ -46,22 +46,23 @@ async function connectToServer({ server, allowedTools, trace }: EvalOptions, hos
   return { catalog: new FunctionCatalog(session, allowedTools, host.signal), mcpTrace };
 }
 
-/** Fills in the evaluation. The first trial takes over the connection on which the questions were validated. */
-async function runTrials(
-  evaluation: Evaluation,
-  first: TracedCatalog,
-  files: CaseFiles,
-  options: EvalOptions,
-): Promise<void> {
-  const { model, trials, repeat } = evaluation;
-  const { questions, maxTurns, callTimeoutMs, reporter } = options;
-  const { host } = model.endpoint;
+/** `errors` repeats those failures in the result that the reporter has not seen. No score makes up for them. */
+export async function evaluate(options: EvalOptions, host: Host): Promise<{ result: RunResult; errors: Failure[] }> {
+  const startedAt = host.clock.now();
+  const { file, questions, server, repeat = 1, minScore = 100, reporter } = options;
+  checkModelOptions(options.model, host);
+  const files = new CaseFiles(options, host);
+  files.assertWritable(questions);
+  const trials: Trial[] = [];
+  const showProgress = (text: string): void => options.onProgress(trials.length, questions.length * repeat, text);
+  // The server comes before the model, because it is quicker to fail.
+  showProgress("connecting to the server");
+  const first = await connectToServer(options, host);
 
-  async function runTrial(question: Question, run: number): Promise<Trial> {
+  async function runTrial(question: Question, run: number, model: OpenModel): Promise<Trial> {
     const startedAt = host.clock.now();
     const conversation = new Conversation();
-    const onProgress = (activity: string): void =>
-      options.onProgress(trials.length, questions.length * repeat, `${question.id}: ${activity}`);
+    const onProgress = (activity: string): void => showProgress(`${question.id}: ${activity}`);
     let connection: TracedCatalog | undefined;
     try {
       onProgress("connecting");
@@ -69,7 +70,7 @@ async function runTrials(
       const { catalog } = connection;
       conversation.mcpTrace = connection.mcpTrace;
       conversation.server = catalog.session.discovery;
-      conversation.answer = await ask(question, conversation, { catalog, model, maxTurns, callTimeoutMs, onProgress });
+      conversation.answer = await ask(question, conversation, { ...options, catalog, model, onProgress });
     } catch (error) {
       const failures = host.signal.aborted ? [abortFailure(host.signal)] : failuresOf(error, question.span);
       conversation.failures = failures.map((failure) => explainFullContext(failure, conversation));
@@ -80,46 +81,34 @@ async function runTrials(
     return { ...conversation, question, run, assertions, passed, startedAt, durationMs: host.clock.now() - startedAt };
   }
 
-  for (let run = 1; run <= repeat; run++) {
-    for (const question of questions) {
-      const trial = await runTrial(question, run);
-      const failures = trial.failures.filter(stopsEvaluation);
-      if (failures.length > 0) {
-        evaluation.stopped = { failures, trial };
-        return files.write(trial, model.evidence);
+  async function runTrials(model: OpenModel): Promise<Evaluation> {
+    const evaluation = { file, serverName: server.name, repeat, minScore, model, startedAt, trials };
+    for (let run = 1; run <= repeat; run++) {
+      for (const question of questions) {
+        const trial = await runTrial(question, run, model);
+        files.write(trial, model.evidence);
+        const failures = trial.failures.filter(stopsEvaluation);
+        if (failures.length > 0) return { ...evaluation, stopped: { failures, trial } };
+        if (question === questions[0]) reporter?.suite(suiteName(evaluation, run));
+        reporter?.case(caseOf(trial, evaluation));
+        // Only the artifact needs these fields, and they are large.
+        trials.push({ ...trial, mcpTrace: [], toolDefinitions: [], modelResponses: [] });
       }
-      if (question === questions[0]) reporter?.suite(suiteName(evaluation, run));
-      reporter?.case(caseOf(trial, evaluation));
-      files.write(trial, model.evidence);
-      // Only the artifact needs these fields, and they are large.
-      trials.push({ ...trial, mcpTrace: [], toolDefinitions: [], modelResponses: [] });
     }
+    return evaluation;
   }
-}
 
-/** `errors` repeats those failures in the result that the reporter has not seen. No score makes up for them. */
-export async function evaluate(options: EvalOptions, host: Host): Promise<{ result: RunResult; errors: Failure[] }> {
-  const startedAt = host.clock.now();
-  const { file, questions, server, repeat = 1, minScore = 100 } = options;
-  checkModelOptions(options.model, host);
-  const files = new CaseFiles(options, host);
-  files.assertWritable(questions);
-  // The server comes before the model, because it is quicker to fail.
-  options.onProgress(0, questions.length * repeat, "connecting to the server");
-  const first = await connectToServer(options, host);
   let model: OpenModel | undefined;
-  let evaluation: Evaluation;
   try {
     await validateQuestions(questions, first.catalog);
-    options.onProgress(0, questions.length * repeat, "waiting for the model");
+    showProgress("waiting for the model");
     model = await openModel(options.model, host);
-    evaluation = { file, serverName: server.name, repeat, minScore, model, startedAt, trials: [] };
-    await runTrials(evaluation, first, files, options);
+    const evaluation = await runTrials(model);
+    const result = resultOf(evaluation, host.clock.now());
+    if (files.failures.length > 0) result.suites.push(failedSuite("writing files", files.failures, host.clock.now()));
+    result.remarks?.push(...files.remarks());
+    return { result, errors: [...evaluation.stopped?.failures ?? [], ...files.failures] };
   } finally {
     await Promise.all([first.catalog.session.close(), model?.close()]);
   }
-  const result = resultOf(evaluation, host.clock.now());
-  if (files.failures.length > 0) result.suites.push(failedSuite("writing files", files.failures, host.clock.now()));
-  result.remarks?.push(...files.remarks());
-  return { result, errors: [...evaluation.stopped?.failures ?? [], ...files.failures] };
 }

@@ -25,7 +25,6 @@ export interface ModelOptions {
 }
 
 export interface OpenModel extends Model {
-  label: string;
   /** Identifies what was scored. It is the `runtime` field of reports and artifacts. */
   evidence: JsonObject;
   close(): Promise<void>;
@@ -118,8 +117,7 @@ export async function openModel(options: ModelOptions, host: Host): Promise<Open
       sampling,
     };
     const context = options.context ?? info.context;
-    const label = evidence.model ?? "of unknown name";
-    return { ...info, endpoint, context, sampling, label, evidence, close: async () => await child?.stop() };
+    return { ...info, endpoint, context, sampling, evidence, close: async () => await child?.stop() };
   } catch (error) {
     await child?.stop();
     throw error;

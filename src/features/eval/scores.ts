@@ -21,14 +21,13 @@ export type Usability = {
   completion_tokens: number;
 };
 
-export const countPassed = (trials: readonly Trial[]): number => trials.filter(({ passed }) => passed).length;
-
-export const scoreOf = (trials: readonly Trial[]): number => 100 * countPassed(trials) / trials.length;
+export function scoreOf(trials: readonly Trial[]): { passed: number; total: number; percent: number } {
+  const passed = trials.filter((trial) => trial.passed).length;
+  return { passed, total: trials.length, percent: 100 * passed / trials.length };
+}
 
 /** Rounds down to one decimal, so that a score below the minimum never looks equal to it. */
 export const formatScore = (score: number): string => `${Math.floor(score * 10 + 1e-9) / 10}%`;
-
-export const groupByRun = (trials: readonly Trial[]): Trial[][] => [...Map.groupBy(trials, ({ run }) => run).values()];
 
 function beganAsExpected({ question, calls }: Trial): boolean {
   return calls.length > 0 && question.first.some((pattern) => matches(calls[0], pattern));

@@ -1,67 +1,56 @@
 /** The tables under an evaluation's cases. */
 import type { Section } from "../../results/result.ts";
-import {
-  countPassed,
-  distinctCauses,
-  formatScore,
-  groupByRun,
-  scoreOf,
-  type Usability,
-  usabilityByTool,
-  usabilityOf,
-} from "./scores.ts";
+import { distinctCauses, formatScore, scoreOf, type Usability, usabilityByTool, usabilityOf } from "./scores.ts";
 import type { Trial } from "./trial.ts";
 
-const ratio = (part: number, whole: number): string => whole === 0 ? "-" : `${part}/${whole}`;
-const passRatio = (trials: readonly Trial[]): string => ratio(countPassed(trials), trials.length);
+type Table = Extract<Section, { kind: "table" }>;
 
-/** The most frequent cause comes first. */
-function causeRows(trials: readonly Trial[]): string[][] {
+const ratio = (part: number, whole: number): string => whole === 0 ? "-" : `${part}/${whole}`;
+
+function causesTable(trials: readonly Trial[]): Table {
   const all = trials.flatMap((trial) => distinctCauses(trial).map((cause) => ({ cause, id: trial.question.id })));
-  return [...Map.groupBy(all, ({ cause }) => cause)]
+  const rows = [...Map.groupBy(all, ({ cause }) => cause)]
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([cause, group]) => [cause, String(group.length), [...new Set(group.map(({ id }) => id))].join(", ")]);
+  return { kind: "table", title: "Why cases failed", columns: ["cause", "cases", "questions"], rows };
 }
 
-function usabilityRow(usability: Usability & { tool: string }): string[] {
-  const { tool, calls, errors, invalid_calls, forbidden_calls, cases } = usability;
+function usabilityCells(usability: Usability): Record<string, string> {
+  const { calls, errors, invalid_calls, forbidden_calls, cases } = usability;
   const tokens = usability.prompt_tokens + usability.completion_tokens;
+  return {
+    calls: String(calls),
+    errors: String(errors),
+    invalid: String(invalid_calls),
+    forbidden: String(forbidden_calls),
+    recovered: ratio(usability.recovered, errors + invalid_calls),
+    "right first": ratio(usability.first_right, usability.first_expected),
+    "turns/case": cases === 0 ? "-" : (usability.turns / cases).toFixed(1),
+    "tokens/case": tokens === 0 ? "-" : (tokens / cases).toFixed(0),
+  };
+}
+
+function usabilityTable(trials: readonly Trial[]): Table {
+  const all = [...usabilityByTool(trials), { tool: "(overall)", ...usabilityOf(trials) }];
+  const rows = all.map((usability) => ({ tool: usability.tool, ...usabilityCells(usability) }));
+  return { kind: "table", title: "Usability", columns: Object.keys(rows[0]), rows: rows.map(Object.values) };
+}
+
+function repeatTables(trials: readonly Trial[]): Table[] {
+  const runs = [...Map.groupBy(trials, ({ run }) => run)].map(([run, group]) => ({ run, ...scoreOf(group) }));
+  if (runs.length === 1) return [];
+  const runRows = runs.map(({ run, passed, total, percent }) => [`${run}`, ratio(passed, total), formatScore(percent)]);
+  const unstableRows = [...Map.groupBy(trials, ({ question }) => question.id)].flatMap(([id, group]) => {
+    const { passed, total } = scoreOf(group);
+    return passed > 0 && passed < total ? [[id, ratio(passed, total)]] : [];
+  });
   return [
-    tool,
-    ...[calls, errors, invalid_calls, forbidden_calls].map(String),
-    ratio(usability.recovered, errors + invalid_calls),
-    ratio(usability.first_right, usability.first_expected),
-    cases === 0 ? "-" : (usability.turns / cases).toFixed(1),
-    tokens === 0 ? "-" : (tokens / cases).toFixed(0),
+    { kind: "table", title: "Runs", columns: ["run", "passed", "score"], rows: runRows },
+    { kind: "table", title: "Unstable questions", columns: ["question", "passed"], rows: unstableRows },
   ];
 }
-
-const USABILITY_COLUMNS = [
-  "tool",
-  "calls",
-  "errors",
-  "invalid",
-  "forbidden",
-  "recovered",
-  "right first",
-  "turns/case",
-  "tokens/case",
-];
 
 export function sectionsOf(trials: readonly Trial[]): Section[] {
   if (trials.length === 0) return [];
-  const usabilityRows = [...usabilityByTool(trials), { tool: "(overall)", ...usabilityOf(trials) }].map(usabilityRow);
-  const runRows = groupByRun(trials).map((
-    group,
-  ) => [String(group[0].run), passRatio(group), formatScore(scoreOf(group))]);
-  const unstableRows = [...Map.groupBy(trials, ({ question }) => question.id)]
-    .filter(([, group]) => countPassed(group) > 0 && countPassed(group) < group.length)
-    .map(([id, group]) => [id, passRatio(group)]);
-  const tables = [
-    { title: "Why cases failed", columns: ["cause", "cases", "questions"], rows: causeRows(trials) },
-    { title: "Usability", columns: USABILITY_COLUMNS, rows: usabilityRows },
-    { title: "Runs", columns: ["run", "passed", "score"], rows: runRows.length > 1 ? runRows : [] },
-    { title: "Unstable questions", columns: ["question", "passed"], rows: unstableRows },
-  ];
-  return tables.filter(({ rows }) => rows.length > 0).map((table) => ({ kind: "table", ...table }));
+  return [causesTable(trials), usabilityTable(trials), ...repeatTables(trials)].filter(({ rows }) => rows.length > 0);
 }

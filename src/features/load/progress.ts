@@ -8,11 +8,9 @@ import { rateText, timeText } from "./units.ts";
 /** The live line shows the rate and the latency over this much of the recent past. */
 const WINDOW_MS = 2000;
 
-export function progressOf(
-  profile: Profile,
-  figures: Figures,
-  now: number,
-): [done: number, total: number, text: string] {
+export type Progress = [done: number, total: number, text: string];
+
+export function progressOf(profile: Profile, figures: Figures, now: number): Progress {
   const elapsedMs = now - figures.startedAt;
   if (elapsedMs < 0) return [elapsedMs + profile.warmupMs, profile.warmupMs, "warming up"];
   const { slices, widthMs } = figures.timeline;

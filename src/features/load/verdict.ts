@@ -46,11 +46,7 @@ export function thresholdCase(threshold: ThresholdResult, figures: Figures, isSh
 }
 
 /** The failed cases that belong to no step and no threshold. */
-export function runCases(
-  figures: Figures,
-  thresholds: readonly ThresholdResult[],
-  stops: readonly Failure[],
-): CaseResult[] {
+export function runCases(figures: Figures, thresholds: ThresholdResult[], stops: readonly Failure[]): CaseResult[] {
   const { dropped, iterations, steps } = figures;
   const { calls, errors } = totalsOf(figures);
   const cases: CaseResult[] = [];
