@@ -24,12 +24,12 @@ function unknownCommandHint(name: string): string {
 async function dispatch(words: string[], host: Host): Promise<number> {
   const [name, ...rest] = words[0] === "help" && words.length > 1 ? [words[1], "--help"] : words;
   if (["--version", "-v", "version"].includes(name)) {
-    host.stdout.write(`ocarina ${VERSION}\n`);
+    host.stdout.verbatim.write(`ocarina ${VERSION}\n`);
     return EXIT.ok;
   }
   if (name === undefined || ["--help", "-h", "help"].includes(name)) {
     const stream = name ? host.stdout : host.stderr;
-    stream.write((await import("./help.ts")).overview());
+    stream.verbatim.write((await import("./help.ts")).overview());
     return name ? EXIT.ok : EXIT.usage;
   }
   // Go Ocarina takes this one flag before the command too.
@@ -45,7 +45,7 @@ async function dispatch(words: string[], host: Host): Promise<number> {
     return (await import("./flags/report.ts")).withReports(args, host, name, () => Promise.reject(error));
   }
   if (!args.has("help")) return await command.run(args, host);
-  host.stdout.write((await import("./help.ts")).commandHelp(name, command));
+  host.stdout.verbatim.write((await import("./help.ts")).commandHelp(name, command));
   return EXIT.ok;
 }
 

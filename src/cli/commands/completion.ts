@@ -38,11 +38,12 @@ async function run(commands: CommandTable, args: Args, host: Host): Promise<numb
   if (shell === undefined) throw usageError(`completion needs a shell: ${[...SCRIPTS.keys()].join(", ")}`);
   if (!script) throw usageError(`no completion for "${shell}"`, { hint: didYouMean(shell, SCRIPTS.keys(), "shells") });
   if (args.has("words")) {
-    host.stdout.write(formatCandidates(await complete(commands, decodeWords(shell, words)), shell, args));
+    host.stdout.verbatim.write(formatCandidates(await complete(commands, decodeWords(shell, words)), shell, args));
     return EXIT.ok;
   }
   if (words.length > 0) throw usageError(`completion takes one shell, and "${words[0]}" follows it`);
-  host.stdout.write(args.has("no-descriptions") ? script.replace(" --words ", " --no-descriptions --words ") : script);
+  const scriptFlags = args.has("no-descriptions") ? " --no-descriptions --words " : " --words ";
+  host.stdout.verbatim.write(script.replace(" --words ", scriptFlags));
   return EXIT.ok;
 }
 

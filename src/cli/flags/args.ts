@@ -1,4 +1,5 @@
 /** Reads a command line against a command's flags. `node:util` splits it into tokens, and this finds SERVER in them. */
+import type { ParseArgsOptionsConfig } from "node:util";
 import { parseDuration } from "../../base/duration.ts";
 import { messageOf, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
@@ -140,18 +141,22 @@ function findLateFlags(server: string[], flags: Flag[]): Flag[] {
   });
 }
 
+function tokenize(words: readonly string[], flags: Flag[]) {
+  const options: ParseArgsOptionsConfig = {};
+  for (const { name, short, value } of flags) {
+    options[name] = { type: value ? "string" : "boolean" };
+    if (short) options[name].short = short;
+  }
+  // Loaded only here, so that `ocarina --version` and `ocarina --help` do not pay for it.
+  const util = process.getBuiltinModule("node:util");
+  return util.parseArgs({ args: [...words], options, strict: false, tokens: true }).tokens;
+}
+
 /** Reads the words after a command's name. It goes on after an error, because later flags say where reports go. */
 export function readArgs(words: readonly string[], syntax: Syntax, args = new Args()): Args {
   const flags = flagsOf(syntax);
-  const options = Object.fromEntries(
-    flags.map((
-      { name, short, value },
-    ) => [name, { type: value ? "string" : "boolean", ...short && { short } } as const]),
-  );
-  // Loaded only here, so that `ocarina --version` and `ocarina --help` do not pay for it.
-  const util = process.getBuiltinModule("node:util");
   let isAfterDashes = false;
-  for (const token of util.parseArgs({ args: [...words], options, strict: false, tokens: true }).tokens) {
+  for (const token of tokenize(words, flags)) {
     const word = words[token.index];
     if (word === "--" && args.server.length > 0) {
       args.server.push(...words.slice(token.index));
@@ -167,6 +172,7 @@ export function readArgs(words: readonly string[], syntax: Syntax, args = new Ar
       const flag = flags.find(({ name }) => name === token.name);
       const error = flag ? store(args, flag, value) : unknownFlag(word, flags);
       args.error ??= error;
+      // In both cases the later tokens may be wrong too, so the words after this one are read again.
       if (value !== token.value) return readArgs(words.slice(token.index + 1), syntax, args);
     } else if (args.positionals.length !== syntax.serverAt || args.error) {
       // After an error this word may be an unknown flag's value, so it is not taken for SERVER.

@@ -207,6 +207,7 @@ Deno.test("names are the free variables, and each is looked up once, when it is 
     return "";
   });
   assert.deepEqual(asked, ["a"]);
+  assert.equal(compile("constructor + toString + __proto__").evaluate((name) => name[0]), "ct_");
 });
 
 Deno.test("without text variables, only the guards for typed data apply", () => {

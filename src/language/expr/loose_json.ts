@@ -1,7 +1,7 @@
 /** Reads output that is JSON, or a Python literal as `str(rows)` prints it. */
 import { type Json, JSON_NUMBER, numberFrom, tryParseJson } from "../../base/json.ts";
 
-const DEEPEST = 1000;
+const MAX_DEPTH = 1000;
 const NOT_PYTHON = new SyntaxError("not a Python literal");
 const WORD = /True|False|None|set\(\)|-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?/y;
 const WORDS: Record<string, Json> = { True: true, False: false, None: null };
@@ -26,8 +26,8 @@ function accept(cursor: Cursor, char: string): boolean {
   return true;
 }
 
-function unescape(whole: string, x?: string, u?: string, wide?: string, octal?: string, char = ""): string {
-  if (!char) return String.fromCodePoint(octal ? parseInt(octal, 8) : parseInt((x ?? u ?? wide)!, 16));
+function unescape(whole: string, hex2?: string, hex4?: string, hex8?: string, octal?: string, char = ""): string {
+  if (!char) return String.fromCodePoint(octal ? parseInt(octal, 8) : parseInt((hex2 ?? hex4 ?? hex8)!, 16));
   if ("xuUN".includes(char)) throw NOT_PYTHON;
   return ESCAPED.get(char) ?? ("\\'\"".includes(char) ? char : whole);
 }
@@ -35,8 +35,9 @@ function unescape(whole: string, x?: string, u?: string, wide?: string, octal?: 
 function readString(cursor: Cursor): string {
   const { text, at } = cursor;
   let end = at + 1;
-  for (; text[end] !== text[at]; end += text[end] === "\\" ? 2 : 1) {
+  while (text[end] !== text[at]) {
     if (end >= text.length || text[end] === "\n") throw NOT_PYTHON;
+    end += text[end] === "\\" ? 2 : 1;
   }
   cursor.at = end + 1;
   const body = text.slice(at + 1, end);
@@ -49,39 +50,41 @@ function readWord(cursor: Cursor): Json {
   cursor.at += word.length;
   if (word in WORDS) return WORDS[word];
   if (word === "set()") return [];
+  // Python allows `.5` and `5.`, and JSON does not.
   const literal = word.replace(/^(-?)\./, "$10.").replace(/\.(?!\d)/, ".0");
   if (!JSON_NUMBER.test(literal)) throw NOT_PYTHON;
   return numberFrom(literal);
 }
 
-/** A list, tuple or set as an array, and a dict as an object with its keys spelt as `json.dumps` spells them. */
+/** A list, tuple or set as an array, and a dict as an object with the keys that `json.dumps` would write. */
 function readCollection(cursor: Cursor, depth: number): Json {
   const open = cursor.text[cursor.at++];
   const items: Json[] = [];
   const entries: [string, Json][] = [];
-  let comma = true;
+  let hasComma = true;
   while (!accept(cursor, CLOSERS[open])) {
-    if (!comma) throw NOT_PYTHON;
+    if (!hasComma) throw NOT_PYTHON;
     const item = readValue(cursor, depth + 1);
     if (open === "{" && accept(cursor, ":")) {
       entries.push([typeof item === "string" ? item : JSON.stringify(item), readValue(cursor, depth + 1)]);
     } else items.push(item);
-    comma = accept(cursor, ",");
+    hasComma = accept(cursor, ",");
   }
   if (entries.length > 0 && items.length > 0) throw NOT_PYTHON;
   if (open === "{" && items.length === 0) return Object.fromEntries(entries);
-  return open === "(" && items.length === 1 && !comma ? items[0] : items;
+  // Without a comma, `(1)` is a value in parentheses and not a tuple.
+  return open === "(" && items.length === 1 && !hasComma ? items[0] : items;
 }
 
 function readValue(cursor: Cursor, depth: number): Json {
-  if (depth > DEEPEST) throw NOT_PYTHON;
+  if (depth > MAX_DEPTH) throw NOT_PYTHON;
   const char = peek(cursor);
   if (char in CLOSERS) return readCollection(cursor, depth);
   if ((char === "b" || char === "u") && /['"]/.test(cursor.text[cursor.at + 1] ?? "")) cursor.at++;
   return cursor.text[cursor.at] === "'" || cursor.text[cursor.at] === '"' ? readString(cursor) : readWord(cursor);
 }
 
-/** The value that a whole text spells as JSON or else as a Python literal; `undefined` where it is neither. */
+/** Parses a whole text as JSON or else as a Python literal. Gives `undefined` where it is neither. */
 export function parseLoose(text: string): Json | undefined {
   const json = tryParseJson(text);
   if (json !== undefined) return json;

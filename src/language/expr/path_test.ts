@@ -98,7 +98,7 @@ Deno.test("a path that matches nothing says what is there", () => {
     "name.constructor": /the keys there are first, last/,
     "team.#.nme": /the keys there are n, age, nets, ok, x/,
     "team.#(aeg>1)#": /did you mean "age"/,
-    "team.#(age>99)": /nothing in a list of 3 items fits/,
+    "team.#(age>99)": /nothing in a list of 3 items matches/,
     "team.3": /no "3" in a list of 3 items/,
     "team.length": /#\.length for every/,
     "name.#": /needs a list/,
@@ -109,20 +109,20 @@ Deno.test("a path that matches nothing says what is there", () => {
     "name.[a,b]": /the keys there are/,
     '{"n":!1,typo}': /no "typo"/,
     "@dig:typo": /no "@dig:typo"/,
-    "name.@group": /@group makes nothing of an object/,
-    "ids.@join": /@join makes nothing of a list/,
-    "name.first.@fromstr": /@fromstr makes nothing of a string/,
-    "team.#(ok==True)#|#": /#\(ok==True\)# cannot be asked of a boolean/,
-    "team.#(age>old)#": /cannot be asked of a number/,
-    'team.#(age%"4*")#': /cannot be asked of a number/,
-    'team.#(nets=="fb")#': /cannot be asked of a list/,
+    "name.@group": /@group gives no result for an object/,
+    "ids.@join": /@join gives no result for a list/,
+    "name.first.@fromstr": /@fromstr gives no result for a string/,
+    "team.#(ok==True)#|#": /#\(ok==True\)# cannot compare a boolean/,
+    "team.#(age>old)#": /cannot compare a number/,
+    'team.#(age%"4*")#': /cannot compare a number/,
+    'team.#(nets=="fb")#': /cannot compare a list/,
     'team.#(nest.#(=="fb"))#': /did you mean "nets"/,
     'team.#(nets.#(name=="fb"))#': /no "name" in a string/,
   };
   for (const [path, expected] of Object.entries(cases)) assert.match(failureOf(() => grab(path)), expected, path);
 });
 
-Deno.test("a form that is not read is a mistake", () => {
+Deno.test("a form that is not supported is a usage error", () => {
   const paths = [
     "",
     "a.",
@@ -222,7 +222,7 @@ Deno.test("the path that a diff prints finds its place, and removing it changes 
   await fc.assert(property, fuzz(500));
 });
 
-Deno.test("any text is a path or a mistake, and any path gives a value or a failure", async () => {
+Deno.test("any text is a path or a usage error, and any path gives a value or a failure", async () => {
   const piece = fc.constantFrom(
     "team",
     "age",

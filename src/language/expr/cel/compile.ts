@@ -41,16 +41,12 @@ class Bindings {
     const value = this.get(name);
     return value === undefined ? celError(`the variable ${name} is not defined`) : value;
   }
-
-  getDotted(path: string): CelResult | undefined {
-    return this.get(path.split(".")[0]) === undefined ? this.get(path) : undefined;
-  }
 }
 
 export function createCompiler(compileRegex: (source: string) => Regex): CompileCel {
-  const guards = new Guards((name, args) => env.funcs.find(name)!.call(0, undefined, args));
+  const callFunction = (name: string, args: CelValue[]): unknown => env.funcs.find(name)!.call(0, undefined, args);
+  const guards = new Guards(callFunction);
   const env: CelEnv = celEnv({ funcs: [...createFunctions(compileRegex), ...guards.functions(), ...TEXT_GUARDS] });
-  const callString = plan(env, parse("string(value)"));
   const cache = new Map<string, Cel>();
 
   function toJson(result: CelValue): Json {
@@ -59,7 +55,7 @@ export function createCompiler(compileRegex: (source: string) => Regex): Compile
       throw usageError("this text grows beyond the limit of 256 MiB", { notes: [] });
     }
     return fromCel(result, (value) => {
-      const text = isCelType(value) ? value.name : callString({ value });
+      const text = isCelType(value) ? value.name : callFunction("string", [value]);
       if (typeof text !== "string") throw runError("the result cannot be written as text");
       return text;
     });
@@ -84,11 +80,14 @@ export function createCompiler(compileRegex: (source: string) => Regex): Compile
 
     // The library reads variables from an object. Getters make that lazy, and it takes `undefined` for "not a variable".
     let current: Bindings | undefined;
-    const context = Object.assign(Object.create(null), TYPE_CONSTANTS);
+    const context = Object.create(TYPE_CONSTANTS);
     const define = (name: string, get: () => unknown): object => Object.defineProperty(context, name, { get });
     for (const name of variables.names) define(name, () => current!.require(name));
     for (const name of variables.optionalNames) define(name, () => current!.get(name));
-    for (const path of variables.dotted) define(path, () => current!.getDotted(path));
+    for (const path of variables.dotted) {
+      const [root] = path.split(".");
+      define(path, () => current!.get(root) === undefined ? current!.get(path) : undefined);
+    }
 
     function evaluate(lookup: Lookup, warn?: (message: string) => void): Json {
       current = new Bindings(lookup);

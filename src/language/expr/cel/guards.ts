@@ -21,7 +21,7 @@ export function addGuard(expr: Expr): void {
     const guarded = createCall(counted, "@counted", [counted, dottedNameOf(counted) ?? ""]);
     if (call.target) call.target = guarded;
     else call.args = [guarded];
-  } else if (call && call.function in GUARDED_OPERATORS) {
+  } else if (call && Object.hasOwn(GUARDED_OPERATORS, call.function)) {
     expr.exprKind = createCall(expr, GUARDED_OPERATORS[call.function], [...call.args, site]).exprKind;
   } else if (expr.exprKind.case === "selectExpr" && expr.exprKind.value.testOnly) {
     const { operand, field } = expr.exprKind.value;
@@ -111,7 +111,10 @@ export class Guards {
   }
 
   #equal(a: CelValue, b: CelValue, site: string): boolean {
-    const isEqual = this.callOperator("_==_", [a, b]) === true;
+    // Most comparisons are of two strings, and those do not need the library.
+    const isEqual = typeof a === "string" && typeof b === "string"
+      ? a === b
+      : this.callOperator("_==_", [a, b]) === true;
     if (isEqual) this.#sites?.matched.add(site);
     else this.#fail(site, lookalikeError(a, b));
     return isEqual;

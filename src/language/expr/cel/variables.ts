@@ -17,7 +17,7 @@ const itemsOrSelf = (expr: Expr): Expr[] => expr.exprKind.case === "listExpr" ? 
 /** The name of a node that is an identifier, unless that is a macro's variable or a type. */
 export function variableNameOf(expr: Expr, locals: readonly string[]): string | undefined {
   const name = identifierOf(expr);
-  return name === undefined || locals.includes(name) || name in TYPE_CONSTANTS ? undefined : name;
+  return name === undefined || locals.includes(name) || name.startsWith("@") ? undefined : name;
 }
 
 /** Renames `list` to `@list` where it is compared with `type(…)`, so that it is the type whatever variables exist. */
