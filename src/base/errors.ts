@@ -66,7 +66,7 @@ export function unreachableError(message: string, details?: FailureDetails): Oca
   return new OcarinaError([createFailure(EXIT.unreachable, message, details)]);
 }
 
-/** Something that was tried did not hold (exit 1). */
+/** Something that was tried failed (exit 1). */
 export function runError(message: string, details?: FailureDetails): OcarinaError {
   return new OcarinaError([createFailure(EXIT.failed, message, details)]);
 }
@@ -76,17 +76,31 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-function unforeseen(error: unknown): Failure {
+function unexpectedFailure(error: unknown): Failure {
   // JSON from a server, a data file or a loop may nest without limit, and what walks it recurses.
   return error instanceof RangeError && /call stack/.test(error.message)
     ? createFailure(EXIT.failed, "a value or an expression nests too deeply to be read")
     : createFailure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" });
 }
 
-/** The failures in anything thrown. Those without a place get `span`. An unforeseen error is a failure too. */
+/** Copies of the failures in which those without a place have the one of `span`. */
+export function withLocation(failures: readonly Failure[], span?: Span): Failure[] {
+  return failures.map((each) => each.at || !span ? each : { ...each, at: locate(span) });
+}
+
+/** The failures in anything thrown, an unexpected exception too. Those without a place get the one of `span`. */
 export function failuresOf(error: unknown, span?: Span): Failure[] {
-  const found = error instanceof OcarinaError ? error.failures : [unforeseen(error)];
-  return span ? found.map((each) => each.at ? each : { ...each, at: locate(span) }) : found;
+  return withLocation(error instanceof OcarinaError ? error.failures : [unexpectedFailure(error)], span);
+}
+
+/** Anything thrown as an {@link OcarinaError}, with `span` as the place of the failures that have none. */
+export function locatedError(error: unknown, span?: Span): OcarinaError {
+  return new OcarinaError(failuresOf(error, span));
+}
+
+/** A failure on one line, as a warning shows it. */
+export function warningText({ at, message }: Failure): string {
+  return at ? `${at.file}:${at.line}:${at.column}: ${message}` : message;
 }
 
 /** Failures without those that say the same of the same place. */

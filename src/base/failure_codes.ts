@@ -38,7 +38,8 @@ type StepCode =
   | "missing_argument"
   | "not_a_boolean"
   | "variable_not_set"
-  | "variable_not_defined";
+  | "variable_not_defined"
+  | "env_not_set";
 
 type LoadCode = "unfinished" | "out_of_file_descriptors";
 
@@ -87,6 +88,7 @@ export function causeOf({ code, httpStatus, rpcCode, oauthError, cause }: Failur
     case "invalid_input":
     case "unavailable":
     case "variable_not_defined":
+    case "env_not_set":
       return cause;
     case "http_status":
       return `HTTP ${httpStatus}`;

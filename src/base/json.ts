@@ -26,6 +26,10 @@ export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawNumber);
 }
 
+export function isCollection(value: Json | undefined): value is Json[] | JsonObject {
+  return Array.isArray(value) || isObject(value);
+}
+
 /** Whether a value is a JSON number, in either form. */
 export function isNumber(value: unknown): value is number | RawNumber {
   return typeof value === "number" || value instanceof RawNumber;
@@ -77,6 +81,14 @@ export function sortedJson(value: Json, indent = "", margin = ""): string {
       .map((key) => `${JSON.stringify(key)}:${indent && " "}${sortedJson(value[key]!, indent, inner)}`);
   const body = indent && items.length ? `\n${inner}${items.join(`,\n${inner}`)}\n${margin}` : items.join(",");
   return Array.isArray(value) ? `[${body}]` : `{${body}}`;
+}
+
+/** A copy in which every object has its keys in sorted order. */
+export function withSortedKeys(value: Json): Json {
+  if (Array.isArray(value)) return value.map(withSortedKeys);
+  if (!isObject(value)) return value;
+  const keys = Object.keys(value).filter((key) => value[key] !== undefined).sort();
+  return Object.fromEntries(keys.map((key) => [key, withSortedKeys(value[key]!)]));
 }
 
 /** A value as a variable holds it: a string bare, null as empty, anything else as JSON. */

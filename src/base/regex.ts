@@ -1,4 +1,5 @@
 /** RE2 patterns, which match in linear time. */
+import type { RE2JS } from "re2js";
 import { messageOf, usageError } from "./errors.ts";
 
 /** A compiled pattern. */
@@ -14,36 +15,46 @@ export interface Regex {
   replaceAll(text: string, literal: string): string;
 }
 
-const CACHED = 500;
+const MAX_CACHED = 500;
+
+type CompileRegex = (source: string) => Regex;
+
+function describe(source: string, pattern: RE2JS): Regex {
+  const groups = pattern.groupCount();
+  return {
+    source,
+    groups,
+    test: (text) => pattern.test(text),
+    firstGroup(text) {
+      const matcher = pattern.matcher(text);
+      return matcher.find() ? matcher.group(Math.min(groups, 1)) ?? undefined : undefined;
+    },
+    replaceAll: (text, literal) => pattern.matcher(text).replaceAll(() => literal),
+  };
+}
+
+function patternError(source: string, error: unknown): Error {
+  // The library quotes a piece of the pattern, and a piece of a secret cannot be masked.
+  const reason = messageOf(error).replace(/^error parsing regexp: /, "").replace(/: `[^]*$/, "");
+  const hint = /\(\?<?[=!]|\\[1-9]/.test(source) ? "RE2 has no lookaround and no backreferences" : undefined;
+  return usageError(`bad regular expression "${source}": ${reason}`, { hint });
+}
+
+let loading: Promise<CompileRegex> | undefined;
 
 /** Loads the library, and gives the function that compiles a pattern. It remembers the latest ones. */
-export async function loadRegex(): Promise<(source: string) => Regex> {
-  const { RE2JS } = await import("re2js");
-  const cache = new Map<string, Regex>();
-  const compile = (source: string): Regex => {
-    const pattern = RE2JS.compile(source);
-    const groups = pattern.groupCount();
-    return {
-      source,
-      groups,
-      test: (text) => pattern.test(text),
-      firstGroup(text) {
-        const matcher = pattern.matcher(text);
-        return matcher.find() ? matcher.group(Math.min(groups, 1)) ?? undefined : undefined;
-      },
-      replaceAll: (text, literal) => pattern.matcher(text).replaceAll(() => literal),
+export function loadRegex(): Promise<CompileRegex> {
+  loading ??= import("re2js").then((library) => {
+    const cache = new Map<string, Regex>();
+    return (source) => {
+      try {
+        if (cache.size >= MAX_CACHED) cache.clear();
+        if (!cache.has(source)) cache.set(source, describe(source, library.RE2JS.compile(source)));
+        return cache.get(source)!;
+      } catch (error) {
+        throw patternError(source, error);
+      }
     };
-  };
-  return (source) => {
-    try {
-      if (cache.size >= CACHED) cache.clear();
-      if (!cache.has(source)) cache.set(source, compile(source));
-      return cache.get(source)!;
-    } catch (error) {
-      // The library quotes a piece of the pattern, and a piece of a secret cannot be masked.
-      const reason = messageOf(error).replace(/^error parsing regexp: /, "").replace(/: `[^]*$/, "");
-      const hint = /\(\?<?[=!]|\\[1-9]/.test(source) ? "RE2 has no lookaround and no backreferences" : undefined;
-      throw usageError(`bad regular expression "${source}": ${reason}`, { hint });
-    }
-  };
+  });
+  return loading;
 }

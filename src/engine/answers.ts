@@ -1,90 +1,97 @@
-/** Answers a server's questions from a step's `respond`. */
+/** Answers a server's questions from `respond`. */
 import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../base/json.ts";
-import { expand } from "../language/expr/template.ts";
+import { isObject, type JsonObject } from "../base/json.ts";
+import { expand, type Variables } from "../language/expr/template.ts";
 import { expandValue } from "../language/expr/template_value.ts";
-import type { ServerMessage } from "../mcp/protocol/types.ts";
 import type { Respond } from "../language/plan.ts";
-import type { Frame } from "./run.ts";
-import type { Scope } from "./scope.ts";
-import { schemaTyping } from "./typing.ts";
+import type { SettingsLayer } from "../language/step_context.ts";
+import { typingBySchema } from "../language/v1/text_view.ts";
+import type { ServerMessage } from "../mcp/protocol/types.ts";
 
-type Kind = keyof Respond;
-type Answer<K extends Kind> = NonNullable<Respond[K]>[number];
+type Answer<Kind extends keyof Respond> = NonNullable<Respond[Kind]>[number];
+type CountedKind = "elicitation" | "sampling";
 
-function elicitation({ action, content }: Answer<"elicitation">, { params }: ServerMessage, scope: Scope): JsonObject {
+function elicitationResult(
+  { action, content }: Answer<"elicitation">,
+  params: JsonObject,
+  variables: Variables,
+): JsonObject {
   if (action !== "accept" || params.mode === "url") return { action };
   const schema = params.requestedSchema;
-  const fields = Object.entries(isObject(schema) && isObject(schema.properties) ? schema.properties : {});
-  const defaults = fields.flatMap(([name, field]) =>
-    isObject(field) && field.default !== undefined ? [[name, field.default]] : []
-  );
-  const given = content && expandValue(content, scope, schemaTyping(schema)) as JsonObject;
-  // The author's keys come first, and null leaves a field out: a form's content has no null.
-  const all = Object.entries<Json | undefined>({ ...given, ...Object.fromEntries(defaults), ...given });
-  return { action, content: Object.fromEntries(all.filter(([, value]) => value !== null)) };
+  const given = content ? expandValue(content, variables, typingBySchema(schema)) as JsonObject : {};
+  const values = new Map(Object.entries(given));
+  const fields = isObject(schema) && isObject(schema.properties) ? schema.properties : {};
+  for (const [name, field] of Object.entries(fields)) {
+    if (!values.has(name) && isObject(field) && field.default !== undefined) values.set(name, field.default);
+  }
+  // A form's content has no null, so null is how an author leaves out a field that has a default.
+  return { action, content: Object.fromEntries([...values].filter(([, value]) => value !== null)) };
 }
 
-function sampling({ text, model, stopReason }: Answer<"sampling">, scope: Scope): JsonObject {
-  const content = { type: "text", text: expand(text, scope) };
+function samplingResult({ text, model, stopReason }: Answer<"sampling">, variables: Variables): JsonObject {
   return {
     role: "assistant",
-    content,
-    model: model ? expand(model, scope) : "ocarina",
-    stopReason: stopReason ? expand(stopReason, scope) || undefined : "endTurn",
+    content: { type: "text", text: expand(text, variables) },
+    model: model ? expand(model, variables) : "ocarina",
+    stopReason: stopReason ? expand(stopReason, variables) || undefined : "endTurn",
   };
 }
 
-/** The script of one attempt. A step's own answers are each given once; the last of the default ones repeats. */
-export class Script {
+/** The answers for one attempt of a call. A step's own are each given once; the last one under `defaults` repeats. */
+export class Responder {
   readonly #asked = { elicitation: 0, sampling: 0 };
   /** Why an answer could not be made. */
-  readonly problems: Failure[] = [];
+  readonly failures: Failure[] = [];
 
-  constructor(readonly own: Respond | undefined, readonly frame: Frame) {}
+  constructor(private readonly layers: readonly SettingsLayer[]) {}
 
-  #source(kind: Kind): { respond: Respond; scope: Scope } | undefined {
-    if (this.own?.[kind]) return { respond: this.own, scope: this.frame.scope };
-    const found = this.frame.defaults.find(({ settings }) => settings.respond?.[kind]);
-    return found && { respond: found.settings.respond!, scope: found.scope };
+  #layerWith(kind: keyof Respond): SettingsLayer | undefined {
+    return this.layers.find(({ settings }) => settings.respond?.[kind]);
   }
 
-  #next<K extends "elicitation" | "sampling">(
-    kind: K,
-    make: (answer: Answer<K>, scope: Scope) => JsonObject,
+  #next<Kind extends CountedKind>(
+    kind: Kind,
+    make: (answer: Answer<Kind>, variables: Variables) => JsonObject,
   ): JsonObject | undefined {
-    const source = this.#source(kind);
-    const answers = source?.respond[kind] ?? [];
-    const answer = answers[this.#asked[kind]++] ?? (source?.respond === this.own ? undefined : answers.at(-1));
-    return answer && make(answer, source!.scope);
+    const layer = this.#layerWith(kind);
+    if (!layer) return undefined;
+    const answers = layer.settings.respond![kind]!;
+    const answer = answers[this.#asked[kind]] ?? (layer.source === "defaults" ? answers.at(-1) : undefined);
+    this.#asked[kind]++;
+    return answer && make(answer, layer.variables);
   }
 
-  /** The result for a question, where there is a scripted one. */
-  readonly answer = (question: ServerMessage): JsonObject | undefined => {
+  #roots(): JsonObject | undefined {
+    const layer = this.#layerWith("roots");
+    if (!layer) return undefined;
+    const { settings, variables } = layer;
+    const roots = settings.respond!.roots!;
+    return {
+      roots: roots.map(({ uri, name }) => ({ uri: expand(uri, variables), name: name && expand(name, variables) })),
+    };
+  }
+
+  /** The result for a question, if one is scripted. */
+  readonly answer = ({ method, params }: ServerMessage): JsonObject | undefined => {
     try {
-      if (question.method === "sampling/createMessage") return this.#next("sampling", sampling);
-      if (question.method === "elicitation/create") {
-        return this.#next("elicitation", (answer, scope) => elicitation(answer, question, scope));
-      }
-      const source = question.method === "roots/list" ? this.#source("roots") : undefined;
-      return source && {
-        roots: source.respond.roots!.map(({ uri, name }) => ({
-          uri: expand(uri, source.scope),
-          name: name && expand(name, source.scope),
-        })),
-      };
+      if (method === "roots/list") return this.#roots();
+      if (method === "sampling/createMessage") return this.#next("sampling", samplingResult);
+      if (method !== "elicitation/create") return undefined;
+      return this.#next("elicitation", (answer, variables) => elicitationResult(answer, params, variables));
     } catch (error) {
-      this.problems.push(...failuresOf(error));
-      return undefined;
+      this.failures.push(...failuresOf(error));
     }
   };
 
-  /** The step's own answers that nothing asked for. */
-  unasked(): Failure[] {
-    return (["elicitation", "sampling"] as const).flatMap((kind) =>
-      (this.own?.[kind] ?? []).slice(this.#asked[kind]).map(({ span }) =>
+  /** A failure for each of the step's own answers that the server did not ask for. */
+  unusedAnswers(): Failure[] {
+    const { respond } = this.layers[0].settings;
+    if (!respond) return [];
+    return (["elicitation", "sampling"] as const).flatMap((kind) => {
+      const unused = respond[kind]?.slice(this.#asked[kind]) ?? [];
+      return unused.map(({ span }) =>
         createFailure(EXIT.failed, `the server never asked for this ${kind} answer`, { span })
-      )
-    );
+      );
+    });
   }
 }

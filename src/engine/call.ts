@@ -1,182 +1,209 @@
-/** Sees one call through: connecting, its attempts within its time, and its judgement. */
+/** Makes and judges one call: connects, makes its attempts within its time, and checks the last one. */
 import { formatDuration } from "../base/duration.ts";
-import { createFailure, EXIT, type Failure, failuresOf, OcarinaError, runError } from "../base/errors.ts";
-import { abortFailure } from "../process/host.ts";
+import { createFailure, EXIT, type Failure, failuresOf, noteOf, OcarinaError } from "../base/errors.ts";
 import { randomId } from "../base/random_id.ts";
 import { plural } from "../base/text.ts";
-import type { RequestOptions, ServerSpec, Session } from "../mcp/protocol/types.ts";
-import type { Call, Expression, Server, Step } from "../language/plan.ts";
-import { expandServer } from "../language/compile/servers.ts";
-import { Script } from "./answers.ts";
-import { evaluateCondition, explain, NOT_BOOLEAN } from "./expressions.ts";
-import { type Attempt, judge, setting } from "./judge.ts";
-import { leakFailures, unexpectedError } from "./reply_checks.ts";
-import type { Frame, Run, StepResult } from "./run.ts";
-import { prepare, type Prepared } from "./targets.ts";
-import { refusedAsUnsafe } from "./tool_gate.ts";
+import type { PreparedCall } from "../language/calls/call_type.ts";
+import { callTypeOf } from "../language/calls/table.ts";
+import { checkFailure } from "../language/checks/check_type.ts";
+import { findUnexpectedError } from "../language/checks/expected_error.ts";
+import { evaluateCondition, explain, type Expression, readsNotifications } from "../language/expression.ts";
+import type { Call } from "../language/plan.ts";
+import { expectsError } from "../language/step_context.ts";
+import type { Value } from "../language/value.ts";
+import type { Session } from "../mcp/protocol/types.ts";
+import { abortFailure, type Host } from "../process/host.ts";
+import { Responder } from "./answers.ts";
+import {
+  type ActiveCheck,
+  type Attempt,
+  type Expectations,
+  expectationsOf,
+  judge,
+  type JudgeOptions,
+  runCheck,
+} from "./judge.ts";
+import type { StepResult } from "./run.ts";
+import { isFatal } from "./step_result.ts";
 
+/** For each attempt, where the step has no `timeout` for all of them together. */
 const DEFAULT_TIMEOUT_MS = 60_000;
 
-/** The specs of servers whose blocks have no template, which are the same in every run of a plan. */
-const constantSpecs = new WeakMap<Server, ServerSpec>();
-
-/** A server of the run, as its block expands at its first step. */
-function specOf({ plan, specs, root, policy: { protocol } }: Run, name: string): ServerSpec {
-  const server = plan.servers.get(name)!;
-  const constant = protocol === undefined && server.fields.kind === "literal";
-  let spec = constant ? constantSpecs.get(server) : specs.get(name);
-  if (spec) return spec;
-  spec = expandServer(server, plan.folder, root, protocol);
-  if (constant) constantSpecs.set(server, spec);
-  else specs.set(name, spec);
-  return spec;
+export interface CallOptions extends JudgeOptions {
+  host: Host;
+  /** Gives a live session. It is asked again for each attempt, since the server may have died. */
+  connect(): Promise<Session>;
+  signal: AbortSignal;
+  safe?: boolean;
+  allowExpired?: boolean;
+  traceId?: string;
 }
 
-/** Whether nothing may recover a failure, and no further attempt can mend it. */
-export function isFinal({ exit, code }: Failure): boolean {
-  return exit === EXIT.usage || exit >= EXIT.interrupted || code === NOT_BOOLEAN;
+export interface CallResult
+  extends Pick<StepResult, "startedAt" | "durationMs" | "protocol" | "method" | "spanId" | "exchange" | "checked"> {
+  failures: Failure[];
+  /** The output after `grab` and `capture`, if a reply came. */
+  output?: Value;
+  /** What a reader should know of a call that passed. */
+  remark?: string;
 }
 
-function readsNotifications(call: Call, frame: Frame): boolean {
-  const reads = (rule?: Expression): boolean =>
-    rule !== undefined && rule.cel.names.includes("reply") && rule.cel.source.includes("notifications");
-  const inRules = ({ expect }: Pick<Call, "expect">): boolean =>
-    expect?.checks.some((check) => check.kind === "rule" && reads(check.rule)) === true;
-  return setting(call, frame, "noSecrets")[0]?.on || reads(call.retry?.until) || inRules(call) ||
-    frame.defaults.some(({ settings }) => inRules(settings));
+/** The last attempt, and the failures about it that its checks will not find again. */
+interface LastAttempt {
+  attempt: Attempt;
+  failures: Failure[];
 }
 
-class CallRun {
+function needsNotifications({ check }: ActiveCheck): boolean {
+  return check.type.needsNotifications?.(check.expected) === true;
+}
+
+/** The attempts of one call. It fills in `result` as it goes, so that a call that throws still shows what was sent. */
+class Attempts {
+  readonly expectations: Expectations;
+  responder!: Responder;
   session?: Session;
-  /** The time that counts towards `timeout`: attempts and the waits between them. */
-  spentMs = 0;
-  script!: Script;
-  readonly timeoutMs?: number;
+  readonly #timeoutMs?: number;
 
-  constructor(readonly step: Step, readonly call: Call, readonly frame: Frame, readonly result: StepResult) {
-    this.timeoutMs = call.timeoutMs ?? frame.defaults.find(({ settings }) => settings.timeoutMs)?.settings.timeoutMs;
+  constructor(private readonly call: Call, private readonly options: CallOptions, private readonly result: CallResult) {
+    this.expectations = expectationsOf(options.layers);
+    this.#timeoutMs = options.layers.find(({ settings }) => settings.timeoutMs)?.settings.timeoutMs;
   }
 
-  async #prepare(): Promise<Prepared> {
-    const { call, frame, result } = this;
-    const { run, scope, signal } = frame;
-    const { target } = call;
-    const safe = run.policy.safe === true && !call.allowDestructive;
-    if (target.kind === "run") {
-      if (safe) throw refusedAsUnsafe("run starts a local program");
-      return (await import("./program.ts")).prepareProgram(target, scope, run.host);
-    }
-    const session = this.session = await run.sessions.get(specOf(run, frame.server!), run.plan.capabilities, signal);
-    result.protocol = session.discovery.protocolVersion;
-    const [outcome] = setting(call, frame, "outcome");
-    const gate = { safe, expectsError: Boolean(outcome?.isError || outcome?.error), warn: scope.warn };
-    return await prepare(target, { session, scope, gate, options: { signal, answer: this.script.answer } });
+  #prepare(): Promise<PreparedCall> {
+    const { target, allowDestructive } = this.call;
+    const { host, layers, signal, safe, allowExpired = false, connect } = this.options;
+    return callTypeOf(target.kind).prepare(target, {
+      host,
+      variables: layers[0].variables,
+      requestOptions: { signal, answer: this.responder.answer },
+      safe: safe === true && !allowDestructive,
+      allowExpired,
+      expectsError: expectsError(layers),
+      connect: async () => {
+        this.session = await connect();
+        this.result.protocol = this.session.discovery.protocolVersion;
+        return this.session;
+      },
+    });
   }
 
-  async #attempt(): Promise<Attempt> {
-    const { call, frame, result } = this;
-    const { host: { clock }, policy: { traceId } } = frame.run;
-    this.script = new Script(call.respond, frame);
+  #observes(): boolean {
+    const { outputChecks, replyChecks } = this.expectations;
+    const until = this.call.retry?.until;
+    return outputChecks.some(needsNotifications) || replyChecks.some(needsNotifications) ||
+      (until !== undefined && readsNotifications(until));
+  }
+
+  async attempt(): Promise<Attempt> {
+    const { result } = this;
+    const { host: { clock }, layers, signal, traceId } = this.options;
+    this.responder = new Responder(layers);
     const prepared = await this.#prepare();
     result.method = prepared.method;
-    result.exchange = { params: prepared.params };
-    const options: RequestOptions = {
-      timeoutMs: this.timeoutMs === undefined ? DEFAULT_TIMEOUT_MS : Math.max(1, this.timeoutMs - this.spentMs),
-      signal: frame.signal,
-      answer: this.script.answer,
-      observe: readsNotifications(call, frame),
-      meta: traceId ? { traceparent: `00-${traceId}-${result.spanId ??= randomId(8)}-01` } : undefined,
-    };
+    result.exchange = { params: prepared.params, reply: undefined };
+    if (traceId) result.spanId ??= randomId(8);
+    const meta = traceId ? { traceparent: `00-${traceId}-${result.spanId}-01` } : undefined;
+    const timeoutMs = this.#timeoutMs === undefined
+      ? DEFAULT_TIMEOUT_MS
+      : Math.max(1, this.#timeoutMs - result.durationMs);
     const started = clock.now();
-    if (this.spentMs === 0) result.startedAt = started;
+    if (result.durationMs === 0) result.startedAt = started;
     try {
-      const answer = await prepared.send(options);
-      result.exchange.reply = answer.reply;
-      const { reply, output, isError, blocks, blame } = answer;
-      return { reply, output, isError, blocks, blame, prepared, durationMs: clock.now() - started };
-    } catch (error) {
-      throw this.script.problems.length > 0 ? new OcarinaError(this.script.problems) : error;
-    } finally {
-      result.durationMs = this.spentMs += clock.now() - started;
-    }
-  }
-
-  /** Why an attempt is not the last one wanted. */
-  #objection(attempt: Attempt, count: number): Failure | undefined {
-    const { call, frame, step } = this;
-    const until = call.retry?.until;
-    if (!until) return unexpectedError(attempt, setting(call, frame, "outcome")[0], step.span);
-    const message = `until did not hold in ${plural(count, "attempt")}`;
-    try {
-      if (evaluateCondition(until, frame.scope, attempt)) return undefined;
-      return createFailure(EXIT.failed, message, {
-        span: until.span,
-        notes: explain(until, frame.scope, attempt),
-        code: "check_failed",
+      const response = await prepared.send({
+        timeoutMs,
+        signal,
+        meta,
+        answer: this.responder.answer,
+        observe: this.#observes(),
       });
+      const { reply, output, isError, blocks, describeError } = response;
+      result.exchange.reply = reply;
+      return { reply, output, isError, blocks, describeError, prepared, durationMs: clock.now() - started };
     } catch (error) {
-      const [problem] = failuresOf(error, until.span);
-      if (isFinal(problem)) throw error;
-      return { ...problem, message: `${message}: ${problem.message}` };
+      // An answer that could not be made shows as an unanswered question, and its own error says more.
+      throw this.responder.failures.length > 0 ? new OcarinaError(this.responder.failures) : error;
+    } finally {
+      result.durationMs += clock.now() - started;
     }
   }
 
-  /** A later attempt must not hide what this one gave away. */
-  #leaks({ reply }: Attempt): boolean {
-    const [secrets] = setting(this.call, this.frame, "noSecrets");
-    return secrets?.on === true && leakFailures(reply, this.frame.run.host.redactor, secrets.span).length > 0;
+  #checkUntil(until: Expression, attempt: Attempt, count: number): Failure | undefined {
+    const { variables } = this.options.layers[0];
+    const message = `until was still false after ${plural(count, "attempt")}`;
+    try {
+      if (evaluateCondition(until, variables, attempt)) return undefined;
+      return checkFailure(message, { span: until.span, notes: explain(until, variables, attempt) });
+    } catch (error) {
+      const [failure] = failuresOf(error, until.span);
+      if (isFatal(failure)) throw error;
+      return { ...failure, message: `${message}: ${failure.message}` };
+    }
   }
 
-  /** The last attempt, and the failures that its checks will not find again. Throws where it got no answer. */
-  async attempts(): Promise<[Attempt, Failure[]]> {
-    const { call: { retry }, frame: { signal, run } } = this;
-    if (!retry) return [await this.#attempt(), []];
+  async #failsForGood(attempt: Attempt): Promise<boolean> {
+    const checks = this.expectations.replyChecks.filter(({ check }) => check.type.everyAttempt);
+    const failures = await Promise.all(checks.map((active) => runCheck(active, attempt, this.options.host.redactor)));
+    return failures.flat().length > 0;
+  }
+
+  /** Throws if the last attempt got no response. */
+  async retry({ retries, delayMs, until }: NonNullable<Call["retry"]>): Promise<LastAttempt> {
+    const { host, signal } = this.options;
     for (let count = 1;; count++) {
-      let attempt: Attempt | undefined, objections: Failure[];
+      let attempt: Attempt | undefined;
+      let failures: Failure[];
       try {
-        const objection = this.#objection(attempt = await this.#attempt(), count);
-        if (!objection) return [attempt, []];
-        if (this.#leaks(attempt)) return [attempt, retry.until ? [objection] : []];
-        objections = [objection];
+        attempt = await this.attempt();
+        const reason = until
+          ? this.#checkUntil(until, attempt, count)
+          : findUnexpectedError(attempt, this.expectations.error?.expected);
+        // The checks find an unexpected error again, so only a false `until` is kept.
+        failures = reason && until ? [reason] : [];
+        if (!reason || await this.#failsForGood(attempt)) return { attempt, failures };
       } catch (error) {
-        objections = failuresOf(error);
-        if (signal.aborted || objections.some((each) => isFinal(each) || each.code === "unsafe")) throw error;
+        failures = failuresOf(error);
+        if (signal.aborted || failures.some((each) => isFatal(each) || each.code === "unsafe")) throw error;
       }
-      const late = this.timeoutMs !== undefined && this.spentMs + retry.delayMs >= this.timeoutMs;
-      if (count > retry.retries || late) {
-        const left = attempt && !retry.until ? [] : objections;
-        if (count <= retry.retries && objections[0].code !== "timeout") {
-          const message = `timed out: ${formatDuration(this.timeoutMs!)} leaves no time for attempt ${count + 1}`;
-          left.push(...failuresOf(runError(message, { code: "timeout" })));
-        }
-        if (attempt) return [attempt, left];
-        throw new OcarinaError(left);
+      const hasRetries = count <= retries;
+      const hasTime = this.#timeoutMs === undefined || this.result.durationMs + delayMs < this.#timeoutMs;
+      if (hasRetries && !hasTime && failures[0]?.code !== "timeout") {
+        const message = `timed out: ${formatDuration(this.#timeoutMs!)} leaves no time for attempt ${count + 1}`;
+        failures.push(createFailure(EXIT.failed, message, { code: "timeout" }));
       }
-      await run.host.clock.sleep(retry.delayMs, signal);
+      if (!hasRetries || !hasTime) {
+        if (attempt) return { attempt, failures };
+        throw new OcarinaError(failures);
+      }
+      await host.clock.sleep(delayMs, signal);
       if (signal.aborted) throw new OcarinaError([abortFailure(signal)]);
-      this.spentMs += retry.delayMs;
+      this.result.durationMs += delayMs;
     }
   }
 }
 
-/** Makes a call, and fills its result in. Gives its failures, or throws them. */
-export async function runCall(step: Step, call: Call, frame: Frame, result: StepResult): Promise<Failure[]> {
-  const run = new CallRun(step, call, frame, result);
-  const [attempt, objections] = await run.attempts();
-  const earlier = [...objections, ...run.script.problems];
-  const { failures, output, checked } = await judge(
-    step,
-    call,
-    attempt,
-    frame,
-    earlier,
-    call.respond ? run.script.unasked() : [],
-  );
-  result.output = output;
-  result.checked = checked;
-  if (failures.length === 0) result.message = attempt.prepared.remark;
-  const last = failures.at(-1);
-  const stderr = last && run.session?.stderrTail();
-  if (stderr) last.notes = [...last.notes ?? [], { label: "stderr", text: stderr }];
-  return failures;
+/** Makes a call and judges it. Never throws. Its time counts its attempts and the waits between them. */
+export async function makeCall(call: Call, options: CallOptions): Promise<CallResult> {
+  const { clock, redactor } = options.host;
+  const result: CallResult = { failures: [], startedAt: clock.now(), durationMs: 0 };
+  try {
+    const attempts = new Attempts(call, options, result);
+    const { attempt, failures } = call.retry
+      ? await attempts.retry(call.retry)
+      : { attempt: await attempts.attempt(), failures: [] };
+    const { expectations, responder, session } = attempts;
+    const earlier = [...failures, ...responder.failures];
+    const unusedAnswers = responder.unusedAnswers();
+    const judgement = await judge(call, attempt, { expectations, earlier, unusedAnswers, redactor }, options);
+    result.failures = judgement.failures;
+    result.output = judgement.output;
+    result.checked = judgement.checked;
+    const last = result.failures.at(-1);
+    if (!last) result.remark = attempt.prepared.remark;
+    const stderr = last && session?.stderrTail();
+    if (stderr) last.notes = [...last.notes ?? [], ...noteOf("stderr", stderr)];
+  } catch (error) {
+    result.failures = failuresOf(error);
+  }
+  return result;
 }

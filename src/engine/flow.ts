@@ -1,216 +1,187 @@
-/** Control flow: order, tags, loops, conditions, blocks and motifs. */
-import { failuresOf, OcarinaError, runError, usageError } from "../base/errors.ts";
+/** Control flow: order, loops, conditions, blocks and motifs. */
+import { type Failure, failuresOf, OcarinaError, runError } from "../base/errors.ts";
+import { evaluateCondition } from "../language/expression.ts";
+import { checkParams } from "../language/params.ts";
+import type { Block, Loop, Motif, Step } from "../language/plan.ts";
+import * as rules from "../language/step_context.ts";
 import { abortFailure } from "../process/host.ts";
-import { textOf, tryParseJson } from "../base/json.ts";
-import { expand } from "../language/expr/template.ts";
-import { expandValue } from "../language/expr/template_value.ts";
-import type { Action, Plan, Step } from "../language/plan.ts";
-import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "../language/analyze/static_checks.ts";
-import { selects } from "../language/analyze/walk.ts";
-import { newResult, runLeaf, withFailures } from "./actions.ts";
-import { evaluateCondition } from "./expressions.ts";
-import { enterFile, motifScope } from "./file_scope.ts";
-import type { Frame, StepResult } from "./run.ts";
-import { isUnset } from "./scope.ts";
+import type { RunContext, StepResult } from "./run.ts";
+import { runLeafStep, startStep } from "./step.ts";
+import { asFailed, asRecovered, asSkipped } from "./step_result.ts";
 
 /** How long `always` may go on once the run is stopped. */
-const CLEAN_UP_MS = 60_000;
+const CLEANUP_MS = 60_000;
 
-/** Why a loop over an empty list is skipped. */
-export const NO_ITEMS = "the loop has no items";
+/** How steps ended. Only `failed` can be rescued or ignored. */
+export type Outcome = "passed" | "failed" | "fatal";
 
-/** How steps ended, from best to worst. Only `FAILED` can be rescued or ignored. */
-export const [PASSED, FAILED, FINAL] = [0, 1, 2];
+function worse(a: Outcome, b: Outcome): Outcome {
+  return a === "passed" || b === "fatal" ? b : a;
+}
 
-function tell(result: StepResult, frame: Frame): number {
-  if (result.status === "failed" && frame.signal.aborted) {
-    result.final = true;
-    frame.run.toldOfStop ||= result.failures.some(({ exit }) => exit === abortFailure(frame.signal).exit);
+function endStep(result: StepResult, context: RunContext): Outcome {
+  const { signal, run } = context;
+  if (result.status === "failed" && signal.aborted) {
+    result.fatal = true;
+    run.reportedStop ||= result.failures.some(({ exit }) => exit === abortFailure(signal).exit);
   }
-  frame.report(result);
-  return result.status !== "failed" ? PASSED : result.final ? FINAL : FAILED;
+  context.report(result);
+  if (result.status !== "failed") return "passed";
+  return result.fatal ? "fatal" : "failed";
 }
 
-/** Tells that a step failed before its action could. */
-export function tellError(error: unknown, step: Step, frame: Frame): number {
-  return tell(withFailures(newResult(step, frame), failuresOf(error), frame), frame);
+/** Reports a step that failed before its action could begin. */
+export function failStep(failures: Failure[], step: Step, context: RunContext): Outcome {
+  return endStep(asFailed(startStep(step, context), failures, context), context);
 }
 
-function skip(message: string, step: Step, frame: Frame): number {
-  return tell({ ...newResult(step, frame), status: "skipped", message }, frame);
+function skipStep(reason: rules.SkipReason, step: Step, context: RunContext): Outcome {
+  return endStep(asSkipped(startStep(step, context), reason), context);
 }
 
-function recover(result: StepResult, how: "rescued" | "ignored"): StepResult {
-  return result.status === "failed" && !result.final ? { ...result, status: "skipped", recovered: how } : result;
+/** Reports, once in a run, that it was stopped before a step. A run that was cut short is never green. */
+function reportStop(step: Step, context: RunContext): Outcome {
+  return context.run.reportedStop ? "fatal" : failStep([abortFailure(context.signal)], step, context);
 }
 
-/** Tells, once in a run, that it was stopped before a step: a run that was cut short is never green. */
-function stopped(step: Step, frame: Frame): number {
-  return frame.run.toldOfStop ? FINAL : tellError(new OcarinaError([abortFailure(frame.signal)]), step, frame);
+/** An `always` without a block runs even if the steps before it were cut short. */
+const isCleanup = ({ action }: Step): boolean => action.kind === "block" && action.block.length === 0;
+
+/** Runs the steps of a file, the rondo or a motif. Throws if its params or secrets are wrong. */
+export function runFile(context: RunContext): Promise<Outcome> {
+  const { scope } = context;
+  const secretFailures = scope.learnSecrets().flatMap((error) => failuresOf(error));
+  const failures = [...secretFailures, ...checkParams(scope)];
+  if (failures.length > 0) throw new OcarinaError(failures);
+  return runSteps(scope.plan.steps, { ...context, stopsAtFailure: context.bails });
 }
 
-const isCleanUp = ({ action }: Step): boolean => action.kind === "block" && action.block.length === 0;
-
-/** Runs a list of steps. Where it ends early, an `always` that stands alone further down still runs. */
-export async function runSteps(steps: readonly Step[], frame: Frame): Promise<number> {
-  let outcome = PASSED;
+async function runSteps(steps: readonly Step[], outer: RunContext): Promise<Outcome> {
+  let outcome: Outcome = "passed";
   for (const step of steps) {
-    const tags = step.tags.length > 0 ? [...frame.tags, ...step.tags] : frame.tags;
-    if (!selects(step, tags, frame.filter)) continue;
-    if (!isCleanUp(step)) {
-      if (outcome !== PASSED && frame.stopsAtFailure) continue;
-      if (frame.signal.aborted) {
-        outcome = stopped(step, frame);
+    const context = rules.enterStep(step, outer);
+    if (!context) continue;
+    if (!isCleanup(step)) {
+      if (outcome !== "passed" && outer.stopsAtFailure) continue;
+      if (outer.signal.aborted) {
+        outcome = reportStop(step, outer);
         continue;
       }
     }
-    const own = step.server || tags !== frame.tags
-      ? { ...frame, tags, server: step.server?.name ?? frame.server }
-      : frame;
-    const ended = step.ignoreErrors ? await runIgnoring(step, own) : await (step.loop ? runLoop : runOnce)(step, own);
-    outcome = Math.max(outcome, ended);
+    const ended: Outcome = await (step.ignoreErrors ? runIgnoringErrors(step, context) : runStep(step, context));
+    outcome = worse(outcome, ended);
   }
   return outcome;
 }
 
-async function runIgnoring(step: Step, frame: Frame): Promise<number> {
-  const report = (result: StepResult): void => frame.report(recover(result, "ignored"));
-  const outcome = await (step.loop ? runLoop : runOnce)(step, {
-    ...frame,
-    report,
-    stopsAtFailure: false,
-    bails: false,
-  });
-  return outcome === FAILED ? PASSED : outcome;
+function runStep(step: Step, context: RunContext): Promise<Outcome> {
+  return step.loop ? runLoop(step, step.loop, context) : runOnce(step, context);
 }
 
-/** A loop's items. A dry run that cannot know them has one unknown item. */
-function itemsOf({ items, span }: NonNullable<Step["loop"]>, frame: Frame): (string | undefined)[] {
-  try {
-    const value = expandValue(items, frame.scope);
-    const list = typeof value === "string" ? tryParseJson(value) : value;
-    if (Array.isArray(list)) return list.map(textOf);
-    throw runError("loop needs a JSON array", { span, actual: textOf(value) });
-  } catch (error) {
-    if (frame.run.policy.dryRun && isUnset(error)) return [undefined];
-    throw error;
-  }
+async function runIgnoringErrors(step: Step, context: RunContext): Promise<Outcome> {
+  const report = (result: StepResult): void => context.report(asRecovered(result, "ignored"));
+  const outcome = await runStep(step, { ...context, report, stopsAtFailure: false, bails: false });
+  return outcome === "failed" ? "passed" : outcome;
 }
 
-async function runLoop(step: Step, frame: Frame): Promise<number> {
-  const restore = frame.scope.keep("item");
-  let outcome = PASSED;
+async function runLoop(step: Step, loop: Loop, outer: RunContext): Promise<Outcome> {
   try {
-    const items = itemsOf(step.loop!, frame);
-    if (items.length === 0) return skip(NO_ITEMS, step, frame);
+    const items = rules.evaluateLoopItems(loop, outer.scope);
+    if (items.length === 0) return skipStep("no_items", step, outer);
+    let outcome: Outcome = "passed";
     for (const item of items) {
-      frame.scope.set("item", item);
-      if (frame.signal.aborted && !isCleanUp(step)) return stopped(step, frame);
-      outcome = Math.max(outcome, await runOnce(step, { ...frame, trail: [...frame.trail, item ?? ""] }));
-      if (outcome !== PASSED && frame.stopsAtFailure) break;
+      const context = rules.enterItem(item, outer);
+      if (context.signal.aborted && !isCleanup(step)) return reportStop(step, context);
+      outcome = worse(outcome, await runOnce(step, context));
+      if (outcome !== "passed" && context.stopsAtFailure) break;
     }
     return outcome;
   } catch (error) {
-    return tellError(error, step, frame);
-  } finally {
-    restore();
+    return failStep(failuresOf(error), step, outer);
   }
 }
 
-async function runOnce(step: Step, frame: Frame): Promise<number> {
+async function runOnce(step: Step, context: RunContext): Promise<Outcome> {
   const { action, when } = step;
   try {
-    if (when && !evaluateCondition(when, frame.scope)) {
-      return skip(`when is false: ${when.cel.source.trim()}`, step, frame);
-    }
+    if (when && !evaluateCondition(when, context.scope)) return skipStep("when_false", step, context);
+    if (action.kind === "block") return await runBlock(action, rules.enterGroup(step, context));
+    if (action.kind === "motif") return await runMotif(step, action, rules.enterGroup(step, context));
+    return endStep(await runLeafStep(step, action, context), context);
   } catch (error) {
-    if (!frame.run.policy.dryRun || !isUnset(error)) return tellError(error, step, frame);
-    // A dry run cannot know where a motif that includes itself would end.
-    if (action.kind === "motif" && frame.trail.includes(step)) return skip("dry-run", step, frame);
-  }
-  try {
-    if (action.kind !== "block" && action.kind !== "motif") return tell(await runLeaf(step, action, frame), frame);
-    const inside = step.named ? { ...frame, path: [...frame.path ?? [], expand(step.name, frame.scope, true)] } : frame;
-    return await (action.kind === "block" ? runBlock(action, inside) : runMotif(step, action, inside));
-  } catch (error) {
-    return tellError(error, step, frame);
+    return failStep(failuresOf(error), step, context);
   }
 }
 
-/** The block, and its `rescue` if it fails. From the failure on, results wait until it is known whether it was rescued. */
-async function runRescuing({ block, rescue }: Action & { kind: "block" }, frame: Frame, whole: Frame): Promise<number> {
-  const held: StepResult[] = [];
-  const hold = (result: StepResult): void => {
-    if (held.length > 0 || result.status === "failed") held.push(result);
-    else frame.report(result);
-  };
-  let outcome = await runSteps(block, { ...frame, stopsAtFailure: true, bails: false, report: hold });
-  const inBlock = held.length;
-  if (outcome === FAILED && !frame.signal.aborted) {
-    const rescued = await runSteps(rescue, { ...whole, stopsAtFailure: true, report: hold });
-    // A rescue whose steps were all skipped has not passed.
-    const ran = held.slice(inBlock).some(({ status, recovered }) => status === "ok" || recovered);
-    outcome = rescued === PASSED && !ran ? FAILED : rescued;
+async function runBlock(block: Block, context: RunContext): Promise<Outcome> {
+  const outcome = block.rescue.length > 0
+    ? await runWithRescue(block, context)
+    : await runSteps(block.block, { ...context, stopsAtFailure: true });
+  if (block.always.length === 0) return outcome;
+  return worse(outcome, await runAlways(block.always, rules.enterCleanup(block, context)));
+}
+
+async function runWithRescue(block: Block, context: RunContext): Promise<Outcome> {
+  // From the first failure on, results wait until it is known whether that failure was rescued.
+  const delayed: StepResult[] = [];
+  function report(result: StepResult): void {
+    if (delayed.length > 0 || result.status === "failed") delayed.push(result);
+    else context.report(result);
   }
-  held.forEach((result, index) =>
-    frame.report(outcome === PASSED && index < inBlock ? recover(result, "rescued") : result)
-  );
+  let outcome = await runSteps(block.block, { ...context, stopsAtFailure: true, bails: false, report });
+  const blockCount = delayed.length;
+  if (outcome === "failed" && !context.signal.aborted) {
+    outcome = await runSteps(block.rescue, { ...rules.enterCleanup(block, context), stopsAtFailure: true, report });
+    // A rescue whose steps were all skipped has rescued nothing.
+    const ran = delayed.slice(blockCount).some(({ status, recovered }) => status === "ok" || recovered);
+    if (outcome === "passed" && !ran) outcome = "failed";
+  }
+  for (const [index, result] of delayed.entries()) {
+    const isRescued = outcome === "passed" && index < blockCount;
+    context.report(isRescued ? asRecovered(result, "rescued") : result);
+  }
   return outcome;
 }
 
-async function runAlways(steps: readonly Step[], frame: Frame): Promise<number> {
-  const { signal, run: { host: { clock } } } = frame;
-  const [overtime, ended] = [new AbortController(), new AbortController()];
-  const countDown = async (): Promise<void> => {
-    await clock.sleep(CLEAN_UP_MS, ended.signal);
-    if (!ended.signal.aborted) {
-      overtime.abort(runError("always took more than a minute after the run was stopped", { code: "timeout" }));
-    }
-  };
-  if (signal.aborted) void countDown();
+async function runAlways(steps: readonly Step[], context: RunContext): Promise<Outcome> {
+  const { signal, run } = context;
+  const overtime = new AbortController();
+  const finished = new AbortController();
+  async function countDown(): Promise<void> {
+    await run.options.host.clock.sleep(CLEANUP_MS, finished.signal);
+    if (finished.signal.aborted) return;
+    overtime.abort(runError("always took more than a minute after the run was stopped", { code: "timeout" }));
+  }
+  if (signal.aborted) countDown();
   else signal.addEventListener("abort", countDown);
+  // A block further out must not rescue or ignore a clean-up that failed.
   const report = (result: StepResult): void =>
-    frame.report(result.status === "failed" ? { ...result, final: true } : result);
+    context.report(result.status === "failed" ? { ...result, fatal: true } : result);
   const outcome = await runSteps(steps, {
-    ...frame,
+    ...context,
     signal: overtime.signal,
     stopsAtFailure: false,
     bails: false,
     report,
   });
   signal.removeEventListener("abort", countDown);
-  ended.abort();
-  return outcome === PASSED ? PASSED : FINAL;
+  finished.abort();
+  return outcome === "passed" ? "passed" : "fatal";
 }
 
-async function runBlock(action: Action & { kind: "block" }, frame: Frame): Promise<number> {
-  // Once a step of the block was selected, its rescue and its clean-up need no tags of their own.
-  const whole = action.block.length > 0 ? { ...frame, filter: { skipTags: frame.filter.skipTags } } : frame;
-  const outcome = action.rescue.length > 0
-    ? await runRescuing(action, frame, whole)
-    : await runSteps(action.block, { ...frame, stopsAtFailure: true });
-  return action.always.length > 0 ? Math.max(outcome, await runAlways(action.always, whole)) : outcome;
-}
-
-const includes = (part: Step | string, plan: Plan): boolean =>
-  typeof part === "object" && part.action.kind === "motif" && part.action.plan === plan;
-
-async function runMotif(step: Step, motif: Action & { kind: "motif" }, frame: Frame): Promise<number> {
-  const [{ plan }, { echo }, { run, trail, motifDepth }] = [motif, step, frame];
-  // A motif that includes itself twice would meet the limit a million times on its way out.
-  run.tooDeep &&= motifDepth > 0;
-  if (run.tooDeep && trail.some((above) => includes(above, plan))) return FINAL;
-  if (motifDepth >= MAX_MOTIF_DEPTH) {
-    run.tooDeep = true;
-    throw usageError(TOO_MANY_MOTIFS);
-  }
-  const scope = motifScope(motif, frame.scope, echo);
-  const inner = { ...frame, trail: [...trail, step], motifDepth: motifDepth + 1 };
-  const outcome = await runSteps(plan.steps, enterFile(plan, scope, inner, (name) => `give ${name} under with`));
-  if (!echo) return outcome;
-  const { name, span } = plan.returns!;
-  const value = scope.get(name);
-  if (value !== undefined || run.policy.dryRun) frame.scope.set(echo, value);
-  else if (outcome === PASSED) throw scope.undefinedError(name, span);
+async function runMotif(step: Step, motif: Motif, outer: RunContext): Promise<Outcome> {
+  const { run } = outer;
+  const callers = rules.motifSteps(outer);
+  // A motif that includes itself twice would reach the limit a million times on its way out.
+  if (callers.length === 0) run.tooDeep = false;
+  if (run.tooDeep && callers.some(({ action }) => (action as Motif).plan === motif.plan)) return "fatal";
+  if (callers.length >= rules.MAX_MOTIF_DEPTH) run.tooDeep = true;
+  const context = rules.enterMotif(step, motif, outer);
+  const outcome = await runFile(context);
+  if (!step.echo) return outcome;
+  const { name, span } = motif.plan.returns!;
+  const returned = context.scope.get(name);
+  if (returned) outer.scope.set(step.echo, returned);
+  else if (outcome === "passed") throw context.scope.undefinedError(name, span);
   return outcome;
 }

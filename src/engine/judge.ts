@@ -1,160 +1,214 @@
-/** From a call's answer to its failures: `grab`, `capture`, `echo`, every check, and the snapshot. */
-import { type Failure, failuresOf, OcarinaError, runError } from "../base/errors.ts";
-import { isNumber, JSON_NUMBER, textOf } from "../base/json.ts";
+/** From a call's response to its failures: `grab`, `capture`, `echo`, every check, and the snapshot. */
+import { type Failure, failuresOf, OcarinaError, runError, withLocation } from "../base/errors.ts";
 import type { Span } from "../base/source.ts";
-import { parseLoose } from "../language/expr/loose_json.ts";
+import type { CallResponse, PreparedCall } from "../language/calls/call_type.ts";
+import { type Check, checkFailure, type CheckInput } from "../language/checks/check_type.ts";
+import { checkExpectedError, type ExpectedError, findUnexpectedError } from "../language/checks/expected_error.ts";
+import { CHECK_TYPES } from "../language/checks/table.ts";
 import { applyPath } from "../language/expr/path.ts";
 import { expandPath } from "../language/expr/path_template.ts";
-import type { Call, Check, Expect, Step } from "../language/plan.ts";
-import { runCheck, type Subject } from "./checks.ts";
-import { nearMissFailure } from "./near_miss.ts";
-import { loneResult } from "./output.ts";
-import { expectedError, leakFailures, schemaFailures, tooSlow, unexpectedError } from "./reply_checks.ts";
-import type { Frame } from "./run.ts";
-import type { Scope } from "./scope.ts";
-import type { Answer, Prepared } from "./targets.ts";
+import { expandForDisplay, type Variables } from "../language/expr/template.ts";
+import type { Call } from "../language/plan.ts";
+import type { SettingsLayer } from "../language/step_context.ts";
+import { parseOutput } from "../language/v1/text_view.ts";
+import { isDeliberate, type Typo } from "../language/v1/typos.ts";
+import { Value } from "../language/value.ts";
+import { wrappedResult } from "../mcp/protocol/result_text.ts";
+import type { Redactor } from "../secrets/redactor.ts";
+import type { SnapshotOutput } from "./run.ts";
 
-/** One attempt that got an answer. */
-export interface Attempt extends Answer {
-  prepared: Prepared;
+const REPLY_CHECK_TYPES = Object.values(CHECK_TYPES).filter(({ subject }) => subject === "reply");
+
+/** One attempt that got a response. */
+export interface Attempt extends CallResponse {
+  prepared: PreparedCall;
   durationMs: number;
 }
 
-/** What was found. */
+/** A check that applies to a call, and where it was written. */
+export interface ActiveCheck extends Pick<CheckInput, "variables" | "source"> {
+  check: Check;
+}
+
+/** All that a call is expected to do, by its own `expect` and the `defaults` above it. */
+export interface Expectations {
+  error?: { expected: ExpectedError; variables: Variables };
+  outputChecks: ActiveCheck[];
+  replyChecks: ActiveCheck[];
+}
+
+export function expectationsOf(layers: readonly SettingsLayer[]): Expectations {
+  const expectations: Expectations = { error: undefined, outputChecks: [], replyChecks: [] };
+  const written: ActiveCheck[] = [];
+  for (const { settings: { expect }, variables, source } of layers) {
+    if (!expect) continue;
+    if (expect.error) expectations.error ??= { expected: expect.error, variables };
+    for (const check of expect.checks) {
+      const list = check.type.subject === "output" ? expectations.outputChecks : written;
+      list.push({ check, variables, source });
+    }
+  }
+  for (const type of REPLY_CHECK_TYPES) {
+    const strongest = written.find(({ check }) => check.type === type);
+    if (strongest) {
+      if (strongest.check.expected !== false) expectations.replyChecks.push(strongest);
+    } else if (type.implied !== undefined) {
+      const check = { type, expected: type.implied, span: undefined };
+      expectations.replyChecks.push({ check, variables: layers[0].variables, source: "implied" });
+    }
+  }
+  return expectations;
+}
+
+/** Makes one check. `narrowed` is the value that `grab` or `capture` picked, if the check is to see that. */
+export async function runCheck(
+  active: ActiveCheck,
+  attempt: Attempt,
+  redactor: Redactor,
+  narrowed?: Value,
+): Promise<Failure[]> {
+  const { check: { type, expected, span }, variables, source } = active;
+  const { reply, isError, prepared, durationMs } = attempt;
+  const output = narrowed ?? attempt.output;
+  const input = {
+    reply,
+    output,
+    isError,
+    prepared,
+    durationMs,
+    narrowed: narrowed !== undefined,
+    source,
+    variables,
+    redactor,
+  };
+  try {
+    return withLocation(await type.run(expected, input), span);
+  } catch (error) {
+    return failuresOf(error, span);
+  }
+}
+
+function grab({ path, span }: NonNullable<Call["grab"]>, output: Value, variables: Variables): Value {
+  const json = parseOutput(output);
+  if (json === undefined) {
+    const hint = "capture picks a value out of prose";
+    throw runError("grab needs JSON, and the output is not JSON", { span, actual: output.text, hint });
+  }
+  try {
+    return Value.fromJson(applyPath("parts" in path ? expandPath(path, variables) : path, json), "reply");
+  } catch (error) {
+    throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, actual: each.actual ?? output.text })));
+  }
+}
+
+/** The part of the output that `echo` and the step's own checks see. */
+function narrow(call: Call, output: Value, variables: Variables): Value {
+  const grabbed = call.grab ? grab(call.grab, output, variables) : output;
+  if (!call.capture) return grabbed;
+  const { regex, span } = call.capture;
+  const captured = regex.firstGroup(grabbed.text);
+  if (captured !== undefined) return Value.fromText(captured, "reply");
+  throw runError(`capture found no match for ${regex.source}`, { span, actual: grabbed.text });
+}
+
+/** A typo causes an error too, so it fails a step that expects one, unless the step shows that its author knows. */
+function checkTypo(typo: Typo, { expect, baseline }: Call, output: Value, variables: Variables): Failure[] {
+  const wanted = expect?.checks.flatMap(({ type, expected }) => type.wantedText?.(expected) ?? []) ?? [];
+  const texts = [...wanted, ...expect?.error?.contains ?? []].map((template) => expandForDisplay(template, variables));
+  const baselineTexts = baseline?.blocks.map(({ text }) => text ?? "") ?? [];
+  if (isDeliberate(typo, [...texts, ...baselineTexts])) return [];
+  const hint =
+    `did you mean "${typo.intended}"? If not, look for "${typo.given}" with contains, or send the call with request`;
+  return [checkFailure(`${typo.message}, so the error may be about that alone`, { actual: output.text, hint })];
+}
+
+function catching(work: () => Failure[], span?: Span): Failure[] {
+  try {
+    return withLocation(work(), span);
+  } catch (error) {
+    return failuresOf(error, span);
+  }
+}
+
+export interface JudgeOptions {
+  layers: readonly SettingsLayer[];
+  /** Gets the value for `echo`. It is called before the checks, which may read that variable. */
+  onOutput?(output: Value): void;
+  compareSnapshot?(output: SnapshotOutput): Failure[];
+}
+
 export interface Judgement {
   failures: Failure[];
-  /** The value that `echo` and the step's checks saw. */
-  output: string;
+  /** The value that `echo` and the step's own checks saw. */
+  output: Value;
+  /** Whether anything was checked but that the reply is no error. */
   checked: boolean;
 }
 
-type Overridden = Exclude<keyof Expect, "checks">;
-
-/** A field of `expect` that a step's own overrides, with the variables of the file that gave it. */
-export function setting<K extends Overridden>(call: Call, frame: Frame, name: K): [Expect[K] | undefined, Scope] {
-  if (call.expect?.[name]) return [call.expect[name], frame.scope];
-  const found = frame.defaults.find(({ settings }) => settings.expect?.[name]);
-  return [found?.settings.expect?.[name], found?.scope ?? frame.scope];
-}
-
-function grabbed({ path, span }: NonNullable<Call["grab"]>, whole: Subject, scope: Scope): Subject {
-  const json = parseLoose(whole.output);
-  if (json === undefined) {
-    throw runError("grab needs JSON, and the output is none", {
-      span,
-      actual: whole.output,
-      hint: "capture picks a value out of prose",
-    });
-  }
-  try {
-    const value = applyPath("parts" in path ? expandPath(path, scope) : path, json);
-    return { ...whole, output: textOf(value), narrowed: true, isNumber: isNumber(value) };
-  } catch (error) {
-    throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, actual: each.actual ?? whole.output })));
-  }
-}
-
-function narrow({ grab, capture }: Call, whole: Subject, scope: Scope): Subject {
-  const subject = grab ? grabbed(grab, whole, scope) : whole;
-  if (!capture) return subject;
-  const output = capture.regex.firstGroup(subject.output);
-  if (output !== undefined) return { ...subject, output, narrowed: true, isNumber: false };
-  throw runError(`capture found no match for ${capture.regex.source}`, { span: capture.span, actual: subject.output });
-}
-
-function attempting(failures: Failure[], span: Span, work: () => Failure[] | Failure | void): void {
-  try {
-    const found = work();
-    if (found) failures.push(...(Array.isArray(found) ? found : [found]));
-  } catch (error) {
-    failures.push(...failuresOf(error, span));
-  }
-}
-
-function runChecks(failures: Failure[], checks: readonly Check[] = [], subject: Subject, scope: Scope): number {
-  for (const check of checks) attempting(failures, check.span, () => runCheck(check, subject, scope));
-  return checks.length;
+function hasWrittenCheck(call: Call, { error, outputChecks, replyChecks }: Expectations): boolean {
+  if (call.grab || call.capture || call.retry?.until || call.respond || outputChecks.length > 0) return true;
+  if (error && error.expected.kind !== "none") return true;
+  return replyChecks.some(({ check }) => check.type.implied === undefined);
 }
 
 /**
- * Makes every check, and reports every one that fails, after the `earlier` failures. Where the reply is an error that
- * was not expected, checks on the output and answers left `unasked` would be noise.
+ * Makes every check, and gives every failure. `earlier` are those that the attempts have already found. After an error
+ * that was not expected, checks on the output would only be noise, and so would `unusedAnswers`.
  */
 export async function judge(
-  step: Step,
   call: Call,
   attempt: Attempt,
-  frame: Frame,
-  earlier: Failure[],
-  unasked: Failure[],
+  found: { expectations: Expectations; earlier: Failure[]; unusedAnswers: Failure[]; redactor: Redactor },
+  { layers, onOutput, compareSnapshot }: JudgeOptions,
 ): Promise<Judgement> {
-  const { reply, output, durationMs, prepared: { tool, nearMiss } } = attempt;
-  const { scope, run: { host, policy } } = frame;
-  const structured = reply.result?.structuredContent;
-  const whole: Subject = {
-    reply,
-    output,
-    durationMs,
-    narrowed: false,
-    isNumber: structured != null && JSON_NUMBER.test(output),
-  };
-  const [outcome, outcomeScope] = setting(call, frame, "outcome");
-  const error = unexpectedError(attempt, outcome, step.span);
-  const failures: Failure[] = [...earlier, ...(error ? [error] : unasked)];
+  const { expectations, redactor } = found;
+  const { error, outputChecks, replyChecks } = expectations;
+  const { variables } = layers[0];
+  const unexpected = findUnexpectedError(attempt, error?.expected);
+  const failures = [...found.earlier, ...unexpected ? [unexpected] : found.unusedAnswers];
 
-  let subject: Subject | undefined;
-  attempting(error ? [] : failures, step.span, () => void (subject = narrow(call, whole, scope)));
-  if (subject && step.echo) scope.set(step.echo, subject.output);
+  let output: Value | undefined;
+  try {
+    output = narrow(call, attempt.output, variables);
+  } catch (narrowingError) {
+    if (!unexpected) failures.push(...failuresOf(narrowingError));
+  }
+  if (output) onOutput?.(output);
 
-  let checks = (call.grab || call.capture || call.retry?.until || call.respond ? 1 : 0) +
-    (outcome?.isError || outcome?.error ? 1 : 0);
-  if (!error) {
-    if (outcome) attempting(failures, outcome.span, () => expectedError(attempt, outcome, outcomeScope));
-    if (nearMiss && (reply.error || attempt.isError)) {
-      attempting(failures, step.span, () => nearMissFailure(nearMiss, call, scope, step.span, output));
+  if (!unexpected) {
+    if (error) {
+      failures.push(
+        ...catching(() => checkExpectedError(attempt, error.expected, error.variables), error.expected.span),
+      );
     }
-    if (subject) checks += runChecks(failures, call.expect?.checks, subject, scope);
-    if (failures.length > 0 && !call.grab && loneResult(structured) !== undefined && output.startsWith('{"result":')) {
+    const { typo } = attempt.prepared;
+    if (typo && (attempt.reply.error || attempt.isError)) {
+      failures.push(...checkTypo(typo, call, attempt.output, variables));
+    }
+    const narrowed = output === attempt.output ? undefined : output;
+    for (const active of outputChecks) {
+      if (active.source !== "step") failures.push(...await runCheck(active, attempt, redactor));
+      else if (output) failures.push(...await runCheck(active, attempt, redactor, narrowed));
+    }
+    const isWrapped = !attempt.output.isPlainText &&
+      wrappedResult(attempt.reply.result?.structuredContent) !== undefined;
+    if (failures.length > 0 && isWrapped && attempt.prepared.tool && !call.grab) {
       failures[0].hint ??= "the server wraps its value: add grab: result";
     }
-    for (const shared of frame.defaults) {
-      checks += runChecks(failures, shared.settings.expect?.checks, whole, shared.scope);
-    }
   }
+  for (const active of replyChecks) failures.push(...await runCheck(active, attempt, redactor));
 
-  const [[limit], [schemaCheck], [secrets]] = [
-    setting(call, frame, "maxDuration"),
-    setting(call, frame, "outputSchema"),
-    setting(call, frame, "noSecrets"),
-  ];
-  if (limit) failures.push(...tooSlow(durationMs, limit));
-  if (secrets?.on) failures.push(...leakFailures(reply, host.redactor, secrets.span));
-  if (schemaCheck?.on !== false && reply.result && !attempt.isError && call.target.kind === "tool") {
-    const span = schemaCheck?.span ?? step.span;
-    if (tool?.outputSchema != null) failures.push(...await schemaFailures(tool.outputSchema, reply.result, span));
-    else if (tool ? call.expect?.outputSchema : schemaCheck ?? structured != null) {
-      const why = tool ? "the tool declares no outputSchema" : "the tool's definition could not be had";
-      const hint = "output_schema: false under expect turns this check off";
-      failures.push(...failuresOf(runError(`the output cannot be held against a schema: ${why}`, { span, hint })));
-    }
-  }
-
-  const rules = call.snapshot ??
-    frame.defaults.find(({ settings }) => settings.snapshot !== undefined)?.settings.snapshot;
-  const compared = policy.baselines !== undefined && rules !== false;
-  if (compared && !error) {
-    const blocks = attempt.blocks ?? [{ type: "text", text: output }];
+  const rules = layers.find(({ settings }) => settings.snapshot !== undefined)?.settings.snapshot;
+  const compares = compareSnapshot !== undefined && rules !== false;
+  if (compares && !unexpected) {
+    const blocks = attempt.blocks ?? [{ type: "text", text: attempt.output.text }];
     const snapshot = {
-      step,
-      call,
       rules: rules ?? { ignore: [], mask: [] },
-      trail: frame.trail,
-      output,
+      output: attempt.output,
       blocks,
       passed: failures.length === 0,
     };
-    attempting(failures, step.span, () => policy.baselines!(snapshot));
+    failures.push(...catching(() => compareSnapshot(snapshot)));
   }
-  const checked = checks > 0 || compared || limit !== undefined || secrets?.on === true;
-  return { failures, output: subject?.output ?? output, checked };
+  return { failures, output: output ?? attempt.output, checked: compares || hasWrittenCheck(call, expectations) };
 }

@@ -1,118 +1,111 @@
-/** What a run takes and what it tells. The engine prints nothing, reads no flags and knows no reporter. */
+/** What a run takes and what it reports. The engine prints nothing, reads no flags and knows no reporter. */
 import type { Failure } from "../base/errors.ts";
-import type { Host } from "../process/host.ts";
 import type { JsonObject } from "../base/json.ts";
-import type { Reply, Revision, ServerSpec, Sessions } from "../mcp/protocol/types.ts";
-import type { BaselineBlock, Call, CallSettings, RootPlan, SnapshotRules, Step } from "../language/plan.ts";
-import type { TagFilter } from "../language/analyze/walk.ts";
+import type { TagFilter } from "../language/analyze/tags.ts";
+import type { Call, SnapshotRules, Step } from "../language/plan.ts";
+import type { Inputs } from "../language/scope.ts";
+import type { SkipReason, StepContext } from "../language/step_context.ts";
+import type { Value } from "../language/value.ts";
+import type { TextBlock } from "../mcp/protocol/result_text.ts";
+import type { Capabilities, Reply, Revision, ServerSpec, Sessions } from "../mcp/protocol/types.ts";
+import type { Host } from "../process/host.ts";
 import type { CaseResult } from "../results/result.ts";
-import type { Scope } from "./scope.ts";
 
-/** What became of one step, or of one item of its loop. */
-export interface StepResult extends CaseResult {
+/** One step, or one item of its loop, that has begun. Blocks and motifs show only in the `path` of their steps. */
+export interface StepStart extends Pick<CaseResult, "name" | "path" | "startedAt" | "server" | "file" | "line"> {
+  /** Counts from 1 in each run, and connects a step's start with its end. */
+  id: number;
   step: Step;
-  /** A call's last request and its reply. */
-  exchange?: { params?: JsonObject; reply?: Reply };
-  /** For a call that was made: whether anything but the absence of an error was checked. */
-  checked?: boolean;
-  /** Neither `rescue` nor `ignore_errors` can recover it. */
-  final?: boolean;
 }
 
-/** What the engine tells as it goes. A step that `rescue` may still recover is told once that is known. */
-export type RunEvent = { type: "step"; result: StepResult } | { type: "warning"; message: string };
+export interface StepResult extends StepStart, CaseResult {
+  skipReason?: SkipReason;
+  /** A call's last request and its reply. */
+  exchange?: { params?: JsonObject; reply?: Reply };
+  /** For a call that got a reply: whether anything was checked but that it was no error. */
+  checked?: boolean;
+  /** Neither `rescue` nor `ignore_errors` can recover this failure. */
+  fatal?: boolean;
+}
 
-/** A call's output, to be held against its baseline. */
-export interface Snapshot {
-  step: Step;
-  call: Call;
-  rules: Exclude<SnapshotRules, false>;
-  /** The motif steps and loop items that lead to this call. */
-  trail: readonly (Step | string)[];
-  output: string;
+/**
+ * Hears what happens in a run. Every step that starts also ends, once, whether it passes, fails or is skipped. Ends come
+ * in the order of the starts. From a failure that `rescue` may recover, they are delayed until it is known whether it did.
+ */
+export interface RunListener {
+  onStepStart?(step: StepStart): void;
+  onStepEnd(result: StepResult): void;
+  onWarning(message: string): void;
+}
+
+/** A call's output, to be compared with its baseline. */
+export interface SnapshotOutput {
+  rules: SnapshotRules;
+  output: Value;
   /** The blocks that the output was joined from. */
-  blocks: readonly Required<BaselineBlock>[];
-  /** Whether all its other checks held. */
+  blocks: readonly TextBlock[];
+  /** Whether all its other checks passed. */
   passed: boolean;
 }
 
-/** The baselines of one run of a rondo. */
-export interface RowBaselines {
-  judge(snapshot: Snapshot): Failure[];
-  /** A run is `complete` where no step failed or was left out. */
-  end(complete: boolean): void;
+export interface Snapshot extends SnapshotOutput, Pick<StepContext, "trail"> {
+  step: Step;
+  call: Call;
 }
 
 /** How to run. */
 export interface Policy extends TagFilter {
   safe?: boolean;
-  dryRun?: boolean;
+  /** Keeps a list of tools after its `ttlMs`, unless `safe`, so that `load` sends only what the rondo asks for. */
+  allowExpired?: boolean;
   /** Stops at the first failure that counts. `always` still runs. */
   bail?: boolean;
-  /** Goes over each server's own `protocol`. */
+  /** Replaces each server's own `protocol`. */
   protocol?: Revision;
   /** Makes requests carry a `traceparent` of this trace. */
   traceId?: string;
-  /** Judges each call's snapshot. Without it, baselines are not looked at. */
-  baselines?: RowBaselines["judge"];
+  /** Compares each call's output with its baseline. Without it, baselines are not looked at. */
+  compareSnapshot?(snapshot: Snapshot): Failure[];
 }
 
-/** What a run starts from. */
-export interface RunScope {
-  /** Data that goes over the rondo's `keys`. It is never expanded. */
-  variables: Pick<ReadonlyMap<string, string>, "get" | "keys">;
-  /** Gives `{{tmp_dir}}`. Whoever made the folder removes it. */
-  tmpDir(): string;
-}
-
-/** Everything that `runPlan` needs. */
 export interface RunOptions {
   host: Host;
   sessions: Sessions;
-  scope: RunScope;
+  inputs: Inputs;
   policy: Policy;
   /** Stops the run. `always` then has a minute of its own. */
   signal: AbortSignal;
-  emit(event: RunEvent): void;
+  listener: RunListener;
 }
 
-/** How a run ended. */
 export interface RunOutcome {
   /** Whether no failure counts. */
   ok: boolean;
-  /** A variable as the run left it. Throws where it is a key whose template cannot be expanded. */
-  variable(name: string): string | undefined;
+  /** A variable as the run left it. Throws if it is a key whose template cannot be expanded. */
+  variable(name: string): Value | undefined;
 }
 
-/** One run's state. */
-export interface Run extends Omit<RunOptions, "scope"> {
-  plan: RootPlan;
-  root: Scope;
+/** The state of one run. */
+export interface Run {
+  readonly options: RunOptions;
+  readonly capabilities: Capabilities;
   /** Each server's block is expanded once, at its first step. */
-  specs: Map<string, ServerSpec>;
-  /** Whether a step has told that the run was stopped. */
-  toldOfStop: boolean;
-  /** Whether the motifs that are running have met the limit on their depth. */
-  tooDeep?: boolean;
+  readonly specs: Map<string, ServerSpec>;
+  stepCount: number;
+  /** Whether a step has reported that the run was stopped. */
+  reportedStop: boolean;
+  /** Whether the motifs that are running have reached the limit on their depth. */
+  tooDeep: boolean;
 }
 
-/** What a step is handed down. */
-export interface Frame {
+/** A step's context in a real run. */
+export interface RunContext extends StepContext {
   run: Run;
-  scope: Scope;
-  /** The `defaults` that apply, innermost first, each with the variables of its own file. */
-  defaults: readonly { settings: CallSettings; scope: Scope }[];
-  server?: string;
-  tags: readonly string[];
-  filter: TagFilter;
-  trail: readonly (Step | string)[];
-  /** The names that the blocks and motif steps above were given. */
-  path?: readonly string[];
-  motifDepth: number;
+  signal: AbortSignal;
   /** Whether a failure ends the list of steps. */
   stopsAtFailure: boolean;
-  /** Whether `bail` applies: not to failures that may be recovered, nor to `always`. */
+  /** Whether `bail` applies. It does not to failures that may be recovered, nor to `always`. */
   bails: boolean;
-  signal: AbortSignal;
+  /** Takes a step's result to the listener. `rescue`, `always` and `ignore_errors` change results on the way. */
   report(result: StepResult): void;
 }

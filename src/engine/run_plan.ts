@@ -1,34 +1,35 @@
-/** The one engine. `play`, `hum`, `serve` and `load` all come through here. */
+/** The one engine. `play`, `serve` and `load` all come through here. */
+import { failuresOf } from "../base/errors.ts";
 import type { RootPlan } from "../language/plan.ts";
-import { enterFile, giveWithFlag } from "./file_scope.ts";
-import { PASSED, runSteps, tellError } from "./flow.ts";
-import type { Frame, Run, RunOptions, RunOutcome } from "./run.ts";
-import { Scope } from "./scope.ts";
+import { Scope } from "../language/scope.ts";
+import { rootContext } from "../language/step_context.ts";
+import { failStep, type Outcome, runFile } from "./flow.ts";
+import type { RunContext, RunOptions, RunOutcome } from "./run.ts";
 
-/** Runs a plan once, with fresh variables. Every failure is told through `emit`; none is thrown. */
+/** Runs a plan once, with fresh variables. Every failure goes to the listener; none is thrown. */
 export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunOutcome> {
-  const { host, sessions, emit, policy, signal } = options;
-  const scope = new Scope(plan, options.scope, host, (message) => emit({ type: "warning", message }));
-  const run: Run = { host, sessions, emit, policy, signal, plan, root: scope, specs: new Map(), toldOfStop: false };
-  const frame: Frame = {
-    run,
-    scope,
-    defaults: [],
-    server: plan.servers.keys().next().value,
-    tags: [],
-    filter: policy,
-    trail: [],
-    motifDepth: 0,
+  const { host, inputs, listener, policy, signal } = options;
+  const scope = Scope.root(plan, inputs, host, (message) => listener.onWarning(message));
+  const context: RunContext = {
+    ...rootContext(scope, policy),
+    run: {
+      options,
+      capabilities: plan.capabilities,
+      specs: new Map(),
+      stepCount: 0,
+      reportedStop: false,
+      tooDeep: false,
+    },
+    signal,
     stopsAtFailure: false,
     bails: policy.bail === true,
-    signal,
-    report: (result) => emit({ type: "step", result }),
+    report: (result) => listener.onStepEnd(result),
   };
-  let outcome: number;
+  let outcome: Outcome;
   try {
-    outcome = await runSteps(plan.steps, enterFile(plan, scope, frame, giveWithFlag));
+    outcome = await runFile(context);
   } catch (error) {
-    outcome = tellError(error, plan.steps[0], frame);
+    outcome = failStep(failuresOf(error), plan.steps[0], context);
   }
-  return { ok: outcome === PASSED, variable: (name) => scope.get(name) };
+  return { ok: outcome === "passed", variable: (name) => scope.get(name) };
 }

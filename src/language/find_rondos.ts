@@ -1,15 +1,35 @@
 /** From files and folders to the plans of their rondos. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { distinctFailures, type Failure, failuresOf, OcarinaError, usageError } from "../base/errors.ts";
+import {
+  createFailure,
+  distinctFailures,
+  EXIT,
+  type Failure,
+  failuresOf,
+  OcarinaError,
+  usageError,
+} from "../base/errors.ts";
 import { describeFileError } from "../base/files.ts";
 import { fileIdentity, type LoadOptions, loadPlan } from "./load.ts";
 import type { RootPlan } from "./plan.ts";
 
-interface Found {
+/** `._name` and `.#name` are what macOS and Emacs leave beside a file. */
+const RONDO_FILE = /^(?!\.[_#]).*\.ya?ml$/is;
+const SKIPPED_FOLDER = /^(\..*|node_modules|motifs)$/s;
+
+interface FoundFile {
   path: string;
-  /** It was named on the command line, so it is a rondo even where another includes it. */
+  identity: string;
+  /** It was named on the command line, so it is a rondo even if another includes it. */
   named: boolean;
+}
+
+interface LoadedFile extends FoundFile {
+  /** The identities of the other files that it includes. */
+  motifs: string[];
+  plan?: RootPlan;
+  failures: Failure[];
 }
 
 function isFolder(path: string): boolean {
@@ -20,6 +40,7 @@ function isFolder(path: string): boolean {
   }
 }
 
+/** `above` has the folders on the way here, since a link may lead back to one. */
 function* filesUnder(folder: string, above: readonly string[] = []): Generator<string> {
   const identity = fileIdentity(folder);
   if (above.includes(identity)) return;
@@ -31,15 +52,15 @@ function* filesUnder(folder: string, above: readonly string[] = []): Generator<s
   }
   for (const name of names) {
     const path = join(folder, name);
-    // `._name` and `.#name` are what macOS and Emacs leave beside a file.
-    if (!isFolder(path)) yield* /^(?!\.[_#]).*\.ya?ml$/is.test(name) ? [path] : [];
-    else if (!/^(\..*|node_modules|motifs)$/s.test(name)) yield* filesUnder(path, [...above, identity]);
+    if (isFolder(path)) {
+      if (!SKIPPED_FOLDER.test(name)) yield* filesUnder(path, [...above, identity]);
+    } else if (RONDO_FILE.test(name)) yield path;
   }
 }
 
-/** The files that some paths stand for, by identity, each once. */
-export function findFiles(paths: readonly string[]): Map<string, Found> {
-  const found = new Map<string, Found>();
+/** The files that some paths stand for, each once, by identity. */
+export function findFiles(paths: readonly string[]): Map<string, FoundFile> {
+  const found = new Map<string, FoundFile>();
   for (const given of paths) {
     const named = !isFolder(given);
     const files = named ? [given] : [...filesUnder(given)];
@@ -48,49 +69,47 @@ export function findFiles(paths: readonly string[]): Map<string, Found> {
     }
     for (const path of files) {
       const identity = fileIdentity(path);
-      found.set(identity, {
-        path: found.get(identity)?.path ?? path,
-        named: named || found.get(identity)?.named === true,
-      });
+      const file = found.get(identity) ?? { path, identity, named };
+      file.named ||= named;
+      found.set(identity, file);
     }
   }
   return found;
 }
 
-/** Loads every rondo, leaving out a folder's files that another includes. Throws the mistakes of all together. */
+async function loadFile(file: FoundFile, options: LoadOptions): Promise<LoadedFile> {
+  const motifs: string[] = [];
+  function onMotif(identity: string): void {
+    if (identity !== file.identity) motifs.push(identity);
+    options.onMotif?.(identity);
+  }
+  try {
+    return { ...file, motifs, plan: await loadPlan(file.path, { ...options, onMotif }), failures: [] };
+  } catch (error) {
+    return { ...file, motifs, failures: failuresOf(error) };
+  }
+}
+
+function withoutMotifsOf(includers: readonly LoadedFile[], files: readonly LoadedFile[]): Set<LoadedFile> {
+  const included = new Set(includers.flatMap(({ motifs }) => motifs));
+  return new Set(files.filter(({ named, identity }) => named || !included.has(identity)));
+}
+
+/** Loads every rondo, leaving out a folder's files that another includes. Throws the errors of all together. */
 export async function loadRondos(paths: readonly string[], options: LoadOptions = {}): Promise<RootPlan[]> {
   if (paths.length === 0) throw usageError("no rondo is given", { hint: "name a rondo's file, or a folder of them" });
-  const loaded: (Found & { identity: string; motifs: Set<string>; plan?: RootPlan; failures: Failure[] })[] = [];
-  for (const [identity, found] of findFiles(paths)) {
-    const motifs = new Set<string>();
-    const onMotif = (motif: string): void => {
-      if (motif !== identity) motifs.add(motif);
-      options.onMotif?.(motif);
-    };
-    try {
-      loaded.push({
-        ...found,
-        identity,
-        motifs,
-        plan: await loadPlan(found.path, { ...options, onMotif }),
-        failures: [],
-      });
-    } catch (error) {
-      loaded.push({ ...found, identity, motifs, failures: failuresOf(error) });
-    }
-  }
-  // Only a file that is played can make another a motif: two that include only each other are not both left out.
-  const includedBy = (files: typeof loaded): Set<string> => new Set(files.flatMap(({ motifs }) => [...motifs]));
-  const byAny = includedBy(loaded);
-  const motifs = includedBy(loaded.filter(({ named, identity }) => named || !byAny.has(identity)));
-  const rondos = loaded.filter(({ named, identity }) => named || !motifs.has(identity));
-  const failures = distinctFailures(rondos.flatMap((each) => each.failures));
+  const files: LoadedFile[] = [];
+  for (const file of findFiles(paths).values()) files.push(await loadFile(file, options));
+  // Only a file that is played can make another a motif, so two that include only each other are not both left out.
+  const surelyPlayed = withoutMotifsOf(files, files);
+  const played = withoutMotifsOf([...surelyPlayed], files);
+  const failures = distinctFailures([...played].flatMap((file) => file.failures));
   if (failures.length > 0) throw new OcarinaError(failures);
-  for (const { path, plan, named, identity } of loaded) {
-    if (named || !motifs.has(identity) || !plan?.servers.size) continue;
-    rondos[0].plan!.warnings.push(
-      `${path} has a server of its own, but is left out as another's motif: name it, or move it into a folder named motifs`,
-    );
+  const plans = [...played].map(({ plan }) => plan!);
+  for (const { path } of files.filter((file) => !played.has(file) && file.plan?.servers.size)) {
+    const advice = "name it, or move it into a folder named motifs";
+    const message = `${path} has a server of its own, but is left out as another's motif: ${advice}`;
+    plans[0].warnings.push(createFailure(EXIT.failed, message));
   }
-  return rondos.map(({ plan }) => plan!);
+  return plans;
 }

@@ -1,32 +1,36 @@
-/** From a path to a plan. Every mistake in the file and its motifs is found, together, before anything runs. */
+/** From a path to a plan. All errors in the file and its motifs are found together, before anything runs. */
 import { realpathSync } from "node:fs";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { distinctFailures, type Failure, OcarinaError, usageError } from "../base/errors.ts";
 import { MIB, readSource } from "../base/files.ts";
 import type { Source } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
-import { templatesIn } from "./expr/template_value.ts";
-import { entriesOf, isDamaged, itemsOf, type Node, scalarText } from "./yaml/nodes.ts";
-import { parseRondo } from "./parse.ts";
-import { compileJudging, compileSending } from "./compile/settings.ts";
-import { compileSteps } from "./compile/step.ts";
-import { Build, Compiler } from "./compile/compiler.ts";
-import { compileParams } from "./compile/params.ts";
-import type { Plan, RootPlan } from "./plan.ts";
+import { checkMotifs, checkServers, warnOfLikelyErrors } from "./analyze/static_checks.ts";
+import { Build, Compiler, type Entries, fieldOf, spanOf } from "./compile/compiler.ts";
 import { compileServers, serverFromWords } from "./compile/servers.ts";
-import { checkMotifs, checkServers, MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS, warnOfSlips } from "./analyze/static_checks.ts";
+import { compileExpect, compileRespond, compileSnapshot, compileTimeout } from "./compile/settings.ts";
+import { compileSteps } from "./compile/step.ts";
+import { templatesIn } from "./expr/template_value.ts";
+import { compileParams } from "./params.ts";
+import { parseRondo } from "./parse.ts";
+import type { Plan, RootPlan } from "./plan.ts";
+import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "./step_context.ts";
+import { entriesOf, isDamaged, itemsOf, type Node, scalarText } from "./yaml/nodes.ts";
 
-/** How to load. */
+const MAX_ERRORS = 1000;
+/** Each error's whole source line gets masked, and a generated rondo may be one long line. */
+const MAX_QUOTED_LENGTH = 16 * MIB;
+
 export interface LoadOptions {
-  /** `--server`: the words of a server, and the name whose block they replace. No name is the default server. */
+  /** `--server`: the words of a server, and the name of the block that they replace. No name is the default server. */
   servers?: readonly { name?: string; words: string[] }[];
-  /** The file may be a motif, so a call with no server is no mistake. */
+  /** The file may be a motif, so a call with no server is no error. */
   serverless?: boolean;
-  /** Sees the identity of each motif that is named, also where loading then fails. */
+  /** Sees the identity of each motif that is named, even if loading then fails. */
   onMotif?(identity: string): void;
 }
 
-/** The same for two paths to one file. */
+/** The same text for all paths to one file. */
 export function fileIdentity(path: string): string {
   try {
     return realpathSync(path);
@@ -35,103 +39,115 @@ export function fileIdentity(path: string): string {
   }
 }
 
+function compileDefaults(defaults: Entries, compiler: Compiler): Plan["defaults"] {
+  if (defaults.size === 0) return undefined;
+  const start = compiler.readers.length;
+  return {
+    timeoutMs: compileTimeout(defaults.get("timeout")),
+    respond: compileRespond(defaults.get("respond"), compiler),
+    expect: compileExpect(defaults.get("expect"), compiler),
+    snapshot: compileSnapshot(defaults.get("snapshot"), compiler),
+    reads: compiler.readersSince(start),
+  };
+}
+
 class Loader {
   readonly build = new Build();
   /** Files by identity. One that cannot be parsed is `undefined`. */
   readonly files = new Map<string, Plan | undefined>();
-  /** Whether the root's servers may be missing because of a mistake that is already noted. */
-  damaged = false;
+  /** Whether the rondo's servers may be missing because of an error that is already recorded. */
+  serversDamaged = false;
 
-  constructor(readonly options: LoadOptions) {}
+  constructor(private readonly options: LoadOptions) {}
 
-  file(source: Source, identity: string, depth: number): Plan | undefined {
-    const { build } = this;
-    const root = parseRondo(source, build.problems);
+  compileFile(source: Source, identity: string, depth: number): Plan | undefined {
+    const root = parseRondo(source, this.build.problems);
+    // The plan is registered before it is filled in, since a motif may include itself.
     const plan = root && { source, folder: resolve(dirname(source.path)) } as Plan;
     this.files.set(identity, plan);
     if (!root || !plan) return undefined;
-    const compiler = new Compiler(build);
-    const field = (name: string): Node | undefined => root.entries.get(name)?.value;
-    const text = (name: string): string | undefined => field(name) && scalarText(field(name)!);
-    const shared = entriesOf(field("defaults"));
-    const [defaults, reads] = compiler.watching(() => ({
-      ...compileSending(shared, compiler),
-      ...compileJudging(shared, compiler),
-    }));
-    const parts: Omit<Plan, "source" | "folder"> = {
-      name: text("name"),
-      description: text("description"),
-      params: compileParams(field("params"), build),
-      returns: field("return") && { name: text("return")!, span: field("return")! },
-      keys: new Map([...entriesOf(field("keys"))].map(([name, { value }]) => [name, compiler.variable(value)])),
-      servers: compileServers(root.entries, compiler),
-      defaults: shared.size > 0 ? { ...defaults, reads } : undefined,
-      secrets: itemsOf(field("secrets")).map((secret) => compiler.template(secret, "strict")),
-      steps: compileSteps(field("rondo"), compiler, (path) => this.#include(path, depth + 1)),
-      writes: compiler.writes,
-      readers: compiler.readers,
-    };
-    if (depth === 0) this.damaged = isDamaged(root) && parts.servers.size === 0;
-    return Object.assign(plan, parts);
+    const compiler = new Compiler(this.build);
+    const name = fieldOf(root, "name");
+    const description = fieldOf(root, "description");
+    const returned = fieldOf(root, "return");
+    const keys = [...entriesOf(fieldOf(root, "keys"))];
+    plan.name = name && scalarText(name);
+    plan.description = description && scalarText(description);
+    plan.defaults = compileDefaults(entriesOf(fieldOf(root, "defaults")), compiler);
+    plan.params = compileParams(fieldOf(root, "params"), this.build);
+    plan.returns = returned && { name: scalarText(returned), span: spanOf(returned) };
+    plan.keys = new Map(keys.map(([key, { value }]) => [key, compiler.variable(value, "given")]));
+    plan.servers = compileServers(root.entries, compiler);
+    plan.secrets = itemsOf(fieldOf(root, "secrets")).map((secret) => compiler.template(secret, "strict"));
+    plan.steps = compileSteps(fieldOf(root, "rondo"), compiler, (path) => this.#includeMotif(path, depth + 1));
+    plan.writes = compiler.writes;
+    plan.readers = compiler.readers;
+    if (depth === 0) this.serversDamaged = isDamaged(root) && plan.servers.size === 0;
+    return plan;
   }
 
-  #include(node: Node, depth: number): Plan | undefined {
-    const named = scalarText(node);
-    const path = isAbsolute(named) ? named : join(dirname(node.source.path), named);
+  #includeMotif(node: Node, depth: number): Plan | undefined {
+    const written = scalarText(node);
+    const path = isAbsolute(written) ? written : join(dirname(node.source.path), written);
     const identity = fileIdentity(path);
     this.options.onMotif?.(identity);
     if (this.files.has(identity)) return this.files.get(identity);
-    if (depth > MAX_MOTIF_DEPTH) return this.build.refuse(node, TOO_MANY_MOTIFS);
-    if (named.includes("{{")) {
-      return this.build.refuse(node, "a motif's path cannot be a template", "choose between motifs with when");
+    if (depth > MAX_MOTIF_DEPTH) return this.build.error(node, TOO_MANY_MOTIFS);
+    if (written.includes("{{")) {
+      return this.build.error(node, "a motif's path cannot be a template", "choose between motifs with when");
     }
-    const source = this.build.attempt(node, () => readSource(path));
-    return source && this.file(source, identity, depth);
+    const source = this.build.catchErrors(node, () => readSource(path));
+    return source && this.compileFile(source, identity, depth);
   }
 }
 
-function replaceServers(plan: Plan, options: LoadOptions): void {
+function replaceServers(plan: Plan, replacements: LoadOptions["servers"] = []): void {
   const servers = new Map(plan.servers);
-  for (const { name = servers.keys().next().value ?? "default", words } of options.servers ?? []) {
+  for (const replacement of replacements) {
+    const name = replacement.name ?? servers.keys().next().value ?? "default";
     if (!servers.has(name) && plan.servers.size > 0) {
       const hint = didYouMean(name, servers.keys(), "servers");
       throw usageError(`--server: ${plan.source.path} has no server "${name}"`, { hint });
     }
-    servers.set(name, serverFromWords(name, words));
-    plan.readers.push(...templatesIn(servers.get(name)!.fields));
+    const server = serverFromWords(name, replacement.words);
+    servers.set(name, server);
+    plan.readers.push(...templatesIn(server.fields));
   }
   plan.servers = servers;
 }
 
-/** The mistakes in the order of their files and lines, and no more than can be shown. */
-function firstInOrder(problems: Failure[]): Failure[] {
+/** The errors in the order of their files and lines, and no more than can be shown. */
+function firstErrors(problems: Failure[]): Failure[] {
   const files = [...new Set(problems.map(({ at }) => at?.file))];
-  const sorted = distinctFailures(problems).sort(({ at: a }, { at: b }) =>
-    files.indexOf(a?.file) - files.indexOf(b?.file) || (a && b ? a.line - b.line || a.column - b.column : 0)
-  );
-  // Each one's whole line gets masked, and a generated rondo may be one line.
-  let room = 16 * MIB;
-  return sorted.slice(0, 1000).filter(({ at }, index) => (room -= at?.sourceLine.length ?? 0) > 0 || index === 0);
+  const sorted = distinctFailures(problems).sort(({ at: a }, { at: b }) => {
+    const byFile = files.indexOf(a?.file) - files.indexOf(b?.file);
+    return byFile || (a && b ? a.line - b.line || a.column - b.column : 0);
+  });
+  let quoted = 0;
+  return sorted.slice(0, MAX_ERRORS).filter(({ at }, index) => {
+    quoted += at?.sourceLine.length ?? 0;
+    return index === 0 || quoted < MAX_QUOTED_LENGTH;
+  });
 }
 
-/** Compiles a rondo that is in memory. Throws all its mistakes. */
+/** Compiles a rondo that is in memory. Throws all its errors together. */
 export async function compilePlan(source: Source, options: LoadOptions = {}): Promise<RootPlan> {
   const loader = new Loader(options);
   const { build } = loader;
-  const plan = loader.file(source, fileIdentity(source.path), 0);
+  const plan = loader.compileFile(source, fileIdentity(source.path), 0);
   await build.finish();
   if (plan) {
-    if (options.servers?.length) replaceServers(plan, options);
+    replaceServers(plan, options.servers);
     checkMotifs(plan, build);
-    if (!loader.damaged && !(options.serverless && plan.servers.size === 0)) checkServers(plan, build);
+    const mayLackServers = loader.serversDamaged || (options.serverless && plan.servers.size === 0);
+    if (!mayLackServers) checkServers(plan, build);
   }
-  if (!plan || build.problems.length > 0) throw new OcarinaError(firstInOrder(build.problems));
-  warnOfSlips(plan, build);
+  if (!plan || build.problems.length > 0) throw new OcarinaError(firstErrors(build.problems));
+  warnOfLikelyErrors(plan, build);
   const motifs = [...loader.files.values()].filter((each): each is Plan => each !== undefined && each !== plan);
-  return Object.assign(plan, { motifs, capabilities: build.capabilities, warnings: [...new Set(build.warnings)] });
+  return Object.assign(plan, { motifs, capabilities: build.capabilities, warnings: distinctFailures(build.warnings) });
 }
 
-/** Reads and compiles a rondo. */
 export async function loadPlan(path: string, options?: LoadOptions): Promise<RootPlan> {
   return await compilePlan(readSource(path), options);
 }

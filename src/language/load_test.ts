@@ -3,10 +3,12 @@ import { join } from "node:path";
 import * as fc from "fast-check";
 import { fuzz } from "../../tests/support/fuzz.ts";
 import { folder } from "../../tests/support/ocarina.ts";
+import { memoryHost } from "../../tests/support/results.ts";
 import { OcarinaError } from "../base/errors.ts";
+import { evaluateStatically } from "./analyze/evaluator.ts";
 import { loadRondos } from "./find_rondos.ts";
 import { compilePlan } from "./load.ts";
-import { followVariables } from "./analyze/variable_flow.ts";
+import { Scope } from "./scope.ts";
 
 const GOLDEN = join(import.meta.dirname!, "../../tests/golden");
 const samples = [...Deno.readDirSync(GOLDEN)].filter(({ name }) => name.endsWith(".yaml")).map(({ name }) => name)
@@ -36,10 +38,10 @@ Deno.test("a check or a snapshot rule that would check nothing is refused or war
   await assert.rejects(call('expect: {not_contains: [a, ""]}'), /an item of not_contains is empty/);
   await assert.rejects(call("snapshot: {ignore: [a..b]}"), /^Error: bad path "a..b": a part of it is empty$/);
   await assert.rejects(call("expect: {message: m}"), /expect has no check/);
-  await assert.rejects(call("expect: {is_error: true, error: true}"), /cannot both hold/);
+  await assert.rejects(call("expect: {is_error: true, error: true}"), /cannot be used together/);
   await assert.rejects(call("snapshot: {ignore: .}"), /would leave out everything/);
   const { warnings } = await call('echo: v, expect: {equals: "{{v}}", contains: ["{{v}}", "{{v}}!", "{{w}}"]}');
-  assert.deepEqual(warnings.map((text) => /(\w+) always holds/.exec(text)?.[1]), ["equals", "contains"]);
+  assert.deepEqual(warnings.map(({ message }) => /(\w+) always passes/.exec(message)?.[1]), ["equals", "contains"]);
   assert.deepEqual((await call("snapshot: true")).steps[0].action.snapshot, { ignore: [], mask: [] });
 });
 
@@ -95,7 +97,7 @@ Deno.test("a folder's file that has a server and is played only as a motif gets 
   });
   const warnings = async (...more: string[]) =>
     (await loadRondos([dir.path, ...more])).flatMap((plan) => plan.warnings);
-  assert.deepEqual((await warnings()).map((text) => /(\w+\.yaml) has a server/.exec(text)?.[1]), ["b.yaml"]);
+  assert.deepEqual((await warnings()).map(({ message }) => /(\w+\.yaml) has a server/.exec(message)?.[1]), ["b.yaml"]);
   assert.deepEqual(await warnings(join(dir.path, "b.yaml")), []);
 });
 
@@ -110,9 +112,9 @@ Deno.test("a damaged rondo gives a plan or located mistakes, and nothing else", 
         words[at % words.length] = typeof put === "string" ? put : words[put % words.length];
       }
       try {
-        followVariables(await compilePlan({ path: join(GOLDEN, "fuzzed.yaml"), text: words.join("") }), {
-          given: [],
-          env: {},
+        const plan = await compilePlan({ path: join(GOLDEN, "fuzzed.yaml"), text: words.join("") });
+        evaluateStatically(Scope.root(plan, { variables: new Map(), tmpDir: () => "" }, memoryHost().host), {
+          maxSteps: 1000,
         });
       } catch (error) {
         if (!(error instanceof OcarinaError)) throw error;

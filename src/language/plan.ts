@@ -1,69 +1,23 @@
 /** A rondo that is ready to run: motifs resolved, and templates, paths, patterns and CEL compiled once. */
+import type { Failure } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import type { Source, Span } from "../base/source.ts";
-import type { Cel } from "./expr/cel.ts";
+import type { Capabilities } from "../mcp/protocol/types.ts";
+import type { Target } from "./calls/table.ts";
+import type { Check } from "./checks/check_type.ts";
+import type { ExpectedError } from "./checks/expected_error.ts";
+import type { Pattern, Reader } from "./compile/compiler.ts";
 import type { Path } from "./expr/path.ts";
-import type { Regex } from "../base/regex.ts";
 import type { Template } from "./expr/template.ts";
 import type { ValueTemplate } from "./expr/template_value.ts";
-import type { Capabilities, ListKind } from "../mcp/protocol/types.ts";
+import type { Expression } from "./expression.ts";
 import type { PARAM_TYPES } from "./fields.ts";
 
-/** A CEL expression. */
-export interface Expression {
-  cel: Cel;
-  span: Span;
-}
-
-/** An RE2 pattern. */
-export interface Pattern {
-  regex: Regex;
-  span: Span;
-}
-
-/** Something that reads variables. */
-export type Reader = Template | Expression;
-
-/** What a call asks for. */
-export type Target =
-  | { kind: "tool" | "prompt" | "request"; name: Template; args?: ValueTemplate; argSpans: ReadonlyMap<string, Span> }
-  | { kind: "resource"; name: Template }
-  | {
-    kind: "complete";
-    of: "prompt" | "resource";
-    name: Template;
-    argument: Template;
-    value?: Template;
-    context?: ValueTemplate;
-  }
-  | { kind: "list"; list: ListKind }
-  | { kind: "list_resources" }
-  | { kind: "discover" }
-  | { kind: "run"; argv: Template[]; env?: ValueTemplate };
-
-/** One check on a call's output. */
-export type Check =
-  & { span: Span }
-  & (
-    | { kind: "contains" | "not_contains"; text: Template }
-    | { kind: "matches" | "not_matches"; text: Template; compile(source: string): Regex }
-    | { kind: "equals"; text: Template }
-    | { kind: "equals_json" | "json"; value: ValueTemplate }
-    | { kind: "rule"; rule: Expression; message?: Template }
-  );
-
-/** A step's or a file's `expect`. A step's `checks` add to the default ones; its other fields override theirs. */
+/** A step's or a file's `expect`. */
 export interface Expect {
   checks: Check[];
-  /** Whether the reply should be an error, and which. */
-  outcome?: {
-    span: Span;
-    isError?: boolean;
-    error?: { codes: number[]; contains: Template[] } | false;
-  };
-  maxDuration?: { ms: number; span: Span };
-  noSecrets?: { on: boolean; span: Span };
-  outputSchema?: { on: boolean; span: Span };
+  /** From `is_error` and `error`. */
+  error?: ExpectedError;
 }
 
 /** Scripted answers to a server's questions. */
@@ -73,14 +27,17 @@ export interface Respond {
   roots?: { uri: Template; name?: Template }[];
 }
 
-/** What a snapshot leaves out, or `false` for no snapshot. */
-export type SnapshotRules = { ignore: Path[]; mask: Pattern[] } | false;
+/** What a snapshot leaves out. */
+export interface SnapshotRules {
+  ignore: Path[];
+  mask: Pattern[];
+}
 
 /** The fields that a call may take from `defaults`. */
 export interface CallSettings {
   timeoutMs?: number;
   expect?: Expect;
-  snapshot?: SnapshotRules;
+  snapshot?: SnapshotRules | false;
   respond?: Respond;
 }
 
@@ -96,19 +53,36 @@ export interface Call extends CallSettings {
   grab?: { path: Path | Template; span: Span };
   capture?: Pattern;
   baseline?: { blocks: BaselineBlock[]; span: Span };
-  allowDestructive: boolean;
+  allowDestructive?: boolean;
 }
 
-/** What a step does. */
-export type Action =
+export interface Motif {
+  kind: "motif";
+  plan: Plan;
+  with: ReadonlyMap<string, ValueTemplate>;
+}
+
+export interface Block {
+  kind: "block";
+  block: Step[];
+  rescue: Step[];
+  always: Step[];
+}
+
+/** An action that has no steps inside it. */
+export type LeafAction =
   | Call
   | { kind: "set"; assignments: [string, Expression][] }
   | { kind: "assert"; condition: Expression; message?: Template }
-  | { kind: "sleep"; ms: number }
-  | { kind: "motif"; plan: Plan; with: ReadonlyMap<string, ValueTemplate> }
-  | { kind: "block"; block: Step[]; rescue: Step[]; always: Step[] };
+  | { kind: "sleep"; ms: number };
 
-/** One step. */
+export type Action = LeafAction | Motif | Block;
+
+export interface Loop {
+  items: ValueTemplate;
+  span: Span;
+}
+
 export interface Step {
   /** The action's key. */
   span: Span;
@@ -120,14 +94,15 @@ export interface Step {
   named: boolean;
   action: Action;
   when?: Expression;
-  loop?: { items: ValueTemplate; span: Span };
+  loop?: Loop;
   tags: readonly string[];
   ignoreErrors: boolean;
   server?: { name: string; span: Span };
   echo?: string;
-  /** What its action reads, and what its checks read once `echo` is set. Without `when`, `loop` and inner steps. */
-  reads: Reader[];
-  checkReads: Reader[];
+  /** What its action reads, without `when`, `loop` and inner steps. */
+  reads: readonly Reader[];
+  /** What its checks read, once `echo` is set. */
+  checkReads: readonly Reader[];
 }
 
 /** A server as the rondo gives it. `fields` has the rondo's own keys, and a configured name is `{named}`. */
@@ -137,7 +112,6 @@ export interface Server {
   fields: ValueTemplate;
 }
 
-/** One of a rondo's `params`. */
 export interface Param {
   name: string;
   type: typeof PARAM_TYPES[number];
@@ -160,7 +134,7 @@ export interface Plan {
   keys: ReadonlyMap<string, ValueTemplate>;
   /** The first is the default. A motif's own are not used. */
   servers: ReadonlyMap<string, Server>;
-  defaults?: CallSettings & { reads: Reader[] };
+  defaults?: CallSettings & { reads: readonly Reader[] };
   secrets: Template[];
   steps: Step[];
   /** The variables that its steps set. */
@@ -169,11 +143,12 @@ export interface Plan {
   readers: Reader[];
 }
 
-/** The plan of the file that is played, with what holds for the whole run. */
+/** The plan of the file that is played, with what applies to the whole run. */
 export interface RootPlan extends Plan {
   /** Every motif that it includes, at any depth. */
   motifs: Plan[];
-  /** What to declare to servers: those that a `respond` scripts somewhere. */
+  /** What to declare to servers: the questions that some `respond` answers. */
   capabilities: Capabilities;
-  warnings: string[];
+  /** What is allowed, and probably not meant. */
+  warnings: Failure[];
 }

@@ -19,7 +19,7 @@ async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, h
   const coverage = new Coverage();
   const inspection = new Inspection(live, args.has("strict"), coverage);
   const { findings } = inspection;
-  findings.slipsOfLines(warnings);
+  findings.loadWarnings(warnings);
   for (const plan of plans) for (const outline of outlines(plan)) await inspection.add(outline);
   const lists = coverage.lists().map((list) => ({
     ...list,

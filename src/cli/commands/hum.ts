@@ -3,17 +3,20 @@ import { EXIT, exitOf, OcarinaError, usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
 import type { Host } from "../../process/host.ts";
 import { type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
-import type { StepResult } from "../../engine/run.ts";
-import { runPlan } from "../../engine/run_plan.ts";
+import { type CallResult } from "../../engine/call.ts";
+import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
+import { Value } from "../../language/value.ts";
 import { viewOf } from "../../schema/view.ts";
-import { oneCallPlan } from "../../language/compile/one_call.ts";
 import { type Args, parseArgs } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "../flags/server.ts";
 
+/** The hints of these failures name fields of a step, and here there is none. */
+const RONDO_HINT_CODES = ["check_failed", "unanswered_question"];
+
 /** Texts take their type from the tool's schema; JSON is sent as it is. */
-function readPairs(pairs: readonly string[]): Map<string, { text: string } | { json: Json }> {
-  const values = new Map<string, { text: string } | { json: Json }>();
+function readPairs(pairs: readonly string[]): Map<string, Json | Value> {
+  const values = new Map<string, Json | Value>();
   for (const pair of pairs) {
     const [, key, colon, value] = /^([^=]+?)(:?)=([^]*)$/.exec(pair) ?? [];
     if (key === undefined) {
@@ -29,7 +32,7 @@ function readPairs(pairs: readonly string[]): Map<string, { text: string } | { j
     if (colon && json === undefined) {
       throw usageError(`the value of ${key}:= is not JSON`, { hint: `for text write ${key}=VALUE` });
     }
-    values.set(key, json === undefined ? { text } : { json });
+    values.set(key, json === undefined ? Value.fromText(text, "given") : json);
   }
   return values;
 }
@@ -45,8 +48,9 @@ function toolLines(tools: readonly JsonObject[], host: Host): string {
   return lines.join("") || "the server has no tools\n";
 }
 
-function show({ output = "", exchange }: StepResult, listed: boolean, args: Args, host: Host): void {
+function show({ output: value, exchange }: CallResult, listed: boolean, args: Args, host: Host): void {
   const { result, error } = exchange?.reply ?? {};
+  const output = value?.text ?? "";
   const raw = result ?? (error && { error });
   if (args.has("json")) {
     if (raw) host.stdout.printJson(raw);
@@ -65,32 +69,27 @@ async function run(args: Args, host: Host): Promise<number> {
   for (const [name, values] of call.values) args.values.set(name, [...args.all(name), ...values]);
   const spec = serverFromArgs(args, host, at < 0 ? args.server : args.server.slice(0, at));
   const [tool, ...pairs] = call.positionals;
-  const [plan, variables] = oneCallPlan(tool, readPairs(pairs));
+  const target = tool === undefined
+    ? { kind: "list", list: "tools" } as const
+    : namedTarget("tool", tool, readPairs(pairs));
   const cache = openSessions(args, host);
-  let result: StepResult | undefined;
+  let result: CallResult;
   try {
-    await runPlan(plan, {
-      host,
-      sessions: { get: (_spec, capabilities, signal) => cache.get(spec, capabilities, signal) },
-      scope: { variables, tmpDir: () => "" },
-      policy: {},
-      signal: host.signal,
-      emit: (event) => event.type === "step" ? result = event.result : host.warn(event.message),
-    });
-    const listed = tool === undefined ? result!.exchange?.reply?.result?.tools as JsonObject[] | undefined : undefined;
+    result = await callDirectly(target, { host, sessions: cache, spec });
+    const listed = tool === undefined ? result.exchange?.reply?.result?.tools as JsonObject[] | undefined : undefined;
     const meant = args.server.slice(1).find((word) => listed?.some(({ name }) => name === word));
     if (meant) host.warn(`"${meant}" went to the server; to call that tool, put -- before it`);
-    show(result!, tool === undefined, args, host);
+    show(result, tool === undefined, args, host);
   } finally {
     await cache.close();
   }
-  if (exitOf(result!.failures) === EXIT.ok) return EXIT.ok;
-  // There is no file to point into, and a tool's own error is on stdout already.
+  if (exitOf(result.failures) === EXIT.ok) return EXIT.ok;
+  // A tool's own error is on stdout already.
   throw new OcarinaError(
-    result!.failures.map((each) =>
+    result.failures.map((each) =>
       each.code === "tool_error"
         ? { code: each.code, exit: each.exit, message: "the tool returned an error", notes: each.notes }
-        : { ...each, at: undefined, hint: /expect|respond/.test(each.hint ?? "") ? undefined : each.hint }
+        : { ...each, hint: RONDO_HINT_CODES.includes(each.code) ? undefined : each.hint }
     ),
   );
 }

@@ -37,7 +37,7 @@ function summary(out: string, { steps, toolsCalled, toolsLeft }: FirstRondo): st
 async function run(args: Args, host: Host): Promise<number> {
   const [spec, out] = [serverFromArgs(args, host), args.get("out") ?? "rondo.yaml"];
   if (existsSync(out)) throw usageError(`${out} exists already`, { hint: "name another file with --out" });
-  args.timeout("timeout");
+  const timeoutMs = args.timeout("timeout") ?? 5000;
   assertWritable(out);
   const head = args.has("no-schema") ? [] : [`yaml-language-server: $schema=${schemaNear(out) ?? SCHEMA_FILE}`];
   const sessions = openSessions(args, host);
@@ -49,7 +49,7 @@ async function run(args: Args, host: Host): Promise<number> {
     const block = configuredName(spec, args) ?? secrets.of(serverFields(spec));
     const needs = secrets.invented.map((name) => `set ${name} before playing: it stands for a secret under server`);
     const progress = (done: number, total: number): void => line.progress(done, total, "trying what is read-only");
-    const bench = { host, spec, sessions, progress, timeout: args.get("timeout") ?? "5s" };
+    const bench = { host, spec, sessions, progress, timeoutMs };
     const rondo = await firstRondo(
       [...head, ...needs],
       block,

@@ -1,9 +1,7 @@
 /** `ocarina load`. */
 import { OcarinaError, usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
-import { preflight } from "../../engine/preflight.ts";
 import type { RunResult } from "../../results/result.ts";
-import type { RunScope } from "../../engine/run.ts";
 import { realConnections } from "../../features/load/connections.ts";
 import { resultOf } from "../../features/load/result.ts";
 import { firstCounted, rowRemarks } from "../../features/load/rows_used.ts";
@@ -11,6 +9,7 @@ import { type Load, runLoad } from "../../features/load/run.ts";
 import { labelledSteps } from "../../features/load/steps.ts";
 import { parseThreshold } from "../../features/load/thresholds.ts";
 import { uncheckedBaselines } from "../../language/analyze/baselines.ts";
+import { preflight, unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import { loadPlan } from "../../language/load.ts";
 import { statusLine } from "../../report/status_line.ts";
 import { TextReporter } from "../../report/text.ts";
@@ -71,10 +70,10 @@ async function load(args: Args, host: Host): Promise<RunResult> {
   }
   const rows = await dataRows(args, [plan], host);
   warnOfInputs([plan], inputs, host);
-  const policy = { safe: args.has("safe"), protocol: inputs.protocol };
-  const variables = (iteration: number): RunScope["variables"] =>
+  const policy = { safe: args.has("safe"), allowExpired: true, protocol: inputs.protocol };
+  const variables = (iteration: number): ReadonlyMap<string, string> =>
     rowVariables(rows?.at(iteration % rows.length), inputs);
-  const problems = preflight(plan, variables(0), policy, host);
+  const problems = preflight(plan, { variables: variables(0), tmpDir: unmadeTmpDir }, policy, host).failures;
   if (problems.length > 0) throw new OcarinaError(problems);
 
   const [connections, progress] = [realConnections(host, traceOf(args, host)), progressOn(host)];

@@ -1,7 +1,7 @@
 /** `ocarina lock`. */
 import { existsSync, statSync } from "node:fs";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
-import { type Failure, OcarinaError, usageError } from "../../base/errors.ts";
+import { type Failure, OcarinaError, usageError, warningText } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { type Json, parseJson } from "../../base/json.ts";
 import { plural, printable } from "../../base/text.ts";
@@ -9,7 +9,7 @@ import { countsOf, type Drift, driftOf, serverDrift } from "../../features/contr
 import { lockText, readLock } from "../../features/contract/lock_file.ts";
 import { type Contract, contractOf, LOCKED_KINDS } from "../../features/contract/lock_form.ts";
 import type { Catalog } from "../../mcp/client/catalog.ts";
-import { needingServer } from "../../language/analyze/walk.ts";
+import { firstServerCall } from "../../language/analyze/walk.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { CONTRACT_FLAGS, type Subjects, withRondos } from "../flags/contract.ts";
@@ -110,7 +110,7 @@ async function check(path: string, subjects: Subjects, args: Args, host: Host): 
 
 /** One rondo's file gives its own result. Several, or a folder, give the sum of those that call a server. */
 async function lockAll(subjects: Subjects, args: Args, host: Host): Promise<Result> {
-  subjects.warnings.forEach((warning) => host.warn(warning));
+  subjects.warnings.forEach((warning) => host.warn(warningText(warning)));
   if (args.has("breaking") && !args.has("check")) throw usageError("--breaking needs --check");
   const [[rondo, second], act] = [args.positionals, args.has("check") ? check : write];
   if (second === undefined && !statSync(rondo).isDirectory()) {
@@ -120,7 +120,7 @@ async function lockAll(subjects: Subjects, args: Args, host: Host): Promise<Resu
     throw usageError("--out goes with one rondo's file", { hint: "without it, each gets RONDO.lock" });
   }
   const results: Result[] = [];
-  for (const plan of subjects.plans.filter(needingServer)) {
+  for (const plan of subjects.plans.filter(firstServerCall)) {
     results.push(await act(`${plan.source.path}.lock`, { ...subjects, plans: [plan] }, args, host).catch(errorResult));
     if (host.signal.aborted) throw new OcarinaError([abortFailure(host.signal)]);
   }

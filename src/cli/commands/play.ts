@@ -3,9 +3,7 @@ import { failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { plural } from "../../base/text.ts";
 import { parentOf } from "../../base/traceparent.ts";
-import { preflight } from "../../engine/preflight.ts";
 import { failedSuite, type RunResult, type SuiteResult } from "../../results/result.ts";
-import type { Policy } from "../../engine/run.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 import { loadRondos } from "../../language/find_rondos.ts";
 import type { RootPlan } from "../../language/plan.ts";
@@ -16,6 +14,7 @@ import type { Baselines } from "../../features/play/snapshot/baselines.ts";
 import { jobsOf, playJobs, type SuiteOptions } from "../../features/play/play_suites.ts";
 import { selectPlans } from "../../features/play/selection.ts";
 import { strictSuites } from "../../features/play/strict.ts";
+import { preflight, unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { PlayView } from "../play_view.ts";
@@ -36,7 +35,7 @@ import { identifyShard, SHARD_FLAG, shardOf } from "../flags/shard.ts";
 const CONFLICTS = [["quiet", "verbose"], ["update", "dry-run"], ["update", "watch"]];
 const SHARED_BY_SHARDS = ["tags", "skip-tags", "protocol", "snapshot", "update", "dry-run", "safe"];
 
-function policyOf(args: Args): Policy {
+function policyOf(args: Args): SuiteOptions["policy"] {
   const clash = CONFLICTS.find((pair) => pair.every((flag) => args.has(flag)));
   if (clash) throw usageError(`--${clash[0]} and --${clash[1]} do not go together`);
   const [tags, skipTags] = ["tags", "skip-tags"].map((flag) =>
@@ -46,7 +45,7 @@ function policyOf(args: Args): Policy {
   return { tags, skipTags, safe: args.has("safe"), dryRun: args.has("dry-run"), bail: args.has("bail") };
 }
 
-function tracingOf({ env }: Host, policy: Policy): SuiteOptions["tracing"] {
+function tracingOf({ env }: Host, policy: SuiteOptions["policy"]): SuiteOptions["tracing"] {
   if (policy.dryRun || !(env.OTEL_EXPORTER_OTLP_ENDPOINT || env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT)) return undefined;
   return parentOf(env.TRACEPARENT);
 }
@@ -99,7 +98,9 @@ async function play(args: Args, host: Host, reports: Reports, onMotif?: (path: s
   const plans = selectPlans(loaded, policy, host.warn);
   const rows = await dataRows(args, plans, host);
   warnOfInputs(loaded, inputs, host);
-  const problems = plans.flatMap((plan) => preflight(plan, rowVariables(rows?.at(0), inputs), policy, host));
+  const problems = plans.flatMap((plan) =>
+    preflight(plan, { variables: rowVariables(rows?.at(0), inputs), tmpDir: unmadeTmpDir }, policy, host).failures
+  );
   if (problems.length > 0) throw new OcarinaError(problems);
 
   const baselines = await openBaselines(args, host, plans, rows);

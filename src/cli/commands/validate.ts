@@ -4,21 +4,21 @@ import type { Host } from "../../process/host.ts";
 import { plural } from "../../base/text.ts";
 import type { Findings } from "../../features/contract/findings.ts";
 import { Inspection } from "../../features/contract/inspection.ts";
+import { type UndefinedName } from "../../language/analyze/undefined_names.ts";
 import type { RootPlan } from "../../language/plan.ts";
-import { followVariables } from "../../language/analyze/variable_flow.ts";
-import { needingServer } from "../../language/analyze/walk.ts";
+import { firstServerCall } from "../../language/analyze/walk.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { CONTRACT_FLAGS, STRICT_FLAG, type Subjects, withRondos } from "../flags/contract.ts";
 import { findingsResult, type Result, tally } from "../contract_result.ts";
 
-/** Finds variables that are read where nothing has set them. Params are for the caller to give. */
-function checkFlow(plan: RootPlan, given: string[], env: Host["env"] | undefined, findings: Findings): void {
-  const { unset } = followVariables(plan, { given: [...given, ...plan.params.map(({ name }) => name)], env });
-  for (const { kind, name, certain, failure } of unset) {
-    if (kind === "input" && !env) {
+/** Offline, the environment is not looked at, and `-e` or `--data` may still give an input. */
+function reportUndefined(names: readonly UndefinedName[], offline: boolean, findings: Findings): void {
+  for (const { kind, name, unconditional, failure } of names) {
+    if (kind === "env" && offline) continue;
+    if (kind === "input" && offline) {
       findings.warn({ ...failure, message: `the variable "${name}" is not defined, so -e or --data must give it` });
-    } else if (kind === "env" && !certain) findings.warn(failure);
+    } else if (kind === "env" && !unconditional) findings.warn(failure);
     else findings.error(failure);
   }
 }
@@ -26,20 +26,22 @@ function checkFlow(plan: RootPlan, given: string[], env: Host["env"] | undefined
 /** Offline, a file without a server may be a motif. */
 function noteServerless(plan: RootPlan, findings: Findings): void {
   if (plan.servers.size > 0) return;
-  const needy = needingServer(plan);
+  const needy = firstServerCall(plan);
   const message = "this file has no server, so it runs only as a motif or with --server";
   if (needy) findings.warn(createFailure(EXIT.usage, message, { span: needy.span }));
 }
 
-async function validate({ plans, given, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
+async function validate({ plans, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
   const offline = args.has("offline");
   const inspection = new Inspection(live, args.has("strict"));
   const { findings } = inspection;
-  findings.slipsOfLines(warnings);
+  findings.loadWarnings(warnings);
   for (const plan of plans) {
-    checkFlow(plan, given, offline ? undefined : host.env, findings);
     noteServerless(plan, findings);
-    for (const outline of outlines(plan)) await inspection.add(offline ? { ...outline, calls: [] } : outline);
+    for (const outline of outlines(plan)) {
+      reportUndefined(outline.undefinedNames, offline, findings);
+      await inspection.add(offline ? { ...outline, calls: [] } : outline);
+    }
   }
   const { checked, unknown } = inspection;
   const summary = [

@@ -1,4 +1,5 @@
 /** What `validate`, `diff` and `lock` share: their flags, their rondos, and where their result goes. */
+import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import { type Outline, outlineOf } from "../../features/contract/calls.ts";
 import { LiveServers } from "../../features/contract/live.ts";
@@ -11,7 +12,7 @@ import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
 import { errorResult, failureJson, type Result } from "../contract_result.ts";
 import { REPORT_FLAGS, withReports } from "./report.ts";
-import { DATA_FLAG, dataRows, RONDO_FLAGS, rondoInputs, rowVariables, warnOfInputs } from "./rondo.ts";
+import { DATA_FLAG, dataRows, inputWarnings, RONDO_FLAGS, rondoInputs, rowVariables } from "./rondo.ts";
 import { openSessions } from "./server.ts";
 
 /** Their common flags. */
@@ -26,10 +27,8 @@ export const STRICT_FLAG: Flag = {
 /** The rondos of a command line. */
 export interface Subjects {
   plans: RootPlan[];
-  /** The names that `-e` and `--data` give. */
-  given: string[];
   /** What loading them warned of. The command must show these. */
-  warnings: string[];
+  warnings: Failure[];
   /** What a rondo would do, for each row of data. */
   outlines(plan: RootPlan): Iterable<Outline>;
   live: LiveServers;
@@ -40,18 +39,24 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
   const inputs = rondoInputs(args, host);
   const offline = args.has("offline");
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
-  const warnings: string[] = [];
-  const noting: Host = { ...host, warn: (warning) => void warnings.push(warning) };
+  const warnings: Failure[] = [];
+  const noting: Host = { ...host, warn: (warning) => void warnings.push(createFailure(EXIT.failed, warning)) };
   const rows = await dataRows(args, plans, noting);
-  warnOfInputs(plans, inputs, noting);
+  warnings.push(...inputWarnings(plans, inputs));
   function* outlines(plan: RootPlan): Generator<Outline> {
     for (let index = 0; index < (rows?.length ?? 1); index++) {
       const variables = rowVariables(rows?.at(index), inputs);
-      yield outlineOf(plan, { variables, tmpDir: tmpDir.path, protocol: inputs.protocol, offline }, host);
+      yield outlineOf(plan, {
+        variables,
+        tmpDir: tmpDir.path,
+        columns: rows?.columns,
+        protocol: inputs.protocol,
+        offline,
+      }, host);
     }
   }
   const live = new LiveServers(host, () => openSessions(args, host));
-  return { plans, given: [...inputs.variables.keys(), ...rows?.columns ?? []], warnings, outlines, live, tmpDir };
+  return { plans, warnings, outlines, live, tmpDir };
 }
 
 /** Loads the rondos, runs `body` and writes its result. */

@@ -1,9 +1,16 @@
 /** The flags of every command that takes a rondo. */
-import { failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
+import {
+  createFailure,
+  EXIT,
+  type Failure,
+  failuresOf,
+  OcarinaError,
+  usageError,
+  warningText,
+} from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import { shellWords } from "../../process/shell_words.ts";
 import { closest } from "../../base/suggest.ts";
-import type { RunScope } from "../../engine/run.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 import type { LoadOptions } from "../../language/load.ts";
 import type { RootPlan } from "../../language/plan.ts";
@@ -75,15 +82,21 @@ export function rondoInputs(args: Args, host: Host): RondoInputs {
 
 const namesReadBy = (plans: readonly RootPlan[]): Set<string> => new Set(plans.flatMap((plan) => [...namesRead(plan)]));
 
-/** Gives the plans' own warnings, and one for each `-e` name that nothing reads. */
-export function warnOfInputs(plans: readonly RootPlan[], { variables }: RondoInputs, host: Host): void {
-  for (const plan of plans) plan.warnings.forEach((warning) => host.warn(warning));
-  const read = variables.size > 0 ? namesReadBy(plans) : undefined;
-  for (const name of variables.keys()) {
-    if (read!.has(name)) continue;
-    const near = closest(name, read!);
-    host.warn(`-e ${name}: nothing reads this variable${near ? `; did you mean "${near}"?` : ""}`);
-  }
+/** The plans' own warnings, and one for each `-e` name that nothing reads. */
+export function inputWarnings(plans: readonly RootPlan[], { variables }: RondoInputs): Failure[] {
+  const read = variables.size > 0 ? namesReadBy(plans) : new Set<string>();
+  const unread = [...variables.keys()].filter((name) => !read.has(name)).map((name) => {
+    const near = closest(name, read);
+    return createFailure(
+      EXIT.failed,
+      `-e ${name}: nothing reads this variable${near ? `; did you mean "${near}"?` : ""}`,
+    );
+  });
+  return [...plans.flatMap((plan) => plan.warnings), ...unread];
+}
+
+export function warnOfInputs(plans: readonly RootPlan[], inputs: RondoInputs, host: Host): void {
+  for (const warning of inputWarnings(plans, inputs)) host.warn(warningText(warning));
 }
 
 /** The rows of `--data`, where it is given. A column that seems to misspell a variable gets a warning. */
@@ -116,6 +129,6 @@ export async function dataRows(args: Args, plans: readonly RootPlan[], host: Hos
 export function rowVariables(
   row: ReadonlyMap<string, string> | undefined,
   { variables }: RondoInputs,
-): RunScope["variables"] {
+): ReadonlyMap<string, string> {
   return !row ? variables : variables.size === 0 ? row : new Map([...row, ...variables]);
 }

@@ -2,8 +2,10 @@
 import { createFailure, EXIT, type FailureDetails } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { type NearMiss, nearMissOf } from "../../engine/near_miss.ts";
 import { constantOf } from "../../language/expr/template.ts";
+import { type ValueTemplate } from "../../language/expr/template_value.ts";
+import { typingBySchema } from "../../language/v1/text_view.ts";
+import { findTypo, type Typo } from "../../language/v1/typos.ts";
 import { type Catalog, LISTS } from "../../mcp/client/catalog.ts";
 import { promptSchema } from "../../schema/prompt.ts";
 import { viewOf } from "../../schema/view.ts";
@@ -11,7 +13,7 @@ import type { ListKind } from "../../mcp/protocol/types.ts";
 import { checkArguments, type UnknownValue } from "./argument_checks.ts";
 import type { PlannedCall } from "./calls.ts";
 import type { Findings } from "./findings.ts";
-import { type Known, toJson } from "./known_value.ts";
+import { toJson } from "./partial_value.ts";
 import { templateOf } from "./uri_template.ts";
 
 /** An item of a server's list. */
@@ -48,12 +50,12 @@ function find(kind: ListKind, name: string, catalog: Catalog): Item | undefined 
   return template === undefined ? undefined : ["resource_templates", template];
 }
 
-function textAt(args: Known | undefined, key: string): string | undefined {
+function textAt(args: ValueTemplate | undefined, key: string): string | undefined {
   if (args?.kind === "literal") {
     return isObject(args.value) && typeof args.value[key] === "string" ? args.value[key] : undefined;
   }
   const value = args?.kind === "map" ? args.entries.find(([name]) => name === key)?.[1] : undefined;
-  return value?.kind === "text" ? value.text : value?.kind === "literal" ? String(value.value) : undefined;
+  return value?.kind === "data" ? value.value.text : value?.kind === "literal" ? String(value.value) : undefined;
 }
 
 /** The item that a call uses. A URI that only a run can know in full may still fit a template. */
@@ -100,21 +102,18 @@ const schemaOf = (kind: "tool" | "prompt", definition: JsonObject): Json | undef
 function nearMiss(
   { step: { action }, target: { kind }, name, args }: PlannedCall,
   catalog: Catalog,
-): NearMiss | undefined {
+): Typo | undefined {
   if (action.kind !== "call" || (kind !== "tool" && kind !== "prompt")) return undefined;
-  const { checks = [], outcome } = action.expect ?? {};
-  if (action.baseline || checks.length > 0 || (outcome?.error && outcome.error.contains.length > 0)) return undefined;
-  const given = args?.kind === "map"
-    ? Object.fromEntries(args.entries.map(([key]) => [key, null]))
-    : args?.kind === "literal"
-    ? args.value
-    : {};
-  return nearMissOf(
-    kind,
-    name!,
-    isObject(given) ? given : {},
-    catalog[`${kind}s`],
-    (each) => viewOf(schemaOf(kind, each)),
+  const { checks = [], error } = action.expect ?? {};
+  if (action.baseline || checks.some(({ type }) => type.subject === "output") || error?.contains.length) {
+    return undefined;
+  }
+  const given = args ? Object.keys(toJson(args, typingBySchema(true), []) as JsonObject) : [];
+  const listed = catalog[`${kind}s`];
+  return findTypo(
+    { kind, name: name!, args: given },
+    [...listed.keys()],
+    (each) => viewOf(schemaOf(kind, listed.get(each)!)),
   );
 }
 
@@ -134,7 +133,7 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
   }
   const miss = call.expectsError ? nearMiss(call, catalog) : undefined;
   if (miss) {
-    return findings.slip(createFailure(EXIT.failed, miss.message, { span, hint: `did you mean "${miss.meant}"?` }));
+    return findings.slip(createFailure(EXIT.failed, miss.message, { span, hint: `did you mean "${miss.intended}"?` }));
   }
   if (!item) return missing(call, kind, catalog, { span }, checking);
   if (target.kind === "complete" && target.of === "prompt" && !call.expectsError) {
@@ -149,10 +148,10 @@ export async function checkCall(call: PlannedCall, catalog: Catalog, checking: C
   if (call.expectsError || (target.kind !== "tool" && target.kind !== "prompt")) return;
   const schema = schemaOf(target.kind, catalog[kind].get(name)!);
   const unknown: UnknownValue[] = [];
-  const args = call.args ? toJson(call.args, viewOf(schema), unknown) : {};
+  const args = call.args ? toJson(call.args, typingBySchema(schema), unknown) : {};
   if (!call.dormant) checking.unknown += unknown.length;
   for (const { kind, argument, message, hint, actual } of await checkArguments(schema, args, unknown)) {
-    const at = argument === undefined ? undefined : target.argSpans.get(argument);
+    const at = target.argSpans?.find((each) => each.name === argument);
     const found = createFailure(EXIT.failed, `${target.kind} "${name}": ${message}`, {
       span: at ?? step.span,
       hint,

@@ -1,5 +1,5 @@
 /** What `validate` and `diff` found, each thing once. */
-import { EXIT, type Failure } from "../../base/errors.ts";
+import type { Failure } from "../../base/errors.ts";
 
 /** Errors and warnings. A step that fails alike for many rows or items is told for the first. */
 export class Findings {
@@ -28,12 +28,10 @@ export class Findings {
     this.#add(this.strict ? this.errors : this.warnings, failure);
   }
 
-  /** Adds slips that are lines of text, each perhaps led by `file:line:column: `. */
-  slipsOfLines(lines: readonly string[]): void {
-    for (const text of lines) {
-      const [, file, line, column, message = text] = /^(.+?):(\d+):(\d+): (.*)$/s.exec(text) ?? [];
-      const at = file ? { file, line: Number(line), column: Number(column), length: 0, sourceLine: "" } : undefined;
-      this.slip({ code: "failed", exit: EXIT.failed, message, at });
+  /** Adds what loading warned of. Its place is shown without the line of source. */
+  loadWarnings(warnings: readonly Failure[]): void {
+    for (const { at, ...warning } of warnings) {
+      this.slip({ ...warning, at: at && { ...at, length: 0, sourceLine: "" } });
     }
   }
 }

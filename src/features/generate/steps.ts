@@ -1,6 +1,6 @@
 /** Steps made from a server's definitions, for `init` to try and for `docs` to show. */
 import type { JsonObject } from "../../base/json.ts";
-import { isReadOnly } from "../../engine/tool_gate.ts";
+import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import { promptSchema } from "../../schema/prompt.ts";
 import { sampleArguments } from "../../schema/sample.ts";
 

@@ -1,11 +1,11 @@
 /** Tries steps on a server through the engine, so that one that passes here passes in `play`. */
 import { OcarinaError } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
-import { isObject, type JsonObject, tryParseJson } from "../../base/json.ts";
-import { runPlan } from "../../engine/run_plan.ts";
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
+import { type Target } from "../../language/calls/table.ts";
+import { constantTemplate } from "../../language/expr/template.ts";
 import type { ServerSpec, Sessions } from "../../mcp/protocol/types.ts";
-import { compilePlan } from "../../language/load.ts";
-import { blockYaml } from "../../language/yaml/write.ts";
 
 /** A step's output in two runs, or why it did not pass. */
 export type Trial = { outputs: string[] } | { problem: string };
@@ -15,8 +15,7 @@ export interface Bench {
   host: Host;
   spec: ServerSpec;
   sessions: Sessions;
-  /** For each call, as a rondo spells it. */
-  timeout: string;
+  timeoutMs: number;
   progress(done: number, total: number): void;
 }
 
@@ -30,28 +29,22 @@ function readsAsError(output: string): boolean {
     );
 }
 
-async function playOnce(
-  steps: readonly JsonObject[],
-  { host, spec, sessions, timeout, progress }: Bench,
-): Promise<Trial[]> {
-  if (steps.length === 0) return [];
-  const text = blockYaml({ server: { command: "unused" }, defaults: { timeout }, rondo: [...steps] });
+function targetOf({ tool, prompt, resource, args }: JsonObject): Target {
+  if (typeof resource === "string") return { kind: "resource", name: constantTemplate(resource) };
+  const entries = Object.entries(isObject(args) ? args : {}) as [string, Json][];
+  return typeof tool === "string" ? namedTarget("tool", tool, entries) : namedTarget("prompt", String(prompt), entries);
+}
+
+async function playOnce(steps: readonly JsonObject[], bench: Bench): Promise<Trial[]> {
   const trials: Trial[] = [];
-  await runPlan(await compilePlan({ path: "the trial steps", text }), {
-    host,
-    sessions: { get: (_spec, capabilities, signal) => sessions.get(spec, capabilities, signal) },
-    scope: { variables: new Map(), tmpDir: () => "" },
-    policy: { safe: true },
-    signal: host.signal,
-    emit(event): void {
-      if (event.type !== "step") return host.warn(event.message);
-      const { status, failures: [failure], output = "" } = event.result;
-      if (status !== "ok") trials.push({ problem: failure.code === "tool_error" && output ? output : failure.message });
-      else trials.push(readsAsError(output) ? { problem: output } : { outputs: [output] });
-      progress(trials.length, steps.length);
-    },
-  });
-  if (host.signal.aborted) throw new OcarinaError([abortFailure(host.signal)]);
+  for (const step of steps) {
+    const { failures: [failure], output: value } = await callDirectly(targetOf(step), { ...bench, safe: true });
+    if (bench.host.signal.aborted) throw new OcarinaError([abortFailure(bench.host.signal)]);
+    const output = value?.text ?? "";
+    if (failure) trials.push({ problem: failure.code === "tool_error" && output ? output : failure.message });
+    else trials.push(readsAsError(output) ? { problem: output } : { outputs: [output] });
+    bench.progress(trials.length, steps.length);
+  }
   return trials;
 }
 

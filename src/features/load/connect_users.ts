@@ -1,9 +1,6 @@
 /** Connects the users before the clock starts. */
-import { isUnset, Scope } from "../../engine/scope.ts";
-import type { ServerSpec } from "../../mcp/protocol/types.ts";
-import { expandServer } from "../../language/compile/servers.ts";
-import { followVariables } from "../../language/analyze/variable_flow.ts";
-import { walk } from "../../language/analyze/walk.ts";
+import { OcarinaError } from "../../base/errors.ts";
+import { preflight } from "../../language/analyze/preflight.ts";
 import type { Stage, User } from "./user.ts";
 
 /** More servers that start at once would only make each other miss their `startup_timeout`. */
@@ -17,30 +14,14 @@ export async function connectUsers(
   onConnected: (count: number) => void,
 ): Promise<void> {
   const variables = variablesOf(firstIteration), { signal } = host;
-  const { servers } = followVariables(plan, { ...policy, given: [...variables.keys()], env: host.env });
-  const withTools = new Set(
-    walk(plan).filter(({ step: { action } }) => action.kind === "call" && action.target.kind === "tool")
-      .map(({ server }) => server),
-  );
-  function specsOf({ tmpDir }: User): ServerSpec[] {
-    const scope = new Scope(plan, { variables, tmpDir }, host, host.warn);
-    scope.learnSecrets();
-    return [...servers].flatMap((name) => {
-      try {
-        return [expandServer(plan.servers.get(name)!, plan.folder, scope, policy.protocol)];
-      } catch (error) {
-        // A block that reads what a step captures can only connect once that step has run.
-        if (isUnset(error)) return [];
-        throw error;
-      }
-    });
-  }
   let [next, connected] = [0, 0];
   async function connect(): Promise<void> {
     const user = users[next++];
-    for (const spec of specsOf(user)) {
+    const { servers, failures } = preflight(plan, { variables, tmpDir: user.tmpDir }, policy, host);
+    if (failures.length > 0) throw new OcarinaError(failures);
+    for (const { spec, callsTools } of servers) {
       const session = await user.sessions.get(spec, plan.capabilities, signal);
-      if (withTools.has(spec.name)) await session.tools({ signal }).catch(() => signal.throwIfAborted());
+      if (callsTools) await session.tools({ signal }).catch(() => signal.throwIfAborted());
     }
     onConnected(++connected);
   }

@@ -2,7 +2,7 @@
 import { EXIT, type Failure } from "../../base/errors.ts";
 import { causeOf } from "../../base/failure_codes.ts";
 import type { Host } from "../../process/host.ts";
-import type { Policy, RunEvent, RunScope, StepResult } from "../../engine/run.ts";
+import type { Policy, RunListener, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
 import type { Sessions } from "../../mcp/protocol/types.ts";
 import type { RootPlan, Step } from "../../language/plan.ts";
@@ -23,7 +23,7 @@ export interface Stage {
   figures: Figures;
   steps: ReadonlyMap<Step, StepFigures>;
   /** An iteration's variables, by its number among those of all shards. */
-  variables(iteration: number): RunScope["variables"];
+  variables(iteration: number): ReadonlyMap<string, string>;
   /** Ends the run over a mistake in the rondo that only showed as it ran. */
   giveUp(failures: readonly Failure[]): void;
 }
@@ -45,16 +45,20 @@ export class User {
     this.#counts = counts;
     this.#lateMs = Math.max(0, began - dueAt);
     if (counts) figures.iterations++;
-    const scope = { variables: variables(iteration), tmpDir };
-    await runPlan(plan, { host, sessions, scope, policy, signal, emit: this.#hear });
+    const inputs = { variables: variables(iteration), tmpDir };
+    await runPlan(plan, { host, sessions, inputs, policy, signal, listener: this.#listener });
     if (counts && !signal.aborted) figures.iteration.record(host.clock.now() - began + this.#lateMs);
     if (++this.#unanswered % UNANSWERED_IN_A_ROW === 0) await host.clock.sleep(1);
   }
 
-  readonly #hear = (event: RunEvent): void => {
-    const { host, figures, giveUp } = this.stage;
-    if (event.type === "warning") return host.warn(event.message);
-    const { result } = event, { status, failures } = result;
+  readonly #listener: RunListener = {
+    onStepEnd: (result) => this.#onStepEnd(result),
+    onWarning: (message) => this.stage.host.warn(message),
+  };
+
+  #onStepEnd(result: StepResult): void {
+    const { figures, giveUp } = this.stage;
+    const { status, failures } = result;
     if (result.exchange?.reply && result.method) this.#unanswered = 0;
     if (failures.length === 0) return this.#counts && status === "ok" ? this.#count(result) : undefined;
     const [{ exit, code }] = failures;
@@ -64,7 +68,7 @@ export class User {
     if (exit >= EXIT.interrupted || code === "cancelled" || (code === UNFINISHED && !waited)) return;
     if (this.#counts) this.#count(result, code === "unreachable" ? blameOpenFiles(failures[0]) : failures[0]);
     else if (status === "failed") figures.warmupErrors++;
-  };
+  }
 
   #count({ step, exchange, startedAt, durationMs, recovered }: StepResult, failure?: Failure): void {
     const { figures, steps } = this.stage;

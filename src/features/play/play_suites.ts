@@ -1,15 +1,16 @@
 /** Plays rondos: each at each revision and once per row, some at a time, and this machine's share only. */
 import { abortFailure, type Host } from "../../process/host.ts";
 import { randomId } from "../../base/random_id.ts";
-import { NO_ITEMS } from "../../engine/flow.ts";
+import { dryRunPlan } from "../../engine/dry_run.ts";
 import { failedSuite, type Shard, type SuiteResult } from "../../results/result.ts";
-import type { Policy, RowBaselines, RunEvent, RunScope, StepResult } from "../../engine/run.ts";
+import type { Policy, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
 import type { Revision, Sessions } from "../../mcp/protocol/types.ts";
 import type { RootPlan } from "../../language/plan.ts";
 import type { DataRows } from "../../language/data/rows.ts";
 import { caseOf, rowSuffix } from "./cases.ts";
+import { type RowBaselines } from "./snapshot/baselines.ts";
 
 /** Past this many steps of a rondo, only failures keep their request and reply. */
 const DETAILED_CASES = 10_000;
@@ -34,14 +35,14 @@ export interface JobListener {
 export interface SuiteOptions {
   host: Host;
   rows?: DataRows;
-  policy: Policy;
+  policy: Policy & { dryRun?: boolean };
   /** How many jobs run at once. */
   parallel: number;
   /** Whether reports will show requests and replies. */
   details: boolean;
   /** Whether requests carry a trace, and the trace to join where one is handed in. */
   tracing?: { traceId?: string };
-  variables(row: ReadonlyMap<string, string> | undefined): RunScope["variables"];
+  variables(row: ReadonlyMap<string, string> | undefined): ReadonlyMap<string, string>;
   openSessions(job: Job): Sessions & { close(): Promise<void> };
   baselines?(job: Job, row: number, tmpDir: () => string | undefined): RowBaselines;
   listen(job: Job): JobListener;
@@ -79,20 +80,21 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
   let suffix = "";
   let rowNumber: number | undefined;
   let complete = true;
-  const emit = (event: RunEvent): void => {
-    if (event.type === "warning") return host.warn(event.message);
-    event.result.name += suffix;
-    event.result.row = rowNumber;
-    complete &&= event.result.status === "ok" || event.result.message === NO_ITEMS;
-    listener.step(event.result);
+  const onStepEnd = (result: StepResult): void => {
+    result.name += suffix;
+    result.row = rowNumber;
+    complete &&= result.status === "ok" || result.skipReason === "no_items";
+    listener.step(result);
     suite.cases.push(
       caseOf(
-        event.result,
-        details && (event.result.failures.length > 0 || suite.cases.length < DETAILED_CASES),
+        result,
+        details && (result.failures.length > 0 || suite.cases.length < DETAILED_CASES),
         host.redactor,
       ),
     );
   };
+  const runListener = { onStepEnd, onWarning: (message: string): void => host.warn(message) };
+  const play = options.policy.dryRun ? dryRunPlan : runPlan;
   try {
     for (const index of job.rows) {
       if (stop.bailed || host.signal.aborted) break;
@@ -101,9 +103,16 @@ async function playJob(job: Job, options: SuiteOptions, stop: Stop): Promise<Sui
       rowNumber = row && index + 1;
       complete = !options.policy.tags?.length && !options.policy.skipTags?.length;
       const baselines = options.baselines?.(job, index, () => tmp.made);
-      const policy = { ...options.policy, protocol: job.protocol, traceId, baselines: baselines?.judge };
-      const scope = { variables: options.variables(row), tmpDir: tmp.path };
-      const { ok } = await runPlan(job.plan, { host, sessions, scope, policy, signal: host.signal, emit });
+      const policy = { ...options.policy, protocol: job.protocol, traceId, compareSnapshot: baselines?.judge };
+      const inputs = { variables: options.variables(row), tmpDir: tmp.path };
+      const { ok } = await play(job.plan, {
+        host,
+        sessions,
+        inputs,
+        policy,
+        signal: host.signal,
+        listener: runListener,
+      });
       baselines?.end(complete);
       stop.bailed ||= !ok && options.policy.bail === true;
       listener.rowDone();

@@ -3,15 +3,17 @@ import { usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import { isObject, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
-import { Scope } from "../../engine/scope.ts";
+import { unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import { expand } from "../../language/expr/template.ts";
 import { expandValue } from "../../language/expr/template_value.ts";
 import type { Call, RootPlan } from "../../language/plan.ts";
-import { walk } from "../../language/analyze/walk.ts";
+import { allSteps } from "../../language/analyze/walk.ts";
+import { Scope } from "../../language/scope.ts";
 import type { Exchange } from "./exchange.ts";
 
 function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error"> {
-  const { isError, error } = expect?.outcome ?? {};
+  const error = expect?.error?.kind === "rpc_error" ? expect.error : undefined;
+  const isError = expect?.error?.kind === "is_error";
   const content = baseline!.blocks.map(({ type, text }) => ({ type: "text", text: text ?? `[${type}]` }));
   if (error) return { error: { code: error.codes[0] ?? -32603, message: content.map(({ text }) => text).join("\n") } };
   const json = content.length === 1 ? tryParseJson(content[0].text) : undefined;
@@ -20,14 +22,16 @@ function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error
 
 /** One exchange for each tool step of the file that has a `result`, and whose arguments no earlier step decides. */
 export function exchangesOf(plan: RootPlan, variables: ReadonlyMap<string, string>, host: Host): Exchange[] {
-  const scope = new Scope(plan, { variables, tmpDir: () => "{{tmp_dir}}" }, host, host.warn);
+  const scope = Scope.root(plan, { variables, tmpDir: unmadeTmpDir }, host, host.warn);
   const exchanges: Exchange[] = [], { path } = plan.source;
   let leftOut = 0;
-  for (const { step: { action }, through } of walk(plan)) {
+  for (const { action, span } of allSteps(plan)) {
     if (action.kind !== "call") continue;
     const { target, baseline } = action;
     try {
-      if (target.kind !== "tool" || !baseline || through.length > 0) throw usageError("it has no result to give");
+      if (target.kind !== "tool" || !baseline || span.source !== plan.source) {
+        throw usageError("it has no result to give");
+      }
       const params = {
         name: expand(target.name, scope),
         arguments: target.args && expandValue(target.args, scope) as JsonObject,

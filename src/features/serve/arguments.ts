@@ -2,8 +2,8 @@
 import { getOwn, isNumber, isObject, type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
 import { asInteger, sameJson } from "../../base/json_compare.ts";
 import { MASK } from "../../secrets/redactor.ts";
-import { closest } from "../../base/suggest.ts";
 import type { Param } from "../../language/plan.ts";
+import { findMistypedParam } from "../../language/v1/typos.ts";
 import type { Composite } from "./composite.ts";
 
 /** The variables, unless there are `problems`. */
@@ -27,14 +27,6 @@ function bind({ name, type, enum: choices }: Param, given: Json, bound: Bound): 
   } else bound.variables.set(name, textOf(whole ?? given));
 }
 
-const lettersOf = (word: string): string => [...word.toLowerCase().replace(/[-_ ]/g, "")].sort().join("");
-
-/** Every name of one or two letters is close to many others, so such a one is misspelt only by its own letters. */
-function misspellingOf(name: string, words: readonly string[]): string | undefined {
-  if (name.length > 2) return closest(name, words);
-  return words.find((word) => word.length < 10 && lettersOf(word) === lettersOf(name));
-}
-
 /** Holds arguments against `params`. Null is as if absent. */
 export function bindArguments({ plan: { params }, variables, required }: Composite, args: JsonObject): Bound {
   const ignored = Object.keys(args).filter((name) => !params.some((param) => param.name === name));
@@ -42,7 +34,7 @@ export function bindArguments({ plan: { params }, variables, required }: Composi
   for (const param of params) {
     const { name } = param, given = getOwn(args, name) ?? undefined;
     // Running on a param's default where the caller only misspelt it would do something else than was asked.
-    const misspelt = given === undefined ? misspellingOf(name, ignored.slice(0, 100)) : undefined;
+    const misspelt = given === undefined ? findMistypedParam(name, ignored.slice(0, 100)) : undefined;
     if (given !== undefined) bind(param, given, bound);
     else if (misspelt !== undefined) {
       bound.problems.push(`there is no argument "${misspelt}"; did you mean "${name}"?`);

@@ -4,10 +4,12 @@ import { createFailure, EXIT, type Failure, OcarinaError } from "../../base/erro
 import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { paramProblems } from "../../language/compile/params.ts";
+import { evaluateStatically } from "../../language/analyze/evaluator.ts";
+import { unmadeTmpDir } from "../../language/analyze/preflight.ts";
+import { knownNames } from "../../language/analyze/references.ts";
+import { checkParamValue } from "../../language/params.ts";
 import type { Param, RootPlan } from "../../language/plan.ts";
-import { knownNames } from "../../language/analyze/unset_names.ts";
-import { followVariables } from "../../language/analyze/variable_flow.ts";
+import { Scope } from "../../language/scope.ts";
 
 /** One served rondo. */
 export interface Composite {
@@ -45,12 +47,12 @@ export function definitionOf({ name, plan, variables, required }: Composite, rea
 }
 
 /** What would fail every call. */
-function problemsOf({ plan, variables }: Composite, { env }: Host): Failure[] {
+function problemsOf({ plan, variables }: Composite, host: Host): Failure[] {
   const given = [...variables.keys(), ...plan.params.map(({ name }) => name)];
-  const problems = [
-    ...paramProblems(plan.params, (name) => variables.get(name), () => true, () => ""),
-    ...followVariables(plan, { given, env }).unset.filter(({ certain }) => certain).map((each) => each.failure),
-  ];
+  const scope = Scope.root(plan, { variables, tmpDir: unmadeTmpDir }, host);
+  const problems = plan.params.flatMap((param) => checkParamValue(param, scope));
+  const { undefinedNames } = evaluateStatically(scope, { assumedNames: given });
+  problems.push(...undefinedNames.filter(({ unconditional }) => unconditional).map(({ failure }) => failure));
   const { returns } = plan, names = [...knownNames(plan, given)];
   if (!returns || names.includes(returns.name)) return problems;
   const details = { span: returns.span, hint: didYouMean(returns.name, names, "variables") };

@@ -1,50 +1,50 @@
-/** Whether a composite changes nothing. Where that cannot be known before a call, it is taken to change something. */
-import { usageError } from "../../base/errors.ts";
-import { Scope } from "../../engine/scope.ts";
+/** Whether a served rondo changes nothing. Where that cannot be known before a call, it is taken to change something. */
 import type { RunOptions } from "../../engine/run.ts";
-import { isReadOnly } from "../../engine/tool_gate.ts";
-import { constantOf } from "../../language/expr/template.ts";
-import { isRead } from "../../mcp/protocol/messages.ts";
-import type { ServerSpec } from "../../mcp/protocol/types.ts";
+import { evaluateStatically } from "../../language/analyze/evaluator.ts";
+import type { Target } from "../../language/calls/table.ts";
 import { expandServer } from "../../language/compile/servers.ts";
-import { walk } from "../../language/analyze/walk.ts";
+import { constantOf } from "../../language/expr/template.ts";
+import { Scope } from "../../language/scope.ts";
+import { UNKNOWN } from "../../language/value.ts";
+import { isRead } from "../../mcp/protocol/messages.ts";
+import { isReadOnly } from "../../mcp/protocol/result_text.ts";
+import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Composite } from "./composite.ts";
 
-/** The tools that it calls, by server, unless one of its steps rules read-only out. */
-function toolsCalled({ plan }: Composite): Map<string, string[]> | undefined {
-  const tools = new Map<string, string[]>();
-  for (const { step: { action }, server } of walk(plan)) {
-    const target = action.kind === "call" ? action.target : undefined;
-    if (target?.kind === "run") return undefined;
-    if (target?.kind === "request" && !isRead(constantOf(target.name) ?? "")) return undefined;
-    if (target?.kind !== "tool") continue;
-    const name = constantOf(target.name);
-    if (name === undefined) return undefined;
-    (tools.get(server!) ?? tools.set(server!, []).get(server!)!).push(name);
-  }
-  return tools;
+/** A kind of call that is not listed here counts as one that writes. */
+const READING_KINDS = ["resource", "list_resources", "list", "prompt", "complete", "discover"];
+
+function onlyReads(target: Target): boolean {
+  return target.kind === "request" ? isRead(constantOf(target.name) ?? "") : READING_KINDS.includes(target.kind);
 }
 
-/** Asks its servers for their hints. Throws where one cannot be reached. */
-export async function changesNothing(composite: Composite, run: Omit<RunOptions, "emit">): Promise<boolean> {
-  const { plan, variables } = composite, { signal } = run, tools = toolsCalled(composite);
-  const get = (name: string): string | undefined => {
-    if (plan.writes.has(name) || plan.params.some((param) => param.name === name)) {
-      throw usageError("it differs by call");
-    }
-    return variables.get(name);
-  };
-  const scope = new Scope(plan, { ...run.scope, variables: { get, keys: () => variables.keys() } }, run.host, () => {});
-  scope.learnSecrets();
-  for (const [server, names] of tools ?? []) {
+/** Asks the rondo's servers for their hints. Throws if one cannot be reached. */
+export async function changesNothing({ plan }: Composite, run: Omit<RunOptions, "listener">): Promise<boolean> {
+  const { signal } = run;
+  const scope = Scope.root(plan, run.inputs, run.host);
+  // These differ from call to call, so a server whose block reads one is not known yet.
+  for (const name of [...plan.writes, ...plan.params.map((param) => param.name)]) scope.set(name, UNKNOWN);
+  const tools: { server: string; name: string }[] = [];
+  let mayWrite = false;
+  evaluateStatically(scope, {
+    onAction(_step, action, { server }): void {
+      if (action.kind !== "call") return;
+      const name = action.target.kind === "tool" ? constantOf(action.target.name) : undefined;
+      if (name !== undefined) tools.push({ server: server!, name });
+      else if (!onlyReads(action.target)) mayWrite = true;
+    },
+  });
+  if (mayWrite) return false;
+  for (const [server, called] of Map.groupBy(tools, (tool) => tool.server)) {
     let spec: ServerSpec;
     try {
-      spec = expandServer(plan.servers.get(server)!, plan.folder, scope, run.policy.protocol);
+      spec = expandServer(server, scope, run.policy.protocol);
     } catch {
       return false;
     }
-    const listed = await (await run.sessions.get(spec, plan.capabilities, signal)).tools({ signal });
-    if (!names.every((name) => isReadOnly(listed.get(name)))) return false;
+    const session = await run.sessions.get(spec, plan.capabilities, signal);
+    const listed = await session.tools({ signal });
+    if (!called.every(({ name }) => isReadOnly(listed.get(name)))) return false;
   }
-  return tools !== undefined;
+  return true;
 }

@@ -3,7 +3,7 @@ import type { Failure } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { oneLine } from "../../base/text.ts";
-import type { RunEvent, RunOptions, StepResult } from "../../engine/run.ts";
+import type { RunOptions, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
 import type { Incoming } from "../../mcp/server/service.ts";
 import type { Composite } from "./composite.ts";
@@ -23,31 +23,30 @@ export interface Ended {
 export async function runComposite(
   { name, plan }: Composite,
   request: Incoming,
-  run: Omit<RunOptions, "emit">,
+  run: Omit<RunOptions, "listener">,
   log: Log,
 ): Promise<Ended> {
   const { host, host: { redactor } } = run, failed: StepResult[] = [];
   let progress = 0, failures = 0, cutShort = false;
-  function emit(event: RunEvent): void {
-    if (event.type === "warning") {
-      request.notify("notifications/message", { level: "warning", logger: name, data: redactor.mask(event.message) });
-      return host.warn(event.message);
-    }
-    const { result } = event;
+  function onWarning(message: string): void {
+    request.notify("notifications/message", { level: "warning", logger: name, data: redactor.mask(message) });
+    host.warn(message);
+  }
+  function onStepEnd(result: StepResult): void {
     cutShort ||= result.failures.length > 0 && result.exchange !== undefined && !result.exchange.reply;
     if (result.status === "failed" && failures++ < MOST_TOLD) failed.push(result);
     if (!request.wantsProgress) return;
     const message = `${oneLine(redactor.mask(result.name))}: ${result.recovered ?? result.status}`;
     request.notify("notifications/progress", { progress: ++progress, message });
   }
-  const { ok, variable } = await runPlan(plan, { ...run, emit });
+  const { ok, variable } = await runPlan(plan, { ...run, listener: { onStepEnd, onWarning } });
   if (!ok) {
     const named = (step: StepResult): Failure[] =>
       step.failures.map((each) => ({ ...each, message: `${name}: ${step.name}: ${each.message}` }));
     log(failed.flatMap(named), host);
     return { result: failedResult(failed, failures, redactor), cutShort };
   }
-  const value = plan.returns ? variable(plan.returns.name) : "ok";
+  const value = plan.returns ? variable(plan.returns.name)?.text : "ok";
   const unset = `the rondo returns "${plan.returns?.name}", and no step that ran has set it`;
   return { result: value === undefined ? errorResult(unset) : valueResult(value, redactor), cutShort };
 }

@@ -135,14 +135,14 @@ export class CompositeService implements Service {
   async #withRun<T extends { cutShort: boolean }>(
     variables: ReadonlyMap<string, string>,
     signal: AbortSignal,
-    work: (run: Omit<RunOptions, "emit">) => Promise<T>,
+    work: (run: Omit<RunOptions, "listener">) => Promise<T>,
   ): Promise<T> {
     const { policy, isolate } = this.options;
     const host = withOwnSecrets(this.options.host);
     const [sessions, tmp] = [this.#pool.lease(host), new TmpDir(host.env)];
     let ended: T | undefined;
     try {
-      return ended = await work({ host, sessions, policy, signal, scope: { variables, tmpDir: tmp.path } });
+      return ended = await work({ host, sessions, policy, signal, inputs: { variables, tmpDir: tmp.path } });
     } finally {
       await sessions.release((key) => !isolate && !ended?.cutShort && !(tmp.made && key.includes(basename(tmp.made))));
       tmp.remove();

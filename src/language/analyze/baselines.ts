@@ -1,7 +1,7 @@
 /** Baselines that a run does not compare. */
 import { plural } from "../../base/text.ts";
 import type { RootPlan, Step } from "../plan.ts";
-import { walk } from "./walk.ts";
+import { allSteps } from "./walk.ts";
 
 /** Whether a step has a baseline that `--snapshot` would compare. */
 export function hasBaseline({ action }: Step): boolean {
@@ -15,6 +15,6 @@ export function baselineRemark(count: number, flag: string): string[] {
 
 /** That remark for a command that never compares them, over all the steps of some rondos and their motifs. */
 export function uncheckedBaselines(plans: readonly RootPlan[]): string[] {
-  const steps = new Set(plans.flatMap((plan) => walk(plan).map(({ step }) => step)));
+  const steps = new Set(plans.flatMap((plan) => allSteps(plan)));
   return baselineRemark([...steps].filter(hasBaseline).length, "play --snapshot");
 }

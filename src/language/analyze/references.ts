@@ -1,30 +1,41 @@
-/** Which names the parts of a plan read. */
-import { candidates } from "../expr/template.ts";
-import type { Plan, Reader } from "../plan.ts";
+/** Which names a file reads and defines. */
+import type { Reader } from "../compile/compiler.ts";
+import { candidateNames, referencesIn } from "../expr/template.ts";
+import { OUTCOME_NAMES } from "../expression.ts";
+import type { Plan } from "../plan.ts";
 
-/** The names that every rondo has. */
-export const BUILT_IN = ["tmp_dir", "rondo_dir"] as const;
+/** The variables that every file has. */
+export const BUILT_IN_NAMES: readonly string[] = ["tmp_dir", "rondo_dir"];
 
-/** Every name that a reader may look up. */
+/** The names that may have a value, for a did-you-mean. */
+export function knownNames(plan: Plan, given: Iterable<string>): Set<string> {
+  const params = plan.params.map(({ name }) => name);
+  return new Set([...given, ...plan.keys.keys(), ...params, ...plan.writes, ...BUILT_IN_NAMES]);
+}
+
 function namesIn(reader: Reader): readonly string[] {
   if ("cel" in reader) return [...reader.cel.names, ...reader.cel.dotted];
-  return reader.parts.flatMap((part) => typeof part === "string" ? [] : candidates(part.name));
+  return referencesIn(reader).flatMap(({ name }) => candidateNames(name));
+}
+
+function namesNeeded({ readers, params, returns }: Plan): string[] {
+  return [...readers.flatMap(namesIn), ...params.map(({ name }) => name), ...returns ? [returns.name] : []];
 }
 
 const cache = new WeakMap<Plan, ReadonlySet<string>>();
 
-/** Every name that a file reads, without its motifs, which see none of its variables. */
+/** Every name that a file may look up. Its motifs do not count, since they see none of its variables. */
 export function namesRead(plan: Plan): ReadonlySet<string> {
-  let names = cache.get(plan);
-  if (!names) {
-    const declared = [...plan.params.map(({ name }) => name), ...(plan.returns ? [plan.returns.name] : [])];
-    cache.set(plan, names = new Set([...plan.readers.flatMap(namesIn), ...declared]));
+  if (!cache.has(plan)) {
+    const optional = plan.readers.flatMap((reader) => "cel" in reader ? reader.cel.optionalNames : []);
+    cache.set(plan, new Set([...namesNeeded(plan), ...optional]));
   }
-  return names;
+  return cache.get(plan)!;
 }
 
-/** The names that a file reads and does not set itself. */
+/** The names that a file needs and does not set itself. */
 export function inputsOf(plan: Plan): string[] {
-  const own = new Set([...plan.writes, ...BUILT_IN, "output", "reply", "env", "free_port"]);
-  return [...namesRead(plan)].filter((name) => !own.has(name) && (plan.keys.has(name) || /^[^\s.[]+$/.test(name)));
+  const own = new Set([...plan.writes, ...BUILT_IN_NAMES, ...OUTCOME_NAMES, "env", "free_port"]);
+  const isPath = (name: string): boolean => !plan.keys.has(name) && !/^[^\s.[]+$/.test(name);
+  return [...new Set(namesNeeded(plan))].filter((name) => !own.has(name) && !isPath(name));
 }

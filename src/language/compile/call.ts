@@ -1,104 +1,72 @@
 /** Compiles a call: its target, and the fields that only calls have. */
+import { type CallKind, callTypeOf } from "../calls/table.ts";
 import { compilePath } from "../expr/path.ts";
-import type { ListKind } from "../../mcp/protocol/types.ts";
-import type { CALLS } from "../fields.ts";
-import { entriesOf, type Entry, isDamaged, itemsOf, type Node, scalarText } from "../yaml/nodes.ts";
-import { isTrue } from "../shapes.ts";
-import { compileJudging, compileSending } from "./settings.ts";
-import type { Compiler } from "./compiler.ts";
-import type { BaselineBlock, Call, Reader, Target } from "../plan.ts";
+import { referencesIn } from "../expr/template.ts";
+import type { Call, Step } from "../plan.ts";
+import { entriesOf, type Entry, itemsOf, scalarText } from "../yaml/nodes.ts";
+import { type Compiler, durationOf, type Entries, fieldOf, isOn, spanOf } from "./compiler.ts";
+import { compileExpect, compileRespond, compileSnapshot, compileTimeout } from "./settings.ts";
 
-type Entries = ReadonlyMap<string, Entry>;
-type MakeTarget = (entry: Entry, compiler: Compiler, fields: Entries) => Target;
+const DEFAULT_RETRIES_WITH_UNTIL = 3;
+const DEFAULT_RETRY_DELAY_MS = 5000;
 
-/** The name of an action that has an output. */
-export type CallName = typeof CALLS[number];
-
-function named(kind: "tool" | "prompt" | "request"): MakeTarget {
-  return (entry, compiler, fields) => {
-    const node = fields.get("args")?.value;
-    // A prompt's arguments are strings in the protocol.
-    const args = node && compiler.value(node, kind === "prompt" ? "text" : "sent");
-    return { kind, name: compiler.template(entry.value), args, argSpans: entriesOf(node) };
-  };
-}
-
-const TARGETS: Record<CallName, MakeTarget> = {
-  tool: named("tool"),
-  prompt: named("prompt"),
-  request: named("request"),
-  resource: (entry, compiler) => ({ kind: "resource", name: compiler.template(entry.value) }),
-  list_resources: () => ({ kind: "list_resources" }),
-  list: (entry) => ({ kind: "list", list: scalarText(entry.value) as ListKind }),
-  run(entry, compiler, fields) {
-    const env = fields.get("env")?.value;
-    return {
-      kind: "run",
-      argv: itemsOf(entry.value).map((word) => compiler.template(word)),
-      env: env && compiler.value(env, "text"),
-    };
-  },
-  discover(entry, compiler) {
-    if (!isTrue(entry.value)) compiler.build.refuse(entry.value, "discover can only be true");
-    return { kind: "discover" };
-  },
-  complete(entry, compiler) {
-    const field = (name: string): Node | undefined => entriesOf(entry.value).get(name)?.value;
-    const [prompt, resource, value, context] = ["prompt", "resource", "value", "context"].map(field);
-    if (!prompt === !resource && !isDamaged(entry.value)) {
-      compiler.build.refuse(entry, "complete takes exactly one of prompt and resource");
-    }
-    return {
-      kind: "complete",
-      of: prompt ? "prompt" : "resource",
-      name: compiler.template(prompt ?? resource ?? entry.value),
-      argument: compiler.template(field("argument")!),
-      value: value && compiler.template(value),
-      context: context && compiler.value(context, "text"),
-    };
-  },
-};
-
-function retry(node: Node, compiler: Compiler): Call["retry"] {
-  const [retries, delay, until] = ["retries", "delay", "until"].map((name) => entriesOf(node).get(name));
+function compileRetry(entry: Entry | undefined, compiler: Compiler): Call["retry"] {
+  if (!entry) return undefined;
+  const retries = fieldOf(entry.value, "retries");
+  const delay = fieldOf(entry.value, "delay");
+  const until = entriesOf(entry.value).get("until");
+  const defaultRetries = until ? DEFAULT_RETRIES_WITH_UNTIL : 0;
   return {
-    retries: retries ? Number(scalarText(retries.value)) : until ? 3 : 0,
-    delayMs: delay ? compiler.duration(delay.value) : 5000,
+    retries: retries ? Number(scalarText(retries)) : defaultRetries,
+    delayMs: delay ? durationOf(delay) : DEFAULT_RETRY_DELAY_MS,
     until: until && compiler.expression(until.value, until),
   };
 }
 
-function path(span: Entry, compiler: Compiler): Call["grab"] {
-  const template = compiler.template(span.value, "strict");
-  if (template.parts.some((part) => typeof part === "object" && part.required)) return { path: template, span };
-  const compiled = compiler.build.attempt(span.value, () => compilePath(template.text));
-  return compiled && { path: compiled, span };
+function compileGrab(entry: Entry | undefined, compiler: Compiler): Call["grab"] {
+  if (!entry) return undefined;
+  const template = compiler.template(entry.value, "strict");
+  // GJSON's `{a,b}` can put two braces side by side, which are then no reference.
+  const hasVariables = referencesIn(template).some(({ required }) => required);
+  const path = hasVariables ? template : compiler.build.catchErrors(entry.value, () => compilePath(template.text));
+  return path && { path, span: spanOf(entry) };
 }
 
-function baselineBlocks(node: Node): BaselineBlock[] {
-  return itemsOf(node).map((block) => {
-    const [type, text] = ["type", "text"].map((name) => entriesOf(block).get(name)?.value);
+function compileBaseline(entry: Entry | undefined): Call["baseline"] {
+  if (!entry) return undefined;
+  const blocks = itemsOf(entry.value).map((block) => {
+    const type = fieldOf(block, "type");
+    const text = fieldOf(block, "text");
     return { type: type ? scalarText(type) : "text", text: text && scalarText(text) };
   });
+  return { blocks, span: spanOf(entry) };
 }
 
-/** Compiles a call, and gives what it reads before its reply and after. */
-export function compileCall(name: CallName, fields: Entries, compiler: Compiler): [Call, Reader[], Reader[]] {
-  const [again, grab, capture, result] = ["retry", "grab", "capture", "result"].map((field) => fields.get(field));
-  const [sending, reads] = compiler.watching(() => ({
-    target: TARGETS[name](fields.get(name)!, compiler, fields),
-    retry: again && retry(again.value, compiler),
-    grab: grab && path(grab, compiler),
-    ...compileSending(fields, compiler),
-  }));
-  const [judging, checkReads] = compiler.watching(() => compileJudging(fields, compiler));
-  const call: Call = {
+/** Compiles a call, and gives what it reads before and after its `echo` is set. */
+export function compileCall(
+  kind: CallKind,
+  step: Entries,
+  compiler: Compiler,
+): Pick<Step, "action" | "reads" | "checkReads"> {
+  const start = compiler.readers.length;
+  const target = callTypeOf(kind).compile(step.get(kind)!.value, compiler, step);
+  const retry = compileRetry(step.get("retry"), compiler);
+  const grab = compileGrab(step.get("grab"), compiler);
+  const respond = compileRespond(step.get("respond"), compiler);
+  const reads = compiler.readersSince(start);
+  const capture = step.get("capture");
+  const action: Call = {
     kind: "call",
-    ...sending,
-    ...judging,
-    capture: capture && compiler.pattern(capture.value, 1, capture),
-    baseline: result && { blocks: baselineBlocks(result.value), span: result },
-    allowDestructive: isTrue(fields.get("allow_destructive")?.value),
+    target,
+    retry,
+    grab,
+    respond,
+    timeoutMs: compileTimeout(step.get("timeout")),
+    expect: compileExpect(step.get("expect"), compiler),
+    snapshot: compileSnapshot(step.get("snapshot"), compiler),
+    capture: capture && compiler.pattern(capture.value, { place: capture, needsGroup: true }),
+    baseline: compileBaseline(step.get("result")),
+    allowDestructive: isOn(step.get("allow_destructive")?.value),
   };
-  return [call, reads, checkReads];
+  return { action, reads, checkReads: compiler.readersSince(start + reads.length) };
 }

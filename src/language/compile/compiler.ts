@@ -1,61 +1,92 @@
-/** Compiles the leaves of a file (templates, values, CEL, patterns), and notes what reads variables. */
+/** Compiles the leaves of a file (templates, values, CEL, patterns), and notes which of them read variables. */
 import { parseDuration } from "../../base/duration.ts";
 import { createFailure, EXIT, type Failure, failuresOf, usageError } from "../../base/errors.ts";
-import { isNumber, JSON_NUMBER } from "../../base/json.ts";
+import { isNumber, type Json, JSON_NUMBER } from "../../base/json.ts";
 import { asInteger } from "../../base/json_compare.ts";
-import { locate, type Span } from "../../base/source.ts";
-import type { Cel } from "../expr/cel.ts";
-import type { Regex } from "../../base/regex.ts";
-import { constantOf, literalTemplate, parseTemplate, type Strictness, type Template } from "../expr/template.ts";
-import type { ValueTemplate } from "../expr/template_value.ts";
+import { loadRegex, type Regex } from "../../base/regex.ts";
+import type { Span } from "../../base/source.ts";
+import { spellsTrue } from "../../base/text.ts";
 import type { Capabilities } from "../../mcp/protocol/types.ts";
-import { type Node, scalarText, scalarValue } from "../yaml/nodes.ts";
-import type { Expression, Pattern, Reader } from "../plan.ts";
+import type { Cel } from "../expr/cel.ts";
+import { constantOf, constantTemplate, parseTemplate, type Strictness, type Template } from "../expr/template.ts";
+import type { ValueTemplate } from "../expr/template_value.ts";
+import type { Expression } from "../expression.ts";
+import { type Origin, Value } from "../value.ts";
+import { entriesOf, type Entry, type Node, type Scalar, scalarText, scalarValue } from "../yaml/nodes.ts";
+
+/** The entries of one mapping, such as a step or its `expect`. */
+export type Entries = ReadonlyMap<string, Entry>;
+
+/** An RE2 pattern. */
+export interface Pattern {
+  regex: Regex;
+  span: Span;
+}
+
+/** Something that reads variables. */
+export type Reader = Template | Expression;
+
+/** How scalars are read: `argument` writes whole numbers as integers, `exact` keeps every digit, `text` gives strings. */
+type ScalarMode = "argument" | "exact" | "text";
+
+export const NO_READERS: readonly Reader[] = [];
+
+/** Only the place of a node or an entry. A plan that kept the node itself would keep the whole YAML tree in memory. */
+export function spanOf({ source, start, end }: Span): Span {
+  return { source, start, end };
+}
+
+/** The value of one field of a mapping. */
+export function fieldOf(node: Node | undefined, name: string): Node | undefined {
+  return entriesOf(node).get(name)?.value;
+}
+
+export function isOn(node: Node | undefined): boolean {
+  return node !== undefined && spellsTrue(scalarText(node));
+}
+
+export function durationOf(node: Node): number {
+  return parseDuration(scalarText(node));
+}
 
 /** What the files of one plan share. CEL and RE2 load slowly, so their work waits until it is known to be needed. */
 export class Build {
   readonly problems: Failure[] = [];
-  readonly warnings: string[] = [];
+  readonly warnings: Failure[] = [];
   readonly capabilities: Capabilities = {};
   readonly celJobs: ((compile: (source: string) => Cel) => void)[] = [];
   readonly regexJobs: ((compile: (source: string) => Regex) => void)[] = [];
 
-  /** Notes a mistake. */
-  refuse(span: Span, message: string, hint?: string): undefined {
+  error(span: Span, message: string, hint?: string): undefined {
     this.problems.push(createFailure(EXIT.usage, message, { span, hint }));
   }
 
-  /** Notes something that is legal and probably not meant. */
   warn(span: Span, message: string): void {
-    const { file, line, column } = locate(span);
-    this.warnings.push(`${file}:${line}:${column}: ${message}`);
+    this.warnings.push(createFailure(EXIT.failed, message, { span }));
   }
 
-  /** Runs `work`, and notes what it throws as mistakes at `span`. */
-  attempt<T>(span: Span, work: () => T): T | undefined {
+  /** Runs `work`, and records what it throws as errors in the file at `span`. */
+  catchErrors<T>(span: Span, work: () => T): T | undefined {
     try {
       return work();
     } catch (error) {
-      this.problems.push(...failuresOf(error, span).map((each) => ({ ...each, exit: EXIT.usage })));
-      return undefined;
+      for (const failure of failuresOf(error, span)) this.problems.push({ ...failure, exit: EXIT.usage });
     }
   }
 
   /** Compiles the expressions and patterns that were put off. */
   async finish(): Promise<void> {
     if (this.celJobs.length > 0) {
-      const compile = await (await import("../expr/cel.ts")).loadCel();
+      const { loadCel } = await import("../expr/cel.ts");
+      const compile = await loadCel();
       for (const job of this.celJobs) job(compile);
     }
     if (this.regexJobs.length > 0) {
-      const compile = await (await import("../../base/regex.ts")).loadRegex();
+      const compile = await loadRegex();
       for (const job of this.regexJobs) job(compile);
     }
   }
 }
-
-/** How a value's scalars are read: `sent` spells whole numbers as integers, `kept` as written, `text` as strings. */
-export type Scalars = "sent" | "kept" | "text";
 
 /** Compiles the leaves of one file. */
 export class Compiler {
@@ -64,84 +95,100 @@ export class Compiler {
 
   constructor(readonly build: Build) {}
 
-  /** Runs `work`, and gives the readers that it compiled too. */
-  watching<T>(work: () => T): [T, Reader[]] {
-    const from = this.readers.length;
-    return [work(), this.readers.slice(from)];
+  /** The readers that were compiled since `readers` had this length. */
+  readersSince(length: number): readonly Reader[] {
+    return length === this.readers.length ? NO_READERS : this.readers.slice(length);
   }
 
-  /** A scalar as a template. `span` is where its failures point. */
-  template(node: Node, strictness: Strictness = "usual", span: Span = node): Template {
+  template(node: Node, strictness: Strictness = "usual"): Template {
     const text = scalarText(node);
-    if ((node.kind === "scalar" && node.raw) || !text.includes("{{")) return literalTemplate(text, span);
+    if (node.kind === "scalar" && node.raw) return constantTemplate(text, spanOf(node));
+    return this.textTemplate(text, spanOf(node), strictness);
+  }
+
+  textTemplate(text: string, span: Span, strictness: Strictness): Template {
+    if (!text.includes("{{")) return constantTemplate(text, span);
     const template = parseTemplate(text, span, strictness);
     this.readers.push(template);
     return template;
   }
 
   /** Any node as a value with templates. */
-  value(node: Node, scalars: Scalars, strictness: Strictness = "usual"): ValueTemplate {
+  value(node: Node, mode: ScalarMode, strictness: Strictness = "usual"): ValueTemplate {
+    if (node.kind === "scalar") {
+      const value = this.#scalar(node, mode);
+      if (typeof value !== "string" || !value.includes("{{")) return { kind: "literal", value };
+      const template = this.template(node, strictness);
+      return constantOf(template) === undefined ? { kind: "text", template } : { kind: "literal", value };
+    }
     if (node.kind === "list") {
-      const items = node.items.map((item) => this.value(item, scalars, strictness));
-      const literal = items.every((item) => item.kind === "literal");
-      return literal ? { kind: "literal", value: items.map((item) => item.value) } : { kind: "list", items };
+      const items = node.items.map((item) => this.value(item, mode, strictness));
+      const isConstant = items.every((item) => item.kind === "literal");
+      return isConstant ? { kind: "literal", value: items.map((item) => item.value) } : { kind: "list", items };
     }
-    if (node.kind === "map") {
-      const entries = [...node.entries].map((
-        [name, { value }],
-      ): [string, ValueTemplate] => [name, this.value(value, scalars, strictness)]);
-      const literals = entries.flatMap(([name, item]) => item.kind === "literal" ? [[name, item.value]] : []);
-      return literals.length === entries.length
-        ? { kind: "literal", value: Object.fromEntries(literals) }
-        : { kind: "map", entries };
+    const entries: [string, ValueTemplate][] = [];
+    const literals: [string, Json][] = [];
+    for (const [name, entry] of node.entries) {
+      const item = this.value(entry.value, mode, strictness);
+      entries.push([name, item]);
+      if (item.kind === "literal") literals.push([name, item.value]);
     }
-    const value = scalars === "text" ? scalarText(node) : this.build.attempt(node, () => scalarValue(node)) ?? null;
-    if (isNumber(value) && scalars === "sent") return { kind: "literal", value: asInteger(String(value)) ?? value };
-    // JSON cannot spell 007 as a number, so a variable keeps it as text.
-    if (isNumber(value) && !JSON_NUMBER.test(node.text)) return { kind: "literal", value: node.text };
-    if (typeof value !== "string" || !value.includes("{{")) return { kind: "literal", value };
-    const template = this.template(node, strictness);
-    return constantOf(template) === undefined ? { kind: "text", template } : { kind: "literal", value };
+    if (literals.length < entries.length) return { kind: "map", entries };
+    return { kind: "literal", value: Object.fromEntries(literals) };
   }
 
-  /** A variable's value: a scalar as spelt, a list or map as JSON. */
-  variable(node: Node): ValueTemplate {
-    return this.value(node, node.kind === "scalar" ? "text" : "kept");
+  #scalar(node: Scalar, mode: ScalarMode): Json {
+    if (mode === "text") return scalarText(node);
+    const value = this.build.catchErrors(node, () => scalarValue(node)) ?? null;
+    if (!isNumber(value)) return value;
+    if (mode === "argument") return asInteger(String(value)) ?? value;
+    // JSON cannot write 007 as a number, so inside a variable's list or map it is a string.
+    return JSON_NUMBER.test(node.text) ? value : node.text;
   }
 
-  /** A scalar as CEL. `cel` is there once the build has finished with no problem. */
-  expression(node: Node, span: Span = node): Expression {
-    const expression = { span } as Expression;
+  /** The value of a variable. A scalar keeps both its type and its spelling. */
+  variable(node: Node, origin: Origin): ValueTemplate {
+    const template = this.value(node, node.kind === "scalar" ? "text" : "exact");
+    if (template.kind !== "literal") return template;
+    if (node.kind !== "scalar") return { kind: "data", value: Value.fromJson(template.value, origin) };
+    // YAML's `.inf` and `.nan` are no JSON numbers, so they stay strings.
+    const json = /^[-+]?\.[a-z]/i.test(node.text) ? node.text : scalarValue(node);
+    return { kind: "data", value: Value.fromJson(json, origin, scalarText(node)) };
+  }
+
+  /** A scalar as CEL. `cel` is set once the build has finished without a problem. */
+  expression(node: Node, place: Span = node): Expression {
+    const expression = { span: spanOf(place) } as Expression;
     const source = scalarText(node);
+    const valueSpan = spanOf(node);
+    const braces = node.kind === "scalar" && !node.raw && /\{\{\s*([A-Za-z_][\w.-]*)\s*\}\}/.exec(source);
     this.readers.push(expression);
-    this.build.celJobs.push((compile) =>
-      this.build.attempt(node, () => {
-        const template = node.kind === "scalar" && !node.raw && /\{\{\s*([A-Za-z_][\w.-]*)\s*\}\}/.exec(source);
-        if (template) {
-          const hint = `write ${template[1]} without braces or quotes; a variable is a string`;
-          throw usageError(`CEL takes a variable by its bare name, not as ${template[0]}`, { hint });
-        }
-        expression.cel = compile(source);
-      })
-    );
+    if (braces) {
+      const hint = `write ${braces[1]} without braces or quotes; a variable is a string`;
+      this.build.error(valueSpan, `CEL takes a variable by its bare name, not as ${braces[0]}`, hint);
+    } else this.#compileLater(expression, source, valueSpan);
     return expression;
   }
 
-  /** A scalar as an RE2 pattern with at least `groups` groups. `regex` is there once the build has finished. */
-  pattern(node: Node, groups = 0, span: Span = node): Pattern {
-    const pattern = { span } as Pattern;
+  #compileLater(expression: Expression, source: string, span: Span): void {
+    this.build.celJobs.push((compile) => {
+      expression.cel = this.build.catchErrors(span, () => compile(source))!;
+    });
+  }
+
+  /** A scalar as an RE2 pattern. `regex` is set once the build has finished without a problem. */
+  pattern(node: Node, { place = node, needsGroup = false }: { place?: Span; needsGroup?: boolean } = {}): Pattern {
+    const pattern = { span: spanOf(place) } as Pattern;
+    const source = scalarText(node);
+    const valueSpan = spanOf(node);
     this.build.regexJobs.push((compile) =>
-      this.build.attempt(node, () => {
-        pattern.regex = compile(scalarText(node));
-        if (pattern.regex.groups >= groups) return;
-        throw usageError("this pattern has no group", { hint: "put the part to keep in parentheses" });
+      this.build.catchErrors(valueSpan, () => {
+        pattern.regex = compile(source);
+        if (needsGroup && pattern.regex.groups === 0) {
+          throw usageError("this pattern has no group", { hint: "put the part to keep in parentheses" });
+        }
       })
     );
     return pattern;
-  }
-
-  /** A duration that the parser has checked. */
-  duration(node: Node): number {
-    return parseDuration(scalarText(node));
   }
 }

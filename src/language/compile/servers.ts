@@ -1,25 +1,22 @@
-/** A rondo's servers: compiling their blocks, and expanding one into what the client connects to. */
+/** A rondo's servers: compiles their blocks, and expands one into what the client connects to. */
 import { resolve } from "node:path";
 import { parseDuration } from "../../base/duration.ts";
-import { failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
-import type { Span } from "../../base/source.ts";
+import { locatedError, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { constantOf, parseTemplate, type Variables } from "../expr/template.ts";
-import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
 import { authFrom, isUrl, namedServer } from "../../mcp/client/named_servers.ts";
 import { FREE_PORT, type Revision, REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Program } from "../../process/child.ts";
-import { entriesOf, type Entry, isDamaged, type Node, scalarText } from "../yaml/nodes.ts";
-import type { Compiler } from "./compiler.ts";
+import { constantOf, parseTemplate, type Variables } from "../expr/template.ts";
+import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
 import type { Server } from "../plan.ts";
+import type { Scope } from "../scope.ts";
+import { Value } from "../value.ts";
+import { entriesOf, type Entry, isDamaged, scalarText } from "../yaml/nodes.ts";
+import { type Build, type Compiler, type Entries, spanOf } from "./compiler.ts";
 
-interface ProgramFields {
-  command: string;
-  args?: string[];
-  env?: Record<string, string>;
-  cwd?: string;
-}
+type ProgramFields = Omit<Program, "args"> & { args?: string[] };
 
+/** A server's block with its templates filled in. `named` is a URL, or a name in an MCP client's config. */
 interface ServerFields extends ProgramFields {
   named?: string;
   url?: string;
@@ -31,17 +28,17 @@ interface ServerFields extends ProgramFields {
   startup_timeout?: string;
 }
 
-/** Reads a revision's name. */
 function parseRevision(text: string): Revision {
-  if ((REVISIONS as readonly string[]).includes(text)) return text as Revision;
+  const revision = REVISIONS.find((each) => each === text);
+  if (revision) return revision;
   throw usageError(`unknown protocol revision "${text}"`, { hint: `the revisions are ${REVISIONS.join(", ")}` });
 }
 
-function parseTransport(text: string, hasUrl: boolean): ServerSpec["transport"] {
-  const known = hasUrl ? ["http", "sse", "streamable-http"] : ["stdio"];
+function parseTransport(text: string, address: "url" | "command"): ServerSpec["transport"] {
+  const known = address === "url" ? ["http", "sse", "streamable-http"] : ["stdio"];
   if (known.includes(text)) return text === "streamable-http" ? "http" : text as ServerSpec["transport"];
   const hint = didYouMean(text, known, "transports");
-  throw usageError(`a server with a ${hasUrl ? "url" : "command"} cannot have the transport "${text}"`, { hint });
+  throw usageError(`a server with a ${address} cannot have the transport "${text}"`, { hint });
 }
 
 function parseUrl(text: string): string {
@@ -49,51 +46,48 @@ function parseUrl(text: string): string {
   throw usageError(`"${text.replaceAll(FREE_PORT, "{{free_port}}")}" is not an http:// or https:// URL`);
 }
 
-function checkBlock(at: Span, node: Node, compiler: Compiler): void {
-  const fields = entriesOf(node);
-  const hasUrl = fields.has("url");
-  if (hasUrl === fields.has("command")) {
-    const hint = hasUrl ? "to start an HTTP server, put its command under start" : undefined;
-    if (!isDamaged(node)) compiler.build.refuse(at, "a server takes exactly one of command and url", hint);
+function checkBlock(block: Entry, build: Build): void {
+  const fields = entriesOf(block.value);
+  const address = fields.has("url") ? "url" : "command";
+  if (fields.has("url") === fields.has("command")) {
+    const hint = address === "url" ? "to start an HTTP server, put its command under start" : undefined;
+    if (!isDamaged(block.value)) build.error(block, "a server takes exactly one of command and url", hint);
     return;
   }
-  for (const name of hasUrl ? ["args", "env", "cwd"] : ["headers", "auth", "start"]) {
-    const entry = fields.get(name);
-    if (entry) compiler.build.refuse(entry, `a server with a ${hasUrl ? "url" : "command"} cannot use ${name}`);
+  const unusable = address === "url" ? ["args", "env", "cwd"] : ["headers", "auth", "start"];
+  for (const name of unusable.filter((each) => fields.has(each))) {
+    build.error(fields.get(name)!, `a server with a ${address} cannot use ${name}`);
   }
-  const readers: Record<string, (text: string) => unknown> = {
+  const parsers: Record<string, (text: string) => unknown> = {
     url: parseUrl,
     protocol: parseRevision,
     startup_timeout: parseDuration,
-    transport: (text) => parseTransport(text, hasUrl),
+    transport: (text) => parseTransport(text, address),
   };
-  for (const [name, read] of Object.entries(readers)) {
+  for (const [name, parse] of Object.entries(parsers)) {
     const value = fields.get(name)?.value;
-    if (value && !scalarText(value).includes("{{")) compiler.build.attempt(value, () => read(scalarText(value)));
+    if (value && !scalarText(value).includes("{{")) build.catchErrors(value, () => parse(scalarText(value)));
   }
 }
 
-function named(name: ValueTemplate): ValueTemplate {
-  return name.kind === "literal"
-    ? { kind: "literal", value: { named: name.value } }
-    : { kind: "map", entries: [["named", name]] };
+function compileServer(name: string, block: Entry, compiler: Compiler): Server {
+  const span = spanOf(block);
+  const value = compiler.value(block.value, "text");
+  if (block.value.kind === "map") {
+    checkBlock(block, compiler.build);
+    return { name, span, fields: value };
+  }
+  if (value.kind === "literal") return { name, span, fields: { kind: "literal", value: { named: value.value } } };
+  return { name, span, fields: { kind: "map", entries: [["named", value]] } };
 }
 
 /** Compiles `server` and `servers`. A lone `server` is named `default`, and comes after the named ones. */
-export function compileServers(fields: ReadonlyMap<string, Entry>, compiler: Compiler): Map<string, Server> {
-  const blocks = new Map(entriesOf(fields.get("servers")?.value));
-  const lone = fields.get("server");
+export function compileServers(file: Entries, compiler: Compiler): Map<string, Server> {
+  const blocks = new Map(entriesOf(file.get("servers")?.value));
+  const lone = file.get("server");
   const isBlank = lone?.value.kind === "map" && lone.value.entries.size === 0 && !isDamaged(lone.value);
   if (lone && !isBlank && !blocks.has("default")) blocks.set("default", lone);
-  return new Map([...blocks].map(([name, entry]) => {
-    const value = compiler.value(entry.value, "text");
-    if (entry.value.kind === "map") checkBlock(entry, entry.value, compiler);
-    return [name, {
-      name,
-      span: entry,
-      fields: entry.value.kind === "map" ? value : named(value),
-    }];
-  }));
+  return new Map([...blocks].map(([name, block]) => [name, compileServer(name, block, compiler)]));
 }
 
 /** A server from the words of `--server`, which may use the rondo's variables. */
@@ -105,57 +99,50 @@ export function serverFromWords(name: string, words: string[]): Server {
     return constantOf(template) === undefined ? { kind: "text", template } : { kind: "literal", value: word };
   });
   if (isUrl(words[0]) && rest.length > 0) throw usageError("--server: a URL takes no arguments");
-  const key = isUrl(words[0]) ? "url" : "command";
-  const entries: [string, ValueTemplate][] = [[key, first], ["args", { kind: "list", items: rest }]];
-  return { name, span, fields: { kind: "map", entries: rest.length === 0 ? [...entries, ["named", first]] : entries } };
+  const address = isUrl(words[0]) ? "url" : "command";
+  const entries: [string, ValueTemplate][] = [[address, first], ["args", { kind: "list", items: rest }]];
+  // A single word is looked up in the configs first, and is a command only if none has it.
+  if (rest.length === 0) entries.push(["named", first]);
+  return { name, span, fields: { kind: "map", entries } };
 }
 
-function program({ command, args = [], env, cwd }: ProgramFields, folder: string): Program {
+function programOf({ command, args = [], env, cwd }: ProgramFields, folder: string): Program {
   if (command === "") throw usageError("the server's command is empty");
   return { command, args, env, cwd: cwd && resolve(folder, cwd) };
 }
 
-function specFrom(name: string, fields: ServerFields, folder: string, variables: Variables): ServerSpec {
-  const { url, auth, named } = fields;
+function specOf(name: string, fields: ServerFields, { env, plan: { folder } }: Scope): ServerSpec {
+  const { url, auth, named, start } = fields;
   if (named !== undefined && url === undefined) {
-    const found = isUrl(named)
-      ? { transport: "http" as const, url: parseUrl(named) }
-      : namedServer(named, variables.env, fields.command === undefined);
-    if (found) return { ...found, name };
+    if (isUrl(named)) return { transport: "http", url: parseUrl(named), name };
+    const configured = namedServer(named, env, fields.command === undefined);
+    if (configured) return { ...configured, name };
   }
-  const transport = parseTransport(fields.transport || (url === undefined ? "stdio" : "http"), url !== undefined);
-  const common = {
-    name,
-    protocol: fields.protocol ? parseRevision(fields.protocol) : undefined,
-    startupTimeoutMs: fields.startup_timeout ? parseDuration(fields.startup_timeout) || undefined : undefined,
-  };
-  if (transport === "stdio") return { ...common, transport, ...program(fields, folder) };
-  return {
-    ...common,
-    transport,
-    url: parseUrl(url!),
-    headers: fields.headers,
-    start: fields.start && program(fields.start, folder),
-    auth: auth && authFrom(auth),
-  };
+  const address = url === undefined ? "command" : "url";
+  const transport = parseTransport(fields.transport || (address === "url" ? "http" : "stdio"), address);
+  const protocol = fields.protocol ? parseRevision(fields.protocol) : undefined;
+  const startupTimeoutMs = fields.startup_timeout ? parseDuration(fields.startup_timeout) || undefined : undefined;
+  const common = { name, protocol, startupTimeoutMs };
+  if (transport === "stdio") return { ...common, transport, ...programOf(fields, folder) };
+  const http = { url: parseUrl(url!), headers: fields.headers, auth: auth && authFrom(auth) };
+  return { ...common, transport, ...http, start: start && programOf(start, folder) };
 }
 
-/** Expands a server's block. `folder` is the rondo's, and `protocol` goes over the block's own. */
-export function expandServer(server: Server, folder: string, variables: Variables, protocol?: Revision): ServerSpec {
-  const withPort: Variables = {
-    env: variables.env,
-    get: (name) => variables.get(name) ?? (name === "free_port" ? FREE_PORT : undefined),
-    undefinedError: (name, span) => variables.undefinedError(name, span),
+/** Expands the block of one of the rondo's servers, for a step in this scope. `protocol` replaces the block's own. */
+export function expandServer(serverName: string, stepScope: Scope, protocol?: Revision): ServerSpec {
+  const scope = stepScope.outermost;
+  const { fields, span } = scope.plan.servers.get(serverName)!;
+  const withFreePort: Variables = {
+    env: scope.env,
+    get: (name) => scope.get(name) ?? (name === "free_port" ? Value.fromText(FREE_PORT, "given") : undefined),
+    isPending: (name) => scope.isPending(name),
+    undefinedError: (name, at) => scope.undefinedError(name, at),
+    warn: (message) => scope.warn(message),
   };
   try {
-    const spec = specFrom(
-      server.name,
-      expandValue(server.fields, withPort) as unknown as ServerFields,
-      folder,
-      variables,
-    );
+    const spec = specOf(serverName, expandValue(fields, withFreePort) as unknown as ServerFields, scope);
     return protocol ? { ...spec, protocol } : spec;
   } catch (error) {
-    throw new OcarinaError(failuresOf(error, server.span));
+    throw locatedError(error, span);
   }
 }

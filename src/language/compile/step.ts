@@ -1,131 +1,144 @@
 /** Compiles steps. */
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
-import { literalTemplate, type Template } from "../expr/template.ts";
+import type { Span } from "../../base/source.ts";
+import { CALL_TYPES, type CallKind } from "../calls/table.ts";
+import { constantTemplate, type Template } from "../expr/template.ts";
 import type { ValueTemplate } from "../expr/template_value.ts";
+import type { Action, Loop, Plan, Step } from "../plan.ts";
+import { actionsIn } from "../shapes.ts";
 import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarText } from "../yaml/nodes.ts";
-import { actionsIn, isTrue } from "../shapes.ts";
-import { type CallName, compileCall } from "./call.ts";
-import type { Compiler } from "./compiler.ts";
-import type { Action, Plan, Step } from "../plan.ts";
+import { compileCall } from "./call.ts";
+import { type Compiler, durationOf, type Entries, isOn, NO_READERS, spanOf } from "./compiler.ts";
 
-type Entries = ReadonlyMap<string, Entry>;
+/** Gives the plan of the motif that a node names, or records why it cannot. */
+export type IncludeMotif = (path: Node) => Plan | undefined;
 
-/** Gives the plan of the motif that a node names, or notes why it cannot. */
-export type Include = (path: Node) => Plan | undefined;
+const NO_TAGS: readonly string[] = [];
 
-/** JSON text from the rondo as a value, so that what fills its templates stays one string, quotes and all. */
-function jsonValue(json: Json, node: Scalar, compiler: Compiler): ValueTemplate {
+const isCallKind = (kind: string): kind is CallKind => kind in CALL_TYPES;
+
+/** JSON text is parsed before its templates are filled in, so that a quote in a variable cannot change its structure. */
+function compileJsonText(json: Json, node: Scalar, compiler: Compiler): ValueTemplate {
   if (typeof json === "string") return compiler.value({ ...node, text: json, plain: false }, "text");
-  if (Array.isArray(json)) return { kind: "list", items: json.map((item) => jsonValue(item, node, compiler)) };
+  if (Array.isArray(json)) return { kind: "list", items: json.map((item) => compileJsonText(item, node, compiler)) };
   if (!isObject(json)) return { kind: "literal", value: json };
-  return { kind: "map", entries: Object.entries(json).map(([name, item]) => [name, jsonValue(item!, node, compiler)]) };
+  const entries = Object.entries(json);
+  return { kind: "map", entries: entries.map(([name, item]) => [name, compileJsonText(item!, node, compiler)]) };
 }
 
-function loop(span: Entry, compiler: Compiler): Step["loop"] {
-  const { value: node } = span;
+function compileLoopItems(node: Node, compiler: Compiler): ValueTemplate | undefined {
   if (node.kind !== "scalar") {
-    return { span, items: { kind: "list", items: itemsOf(node).map((item) => compiler.variable(item)) } };
+    return {
+      kind: "list",
+      items: itemsOf(node).map((item) => compiler.variable(item, "loop")),
+    };
   }
   const json = tryParseJson(node.text);
-  if (Array.isArray(json)) {
-    const items = compiler.build.attempt(node, () => jsonValue(json, node, compiler));
-    return items && { span, items };
-  }
+  if (Array.isArray(json)) return compiler.build.catchErrors(node, () => compileJsonText(json, node, compiler));
   const items = compiler.value(node, "text");
-  if (items.kind === "literal") {
-    compiler.build.refuse(
-      node,
-      "loop must be a list, a JSON array, or a template that gives one",
-      'like [a, b] or "{{names}}"',
-    );
-  }
-  return { span, items };
+  if (items.kind !== "literal") return items;
+  const message = "loop must be a list, a JSON array, or a template that gives one";
+  return compiler.build.error(node, message, 'like [a, b] or "{{names}}"');
 }
 
-function control(name: string, fields: Entries, compiler: Compiler, include: Include): Action | undefined {
-  const entry = fields.get(name)!;
-  const steps = (key: string): Step[] => compileSteps(fields.get(key)?.value, compiler, include);
-  switch (name) {
-    case "set": {
-      const assignments = [...entriesOf(entry.value)].sort(([a], [b]) => a < b ? -1 : 1);
-      if (assignments.length === 0) compiler.build.refuse(entry, "set is empty");
-      for (const [variable] of assignments) compiler.writes.add(variable);
-      return { kind: "set", assignments: assignments.map(([key, at]) => [key, compiler.expression(at.value, at)]) };
-    }
+function compileLoop(entry: Entry, compiler: Compiler): Loop | undefined {
+  compiler.writes.add("item");
+  const items = compileLoopItems(entry.value, compiler);
+  return items && { items, span: spanOf(entry) };
+}
+
+function compileSet(entry: Entry, compiler: Compiler): Action {
+  const entries = [...entriesOf(entry.value).values()].sort((a, b) => a.name < b.name ? -1 : 1);
+  if (entries.length === 0) compiler.build.error(entry, "set is empty");
+  for (const { name } of entries) compiler.writes.add(name);
+  return { kind: "set", assignments: entries.map((each) => [each.name, compiler.expression(each.value, each)]) };
+}
+
+function compileControl(kind: string, step: Entries, compiler: Compiler, include: IncludeMotif): Action | undefined {
+  const entry = step.get(kind)!;
+  switch (kind) {
+    case "set":
+      return compileSet(entry, compiler);
     case "assert": {
-      const message = fields.get("message")?.value;
+      const message = step.get("message")?.value;
       const condition = compiler.expression(entry.value, entry);
       return { kind: "assert", condition, message: message && compiler.template(message, "loose") };
     }
     case "sleep":
-      return { kind: "sleep", ms: compiler.duration(entry.value) };
+      return { kind: "sleep", ms: durationOf(entry.value) };
     case "motif": {
-      const given = [...entriesOf(fields.get("with")?.value)];
-      const values = new Map(given.map(([key, { value }]) => [key, compiler.variable(value)]));
+      const entries = [...entriesOf(step.get("with")?.value)];
+      const given = new Map(entries.map(([name, { value }]) => [name, compiler.variable(value, "given")]));
       const plan = include(entry.value);
-      return plan && { kind: "motif", plan, with: values };
+      return plan && { kind: "motif", plan, with: given };
     }
-    default:
-      return { kind: "block", block: steps("block"), rescue: steps("rescue"), always: steps("always") };
+    default: {
+      const stepsAt = (name: string): Step[] => compileSteps(step.get(name)?.value, compiler, include);
+      return { kind: "block", block: stepsAt("block"), rescue: stepsAt("rescue"), always: stepsAt("always") };
+    }
   }
 }
 
-/** The action and its target. */
-function defaultName(name: string, entry: Entry, compiler: Compiler): Template {
-  const { value } = entry;
-  const target = name === "set"
-    ? [...entriesOf(value).keys()].join(", ")
-    : name === "complete"
-    ? [...entriesOf(value).values()].flatMap((field) => field.name === "value" ? [] : scalarText(field.value) || [])
-      .join(
-        " ",
-      )
-    : name === "run"
-    ? scalarText(itemsOf(value)[0] ?? value)
-    : name === "discover" || name === "list_resources"
-    ? ""
-    : scalarText(value);
-  const text = `${name} ${target}`.trim();
-  const raw = value.kind === "scalar" && value.raw;
-  return raw
-    ? literalTemplate(text, entry)
-    : compiler.template({ ...value, kind: "scalar", text, plain: false, raw }, "loose");
+function compileAction(
+  kind: string,
+  step: Entries,
+  compiler: Compiler,
+  include: IncludeMotif,
+): Pick<Step, "action" | "reads" | "checkReads"> | undefined {
+  if (isCallKind(kind)) return compileCall(kind, step, compiler);
+  const start = compiler.readers.length;
+  const action = compileControl(kind, step, compiler, include);
+  const reads = kind === "block" ? NO_READERS : compiler.readersSince(start);
+  return action && { action, reads, checkReads: NO_READERS };
 }
 
-const CONTROL = new Set(["set", "assert", "sleep", "motif", "block"]);
+function labelOf(kind: string, node: Node): string {
+  if (kind === "set") return [...entriesOf(node).keys()].join(", ");
+  const label = isCallKind(kind) ? CALL_TYPES[kind].label : undefined;
+  return label ? label(node) : scalarText(node);
+}
 
-function compileStep(node: Node, compiler: Compiler, include: Include): Step | undefined {
-  const fields = entriesOf(node);
-  const [kind] = actionsIn(fields);
-  const span = fields.get(kind) ?? fields.get("always")!;
-  const [name, when, items, server, echo] = ["name", "when", "loop", "server", "echo"].map((key) => fields.get(key));
-  const [action, reads, checkReads = []] = CONTROL.has(kind)
-    ? compiler.watching(() => control(kind, fields, compiler, include))
-    : compileCall(kind as CallName, fields, compiler);
-  if (echo) compiler.writes.add(scalarText(echo.value));
-  if (items) compiler.writes.add("item");
-  const rest = {
-    name: name ? compiler.template(name.value, "loose") : defaultName(kind, span, compiler),
-    when: when && compiler.expression(when.value, when),
-    loop: items && loop(items, compiler),
-  };
-  return action && {
+function defaultName(kind: string, node: Node, span: Span, compiler: Compiler): Template {
+  const text = `${kind} ${labelOf(kind, node)}`.trim();
+  return node.kind === "scalar" && node.raw ? constantTemplate(text, span) : compiler.textTemplate(text, span, "loose");
+}
+
+function compileStep(node: Node, compiler: Compiler, include: IncludeMotif): Step | undefined {
+  const step = entriesOf(node);
+  const [kind] = actionsIn(step);
+  const actionEntry = step.get(kind) ?? step.get("always")!;
+  const span = spanOf(actionEntry);
+  const compiled = compileAction(kind, step, compiler, include);
+  const nameNode = step.get("name")?.value;
+  const name = nameNode ? compiler.template(nameNode, "loose") : defaultName(kind, actionEntry.value, span, compiler);
+  const whenEntry = step.get("when");
+  const when = whenEntry && compiler.expression(whenEntry.value, whenEntry);
+  const loopEntry = step.get("loop");
+  const loop = loopEntry && compileLoop(loopEntry, compiler);
+  const echoNode = step.get("echo")?.value;
+  const echo = echoNode && scalarText(echoNode);
+  if (echo) compiler.writes.add(echo);
+  const tags = step.get("tags")?.value;
+  const server = step.get("server")?.value;
+  return compiled && {
     span,
     start: node.start,
     end: node.end,
-    named: name !== undefined,
-    action,
-    ...rest,
-    tags: itemsOf(fields.get("tags")?.value).flatMap((tag) => scalarText(tag).split(/\s*,\s*/)),
-    ignoreErrors: isTrue(fields.get("ignore_errors")?.value),
-    server: server && { name: scalarText(server.value), span: server.value },
-    echo: echo && scalarText(echo.value),
-    reads: kind === "block" ? [] : reads,
-    checkReads,
+    name,
+    named: nameNode !== undefined,
+    action: compiled.action,
+    when,
+    loop,
+    tags: tags ? itemsOf(tags).flatMap((tag) => scalarText(tag).split(/\s*,\s*/)) : NO_TAGS,
+    ignoreErrors: isOn(step.get("ignore_errors")?.value),
+    server: server && { name: scalarText(server), span: spanOf(server) },
+    echo,
+    reads: compiled.reads,
+    checkReads: compiled.checkReads,
   };
 }
 
 /** Compiles a list of steps that the parser has checked. */
-export function compileSteps(list: Node | undefined, compiler: Compiler, include: Include): Step[] {
+export function compileSteps(list: Node | undefined, compiler: Compiler, include: IncludeMotif): Step[] {
   return itemsOf(list).flatMap((node) => compileStep(node, compiler, include) ?? []);
 }

@@ -1,12 +1,15 @@
 /** `{{name}}` templates. A template is parsed once from the rondo's own text, so data is never scanned for more. */
-import { failuresOf, OcarinaError, runError, usageError } from "../../base/errors.ts";
+import { locatedError, runError, usageError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
-import type { Env } from "../../process/host.ts";
-import { textOf, tryParseJson } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
+import type { Env } from "../../process/host.ts";
+import { Value } from "../value.ts";
 import { applyPath, compilePath } from "./path.ts";
 
-/** What an undefined name does: `loose` leaves all alone, `usual` refuses plain names, `strict` also spaced ones. */
+/**
+ * Which undefined names are errors, and which are left as written, because the braces may belong to another language.
+ * `loose` leaves all of them, `usual` refuses `{{name}}`, and `strict` also refuses `{{ name }}` and paths.
+ */
 export type Strictness = "loose" | "usual" | "strict";
 
 /** One pair of braces. */
@@ -14,117 +17,161 @@ export interface Reference {
   /** As written, braces included. */
   written: string;
   name: string;
-  /** Whether it is an error where nothing has that name. */
+  /** Whether it is an error if nothing has that name. */
   required: boolean;
   /** For `env.NAME`. */
   env?: { name: string; fallback?: string };
 }
 
-/** A parsed template. */
 export interface Template {
   text: string;
+  /** The texts and references in order. A constant has none, which keeps the plan of a large file small. */
   parts: readonly (string | Reference)[];
-  span: Span;
+  /** A call that is made without a file has no span. */
+  span?: Span;
 }
 
-/** Where a template gets its values. */
+/** Where templates and expressions get their values. */
 export interface Variables {
   readonly env: Env;
-  get(name: string): string | undefined;
-  /** The error for a name that nothing defines. */
-  undefinedError(name: string, span: Span): Error;
+  get(name: string): Value | undefined;
+  /** Whether the name has no value now, but a step of the file may give it one. */
+  isPending(name: string): boolean;
+  /** The error for a name that has no value. */
+  undefinedError(name: string, span?: Span): Error;
+  warn(message: string): void;
 }
 
-function reference(inner: string, strictness: Strictness): Reference {
-  const name = /^\s/.test(inner) || !inner.includes(":-") ? inner.trim() : inner;
-  const env = /^env\.([^\s:]+)(?::-([^]*))?$/.exec(name);
-  const required = strictness === "strict"
-    ? env !== null || /^[\p{L}\p{N}_.][\p{L}\p{N}_.\-[\]#]*(?:(?:\.[#@]|\|@).*)?$/u.test(name)
-    : strictness === "usual" && name === inner && (env !== null || /^[\p{L}\p{N}_.]+$/u.test(name));
-  return { written: `{{${inner}}}`, name, required, env: env ? { name: env[1], fallback: env[2] } : undefined };
+const NO_PARTS: Template["parts"] = [];
+const MAX_EXPANSION = 64 * MIB;
+const ENV_REFERENCE = /^env\.([^\s:]+)(?::-([^]*))?$/;
+const PLAIN_NAME = /^[\p{L}\p{N}_.]+$/u;
+const NAME_OR_PATH = /^[\p{L}\p{N}_.][\p{L}\p{N}_.\-[\]#]*(?:(?:\.[#@]|\|@).*)?$/u;
+
+function parseReference(inner: string, strictness: Strictness): Reference {
+  // Spaces at the end of `env.NAME:-default ` belong to the default.
+  const keepsSpaces = inner.includes(":-") && !/^\s/.test(inner);
+  const name = keepsSpaces ? inner : inner.trim();
+  const match = ENV_REFERENCE.exec(name);
+  const env = match ? { name: match[1], fallback: match[2] } : undefined;
+  let required = false;
+  if (strictness === "strict") required = env !== undefined || NAME_OR_PATH.test(name);
+  if (strictness === "usual" && name === inner) required = env !== undefined || PLAIN_NAME.test(name);
+  return { written: `{{${inner}}}`, name, required, env };
 }
 
-/** A template that is its text and no more. */
-export function literalTemplate(text: string, span: Span): Template {
-  return { text, parts: [text], span };
+export function constantTemplate(text: string, span?: Span): Template {
+  return { text, parts: NO_PARTS, span };
 }
 
-/** Finds the references in a text. */
 export function parseTemplate(text: string, span: Span, strictness: Strictness = "usual"): Template {
   const parts: (string | Reference)[] = [];
   let done = 0;
-  for (let open = text.indexOf("{{"); open >= 0; open = text.indexOf("{{", done)) {
-    const close = text.indexOf("}}", open + 2);
+  for (let first = text.indexOf("{{"); first >= 0; first = text.indexOf("{{", done)) {
+    const close = text.indexOf("}}", first + 2);
     if (close < 0) break;
-    open = text.lastIndexOf("{{", close - 2);
+    // In `{{{name}}}` the reference is the innermost pair.
+    const open = text.lastIndexOf("{{", close - 2);
     if (open > done) parts.push(text.slice(done, open));
-    parts.push(reference(text.slice(open + 2, close), strictness));
+    parts.push(parseReference(text.slice(open + 2, close), strictness));
     done = close + 2;
   }
-  if (done < text.length || parts.length === 0) parts.push(text.slice(done));
+  if (done === 0) return constantTemplate(text, span);
+  if (done < text.length) parts.push(text.slice(done));
   return { text, parts, span };
 }
 
-/** A template's text where it has no reference. */
-export function constantOf({ parts }: Template): string | undefined {
-  return parts.length === 1 && typeof parts[0] === "string" ? parts[0] : undefined;
+/** A template's text, if it has no reference. */
+export function constantOf({ text, parts }: Template): string | undefined {
+  return parts.length === 0 ? text : undefined;
 }
 
-/** Whether a template is one reference and nothing else. */
+export function referencesIn({ parts }: Template): Reference[] {
+  return parts.filter((part) => typeof part !== "string");
+}
+
+/** Whether a template is one reference and nothing else. Only such a template can give a value that is no string. */
 export function isWholeTemplate({ parts }: Template): boolean {
   return parts.length === 1 && typeof parts[0] !== "string";
 }
 
 /** The variables that a name may mean, the exact one first: `a.b.c`, `a.b`, `a`. */
-export function candidates(name: string): string[] {
-  const prefixes = [...name.slice(0, 1000).matchAll(/(?<!^)[.[]/g)].map((cut) => name.slice(0, cut.index));
+export function candidateNames(name: string): string[] {
+  const separators = name.slice(0, 1000).matchAll(/(?<!^)[.[]/g);
+  const prefixes = [...separators].map(({ index }) => name.slice(0, index));
   return [name, ...prefixes.reverse()];
 }
 
-function follow({ name, written }: Reference, variables: Variables): string | undefined {
-  for (const variable of candidates(name).slice(1)) {
-    const text = variables.get(variable);
-    if (text === undefined) continue;
-    const value = tryParseJson(text);
-    if (value === undefined) throw runError(`${written} is a path, but "${variable}" holds no JSON`, { actual: text });
-    return textOf(applyPath(compilePath(name.slice(variable.length)), value));
-  }
-  return undefined;
-}
-
-function resolve(part: Reference, variables: Variables, span: Span): string {
-  const { env } = part;
-  let value = variables.get(part.name);
-  if (value === undefined && env) {
-    value = Object.hasOwn(variables.env, env.name) ? variables.env[env.name] : undefined;
-    if (!value) value = env.fallback ?? value;
-  } else value ??= follow(part, variables);
-  if (value !== undefined || !part.required) return value ?? part.written;
-  throw env ? unsetError(env.name, span) : variables.undefinedError(part.name, span);
-}
-
-/** The error for an environment variable that is needed and not set. */
-export function unsetError(name: string, span: Span): Error {
-  const hint = `set it, or give a default: {{env.${name}:-value}}`;
-  return usageError(`the environment variable ${name} is not set`, { span, hint, code: "variable_not_defined" });
-}
-
-/** Refuses what has expanded to more than the limit. */
-export function checkExpansion(length: number, span: Span): void {
-  if (length > 64 * MIB) throw usageError("this template expands beyond the limit of 64 MiB", { span });
-}
-
-/** Fills a template in. With `lenient`, what cannot be known stays as it was written. */
-export function expand({ parts, span }: Template, variables: Variables, lenient = false): string {
-  let text = "";
-  for (const part of parts) {
-    try {
-      text += typeof part === "string" ? part : resolve(part, variables, span);
-    } catch (error) {
-      if (!lenient) throw new OcarinaError(failuresOf(error, span));
-      text += (part as Reference).written;
+function readPath({ name, written }: Reference, variables: Variables): Value | undefined {
+  for (const variable of candidateNames(name).slice(1)) {
+    const value = variables.get(variable);
+    if (!value) continue;
+    if (value.parsed === undefined) {
+      throw runError(`${written} is a path, but "${variable}" is not JSON`, { actual: value.text });
     }
-    checkExpansion(text.length, span);
+    const path = compilePath(name.slice(variable.length));
+    return Value.fromJson(applyPath(path, value.parsed), value.origin);
   }
-  return text;
+}
+
+function readEnv({ name, fallback }: NonNullable<Reference["env"]>, env: Env): Value | undefined {
+  const current = Object.hasOwn(env, name) ? env[name] : undefined;
+  // As in a shell, the default also replaces an empty value.
+  const text = current || (fallback ?? current);
+  return text === undefined ? undefined : Value.fromText(text, "given");
+}
+
+export function unsetEnvError(name: string, span?: Span): Error {
+  const hint = `set it, or give a default: {{env.${name}:-value}}`;
+  return usageError(`the environment variable ${name} is not set`, { span, hint, code: "env_not_set" });
+}
+
+/** The value of one reference. One that is not required, and names nothing, stays as it was written. */
+export function resolveReference(reference: Reference, variables: Variables, span?: Span): Value {
+  const { name, env, required, written } = reference;
+  try {
+    const value = variables.get(name) ?? (env ? readEnv(env, variables.env) : readPath(reference, variables));
+    if (value) return value;
+    if (!required) return Value.fromText(written, "given");
+    throw env ? unsetEnvError(env.name, span) : variables.undefinedError(name, span);
+  } catch (error) {
+    throw locatedError(error, span);
+  }
+}
+
+/** Refuses text that has grown beyond the limit. */
+export function checkExpansion(length: number, span?: Span): void {
+  if (length > MAX_EXPANSION) throw usageError("this template expands beyond the limit of 64 MiB", { span });
+}
+
+function joinParts({ text, parts, span }: Template, textOf: (reference: Reference) => string): string {
+  if (parts.length === 0) return text;
+  let joined = "";
+  for (const part of parts) {
+    joined += typeof part === "string" ? part : textOf(part);
+    checkExpansion(joined.length, span);
+  }
+  return joined;
+}
+
+/** Fills a template in, as text. */
+export function expand(template: Template, variables: Variables): string {
+  return joinParts(template, (reference) => resolveReference(reference, variables, template.span).text);
+}
+
+/** Fills a template in for a name, a message or a preview. What cannot be filled in stays as it was written. */
+export function expandForDisplay(template: Template, variables: Variables): string {
+  return joinParts(template, (reference) => {
+    try {
+      return resolveReference(reference, variables).text;
+    } catch {
+      return reference.written;
+    }
+  });
+}
+
+/** A whole template gives the value that it names, with its type. Any other gives a string. */
+export function evaluateTemplate(template: Template, variables: Variables): Value {
+  if (isWholeTemplate(template)) return resolveReference(template.parts[0] as Reference, variables, template.span);
+  return Value.fromText(expand(template, variables), "given");
 }

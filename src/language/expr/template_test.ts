@@ -2,12 +2,13 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { usageError } from "../../base/errors.ts";
-import { expand, parseTemplate } from "./template.ts";
+import { Value } from "../value.ts";
+import { constantOf, expand, parseTemplate } from "./template.ts";
 
 const span = { source: { path: "", text: "" }, start: 0, end: 0 };
 const variables = (values: Record<string, string>) => ({
   env: { TOKEN: "leaked" },
-  get: (name: string) => Object.hasOwn(values, name) ? values[name] : undefined,
+  get: (name: string) => Object.hasOwn(values, name) ? Value.fromText(values[name], "given") : undefined,
   undefinedError: (name: string) => new Error(name),
 });
 const made = (...pieces: string[]) => fc.array(fc.constantFrom(...pieces)).map((each) => each.join(""));
@@ -47,8 +48,9 @@ Deno.test("any template gives a text or a failure with its place", async () => {
 Deno.test("parsing loses no character", async () => {
   await fc.assert(
     fc.property(data, (text) => {
+      const template = parseTemplate(text, span);
       assert.equal(
-        parseTemplate(text, span).parts.map((part) => typeof part === "string" ? part : part.written).join(""),
+        constantOf(template) ?? template.parts.map((part) => typeof part === "string" ? part : part.written).join(""),
         text,
       );
     }),

@@ -1,45 +1,78 @@
 /** JSON values whose strings are templates, such as a step's `args`. */
 import type { Json } from "../../base/json.ts";
-import { checkExpansion, expand, isWholeTemplate, type Template, type Variables } from "./template.ts";
+import { type Origin, Value } from "../value.ts";
+import {
+  checkExpansion,
+  evaluateTemplate,
+  expandForDisplay,
+  isWholeTemplate,
+  type Template,
+  type Variables,
+} from "./template.ts";
 
-/** A value with templates in it. A part without any is one `literal`. */
+/**
+ * A value with templates in it. A part without any is one `literal`, which is used exactly as it is. `data` is a value
+ * that is already known, and takes its type as if a whole template had given it.
+ */
 export type ValueTemplate =
   | { kind: "literal"; value: Json }
+  | { kind: "data"; value: Value }
   | { kind: "text"; template: Template }
   | { kind: "list"; items: ValueTemplate[] }
   | { kind: "map"; entries: [string, ValueTemplate][] };
 
 /** Says which type a whole template takes at each place of a value. */
 export interface Typing {
-  property(name: string): Typing | undefined;
-  item(index: number): Typing | undefined;
-  convert(text: string): Json;
+  property(name: string): Typing;
+  item(index: number): Typing;
+  convert(value: Value): Json;
 }
 
-/** Fills a value in. Without `typing`, every template gives a string. Its templates share one limit. */
-export function expandValue(whole: ValueTemplate, variables: Variables, wholeTyping?: Typing, lenient = false): Json {
-  let length = 0;
-  function fill(value: ValueTemplate, typing?: Typing): Json {
-    switch (value.kind) {
-      case "literal":
-        return value.value;
-      case "text": {
-        const text = expand(value.template, variables, lenient);
-        checkExpansion(length += text.length, value.template.span);
-        return typing && isWholeTemplate(value.template) ? typing.convert(text) : text;
-      }
-      case "list":
-        return value.items.map((item, index) => fill(item, typing?.item(index)));
-      case "map":
-        return Object.fromEntries(value.entries.map(([name, item]) => [name, fill(item, typing?.property(name))]));
-    }
+const AS_TEXT: Typing = { property: () => AS_TEXT, item: () => AS_TEXT, convert: (value) => value.text };
+
+function fill(value: ValueTemplate, typing: Typing, fillTemplate: (template: Template, typing: Typing) => Json): Json {
+  switch (value.kind) {
+    case "literal":
+      return value.value;
+    case "data":
+      return typing.convert(value.value);
+    case "text":
+      return fillTemplate(value.template, typing);
+    case "list":
+      return value.items.map((item, index) => fill(item, typing.item(index), fillTemplate));
+    case "map":
+      return Object.fromEntries(
+        value.entries.map(([name, item]) => [name, fill(item, typing.property(name), fillTemplate)]),
+      );
   }
-  return fill(whole, wholeTyping);
 }
 
-/** Every template in a value. */
+/** Fills a value in. Without `typing`, every template gives a string. Its templates share one limit on their size. */
+export function expandValue(value: ValueTemplate, variables: Variables, typing: Typing = AS_TEXT): Json {
+  let length = 0;
+  return fill(value, typing, (template, typingHere) => {
+    const filled = evaluateTemplate(template, variables);
+    length += filled.text.length;
+    checkExpansion(length, template.span);
+    return isWholeTemplate(template) ? typingHere.convert(filled) : filled.text;
+  });
+}
+
+/** Fills a value in for a preview. What cannot be filled in stays as it was written. */
+export function expandValueForDisplay(value: ValueTemplate, variables: Variables): Json {
+  return fill(value, AS_TEXT, (template) => expandForDisplay(template, variables));
+}
+
+/** The value of a key, of an entry under `with`, or of a loop's list or one of its items. */
+export function evaluateValue(value: ValueTemplate, variables: Variables, origin: Origin = "given"): Value {
+  if (value.kind === "data") return value.value;
+  if (value.kind === "text") return evaluateTemplate(value.template, variables);
+  return Value.fromJson(expandValue(value, variables), origin);
+}
+
 export function templatesIn(value: ValueTemplate): Template[] {
-  if (value.kind === "literal") return [];
   if (value.kind === "text") return [value.template];
-  return (value.kind === "list" ? value.items : value.entries.map(([, item]) => item)).flatMap(templatesIn);
+  if (value.kind === "list") return value.items.flatMap(templatesIn);
+  if (value.kind === "map") return value.entries.flatMap(([, item]) => templatesIn(item));
+  return [];
 }

@@ -4,7 +4,7 @@ import { createFailure, EXIT, type Failure, usageError } from "../../../base/err
 import { decodeSource, encodeText, encodingOf, readBytes } from "../../../base/files.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import { plural } from "../../../base/text.ts";
-import type { RowBaselines, Snapshot } from "../../../engine/run.ts";
+import type { Snapshot } from "../../../engine/run.ts";
 import type { RootPlan, Step } from "../../../language/plan.ts";
 import { namesRead } from "../../../language/analyze/references.ts";
 import type { DataRows } from "../../../language/data/rows.ts";
@@ -12,6 +12,13 @@ import { ResultEditor } from "../../../language/yaml/edit_results.ts";
 import { baselineText, mismatch } from "./compare.ts";
 import { isOfLoopItem, numbering, rowLabels, stepLabels } from "./labels.ts";
 import { type Kept, keyOf, readSnapFile, writeSnapFile } from "./snap_file.ts";
+
+/** The baselines of one run of a rondo. */
+export interface RowBaselines {
+  judge(snapshot: Snapshot): Failure[];
+  /** A run is `complete` if no step failed or was left out. */
+  end(complete: boolean): void;
+}
 
 /** How to treat baselines. */
 export interface BaselineOptions {
@@ -86,8 +93,10 @@ export class Baselines {
     const kept = inline ? undefined : this.#kept.get(key);
     if (!inline) this.#used.add(key);
     const baseline = kept?.text ?? (call.baseline && baselineText(call.baseline.blocks, blocks));
-    const output = steady(snapshot.output);
-    const found = baseline === undefined ? undefined : mismatch(steady(baseline), output, rules);
+    const output = steady(snapshot.output.text);
+    const found = baseline === undefined
+      ? undefined
+      : mismatch(steady(baseline), output, rules, snapshot.output.isPlainText);
     if (baseline !== undefined && !found) return [];
     if (this.options.update) {
       if (passed && inline) this.#newInline.set(step.start, output);

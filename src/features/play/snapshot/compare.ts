@@ -1,5 +1,5 @@
 /** Holds an output against its baseline. */
-import { isNumber, isObject, type Json, sortedJson, tryParseJson } from "../../../base/json.ts";
+import { isCollection, isNumber, isObject, type Json, sortedJson, tryParseJson } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import type { Snapshot } from "../../../engine/run.ts";
 import { parseLoose } from "../../../language/expr/loose_json.ts";
@@ -44,11 +44,13 @@ export function mismatch(
   baseline: string,
   output: string,
   rules: Rules,
+  isPlainText = false,
 ): { expected: string; actual: string } | undefined {
   const [expected, actual] = [baseline, output].map((text) => maskText(text, rules));
   if (expected === actual) return undefined;
   const [before, now] = [baseline, output].map((text) => valueOf(text, rules));
-  if (before === undefined || now === undefined) return { expected, actual };
+  // Plain text such as `1.10` is no number, so its spelling matters.
+  if (before === undefined || now === undefined || (isPlainText && !isCollection(now))) return { expected, actual };
   if (rules.mask.length === 0) {
     return sameJson(before, now) ? undefined : { expected: sortedJson(before), actual: sortedJson(now) };
   }

@@ -1,5 +1,5 @@
 /** Names for calls and rows in a snap file. They hold no position, so adding a step or moving a row shifts none. */
-import { type Json, sortedJson } from "../../../base/json.ts";
+import { isCollection, type Json, sortedJson } from "../../../base/json.ts";
 import type { ValueTemplate } from "../../../language/expr/template_value.ts";
 import type { Plan, RootPlan, Step } from "../../../language/plan.ts";
 import type { DataRows } from "../../../language/data/rows.ts";
@@ -7,6 +7,7 @@ import type { DataRows } from "../../../language/data/rows.ts";
 /** A value as it was written: what fills its templates may change from run to run. */
 function written(value: ValueTemplate): Json {
   if (value.kind === "literal") return value.value;
+  if (value.kind === "data") return isCollection(value.value.json) ? value.value.json : value.value.text;
   if (value.kind === "text") return value.template.text;
   return value.kind === "list"
     ? value.items.map(written)

@@ -1,0 +1,45 @@
+/** Calls that no rondo contains, such as those of `hum` and `init`. They are judged exactly as a step would be. */
+import { usageError } from "../base/errors.ts";
+import type { Json } from "../base/json.ts";
+import type { Target } from "../language/calls/table.ts";
+import { constantTemplate, type Variables } from "../language/expr/template.ts";
+import type { ValueTemplate } from "../language/expr/template_value.ts";
+import type { Call } from "../language/plan.ts";
+import { Value } from "../language/value.ts";
+import type { ServerSpec, Sessions } from "../mcp/protocol/types.ts";
+import type { Host } from "../process/host.ts";
+import { type CallResult, makeCall } from "./call.ts";
+
+export interface DirectCallOptions {
+  host: Host;
+  sessions: Sessions;
+  spec: ServerSpec;
+  timeoutMs?: number;
+  safe?: boolean;
+}
+
+/** JSON is sent as it is. A {@link Value} takes the type that the tool's schema asks for, as a variable would. */
+export function namedTarget(kind: "tool" | "prompt", name: string, args: Iterable<[string, Json | Value]>): Target {
+  const entries = [...args].map(([key, value]): [string, ValueTemplate] => [
+    key,
+    value instanceof Value ? { kind: "data", value } : { kind: "literal", value },
+  ]);
+  return { kind, name: constantTemplate(name), args: entries.length > 0 ? { kind: "map", entries } : undefined };
+}
+
+export function callDirectly(
+  target: Target,
+  { host, sessions, spec, timeoutMs, safe }: DirectCallOptions,
+): Promise<CallResult> {
+  const { signal } = host;
+  const call: Call = { kind: "call", target, timeoutMs };
+  const variables: Variables = {
+    env: {},
+    get: () => undefined,
+    isPending: () => false,
+    undefinedError: (name) => usageError(`the variable "${name}" is not defined`),
+    warn: (message) => host.warn(message),
+  };
+  const layers = [{ settings: call, variables, source: "step" as const }];
+  return makeCall(call, { host, signal, safe, layers, connect: () => sessions.get(spec, {}, signal) });
+}

@@ -1,0 +1,267 @@
+/**
+ * The static evaluator. It follows a rondo as the engine would, supposing that every step passes, and runs nothing.
+ * Whatever only a run can know is `UNKNOWN`. Preflight, `--dry-run`, `validate`, `diff` and `lock` all look through it.
+ */
+import { type Failure, failuresOf } from "../../base/errors.ts";
+import { needsServer } from "../calls/table.ts";
+import type { Reader } from "../compile/compiler.ts";
+import { evaluateValue, templatesIn } from "../expr/template_value.ts";
+import { evaluate, evaluateCondition, type Expression, OUTCOME_NAMES } from "../expression.ts";
+import { checkParamIsGiven, checkParamValue } from "../params.ts";
+import type { Block, Call, LeafAction, Loop, Motif, Step } from "../plan.ts";
+import type { Scope } from "../scope.ts";
+import * as flow from "../step_context.ts";
+import { UNKNOWN, type Unknown, Value } from "../value.ts";
+import type { TagFilter } from "./tags.ts";
+import { type UndefinedName, UndefinedNames } from "./undefined_names.ts";
+import { flattenSteps } from "./walk.ts";
+
+/** Whether a run comes to a step, from the most likely to the least. */
+const REACHES = ["sure", "possible", "after_failure", "never"] as const;
+
+export type Reach = typeof REACHES[number];
+
+export interface StaticContext extends flow.StepContext {
+  /** Judged by the values of this run. In a step that is `never` reached, nothing is evaluated. */
+  reach: Reach;
+  /** Judged by the file alone: no `when`, loop over a variable or `rescue` stands in the way. */
+  unconditional: boolean;
+  ignoresErrors: boolean;
+}
+
+/** Gives what `compute` returns, or `UNKNOWN`. An error that a run would meet too goes to `onFailure`. */
+export type TryEvaluate = <T>(compute: () => T) => T | Unknown;
+
+export interface EvaluatorOptions {
+  filter?: TagFilter;
+  /**
+   * How many steps are followed with their values: each item of a loop, and each inclusion of a motif. After that, each
+   * step is visited about once, and nothing is evaluated. The default, 0, is enough to find undefined names.
+   */
+  maxSteps?: number;
+  /** Variables that a run will be given, although their values are not known now. */
+  assumedNames?: Iterable<string>;
+  /** Sees each step that has no steps inside it, before it sets any variable. */
+  onAction?(step: Step, action: LeafAction, context: StaticContext, tryEvaluate: TryEvaluate): void;
+  onSkip?(step: Step, reason: flow.SkipReason, context: StaticContext): void;
+  /** Sees what would fail whatever the servers answer, such as a path that a loop's item does not have. */
+  onFailure?(failures: Failure[], step: Step, context: StaticContext): void;
+}
+
+export interface Evaluation {
+  undefinedNames: UndefinedName[];
+  /** Whether there were more steps than `maxSteps`. */
+  truncated: boolean;
+}
+
+function lowerReach(context: StaticContext, reach: Reach): StaticContext {
+  const isLower = REACHES.indexOf(reach) > REACHES.indexOf(context.reach);
+  return { ...context, reach: isLower ? reach : context.reach, unconditional: false };
+}
+
+function namesSetBy({ action, echo }: Step): string[] {
+  if (action.kind === "set") return action.assignments.map(([name]) => name);
+  return echo ? [echo] : [];
+}
+
+/** A `set` that fails is left for the run to report, where `rescue` or a `when` may be waiting for it. */
+function valueOrUnknown(expression: Expression, scope: Scope): Value | Unknown {
+  try {
+    return Value.fromJson(evaluate(expression, scope), "given");
+  } catch {
+    return UNKNOWN;
+  }
+}
+
+class Evaluator {
+  readonly undefinedNames = new UndefinedNames();
+  #stepsLeft: number;
+  /** For each motif step, the contexts in which it was entered without values. Entering it again would add nothing. */
+  readonly #entered = new Map<Step, Set<string>>();
+  #tooDeep = false;
+
+  constructor(private readonly options: EvaluatorOptions) {
+    this.#stepsLeft = options.maxSteps ?? 0;
+  }
+
+  get truncated(): boolean {
+    return this.#stepsLeft <= 0;
+  }
+
+  #evaluates({ reach }: StaticContext): boolean {
+    return reach !== "never" && !this.truncated;
+  }
+
+  #report(failures: Failure[], step: Step, context: StaticContext): void {
+    // A value that a step or the environment has yet to give is unknown, and no error.
+    const certain = failures.filter(({ code }) => code !== "variable_not_set" && code !== "env_not_set");
+    if (certain.length > 0) this.options.onFailure?.(certain, step, context);
+  }
+
+  #tryEvaluate<T>(step: Step, context: StaticContext, compute: () => T): T | Unknown {
+    if (!this.#evaluates(context)) return UNKNOWN;
+    try {
+      return compute();
+    } catch (error) {
+      this.#report(failuresOf(error), step, context);
+      return UNKNOWN;
+    }
+  }
+
+  #assign(name: string, value: Value | Unknown, { scope, reach }: StaticContext): void {
+    if (reach === "sure") scope.set(name, value);
+    // A step that these values leave out may run with others, so it still defines the name.
+    else if (reach !== "never" || !scope.isDefined(name)) scope.set(name, UNKNOWN);
+  }
+
+  /** Failures in the file's params and secrets are reported at `step`. */
+  visitFile(step: Step, context: StaticContext): void {
+    const { scope, unconditional } = context;
+    const { secrets, writes, params, steps } = scope.plan;
+    this.undefinedNames.check(secrets, { scope, unconditional, extraNames: [...writes] });
+    const secretErrors = scope.learnSecrets();
+    if (this.#evaluates(context)) this.#report(secretErrors.flatMap((error) => failuresOf(error)), step, context);
+    for (const param of params) {
+      this.#report(checkParamIsGiven(param, scope), step, context);
+      const failures = this.#tryEvaluate(step, context, () => checkParamValue(param, scope));
+      if (failures !== UNKNOWN) this.#report(failures, step, context);
+    }
+    this.#visitSteps(steps, context);
+  }
+
+  #visitSteps(steps: readonly Step[], outer: StaticContext): void {
+    for (const step of steps) {
+      const context = flow.enterStep(step, step.ignoreErrors ? { ...outer, ignoresErrors: true } : outer);
+      if (!context) continue;
+      if (step.loop) this.#visitLoop(step, step.loop, context);
+      else this.#visitOnce(step, context);
+    }
+  }
+
+  #loopItems(step: Step, loop: Loop, context: StaticContext): (Value | Unknown)[] | Unknown {
+    const { scope } = context;
+    if (loop.items.kind !== "list") return this.#tryEvaluate(step, context, () => flow.evaluateLoopItems(loop, scope));
+    return loop.items.items.map((item) => this.#tryEvaluate(step, context, () => evaluateValue(item, scope, "loop")));
+  }
+
+  #visitLoop(step: Step, loop: Loop, outer: StaticContext): void {
+    this.undefinedNames.check(templatesIn(loop.items), outer);
+    const items = this.#loopItems(step, loop, outer);
+    if (items === UNKNOWN) return this.#visitOnce(step, flow.enterItem(UNKNOWN, lowerReach(outer, "possible")));
+    if (items.length === 0) {
+      this.options.onSkip?.(step, "no_items", outer);
+      return this.#visitOnce(step, flow.enterItem(UNKNOWN, lowerReach(outer, "never")));
+    }
+    const context = loop.items.kind === "list" ? outer : lowerReach(outer, "sure");
+    for (const item of items) {
+      const isLast = !this.#evaluates(context);
+      this.#visitOnce(step, flow.enterItem(item, context));
+      if (isLast) return;
+    }
+  }
+
+  #applyWhen(step: Step, context: StaticContext): StaticContext {
+    const { when } = step;
+    if (!when) return context;
+    this.undefinedNames.check([when], context);
+    const isTrue = this.#tryEvaluate(step, context, () => evaluateCondition(when, context.scope));
+    if (isTrue === UNKNOWN) return lowerReach(context, "possible");
+    if (!isTrue) this.options.onSkip?.(step, "when_false", context);
+    return lowerReach(context, isTrue ? "sure" : "never");
+  }
+
+  #visitOnce(step: Step, outer: StaticContext): void {
+    const { action } = step;
+    const context = this.#applyWhen(step, outer);
+    if (action.kind === "block") this.#visitBlock(action, flow.enterGroup(step, context));
+    else if (action.kind === "motif") this.#visitMotif(step, action, context);
+    else this.#visitAction(step, action, context);
+    this.#stepsLeft--;
+  }
+
+  #visitAction(step: Step, action: LeafAction, context: StaticContext): void {
+    this.options.onAction?.(step, action, context, (compute) => this.#tryEvaluate(step, context, compute));
+    if (action.kind === "call") return this.#visitCall(step, action, context);
+    if (action.kind !== "set") return this.undefinedNames.check(step.reads, context);
+    for (const [name, expression] of action.assignments) {
+      this.undefinedNames.check([expression], context);
+      this.#assign(name, this.#evaluates(context) ? valueOrUnknown(expression, context.scope) : UNKNOWN, context);
+    }
+  }
+
+  #checkCallReaders(readers: readonly Reader[], scope: Scope, unconditional: boolean): void {
+    for (const reader of readers) {
+      this.undefinedNames.check([reader], { scope, unconditional, extraNames: "cel" in reader ? OUTCOME_NAMES : [] });
+    }
+  }
+
+  #visitCall(step: Step, { target }: Call, context: StaticContext): void {
+    const { scope, unconditional } = context;
+    this.#checkCallReaders(step.reads, scope, unconditional);
+    // A motif that is validated by itself may name a server that only its caller has.
+    const server = needsServer(target) ? scope.outermost.plan.servers.get(context.server!) : undefined;
+    if (server) {
+      const site = { scope: scope.outermost, unconditional, extraNames: ["free_port"] };
+      this.undefinedNames.check(templatesIn(server.fields), site);
+    }
+    if (step.echo) this.#assign(step.echo, UNKNOWN, context);
+    this.#checkCallReaders(step.checkReads, scope, unconditional);
+    for (let file: Scope | undefined = scope; file; file = file.caller) {
+      // A step may override the default that reads a name, so that name is never sure to be needed.
+      if (file.plan.defaults) this.#checkCallReaders(file.plan.defaults.reads, file, false);
+    }
+  }
+
+  #visitBlock(block: Block, context: StaticContext): void {
+    this.#visitSteps(block.block, context);
+    const cleanup = flow.enterCleanup(block, context);
+    if (block.rescue.length > 0) {
+      const rescue = lowerReach(cleanup, "after_failure");
+      // A rescued block may have stopped at any of its steps.
+      const names = flattenSteps(block.block).flatMap(namesSetBy);
+      for (const name of names.filter((each) => context.scope.isAssigned(each))) this.#assign(name, UNKNOWN, rescue);
+      this.#visitSteps(block.rescue, rescue);
+    }
+    this.#visitSteps(block.always, cleanup);
+  }
+
+  #shouldEnter(step: Step, context: StaticContext): boolean {
+    // Recursion is followed only while the values show where it ends.
+    if (context.trail.includes(step) && (context.reach !== "sure" || this.#tooDeep)) return false;
+    if (this.#evaluates(context)) return true;
+    const { server, tags, filter, unconditional } = context;
+    const key = JSON.stringify([server, [...new Set(tags)].sort(), filter.tags, unconditional]);
+    const entered = this.#entered.get(step) ?? new Set();
+    if (entered.has(key)) return false;
+    this.#entered.set(step, entered.add(key));
+    return true;
+  }
+
+  #visitMotif(step: Step, motif: Motif, context: StaticContext): void {
+    // A value under `with` is expanded only if the motif reads it.
+    this.undefinedNames.check(step.reads, { scope: context.scope, unconditional: false });
+    let inner: StaticContext | undefined;
+    try {
+      if (this.#shouldEnter(step, context)) inner = flow.enterMotif(step, motif, flow.enterGroup(step, context));
+      else this.options.onSkip?.(step, "dry_run", context);
+    } catch (error) {
+      this.#tooDeep = true;
+      this.#report(failuresOf(error), step, context);
+    }
+    if (inner) this.visitFile(step, inner);
+    if (!step.echo) return;
+    const returned = this.#tryEvaluate(step, context, () => inner?.scope.get(motif.plan.returns!.name));
+    this.#assign(step.echo, returned ?? UNKNOWN, context);
+  }
+}
+
+/** Follows one run of the rondo whose scope this is. Its secrets become known to the redactor on the way. */
+export function evaluateStatically(scope: Scope, options: EvaluatorOptions): Evaluation {
+  for (const name of options.assumedNames ?? []) {
+    if (!scope.isDefined(name)) scope.set(name, UNKNOWN);
+  }
+  const evaluator = new Evaluator(options);
+  const context = flow.rootContext(scope, options.filter ?? {});
+  evaluator.visitFile(scope.plan.steps[0], { ...context, reach: "sure", unconditional: true, ignoresErrors: false });
+  return { undefinedNames: evaluator.undefinedNames.all, truncated: evaluator.truncated };
+}

@@ -1,0 +1,58 @@
+/** The errors that a run is sure to meet, found before any server starts. */
+import { type Failure, failuresOf } from "../../base/errors.ts";
+import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
+import type { Host } from "../../process/host.ts";
+import { needsServer } from "../calls/table.ts";
+import { expandServer } from "../compile/servers.ts";
+import { checkParams } from "../params.ts";
+import type { RootPlan } from "../plan.ts";
+import { type Inputs, isUnset, Scope } from "../scope.ts";
+import { evaluateStatically } from "./evaluator.ts";
+import type { TagFilter } from "./tags.ts";
+
+export interface PreflightOptions extends TagFilter {
+  /** A dry run needs no environment variables and no servers. */
+  dryRun?: boolean;
+  protocol?: Revision;
+}
+
+export interface Preflight {
+  /** Undefined variables, unset environment variables, wrong params, and servers that no config names. */
+  failures: Failure[];
+  /** The servers that every run needs, but for those whose blocks read what a step sets. */
+  servers: { spec: ServerSpec; callsTools: boolean }[];
+}
+
+/** `{{tmp_dir}}` for a look at a rondo that must not make the folder. */
+export const unmadeTmpDir = (): string => "{{tmp_dir}}";
+
+export function preflight(plan: RootPlan, inputs: Inputs, options: PreflightOptions, host: Host): Preflight {
+  const scope = Scope.root(plan, inputs, host);
+  const failures = checkParams(scope);
+  const specs = new Map<string, ServerSpec | undefined>();
+  const serverFailures: Failure[] = [];
+  const withTools = new Set<string>();
+  const { undefinedNames } = evaluateStatically(scope, {
+    filter: options,
+    // One that is missing was reported above.
+    assumedNames: plan.params.filter(({ required }) => required).map(({ name }) => name),
+    onAction(_step, action, context): void {
+      if (action.kind !== "call" || !needsServer(action.target) || options.dryRun) return;
+      const name = context.server!;
+      if (action.target.kind === "tool") withTools.add(name);
+      if (!context.unconditional || specs.has(name)) return;
+      try {
+        specs.set(name, expandServer(name, context.scope, options.protocol));
+      } catch (error) {
+        specs.set(name, undefined);
+        if (!isUnset(error)) serverFailures.push(...failuresOf(error));
+      }
+    },
+  });
+  for (const { kind, unconditional, failure } of undefinedNames) {
+    if (unconditional && !(kind === "env" && options.dryRun)) failures.push(failure);
+  }
+  const servers = [...specs].flatMap(([name, spec]) => spec ? { spec, callsTools: withTools.has(name) } : []);
+  // An undefined name in a server's block would be reported twice.
+  return { failures: failures.length > 0 ? failures : serverFailures, servers };
+}

@@ -1,0 +1,109 @@
+/** What a call action is. Each kind is a file in this folder, and a row in `table.ts`. */
+import { type Note, runError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import type { Span } from "../../base/source.ts";
+import type { TextBlock } from "../../mcp/protocol/result_text.ts";
+import type { Reply, RequestOptions, Session } from "../../mcp/protocol/types.ts";
+import type { Host } from "../../process/host.ts";
+import { type Compiler, type Entries, spanOf } from "../compile/compiler.ts";
+import type { Template, Variables } from "../expr/template.ts";
+import type { ValueTemplate } from "../expr/template_value.ts";
+import type { Field } from "../field.ts";
+import type { Typo } from "../v1/typos.ts";
+import { Value } from "../value.ts";
+import { entriesOf, type Node } from "../yaml/nodes.ts";
+
+/** What came back from a call. */
+export interface CallResponse {
+  reply: Reply;
+  output: Value;
+  isError?: boolean;
+  /** The blocks that the output was joined from, if it was. */
+  blocks?: TextBlock[];
+  /** What to say if `isError` was not expected. A call that can set `isError` must have it. */
+  describeError?(): { message: string; notes?: Note[] };
+}
+
+/** A call that is ready to be sent. The time that it took to get there does not count towards its timeout. */
+export interface PreparedCall {
+  method?: string;
+  params?: JsonObject;
+  /** For a `tool` step. The definition is missing where the server does not list the tool. */
+  tool?: { definition?: JsonObject };
+  /** For a step that expects an error: a typo that would cause one too. */
+  typo?: Typo;
+  /** What a reader should know even if the step passes. */
+  remark?: string;
+  send(options: RequestOptions): Promise<CallResponse>;
+}
+
+/** What a call action may use to prepare its call. */
+export interface CallContext {
+  host: Host;
+  variables: Variables;
+  /** Connects to the step's server, if that has not happened yet. */
+  connect(): Promise<Session>;
+  /** For requests that preparing needs, such as listing the tools. */
+  requestOptions: RequestOptions;
+  /** Whether anything that may change something must be refused. */
+  safe: boolean;
+  /** Whether a list of tools may be used after its `ttlMs` has passed. */
+  allowExpired: boolean;
+  /** Whether the step wants to see the server refuse, so that even a wrong call has to be sent. */
+  expectsError: boolean;
+}
+
+/** One kind of call. `Target` is what it compiles to, and its `kind` is the name of the action. */
+export interface CallType<Target> {
+  field: Field;
+  /** The fields of a step that only some calls can use: `args` or `env`. */
+  takes?: readonly string[];
+  /** Whether it runs without a server. */
+  isLocal?: boolean;
+  compile(node: Node, compiler: Compiler, step: Entries): Target;
+  /** What follows the action in a step's default name. The default is the action's value, if that is a scalar. */
+  label?(node: Node): string;
+  /** Fills in the templates, and makes the checks that come before sending. It runs again for each attempt. */
+  prepare(target: Target, context: CallContext): Promise<PreparedCall>;
+}
+
+/** The target of a call that has a name and `args`. */
+export interface NamedTarget<Kind> {
+  kind: Kind;
+  name: Template;
+  args?: ValueTemplate;
+  /** Where each argument is written, for `validate`. */
+  argSpans?: (Span & { name: string })[];
+}
+
+export function argumentSpans(args: Node | undefined): NamedTarget<unknown>["argSpans"] {
+  return args && [...entriesOf(args)].map(([name, entry]) => ({ name, ...spanOf(entry) }));
+}
+
+type ReadResult = (result: JsonObject) => Omit<CallResponse, "reply">;
+
+/** The output of a JSON-RPC error is its message. */
+export function responseOf(reply: Reply, read: ReadResult): CallResponse {
+  if (reply.error) return { reply, output: Value.fromText(reply.error.message, "reply") };
+  return { reply, ...read(reply.result!) };
+}
+
+/** A reply for a call that sends no request. */
+export function localReply(result: JsonObject): Reply {
+  return { result, notifications: [], requests: [], stderr: "" };
+}
+
+/** A call that is one request. */
+export function prepareRequest(
+  session: Session,
+  method: string,
+  params: JsonObject | undefined,
+  read: ReadResult,
+): PreparedCall {
+  return { method, params, send: async (options) => responseOf(await session.request(method, params, options), read) };
+}
+
+export function unsafeError(reason: string): Error {
+  const hint = "set allow_destructive: true to run it all the same";
+  return runError(`refused under --safe: ${reason}`, { hint, code: "unsafe" });
+}

@@ -1,0 +1,42 @@
+/** `list` and `list_resources`. Both fetch every page, and show the pages to checks as one reply. */
+import { runError } from "../../base/errors.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
+import { LISTS } from "../../mcp/client/listing.ts";
+import { resourceUri } from "../../mcp/protocol/result_text.ts";
+import type { ListKind, Reply, Session } from "../../mcp/protocol/types.ts";
+import { nonEmpty, optional } from "../field.ts";
+import { Value } from "../value.ts";
+import { scalarText } from "../yaml/nodes.ts";
+import { type CallResponse, type CallType, type PreparedCall, responseOf } from "./call_type.ts";
+
+function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObject) => Json): PreparedCall {
+  const [method, key] = LISTS[kind];
+  return {
+    method,
+    async send(options): Promise<CallResponse> {
+      const { items, incomplete, error, replies } = await session.list(kind, options);
+      if (incomplete && !error) throw runError(incomplete);
+      const reply: Reply = {
+        error,
+        result: error ? undefined : { ...replies.at(-1)?.result, [key]: items },
+        notifications: replies.flatMap((page) => page.notifications),
+        requests: replies.flatMap((page) => page.requests),
+        stderr: replies.map((page) => page.stderr).join(""),
+      };
+      return responseOf(reply, () => ({ output: Value.fromResult(items.map(pick)) }));
+    },
+  };
+}
+
+export const list: CallType<{ kind: "list"; list: ListKind }> = {
+  field: nonEmpty({ choice: Object.keys(LISTS) }, "Lists these definitions."),
+  compile: (node) => ({ kind: "list", list: scalarText(node) as ListKind }),
+  prepare: async (target, { connect }) => prepareListing(await connect(), target.list, (item) => item),
+};
+
+export const listResources: CallType<{ kind: "list_resources" }> = {
+  field: optional("any", "Lists the URIs of all resources."),
+  compile: () => ({ kind: "list_resources" }),
+  label: () => "",
+  prepare: async (_target, { connect }) => prepareListing(await connect(), "resources", resourceUri),
+};

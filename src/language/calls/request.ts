@@ -1,0 +1,36 @@
+/** `request`: any method with any params, sent unchecked. */
+import { type JsonObject, textOf } from "../../base/json.ts";
+import { isErrorResult } from "../../mcp/protocol/result_text.ts";
+import { expand } from "../expr/template.ts";
+import { expandValue } from "../expr/template_value.ts";
+import { nonEmpty } from "../field.ts";
+import { typingBySchema } from "../v1/text_view.ts";
+import { Value } from "../value.ts";
+import { type CallType, type NamedTarget, prepareRequest } from "./call_type.ts";
+import { describeToolError, requireTool } from "./tool.ts";
+
+export const request: CallType<NamedTarget<"request">> = {
+  field: nonEmpty("text", "Sends any request, with args as its params."),
+  takes: ["args"],
+  compile(node, compiler, step) {
+    const argsNode = step.get("args")?.value;
+    const args = argsNode && compiler.value(argsNode, "argument");
+    return { kind: "request", name: compiler.template(node), args };
+  },
+  async prepare(target, context) {
+    const { variables } = context;
+    const session = await context.connect();
+    const method = expand(target.name, variables);
+    const params = target.args && expandValue(target.args, variables, typingBySchema(true)) as JsonObject;
+    const callsTool = method === "tools/call";
+    if (callsTool && context.safe) await requireTool(session, textOf(params?.name ?? null), context);
+    return prepareRequest(session, method, params, (result) => {
+      const output = Value.fromResult(result);
+      return {
+        output,
+        isError: callsTool && isErrorResult(result),
+        describeError: () => describeToolError(result, output),
+      };
+    });
+  },
+};

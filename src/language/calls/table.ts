@@ -1,0 +1,35 @@
+/** The actions that have an output, by the names of their fields. */
+import type { CallType } from "./call_type.ts";
+import { complete } from "./complete.ts";
+import { discover } from "./discover.ts";
+import { list, listResources } from "./list.ts";
+import { prompt } from "./prompt.ts";
+import { request } from "./request.ts";
+import { resource } from "./resource.ts";
+import { run } from "./run.ts";
+import { tool } from "./tool.ts";
+
+export const CALL_TYPES = {
+  tool,
+  resource,
+  list_resources: listResources,
+  list,
+  prompt,
+  complete,
+  request,
+  discover,
+  run,
+};
+
+export type CallKind = keyof typeof CALL_TYPES;
+
+/** What a call asks for. Its `kind` names its row. */
+export type Target = ReturnType<typeof CALL_TYPES[CallKind]["compile"]>;
+
+export function callTypeOf(kind: CallKind): CallType<Target> {
+  return CALL_TYPES[kind];
+}
+
+export function needsServer({ kind }: Target): boolean {
+  return !CALL_TYPES[kind].isLocal;
+}

@@ -1,0 +1,139 @@
+/** `tool`. Before it is called, the tool must exist, be allowed, and get its required arguments. */
+import { EXIT, failuresOf, messageOf, runError } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { closest, didYouMean } from "../../base/suggest.ts";
+import { plural } from "../../base/text.ts";
+import {
+  contentBlocks,
+  isErrorResult,
+  isReadOnly,
+  joinBlocks,
+  wrappedJsonText,
+} from "../../mcp/protocol/result_text.ts";
+import type { Session } from "../../mcp/protocol/types.ts";
+import { schemaProblem } from "../../schema/validate.ts";
+import { viewOf } from "../../schema/view.ts";
+import { expand, type Variables } from "../expr/template.ts";
+import { expandValue } from "../expr/template_value.ts";
+import { nonEmpty } from "../field.ts";
+import { typingBySchema } from "../v1/text_view.ts";
+import { findMistypedArgument, findTypo } from "../v1/typos.ts";
+import { Value } from "../value.ts";
+import {
+  argumentSpans,
+  type CallContext,
+  type CallResponse,
+  type CallType,
+  type NamedTarget,
+  prepareRequest,
+  unsafeError,
+} from "./call_type.ts";
+
+type Tools = ReadonlyMap<string, JsonObject>;
+
+/** The server's tools. If it cannot list them, the call goes ahead without a schema, unless it has to be safe. */
+async function listTools(session: Session, name: string, context: CallContext): Promise<Tools | undefined> {
+  const options = { ...context.requestOptions, allowExpired: context.allowExpired && !context.safe };
+  try {
+    const tools = await session.tools(options);
+    // Not every server announces a new tool.
+    return tools.has(name) ? tools : await session.tools({ ...options, fresh: true });
+  } catch (error) {
+    const [{ exit, code }] = failuresOf(error);
+    if (!session.alive || options.signal?.aborted || exit !== EXIT.failed || code === "timeout") throw error;
+    if (context.safe) throw unsafeError(`the server's tools cannot be listed: ${messageOf(error)}`);
+    context.variables.warn(`arguments and output are not validated against any schema: ${messageOf(error)}`);
+  }
+}
+
+/** Throws unless the tool may be called. Gives the server's tools, if it lists them. */
+export async function requireTool(session: Session, name: string, context: CallContext): Promise<Tools | undefined> {
+  const tools = await listTools(session, name, context);
+  if (!tools) return undefined;
+  if (!tools.has(name) && (context.safe || !context.expectsError)) {
+    const hint = didYouMean(name, tools.keys(), "tools");
+    throw runError(`the server has no tool "${name}"`, { hint, code: "unknown_tool" });
+  }
+  if (context.safe && !isReadOnly(tools.get(name))) throw unsafeError(`the tool "${name}" is not marked read-only`);
+  return tools;
+}
+
+function requireArguments({ name, inputSchema }: JsonObject, given: readonly string[]): void {
+  const view = viewOf(inputSchema);
+  const missing = view.required.filter((argument) => !given.includes(argument));
+  if (missing.length === 0) return;
+  const typo = findMistypedArgument(view, given);
+  const hint = typo
+    ? `did you mean "${typo.intended}" for "${typo.given}"?`
+    : `it takes ${view.propertyNames.join(", ")}`;
+  const message = `the tool "${name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`;
+  throw runError(message, { hint, code: "missing_argument" });
+}
+
+function warnOfMistypedOptions(
+  { name, inputSchema }: JsonObject,
+  given: readonly string[],
+  variables: Variables,
+): void {
+  const { propertyNames, required } = viewOf(inputSchema);
+  for (const unknown of given.filter((argument) => !propertyNames.includes(argument))) {
+    const unused = propertyNames.filter((argument) => !given.includes(argument) && !required.includes(argument));
+    const intended = closest(unknown, unused);
+    if (intended) variables.warn(`the tool "${name}" names no argument "${unknown}"; did you mean "${intended}"?`);
+  }
+}
+
+const inspectedTools = new WeakSet<JsonObject>();
+
+function warnOfUnusableSchema(definition: JsonObject, variables: Variables): void {
+  if (inspectedTools.has(definition) || definition.inputSchema === undefined) return;
+  inspectedTools.add(definition);
+  const problem = schemaProblem(definition.inputSchema);
+  if (problem) variables.warn(`the input schema of the tool "${definition.name}" is not usable: ${problem}`);
+}
+
+export function describeToolError(result: JsonObject, output: Value): { message: string } {
+  const reason = joinBlocks(contentBlocks(result)) || output.text;
+  return { message: `the tool returned an error${reason && `: ${reason}`}` };
+}
+
+/** The output is the structured content where there is any, and otherwise the content blocks. */
+function readToolResult(result: JsonObject): Omit<CallResponse, "reply"> {
+  const structured = result.structuredContent ?? undefined;
+  const blocks = structured === undefined ? contentBlocks(result) : undefined;
+  const text = blocks ? joinBlocks(blocks) : wrappedJsonText(structured);
+  const output = text === undefined ? Value.fromResult(structured!) : Value.fromText(text, "reply");
+  return { output, blocks, isError: isErrorResult(result), describeError: () => describeToolError(result, output) };
+}
+
+export const tool: CallType<NamedTarget<"tool">> = {
+  field: nonEmpty("text", "Calls this tool."),
+  takes: ["args"],
+  compile(node, compiler, step) {
+    const argsNode = step.get("args")?.value;
+    const args = argsNode && compiler.value(argsNode, "argument");
+    return { kind: "tool", name: compiler.template(node), args, argSpans: argumentSpans(argsNode) };
+  },
+  async prepare(target, context) {
+    const { variables, expectsError } = context;
+    const session = await context.connect();
+    const name = expand(target.name, variables);
+    const tools = await requireTool(session, name, context);
+    const definition = tools?.get(name);
+    const args = target.args ? expandValue(target.args, variables, typingBySchema(definition?.inputSchema)) : {};
+    const given = Object.keys(args as JsonObject);
+    if (definition) {
+      warnOfUnusableSchema(definition, variables);
+      if (!expectsError) requireArguments(definition, given);
+      warnOfMistypedOptions(definition, given, variables);
+    }
+    const prepared = prepareRequest(session, "tools/call", { name, arguments: args }, readToolResult);
+    prepared.tool = { definition };
+    if (tools && expectsError) {
+      const call = { kind: target.kind, name, args: given };
+      prepared.typo = findTypo(call, [...tools.keys()], (listed) => viewOf(tools.get(listed)!.inputSchema));
+      if (!definition) prepared.remark = "the server lists no such tool";
+    }
+    return prepared;
+  },
+};

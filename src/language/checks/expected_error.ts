@@ -1,0 +1,93 @@
+/** `is_error` and `error`. They are no rows of the table, because they also decide what is sent and what is retried. */
+import type { Failure } from "../../base/errors.ts";
+import type { Span } from "../../base/source.ts";
+import { isMockMiss } from "../../mcp/protocol/messages.ts";
+import type { CallResponse } from "../calls/call_type.ts";
+import { type Compiler, type Entries, fieldOf, isOn, spanOf } from "../compile/compiler.ts";
+import type { Template, Variables } from "../expr/template.ts";
+import { type Fields, nonEmpty, oneOrMany } from "../field.ts";
+import { itemsOf, scalarText } from "../yaml/nodes.ts";
+import { checkFailure, expandSearchText } from "./check_type.ts";
+
+/** Which error a call should end in. `none` is how a step turns off the one under `defaults`. */
+export interface ExpectedError {
+  kind: "none" | "is_error" | "rpc_error";
+  /** For a JSON-RPC error: the codes that it may have, where any are given, and the texts that its message must have. */
+  codes: number[];
+  contains: Template[];
+  span: Span;
+}
+
+const RPC_ERROR: Fields = {
+  code: nonEmpty(oneOrMany("integer"), "The error's code, or a list of codes."),
+  contains: nonEmpty(oneOrMany("text"), "The error's message has this text."),
+};
+
+export const EXPECTED_ERROR_FIELDS: Fields = {
+  is_error: nonEmpty("boolean", "The tool's isError is this."),
+  error: nonEmpty({ either: ["boolean", { fields: RPC_ERROR }] }, "The reply is a JSON-RPC error."),
+};
+
+export function compileExpectedError(expect: Entries, compiler: Compiler): ExpectedError | undefined {
+  const isError = expect.get("is_error");
+  const error = expect.get("error");
+  const place = error ?? isError;
+  if (!place) return undefined;
+  let kind: ExpectedError["kind"] = isOn(isError?.value) ? "is_error" : "none";
+  if (error?.value.kind === "map" || isOn(error?.value)) kind = "rpc_error";
+  if (kind === "rpc_error" && isError) {
+    compiler.build.error(
+      isError,
+      "is_error and error cannot be used together",
+      "a JSON-RPC error has no isError; keep one",
+    );
+  }
+  const codes = itemsOf(fieldOf(error?.value, "code")).map((node) => Number(scalarText(node)));
+  const contains = itemsOf(fieldOf(error?.value, "contains")).map((node) => compiler.template(node, "strict"));
+  return { kind, codes, contains, span: spanOf(place) };
+}
+
+/** The failure for an error that the step does not expect. */
+export function findUnexpectedError(response: CallResponse, expected?: ExpectedError): Failure | undefined {
+  const { kind, span } = expected ?? {};
+  const { error } = response.reply;
+  if (error) {
+    // A mock that has no recording of the call has not shown the error that the step is about.
+    if (kind === "rpc_error" && !isMockMiss(error)) return undefined;
+    return checkFailure(`the server answered with error ${error.code}: ${error.message}`, {
+      span,
+      code: "rpc_error",
+      rpcCode: error.code,
+      notes: error.data === undefined ? undefined : [{ label: "data", text: JSON.stringify(error.data) }],
+      hint: kind === "is_error" ? "this is a JSON-RPC error, not isError: expect it with error: true" : undefined,
+    });
+  }
+  if (!response.isError || kind === "is_error") return undefined;
+  const { message, notes } = response.describeError!();
+  const hint = kind === "rpc_error"
+    ? "this is isError, not a JSON-RPC error: expect it with is_error: true"
+    : undefined;
+  return checkFailure(message, { span, notes, hint, code: "tool_error" });
+}
+
+/** Checks that the expected error came, and is the right one. */
+export function checkExpectedError(response: CallResponse, expected: ExpectedError, variables: Variables): Failure[] {
+  const { kind, codes } = expected;
+  const { reply: { error }, output } = response;
+  if (kind === "is_error" && !response.isError) {
+    return [checkFailure("expected isError, but the call succeeded", { actual: output.text })];
+  }
+  if (kind !== "rpc_error") return [];
+  if (!error) return [checkFailure("expected a JSON-RPC error, but the call succeeded", { actual: output.text })];
+  const failures: Failure[] = [];
+  if (codes.length > 0 && !codes.includes(error.code)) {
+    const actual = `${error.code} (${error.message})`;
+    failures.push(checkFailure("the error has another code", { expected: codes.join(" or "), actual }));
+  }
+  for (const template of expected.contains) {
+    const text = expandSearchText(template, variables);
+    if (error.message.includes(text)) continue;
+    failures.push(checkFailure(`expected the error to contain "${text}"`, { actual: error.message }));
+  }
+  return failures;
+}

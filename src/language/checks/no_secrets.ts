@@ -1,0 +1,31 @@
+/** `no_secrets`. A failure says what leaked and where, and never shows the value. */
+import type { Json } from "../../base/json.ts";
+import { isOn } from "../compile/compiler.ts";
+import { nonEmpty } from "../field.ts";
+import { checkFailure, type CheckType, stringsIn } from "./check_type.ts";
+
+export const noSecrets: CheckType<boolean> = {
+  field: nonEmpty("boolean", "No secret, and nothing shaped like one, came with the reply."),
+  subject: "reply",
+  everyAttempt: true,
+  compile: (node) => isOn(node),
+  needsNotifications: () => true,
+  run(_on, { reply, redactor }) {
+    const places: [string, Json | undefined][] = [
+      ["the reply", reply.result ?? reply.error],
+      ["a notification", reply.notifications],
+      ["a question from the server", reply.requests],
+      ["the server's stderr", reply.stderr],
+    ];
+    return places.flatMap(([place, value]) => {
+      const encoded = JSON.stringify(value ?? null);
+      const leaks = [encoded, ...stringsIn(value)].flatMap((text) => redactor.leaks(text));
+      if (leaks.length === 0) return [];
+      const actual = redactor.mask(typeof value === "string" ? value : encoded, true);
+      const kinds = new Set(leaks.map(({ what }) => what));
+      return [...kinds].map((what) =>
+        checkFailure(`a secret leaked: ${place} contains ${what}`, { actual, code: "secret_leaked" })
+      );
+    });
+  },
+};

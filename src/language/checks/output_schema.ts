@@ -1,0 +1,44 @@
+/** `output_schema`: a tool's structured content must match the schema that the tool declares. */
+import { type Failure, failuresOf } from "../../base/errors.ts";
+import type { Json } from "../../base/json.ts";
+import { findViolations } from "../../schema/validate.ts";
+import { violationText } from "../../schema/violation.ts";
+import { isOn } from "../compile/compiler.ts";
+import { nonEmpty } from "../field.ts";
+import { checkFailure, type CheckType } from "./check_type.ts";
+
+const MAX_VIOLATIONS_SHOWN = 20;
+const hint = "output_schema: false under expect turns this check off";
+
+async function validate(schema: Json, structured: Json | undefined): Promise<Failure[]> {
+  if (structured === undefined) {
+    return [checkFailure("the tool declares an outputSchema, and returned no structuredContent", { hint })];
+  }
+  try {
+    const violations = await findViolations(schema, structured);
+    if (violations.length === 0) return [];
+    const [first, ...others] = violations.slice(0, MAX_VIOLATIONS_SHOWN).map(violationText);
+    const notes = others.map((text) => ({ label: "violation", text }));
+    const message = `the structuredContent does not match the tool's outputSchema: ${first}`;
+    return [checkFailure(message, { hint, notes, actual: JSON.stringify(structured) })];
+  } catch (error) {
+    return failuresOf(error).map((failure) => ({ ...failure, code: "check_failed", hint }));
+  }
+}
+
+export const outputSchema: CheckType<boolean> = {
+  field: nonEmpty("boolean", "The structured content matches the tool's outputSchema. On by default."),
+  subject: "reply",
+  implied: true,
+  compile: (node) => isOn(node),
+  run(_on, { reply: { result }, isError, prepared: { tool }, source }) {
+    if (!tool || !result || isError) return [];
+    const { definition } = tool;
+    if (definition?.outputSchema != null) return validate(definition.outputSchema, result.structuredContent);
+    // Under `defaults` the check is for the tools that have a schema. Without a definition, nobody knows which do.
+    const needsSchema = definition ? source === "step" : source !== "implied" || result.structuredContent != null;
+    if (!needsSchema) return [];
+    const reason = definition ? "the tool declares no outputSchema" : "the tool's definition is not available";
+    return [checkFailure(`cannot validate the output: ${reason}`, { hint })];
+  },
+};

@@ -1,0 +1,83 @@
+/** A rondo's `params`: compiles them, and checks the values that are given for them. */
+import { createFailure, EXIT, type Failure } from "../base/errors.ts";
+import { isNumber, isObject, type Json, textOf } from "../base/json.ts";
+import { asInteger, sameJson } from "../base/json_compare.ts";
+import { type Build, fieldOf, isOn, spanOf } from "./compile/compiler.ts";
+import type { Param } from "./plan.ts";
+import type { Scope } from "./scope.ts";
+import { Value } from "./value.ts";
+import { isNull, itemsOf, type Node, nodeValue, scalarText } from "./yaml/nodes.ts";
+
+const HAS_TYPE: Record<Param["type"], (value: Json | undefined) => boolean> = {
+  string: (value) => typeof value === "string",
+  number: isNumber,
+  integer: (value) => isNumber(value) && asInteger(String(value)) !== undefined,
+  boolean: (value) => typeof value === "boolean",
+  array: Array.isArray,
+  object: isObject,
+};
+
+/** A value read as a param's type, or `undefined` if it is not of that type. */
+function readAs(type: Param["type"], value: Value): Json | undefined {
+  const json = type === "string" ? value.text : Value.fromText(value.text, value.origin).parsed;
+  return HAS_TYPE[type](json) ? json : undefined;
+}
+
+function compileParam(node: Node, build: Build): Param {
+  const nameNode = fieldOf(node, "name")!;
+  const name = scalarText(nameNode);
+  const typeNode = fieldOf(node, "type");
+  const type = (typeNode ? scalarText(typeNode) : "string") as Param["type"];
+  function readValue(item: Node): Json | undefined {
+    if (item.kind === "scalar" && type === "string") return item.text;
+    const value = Value.fromJson(build.catchErrors(item, () => nodeValue(item)) ?? null, "given");
+    return readAs(type, value) ?? build.error(item, `this value is not of the type of "${name}", ${type}`);
+  }
+  const description = fieldOf(node, "description");
+  const fallback = fieldOf(node, "default");
+  const choices = fieldOf(node, "enum");
+  return {
+    name,
+    type,
+    span: spanOf(nameNode),
+    description: description && scalarText(description),
+    required: isOn(fieldOf(node, "required")),
+    default: fallback && !isNull(fallback) ? readValue(fallback) : undefined,
+    enum: choices && itemsOf(choices).map((item) => readValue(item) ?? null),
+  };
+}
+
+/** Compiles the `params` list. Defaults and `enum` values get their param's type. */
+export function compileParams(list: Node | undefined, build: Build): Param[] {
+  const params = itemsOf(list).map((node) => compileParam(node, build));
+  const names = new Set<string>();
+  for (const { name, span } of params) {
+    if (names.has(name)) build.error(span, `the param "${name}" is given twice`);
+    names.add(name);
+  }
+  return params;
+}
+
+export function checkParamIsGiven({ name, required, span }: Param, scope: Scope): Failure[] {
+  if (!required || scope.isDefined(name)) return [];
+  const hint = scope.caller ? `give ${name} under with` : `give it with -e ${name}=VALUE`;
+  return [createFailure(EXIT.usage, `the param "${name}" is required`, { span, hint })];
+}
+
+export function checkParamValue({ name, type, enum: choices, span }: Param, scope: Scope): Failure[] {
+  const given = scope.input(name);
+  if (!given) return [];
+  const value = readAs(type, given);
+  const details = { span, actual: given.text };
+  if (value === undefined) {
+    return [createFailure(EXIT.usage, `the param "${name}" has the wrong type`, { ...details, expected: type })];
+  }
+  if (!choices || choices.some((choice) => sameJson(choice, value))) return [];
+  const expected = choices.map(textOf).join(", ");
+  return [createFailure(EXIT.usage, `the param "${name}" is not in its enum`, { ...details, expected })];
+}
+
+/** The params of a file that are missing or wrong. */
+export function checkParams(scope: Scope): Failure[] {
+  return scope.plan.params.flatMap((param) => [...checkParamIsGiven(param, scope), ...checkParamValue(param, scope)]);
+}

@@ -1,0 +1,227 @@
+/** The variables that a step can see. */
+import { messageOf, OcarinaError, runError, usageError } from "../base/errors.ts";
+import type { Span } from "../base/source.ts";
+import { didYouMean } from "../base/suggest.ts";
+import type { Env, Host } from "../process/host.ts";
+import { BUILT_IN_NAMES, knownNames } from "./analyze/references.ts";
+import { candidateNames, expand, isWholeTemplate, referencesIn, type Variables } from "./expr/template.ts";
+import { evaluateValue, type ValueTemplate } from "./expr/template_value.ts";
+import type { Motif, Plan } from "./plan.ts";
+import { UNKNOWN, type Unknown, Value } from "./value.ts";
+
+const MAX_KEY_DEPTH = 100;
+
+/** What a file is given from outside. */
+export interface Inputs {
+  /** Data that replaces the file's `keys`. It is never expanded. A string is plain text. */
+  variables: { get(name: string): Value | string | undefined; has(name: string): boolean; keys(): Iterable<string> };
+  /** Gives `{{tmp_dir}}`. Whoever made the folder removes it. */
+  tmpDir(): string;
+}
+
+/** What all the scopes of one file in one run share. */
+interface FileState {
+  plan: Plan;
+  inputs: Inputs;
+  host: Host;
+  warn(message: string): void;
+  /** For a motif, the scope of the step that included it. */
+  caller?: Scope;
+  /** The variable that a motif returns, if its caller keeps it in a secret. Each of its values is secret too. */
+  secretName?: string;
+  /** The inputs and constant keys that were read so far. */
+  constants: Map<string, Value>;
+  /** Goes up whenever a step sets a variable, since keys with templates may then have other values. */
+  revision: number;
+}
+
+/** Whether an error only says that no step has set a variable yet. */
+export function isUnset(error: unknown): boolean {
+  return error instanceof OcarinaError && error.failures[0].code === "variable_not_set";
+}
+
+/**
+ * Each run of a file, the rondo or a motif, begins with a scope of its own. Each item of a loop gets a scope inside
+ * that one, which has only `item`. Setting any other name sets it for the whole file.
+ *
+ * From strongest to weakest, a value comes from a step, the inputs, a param's default, `keys`, and the built-in names.
+ */
+export class Scope implements Variables {
+  readonly #file: FileState;
+  readonly #parent?: Scope;
+  readonly #own = new Map<string, Value | Unknown>();
+  #keys?: { revision: number; values: Map<string, Value>; expanding: Set<string> };
+
+  private constructor(file: FileState, parent?: Scope) {
+    this.#file = file;
+    this.#parent = parent;
+  }
+
+  /** The scope of the rondo that is played. */
+  static root(plan: Plan, inputs: Inputs, host: Host, warn: (message: string) => void = () => {}): Scope {
+    return new Scope({ plan, inputs, host, warn, constants: new Map(), revision: 0 });
+  }
+
+  get plan(): Plan {
+    return this.#file.plan;
+  }
+
+  get inputs(): Inputs {
+    return this.#file.inputs;
+  }
+
+  get env(): Env {
+    return this.#file.host.env;
+  }
+
+  get caller(): Scope | undefined {
+    return this.#file.caller;
+  }
+
+  /** The nearest scope in the rondo that is played. Server blocks are expanded there. */
+  get outermost(): Scope {
+    return this.caller?.outermost ?? this;
+  }
+
+  /** A scope inside this one, for one item of a loop. */
+  withItem(item: Value | Unknown): Scope {
+    const scope = new Scope(this.#file, this);
+    scope.#own.set("item", item);
+    scope.#learnNewSecrets("item", item);
+    return scope;
+  }
+
+  /** The scope of a motif that a step includes here. It sees only its `with`, and `echo` takes what it returns. */
+  forMotif({ plan, with: given }: Motif, echo?: string): Scope {
+    // Each value is expanded when it is first read, so that one that is never used needs no environment variable.
+    const get = (name: string): Value | undefined =>
+      given.has(name) ? evaluateValue(given.get(name)!, this) : undefined;
+    const inputs = {
+      variables: { get, has: (name: string) => given.has(name), keys: () => given.keys() },
+      tmpDir: this.inputs.tmpDir,
+    };
+    const secretName = echo && this.#isSecret(echo) ? plan.returns?.name : undefined;
+    const { host, warn } = this.#file;
+    return new Scope({ plan, inputs, host, warn, caller: this, secretName, constants: new Map(), revision: 0 });
+  }
+
+  #setByStep(name: string): Value | Unknown | undefined {
+    return this.#own.get(name) ?? (this.#parent && this.#parent.#setByStep(name));
+  }
+
+  get(name: string): Value | undefined {
+    const value = this.#setByStep(name);
+    if (value === UNKNOWN) throw this.undefinedError(name);
+    return value ?? this.input(name) ?? this.#declared(name);
+  }
+
+  /** The value that the file was given from outside, whatever its steps have set since. */
+  input(name: string): Value | undefined {
+    const { constants, inputs } = this.#file;
+    const known = constants.get(name);
+    if (known) return known;
+    const given = inputs.variables.get(name);
+    if (given === undefined) return undefined;
+    const value = typeof given === "string" ? Value.fromText(given, "given") : given;
+    constants.set(name, value);
+    return value;
+  }
+
+  #declared(name: string): Value | undefined {
+    const { plan } = this;
+    const fallback = plan.params.find((param) => param.name === name)?.default;
+    if (fallback !== undefined) return Value.fromJson(fallback, "given");
+    const key = plan.keys.get(name);
+    if (key) return this.#key(name, key);
+    if (name === "tmp_dir") return Value.fromText(this.inputs.tmpDir(), "given");
+    if (name === "rondo_dir") return Value.fromText(plan.folder, "given");
+  }
+
+  #key(name: string, template: ValueTemplate): Value {
+    const { revision, host, constants } = this.#file;
+    if (this.#keys?.revision !== revision) this.#keys = { revision, values: new Map(), expanding: new Set() };
+    const { values, expanding } = this.#keys;
+    const known = values.get(name);
+    if (known) return known;
+    if (expanding.has(name)) throw usageError(`the key "${name}" is defined in terms of itself`);
+    if (expanding.size >= MAX_KEY_DEPTH) {
+      throw usageError(`keys name one another deeper than the limit of ${MAX_KEY_DEPTH} levels`);
+    }
+    expanding.add(name);
+    try {
+      const value = evaluateValue(template, this);
+      host.redactor.addUrlPasswords(value.text);
+      (template.kind === "data" ? constants : values).set(name, value);
+      return value;
+    } finally {
+      expanding.delete(name);
+    }
+  }
+
+  /** Whether a step, the inputs or a param's default gave the name a value, so that `keys` does not matter. */
+  isAssigned(name: string): boolean {
+    if (this.#setByStep(name) || this.inputs.variables.has(name)) return true;
+    return this.plan.params.some((param) => param.name === name && param.default !== undefined);
+  }
+
+  isDefined(name: string): boolean {
+    return this.isAssigned(name) || this.plan.keys.has(name) || BUILT_IN_NAMES.includes(name);
+  }
+
+  isPending(name: string): boolean {
+    const value = this.#setByStep(name);
+    if (value) return value === UNKNOWN;
+    return this.plan.writes.has(name) && !this.isDefined(name);
+  }
+
+  undefinedError(name: string, span?: Span): Error {
+    if (candidateNames(name).some((each) => this.isPending(each))) {
+      const hint = "the step that sets it failed, was skipped or comes later";
+      return runError(`the variable "${name}" is not set`, { span, hint, code: "variable_not_set" });
+    }
+    const hint = didYouMean(name, knownNames(this.plan, this.inputs.variables.keys()), "variables");
+    return usageError(`the variable "${name}" is not defined`, { span, hint, code: "variable_not_defined" });
+  }
+
+  set(name: string, value: Value | Unknown): void {
+    this.#ownerOf(name).#own.set(name, value);
+    this.#file.revision++;
+    this.#learnNewSecrets(name, value);
+  }
+
+  #ownerOf(name: string): Scope {
+    return this.#parent && !this.#own.has(name) ? this.#parent.#ownerOf(name) : this;
+  }
+
+  warn(message: string): void {
+    this.#file.warn(message);
+  }
+
+  #isSecret(name: string): boolean {
+    const secrets = this.plan.secrets.filter(isWholeTemplate);
+    return name === this.#file.secretName || secrets.some((secret) => referencesIn(secret)[0].name === name);
+  }
+
+  #learnNewSecrets(name: string, value: Value | Unknown): void {
+    const { host, secretName } = this.#file;
+    if (value === UNKNOWN) return;
+    if (name === secretName) host.redactor.add(value.text, `the secret {{${name}}}`);
+    for (const error of this.learnSecrets()) this.warn(`a secret cannot be masked: ${messageOf(error)}`);
+  }
+
+  /** Gives the redactor each of the file's secrets that is known by now. Returns the errors of those that never will be. */
+  learnSecrets(): unknown[] {
+    const errors: unknown[] = [];
+    for (const secret of this.plan.secrets) {
+      // A label is shown to the user, so it must not quote a part of the secret itself.
+      const hasNoText = secret.parts.length > 0 && referencesIn(secret).length === secret.parts.length;
+      const label = hasNoText ? `the secret ${secret.text}` : "a value under secrets";
+      try {
+        this.#file.host.redactor.add(expand(secret, this), label);
+      } catch (error) {
+        if (!isUnset(error)) errors.push(error);
+      }
+    }
+    return errors;
+  }
+}

@@ -1,0 +1,107 @@
+/** Reads the results of tools, resources, prompts and completions. */
+import { runError } from "../../base/errors.ts";
+import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
+
+/** One block of a result, as text. */
+export type TextBlock = { type: string; text: string };
+
+function byteCount(base64: Json | undefined): number {
+  if (typeof base64 !== "string") return 0;
+  const digits = /\s/.test(base64) ? base64.replace(/\s/g, "") : base64;
+  const padding = /=*$/.exec(digits.slice(-2))![0].length;
+  return Math.floor((digits.length - padding) * 3 / 4);
+}
+
+const textField = (object: JsonObject, name: string): string => textOf(object[name] ?? null);
+
+function malformedError(reason: string, value: Json): Error {
+  return runError(`the server's reply is malformed: ${reason}`, {
+    actual: JSON.stringify(value),
+    code: "malformed_reply",
+  });
+}
+
+function objectsAt(result: JsonObject, name: string): JsonObject[] {
+  const list = result[name];
+  if (Array.isArray(list) && list.every(isObject)) return list;
+  throw malformedError(`"${name}" must be a list of objects`, result);
+}
+
+function contentText(block: JsonObject): string {
+  switch (block.type) {
+    case "text":
+      if (typeof block.text !== "string") throw malformedError('a text block must have "text"', block);
+      return block.text;
+    case "image":
+    case "audio":
+      return `[${block.type} ${textField(block, "mimeType")}, ${byteCount(block.data)} bytes]`;
+    case "resource_link":
+      return `[resource ${textField(block, "uri")}]`;
+    case "resource":
+      if (isObject(block.resource) && typeof block.resource.text === "string") return block.resource.text;
+      return "[embedded resource]";
+    default:
+      return JSON.stringify(block);
+  }
+}
+
+export function contentBlocks(result: JsonObject): TextBlock[] {
+  if (result.content === undefined || result.content === null) return [];
+  return objectsAt(result, "content").map((block) => ({ type: textField(block, "type"), text: contentText(block) }));
+}
+
+export function resourceBlocks(result: JsonObject): TextBlock[] {
+  return objectsAt(result, "contents").map((part) => {
+    if (typeof part.text === "string") return { type: "text", text: part.text };
+    return { type: "blob", text: `[blob ${textField(part, "mimeType")}, ${byteCount(part.blob)} bytes]` };
+  });
+}
+
+export function joinBlocks(blocks: readonly TextBlock[]): string {
+  return blocks.length === 1 ? blocks[0].text : blocks.map((block) => block.text).join("\n");
+}
+
+export function resourceUri(resource: JsonObject): string {
+  if (typeof resource.uri === "string") return resource.uri;
+  throw malformedError('a resource must have "uri"', resource);
+}
+
+/** Some SDKs wrap a value that is no object as `{"result": …}`. This gives that value. */
+export function wrappedResult(structured: Json | undefined): Json | undefined {
+  return isObject(structured) && Object.keys(structured).length === 1 ? structured.result : undefined;
+}
+
+/** The wrapped value, if it is a string that contains JSON. */
+export function wrappedJsonText(structured: Json | undefined): string | undefined {
+  const wrapped = wrappedResult(structured);
+  return typeof wrapped === "string" && tryParseJson(wrapped) !== undefined ? wrapped : undefined;
+}
+
+/** A tool's result as text: its structured content where it has any, and otherwise its content blocks. */
+export function toolResultText(result: JsonObject): string {
+  const structured = result.structuredContent ?? undefined;
+  if (structured === undefined) return joinBlocks(contentBlocks(result));
+  return wrappedJsonText(structured) ?? sortedJson(structured);
+}
+
+/** Whether a tool's result says that it failed. A flag of the wrong type counts too. */
+export function isErrorResult(result: JsonObject): boolean {
+  return (result.isError ?? false) !== false;
+}
+
+/** Whether a tool's definition says that it changes nothing. */
+export function isReadOnly(tool: JsonObject | undefined): boolean {
+  return isObject(tool?.annotations) && tool.annotations.readOnlyHint === true;
+}
+
+export function promptOutput(result: JsonObject): JsonObject {
+  return { description: result.description ?? "", messages: objectsAt(result, "messages") };
+}
+
+export function completionOutput(result: JsonObject): JsonObject {
+  const { completion } = result;
+  if (!isObject(completion) || !Array.isArray(completion.values)) {
+    throw malformedError('"completion" must have "values"', result);
+  }
+  return { values: completion.values, total: completion.total, hasMore: completion.hasMore ?? false };
+}
