@@ -25,7 +25,7 @@ async function open(revision = "2025-11-25", onSettle = (_events) => {}) {
     events = given;
     return Promise.resolve(transport);
   });
-  return { session, events, emit, methods, written };
+  return { session, host, events, emit, methods, written };
 }
 
 Deno.test("the log has what arrived between calls, in order, and no reply's body", async () => {
@@ -51,6 +51,14 @@ Deno.test("an exit between calls is a failure with facts", async () => {
   assert.equal(session.crash.code, "server_exited");
   assert.equal(session.crash.exitStatus, 3);
   assert.match(written.stderr, /status 3 .*\n +out of memory\n$/);
+});
+
+Deno.test("an exit after Ctrl-C is no crash", async () => {
+  const { session, host, events, written } = await open();
+  host.signal = AbortSignal.abort();
+  events.ended({ exit: { code: null, signal: "SIGINT", causedByUs: false } });
+  assert.equal(session.crash, undefined);
+  assert.equal(written.stderr, "");
 });
 
 Deno.test("a flood that comes just after the reply fails an observed call", async () => {

@@ -9,7 +9,7 @@ const answers = {
   roots: { roots: [{ uri: "file:///work", name: "work" }] },
 };
 
-/** What differs by era, and is none of the server's data. */
+/** What differs by revision, and is none of the server's data. */
 const ENVELOPE = ["_meta", "resultType", "ttlMs", "cacheScope"];
 
 async function work({ client, call }: Loose) {

@@ -58,7 +58,8 @@ Deno.test("repeats come in the order asked, for each session apart, and the last
 Deno.test("the server's questions are asked again, and the answer picks the result", async () => {
   const params = { message: "Sure?", requestedSchema: { type: "object", properties: { sure: { type: "boolean" } } } };
   const asking = (answer: object) => ({ questions: [{ method: "elicitation/create", params, answer }] });
-  const yes = { action: "accept", content: { sure: true } }, no = { action: "decline" };
+  const yes = { action: "accept", content: { sure: true } };
+  const no = { action: "decline" };
   using dir = folder({
     "s.yaml.wire": wire(said("drop", {}, "dropped", asking(yes)), said("drop", {}, "kept", asking(no))),
   });
@@ -86,8 +87,8 @@ Deno.test("progress and logs are sent again to a client that asks for them", asy
   await client.request("tools/call", { name: "work", _meta: { progressToken: "mine" } });
   await client.request("logging/setLevel", { level: "error" });
   await client.call("work");
-  const told = client.out.stdout.trim().split("\n").map((line) => JSON.parse(line)).filter(({ method }) => method);
-  assert.deepEqual(told.map(({ params }) => params), [{ progressToken: "mine", progress: 1 }, notifications[1].params]);
+  const sent = client.out.stdout.trim().split("\n").map((line) => JSON.parse(line)).filter(({ method }) => method);
+  assert.deepEqual(sent.map(({ params }) => params), [{ progressToken: "mine", progress: 1 }, notifications[1].params]);
 });
 
 Deno.test("--protocol leaves one revision", async () => {

@@ -100,8 +100,10 @@ Deno.test("any arguments come back from the rondo as they were sent", async () =
 
 Deno.test("secrets stay out of both files, and the recording still plays and mocks", async () => {
   using dir = folder();
-  const env = { API_TOKEN: "tok/1234+567", PIN_SECRET: "31415926" }, shaped = `ghp_${"a1B2".repeat(9)}`;
-  const text = `Bearer ${env.API_TOKEN} {{kept}}`, encoded = encodeURIComponent(env.API_TOKEN);
+  const env = { API_TOKEN: "tok/1234+567", PIN_SECRET: "31415926" };
+  const shaped = `ghp_${"a1B2".repeat(9)}`;
+  const text = `Bearer ${env.API_TOKEN} {{kept}}`;
+  const encoded = encodeURIComponent(env.API_TOKEN);
   const stdin = lines(
     ...OPENING,
     call(1, "say", { text }),
@@ -160,7 +162,7 @@ Deno.test("a call that no step could make again is left out, and that is said", 
   await passes(dir, 1);
 });
 
-Deno.test("a server that is missing, dies or cannot be reached, and a file that cannot be written, are told", async () => {
+Deno.test("a server that is missing, dies or cannot be reached, and a file that cannot be written, are reported", async () => {
   using dir = folder({ "file": "" });
   for (
     const [args, stdin, code, message] of [

@@ -34,7 +34,7 @@ function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
 /** An exchange as a line, without its secrets. */
 export function wireLine(exchange: Exchange, redactor: Redactor): string {
   const plain = JSON.stringify(exchange);
-  if (!redactor.hasSecret(plain)) return `${plain}\n`;
+  if (redactor.maskForExport(plain) === plain) return `${plain}\n`;
   const { n, method, params, error, ...rest } = exchange;
   const maskedParams = maskData(params, redactor);
   return JSON.stringify({
@@ -47,10 +47,8 @@ export function wireLine(exchange: Exchange, redactor: Redactor): string {
   }) + "\n";
 }
 
-const areMessages = (list: Json | undefined): boolean =>
-  list === undefined ||
-  (Array.isArray(list) &&
-    list.every((each) => isObject(each) && typeof each.method === "string" && isObject(each.params)));
+const isMessage = (item: Json): boolean => isObject(item) && typeof item.method === "string" && isObject(item.params);
+const areMessages = (list: Json = []): boolean => Array.isArray(list) && list.every(isMessage);
 
 function exchangeProblem(line: Json | undefined): string | undefined {
   if (!isObject(line)) return "it is not a JSON object";
@@ -58,9 +56,7 @@ function exchangeProblem(line: Json | undefined): string | undefined {
   if (typeof method !== "string") return 'it has no "method"';
   if (typeof n !== "number") return '"n" is not a number';
   if (!isObject(params)) return '"params" is not an object';
-  if (!(isObject(result) && !error) && !(isObject(error) && !result)) {
-    return 'it needs exactly one of "result" and "error"';
-  }
+  if ((result && error) || !isObject(result || error)) return 'it needs exactly one of "result" and "error"';
   if (isObject(error) && (typeof error.code !== "number" || typeof error.message !== "string")) {
     return 'its error needs a "code" and a "message"';
   }

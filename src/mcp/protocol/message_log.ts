@@ -28,7 +28,7 @@ export interface LogEntry {
   /** Counts from 0, without gaps. */
   readonly sequence: number;
   readonly event: LogEvent;
-  /** About how many bytes the event holds. */
+  /** The approximate size of the event in bytes. */
   readonly size: number;
 }
 
