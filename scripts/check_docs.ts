@@ -1,28 +1,27 @@
 /** Writes docs/checks.md from the table of checks. */
 import { join } from "node:path";
-import type { Check } from "../src/features/check/check.ts";
-import { linkOf } from "../src/features/check/links.ts";
+import type { ConformanceCheck } from "../src/features/check/check.ts";
+import { ruleOf } from "../src/features/check/rule.ts";
 import { CHECKS, GROUPS } from "../src/features/check/table.ts";
 import { REVISIONS } from "../src/mcp/protocol/types.ts";
 
-/** Where the page is. */
 export const CHECKS_PAGE = join(import.meta.dirname!, "../docs/checks.md");
 
 const TRANSPORTS = { stdio: "stdio", http: "HTTP", sse: "HTTP+SSE" };
 
-function row(check: Check): string {
-  const { id, level, mustFrom, from, until, over, needs, rule } = check;
+function row(check: ConformanceCheck): string {
+  const { id, mustFrom, from, until, transports, capability } = check;
+  const { level, text, link } = ruleOf(check, REVISIONS.at(-1)!);
   const revisions = from && from === until ? [from] : [from && `from ${from}`, until && `until ${until}`];
   const where = [
     revisions.filter(Boolean).join(" "),
-    over?.map((name) => TRANSPORTS[name]).join(" or "),
-    needs && `with \`${needs}\``,
+    transports?.map((name) => TRANSPORTS[name]).join(" or "),
+    capability && `with \`${capability}\``,
   ].filter(Boolean).join(", ");
-  const levels = mustFrom ? `${level}; MUST from ${mustFrom}` : level;
-  return `| [\`${id}\`](${linkOf(check, REVISIONS.at(-1)!)}) | ${levels} | ${where || "always"} | ${rule} |`;
+  const levels = mustFrom ? `SHOULD; MUST from ${mustFrom}` : level;
+  return `| [\`${id}\`](${link}) | ${levels} | ${where || "always"} | ${text} |`;
 }
 
-/** The page's text. */
 export function checksPage(): string {
   const groups = Object.entries(GROUPS).map(([heading, checks]) =>
     `## ${heading}\n\n| Check | Level | Applies | Rule |\n|---|---|---|---|\n${checks.map(row).join("\n")}\n`

@@ -31,7 +31,7 @@ Deno.test("check on a real stdio server shows each finding with its frames, rule
   assert.doesNotMatch(result.stdout, /http-origin/);
 });
 
-Deno.test("check speaks both eras unless one revision is pinned", async () => {
+Deno.test("check tries a revision with sessions and the stateless one, unless one is pinned", async () => {
   const both = await checkAsJson(planted("none", REVISIONS.join(",")));
   assert.deepEqual([both.report.ok, both.red, revisionsOf(both)], [true, [], ["2025-11-25", "2026-07-28"]]);
   await using server = plantedOverHttp("none", [...REVISIONS]);
@@ -54,9 +54,11 @@ Deno.test("what a server does not declare is not applicable", async () => {
   await using server = plantedOverHttp("bare");
   const { checks, red } = await checkAsJson([server.url]);
   assert.deepEqual(red, []);
-  const needy = checks.filter(({ id }) => /^(tools|resources|templates|prompts|completion|logging|portable)/.test(id));
-  assert.ok(needy.length > 60);
-  assert.deepEqual(needy.filter(({ status }) => status !== "not_applicable"), []);
+  const dependent = checks.filter(({ id }) =>
+    /^(tools|resources|templates|prompts|completion|logging|portable)/.test(id)
+  );
+  assert.ok(dependent.length > 60);
+  assert.deepEqual(dependent.filter(({ status }) => status !== "not_applicable"), []);
 });
 
 Deno.test("check calls only read-only tools, and no name that another tool shares", async () => {
@@ -87,18 +89,18 @@ Deno.test("--strict fails on a warning, and a baseline excuses what it lists", a
   }
 });
 
-Deno.test("a word narrows a baseline's entry, and a crash that an entry excuses is still told", async () => {
+Deno.test("a word narrows a baseline's entry, and a crash that an entry excuses is still reported", async () => {
   using files = folder({ "word.txt": "tools-unknown:isError", "all.txt": "tools-unknown" });
   const checked = (file: string, fault: string) =>
     checkAsJson(["--strict", "--baseline", file, ...planted(fault)], { cwd: files.path });
   const dies = `die-at:${UNKNOWN_NAME}","arguments`;
-  const [same, mended, worse, hidden] = await Promise.all([
+  const [same, fixed, worse, hidden] = await Promise.all([
     checked("word.txt", "tools-unknown"),
     checked("word.txt", "none"),
     checked("word.txt", dies),
     checked("all.txt", dies),
   ]);
-  assert.deepEqual([same, mended, worse, hidden].map(({ code, report }) => [code, report.now_passing]), [
+  assert.deepEqual([same, fixed, worse, hidden].map(({ code, report }) => [code, report.now_passing]), [
     [0, []],
     [0, ["tools-unknown:isError"]],
     [1, []],
@@ -117,9 +119,12 @@ Deno.test("a baseline with words must cover every finding of a check", async () 
   }
 });
 
-Deno.test("a stranger's requests stay on the server's origin, and a fixed token needs no metadata", async () => {
-  await using elsewhere = plantedOverHttp("none", [], () => (visits++, new Response()));
+Deno.test("anonymous requests stay on the server's origin, and a fixed token needs no metadata", async () => {
   let visits = 0;
+  await using elsewhere = plantedOverHttp("none", [], () => {
+    visits++;
+    return new Response();
+  });
   const cases: [number, Record<string, string>, string[]][] = [
     [401, { "www-authenticate": "Bearer" }, ["pass", "pass", "not_applicable"]],
     [401, { "www-authenticate": `Bearer resource_metadata="${elsewhere.url}"` }, ["pass", "pass", "not_applicable"]],
@@ -143,22 +148,22 @@ Deno.test("a stranger's requests stay on the server's origin, and a fixed token 
   assert.deepEqual(checks.filter(({ id, status }) => id.startsWith("auth-") && status !== "not_applicable"), []);
 });
 
-Deno.test("a login is left out of a stranger's requests, and its server must have metadata", async () => {
+Deno.test("a login is left out of anonymous requests, and its server must have metadata", async () => {
   await using at = await desk();
   await at.login();
-  const judged = async () => {
+  const authChecks = async () => {
     const { stdout } = await at.ocarina(["check", "--output", "json", "--protocol", "2025-11-25", at.url]);
     return JSON.parse(stdout).checks.filter(({ id }) => id.startsWith("auth-"));
   };
-  assert.deepEqual((await judged()).map(({ status }) => status), ["pass", "pass", "pass"]);
+  assert.deepEqual((await authChecks()).map(({ status }) => status), ["pass", "pass", "pass"]);
   at.server.intercept = ({ url, headers }) =>
     !headers.has("authorization") &&
     new Response(null, { status: url === at.url ? 401 : 404, headers: { "www-authenticate": "Bearer" } });
-  const { status, message } = (await judged()).at(-1);
+  const { status, message } = (await authChecks()).at(-1);
   assert.deepEqual([status, message], ["fail", "the server takes OAuth tokens, and has no metadata"]);
 });
 
-Deno.test("a death is charged to what caused it", async () => {
+Deno.test("a crash fails the check that caused it", async () => {
   const deaths: [string[], code: number, id: string, RegExp][] = [
     [planted("die:notifications/cancelled"), 1, "cancel-ignored", /^after a cancellation of a finished request, ping/],
     [planted('die-at:"name":"add"'), 1, "tools-call", /^the tool "add": .*exited/],
@@ -235,8 +240,8 @@ Deno.test("a header of the user's does not stand in for the one that a check sen
   assert.deepEqual([result.red, rowOf(result, "http-origin").status], [[], "pass"]);
 });
 
-Deno.test("a server that dies or hangs in one check costs that check", async () => {
-  const [died, hung, slow, deaf] = await Promise.all([
+Deno.test("a server that dies or hangs in one check fails only that check", async () => {
+  const [died, hung, slow, ignoring] = await Promise.all([
     ocarina(["check", "--timeout", "60s", ...planted("die:resources/subscribe")]),
     checkAsJson(["--timeout", "5s", ...planted("hang:ping")]),
     checkAsJson(["--timeout", "5s", ...planted('ignore:"name":"add"')]),
@@ -249,7 +254,7 @@ Deno.test("a server that dies or hangs in one check costs that check", async () 
   assert.match(rowOf(hung, "ping").message, /no reply within 5s/);
   assert.deepEqual([slow.code, slow.redIds, rowOf(slow, "tools-call").status], [0, ["tools-call"], "warn"]);
   assert.equal(rowOf(slow, "tools-structured-output").status, "not_applicable");
-  assert.deepEqual([deaf.code, deaf.redIds, revisionsOf(deaf)], [0, ["discover-refusal"], ["2025-11-25"]]);
+  assert.deepEqual([ignoring.code, ignoring.redIds, revisionsOf(ignoring)], [0, ["discover-refusal"], ["2025-11-25"]]);
 });
 
 Deno.test("a server that answers nothing after initialize is given up", async () => {
@@ -265,7 +270,7 @@ Deno.test("a server that answers nothing after initialize is given up", async ()
   assert.notEqual(rowOf(result, "id-string").status, "pass");
 });
 
-Deno.test("a server that dies of a SHOULD fails it, and one that dies of server/discover lacks that era", async () => {
+Deno.test("a crash fails even a SHOULD, and a crash at server/discover means that 2026-07-28 is not checked", async () => {
   const died = await checkAsJson(planted("die:logging/setLevel"));
   assert.deepEqual(died.red.map(({ id, status }) => `${id} ${status}`), [
     "logging-set-level fail",
@@ -275,7 +280,7 @@ Deno.test("a server that dies of a SHOULD fails it, and one that dies of server/
   assert.deepEqual([old.code, revisionsOf(old)], [0, ["2025-11-25"]]);
 });
 
-Deno.test("a server that turns us away is not accused, not passed and not excused by a baseline", async () => {
+Deno.test("a server that answers 429 is exit 3 whatever the baseline says, and a 403 for one tool only warns", async () => {
   using files = folder({ "known.txt": "tools-list\n" });
   const answering = (method: string, status: number) =>
     plantedOverHttp("none", ["2025-11-25"], (body) => {
@@ -300,7 +305,8 @@ Deno.test("an internal error for a valid call is a warning, and a refusal of its
       if (methodOf(body) !== "tools/call" || body.includes("research")) return;
       return Response.json({ jsonrpc: "2.0", id: JSON.parse(body).id, error: { code, message: "boom" } });
     });
-    const result = await checkAsJson([server.url]), row = rowOf(result, "tools-call");
+    const result = await checkAsJson([server.url]);
+    const row = rowOf(result, "tools-call");
     assert.deepEqual([result.code, row.status], [0, status]);
     assert.equal(/a valid call to "add" got .*-32603/.test(row.message), status === "warn", row.message);
   }

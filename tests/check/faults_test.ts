@@ -1,4 +1,4 @@
-/** Each check goes red on its planted fault, takes no other check with it, and passes without the fault. */
+/** Each check reports its planted fault, no unrelated check reports it, and the check passes without the fault. */
 import assert from "node:assert/strict";
 import { type Fault, FAULTS } from "../../fixtures/check/faults.ts";
 import { TOKEN } from "../../fixtures/check/http.ts";
@@ -33,17 +33,17 @@ Deno.test("every check has a planted fault, and every fault a check", () => {
 for (const [index, [name, fault]] of Object.entries(FAULTS).entries()) {
   Deno.test(`check finds the planted fault ${name}`, async () => {
     const id = checkOf(name);
-    // A server without this capability is the only one that can keep this rule.
+    // A server without this capability is the only one that can pass this check.
     const without = checked(id === "capabilities-declared" ? "bare" : "none", fault);
     // Faults run in pairs, one on each core.
     const partner = Object.entries(FAULTS)[index ^ 1] ?? [name, fault];
-    const [faulty, mended] = await Promise.all([checked(name, fault), without, checked(...partner)]);
-    assert.deepEqual(mended.red, []);
-    assertExit(mended, 0);
-    const said = faulty.red.map((each) => `${each.id}: ${each.message}`).join("\n");
-    assert.deepEqual(faulty.redIds, [id, ...fault.also ?? []].sort(), said || faulty.text.slice(0, 2000));
+    const [faulty, correct] = await Promise.all([checked(name, fault), without, checked(...partner)]);
+    assert.deepEqual(correct.red, []);
+    assertExit(correct, 0);
+    const messages = faulty.red.map((each) => `${each.id}: ${each.message}`).join("\n");
+    assert.deepEqual(faulty.redIds, [id, ...fault.also ?? []].sort(), messages || faulty.text.slice(0, 2000));
     for (const revision of fault.revisions) {
-      const [before, after] = [faulty, mended].map(({ checks }) =>
+      const [before, after] = [faulty, correct].map(({ checks }) =>
         checks.find((each) => each.id === id && each.protocol === revision)!
       );
       assert.equal(before.status, before.level === "MUST" ? "fail" : "warn", revision);

@@ -12,7 +12,8 @@ async function overHttp(seed: number) {
   const handler = httpHandler({ fault: "none", revisions: ["2025-11-25", "2026-07-28"], listed: 0, ran() {} });
   const garble = garbler(seed, [0.05, 0.2, 0.6][seed % 3]);
   await using server = Deno.serve({ hostname: "127.0.0.1", port: 0, onListen() {} }, async (request) => {
-    const response = await handler(request, await request.text()), text = await response.text();
+    const response = await handler(request, await request.text());
+    const text = await response.text();
     return new Response(text.replace(/\{.*\}/g, (json) => garble(JSON.parse(json))) || null, response);
   });
   return await checkAsJson([`http://127.0.0.1:${server.addr.port}/mcp`]);

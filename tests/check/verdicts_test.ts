@@ -1,10 +1,10 @@
-/** The edges of single checks: what passes, what only warns, and what cannot be judged. They run in this process. */
+/** The edges of single checks: what passes, what only warns, and what cannot be decided. They run in this process. */
 import assert from "node:assert/strict";
 import { TOKEN } from "../../fixtures/check/http.ts";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
 import { HTTP_ORIGIN } from "../../src/features/check/checks/http_origin.ts";
-import { forEachEra } from "../../src/features/check/eras.ts";
-import { judge } from "../../src/features/check/judge.ts";
+import { forEachRevision } from "../../src/features/check/revisions.ts";
+import { runCheck } from "../../src/features/check/run_check.ts";
 import { CHECKS } from "../../src/features/check/table.ts";
 import { plantedOverHttp } from "../support/planted.ts";
 import { memoryHost } from "../support/results.ts";
@@ -39,13 +39,13 @@ const needing = (type) => ({ inputSchema: { type: "object", properties: { a: { t
 const STREAM = { "content-type": "text/event-stream" };
 
 const none = () => undefined;
-const declaring = (capabilities) => (probe) => probe.capabilities = capabilities;
+const declaring = (capabilities) => (target) => target.capabilities = capabilities;
 /** Only the checks read this: the connection keeps its address. */
-const asIfPublic = (probe) => probe.spec.url = probe.spec.url.replace("http:", "https:");
+const asIfPublic = (target) => target.spec.url = target.spec.url.replace("http:", "https:");
 const byOrigin = (status: number) => (_, headers) => headers.has("origin") && new Response(null, { status });
 const metadata = (make) => (request, headers) =>
   request.bodiless && Response.json(make(`http://${headers.get("host")}`));
-/** Refuses strangers with a challenge, and answers the request for the metadata with a page. */
+/** Refuses anonymous requests with a challenge, and answers the request for the metadata with a page. */
 const challenging = (challenge: string, page: () => Response) => (request, headers) =>
   !headers.has("authorization") && (request.bodiless ? page() : new Response(null, {
     status: 401,
@@ -74,15 +74,15 @@ const asking = (method: string) => result({ resultType: "input_required", inputR
 const authorization_servers = ["https://id.example.com"];
 
 /**
- * The checks to run, of which the last is judged; its status, and a part of its message or remarks;
+ * The checks to run, of which the last is asserted; its status, and a part of its message or remarks;
  * the server's change; and a change to what we know of the server.
  */
 const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof NEW, prepare?][] = [
   ["auth-metadata", "pass", metadata((resource) => ({ resource, authorization_servers }))],
-  ["auth-metadata", "fail: no JSON object", metadata(() => [])],
+  ["auth-metadata", "fail: not a JSON object", metadata(() => [])],
   ["auth-metadata", "fail: under resource", metadata(() => ({ authorization_servers }))],
   ["auth-metadata", "warn: another resource", metadata((at) => ({ resource: `${at}/other`, authorization_servers }))],
-  ["auth-metadata", "fail: no JSON object", challenging(NAMING, () => new Response("<html>"))],
+  ["auth-metadata", "fail: not a JSON object", challenging(NAMING, () => new Response("<html>"))],
   ["auth-metadata", "not_applicable", challenging("Bearer", () => new Response("<html>"))],
   ["auth-metadata", "warn: redirects", challenging(NAMING, redirect)],
   ["auth-metadata", "not_applicable", challenging("Bearer", redirect)],
@@ -127,7 +127,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
     "not_applicable",
     both(tool({ inputSchema: { ...needing("number").inputSchema, not: {} } }), on("tools/call", result())),
   ],
-  ["initialize", "fail: no revision", opening({ protocolVersion: NEW })],
+  ["initialize", "fail: not a revision", opening({ protocolVersion: NEW })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: undefined })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { name: "a" } })],
   ["initialize", "fail: no serverInfo", opening({ serverInfo: { version: "1" } })],
@@ -260,6 +260,8 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
   ["ping envelope", "fail: integer code", on("ping", error(1.5))],
   ["ping envelope", "fail: integer code", on("ping", { error: { code: "1", message: "no" } })],
   ["ping envelope", "fail: or a message", on("ping", { error: { code: 1 } })],
+  ["ping", "pass", on("ping", { method: null, result: {} })],
+  ["ping envelope", "fail: not a string", on("ping", { method: null, result: {} })],
   ["ping reply-id", "fail: another", on("ping", { id: "another", result: {} })],
   ["tools-call progress", "fail: did not increase", on("tools/call", progress(2), progress(1), result())],
   ["tools-call client-capabilities", "fail: sampling", on("tools/call", asking("sampling/createMessage")), NEW],
@@ -289,7 +291,7 @@ const ROWS: [ids: string, wanted: string, guard, revision?: typeof OLD | typeof 
 ];
 
 const LOOSE = { sanitizeResources: false, sanitizeOps: false };
-const patient = () => ({ ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 });
+const generousTimeouts = () => ({ ...memoryHost(), timeoutMs: 60_000, startupMs: 60_000 });
 
 for (const [index, [ids, wanted, guard, protocol = OLD, prepare]] of ROWS.entries()) {
   Deno.test(`row ${index + 1}: ${ids} is ${wanted}`, LOOSE, async () => {
@@ -302,14 +304,18 @@ for (const [index, [ids, wanted, guard, protocol = OLD, prepare]] of ROWS.entrie
     const where = ids.startsWith("auth-")
       ? { url: `${server.url}/guarded`, headers: { authorization: `Bearer ${TOKEN}` } }
       : { url: server.url };
-    await forEachEra({ name: "default", transport: "http", ...where, protocol }, patient(), async (probe) => {
-      prepare?.(probe);
-      for (const id of ids.split(" ")) last = await judge(CHECKS.find((check) => check.id === id)!, probe, new Map());
-      remarks = probe.remarks;
-    });
+    await forEachRevision(
+      { name: "default", transport: "http", ...where, protocol },
+      generousTimeouts(),
+      async (target) => {
+        prepare?.(target);
+        for (const id of ids.split(" ")) last = await runCheck(CHECKS.find((check) => check.id === id)!, target);
+        remarks = target.remarks;
+      },
+    );
     const [status, part = ""] = wanted.split(": ");
-    const said = [last.message, ...remarks].join("\n");
-    assert.ok(last.status === status && said.includes(part), `${last.status}: ${said}`);
+    const text = [last.message, ...remarks].join("\n");
+    assert.ok(last.status === status && text.includes(part), `${last.status}: ${text}`);
   });
 }
 
@@ -341,10 +347,14 @@ const SSE_ROWS: [server: string, refuses, wanted: string[]][] = [
 for (const [name, refuses, wanted] of SSE_ROWS) {
   Deno.test(`the Origin checks of an HTTP+SSE server that ${name}`, LOOSE, async () => {
     await using server = await overSse(refuses);
-    const judged = [];
-    await forEachEra({ name: "default", transport: "sse", url: server.url }, patient(), async (probe) => {
-      for (const check of HTTP_ORIGIN) judged.push(await judge(check, probe, new Map()));
-    });
-    assert.deepEqual(judged.map(({ status }) => status), wanted, judged.map(({ message }) => message).join("\n"));
+    const outcomes = [];
+    await forEachRevision(
+      { name: "default", transport: "sse", url: server.url },
+      generousTimeouts(),
+      async (target) => {
+        for (const check of HTTP_ORIGIN) outcomes.push(await runCheck(check, target));
+      },
+    );
+    assert.deepEqual(outcomes.map(({ status }) => status), wanted, outcomes.map(({ message }) => message).join("\n"));
   });
 }

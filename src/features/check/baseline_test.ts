@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { failuresOf } from "../../base/errors.ts";
-import { covers, excuses, parseBaseline } from "./baseline.ts";
+import { appliesTo, excuses, parseBaseline } from "./baseline.ts";
 
 const parse = (text: string) => parseBaseline({ path: "known.txt", text }, ["ping", "http-origin"]);
 
@@ -21,8 +21,8 @@ Deno.test("a baseline is lines, a YAML list or a JSON list", () => {
 
 Deno.test("an entry covers its revision, or all of them", () => {
   const [all, one] = parse("ping ping@2025-06-18");
-  assert.deepEqual([covers(all, "ping", "2025-11-25"), covers(all, "http-origin", "2025-11-25")], [true, false]);
-  assert.deepEqual([covers(one, "ping", "2025-06-18"), covers(one, "ping", "2025-11-25")], [true, false]);
+  assert.deepEqual([appliesTo(all, "ping", "2025-11-25"), appliesTo(all, "http-origin", "2025-11-25")], [true, false]);
+  assert.deepEqual([appliesTo(one, "ping", "2025-06-18"), appliesTo(one, "ping", "2025-11-25")], [true, false]);
 });
 
 Deno.test("a word covers the findings that have it whole", () => {
@@ -38,7 +38,7 @@ Deno.test("a word covers the findings that have it whole", () => {
   assert.throws(() => parse("ping: search"), /a word must follow/);
 });
 
-Deno.test("an unknown id or revision is a mistake with its line", () => {
+Deno.test("an unknown id or revision is an error with its line", () => {
   assert.throws(() => parse("ping\nhttp-orign\nping@2025\n"), (error) => {
     const [id, revision] = failuresOf(error);
     assert.deepEqual([id.exit, id.at!.line, id.hint], [2, 2, 'did you mean "http-origin"?']);
@@ -47,7 +47,7 @@ Deno.test("an unknown id or revision is a mistake with its line", () => {
   });
 });
 
-Deno.test("any text gives entries that it spells, or located mistakes", async () => {
+Deno.test("any text gives entries that are written in it, or errors with a location", async () => {
   const piece = fc.oneof(
     fc.constantFrom("ping", "http-origin", "2025-11-25", "//", "---", ..."@:#,[]'\"-\n\r "),
     fc.string({ unit: "binary", maxLength: 2 }),
@@ -56,8 +56,8 @@ Deno.test("any text gives entries that it spells, or located mistakes", async ()
     fc.property(fc.array(piece, { maxLength: 8 }), (pieces) => {
       const text = pieces.join("");
       try {
-        for (const { id, text: spelt } of parse(text)) {
-          assert.ok(text.includes(spelt) && /^(ping|http-origin)$/.test(id));
+        for (const { id, text: written } of parse(text)) {
+          assert.ok(text.includes(written) && /^(ping|http-origin)$/.test(id));
         }
       } catch (error) {
         for (const { exit, at, message } of failuresOf(error)) assert.ok(exit === 2 && at, message);

@@ -1,119 +1,122 @@
-/** The connection to a server under test: bounds each wait, and says what it means where no usable answer comes. */
+/** The connection to the server under test. It limits each wait, and decides what a missing answer means. */
 import { formatDuration } from "../../base/duration.ts";
-import { failuresOf, noteOf, OcarinaError, unreachableError } from "../../base/errors.ts";
+import { EXIT, type Note, noteOf, OcarinaError, unreachableError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { loginCommand } from "../../mcp/oauth/credentials.ts";
+import { loginCommand } from "../../mcp/oauth/errors.ts";
 import type { ConnectOptions, HttpSpec, ServerSpec } from "../../mcp/protocol/types.ts";
-import { openChannel } from "./channel_wire.ts";
-import { Broken, type Exchange, type Transcript } from "./exchange.ts";
-import { FLOOD } from "./flood.ts";
-import { openHttp } from "./http_wire.ts";
-import type { Sending, Wire } from "./wire.ts";
+import { Exchange, NoAnswerError, type RawTransport, type SendOptions } from "./exchange.ts";
+import { openShared } from "./raw_shared.ts";
+import { CHALLENGE_HEADER, openHttp } from "./raw_http.ts";
+import { type Received, Receiver } from "./receiver.ts";
 
-/** After this many timeouts or floods in a row the server is given up. Tools may just be slow, and do not count. */
-const MOST_SILENCES = 5;
+/** We give up after this many timeouts or floods in a row. A tool may just be slow, so its timeouts do not count. */
+const MAX_UNANSWERED = 5;
 
-/** Statuses that speak of our credentials or the server's load, and not of its conformance. */
-const NOT_NOW = [401, 407, 429, 502, 503, 504];
+/** These statuses are about our credentials or the server's load, and not about its conformance. */
+const UNAVAILABLE_STATUSES = [401, 407, 429, 502, 503, 504];
 
-/** How to reach a server, and how long to wait for it. */
-export interface ProbeOptions extends ConnectOptions {
+export interface ConnectionOptions extends ConnectOptions {
   timeoutMs: number;
-  /** For the first reply on a connection. */
+  /** The timeout for the first reply on a connection. */
   startupMs: number;
 }
 
-/** How to send one message, and how to take its answer. */
-export interface Delivery extends Sending {
-  /** See {@link Exchange.odd}. */
-  odd?: boolean;
-  /** In place of the usual wait. */
-  waitMs?: number;
-}
+type History = { exchanges: Exchange[]; received: Received[] };
 
-/** One wire at a time to a server. A wire that hangs or dies is closed. */
+/** Holds one transport at a time, and closes it when it hangs or dies. The history outlives each transport. */
 export class Connection {
-  /** Why the server is not tried again. It is exit 3, for each check from then on. */
-  givenUp?: OcarinaError;
-  #wire?: Wire;
-  #fresh = true;
-  #silences = 0;
+  /** Why we gave up on the server. Each later check fails with it, and the exit status is 3. */
+  fatalError?: OcarinaError;
+  #transport?: RawTransport;
+  #isStarting = true;
+  #unanswered = 0;
 
-  constructor(
-    private readonly spec: ServerSpec,
-    private readonly options: ProbeOptions,
-    private readonly transcript: Transcript,
-  ) {}
+  constructor(private spec: ServerSpec, private options: ConnectionOptions, private history: History) {}
 
-  /** Whether there is a wire that takes messages. */
-  get alive(): boolean {
-    return this.#wire?.alive ?? false;
+  get isAlive(): boolean {
+    return this.#transport?.isAlive() ?? false;
   }
 
-  /** Ends the wire, and opens one on which nothing has been sent. */
+  /** Replaces the transport with one on which nothing has been sent. */
   async open(): Promise<void> {
     await this.close();
-    const { spec, options, transcript } = this;
-    this.#wire =
-      await (spec.transport === "http" ? openHttp(spec, options, transcript) : openChannel(spec, options, transcript));
-    this.#fresh = true;
+    const { spec, options } = this;
+    const receiver = new Receiver(this.history.received);
+    if (spec.transport === "http") this.#transport = await openHttp(spec, options, receiver);
+    else this.#transport = await openShared(spec, options, receiver);
+    this.#isStarting = true;
   }
 
-  /** Ends the wire, and every process that was started for it. */
+  /** Also ends every process that was started for the transport. */
   async close(): Promise<void> {
-    const wire = this.#wire;
-    this.#wire = undefined;
-    await wire?.close();
+    const transport = this.#transport;
+    this.#transport = undefined;
+    await transport?.close();
   }
 
-  /** Sends a message, and gives whatever answered it. Throws {@link Broken} where nothing did. */
-  async send(message: JsonObject, delivery: Delivery): Promise<Exchange> {
-    const { spec, options, transcript } = this, { host, timeoutMs, startupMs } = options;
-    const what = delivery.body ? `the frame ${delivery.body}` : message.method ?? delivery.verb;
-    const exchange: Exchange = { message, odd: delivery.odd ?? false, frames: [], heard: [] };
-    // A request that is no message goes past HTTP+SSE, straight to the URL.
-    const aside = spec.transport === "sse" && delivery.verb &&
-      await openHttp({ ...spec, start: undefined }, options, transcript);
-    const wire = aside || this.#wire;
-    if (!wire) throw new Broken(`the connection ended before ${what} was sent`, exchange);
-    const starting = this.#fresh && delivery.waitMs === undefined;
-    const [waitMs, flag] = starting ? [startupMs, "startup-timeout"] : [delivery.waitMs ?? timeoutMs, "timeout"];
-    const timeout = new AbortController(), timer = setTimeout(() => timeout.abort(), waitMs);
-    transcript.exchanges.push(exchange);
+  /** Sends a message, and waits for its answer. Throws a {@link NoAnswerError} if none comes. */
+  async send(message: JsonObject, options: SendOptions): Promise<Exchange> {
+    const { spec, options: { host, timeoutMs, startupMs } } = this;
+    const exchange = new Exchange(message, options);
+    const what = options.body ? `the frame ${options.body}` : exchange.method;
+    // A GET cannot go through the channel of HTTP+SSE, so it goes straight to the URL.
+    const transport = spec.transport === "sse" && options.httpMethod
+      ? await openHttp({ ...spec, start: undefined }, this.options, new Receiver(this.history.received))
+      : this.#transport;
+    if (!transport) throw new NoAnswerError(`the connection ended before ${what} was sent`, exchange);
+    const isFirst = this.#isStarting && options.timeoutMs === undefined;
+    const waitMs = isFirst ? startupMs : options.timeoutMs ?? timeoutMs;
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), waitMs);
+    this.history.exchanges.push(exchange);
     try {
-      await wire.send(exchange, delivery, AbortSignal.any([host.signal, timeout.signal]));
+      await transport.send(exchange, AbortSignal.any([host.signal, timeout.signal]));
     } catch (error) {
       host.signal.throwIfAborted();
-      const timedOut = timeout.signal.aborted, notes = wire.notes();
-      if (wire === this.#wire) await this.close();
-      if (!timedOut && !(error instanceof OcarinaError)) throw error;
-      const [{ exit, code, message: said }] = failuresOf(error);
-      // A stranger may be sent on to a login page elsewhere, which says nothing of our own requests.
-      if (!timedOut && exit !== 1 && !delivery.stranger) throw this.givenUp = error as OcarinaError;
-      if ((timedOut ? what !== "tools/call" : code === FLOOD) && ++this.#silences >= MOST_SILENCES) {
-        this.givenUp ??= unreachableError(`the server left ${MOST_SILENCES} requests in a row unanswered`);
-      }
-      const why = timedOut ? ` within ${formatDuration(waitMs)} (--${flag})` : `: ${said}`;
-      throw new Broken(`${what} got no reply${why}`, exchange, notes, timedOut);
+      const timedOut = timeout.signal.aborted;
+      const notes = transport.notes();
+      if (transport === this.#transport) await this.close();
+      if (!timedOut) throw this.#explain(error, what, exchange, notes);
+      if (exchange.method !== "tools/call") this.#countUnanswered();
+      const limit = `${formatDuration(waitMs)} (${isFirst ? "--startup-timeout" : "--timeout"})`;
+      throw new NoAnswerError(`${what} got no reply within ${limit}`, exchange, { notes, tolerable: true });
     } finally {
       clearTimeout(timer);
     }
-    this.#fresh = false;
-    if (exchange.reply && what !== "initialize") this.#silences = 0;
-    const status = delivery.stranger ? 0 : exchange.http?.status ?? 0;
-    if (NOT_NOW.includes(status) || (status === 403 && !exchange.odd)) throw turnedAway(exchange, spec as HttpSpec);
+    this.#isStarting = false;
+    if (exchange.reply && exchange.method !== "initialize") this.#unanswered = 0;
+    const isForbidden = exchange.status === 403 && !options.mayBeRejected;
+    const isUnavailable = isForbidden || UNAVAILABLE_STATUSES.includes(exchange.status);
+    if (isUnavailable && !options.anonymous) throw unavailableError(exchange, spec as HttpSpec);
     return exchange;
+  }
+
+  /** The error to throw for a transport that failed. */
+  #explain(error: unknown, what: string, exchange: Exchange, notes: Note[]): unknown {
+    if (!(error instanceof OcarinaError)) return error;
+    const [{ exit, code, message }] = error.failures;
+    // An anonymous request may be redirected to a login page elsewhere, which says nothing about our other requests.
+    if (exit !== EXIT.failed && !exchange.options.anonymous) {
+      this.fatalError = error;
+      return error;
+    }
+    if (code === "flood") this.#countUnanswered();
+    return new NoAnswerError(`${what} got no reply: ${message}`, exchange, { notes });
+  }
+
+  #countUnanswered(): void {
+    this.#unanswered++;
+    if (this.#unanswered < MAX_UNANSWERED) return;
+    this.fatalError ??= unreachableError(`the server left ${MAX_UNANSWERED} requests in a row unanswered`);
   }
 }
 
-function turnedAway({ message, http, frames }: Exchange, { url }: HttpSpec): OcarinaError {
-  return unreachableError(`${message.method ?? "a request"} got HTTP ${http!.status}`, {
+function unavailableError({ method, status, http, frames }: Exchange, { url }: HttpSpec): OcarinaError {
+  const challenge = noteOf("WWW-Authenticate", http!.headers.get(CHALLENGE_HEADER) ?? "");
+  return unreachableError(`${method} got HTTP ${status}`, {
     code: "http_status",
-    httpStatus: http!.status,
-    notes: [
-      { label: "frames", text: frames.join("\n") },
-      ...noteOf("WWW-Authenticate", http!.headers.get("www-authenticate") ?? ""),
-    ],
-    hint: http!.status === 401 ? `give a header with -H, or run: ${loginCommand(url)}` : undefined,
+    httpStatus: status,
+    notes: [{ label: "frames", text: frames.join("\n") }, ...challenge],
+    hint: status === 401 ? `give a header with -H, or run: ${loginCommand(url)}` : undefined,
   });
 }

@@ -1,121 +1,142 @@
 /** What was sent and what came back, as the checks see it. */
 import type { Note } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { CODE } from "../../mcp/protocol/messages.ts";
+import { CODE, META, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
 
-/** Lines for a reader: `>` before what we sent, and `<` before what the server did. */
+/** Lines for the report: `>` stands before what we sent, and `<` before what we received. */
 export interface Evidence {
   frames: string[];
 }
 
-/** One message of ours, and all that answered it. */
-export interface Exchange extends Evidence {
-  message: JsonObject;
-  /** Whether we broke a rule of the transport on purpose. Its refusal need not be JSON-RPC. */
-  odd: boolean;
-  reply?: JsonObject;
-  result?: JsonObject;
-  error?: JsonObject;
-  /** The notifications and requests that came while it was open. */
-  heard: JsonObject[];
-  http?: { status: number; headers: Headers; type: string; body: string };
-}
-
-/** One message from the server, or a text that is none. */
-export interface Received extends Evidence {
-  value: Json | undefined;
-  /** The exchange that it answered, or that was open. */
-  during?: Exchange;
-  /** Whether it is a reply that no request waited for. */
-  stray: boolean;
-  /** Whether it came in an array. */
-  batched: boolean;
-}
-
-/** All that passed in one era, over every connection. */
-export interface Transcript {
-  exchanges: Exchange[];
-  received: Received[];
+export interface SendOptions {
+  /** The request is irregular on purpose, so the server may reject it with something other than JSON-RPC. */
+  mayBeRejected?: boolean;
+  /** Is sent in place of the message's JSON. */
+  body?: string;
+  /** An HTTP request without a body, in place of a POST. */
+  httpMethod?: "GET" | "DELETE";
+  /** HTTP headers in lower case. They replace the usual ones and the user's, and `undefined` removes one. */
+  headers?: Record<string, string | undefined>;
+  /** Another URL on the server's origin. */
+  url?: string;
+  /** Leaves out the user's credentials, and accepts any status as an answer. */
+  anonymous?: boolean;
+  /** Replaces the usual timeout. */
+  timeoutMs?: number;
+  /** Ends the wait at a message that is not the reply. */
+  until?(message: JsonObject): boolean;
 }
 
 /**
- * The server hung, died or withheld what a check needs. That fails the check at any level, but for the few that
- * let an `excusable` one pass with a warning: a tool may be slow, or closed to us.
+ * One message of ours, and all that answered it. `Connection.send` creates it, the transport and the `Receiver` fill
+ * it in, and it is kept until the end of the run for the checks that read every message.
  */
-export class Broken extends Error {
-  constructor(message: string, readonly evidence: Evidence, readonly notes: Note[] = [], readonly excusable = false) {
-    super(message);
+export class Exchange implements Evidence {
+  readonly frames: string[] = [];
+  /** The raw text of each frame that the server sent for it. */
+  readonly responseTexts: string[] = [];
+  /** The first message that `options.until` accepted. */
+  awaitedMessage?: JsonObject;
+  reply?: JsonObject;
+  http?: { status: number; headers: Headers; type: string; body: string };
+  readonly method: string;
+  /** It is null for anything but a request. */
+  readonly id: Json;
+  /** Lets a transport wait for the reply. */
+  readonly waiter = Promise.withResolvers<void>();
+
+  constructor(readonly message: JsonObject, readonly options: SendOptions) {
+    this.method = String(message.method ?? options.httpMethod ?? "a request");
+    this.id = message.id ?? null;
+  }
+
+  get result(): JsonObject | undefined {
+    return isObject(this.reply?.result) ? this.reply.result : undefined;
+  }
+
+  get error(): JsonObject | undefined {
+    return !this.result && isObject(this.reply?.error) ? this.reply.error : undefined;
+  }
+
+  get code(): number | undefined {
+    return isNumber(this.error?.code) ? Number(this.error.code) : undefined;
+  }
+
+  /** The HTTP status, or 0 over another transport. */
+  get status(): number {
+    return this.http?.status ?? 0;
+  }
+
+  get isClientError(): boolean {
+    return this.status >= 400 && this.status < 500;
+  }
+
+  /** Whether the server has the method, but answered this request with an error. */
+  get declined(): boolean {
+    return this.error !== undefined && this.code !== CODE.methodNotFound;
+  }
+
+  /** Whether there is a final result, and not for example a request for input. */
+  get isComplete(): boolean {
+    return this.result !== undefined && (this.result.resultType ?? "complete") === "complete";
+  }
+
+  /** Words to follow "got" in a message, such as `error -32603` or `HTTP 500 and no JSON-RPC reply`. */
+  get outcome(): string {
+    let text = "no JSON-RPC reply";
+    if (this.error) text = `error ${this.code ?? "without a numeric code"}`;
+    else if (this.result) text = this.result.isError === true ? "a result with isError" : "a result";
+    else if (this.reply) text = "a reply with neither a result object nor an error";
+    return this.http && (this.status !== 200 || !this.reply) ? `HTTP ${this.status} and ${text}` : text;
+  }
+
+  /** Adds a frame to the evidence. A batch is added only once. */
+  addResponse(text: string): void {
+    if (this.responseTexts.at(-1) === text) return;
+    this.responseTexts.push(text);
+    this.frames.push(`< ${text}`);
   }
 }
 
-/** An exchange, or why it has no answer. */
-export function orBroken(sent: Promise<Exchange>): Promise<Exchange | Broken> {
-  return sent.catch((error) => error instanceof Broken ? error : Promise.reject(error));
+/** One connection, which sends exactly what it is given. */
+export interface RawTransport {
+  isAlive(): boolean;
+  /** Sends the exchange's message, and waits for its answer until `signal` aborts. Throws if the server has gone. */
+  send(exchange: Exchange, signal: AbortSignal): Promise<void>;
+  /** What may explain a missing reply. */
+  notes(): Note[];
+  close(): Promise<void>;
 }
 
-/** Whether a message is meant as a reply. */
-export function isReply(value: Json | undefined): value is JsonObject {
-  if (!isObject(value) || value.method !== undefined) return false;
-  return "jsonrpc" in value || ("id" in value && ("result" in value || "error" in value));
+/**
+ * The server hung, died, or did not give what a check needs. That fails the check at any level. A few checks catch a
+ * `tolerable` one and only warn, because a tool may be slow or closed to us.
+ */
+export class NoAnswerError extends Error implements Evidence {
+  readonly notes: Note[];
+  readonly tolerable: boolean;
+
+  constructor(message: string, readonly evidence: Evidence, { notes = [] as Note[], tolerable = false } = {}) {
+    super(message);
+    this.notes = notes;
+    this.tolerable = tolerable;
+  }
+
+  get frames(): string[] {
+    return [...this.evidence.frames, ...this.notes.map(({ label, text }) => `${label}: ${text}`)];
+  }
 }
 
-/** Takes in a frame. `exchangeOf` says which exchange each message in it belongs to. */
-export function receive(
-  transcript: Transcript,
-  text: string,
-  value: Json | undefined,
-  exchangeOf: (message: Json | undefined) => Exchange | undefined,
-): Received[] {
-  const frames = [`< ${text}`];
-  const batched = Array.isArray(value) && value.length > 0 && value.every(isObject);
-  return (batched ? value : [value]).map((message) => {
-    const during = exchangeOf(message);
-    const answers = isReply(message) && during !== undefined && during.reply === undefined;
-    if (answers) {
-      during.reply = message;
-      if (isObject(message.result)) during.result = message.result;
-      else if (isObject(message.error)) during.error = message.error;
-    } else if (isObject(message) && message.method !== undefined) during?.heard.push(message);
-    if (during && during.frames.at(-1) !== frames[0]) during.frames.push(frames[0]);
-    const received = { value: message, during, stray: isReply(message) && !answers, batched, frames };
-    transcript.received.push(received);
-    return received;
-  });
+export function orNoAnswer(exchange: Promise<Exchange>): Promise<Exchange | NoAnswerError> {
+  return exchange.catch((error) => error instanceof NoAnswerError ? error : Promise.reject(error));
 }
 
-/** Our answer to a message, where it is a request. We declare no capability, so only a ping gets a result. */
-export function answerTo(value: Json | undefined): JsonObject | undefined {
-  if (!isObject(value) || value.method === undefined || value.id === undefined) return undefined;
-  const refusal = { error: { code: CODE.methodNotFound, message: "Method not found" } };
-  return { jsonrpc: "2.0", id: value.id, ...value.method === "ping" ? { result: {} } : refusal };
+export function joinEvidence(...parts: Evidence[]): Evidence {
+  return { frames: parts.flatMap(({ frames }) => frames) };
 }
 
-/** The code of the error that a request was answered with. */
-export function codeOf({ error }: Exchange): number | undefined {
-  return isNumber(error?.code) ? Number(error.code) : undefined;
-}
-
-/** What a message got, to follow "got": `error -32603`, or `HTTP 500 and no JSON-RPC reply`. */
-export function got(exchange: Exchange): string {
-  const { reply, result, error, http } = exchange;
-  const what = error
-    ? `error ${codeOf(exchange) ?? "without a numeric code"}`
-    : result
-    ? `a result${result.isError === true ? " with isError" : ""}`
-    : reply
-    ? "a reply with neither a result object nor an error"
-    : "no JSON-RPC reply";
-  return http && (http.status !== 200 || !reply) ? `HTTP ${http.status} and ${what}` : what;
-}
-
-/** A message's `params`, or nothing. */
-export function paramsOf(message: JsonObject): JsonObject {
-  return isObject(message.params) ? message.params : {};
-}
-
-/** The `_meta` of params or of a result, or nothing. */
-export function metaOf(holder: JsonObject | undefined): JsonObject {
-  return isObject(holder?._meta) ? holder._meta : {};
+export function subscriptionIdOf(message: JsonObject): Json | undefined {
+  return metaOf(paramsOf(message))[META + "subscriptionId"];
 }
 
 /** The objects in what should be a list of them. */

@@ -1,19 +1,18 @@
 /**
- * What each revision's published schema allows, expressed through the official SDK's types. Those take every revision
- * at once and forgive some faults, so here each loses the fields of later revisions, and its forgiveness.
+ * What each revision's published schema allows, expressed through the official SDK's types. Those accept every revision
+ * at once and tolerate some faults, so here each loses the fields of later revisions, and is made strict.
  */
 import * as sdk from "@modelcontextprotocol/core";
 import { z } from "zod";
-import { META } from "../../mcp/protocol/messages.ts";
+import { META, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 
-const [MARCH, JUNE, NOVEMBER, STATELESS] = ["2025-03-26", "2025-06-18", "2025-11-25", "2026-07-28"] as const;
+const MARCH = "2025-03-26";
+const JUNE = "2025-06-18";
+const NOVEMBER = "2025-11-25";
 
-/** A revision's schemas: of the result of each method, and of the params of each notification. */
-export interface MessageSchemas {
-  results: Map<string, z.ZodType>;
-  notifications: Map<string, z.ZodType>;
-}
+/** By method: the schema of each result, and of the params of each notification. */
+type MessageSchemas = Record<"results" | "notifications", Map<string, z.ZodType>>;
 
 /** The schemas of a revision. `resultType` and the caching hints are left to their own checks. */
 export function messageSchemas(revision: Revision): MessageSchemas {
@@ -21,32 +20,32 @@ export function messageSchemas(revision: Revision): MessageSchemas {
   const anyObject = z.looseObject({});
 
   /** An SDK type with some fields replaced, and without those that `since` dates after this revision. */
-  function type(base: z.ZodObject, fields: z.ZodRawShape, since: Record<string, Revision> = {}): z.ZodObject {
+  function narrow(base: z.ZodObject, fields: z.ZodRawShape, since: Record<string, Revision> = {}): z.ZodObject {
     const all = Object.entries({ ...base.shape, ...fields });
     return z.object(Object.fromEntries(all.filter(([key]) => revision >= (since[key] ?? revision))));
   }
 
   const size = z.number().refine(Number.isInteger, "expected an integer").optional();
-  const annotations = type(sdk.AnnotationsSchema, { lastModified: z.string().optional() }, { lastModified: JUNE })
+  const annotations = narrow(sdk.AnnotationsSchema, { lastModified: z.string().optional() }, { lastModified: JUNE })
     .optional();
-  const named = { title: JUNE, icons: NOVEMBER, _meta: JUNE } as const;
-  const serverInfo = type(sdk.ImplementationSchema, {}, { ...named, description: NOVEMBER, websiteUrl: NOVEMBER });
-  const capabilities = type(sdk.ServerCapabilitiesSchema, stateless ? { tasks: z.unknown().optional() } : {}, {
+  const metadata = { title: JUNE, icons: NOVEMBER, _meta: JUNE } as const;
+  const serverInfo = narrow(sdk.ImplementationSchema, {}, { ...metadata, description: NOVEMBER, websiteUrl: NOVEMBER });
+  const capabilities = narrow(sdk.ServerCapabilitiesSchema, stateless ? { tasks: z.unknown().optional() } : {}, {
     completions: MARCH,
     tasks: NOVEMBER,
     extensions: STATELESS,
   });
-  const resource = type(sdk.ResourceSchema, { annotations, size }, named);
+  const resource = narrow(sdk.ResourceSchema, { annotations, size }, metadata);
   const contents = z.union([
-    type(sdk.TextResourceContentsSchema, {}, named),
-    type(sdk.BlobResourceContentsSchema, {}, named),
+    narrow(sdk.TextResourceContentsSchema, {}, metadata),
+    narrow(sdk.BlobResourceContentsSchema, {}, metadata),
   ]);
   const content = z.discriminatedUnion("type", [
-    type(sdk.TextContentSchema, { annotations }, named),
-    type(sdk.ImageContentSchema, { annotations }, named),
-    type(sdk.EmbeddedResourceSchema, { annotations, resource: contents }, named),
-    ...revision >= MARCH ? [type(sdk.AudioContentSchema, { annotations }, named)] : [],
-    ...revision >= JUNE ? [type(sdk.ResourceLinkSchema, resource.shape, named)] : [],
+    narrow(sdk.TextContentSchema, { annotations }, metadata),
+    narrow(sdk.ImageContentSchema, { annotations }, metadata),
+    narrow(sdk.EmbeddedResourceSchema, { annotations, resource: contents }, metadata),
+    ...revision >= MARCH ? [narrow(sdk.AudioContentSchema, { annotations }, metadata)] : [],
+    ...revision >= JUNE ? [narrow(sdk.ResourceLinkSchema, resource.shape, metadata)] : [],
   ]);
   const dialect = z.object(revision >= NOVEMBER ? { $schema: z.string().optional() } : {});
   const objectSchema = dialect.extend({
@@ -54,21 +53,22 @@ export function messageSchemas(revision: Revision): MessageSchemas {
     ...!stateless &&
       { properties: z.record(z.string(), anyObject).optional(), required: z.string().array().optional() },
   });
-  const tool = type(sdk.ToolSchema, {
+  const tool = narrow(sdk.ToolSchema, {
     inputSchema: objectSchema,
     outputSchema: (stateless ? dialect : objectSchema).optional(),
     ...stateless && { execution: z.unknown().optional() },
-  }, { ...named, annotations: MARCH, outputSchema: JUNE, execution: NOVEMBER });
-  const argument = type(sdk.PromptArgumentSchema, { title: z.string().optional() }, named);
-  const prompt = type(sdk.PromptSchema, { arguments: argument.array().optional() }, named);
-  const template = type(sdk.ResourceTemplateSchema, { annotations }, named);
+  }, { ...metadata, annotations: MARCH, outputSchema: JUNE, execution: NOVEMBER });
+  const argument = narrow(sdk.PromptArgumentSchema, { title: z.string().optional() }, metadata);
+  const prompt = narrow(sdk.PromptSchema, { arguments: argument.array().optional() }, metadata);
+  const template = narrow(sdk.ResourceTemplateSchema, { annotations }, metadata);
 
   const _meta = z.object(stateless ? { [META + "serverInfo"]: serverInfo.optional() } : {}).optional();
   const result = (base: z.ZodObject, fields: z.ZodRawShape = {}, since = {}): z.ZodObject =>
-    type(base, { _meta, ...fields }, since);
+    narrow(base, { _meta, ...fields }, since);
   const params = (base: z.ZodObject, fields: z.ZodRawShape = {}, since = {}): z.ZodObject =>
-    type(base, { _meta: anyObject.optional(), ...fields }, { _meta: NOVEMBER, ...since });
-  const empty = result(sdk.ResultSchema), changed = z.object({ _meta: anyObject.optional() }).optional();
+    narrow(base, { _meta: anyObject.optional(), ...fields }, { _meta: NOVEMBER, ...since });
+  const empty = result(sdk.ResultSchema);
+  const changed = z.object({ _meta: anyObject.optional() }).optional();
   return {
     results: new Map(Object.entries({
       "initialize": result(sdk.InitializeResultSchema, { capabilities, serverInfo }),
@@ -89,7 +89,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
       "resources/unsubscribe": empty,
       "prompts/list": result(sdk.ListPromptsResultSchema, { prompts: prompt.array() }),
       "prompts/get": result(sdk.GetPromptResultSchema, {
-        messages: type(sdk.PromptMessageSchema, { content }).array(),
+        messages: narrow(sdk.PromptMessageSchema, { content }).array(),
       }),
       "completion/complete": result(sdk.CompleteResultSchema),
       "tasks/list": result(sdk.ListTasksResultSchema),
@@ -109,17 +109,23 @@ export function messageSchemas(revision: Revision): MessageSchemas {
   };
 }
 
-/** Each way in which a value breaks a schema, as `path: fault`. Of a union, the nearest alternative speaks. */
-export function violations(schema: z.ZodType, value: unknown): string[] {
-  const lines = (issues: readonly z.core.$ZodIssue[], outer: PropertyKey[]): string[] =>
-    issues.flatMap((issue) => {
-      const path = [...outer, ...issue.path];
-      const [nearest] = issue.code === "invalid_union" ? issue.errors.toSorted((a, b) => a.length - b.length) : [];
-      const text = issue.message.replace(/^Invalid (input:|option:|discriminator value\.) e/i, "e").replace(
-        "received undefined",
-        "and it is missing",
-      );
-      return nearest ? lines(nearest, path) : [`${path.join(".") || "(whole value)"}: ${text}`];
-    });
-  return lines(schema.safeParse(value, { jitless: true }).error?.issues ?? [], []);
+/** `text` is the path and what is wrong there. */
+interface Mismatch {
+  path: PropertyKey[];
+  text: string;
+}
+
+function describeIssue(issue: z.core.$ZodIssue, parentPath: PropertyKey[]): Mismatch[] {
+  const path = [...parentPath, ...issue.path];
+  // Of the alternatives in a union, the one with the fewest issues is probably the one that the server meant.
+  const [closest] = issue.code === "invalid_union" ? issue.errors.toSorted((a, b) => a.length - b.length) : [];
+  if (closest) return closest.flatMap((inner) => describeIssue(inner, path));
+  const problem = issue.message.replace(/^Invalid (input:|option:|discriminator value\.) e/i, "e")
+    .replace("received undefined", "and it is missing");
+  return [{ path, text: `${path.join(".") || "(whole value)"}: ${problem}` }];
+}
+
+export function findMismatches(schema: z.ZodType, value: unknown): Mismatch[] {
+  const issues = schema.safeParse(value, { jitless: true }).error?.issues ?? [];
+  return issues.flatMap((issue) => describeIssue(issue, []));
 }

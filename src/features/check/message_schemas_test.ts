@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { REVISIONS } from "../../mcp/protocol/types.ts";
-import { messageSchemas, violations } from "./message_schemas.ts";
+import { findMismatches, messageSchemas } from "./message_schemas.ts";
 
 const schemas = REVISIONS.map((revision) => messageSchemas(revision).results);
+const violations = (schema, value) => findMismatches(schema, value).map(({ text }) => text);
 
 /** For each revision, oldest first, `+` where a result is valid and `-` where it is not. */
 const verdicts = (method: string, result: unknown) =>
@@ -10,7 +11,7 @@ const verdicts = (method: string, result: unknown) =>
 
 const listing = (more: object) => ({ tools: [{ name: "t", inputSchema: { type: "object" }, ...more }] });
 
-Deno.test("a result is held against its own revision", () => {
+Deno.test("a result is validated against its own revision's schema", () => {
   assert.equal(verdicts("tools/call", { content: [] }), "+++++");
   assert.equal(verdicts("tools/call", {}), "-----");
   assert.equal(verdicts("tools/call", { content: [{ type: "audio", data: "AA==", mimeType: "audio/wav" }] }), "-++++");
@@ -26,7 +27,7 @@ Deno.test("a result is held against its own revision", () => {
   assert.equal(verdicts("completion/complete", { completion: { values: Array(101).fill("a") } }), "-----");
 });
 
-Deno.test("a violation names its place, also inside a union", () => {
+Deno.test("a violation names its path, also inside a union", () => {
   const read = schemas[3].get("resources/read")!;
   assert.deepEqual(violations(read, { contents: [{ uri: "a:b", blob: "AA==", mimeType: null }] }), [
     "contents.0.mimeType: expected string, received null",

@@ -1,128 +1,145 @@
-/** Runs every check in every era of a server, and fills the result model. */
+/** Runs every check in each revision of a server, and fills the result model. */
 import { failuresOf } from "../../base/errors.ts";
+import { MIB, readSource } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../../results/result.ts";
 import { withFreePort } from "../../mcp/transport/transport.ts";
-import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
-import { covers, excuses, type Known } from "./baseline.ts";
-import { type Check, levelOf } from "./check.ts";
-import type { ProbeOptions } from "./connection.ts";
-import { forEachEra } from "./eras.ts";
-import { elsewhere, judge, type Judgement } from "./judge.ts";
-import { linkOf } from "./links.ts";
-import type { Probe } from "./probe.ts";
+import type { ConnectOptions, Revision, ServerSpec } from "../../mcp/protocol/types.ts";
+import { appliesTo, type BaselineEntry, excuses, parseBaseline } from "./baseline.ts";
+import type { ConformanceCheck } from "./check.ts";
+import { forEachRevision } from "./revisions.ts";
+import { ruleOf } from "./rule.ts";
+import { type CheckOutcome, outOfScope, runCheck } from "./run_check.ts";
+import type { ServerUnderTest } from "./server.ts";
 import { CHECKS } from "./table.ts";
 
-/** How to check a server, and who hears of it meanwhile. */
-export interface CheckOptions extends ProbeOptions {
+export interface CheckOptions extends ConnectOptions {
+  /** The wait for each reply. The default is 30 seconds. */
+  timeoutMs?: number;
+  /** The wait for the first reply on a connection. The default is 60 seconds, or `timeoutMs` if that is longer. */
+  startupMs?: number;
   /** Whether warnings fail. */
   strict: boolean;
-  baseline: readonly Known[];
+  /** Whether `onCase` also gets the frames of passes and known failures, and the checks that are out of scope. */
+  verbose: boolean;
+  baselinePath?: string;
+  onProgress(activity: string): void;
   onSuite(name: string): void;
-  onStart(id: string): void;
-  /** `belongs` says whether the check is for this revision and transport at all. */
-  onCase(result: CaseResult, belongs: boolean): void;
+  onCase(result: CaseResult): void;
 }
 
-/** A check's outcome in one revision, with the flags applied. */
-interface Row extends Judgement {
-  check: Check;
+interface CheckRecord extends CheckOutcome {
+  check: ConformanceCheck;
   revision: Revision;
-  /** Whether the baseline excuses it. */
+  /** Whether the baseline excuses all of its findings. */
   known: boolean;
 }
 
-function rowOf(check: Check, revision: Revision, judgement: Judgement, { strict, baseline }: CheckOptions): Row {
-  const { status, findings } = judgement, entries = baseline.filter((known) => covers(known, check.id, revision));
-  const known = findings.length > 0 && findings.every((text) => entries.some((entry) => excuses(entry, text)));
-  return { ...judgement, check, revision, known, status: strict && status === "warn" ? "fail" : status };
-}
-
-function caseOf(
-  { check, revision, status, known, message, failures, frames }: Row,
-): Omit<CaseResult, "startedAt" | "durationMs"> {
-  const recovered = known ? "known" : status === "warn" ? "warning" : undefined;
-  return {
+function toCase({ check, revision, status, known, message, failure, frames = [] }: CheckRecord) {
+  const result: Omit<CaseResult, "startedAt" | "durationMs"> = {
     name: check.id,
-    status: status === "pass" ? "ok" : status === "fail" && !known ? "failed" : "skipped",
-    recovered,
-    failures,
-    message: status === "not_applicable" ? message : undefined,
+    status: status === "fail" && !known ? "failed" : "skipped",
+    failures: failure ? [failure] : [],
     protocol: revision,
-    details: status !== "pass" ? undefined : [
-      { label: levelOf(check, revision), text: `${check.rule}\n${linkOf(check, revision)}` },
-      { label: "frames", text: frames.join("\n") },
-    ],
   };
+  if (known) result.recovered = "known";
+  else if (status === "warn") result.recovered = "warning";
+  else if (status === "not_applicable") result.message = message;
+  else if (status === "pass") {
+    const { level, text, link } = ruleOf(check, revision);
+    result.status = "ok";
+    result.details = [{ label: level, text: `${text}\n${link}` }, { label: "frames", text: frames.join("\n") }];
+  }
+  return result;
 }
 
-function jsonOf({ check, revision, status, message, known, frames }: Row): JsonObject {
-  const [level, link] = [levelOf(check, revision), linkOf(check, revision)];
+function toJson({ check, revision, status, message, known, frames = [] }: CheckRecord): JsonObject {
+  const { level, link } = ruleOf(check, revision);
   const shown = status === "fail" || status === "warn" ? frames : undefined;
   return { id: check.id, level, status, message, protocol: revision, link, known: known || undefined, frames: shown };
 }
 
-/** The entries of the baseline whose check came to a verdict, and that excuse nothing in any revision. */
-function staleEntries(baseline: readonly Known[], rows: readonly Row[]): string[] {
-  return baseline.filter((known) => {
-    const own = rows.filter(({ check, revision }) => covers(known, check.id, revision));
-    const judged = own.some(({ status, findings, brokeDown }) => status === "pass" || (findings.length && !brokeDown));
-    return judged && !own.some(({ findings }) => findings.some((text) => excuses(known, text)));
-  }).map(({ text }) => text);
+/** Whether an entry's check came to a verdict, and has no finding in any revision that the entry excuses. */
+function nowPasses(entry: BaselineEntry, records: readonly CheckRecord[]): boolean {
+  const own = records.filter(({ check, revision }) => appliesTo(entry, check.id, revision));
+  const hasVerdict = own.some(({ status, findings, aborted }) => status === "pass" || (findings && !aborted));
+  return hasVerdict && !own.some(({ findings }) => findings?.some((finding) => excuses(entry, finding)));
 }
 
-/** The shared summary counts as skipped all that neither passes nor fails the run. This says what those are. */
-function tally(rows: readonly Row[]): string {
-  const count = (test: (row: Row) => boolean): number => rows.filter(test).length;
-  const parts = [
-    plural(count(({ status, known }) => status === "warn" && !known), "warning"),
-    plural(count(({ known }) => known), "known failure"),
-    plural(count(({ status }) => status === "not_applicable"), "check that does not apply", "checks that do not apply"),
-  ];
-  return `counted as skipped: ${parts.filter((part) => !part.startsWith("0")).join(", ")}`;
+/** The common summary counts as skipped all that neither passes nor fails the run. This line says what those are. */
+function explainSkipped(records: readonly CheckRecord[]): string {
+  const warnings = records.filter(({ status, known }) => status === "warn" && !known).length;
+  const known = records.filter((record) => record.known).length;
+  const inapplicable = records.filter(({ status }) => status === "not_applicable").length;
+  const parts: string[] = [];
+  if (warnings > 0) parts.push(plural(warnings, "warning"));
+  if (known > 0) parts.push(plural(known, "known failure"));
+  if (inapplicable > 0) parts.push(plural(inapplicable, "check that does not apply", "checks that do not apply"));
+  return `counted as skipped: ${parts.join(", ")}`;
 }
 
-/** Checks a server. One that speaks no revision throws; what goes wrong after the first check is a failed case. */
-export async function checkServer(spec: ServerSpec, options: CheckOptions): Promise<RunResult> {
-  const { clock, signal } = options.host, startedAt = clock.now();
-  const suites: SuiteResult[] = [], rows: Row[] = [], remarks = new Set<string>();
+/** Throws if the server speaks no revision. What goes wrong after the first check becomes a failed case. */
+export async function checkServer(givenSpec: ServerSpec, options: CheckOptions): Promise<RunResult> {
+  const spec = await withFreePort(givenSpec);
+  const { host: { clock, signal }, baselinePath, timeoutMs = 30_000 } = options;
+  const startupMs = options.startupMs ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
+  const ids = CHECKS.map(({ id }) => id);
+  const baseline = baselinePath === undefined ? [] : parseBaseline(readSource(baselinePath, MIB), ids);
+  const startedAt = clock.now();
+  const suites: SuiteResult[] = [];
+  const records: CheckRecord[] = [];
+  const remarks = new Set<string>();
 
-  async function checkEra(probe: Probe): Promise<void> {
-    const name = `${probe.revision} over ${probe.transport}`, charged = new Map<unknown, string>();
+  function addRecord(check: ConformanceCheck, revision: Revision, outcome: CheckOutcome): CheckRecord {
+    const entries = baseline.filter((entry) => appliesTo(entry, check.id, revision));
+    const known = outcome.findings?.every((finding) => entries.some((entry) => excuses(entry, finding))) ?? false;
+    const status = options.strict && outcome.status === "warn" ? "fail" : outcome.status;
+    if (known && outcome.aborted) remarks.add(`the baseline excuses ${check.id}, in which ${outcome.message}`);
+    const record = { ...outcome, check, revision, known, status };
+    records.push(record);
+    return record;
+  }
+
+  async function checkRevision(server: ServerUnderTest): Promise<void> {
+    const name = `${server.revision} over ${server.transport}`;
     const suite: SuiteResult = { name, cases: [], startedAt: clock.now(), durationMs: 0 };
+
     suites.push(suite);
     options.onSuite(name);
     for (const check of CHECKS) {
       signal.throwIfAborted();
       const startedAt = clock.now();
-      options.onStart(check.id);
-      const row = rowOf(check, probe.revision, await judge(check, probe, charged), options);
-      const result = { ...caseOf(row), server: name, startedAt, durationMs: Math.round(clock.now() - startedAt) };
-      rows.push(row);
-      if (row.known && row.brokeDown) remarks.add(`the baseline excuses ${check.id}, in which ${row.message}`);
+      options.onProgress(check.id);
+      const record = addRecord(check, server.revision, await runCheck(check, server));
+      const result = { ...toCase(record), server: name, startedAt, durationMs: Math.round(clock.now() - startedAt) };
       suite.cases.push(result);
       suite.durationMs = clock.now() - suite.startedAt;
-      options.onCase(result, !elsewhere(check, probe));
+      if (options.verbose) options.onCase({ ...result, output: result.details?.at(-1)?.text });
+      // The details of a known failure have been read before, and would bury the new ones.
+      else if (!outOfScope(check, server)) options.onCase(record.known ? { ...result, failures: [] } : result);
     }
-    for (const remark of probe.remarks) remarks.add(remark);
+    for (const remark of server.remarks) remarks.add(remark);
   }
 
+  options.onProgress("connecting");
   try {
-    for (const remark of await forEachEra(await withFreePort(spec), options, checkEra)) remarks.add(remark);
+    const unchecked = await forEachRevision(spec, { ...options, timeoutMs, startupMs }, checkRevision);
+    for (const remark of unchecked) remarks.add(remark);
   } catch (error) {
     if (suites.length === 0) throw error;
-    suites.push(failedSuite("ocarina check", failuresOf(error), clock.now()));
-    options.onCase(suites.at(-1)!.cases[0], true);
+    const suite = failedSuite("ocarina check", failuresOf(error), clock.now());
+    suites.push(suite);
+    options.onCase(suite.cases[0]);
   }
-  const stale = staleEntries(options.baseline, rows);
-  for (const text of stale) remarks.add(`${text} is in the baseline, and now passes: take it out`);
+  const nowPassing = baseline.filter((entry) => nowPasses(entry, records)).map(({ text }) => text);
+  for (const text of nowPassing) remarks.add(`${text} is in the baseline, and now passes: remove it`);
   return {
     command: "check",
     suites,
     startedAt,
     durationMs: clock.now() - startedAt,
-    remarks: [...remarks, tally(rows)],
-    json: { checks: rows.map(jsonOf), now_passing: stale, remarks: [...remarks] },
+    remarks: [...remarks, explainSkipped(records)],
+    json: { checks: records.map(toJson), now_passing: nowPassing, remarks: [...remarks] },
   };
 }

@@ -1,58 +1,56 @@
-/** Whether a tool's schema is a valid one in its dialect, by that dialect's own meta-schema. */
+/** Validates a tool's schema against the meta-schema of its dialect. */
 import { Ajv } from "ajv";
 import { Ajv2019 } from "ajv/dist/2019.js";
 import { Ajv2020 } from "ajv/dist/2020.js";
 import { isObject, type Json, withDoubles } from "../../base/json.ts";
 import { resolveRef } from "../../schema/refs.ts";
+import { subschemas } from "../../schema/subschemas.ts";
 import { schemaProblem } from "../../schema/validate.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
-import type { Observation } from "./check.ts";
-import { subschemas } from "./subschemas.ts";
 
+const DIALECT_URI = /^https?:\/\/json-schema\.org\/(?:draft\/)?(draft-07|2019-09|2020-12)\/schema#?$/;
 const DIALECTS = { "draft-07": Ajv, "2019-09": Ajv2019, "2020-12": Ajv2020 };
 type Dialect = keyof typeof DIALECTS;
 
-const validators = new Map<Dialect, Pick<Ajv, "validateSchema" | "errors">>();
+const validators: { [dialect in Dialect]?: Pick<Ajv, "validateSchema" | "errors"> } = {};
 
-function faultIn(dialect: Dialect, schema: Json): string | undefined {
-  if (!validators.has(dialect)) {
-    validators.set(dialect, new DIALECTS[dialect]({ validateFormats: false, code: { optimize: false } }));
-  }
-  const ajv = validators.get(dialect)!;
+function metaSchemaError(dialect: Dialect, schema: Json): string | undefined {
+  validators[dialect] ??= new DIALECTS[dialect]({ validateFormats: false, code: { optimize: false } });
+  const ajv = validators[dialect];
   if (ajv.validateSchema({ ...withDoubles(schema) as object, $schema: undefined })) return undefined;
   const [{ instancePath, message, params }] = ajv.errors!;
   const allowed = params.allowedValues ? ` (${params.allowedValues.join(", ")})` : "";
   return `is not valid JSON Schema ${dialect}: ${instancePath} ${message}${allowed}`;
 }
 
-/** What is wrong with a schema, or keeps us from telling, as words to follow its name. */
-export function schemaValidity(schema: Json | undefined, revision: Revision): Omit<Observation, "evidence"> {
-  if (!isObject(schema)) return { fault: "is not an object" };
-  const dialect = schema.$schema;
-  const named = /^https?:\/\/json-schema\.org\/(?:draft\/)?(draft-07|2019-09|2020-12)\/schema#?$/
-    .exec(typeof dialect === "string" ? dialect : "")?.[1] as Dialect | undefined;
-  if (dialect !== undefined && !named) {
-    return {
-      doubt: `has the dialect ${JSON.stringify(dialect)}, which clients need not know; it was not checked`,
-    };
+/** `text` is worded to follow the name of the schema. A defect is not `certain` if the schema may be legal. */
+type SchemaDefect = { text: string; certain?: true };
+
+export function findSchemaDefect(schema: Json | undefined, revision: Revision): SchemaDefect | undefined {
+  if (!isObject(schema)) return { text: "is not an object", certain: true };
+  const uri = schema.$schema;
+  const dialect = typeof uri === "string" ? DIALECT_URI.exec(uri)?.[1] as Dialect | undefined : undefined;
+  if (uri !== undefined && !dialect) {
+    return { text: `has the dialect ${JSON.stringify(uri)}, which clients need not know; it was not checked` };
   }
   try {
-    const fault = faultIn(named ?? "2020-12", schema);
+    const text = metaSchemaError(dialect ?? "2020-12", schema);
     // Earlier revisions name no default dialect.
-    const excused = fault && !named && revision < "2025-11-25" && !faultIn("draft-07", schema);
-    if (fault && !excused) return { fault };
+    const isOldDraft7 = text && !dialect && revision < "2025-11-25" && !metaSchemaError("draft-07", schema);
+    if (text && !isOldDraft7) return { text, certain: true };
   } catch (error) {
     if (!(error instanceof RangeError)) throw error;
-    return { doubt: "nests too deeply to be checked" };
+    return { text: "nests too deeply to be checked" };
   }
-  let doubt: string | undefined;
-  for (const [pointer, each] of subschemas(schema)) {
-    if (typeof each.$ref !== "string" || resolveRef(schema, each, each.$ref) !== undefined) continue;
-    const words = `refers at ${pointer}/$ref to ${each.$ref}, which is not in it`;
-    if (each.$ref.startsWith("#")) return { fault: words };
-    doubt ??= `${words}, and which clients do not fetch`;
+  let remoteRef: string | undefined;
+  for (const [pointer, inner] of subschemas(schema)) {
+    if (typeof inner.$ref !== "string" || resolveRef(schema, inner, inner.$ref) !== undefined) continue;
+    const text = `refers at ${pointer}/$ref to ${inner.$ref}, which is not in it`;
+    if (inner.$ref.startsWith("#")) return { text, certain: true };
+    remoteRef ??= text;
   }
-  // A meta-schema does not read patterns, and `play` warns of a schema that it cannot use.
-  const problem = doubt ? undefined : schemaProblem(schema);
-  return problem ? { doubt: `cannot be used to validate: ${problem}` } : doubt ? { doubt } : {};
+  if (remoteRef) return { text: `${remoteRef}, and which clients do not fetch` };
+  // A meta-schema does not check patterns, and `play` warns about a schema that it cannot use.
+  const problem = schemaProblem(schema);
+  return problem ? { text: `cannot be used to validate: ${problem}` } : undefined;
 }

@@ -1,31 +1,37 @@
 import assert from "node:assert/strict";
-import { schemaValidity } from "./schema_validity.ts";
+import { findSchemaDefect } from "./schema_validity.ts";
 
 const tuple = { type: "object", properties: { pair: { items: [{}, {}] } } };
 
-Deno.test("a schema is judged in its own dialect, or its revision's default", () => {
-  assert.match(schemaValidity(tuple, "2025-11-25").fault!, /2020-12: \/properties\/pair\/items must be/);
-  assert.deepEqual(schemaValidity(tuple, "2025-06-18"), {});
-  assert.ok(schemaValidity({ type: "int" }, "2025-06-18").fault);
-  assert.ok(schemaValidity({ ...tuple, $schema: "https://json-schema.org/draft/2020-12/schema" }, "2025-06-18").fault);
-  assert.deepEqual(schemaValidity({ ...tuple, $schema: "http://json-schema.org/draft-07/schema#" }, "2025-11-25"), {});
+Deno.test("a schema is validated in its own dialect, or its revision's default", () => {
+  assert.ok(findSchemaDefect(tuple, "2025-11-25")?.certain);
+  assert.match(findSchemaDefect(tuple, "2025-11-25")!.text, /2020-12: \/properties\/pair\/items must be/);
+  assert.deepEqual(findSchemaDefect(tuple, "2025-06-18"), undefined);
+  assert.ok(findSchemaDefect({ type: "int" }, "2025-06-18")?.certain);
+  assert.ok(
+    findSchemaDefect({ ...tuple, $schema: "https://json-schema.org/draft/2020-12/schema" }, "2025-06-18")?.certain,
+  );
   assert.deepEqual(
-    schemaValidity({ ...tuple, $schema: "https://json-schema.org/draft/2019-09/schema" }, "2026-07-28"),
-    {},
+    findSchemaDefect({ ...tuple, $schema: "http://json-schema.org/draft-07/schema#" }, "2025-11-25"),
+    undefined,
+  );
+  assert.deepEqual(
+    findSchemaDefect({ ...tuple, $schema: "https://json-schema.org/draft/2019-09/schema" }, "2026-07-28"),
+    undefined,
   );
 });
 
-Deno.test("what is legal is no fault, and what cannot be judged is a doubt", () => {
-  const odd = {
+Deno.test("a legal schema has no defect, and one that cannot be checked has an uncertain one", () => {
+  const unusual = {
     properties: { $ref: { pattern: "(?P<x>a)", format: "mine", "x-more": { type: 1 } }, a: { $ref: "#" } },
   };
-  assert.deepEqual(schemaValidity(odd, "2025-11-25"), {});
+  assert.deepEqual(findSchemaDefect(unusual, "2025-11-25"), undefined);
   for (
     const schema of [{ $schema: "http://json-schema.org/draft-04/schema#" }, { $ref: "https://example.com/s" }, {
       pattern: "(",
     }]
   ) {
-    assert.deepEqual(Object.keys(schemaValidity(schema, "2025-11-25")), ["doubt"]);
+    assert.deepEqual(Object.keys(findSchemaDefect(schema, "2025-11-25")!), ["text"]);
   }
-  assert.ok(schemaValidity({ allOf: [{ $ref: "https://example.com/s" }, { $ref: "#/no" }] }, "2025-11-25").fault);
+  assert.ok(findSchemaDefect({ allOf: [{ $ref: "https://example.com/s" }, { $ref: "#/no" }] }, "2025-11-25")?.certain);
 });

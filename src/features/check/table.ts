@@ -1,5 +1,5 @@
 /** Every check, in the order in which they run. */
-import type { Check } from "./check.ts";
+import type { ConformanceCheck } from "./check.ts";
 import { AUTHORIZATION } from "./checks/authorization.ts";
 import { EVERY_RESPONSE, HTTP } from "./checks/http.ts";
 import { HTTP_HEADERS } from "./checks/http_headers.ts";
@@ -9,16 +9,16 @@ import { DISCOVER_REFUSAL, EVERY_RESULT, NEGOTIATION, OPENING } from "./checks/l
 import { CACHE_HINTS, LISTING, STATELESS_LISTING } from "./checks/lists.ts";
 import { LOG_LEVELS, LOG_MESSAGES } from "./checks/logging.ts";
 import { MESSAGES } from "./checks/messages.ts";
-import { NOTIFICATIONS } from "./checks/notifications.ts";
+import { NOTIFICATIONS, PROGRESS } from "./checks/notifications.ts";
 import { PORTABILITY } from "./checks/portability.ts";
 import { PROMPTS } from "./checks/prompts.ts";
-import { RESOURCES } from "./checks/resources.ts";
+import { RESOURCES, SUBSCRIPTIONS } from "./checks/resources.ts";
 import { SHUTDOWN } from "./checks/shutdown.ts";
 import { TASKS } from "./checks/tasks.ts";
 import { TOOLS } from "./checks/tools.ts";
 
-/** The checks under the headings of the docs. "Every message" reads all that went before. */
-export const GROUPS: Record<string, Check[]> = {
+/** The checks under the headings of the docs. "Every message" reads what the earlier groups received. */
+export const GROUPS: Record<string, ConformanceCheck[]> = {
   "Opening": OPENING,
   "Lists": LISTING,
   "JSON-RPC": JSON_RPC,
@@ -26,14 +26,13 @@ export const GROUPS: Record<string, Check[]> = {
   "Tools": TOOLS,
   "Tasks": TASKS,
   "Portability": PORTABILITY,
-  "Resources and subscriptions": RESOURCES,
+  "Resources and subscriptions": [...RESOURCES, SUBSCRIPTIONS],
   "Prompts and completion": PROMPTS,
   "HTTP": [...HTTP, ...HTTP_ORIGIN, ...HTTP_HEADERS],
   "Authorization": AUTHORIZATION,
-  "Negotiation": [...NEGOTIATION, ...STATELESS_LISTING],
-  "Every message": [...MESSAGES, ...EVERY_RESULT, CACHE_HINTS, ...LOG_MESSAGES, ...NOTIFICATIONS, ...EVERY_RESPONSE],
+  "Negotiation": [...NEGOTIATION, STATELESS_LISTING],
+  "Every message": [MESSAGES, PROGRESS, EVERY_RESULT, CACHE_HINTS, LOG_MESSAGES, NOTIFICATIONS, EVERY_RESPONSE].flat(),
   "Ending": [SHUTDOWN, DISCOVER_REFUSAL],
 };
 
-/** Every check. */
-export const CHECKS: Check[] = Object.values(GROUPS).flat();
+export const CHECKS = Object.values(GROUPS).flat();

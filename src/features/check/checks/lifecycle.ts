@@ -1,175 +1,152 @@
-/** How a conversation begins: `initialize` and its negotiation, or `server/discover` and the metadata of each request. */
+/** How a connection begins: `initialize` and its negotiation, or `server/discover` and the metadata of each request. */
 import { isObject, type Json } from "../../../base/json.ts";
-import { CODE, META, STATELESS } from "../../../mcp/protocol/messages.ts";
-import { REVISIONS } from "../../../mcp/protocol/types.ts";
-import {
-  type Check,
-  INVALID_PARAMS,
-  seen,
-  UNKNOWN_REVISION,
-  wantError,
-  wantResult,
-  WITH_SESSIONS,
-  WITHOUT_SESSIONS,
-} from "../check.ts";
-import { codeOf, got, metaOf } from "../exchange.ts";
-import { harmlessMethod } from "../listings.ts";
+import { CODE, META, metaOf, STATELESS } from "../../../mcp/protocol/messages.ts";
+import { type ConformanceCheck, defineChecks } from "../check.ts";
+import { FUTURE_REVISION, INVALID_PARAMS, UNKNOWN_REVISION, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
+import { joinEvidence } from "../exchange.ts";
+import { SESSION_REVISIONS } from "../revisions.ts";
 
-/** The checks of the first messages. */
-export const OPENING: Check[] = [{
+export const OPENING: ConformanceCheck[] = [{
   id: "initialize",
-  level: "MUST",
   ...WITH_SESSIONS,
-  rule: "Answer `initialize` with a published revision, the server's capabilities, and its name and version.",
+  must: "Answer `initialize` with a published revision, the server's capabilities, and its name and version.",
   source: "basic/lifecycle#initialization",
-  run({ exchanges: [opening] }) {
-    const { protocolVersion, capabilities, serverInfo } = opening.result!;
-    const known = REVISIONS.some((revision) => revision === protocolVersion && revision !== STATELESS);
-    const named = isObject(serverInfo) && typeof serverInfo.name === "string" && typeof serverInfo.version === "string";
-    return [
-      seen(opening, !known && `protocolVersion is ${JSON.stringify(protocolVersion)}, no revision that has initialize`),
-      seen(opening, !isObject(capabilities) && "the result has no capabilities object"),
-      seen(opening, !named && "the result has no serverInfo with a name and a version"),
-    ];
+  run({ exchanges: [opening] }, assert) {
+    const { protocolVersion: version, capabilities, serverInfo: info } = opening.result!;
+    const isKnown = SESSION_REVISIONS.some((revision) => revision === version);
+    const isNamed = isObject(info) && typeof info.name === "string" && typeof info.version === "string";
+    assert.ok(isKnown, opening, `protocolVersion is ${JSON.stringify(version)}, not a revision with initialize`);
+    assert.ok(isObject(capabilities), opening, "the result has no capabilities object");
+    assert.ok(isNamed, opening, "the result has no serverInfo with a name and a version");
   },
 }, {
   id: "ping",
-  level: "MUST",
   ...WITH_SESSIONS,
-  rule: "Answer `ping` with an empty result.",
+  must: "Answer `ping` with an empty result.",
   source: "basic/utilities/ping#behavior-requirements",
-  async run(probe) {
-    const ping = await probe.ask("ping"), extra = Object.keys(ping.result ?? {}).filter((key) => key !== "_meta");
-    return [extra.length > 0 ? seen(ping, `the result of ping has ${extra.join(", ")}`) : wantResult(ping, "ping")];
+  async run(server, assert) {
+    const ping = await server.request("ping");
+    const extraKeys = Object.keys(ping.result ?? {}).filter((key) => key !== "_meta");
+    if (extraKeys.length > 0) assert.fail(ping, `the result of ping has ${extraKeys.join(", ")}`);
+    else assert.result(ping, "ping");
   },
 }, {
   id: "discover",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Answer `server/discover` with the supported revisions and the server's capabilities.",
+  must: "Answer `server/discover` with the supported revisions and the server's capabilities.",
   source: "server/discover#response",
-  async run(probe) {
-    const [opening] = probe.exchanges, refusal = await probe.refusalOfOther?.();
-    if (!opening.result) return [wantResult(opening, "server/discover")];
-    const { capabilities, supportedVersions } = opening.result;
-    const older = REVISIONS.findLast((each) => each !== STATELESS && (supportedVersions as Json[]).includes(each));
-    const broken = older && (refusal?.exchange || refusal?.silent) && refusal;
-    return [
-      seen(opening, !isObject(capabilities) && "the result has no capabilities object"),
-      ...broken
-        ? [seen({ frames: [...opening.frames, ...broken.frames] }, `it lists ${older}, and ${broken.why}`)]
-        : [],
-    ];
+  async run({ exchanges: [opening], otherRejection }, assert) {
+    assert.result(opening, "server/discover");
+    if (!opening.result) return;
+    assert.ok(isObject(opening.result.capabilities), opening, "the result has no capabilities object");
+    const listed = opening.result.supportedVersions as Json[];
+    const older = SESSION_REVISIONS.findLast((revision) => listed.includes(revision));
+    const rejection = await otherRejection?.();
+    if (older && rejection) assert.fail(joinEvidence(opening, rejection), `it lists ${older}, and ${rejection.reason}`);
   },
 }];
 
-/** The checks of what a server does with another revision, or with other metadata. */
-export const NEGOTIATION: Check[] = [{
+export const NEGOTIATION: ConformanceCheck[] = [{
   id: "version-negotiation",
-  level: "MUST",
   ...WITH_SESSIONS,
-  rule: "Answer an `initialize` for an unknown revision with one that the server has, or refuse it with -32602.",
+  must: "Answer an `initialize` for an unknown revision with one that the server supports, or refuse it with -32602.",
   source: "basic/lifecycle#version-negotiation",
-  async run(probe) {
-    await probe.ready();
-    const { connection } = probe, shared = probe.transport !== "http";
-    if (shared) await connection.open();
-    const asked = await probe.initialize(UNKNOWN_REVISION).finally(() => shared && connection.close());
-    const what = `initialize for the revision ${UNKNOWN_REVISION}`, offered = asked.result?.protocolVersion;
-    if (offered === UNKNOWN_REVISION) return [seen(asked, `${what} was agreed to, though there is no such revision`)];
-    const refused = codeOf(asked) === INVALID_PARAMS || codeOf(asked) === CODE.wrongRevision;
-    const without = asked.result ? " without a revision" : "";
-    return [seen(asked, typeof offered !== "string" && !refused && `${what} got ${got(asked)}${without}`)];
+  async run(server, assert) {
+    await server.ensureConnected();
+    // Only Streamable HTTP can hold a second session beside the first.
+    const needsOwnConnection = server.transport !== "http";
+    if (needsOwnConnection) await server.connection.open();
+    const exchange = await server.initialize(UNKNOWN_REVISION);
+    if (needsOwnConnection) await server.connection.close();
+    const request = `initialize for the revision ${UNKNOWN_REVISION}`;
+    const offered = exchange.result?.protocolVersion;
+    const isRefused = exchange.code === INVALID_PARAMS || exchange.code === CODE.wrongRevision;
+    const detail = exchange.result ? " without a revision" : "";
+    if (offered === UNKNOWN_REVISION) assert.fail(exchange, `${request} was accepted, but there is no such revision`);
+    else assert.ok(typeof offered === "string" || isRefused, exchange, `${request} got ${exchange.outcome}${detail}`);
   },
 }, {
   id: "version-unsupported",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Refuse a request for an unknown revision with -32022 (HTTP 400), and list the supported ones in its data.",
+  must: "Refuse a request for an unknown revision with -32022 (HTTP 400), and list the supported ones in its data.",
   source: "basic/versioning#protocol-version-negotiation",
-  async run(probe) {
-    const meta = { [META + "protocolVersion"]: "2999-01-01" };
-    const asked = await probe.ask(harmlessMethod(probe), undefined, { meta }), data = asked.error?.data;
-    const refusal = wantError(asked, "a request for the revision 2999-01-01", CODE.wrongRevision, 400);
-    const lists = isObject(data) && Array.isArray(data.supported) && data.supported.includes(STATELESS);
-    return [refusal.fault ? refusal : seen(asked, !lists && `the error's data.supported does not list ${STATELESS}`)];
+  async run(server, assert) {
+    const exchange = await server.harmlessRequest({ meta: { [META + "protocolVersion"]: FUTURE_REVISION } });
+    assert.error(exchange, `a request for the revision ${FUTURE_REVISION}`, CODE.wrongRevision, 400);
+    if (assert.violations.length > 0) return;
+    const data = exchange.error?.data;
+    const isListed = isObject(data) && Array.isArray(data.supported) && data.supported.includes(STATELESS);
+    assert.ok(isListed, exchange, `the error's data.supported does not list ${STATELESS}`);
   },
 }, {
   id: "meta-required",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Refuse a request whose `_meta` lacks the client's capabilities with -32602 (HTTP 400).",
+  must: "Refuse a request whose `_meta` lacks the client's capabilities with -32602 (HTTP 400).",
   source: "basic#meta",
-  async run(probe) {
-    const meta = { [META + "clientCapabilities"]: undefined };
-    const asked = await probe.ask(harmlessMethod(probe), undefined, { meta });
-    return [wantError(asked, "a request without clientCapabilities", INVALID_PARAMS, 400)];
+  async run(server, assert) {
+    const exchange = await server.harmlessRequest({ meta: { [META + "clientCapabilities"]: undefined } });
+    assert.error(exchange, "a request without clientCapabilities", INVALID_PARAMS, 400);
   },
 }, {
   id: "meta-optional",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Serve a request whose `_meta` lacks `clientInfo`, which is optional.",
+  must: "Serve a request whose `_meta` lacks `clientInfo`, which is optional.",
   source: "basic#meta",
-  async run(probe) {
-    const asked = await probe.ask(harmlessMethod(probe), undefined, { meta: { [META + "clientInfo"]: undefined } });
-    return [wantResult(asked, "a request without clientInfo")];
+  async run(server, assert) {
+    const exchange = await server.harmlessRequest({ meta: { [META + "clientInfo"]: undefined } });
+    assert.result(exchange, "a request without clientInfo");
   },
 }, {
   id: "initialize-refusal",
-  level: "SHOULD",
   ...WITHOUT_SESSIONS,
-  rule: "Name the supported revisions when refusing `initialize`: it is all that an older client can show its user.",
+  should: "Name the supported revisions when refusing `initialize`: it is all that an older client can show its user.",
   source: "basic/versioning#backward-compatibility-with-initialization-based-versions",
-  without: "initialize was not refused, or not tried",
-  async run(probe) {
-    const refusal = await probe.refusalOfOther?.();
-    if (!refusal?.exchange) return refusal?.silent ? [seen(refusal, refusal.why)] : [];
-    const names = refusal.frames.some((frame) => frame.startsWith("<") && frame.includes(STATELESS));
-    return [seen(refusal, !names && `initialize got ${got(refusal.exchange)}, which does not name ${STATELESS}`)];
+  skipReason: "initialize was not refused, or not tried",
+  async run(server, assert) {
+    const rejection = await server.otherRejection?.();
+    if (rejection?.exchange) {
+      const { exchange } = rejection;
+      const message = `initialize got ${exchange.outcome}, which does not name ${STATELESS}`;
+      assert.ok(exchange.responseTexts.some((text) => text.includes(STATELESS)), exchange, message);
+    } else if (rejection) assert.fail(rejection, rejection.reason);
   },
 }];
 
-/** The check that must come last, since it ends the connection. */
-export const DISCOVER_REFUSAL: Check = {
+/** This check must run last, because it closes the connection. */
+export const DISCOVER_REFUSAL: ConformanceCheck = {
   id: "discover-refusal",
-  level: "SHOULD",
   ...WITH_SESSIONS,
-  over: ["stdio", "http"],
-  rule:
-    `Refuse \`server/discover\` where the server lacks ${STATELESS}, and neither exit nor ignore it: newer clients begin with it.`,
+  transports: ["stdio", "http"],
+  should: `Without ${STATELESS}, refuse \`server/discover\`. Do not exit or ignore it: newer clients begin with it.`,
   source: "https://www.jsonrpc.org/specification#response_object",
-  without: "server/discover was not refused, or not tried",
-  async run(probe) {
-    const refusal = await probe.refusalOfOther?.();
-    return refusal?.exchange || refusal?.silent ? [seen(refusal, refusal.silent && refusal.why)] : [];
+  skipReason: "server/discover was not refused, or not tried",
+  async run(server, assert) {
+    const rejection = await server.otherRejection?.();
+    if (rejection) assert.ok(rejection.exchange, rejection, rejection.reason);
   },
 };
 
-/** The checks of what every result carries, from 2026-07-28. */
-export const EVERY_RESULT: Check[] = [{
+export const EVERY_RESULT = defineChecks(WITHOUT_SESSIONS, [{
   id: "result-type",
-  level: "MUST",
-  ...WITHOUT_SESSIONS,
-  rule: "Give every result a `resultType`: `complete`, or `input_required` for a call, a read or a prompt.",
+  must: "Give every result a `resultType`: `complete`, or `input_required` for a call, a read or a prompt.",
   source: "basic#resulttype",
-  run: ({ exchanges }) =>
-    exchanges.filter(({ result }) => result).map((exchange) => {
-      const { method } = exchange.message, { resultType: type } = exchange.result!;
-      const mayAsk = ["tools/call", "resources/read", "prompts/get"].includes(String(method));
-      const holds = type === "complete" || (type === "input_required" && mayAsk);
-      const has = type === undefined ? "no resultType" : `the resultType ${JSON.stringify(type)}`;
-      return seen(exchange, !holds && `the result of ${method} has ${has}`);
-    }),
+  run({ exchanges }, assert) {
+    for (const exchange of exchanges.filter(({ result }) => result)) {
+      const type = exchange.result!.resultType;
+      const mayNeedInput = ["tools/call", "resources/read", "prompts/get"].includes(exchange.method);
+      const isValid = type === "complete" || (type === "input_required" && mayNeedInput);
+      const actual = type === undefined ? "no resultType" : `the resultType ${JSON.stringify(type)}`;
+      assert.ok(isValid, exchange, `the result of ${exchange.method} has ${actual}`);
+    }
+  },
 }, {
   id: "server-info",
-  level: "SHOULD",
-  ...WITHOUT_SESSIONS,
-  rule: "Name the server in the `_meta` of every result, under `io.modelcontextprotocol/serverInfo`.",
+  should: "Name the server in the `_meta` of every result, under `io.modelcontextprotocol/serverInfo`.",
   source: "basic#meta",
-  run: ({ exchanges }) =>
-    exchanges.filter(({ result }) => result).map((exchange) => {
-      const named = metaOf(exchange.result)[META + "serverInfo"] !== undefined;
-      return seen(exchange, !named && `the result of ${exchange.message.method} does not name the server`);
-    }),
-}];
+  run({ exchanges }, assert) {
+    for (const exchange of exchanges.filter(({ result }) => result)) {
+      const serverInfo = metaOf(exchange.result)[META + "serverInfo"];
+      assert.ok(serverInfo !== undefined, exchange, `the result of ${exchange.method} does not name the server`);
+    }
+  },
+}]);

@@ -1,171 +1,158 @@
-/** What holds for every message. These checks send nothing: they read all that the others have caused. */
-import { isNumber, isObject, type Json, type JsonObject, textOf, withDoubles } from "../../../base/json.ts";
-import { type Check, type Observation, seen, WITHOUT_SESSIONS } from "../check.ts";
-import { codeOf, type Evidence, type Exchange, isReply, metaOf, paramsOf, type Received } from "../exchange.ts";
-import { messageSchemas, violations } from "../message_schemas.ts";
-import type { Probe } from "../probe.ts";
-import { wantSameId } from "./json_rpc.ts";
+/** Rules for every message. These checks send nothing: they read what the earlier checks received. */
+import { isNumber, isObject, type JsonObject, textOf, withDoubles } from "../../../base/json.ts";
+import { paramsOf } from "../../../mcp/protocol/messages.ts";
+import { type ConformanceCheck, RESOURCE_NOT_FOUND, WITHOUT_SESSIONS } from "../check.ts";
+import type { Evidence, Exchange } from "../exchange.ts";
+import { findMismatches, messageSchemas } from "../message_schemas.ts";
+import type { Received } from "../receiver.ts";
+import type { ServerUnderTest } from "../server.ts";
+import { assertSameId } from "./json_rpc.ts";
 
-const MOST_VIOLATIONS = 100;
-const CLIENT_FEATURES = ["roots/list", "sampling/createMessage", "elicitation/create"];
+const MAX_MISMATCHES = 100;
+const CLIENT_FEATURES: unknown[] = ["roots/list", "sampling/createMessage", "elicitation/create"];
 
-const isMessage = (value: Json | undefined): value is JsonObject =>
-  isObject(value) && ("jsonrpc" in value || isReply(value));
+type ReceivedMessage = Received & { value: JsonObject };
 
-/** The server's messages, or those with one method. Its refusals of what was no proper message are left out. */
-export function messagesOf({ received }: Probe, method?: string): (Received & { value: JsonObject })[] {
-  return received.filter((each): each is Received & { value: JsonObject } =>
-    isMessage(each.value) && (method === undefined ? !each.during?.odd : each.value.method === method)
-  );
+/** An object with `jsonrpc` is meant as a message even if it is malformed, so `envelope` reports it. */
+function isMessage(entry: Received): entry is ReceivedMessage {
+  return entry.kind !== "invalid" || (isObject(entry.value) && "jsonrpc" in entry.value);
 }
 
-function envelopeFault(message: JsonObject): string | false {
-  const { jsonrpc, id, method, params, result, error } = message;
+/** The server's messages with one method, or else all of them except the answers to our irregular requests. */
+export function receivedMessages({ received }: ServerUnderTest, method?: string): ReceivedMessage[] {
+  if (method) return received.filter(isMessage).filter(({ value }) => value.method === method);
+  return received.filter(isMessage).filter(({ exchange }) => !exchange?.options.mayBeRejected);
+}
+
+function envelopeProblem({ jsonrpc, id, method, params, result, error }: JsonObject): string | undefined {
   if (jsonrpc !== "2.0") return 'a message lacks "jsonrpc": "2.0"';
   if (method !== undefined) {
     if (typeof method !== "string") return "a message's method is not a string";
     if (params !== undefined && !isObject(params)) return `the params of ${method} are not an object`;
-    if (method.startsWith("notifications/")) return id !== undefined && `the notification ${method} has an id`;
-    return id === null && `the request ${method} has the id null`;
+    if (method.startsWith("notifications/") && id !== undefined) return `the notification ${method} has an id`;
+    return id === null ? `the request ${method} has the id null` : undefined;
   }
-  if (result !== undefined && error !== undefined) return "a reply has both a result and an error";
-  if (error === undefined) return !isObject(result) && "a reply has neither a result object nor an error";
-  const whole = isObject(error) && isNumber(error.code) && Number.isInteger(Number(error.code));
-  return !(whole && typeof error.message === "string") && "an error lacks an integer code or a message";
+  if (error === undefined) return isObject(result) ? undefined : "a reply has neither a result object nor an error";
+  if (result !== undefined) return "a reply has both a result and an error";
+  const hasCode = isObject(error) && isNumber(error.code) && Number.isInteger(Number(error.code));
+  if (!hasCode || typeof error.message !== "string") return "an error lacks an integer code or a message";
 }
 
-/** The item of a result's list that a violation is in, else the whole exchange. A long frame is shown cut short. */
-function nearest(exchange: Exchange, violation: string): Evidence {
-  const [, key, index] = /^(\w+)\.(\d+)/.exec(violation) ?? [], list = exchange.result![key];
-  return Array.isArray(list) ? { frames: [`< (${key}.${index}) ${JSON.stringify(list[Number(index)])}`] } : exchange;
+/** A long frame is truncated in the report, so a mismatch inside a list shows only the item that has it. */
+function evidenceAt(exchange: Exchange, [key, index]: PropertyKey[]): Evidence {
+  const list = exchange.result![String(key)];
+  if (!Array.isArray(list) || typeof index !== "number") return exchange;
+  return { frames: [`< (${String(key)}.${index}) ${JSON.stringify(list[index])}`] };
 }
 
-function progressOf(probe: Probe): Observation[] {
-  const last = new Map<Json | undefined, number>();
-  const order = new Map(probe.received.map((each, index) => [each.value, index]));
-  const askers = new Map(probe.exchanges.map((each) => [metaOf(paramsOf(each.message)).progressToken, each]));
-  return messagesOf(probe, "notifications/progress").map((each) => {
-    const { progressToken: token, progress } = paramsOf(each.value), before = last.get(token) ?? -Infinity;
-    const asker = token === undefined ? undefined : askers.get(token);
-    if (!asker) return seen(each, `progress came for the token ${JSON.stringify(token)}, which no request had`);
-    const tool = `the tool "${paramsOf(asker.message).name}"`;
-    const value = isNumber(progress) ? Number(progress) : NaN;
-    last.set(token, value);
-    if (asker.reply && order.get(asker.reply)! < order.get(each.value)!) {
-      return seen({ frames: [...asker.frames, ...each.frames] }, `${tool} reported progress after its result`);
-    }
-    return seen(asker, value <= before && `the progress of ${tool} did not increase`);
-  });
-}
-
-/** The checks. */
-export const MESSAGES: Check[] = [{
+export const MESSAGES: ConformanceCheck[] = [{
   id: "only-messages",
-  level: "MUST",
-  rule: "Write nothing but JSON-RPC messages to stdout or an event stream, each on one line. Logs go to stderr.",
+  must: "Write only JSON-RPC messages to stdout or an event stream, each on one line. Logs go to stderr.",
   source: "basic/transports#stdio",
-  run: ({ received, transport }) =>
-    received.map((each) => {
-      const place = transport === "stdio" ? "a line on stdout" : "an event or a body";
-      return seen(each, !isMessage(each.value) && `${place} is no JSON-RPC message`);
-    }),
+  run({ received, transport }, assert) {
+    const frame = transport === "stdio" ? "a line on stdout" : "an event or a body";
+    for (const entry of received) assert.ok(isMessage(entry), entry, `${frame} is not a JSON-RPC message`);
+  },
 }, {
   id: "envelope",
-  level: "MUST",
-  rule: 'Give each message `"jsonrpc": "2.0"`, each reply a result or an error, and each error a code and a message.',
+  must: 'Give each message `"jsonrpc": "2.0"`, each reply a result or an error, and each error a code and a message.',
   source: "basic#messages",
-  run: (probe) => messagesOf(probe).map((each) => seen(each, envelopeFault(each.value))),
+  run(server, assert) {
+    for (const entry of receivedMessages(server)) {
+      const problem = envelopeProblem(entry.value);
+      assert.none(entry, problem ? [problem] : []);
+    }
+  },
 }, {
   id: "no-batches",
-  level: "MUST",
   from: "2025-06-18",
-  rule: "Send each message on its own. Only 2025-03-26 has batches.",
+  must: "Send each message on its own. Only 2025-03-26 has batches.",
   source: "basic#messages",
-  run: (probe) => messagesOf(probe).map((each) => seen(each, each.batched && "a message came in a JSON array")),
+  run(server, assert) {
+    for (const entry of receivedMessages(server)) assert.ok(!entry.batched, entry, "a message came in a JSON array");
+  },
 }, {
   id: "reply-id",
-  level: "MUST",
-  rule: "Send one reply for each request, with that request's id, and no other reply.",
+  must: "Send one reply for each request, with that request's id, and no other reply.",
   source: "basic#responses",
-  run: (probe) => [
-    ...probe.exchanges.filter(({ message, reply, odd }) => reply && !odd && message.id !== undefined).map(wantSameId),
-    ...messagesOf(probe).filter(({ stray }) => stray).map((each) => seen(each, "a reply fits no open request")),
-  ],
+  run(server, assert) {
+    for (const exchange of server.exchanges) {
+      if (exchange.reply && exchange.id !== null && !exchange.options.mayBeRejected) assertSameId(assert, exchange);
+    }
+    for (const entry of receivedMessages(server)) {
+      if (entry.unmatched) assert.fail(entry, "a reply matches no open request");
+    }
+  },
 }, {
   id: "result-schema",
-  level: "MUST",
-  rule: "Keep every result to the revision's schema. An optional field is left out, never null.",
+  must: "Follow the revision's schema in every result. An optional field is left out, never null.",
   source: "basic#schema",
-  run({ exchanges, revision, stateless }) {
+  run({ exchanges, revision, stateless }, assert) {
     const { results } = messageSchemas(revision);
-    return exchanges.flatMap((exchange) => {
-      const { message: { method }, result } = exchange, schema = results.get(String(method));
-      if (!result || !schema || (stateless && (result.resultType ?? "complete") !== "complete")) return [];
-      const { name, uri } = paramsOf(exchange.message), what = `${method}${name ?? uri ? ` for "${name ?? uri}"` : ""}`;
-      const faults = violations(schema, withDoubles(result)).slice(0, MOST_VIOLATIONS);
-      return [
-        seen(exchange),
-        ...faults.map((fault) => seen(nearest(exchange, fault), `in the result of ${what}, ${fault}`)),
-      ];
-    });
+    for (const exchange of exchanges) {
+      const { method, result } = exchange;
+      const schema = results.get(method);
+      if (!result || !schema || (stateless && !exchange.isComplete)) continue;
+      const { name, uri } = paramsOf(exchange.message);
+      const request = name || uri ? `${method} for "${name ?? uri}"` : method;
+      const mismatches = findMismatches(schema, withDoubles(result)).slice(0, MAX_MISMATCHES);
+      if (mismatches.length === 0) assert.pass(exchange);
+      for (const { path, text } of mismatches) {
+        assert.fail(evidenceAt(exchange, path), `in the result of ${request}, ${text}`);
+      }
+    }
   },
 }, {
   id: "notification-schema",
-  level: "MUST",
-  rule: "Keep every notification to the revision's schema.",
+  must: "Follow the revision's schema in every notification.",
   source: "basic#schema",
-  without: "the server sent no notification",
-  run(probe) {
-    const { notifications } = messageSchemas(probe.revision);
-    return messagesOf(probe).flatMap((each) => {
-      const { method, params } = each.value, schema = notifications.get(method as string);
-      if (!schema) return [];
-      const faults = violations(schema, params && withDoubles(params));
-      return [seen(each), ...faults.map((fault) => seen(each, `in the params of ${method}, ${fault}`))];
-    });
+  skipReason: "the server sent no notification",
+  run(server, assert) {
+    const { notifications } = messageSchemas(server.revision);
+    for (const entry of receivedMessages(server)) {
+      const { method, params } = entry.value;
+      const schema = typeof method === "string" && notifications.get(method);
+      if (!schema) continue;
+      const mismatches = findMismatches(schema, params && withDoubles(params));
+      assert.none(entry, mismatches.map(({ text }) => `in the params of ${method}, ${text}`));
+    }
   },
 }, {
   id: "client-capabilities",
-  level: "SHOULD",
   mustFrom: "2025-06-18",
-  rule: "Ask for roots, sampling or elicitation only where the client has declared it. `check` declares none.",
+  should: "Ask for roots, sampling or elicitation only if the client has declared it. `check` declares none.",
   source: "basic/lifecycle#operation",
-  run: (probe) =>
-    messagesOf(probe).map((each) => {
-      const { result } = each.value,
-        inputs = isObject(result) && isObject(result.inputRequests) && result.inputRequests;
-      const asked = [each.value, ...Object.values(inputs || {}).filter(isObject)]
-        .find(({ method }) => CLIENT_FEATURES.includes(method as string));
-      return seen(each, asked && `the server asked for ${asked.method}, which the client did not declare`);
-    }),
+  run(server, assert) {
+    for (const entry of receivedMessages(server)) {
+      const { result } = entry.value;
+      const inputs = isObject(result) && isObject(result.inputRequests) ? Object.values(result.inputRequests) : [];
+      const request = [entry.value, ...inputs].filter(isObject).find(({ method }) => CLIENT_FEATURES.includes(method));
+      assert.ok(!request, entry, `the server asked for ${request?.method}, which the client did not declare`);
+    }
+  },
 }, {
   id: "no-server-requests",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Send the client no request, not even a ping. Questions go in an `input_required` result.",
+  must: "Send no request to the client, not even a ping. Questions go in an `input_required` result.",
   source: "basic/transports/stdio#receiving-messages",
-  run: (probe) =>
-    messagesOf(probe).map((each) => {
-      const { id, method } = each.value;
-      return seen(each, id !== undefined && method !== undefined && `the server sent the request ${textOf(method)}`);
-    }),
+  run(server, assert) {
+    for (const entry of receivedMessages(server)) {
+      const { id, method } = entry.value;
+      if (id === undefined || entry.kind === "reply") assert.pass(entry);
+      else assert.fail(entry, `the server sent the request ${textOf(method!)}`);
+    }
+  },
 }, {
   id: "reserved-error-codes",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  rule: "Use neither the retired code -32002 nor any from -32023 to -32099, which the specification keeps for itself.",
+  must: "Do not use the retired code -32002, or any from -32023 to -32099, which the specification reserves.",
   source: "basic#error-codes",
-  without: "the server sent no error",
-  run: ({ exchanges }) =>
-    exchanges.filter(({ error }) => error).map((exchange) => {
-      const code = codeOf(exchange) ?? 0, reserved = code === -32002 || (code <= -32023 && code >= -32099);
-      return seen(exchange, reserved && `${exchange.message.method} got the reserved code ${code}`);
-    }),
-}, {
-  id: "progress",
-  level: "MUST",
-  rule: "Report progress under the request's own token, with a value that increases, and only until the result.",
-  source: "basic/utilities/progress#behavior-requirements",
-  without: "the server reported no progress",
-  run: progressOf,
+  skipReason: "the server sent no error",
+  run({ exchanges }, assert) {
+    for (const exchange of exchanges.filter(({ error }) => error)) {
+      const code = exchange.code ?? 0;
+      const isReserved = code === RESOURCE_NOT_FOUND || (code <= -32023 && code >= -32099);
+      assert.ok(!isReserved, exchange, `${exchange.method} got the reserved code ${code}`);
+    }
+  },
 }];

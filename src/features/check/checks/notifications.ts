@@ -1,48 +1,75 @@
-/** Whether the server was entitled to the changes and cancellations that it sent. These checks send nothing. */
+/** Whether the server was allowed to send its notifications. These checks send nothing. */
+import { isNumber, type Json, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { META } from "../../../mcp/protocol/messages.ts";
-import { type Check, seen } from "../check.ts";
-import { metaOf, paramsOf } from "../exchange.ts";
-import { offers, type Probe } from "../probe.ts";
-import { messagesOf } from "./messages.ts";
+import { metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
+import type { ConformanceCheck } from "../check.ts";
+import { joinEvidence, subscriptionIdOf } from "../exchange.ts";
+import type { ServerUnderTest } from "../server.ts";
+import { receivedMessages } from "./messages.ts";
 
-const subscriptionsOf = ({ exchanges }: Probe) =>
-  exchanges.map(({ message }) => message).filter(({ method }) => method === "subscriptions/listen");
+function subscriptionRequests({ exchanges }: ServerUnderTest): JsonObject[] {
+  return exchanges.filter(({ method }) => method === "subscriptions/listen").map(({ message }) => message);
+}
 
-/** The checks. */
-export const NOTIFICATIONS: Check[] = [{
+export const PROGRESS: ConformanceCheck = {
+  id: "progress",
+  must: "Report progress under the request's own token, with a value that increases, and only until the result.",
+  source: "basic/utilities/progress#behavior-requirements",
+  skipReason: "the server reported no progress",
+  run(server, assert) {
+    const positions = new Map(server.received.map(({ value }, index) => [value, index]));
+    const requests = new Map(server.exchanges.map((each) => [metaOf(paramsOf(each.message)).progressToken, each]));
+    const lastValues = new Map<Json | undefined, number>();
+    for (const entry of receivedMessages(server, "notifications/progress")) {
+      const { progressToken: token, progress } = paramsOf(entry.value);
+      const request = token === undefined ? undefined : requests.get(token);
+      if (!request) {
+        assert.fail(entry, `progress came for the token ${JSON.stringify(token)}, which no request had`);
+        continue;
+      }
+      const tool = `the tool "${paramsOf(request.message).name}"`;
+      // A value that is not a number fails `notification-schema`. As NaN it does not fail this check too.
+      const value = isNumber(progress) ? Number(progress) : NaN;
+      const stalled = value <= (lastValues.get(token) ?? -Infinity);
+      lastValues.set(token, value);
+      const isLate = request.reply && positions.get(request.reply)! < positions.get(entry.value)!;
+      if (isLate) assert.fail(joinEvidence(request, entry), `${tool} reported progress after its result`);
+      else assert.ok(!stalled, request, `the progress of ${tool} did not increase`);
+    }
+  },
+};
+
+export const NOTIFICATIONS: ConformanceCheck[] = [{
   id: "list-changed",
-  level: "SHOULD",
   mustFrom: "2026-07-28",
-  rule: "Say that a list changed only where `listChanged` is declared, and from 2026-07-28 only on a subscription.",
+  should: "Report that a list changed only if `listChanged` is declared, and from 2026-07-28 only on a subscription.",
   source: "server/tools#list-changed-notification",
-  without: "the server said of no list that it changed",
-  run: (probe) =>
-    ["tools", "resources", "prompts"].flatMap((name) => {
+  skipReason: "the server reported no change of a list",
+  run(server, assert) {
+    const subscriptions = subscriptionRequests(server);
+    for (const name of ["tools", "resources", "prompts"]) {
       const method = `notifications/${name}/list_changed`;
-      return messagesOf(probe, method).map((each) => {
-        if (!offers(probe, name, "listChanged")) {
-          return seen(each, `the server sent ${method}, and does not declare ${name}.listChanged`);
-        }
-        const id = metaOf(paramsOf(each.value))[META + "subscriptionId"];
-        const wanted = !probe.stateless || subscriptionsOf(probe).some((request) => sameJson(request.id, id));
-        return seen(each, !wanted && `the server sent ${method} outside any subscription`);
-      });
-    }),
+      for (const entry of receivedMessages(server, method)) {
+        if (server.hasFlag(name, "listChanged")) {
+          const isSubscribed = subscriptions.some(({ id }) => sameJson(id, subscriptionIdOf(entry.value)));
+          assert.ok(isSubscribed || !server.stateless, entry, `the server sent ${method} outside any subscription`);
+        } else assert.fail(entry, `the server sent ${method}, and does not declare ${name}.listChanged`);
+      }
+    }
+  },
 }, {
   id: "cancel-own",
-  level: "MUST",
-  rule: "Cancel only a request that the server itself sent, and from 2026-07-28 only a subscription.",
+  must: "Cancel only a request that the server itself sent, and from 2026-07-28 only a subscription.",
   source: "basic/utilities/cancellation#behavior-requirements",
-  without: "the server cancelled nothing",
-  run(probe) {
-    const requests = probe.stateless ? subscriptionsOf(probe) : messagesOf(probe).map(({ value }) => value);
-    const ids = new Set(
-      requests.filter(({ method, id }) => method && id !== undefined).map(({ id }) => JSON.stringify(id)),
-    );
-    return messagesOf(probe, "notifications/cancelled").map((each) => {
-      const id = JSON.stringify(paramsOf(each.value).requestId ?? null);
-      return seen(each, !ids.has(id) && `the server cancelled the request ${id}, which is not its to cancel`);
-    });
+  skipReason: "the server cancelled nothing",
+  run(server, assert) {
+    const messages = server.stateless
+      ? subscriptionRequests(server)
+      : receivedMessages(server).map(({ value }) => value);
+    const cancellable = new Set(messages.filter(({ method }) => method).map(({ id }) => JSON.stringify(id)));
+    for (const entry of receivedMessages(server, "notifications/cancelled")) {
+      const id = JSON.stringify(paramsOf(entry.value).requestId ?? null);
+      assert.ok(cancellable.has(id), entry, `the server cancelled the request ${id}, which it may not cancel`);
+    }
   },
 }];

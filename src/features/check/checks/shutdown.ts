@@ -1,28 +1,27 @@
-/** How a server over stdio ends. */
 import { formatDuration } from "../../../base/duration.ts";
 import { exitText, startChild } from "../../../process/child.ts";
 import { LineReader } from "../../../mcp/transport/lines.ts";
 import type { StdioSpec } from "../../../mcp/protocol/types.ts";
 import { unlessAborted, within } from "../../../base/waiting.ts";
-import { type Check, seen, WITHOUT_SESSIONS } from "../check.ts";
-import { harmlessMethod } from "../listings.ts";
+import { type ConformanceCheck, WITHOUT_SESSIONS } from "../check.ts";
 
-const LONGEST_WAIT_MS = 10_000;
+const MAX_WAIT_MS = 10_000;
 
-/** The check. It has a process of its own, since closing a connection signals a server that is only slow to end. */
-export const SHUTDOWN: Check = {
+/** This check starts its own process, because closing a connection would signal a server that is only slow to exit. */
+export const SHUTDOWN: ConformanceCheck = {
   id: "stdio-shutdown",
-  level: "SHOULD",
   ...WITHOUT_SESSIONS,
-  over: ["stdio"],
-  rule: "Exit promptly when stdin ends: it is the only portable way to stop a server.",
+  transports: ["stdio"],
+  should: "Exit promptly when stdin ends: it is the only portable way to stop a server.",
   source: "basic/transports/stdio#shutdown",
-  without: "the server did not answer when it was started again",
-  async run(probe) {
-    const { connection, options: { host, trace, timeoutMs, startupMs } } = probe, spec = probe.spec as StdioSpec;
-    if (connection.givenUp) throw connection.givenUp;
-    await connection.close();
-    const request = JSON.stringify(probe.request(harmlessMethod(probe))), reply = Promise.withResolvers<string>();
+  skipReason: "the server did not answer when it was started again",
+  async run(server, assert) {
+    if (server.connection.fatalError) throw server.connection.fatalError;
+    await server.connection.close();
+    const { host, trace, timeoutMs, startupMs } = server.options;
+    const spec = server.spec as StdioSpec;
+    const request = JSON.stringify(server.buildRequest(server.harmlessMethod));
+    const reply = Promise.withResolvers<string>();
     const lines = new LineReader((line) => {
       trace?.(spec.name, "received", line);
       if (line.includes('"jsonrpc"')) reply.resolve(line);
@@ -31,15 +30,15 @@ export const SHUTDOWN: Check = {
     try {
       trace?.(spec.name, "sent", request);
       child.write(`${request}\n`);
-      const first = Promise.race([reply.promise, child.exited]);
-      if (!await unlessAborted(within(first, startupMs), host.signal) || typeof await first !== "string") return [];
+      const replyOrExit = Promise.race([reply.promise, child.exited]);
+      const inTime = await unlessAborted(within(replyOrExit, startupMs), host.signal);
+      if (!inTime || typeof await replyOrExit !== "string") return;
       child.endInput();
-      const waitMs = Math.min(timeoutMs, LONGEST_WAIT_MS),
-        frames = [`> ${request}`, `< ${await first}`, "> (end of input)"];
-      if (await unlessAborted(within(child.exited, waitMs), host.signal)) {
-        return [seen({ frames: [...frames, `< (${exitText(await child.exited)})`] })];
-      }
-      return [seen({ frames }, `the server still ran ${formatDuration(waitMs)} after its stdin ended`)];
+      const waitMs = Math.min(timeoutMs, MAX_WAIT_MS);
+      const exited = await unlessAborted(within(child.exited, waitMs), host.signal);
+      const frames = [`> ${request}`, `< ${await reply.promise}`, "> (end of input)"];
+      if (exited) frames.push(`< (${exitText(await child.exited)})`);
+      assert.ok(exited, { frames }, `the server still ran ${formatDuration(waitMs)} after its stdin ended`);
     } finally {
       await child.stop();
     }

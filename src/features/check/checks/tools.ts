@@ -1,190 +1,177 @@
-/** Tools: their definitions, and calls to those that are read-only. */
+/** The definitions of tools, and calls to those that are read-only. */
+import { messageOf } from "../../../base/errors.ts";
 import { isObject, tryParseJson } from "../../../base/json.ts";
 import { loneResult } from "../../../engine/output.ts";
 import { headerFault, marksOf } from "../../../mcp/transport/http/mirrored_headers.ts";
 import { CODE } from "../../../mcp/protocol/messages.ts";
-import { schemaViolations } from "../../../schema/validate.ts";
-import { type Check, doubtOf, inTurn, type Observation, seen, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
-import { Broken, codeOf, type Exchange, got, objectsIn } from "../exchange.ts";
-import { itemsOf } from "../listings.ts";
-import type { Probe } from "../probe.ts";
-import { schemaValidity } from "../schema_validity.ts";
-import { goodCalls, isValid, succeeded, type ToolCall, wrongCalls } from "../tool_calls.ts";
+import { findViolations } from "../../../schema/validate.ts";
+import { violationText } from "../../../schema/violation.ts";
+import type { Assertions } from "../assertions.ts";
+import { defineChecks, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { NoAnswerError, objectsIn } from "../exchange.ts";
+import { type ListItem, listItems } from "../lists.ts";
+import { findSchemaDefect } from "../schema_validity.ts";
+import type { ServerUnderTest } from "../server.ts";
+import { sampleCalls, succeeded, successfulCalls, validity, wrongTypeCalls } from "../tool_calls.ts";
 
 const INTERNAL_ERROR = -32603;
-const NO_WRONG_CALL = "no read-only tool with a typed argument took the arguments that were made for it";
+export const FOR_TOOLS = { capability: "tools", skipReason: "the server lists no tools" } as const;
 
-/** What every check of the tools' definitions has. */
-export const OF_TOOLS = { needs: "tools", without: "the server lists no tools" } as const;
-
-const validSchemas = (field: string) => async (probe: Probe): Promise<Observation[]> =>
-  (await itemsOf(probe, "tools")).filter(({ value }) => field === "inputSchema" || value[field] != null).map((tool) => {
-    const { fault, doubt } = schemaValidity(tool.value[field], probe.revision), its = `the ${field} of "${tool.key}"`;
-    return { evidence: tool, fault: fault && `${its} ${fault}`, doubt: doubt && `${its} ${doubt}` };
-  });
-
-/** A tool may just be slow, so only a server that dies of a call is at fault. */
-function observe({ tool, outcome }: ToolCall, faultOf: (exchange: Exchange) => string | false): Observation {
-  if (!(outcome instanceof Broken)) return seen(outcome, faultOf(outcome));
-  const { evidence } = doubtOf(outcome), words = `the tool "${tool.key}": ${outcome.message}`;
-  return outcome.excusable ? { evidence, doubt: words } : seen(evidence, words);
+async function assertValidSchemas(server: ServerUnderTest, assert: Assertions, field: "inputSchema" | "outputSchema") {
+  for (const tool of await listItems(server, "tools")) {
+    if (field === "outputSchema" && tool.value[field] == null) continue;
+    const defect = findSchemaDefect(tool.value[field], server.revision);
+    (defect?.certain ? assert : assert.orWarn).ok(!defect, tool, `the ${field} of "${tool.key}" ${defect?.text}`);
+  }
 }
 
-/** The checks. */
-export const TOOLS: Check[] = [{
+/** A tool may just be slow, so a missing answer is certain to be a fault only if the server died. */
+function reportNoAnswer(assert: Assertions, tool: ListItem, error: NoAnswerError): void {
+  (error.tolerable ? assert.orWarn : assert).fail(error, `the tool "${tool.key}": ${error.message}`);
+}
+
+export const TOOLS = defineChecks(FOR_TOOLS, [{
   id: "tools-name-format",
-  level: "SHOULD",
   from: "2025-11-25",
-  ...OF_TOOLS,
-  rule: "Name each tool with 1 to 128 ASCII letters, digits, underscores, hyphens and dots.",
+  should: "Name each tool with 1 to 128 ASCII letters, digits, underscores, hyphens and dots.",
   source: "server/tools#tool-names",
-  run: async (probe) =>
-    (await itemsOf(probe, "tools")).map((tool) => {
-      const { key } = tool, other = /[^\w.-]/u.exec(key), its = `the tool name "${key}" has`;
-      return seen(
-        tool,
-        other ? `${its} a "${other[0]}"` : (!key || key.length > 128) && `${its} ${key.length} characters`,
-      );
-    }),
+  async run(server, assert) {
+    for (const tool of await listItems(server, "tools")) {
+      const { length } = tool.key;
+      const forbidden = /[^\w.-]/u.exec(tool.key);
+      if (forbidden) assert.fail(tool, `the tool name "${tool.key}" has a "${forbidden[0]}"`);
+      else assert.ok(length >= 1 && length <= 128, tool, `the tool name "${tool.key}" has ${length} characters`);
+    }
+  },
 }, {
   id: "tools-description",
-  level: "SHOULD",
-  ...OF_TOOLS,
-  rule: "Give each tool a `description`: a model chooses tools by it.",
+  should: "Give each tool a `description`: a model chooses tools by it.",
   source: "server/tools#tool",
-  run: async (probe) =>
-    (await itemsOf(probe, "tools")).map((tool) => {
-      const { description } = tool.value, has = typeof description === "string" && description.trim() !== "";
-      return seen(tool, !has && `the tool "${tool.key}" has no description`);
-    }),
+  async run(server, assert) {
+    for (const tool of await listItems(server, "tools")) {
+      const { description } = tool.value;
+      const isDescribed = typeof description === "string" && description.trim() !== "";
+      assert.ok(isDescribed, tool, `the tool "${tool.key}" has no description`);
+    }
+  },
 }, {
   id: "tools-input-schema",
-  level: "MUST",
-  ...OF_TOOLS,
-  rule: "Give each tool an `inputSchema` that is valid in its dialect (2020-12 unless `$schema` names another).",
+  must: "Give each tool an `inputSchema` that is valid in its dialect (2020-12 unless `$schema` names another).",
   source: "server/tools#tool",
-  run: validSchemas("inputSchema"),
+  run: (server, assert) => assertValidSchemas(server, assert, "inputSchema"),
 }, {
   id: "tools-output-schema",
-  level: "MUST",
   from: "2025-06-18",
-  needs: "tools",
-  rule: "Make each `outputSchema` valid in its dialect.",
+  must: "Make each `outputSchema` valid in its dialect.",
   source: "server/tools#output-schema",
-  without: "no tool has an outputSchema",
-  run: validSchemas("outputSchema"),
+  skipReason: "no tool has an outputSchema",
+  run: (server, assert) => assertValidSchemas(server, assert, "outputSchema"),
 }, {
   id: "tools-header-marks",
-  level: "MUST",
   ...WITHOUT_SESSIONS,
-  needs: "tools",
-  rule: "Put `x-mcp-header` only on plain string, integer or boolean properties, each with a header name of its own.",
+  must: "Put `x-mcp-header` only on plain string, integer or boolean properties, each with a header name of its own.",
   source: "server/tools#x-mcp-header",
-  without: "no tool has an x-mcp-header",
-  run: async (probe) =>
-    (await itemsOf(probe, "tools")).filter(({ value }) => marksOf(value).length > 0).map((tool) => {
-      const fault = headerFault(tool.value);
-      return seen(tool, fault && `clients must drop the tool "${tool.key}": ${fault}`);
-    }),
+  skipReason: "no tool has an x-mcp-header",
+  async run(server, assert) {
+    for (const tool of await listItems(server, "tools")) {
+      if (marksOf(tool.value).length === 0) continue;
+      const problem = headerFault(tool.value);
+      assert.ok(!problem, tool, `clients must drop the tool "${tool.key}": ${problem}`);
+    }
+  },
 }, {
   id: "tools-unknown",
-  level: "SHOULD",
-  needs: "tools",
-  rule: "Answer a call to a tool that does not exist with a JSON-RPC error such as -32602, not with a result.",
+  should: "Answer a call to a tool that does not exist with a JSON-RPC error such as -32602, not with a result.",
   source: "server/tools#error-handling",
-  async run(probe) {
-    const asked = await probe.ask("tools/call", { name: UNKNOWN_NAME, arguments: {} });
-    return [seen(asked, !asked.error && `a call to an unknown tool got ${got(asked)}`)];
+  async run(server, assert) {
+    const exchange = await server.request("tools/call", { name: UNKNOWN_NAME, arguments: {} });
+    assert.ok(exchange.error, exchange, `a call to an unknown tool got ${exchange.outcome}`);
   },
 }, {
   id: "tools-call",
-  level: "MUST",
-  needs: "tools",
-  rule: "Answer a call to each listed tool with a result or an error of that tool.",
+  must: "Answer a call to each listed tool with a result or an error of that tool.",
   source: "server/tools#calling-tools",
-  without: "no tool has readOnlyHint: true",
-  async run(probe) {
-    const calls = await goodCalls(probe),
-      refused = calls.filter((call) => !succeeded(call)).map(({ tool }) => tool.key);
-    if (refused.length > 0) {
-      probe.remarks.add(`the output of ${refused.join(", ")} was not seen: a call with made-up arguments gave none`);
+  skipReason: "no tool has readOnlyHint: true",
+  async run(server, assert) {
+    const calls = await sampleCalls(server);
+    const names = calls.filter((call) => !succeeded(call)).map(({ tool }) => tool.key);
+    if (names.length > 0) {
+      server.remarks.add(`the output of ${names.join(", ")} was not seen: a call with made-up arguments gave none`);
     }
-    return inTurn(calls, async (call): Promise<Observation[]> => {
-      const { tool, outcome } = call;
-      // Made-up arguments may fit the schema and still mean nothing to the tool, so this is no sure fault.
-      if (!(outcome instanceof Broken) && codeOf(outcome) === INTERNAL_ERROR && await isValid(call)) {
-        return [{ evidence: outcome, doubt: `a valid call to "${tool.key}" got ${got(outcome)}` }];
-      }
-      return [observe(call, (asked) => {
-        const answered = asked.result || (asked.error && codeOf(asked) !== CODE.methodNotFound);
-        return !answered && `a call to the listed tool "${tool.key}" got ${got(asked)}`;
-      })];
-    });
+    for (const { tool, args, exchange } of calls) {
+      if (exchange instanceof NoAnswerError) reportNoAnswer(assert, tool, exchange);
+      else if (exchange.code === INTERNAL_ERROR && await validity(tool, args) === "valid") {
+        // Made-up arguments may be valid and still mean nothing to the tool.
+        assert.warn(exchange, `a valid call to "${tool.key}" got ${exchange.outcome}`);
+      } else if (exchange.declined) assert.pass(exchange);
+      else assert.result(exchange, `a call to the listed tool "${tool.key}"`);
+    }
   },
 }, {
   id: "tools-structured-output",
-  level: "MUST",
   from: "2025-06-18",
-  needs: "tools",
-  rule: "Return `structuredContent` that fits the tool's `outputSchema`, where it has one.",
+  must: "Return `structuredContent` that matches the tool's `outputSchema`, if it has one.",
   source: "server/tools#output-schema",
-  without: "no read-only tool with an outputSchema gave a result",
-  run: async (probe) =>
-    inTurn((await goodCalls(probe)).filter(succeeded), async ({ tool: { key, value }, outcome }) => {
-      const { outputSchema } = value, { structuredContent } = outcome.result;
-      if (outputSchema == null) return [];
-      if (structuredContent === undefined) return [seen(outcome, `"${key}" returned no structuredContent`)];
-      return await schemaViolations(outputSchema, structuredContent).then(
-        ([first]): Observation[] => [seen(outcome, first && `the output of "${key}" breaks its schema at ${first}`)],
-        (error) => [{ evidence: outcome, doubt: `the output of "${key}" was not checked: ${error.message}` }],
-      );
-    }),
+  skipReason: "no read-only tool with an outputSchema gave a result",
+  async run(server, assert) {
+    for (const { tool: { key: name, value: { outputSchema } }, exchange } of await successfulCalls(server)) {
+      if (outputSchema == null) continue;
+      const output = exchange.result!.structuredContent;
+      if (output === undefined) {
+        assert.fail(exchange, `"${name}" returned no structuredContent`);
+        continue;
+      }
+      try {
+        const [first] = (await findViolations(outputSchema, output)).map(violationText);
+        assert.ok(!first, exchange, `the output of "${name}" breaks its schema at ${first}`);
+      } catch (error) {
+        assert.warn(exchange, `the output of "${name}" was not checked: ${messageOf(error)}`);
+      }
+    }
+  },
 }, {
   id: "tools-structured-text",
-  level: "SHOULD",
   from: "2025-06-18",
-  needs: "tools",
-  rule: "Repeat `structuredContent` as JSON in a text block, for clients that read only `content`.",
+  should: "Repeat `structuredContent` as JSON in a text block, for clients that read only `content`.",
   source: "server/tools#structured-content",
-  without: "no read-only tool returned structuredContent",
-  run: async (probe) =>
-    (await goodCalls(probe)).filter(succeeded).filter(({ outcome }) => outcome.result.structuredContent != null)
-      .map(({ tool, outcome }) => {
-        const { content, structuredContent } = outcome.result;
-        const texts = objectsIn(content).flatMap(({ type, text }) =>
-          type === "text" && typeof text === "string" ? text : []
-        );
-        // Serializers differ in nulls and names, so any object will do; but a text such as `3` repeats no object.
-        const wantsObject = isObject(structuredContent) && loneResult(structuredContent) === undefined;
-        const hasJson = texts.map(tryParseJson).some((value) => wantsObject ? isObject(value) : value !== undefined);
-        return seen(outcome, !hasJson && `"${tool.key}" returned structuredContent, and no text block with JSON`);
-      }),
+  skipReason: "no read-only tool returned structuredContent",
+  async run(server, assert) {
+    for (const { tool, exchange } of await successfulCalls(server)) {
+      const { content, structuredContent } = exchange.result!;
+      if (structuredContent == null) continue;
+      const blocks = objectsIn(content).filter(({ type, text }) => type === "text" && typeof text === "string");
+      const values = blocks.map(({ text }) => tryParseJson(text as string));
+      // Serializers differ in nulls and names, so any object is accepted. But a text such as `3` repeats no object.
+      const needsObject = isObject(structuredContent) && loneResult(structuredContent) === undefined;
+      const hasJson = values.some((value) => needsObject ? isObject(value) : value !== undefined);
+      assert.ok(hasJson, exchange, `"${tool.key}" returned structuredContent, and no text block with JSON`);
+    }
+  },
 }, {
   id: "tools-wrong-argument",
-  level: "MUST",
-  needs: "tools",
-  rule: "Validate a tool's arguments: refuse one of a type that its `inputSchema` forbids.",
+  must: "Validate a tool's arguments: refuse one of a type that its `inputSchema` forbids.",
   source: "server/tools#security-considerations",
-  without: NO_WRONG_CALL,
-  run: async (probe) =>
-    (await wrongCalls(probe)).map((call) =>
-      observe(call, (asked) => {
-        const tool = `"${call.tool.key}"`, wrong = `a "${call.argument}" of the wrong type`;
-        if (!asked.result && !asked.error) return `a call to ${tool} with ${wrong} got ${got(asked)}`;
-        return succeeded(call) && `${tool} gave no error for ${wrong}`;
-      })
-    ),
+  skipReason: "no read-only tool with a typed argument accepted made-up arguments",
+  async run(server, assert) {
+    for (const call of await wrongTypeCalls(server)) {
+      const { tool, exchange } = call;
+      const argument = `a "${call.argument}" of the wrong type`;
+      if (exchange instanceof NoAnswerError) reportNoAnswer(assert, tool, exchange);
+      else if (exchange.result) assert.ok(!succeeded(call), exchange, `"${tool.key}" gave no error for ${argument}`);
+      else assert.ok(exchange.error, exchange, `a call to "${tool.key}" with ${argument} got ${exchange.outcome}`);
+    }
+  },
 }, {
   id: "tools-input-error",
-  level: "SHOULD",
   from: "2025-11-25",
-  needs: "tools",
-  rule: "Report a wrong argument in a result with `isError`, which the model sees, not as a JSON-RPC error.",
+  should: "Report a wrong argument in a result with `isError`, which the model sees, not as a JSON-RPC error.",
   source: "server/tools#error-handling",
-  without: "no tool refused a wrong argument",
-  run: async (probe) =>
-    (await wrongCalls(probe)).filter((call) => !succeeded(call)).flatMap(({ tool, argument, outcome }) => {
-      if (outcome instanceof Broken || !outcome.reply || codeOf(outcome) === CODE.headerMismatch) return [];
-      return [seen(outcome, !outcome.result && `a wrong "${argument}" for "${tool.key}" got ${got(outcome)}`)];
-    }),
-}];
+  skipReason: "no tool refused a wrong argument",
+  async run(server, assert) {
+    const refused = (await wrongTypeCalls(server)).filter((call) => !succeeded(call));
+    for (const { tool, argument, exchange } of refused) {
+      if (exchange instanceof NoAnswerError || !exchange.reply || exchange.code === CODE.headerMismatch) continue;
+      assert.result(exchange, `a wrong "${argument}" for "${tool.key}"`);
+    }
+  },
+}]);

@@ -1,7 +1,8 @@
-/** Where a check's rule is written. The table names the pages of 2025-11-25, or of the first revision to have one. */
+/** A check's rule as it stands in one revision. */
 import type { Revision } from "../../mcp/protocol/types.ts";
-import type { Check } from "./check.ts";
+import type { ConformanceCheck } from "./check.ts";
 
+/** Checks name the pages of 2025-11-25, or of the first revision to have one. These are elsewhere in others. */
 const MOVED: Partial<Record<Revision, Record<string, string>>> = {
   "2024-11-05": {
     "basic#schema": "basic",
@@ -23,9 +24,15 @@ const MOVED: Partial<Record<Revision, Record<string, string>>> = {
   },
 };
 
-/** The link for a check in a revision, or in the nearest revision that has the rule. */
-export function linkOf({ source, from, until }: Check, wanted: Revision): string {
+function linkOf({ source, from, until }: ConformanceCheck, revision: Revision): string {
   if (source.startsWith("https:")) return source;
-  const revision = from && wanted < from ? from : until && wanted > until ? until : wanted;
+  if (from && revision < from) revision = from;
+  if (until && revision > until) revision = until;
   return `https://modelcontextprotocol.io/specification/${revision}/${MOVED[revision]?.[source] ?? source}`;
+}
+
+/** The link leads to the nearest revision that has the rule. */
+export function ruleOf(check: ConformanceCheck, revision: Revision): { level: string; text: string; link: string } {
+  const isMust = check.must !== undefined || (check.mustFrom !== undefined && revision >= check.mustFrom);
+  return { level: isMust ? "MUST" : "SHOULD", text: check.must ?? check.should!, link: linkOf(check, revision) };
 }

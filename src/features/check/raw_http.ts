@@ -1,0 +1,146 @@
+/** A raw transport over Streamable HTTP. Unlike the client's, it repairs nothing, and keeps statuses and headers. */
+import { type Note, noteOf } from "../../base/errors.ts";
+import { isObject, tryParseJson } from "../../base/json.ts";
+import type { Child } from "../../process/child.ts";
+import { discard, Endpoint, type HttpRequest, mediaType, POST_HEADERS } from "../../mcp/transport/http/endpoint.ts";
+import { readEvents, type StreamPosition } from "../../mcp/transport/http/event_stream.ts";
+import { startServer } from "../../mcp/transport/http/started_server.ts";
+import { STATELESS } from "../../mcp/protocol/messages.ts";
+import { registerSecrets } from "../../mcp/transport/transport.ts";
+import type { ConnectOptions, HttpSpec } from "../../mcp/protocol/types.ts";
+import type { Exchange, RawTransport, SendOptions } from "./exchange.ts";
+import { fetchWithHostHeader } from "./host_header.ts";
+import type { Receiver } from "./receiver.ts";
+
+export const SESSION_HEADER = "mcp-session-id";
+export const REVISION_HEADER = "mcp-protocol-version";
+export const CHALLENGE_HEADER = "www-authenticate";
+
+const STREAM = "text/event-stream";
+const MAX_RESUMPTIONS = 20;
+const DEFAULT_RETRY_MS = 250;
+const CLOSE_TIMEOUT_MS = 1000;
+
+function formatHeaders(headers: Record<string, string | null | undefined>): string {
+  return Object.entries(headers).map(([name, value]) => value ? ` [${name}: ${value}]` : "").join("");
+}
+
+class RawHttp implements RawTransport {
+  #hasExited = false;
+  readonly #openSessions = new Set<string>();
+
+  constructor(
+    private readonly endpoint: Endpoint,
+    private readonly options: ConnectOptions,
+    private readonly receiver: Receiver,
+    private readonly child?: Child,
+  ) {
+    child?.exited.then(() => {
+      this.#hasExited = true;
+    });
+  }
+
+  isAlive(): boolean {
+    return !this.#hasExited;
+  }
+
+  async send(exchange: Exchange, signal: AbortSignal): Promise<void> {
+    const { httpMethod: method = "POST", url, anonymous, headers: extraHeaders = {} } = exchange.options;
+    const headers: Record<string, string> = method === "POST" ? { ...POST_HEADERS } : { accept: STREAM };
+    for (const [name, value] of Object.entries(extraHeaders)) if (value) headers[name] = value;
+    const body = method === "POST" ? exchange.options.body ?? JSON.stringify(exchange.message) : undefined;
+    const summary = [method, url, anonymous && "(without our credentials)"].filter(Boolean).join(" ");
+    exchange.frames.push(`> ${summary}${formatHeaders(extraHeaders)}`);
+    if (body) exchange.frames.push(`> ${body}`);
+    this.#trace("sent", body ?? summary + formatHeaders(extraHeaders));
+
+    const done = new AbortController();
+    const request = { method, headers, body, url, signal: AbortSignal.any([signal, done.signal]) } as const;
+    const response = await this.#fetch(request, exchange.options);
+    const type = mediaType(response);
+    const session = response.headers.get(SESSION_HEADER);
+    const challenge = response.headers.get(CHALLENGE_HEADER);
+    const shown = formatHeaders({ "content-type": type, [SESSION_HEADER]: session, [CHALLENGE_HEADER]: challenge });
+    exchange.http = { status: response.status, headers: response.headers, type, body: "" };
+    exchange.frames.push(`< HTTP ${response.status}${shown}`);
+    if (session && exchange.method === "initialize") this.#openSessions.add(session);
+    if (method === "DELETE") this.#openSessions.delete(headers[SESSION_HEADER]);
+
+    const onFrame = (text: string): void => {
+      this.#trace("received", text);
+      for (const answer of this.receiver.receive(text, tryParseJson(text), exchange)) {
+        this.#trace("sent", answer);
+        this.endpoint.fetch({ method: "POST", headers, body: answer, signal }).then(discard, () => {});
+      }
+      if (exchange.reply || exchange.awaitedMessage) done.abort();
+    };
+    if (type !== STREAM) {
+      const text = await this.endpoint.text(response);
+      const json = tryParseJson(text);
+      exchange.http.body = text;
+      const isFrame = response.ok ? exchange.id !== null && json : isObject(json) && json.jsonrpc;
+      if (isFrame) onFrame(text);
+      else if (text) exchange.addResponse(text);
+    } else if (exchange.id === null) discard(response);
+    else await this.#readStream(response, request, onFrame).finally(() => done.abort());
+    if (!exchange.reply && !exchange.awaitedMessage) signal.throwIfAborted();
+  }
+
+  notes(): Note[] {
+    return noteOf("stderr", this.child?.stderrTail() ?? "");
+  }
+
+  async close(): Promise<void> {
+    const signal = AbortSignal.timeout(CLOSE_TIMEOUT_MS);
+    const deletions = [...this.#openSessions].map((session) =>
+      this.endpoint.fetch({ method: "DELETE", headers: { [SESSION_HEADER]: session }, signal }).then(discard)
+    );
+    await Promise.allSettled(deletions);
+    await this.endpoint.credentials?.settled();
+    await this.child?.stop();
+  }
+
+  /** An endpoint prefers the user's headers to ours, so a request that tests one of them gets an endpoint without it. */
+  #fetch(request: HttpRequest, { headers = {}, anonymous }: SendOptions): Promise<Response> {
+    const { spec, host, url, givenUrl, credentials } = this.endpoint;
+    const tested = anonymous ? [...Object.keys(headers), "authorization"] : Object.keys(headers);
+    const given = Object.entries(spec.headers ?? {});
+    const kept = given.filter(([name]) => !tested.includes(name.toLowerCase()));
+    let { endpoint } = this;
+    if (anonymous || kept.length < given.length) {
+      const specUrl = anonymous ? givenUrl : spec.url;
+      endpoint = new Endpoint({ ...spec, url: specUrl, headers: Object.fromEntries(kept) }, host);
+      endpoint.url = url;
+      endpoint.credentials = anonymous ? undefined : credentials;
+    }
+    return headers.host ? fetchWithHostHeader(endpoint, request) : endpoint.fetch(request);
+  }
+
+  /** With sessions, a server that has given an event id may close the stream before the reply. We then resume it. */
+  async #readStream(response: Response, { headers, signal }: HttpRequest, onFrame: (text: string) => void) {
+    const position: StreamPosition = {};
+    for (let resumptions = 0;; resumptions++) {
+      await readEvents(this.endpoint, response, position, (data, type) => {
+        if (type === "message") onFrame(data);
+      });
+      const mayResume = headers[REVISION_HEADER] !== STATELESS && resumptions < MAX_RESUMPTIONS;
+      if (signal.aborted || !position.lastId || !mayResume) return;
+      await this.options.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, 60_000), signal);
+      const resuming = { ...headers, accept: STREAM, "last-event-id": position.lastId };
+      response = await this.endpoint.fetch({ method: "GET", headers: resuming, signal });
+      if (!response.ok) return discard(response);
+    }
+  }
+
+  #trace(direction: "sent" | "received", frame: string): void {
+    this.options.trace?.(this.endpoint.spec.name, direction, frame);
+  }
+}
+
+/** Starts the server first, if its spec has a command for that. */
+export async function openHttp(spec: HttpSpec, options: ConnectOptions, receiver: Receiver): Promise<RawTransport> {
+  registerSecrets(spec, options.host);
+  const endpoint = new Endpoint(spec, options.host);
+  const child = spec.start && await startServer(spec.start, endpoint, options, () => {});
+  return new RawHttp(endpoint, options, receiver, child);
+}

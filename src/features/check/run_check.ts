@@ -1,0 +1,98 @@
+/** Runs one check, and derives its status from what it asserted. */
+import { createFailure, EXIT, type Failure, failuresOf, type Note, OcarinaError } from "../../base/errors.ts";
+import { Assertions, type Violation } from "./assertions.ts";
+import type { ConformanceCheck } from "./check.ts";
+import { type Evidence, NoAnswerError } from "./exchange.ts";
+import { ruleOf } from "./rule.ts";
+import { oncePerServer, type ServerUnderTest } from "./server.ts";
+
+const MAX_FINDINGS = 20;
+const MAX_EXAMPLES = 3;
+const MAX_FRAMES = 24;
+const MAX_FRAME_LENGTH = 4000;
+const TRANSPORT_NAMES = { stdio: "stdio", http: "Streamable HTTP", sse: "HTTP+SSE" };
+
+export interface CheckOutcome {
+  status: "pass" | "fail" | "warn" | "not_applicable";
+  message: string;
+  failure?: Failure;
+  /** The distinct messages of its violations. Only these can be excused by a baseline. */
+  findings?: string[];
+  /** Whether the check could not finish, for example because the server hung or died. */
+  aborted?: boolean;
+  frames?: string[];
+}
+
+/** Why a check is not for this revision or transport, if it is not. */
+export function outOfScope({ from, until, transports }: ConformanceCheck, server: ServerUnderTest): string | undefined {
+  if (from && server.revision < from) return `the rule came with ${from}`;
+  if (until && server.revision > until) return `the rule ended with ${until}`;
+  if (transports?.includes(server.transport) === false) {
+    return `the rule is not for ${TRANSPORT_NAMES[server.transport]}`;
+  }
+}
+
+function shownFrames(evidence: Evidence[], { options: { host } }: ServerUnderTest): string[] {
+  const frames = [...new Set(evidence)].flatMap((each) => each.frames);
+  const excess = frames.length - MAX_FRAMES;
+  if (excess > 0) frames.splice(MAX_FRAMES / 2, excess, `… ${excess} more frames`);
+  return frames.map((frame) => host.redactor.shorten(frame, { maxLength: MAX_FRAME_LENGTH, forExport: true }));
+}
+
+function summarize(check: ConformanceCheck, server: ServerUnderTest, violations: Violation[], notes: Note[] = []) {
+  const certainFirst = violations.toSorted((a, b) => Number(b.certain) - Number(a.certain));
+  const groups = Map.groupBy(certainFirst, ({ message }) => message);
+  const lines = [...groups].slice(0, MAX_FINDINGS)
+    .map(([message, { length }]) => length > 1 ? `${message} (${length} times)` : message);
+  if (groups.size > MAX_FINDINGS) lines.push(`and ${groups.size - MAX_FINDINGS} more`);
+  const examples = groups.size > 1 ? [...groups.values()].map(([first]) => first) : certainFirst;
+  const frames = shownFrames(examples.slice(0, MAX_EXAMPLES).map(({ evidence }) => evidence), server);
+  const caveat = certainFirst[0].certain ? "" : "This may not be a fault: see the frames.\n";
+  const { level, text, link } = ruleOf(check, server.revision);
+  const failure = createFailure(EXIT.failed, lines.join("\n"), {
+    notes: [{ label: "frames", text: frames.join("\n") }, ...notes],
+    hint: `${caveat}${level}: ${text}\n${link}`,
+  });
+  return { message: lines.join("; "), failure, findings: [...groups.keys()], frames };
+}
+
+function outcomeOfError(check: ConformanceCheck, server: ServerUnderTest, error: unknown): CheckOutcome {
+  if (error instanceof NoAnswerError) {
+    const violation = { evidence: error.evidence, message: error.message, certain: true };
+    return { status: "fail", aborted: true, ...summarize(check, server, [violation], error.notes) };
+  }
+  const [cause] = failuresOf(error);
+  const message = error instanceof OcarinaError ? `not tried: ${cause.message}` : cause.message;
+  // Exit 1 is only for what the server did wrong.
+  const exit = cause.exit === EXIT.usage ? EXIT.usage : EXIT.unreachable;
+  return { status: "fail", message, failure: { ...cause, message, exit } };
+}
+
+/** Checks share work, so several may get the same error. It fails only the first, whose id this map remembers. */
+const reportedErrors = oncePerServer(() => new Map<unknown, string>());
+
+export async function runCheck(check: ConformanceCheck, server: ServerUnderTest): Promise<CheckOutcome> {
+  const skip = (message: string): CheckOutcome => ({ status: "not_applicable", message });
+  const reason = outOfScope(check, server);
+  if (reason) return skip(reason);
+  const { capability } = check;
+  if (capability && !server.declares(capability)) return skip(`the server does not declare ${capability}`);
+  const assert = new Assertions();
+  try {
+    await check.run(server, assert);
+  } catch (error) {
+    server.options.host.signal.throwIfAborted();
+    const reported = reportedErrors(server);
+    if (reported.has(error)) return skip(`not tried: see ${reported.get(error)}`);
+    reported.set(error, check.id);
+    return outcomeOfError(check, server, error);
+  }
+  const { violations, passed } = assert;
+  const { level, text } = ruleOf(check, server.revision);
+  if (violations.length > 0) {
+    const fails = level === "MUST" && violations.some(({ certain }) => certain);
+    return { status: fails ? "fail" : "warn", ...summarize(check, server, violations) };
+  }
+  if (passed.length === 0) return skip(check.skipReason ?? "there was nothing to check");
+  return { status: "pass", message: text, frames: shownFrames(passed.slice(0, 2), server) };
+}
