@@ -15,21 +15,23 @@ function echo({ authority }, ...fields: string[]) {
 }
 
 Deno.test("an echoed client secret or assertion is masked", async () => {
-  await using at = await desk();
-  echo(at, "client_assertion");
+  await using setup = await desk();
+  echo(setup, "client_assertion");
   const { privateKey } = generateKeyPairSync("ed25519");
   const keyed = {
     ...at.ci,
     client_secret: undefined,
     private_key: privateKey.export({ format: "pem", type: "pkcs8" }),
   };
-  for (const auth of [at.ci, keyed]) assertSays(await at.ocarina(["play", at.rondo(auth)]), 3, "you sent [***]");
+  for (const auth of [setup.ci, keyed]) {
+    assertSays(await setup.ocarina(["play", setup.rondo(auth)]), 3, "you sent [***]");
+  }
 });
 
 Deno.test("an echoed authorization code or verifier is masked", async () => {
-  await using at = await desk();
-  echo(at, "code", "code_verifier");
-  const running = at.beginLogin();
+  await using setup = await desk();
+  echo(setup, "code", "code_verifier");
+  const running = setup.beginLogin();
   await visit(await signIn((await running.seen(LINK))[1]));
   assertSays(await running.done, 3, "you sent [*** ***]");
 });

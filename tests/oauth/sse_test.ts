@@ -3,16 +3,16 @@ import assert from "node:assert/strict";
 import { assertSays, desk } from "./support.ts";
 
 Deno.test("a login and a client secret reach a server that has only HTTP+SSE", async () => {
-  await using at = await desk();
+  await using setup = await desk();
   let stream: ReadableStreamDefaultController<Uint8Array>;
   const send = (event: string, data: string) => stream.enqueue(Buffer.from(`event: ${event}\ndata: ${data}\n\n`));
-  at.server.intercept = async (request) => {
+  setup.server.intercept = async (request) => {
     const { pathname } = new URL(request.url), token = request.headers.get("authorization")?.slice(7) ?? "";
     if (pathname.startsWith("/.well-known/")) return;
     if (pathname === "/mcp" && request.method !== "GET") return new Response(null, { status: 405 });
-    const found = await at.authority.find(token);
+    const found = await setup.authority.find(token);
     // It names no metadata, so that is found at its well-known address.
-    if (found?.aud !== at.url) return new Response(null, { status: 401 });
+    if (found?.aud !== setup.url) return new Response(null, { status: 401 });
     if (pathname === "/mcp") {
       const body = new ReadableStream({ start: (controller) => (stream = controller, send("endpoint", "/messages")) });
       return new Response(body, { headers: { "content-type": "text/event-stream" } });
@@ -22,9 +22,13 @@ Deno.test("a login and a client secret reach a server that has only HTTP+SSE", a
     if (id !== undefined) send("message", JSON.stringify({ jsonrpc: "2.0", id, result }));
     return new Response(null, { status: 202 });
   };
-  assertSays(await at.ocarina(["hum", at.url]), 3, `ocarina login ${at.url}`);
-  await at.login();
-  assertSays(await at.ocarina(["hum", at.url]), 0, "alice");
-  assertSays(await at.ocarina(["play", at.rondo(at.ci, [{ list: "tools" }], { transport: "sse" })]), 0, '"name":"ci"');
-  assert.deepEqual(at.authority.grants, ["authorization_code", "client_credentials"]);
+  assertSays(await setup.ocarina(["hum", setup.url]), 3, `ocarina login ${setup.url}`);
+  await setup.login();
+  assertSays(await setup.ocarina(["hum", setup.url]), 0, "alice");
+  assertSays(
+    await setup.ocarina(["play", setup.rondo(setup.ci, [{ list: "tools" }], { transport: "sse" })]),
+    0,
+    '"name":"ci"',
+  );
+  assert.deepEqual(setup.authority.grants, ["authorization_code", "client_credentials"]);
 });

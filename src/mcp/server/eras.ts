@@ -1,6 +1,6 @@
 /** How a server opens and answers in each revision: `initialize` up to 2025-11-25, then `_meta` on every request. */
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { CODE, META, STATELESS } from "../protocol/messages.ts";
+import { CODE, META, metaOf, STATELESS } from "../protocol/messages.ts";
 import type { Revision } from "../protocol/types.ts";
 import { FAULT, RpcFault, type Service } from "./service.ts";
 
@@ -26,13 +26,9 @@ export function wantsLog({ logLevel }: ClientSettings, level: Json | undefined):
   return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
 }
 
-export function metaOf(params: Json | undefined): JsonObject {
-  return isObject(params) && isObject(params._meta) ? params._meta : {};
-}
-
 /** The revision that a request names for itself, as each does from 2026-07-28. */
 export function ownRevision(params: Json | undefined): Json | undefined {
-  return metaOf(params)[META + "protocolVersion"];
+  return isObject(params) ? metaOf(params)[META + "protocolVersion"] : undefined;
 }
 
 export function unsupportedRevision(requested: string, { revisions }: Service): RpcFault {
@@ -42,7 +38,7 @@ export function unsupportedRevision(requested: string, { revisions }: Service): 
 }
 
 /** Validates the settings in a request's `_meta`. */
-export function statelessSettings(params: Json | undefined, service: Service): ClientSettings {
+export function statelessSettings(params: JsonObject, service: Service): ClientSettings {
   const meta = metaOf(params);
   const revision = meta[META + "protocolVersion"];
   const clientCapabilities = meta[META + "clientCapabilities"];

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { CODE, STATELESS } from "../protocol/messages.ts";
+import { CODE, paramsOf, STATELESS } from "../protocol/messages.ts";
 import type { RpcError } from "../protocol/types.ts";
 import { ownRevision, statelessSettings, unsupportedRevision } from "./eras.ts";
 import { headerMismatch } from "./header_mismatch.ts";
@@ -38,9 +38,8 @@ function statusOf(reply: Json, kind: PostKind): number {
 export class HttpEndpoint {
   /** The one that was used longest ago comes first. */
   readonly #sessions = new Map<string, Peer>();
-  readonly #statelessPeers = new Set<Peer>();
 
-  constructor(private readonly service: Service) {}
+  constructor(private readonly service: Service, private readonly closing: AbortSignal) {}
 
   async post(headers: IncomingHttpHeaders, value: Json | undefined, reply: HttpReply): Promise<void> {
     const message = isObject(value) ? value : undefined;
@@ -50,14 +49,11 @@ export class HttpEndpoint {
     if (kind === "stateless" && Array.isArray(value)) {
       return reply.finish(400, invalidRequestReply(null, `${STATELESS} has no batches`));
     }
-    const peer = kind === "session" && (message || Array.isArray(value)) ? this.#find(headers) : new Peer(this.service);
-    if (kind === "stateless") {
-      // Without a session, hanging up is how a client cancels.
-      this.#statelessPeers.add(peer);
-      reply.response.on("close", () => peer.cancelAll());
-    }
+    const needsSession = kind === "session" && (message || Array.isArray(value));
+    const peer = needsSession ? this.#find(headers) : new Peer(this.service, this.closing);
+    // Without a session, hanging up is how a client cancels.
+    if (kind === "stateless") reply.response.on("close", () => peer.cancelAll());
     const answer = await peer.receive(value, reply.send);
-    this.#statelessPeers.delete(peer);
     if (kind === "initialize" && peer.settings) reply.response.setHeader("mcp-session-id", this.#add(peer));
     if (answer !== undefined) reply.finish(statusOf(answer, kind), answer);
     else if ([value].flat().some(isRequest)) reply.endStream();
@@ -71,11 +67,6 @@ export class HttpEndpoint {
     reply.respond(204);
   }
 
-  /** Ends what would keep a shutdown waiting for ever. */
-  end(): void {
-    for (const peer of [...this.#sessions.values(), ...this.#statelessPeers]) peer.end();
-  }
-
   /** Why a message is refused before it runs, if it is. */
   #validate(headers: IncomingHttpHeaders, value: Json | undefined, kind: PostKind): RpcError | undefined {
     const { service } = this;
@@ -87,7 +78,7 @@ export class HttpEndpoint {
     const mismatch = ownRevision(value.params) !== undefined && headerMismatch(headers, value, service);
     if (mismatch) return { code: CODE.headerMismatch, message: mismatch };
     try {
-      statelessSettings(value.params, service);
+      statelessSettings(paramsOf(value), service);
     } catch (error) {
       return error as RpcFault;
     }

@@ -65,7 +65,8 @@ function setCorsHeaders({ headers }: IncomingMessage, response: ServerResponse):
 /** Hosts a service over Streamable HTTP until `signal` aborts, and then finishes the running requests. */
 export async function hostOnHttp(service: Service, signal: AbortSignal, options: HttpOptions): Promise<void> {
   const { address, token, allowedOrigins, trace } = options;
-  const endpoint = new HttpEndpoint(service);
+  const closing = new AbortController();
+  const endpoint = new HttpEndpoint(service, closing.signal);
   const running = new Pending();
   const unsent = new Pending();
 
@@ -108,7 +109,7 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
   options.onListen(await startListening(server, options));
   if (!signal.aborted) await once(signal, "abort");
   server.close();
-  endpoint.end();
+  closing.abort(new Error("The connection is closing"));
   await running.idle();
   await within(unsent.idle(), FLUSH_MS);
 }

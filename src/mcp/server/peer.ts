@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { CODE, isId, META, STATELESS } from "../protocol/messages.ts";
+import { CODE, isId, META, metaOf, STATELESS } from "../protocol/messages.ts";
 import type { ServerMessage } from "../protocol/types.ts";
 import * as revisions from "./eras.ts";
 import { errorReply, FAULT, type Incoming, invalidRequestReply, RpcFault, type Service } from "./service.ts";
@@ -28,10 +28,10 @@ export class Peer {
   /** By the JSON of their ids. */
   readonly #running = new Map<string, AbortController>();
   readonly #questions = new Map<Json | undefined, (reply: JsonObject) => void>();
-  readonly #ending = new AbortController();
   #lastQuestionId = 0;
 
-  constructor(private readonly service: Service) {}
+  /** `closing` ends what would wait for ever: subscriptions, and questions to the client. Running requests go on. */
+  constructor(private readonly service: Service, private readonly closing: AbortSignal) {}
 
   get busy(): boolean {
     return this.#running.size > 0;
@@ -50,11 +50,6 @@ export class Peer {
 
   cancelAll(): void {
     for (const key of this.#running.keys()) this.#cancel(key);
-  }
-
-  /** Ends what would wait for ever: subscriptions, and questions to the client. Running requests go on. */
-  end(): void {
-    this.#ending.abort(new RpcFault(FAULT.internal, "The connection is closing"));
   }
 
   #cancel(key: string): void {
@@ -139,7 +134,7 @@ export class Peer {
   async #callService(request: Running, settings: revisions.ClientSettings): Promise<JsonObject> {
     const { method, params, controller, send } = request;
     const { revision, clientCapabilities } = settings;
-    const { progressToken } = revisions.metaOf(params);
+    const { progressToken } = metaOf(params);
     const wantsProgress = isId(progressToken);
     const stateless = revision === STATELESS;
     function notify(method: string, params: JsonObject): void {
@@ -161,7 +156,7 @@ export class Peer {
     const id = ++this.#lastQuestionId;
     const reply = new Promise<JsonObject>((resolve) => this.#questions.set(id, resolve));
     send({ id, method, params });
-    const signal = AbortSignal.any([controller.signal, this.#ending.signal]);
+    const signal = AbortSignal.any([controller.signal, this.closing]);
     return unlessAborted(reply, signal).finally(() => this.#questions.delete(id));
   }
 
@@ -169,7 +164,7 @@ export class Peer {
   async #listen({ id, controller, send }: Running): Promise<JsonObject> {
     const _meta = { [META + "subscriptionId"]: id };
     send({ method: "notifications/subscriptions/acknowledged", params: { _meta, notifications: {} } });
-    const signal = AbortSignal.any([controller.signal, this.#ending.signal]);
+    const signal = AbortSignal.any([controller.signal, this.closing]);
     await unlessAborted(new Promise(() => {}), signal).catch(() => {});
     return { _meta };
   }

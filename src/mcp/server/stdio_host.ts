@@ -10,7 +10,8 @@ import { errorReply, FAULT, invalidRequestReply, readFrame, type Service, type T
 
 /** Hosts a service on stdin and stdout until stdin ends or `signal` aborts, and then finishes the running requests. */
 export async function hostOnStdio(service: Service, signal: AbortSignal, trace?: Trace): Promise<void> {
-  const peer = new Peer(service);
+  const closing = new AbortController();
+  const peer = new Peer(service, closing.signal);
   const running = new Pending();
   function send(message: Json | undefined): void {
     if (message === undefined) return;
@@ -33,7 +34,7 @@ export async function hostOnStdio(service: Service, signal: AbortSignal, trace?:
   const lines = new LineSplitter((line) => answer(line).then(running.begin()), onTooLong);
   const stdio = ownStdio((bytes) => lines.push(bytes));
   await unlessAborted(stdio.ended, signal).then(() => lines.flush(), () => {});
-  peer.end();
+  closing.abort(new Error("The connection is closing"));
   await running.idle();
   await stdio.flush();
 }

@@ -8,7 +8,7 @@ Deno.test("a value that a header cannot carry as it is goes in Base64", () => {
   }
 });
 
-Deno.test("a mark must be a unique token on a string, integer or boolean that only properties lead to", () => {
+Deno.test("an annotation must be a unique token on a string, integer or boolean that only properties lead to", () => {
   const mark = (name: string, type: string | string[] = "string") => ({ type, "x-mcp-header": name });
   const fault = (properties: object) => headerFault({ inputSchema: { properties } } as never) ?? "none";
   assert.equal(

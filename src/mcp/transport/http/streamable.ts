@@ -1,7 +1,7 @@
 import { failuresOf, type OcarinaError, runError } from "../../../base/errors.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../../base/json.ts";
 import { within } from "../../../base/waiting.ts";
-import { idNumber, isId, isReplyTo, META } from "../../protocol/messages.ts";
+import { idNumber, isId, isReplyTo, META, metaOf, paramsOf } from "../../protocol/messages.ts";
 import type { TransportEvents } from "../transport.ts";
 import { discard, type Endpoint, mediaType, POST_HEADERS } from "./endpoint.ts";
 import { interpretErrorStatus } from "./error_status.ts";
@@ -83,8 +83,8 @@ export class StreamableChannel {
 
   /** Sends what gets no reply: a notification, or our answer to a request from the server. */
   #notify(body: string, message: JsonObject): void {
-    const { method, params } = message;
-    const cancelledKey = method === "notifications/cancelled" && isObject(params) && keyOf(params.requestId);
+    const { method } = message;
+    const cancelledKey = method === "notifications/cancelled" && keyOf(paramsOf(message).requestId);
     const cancelled = cancelledKey ? this.#requests.get(cancelledKey) : undefined;
     // Without sessions, closing a request's stream is what cancels it.
     if (cancelledKey && (cancelled?.stateless ?? this.#stateless)) return cancelled?.controller.abort();
@@ -106,14 +106,13 @@ export class StreamableChannel {
   }
 
   async #request(body: string, message: JsonObject): Promise<void> {
-    const { params, method } = message;
     const key = keyOf(message.id);
-    const revision = isObject(params) && isObject(params._meta) ? params._meta[META + "protocolVersion"] : undefined;
+    const revision = metaOf(paramsOf(message))[META + "protocolVersion"];
     const stateless = typeof revision === "string";
     const post: Post = { message, stateless, controller: new AbortController(), answered: false };
     const { signal } = post.controller;
     this.#stateless = stateless;
-    if (method === "initialize") this.#sessionHeaders = {};
+    if (message.method === "initialize") this.#sessionHeaders = {};
     const mcpHeaders = stateless
       ? { "mcp-protocol-version": encodeHeaderValue(revision), ...mirroredHeaders(message, this.#annotations) }
       : this.#sessionHeaders;
