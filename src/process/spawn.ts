@@ -98,14 +98,8 @@ async function spawnWithNode(options: SpawnOptions): Promise<Spawned> {
   // Windows starts `npx` only as `npx.cmd`, and that only through `cmd.exe`. The library does the look-up and quoting.
   const { default: crossSpawn } = await import("cross-spawn");
   const { argv: [command, ...args], env, cwd } = options;
-  const detached = process.platform !== "win32";
-  const child: ChildProcess = crossSpawn(command, args, {
-    env,
-    cwd,
-    stdio: stdioOf(options),
-    detached,
-    windowsHide: true,
-  });
+  const settings = { env, cwd, stdio: stdioOf(options), detached: process.platform !== "win32", windowsHide: true };
+  const child: ChildProcess = crossSpawn(command, args, settings);
   if (child.pid === undefined) return await new Promise((_, reject) => child.on("error", reject));
   child.stdin?.on("error", ignore);
   return {

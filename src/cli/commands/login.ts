@@ -26,7 +26,9 @@ async function run(args: Args, host: Host): Promise<number> {
     scope: args.all("scope").join(" "),
     redirectUri: args.get("redirect-uri"),
     timeoutMs: args.timeout("timeout"),
-  }, { host, trace: traceOf(args, host) });
+    host,
+    trace: traceOf(args, host),
+  });
   const scope = login.scope ? `, asking for ${login.scope}` : "";
   host.stdout.print(`Logged in to ${login.url} through ${login.issuer}${scope}.\nThe tokens are in ${login.path}`);
   if (!login.refresh_token && login.renew_at) host.warn("there is no refresh token: the login ends with its token");

@@ -14,7 +14,7 @@ import { type Client, type Login, sameIssuer, TokenFile } from "./token_file.ts"
 import { tokenOf, tokenRequestOptions } from "./token_request.ts";
 
 /** An `auth` block, with the settings that only the `login` command has. */
-export interface LoginOptions extends AuthSpec {
+export interface LoginAuth extends AuthSpec {
   redirectUri?: string;
   /** How long to wait for the browser, with or without a terminal. */
   timeoutMs?: number;
@@ -32,7 +32,7 @@ function assertSecureLogin({ issuer, metadata }: AuthServer): void {
 }
 
 /** The client to log in as, in the specification's order. `undefined` means that we must register one. */
-function knownClient(options: LoginOptions, { issuer, metadata }: AuthServer, previous?: Login): Client | undefined {
+function knownClient(options: LoginAuth, { issuer, metadata }: AuthServer, previous?: Login): Client | undefined {
   const { clientId, clientSecret, clientMetadataUrl } = options;
   if (clientId) return { client_id: clientId, client_secret: clientSecret || undefined };
   if (clientMetadataUrl && metadata.client_id_metadata_document_supported) return { client_id: clientMetadataUrl };
@@ -71,7 +71,7 @@ function authorizationCodeIn(query: URLSearchParams, { issuer, metadata }: AuthS
 
 async function codeGrant(
   target: HttpTarget,
-  options: LoginOptions,
+  options: LoginAuth,
   { server, callback, client, scope }: { server: AuthServer; callback: Callback; client?: Client; scope?: string },
 ): Promise<Login> {
   const { host } = target;
@@ -80,24 +80,19 @@ async function codeGrant(
   if (scope && metadata.scopes_supported?.includes("offline_access")) scope = scopeUnion(scope, "offline_access");
   client ??= await register(target, server, callback, scope);
   const request = tokenRequestOptions(target, options, server, client);
-  const { url: redirectUrl, state } = callback;
-  const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, {
-    ...request,
-    redirectUrl,
-    state,
-    scope,
-  });
+  const authorization = { ...request, redirectUrl: callback.url, state: callback.state, scope };
+  const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, authorization);
   host.redactor.add(codeVerifier, "a PKCE verifier");
   const query = await openAndWait(authorizationUrl.href, callback.query, host, options.timeoutMs);
   const authorizationCode = authorizationCodeIn(query, server);
   host.redactor.add(authorizationCode, "an authorization code");
-  const proof = { authorizationCode, codeVerifier, redirectUri: redirectUrl, iss: query.get("iss") ?? undefined };
+  const proof = { authorizationCode, codeVerifier, redirectUri: callback.url, iss: query.get("iss") ?? undefined };
   const tokens = await exchangeAuthorization(issuer, { ...request, ...proof });
   return { issuer, ...client, ...tokenOf(tokens, issuer), refresh_token: tokens.refresh_token || undefined };
 }
 
 /** Logs in for the challenge's scope and that of the previous login, and saves the tokens. */
-export async function browserLogin(target: HttpTarget, options: LoginOptions, challenge: Challenge): Promise<Login> {
+export async function browserLogin(target: HttpTarget, options: LoginAuth, challenge: Challenge): Promise<Login> {
   const { host } = target;
   const { resource_metadata } = challenge;
   if (options.clientMetadataUrl && !isHttpsUrl(options.clientMetadataUrl)) {

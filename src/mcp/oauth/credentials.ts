@@ -106,9 +106,8 @@ export class Credentials {
 
   /** Starts a renewal, or joins the one that is under way. */
   #renew(getToken: () => Promise<Token | undefined>): Promise<void> {
-    if (this.#lastFailure && performance.now() < this.#lastFailure.until) {
-      return Promise.reject(this.#lastFailure.error);
-    }
+    const failure = this.#lastFailure;
+    if (failure && performance.now() < failure.until) return Promise.reject(failure.error);
     this.#renewal ??= getToken().then((token) => {
       this.#token = token;
     }, (error) => {

@@ -29,11 +29,7 @@ interface DiscoveryOptions {
   preferred?: string;
 }
 
-async function fetchResource(
-  target: HttpTarget,
-  named: string | undefined,
-  misses: string[],
-): Promise<ResourceMetadata> {
+async function fetchResource(target: HttpTarget, misses: string[], named?: string): Promise<ResourceMetadata> {
   const url = new URL(target.url);
   url.search = "";
   url.hash = "";
@@ -58,7 +54,7 @@ export async function discover(target: HttpTarget, options: DiscoveryOptions): P
   const { server, url } = target;
   const { pinned } = options;
   const misses: string[] = [];
-  const resource = await fetchResource(target, options.resource_metadata, misses)
+  const resource = await fetchResource(target, misses, options.resource_metadata)
     .catch((error) => rethrowSdkError(error, `read the OAuth metadata of ${server}`));
   if (!checkResourceAllowed({ requestedResource: url, configuredResource: resource.resource })) {
     const hint = "use the URL that the server knows itself by";

@@ -4,12 +4,13 @@ import { connect } from "../client/connect.ts";
 import type { ConnectOptions, HttpSpec } from "../protocol/types.ts";
 import { discard, Endpoint, POST_HEADERS } from "../transport/http/endpoint.ts";
 import { registerSecrets } from "../transport/transport.ts";
-import type { LoginOptions } from "./browser_login.ts";
+import type { LoginAuth } from "./browser_login.ts";
 import { type Challenge, challengeOf } from "./challenge.ts";
 import { type Login, TokenFile } from "./token_file.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
 
+type LoginOptions = LoginAuth & Pick<ConnectOptions, "host" | "trace">;
 type SavedLogin = Login & { url: string; path: string };
 
 /** What the server asks of a request without a token. A ping leaves no session behind. */
@@ -29,12 +30,7 @@ async function fetchChallenge(endpoint: Endpoint): Promise<Challenge> {
 }
 
 /** Logs in through the browser, saves the tokens, and connects once to prove that the server accepts them. */
-export async function logIn(
-  spec: HttpSpec,
-  options: LoginOptions,
-  connectOptions: ConnectOptions,
-): Promise<SavedLogin> {
-  const { host } = connectOptions;
+export async function logIn(spec: HttpSpec, { host, trace, ...options }: LoginOptions): Promise<SavedLogin> {
   const loginSpec = { ...spec, auth: { ...options, interactive: true } };
   registerSecrets(loginSpec, host);
   const endpoint = new Endpoint(loginSpec, host);
@@ -43,7 +39,7 @@ export async function logIn(
   const challenge = await fetchChallenge(endpoint);
   const { browserLogin } = await import("./browser_login.ts");
   const login = await browserLogin(endpoint, options, { ...challenge, scope: options.scope || challenge.scope });
-  const session = await connect(spec, connectOptions);
+  const session = await connect(spec, { host, trace });
   await session.close();
   return { ...login, url: endpoint.givenUrl, path: new TokenFile(endpoint.givenUrl, host).path };
 }

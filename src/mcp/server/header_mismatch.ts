@@ -15,13 +15,9 @@ function decodeHeaderValue(value: string): string | undefined {
 }
 
 /** A message about the first header that is missing or differs from the body, if there is one. */
-export function headerMismatch(
-  headers: IncomingHttpHeaders,
-  message: JsonObject,
-  service: Service,
-): string | undefined {
-  const revision = encodeHeaderValue(textOf(ownRevision(message.params) ?? null));
-  const expected = { "mcp-protocol-version": revision, ...mirroredHeaders(message, service.headerMarks ?? new Map()) };
+export function headerMismatch(headers: IncomingHttpHeaders, body: JsonObject, service: Service): string | undefined {
+  const revision = encodeHeaderValue(textOf(ownRevision(body.params) ?? null));
+  const expected = { "mcp-protocol-version": revision, ...mirroredHeaders(body, service.headerMarks ?? new Map()) };
   for (const [name, value] of Object.entries(expected)) {
     if (headers[name] === undefined) return `The header ${name} is missing`;
     const given = decodeHeaderValue(String(headers[name]).trim());

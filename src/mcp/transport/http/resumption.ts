@@ -42,9 +42,8 @@ export async function followStream(endpoint: Endpoint, first: Response, reader: 
     if (response) await readEvents(endpoint, response, position, onEvent);
     if (position.lastId !== previousId) retriesWithoutEvent = 0;
     if (!shouldResume(position.lastId)) return;
-    if (retriesWithoutEvent >= MAX_RETRIES_WITHOUT_EVENT || retriesWithoutMessage >= MAX_RETRIES_WITHOUT_MESSAGE) {
-      return;
-    }
+    if (retriesWithoutEvent >= MAX_RETRIES_WITHOUT_EVENT) return;
+    if (retriesWithoutMessage >= MAX_RETRIES_WITHOUT_MESSAGE) return;
     await endpoint.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, LONGEST_MS), signal);
     if (signal.aborted || !shouldResume(position.lastId)) return;
     response = await getStream(endpoint, reader, position.lastId);
