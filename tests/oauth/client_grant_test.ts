@@ -48,7 +48,7 @@ Deno.test("a private key signs for the client, whatever its kind and format", as
 Deno.test("a pinned issuer keeps the secret from any other, and none gets a warning", async () => {
   await using setup = await desk();
   await using other = await desk();
-  const play = (issuer?: string) => setup.ocarina(["play", setup.rondo({ ...at.ci, issuer })]);
+  const play = (issuer?: string) => setup.ocarina(["play", setup.rondo({ ...setup.ci, issuer })]);
   assertSays(await play(other.issuer), 3, `names the authorization server ${setup.issuer}`, `must be ${other.issuer}`);
   assert.deepEqual([setup.authority.requests, other.authority.requests], [[], []]);
   assertSays(await play(), 0, "warning: no issuer is pinned", `issuer: ${setup.issuer}`);
@@ -75,7 +75,7 @@ Deno.test("neither a secret nor a token follows a redirect to another origin", a
 Deno.test("more scope is asked for where the rondo sets none", async () => {
   await using setup = await desk();
   const play = (scope?: string) =>
-    setup.ocarina(["play", setup.rondo({ ...at.ci, scope }, [{ tool: "save" }, { tool: "whoami" }])]);
+    setup.ocarina(["play", setup.rondo({ ...setup.ci, scope }, [{ tool: "save" }, { tool: "whoami" }])]);
   assertSays(await play(), 0, "saved");
   assert.equal(setup.authority.grants.length, 2);
   assertSays(await play("read"), 3, "HTTP 403", 'set the scope under auth to "read write"');
@@ -114,7 +114,7 @@ Deno.test("the users of a load share one token and one renewal", async () => {
 
 Deno.test("each failure of an authorization server is exit 3, in its own words", async () => {
   await using setup = await desk();
-  const play = (more = {}) => setup.ocarina(["play", setup.rondo({ ...at.ci, ...more })]);
+  const play = (more = {}) => setup.ocarina(["play", setup.rondo({ ...setup.ci, ...more })]);
   assertSays(await play({ client_secret: "not-the-secret" }), 3, "invalid_client (client authentication failed)");
   const answers: [string, number, string, string][] = [
     ["/token", 503, "<h1>down</h1>", "<h1>down</h1>"],
@@ -146,7 +146,7 @@ Deno.test("a secret goes in the body where the client may not use Basic", async 
 Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent", async () => {
   await using setup = await desk();
   const play = (auth: object, more = {}) =>
-    setup.ocarina(["play", setup.rondo({ ...at.ci, ...auth }, undefined, more)]);
+    setup.ocarina(["play", setup.rondo({ ...setup.ci, ...auth }, undefined, more)]);
   assertSays(await play({ client_id: undefined }), 2, "needs a client id");
   assertSays(await play({ private_key: "a private key" }), 2, "not both");
   assertSays(await play({ issuer: "id.example.com" }), 2, "not an http or https URL");
@@ -156,7 +156,7 @@ Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent"
 
 Deno.test("a configured server's client secret works in the commands that take no rondo", async () => {
   await using setup = await desk();
-  const auth = { ...at.ci, client_secret: "${GIVEN}" };
+  const auth = { ...setup.ci, client_secret: "${GIVEN}" };
   setup.home.write(".mcp.json", JSON.stringify({ mcpServers: { shop: { url: setup.url, auth } } }));
   const env = { GIVEN: setup.ci.client_secret };
   assertSays(await setup.ocarina(["hum", "--trace", "shop", "--", "whoami"], env), 0, "you are ci");

@@ -19,7 +19,7 @@ Deno.test("an echoed client secret or assertion is masked", async () => {
   echo(setup, "client_assertion");
   const { privateKey } = generateKeyPairSync("ed25519");
   const keyed = {
-    ...at.ci,
+    ...setup.ci,
     client_secret: undefined,
     private_key: privateKey.export({ format: "pem", type: "pkcs8" }),
   };
