@@ -65,6 +65,3 @@ export async function withFreePort<Spec extends ServerSpec>(spec: Spec): Promise
   const { freePort } = await import("../../process/free_port.ts");
   return JSON.parse(json.replaceAll(placeholder, String(await freePort())));
 }
-
-/** @deprecated Import it from open.ts. */
-export { openTransport } from "./open.ts";
