@@ -1,0 +1,163 @@
+import assert from "node:assert/strict";
+import * as fc from "fast-check";
+import { evaluateStatically } from "../../src/language/analyze/evaluator.ts";
+import { preflight } from "../../src/language/analyze/preflight.ts";
+import { expand } from "../../src/language/expr/template.ts";
+import { UNKNOWN } from "../../src/language/value.ts";
+import { fuzz } from "../support/fuzz.ts";
+import { dryRun, play, prepare, steps } from "./in_memory.ts";
+
+/** The calls that the evaluator foresees. Each has the arguments `id` and `v`, and an unknown `v` is `undefined`. */
+async function foreseen(rondo: string, setup = {}) {
+  const { scope } = await prepare(rondo, setup);
+  const calls = [];
+  evaluateStatically(scope, {
+    maxSteps: Infinity,
+    filter: setup.policy,
+    onFailure: ([failure]) => assert.fail(failure.message),
+    onAction(_step, action, context, tryEvaluate) {
+      if (action.kind !== "call") return;
+      const { id, v } = Object.fromEntries(action.target.args.entries);
+      const value = tryEvaluate(() => expand(v.template, context.scope));
+      calls.push({ id: id.value, v: value === UNKNOWN ? undefined : value, reach: context.reach });
+    },
+  });
+  return calls;
+}
+
+const KEYS = { a: "x", b: "y", item: "none", both: "{{a}}{{item}}", list: ["x", "z"] };
+const pick = fc.constantFrom;
+const optional = (arbitrary) => fc.option(arbitrary, { nil: undefined, freq: 2 });
+const reference = pick("{{a}}", "{{b}}", "{{item}}", "{{both}}");
+
+/** Steps whose variables all have a value. With `replies`, some come from the server; with `failures`, blocks fail. */
+function stepLists({ replies, failures }, motifs: string[]) {
+  const call = fc.record({
+    tool: pick("data"),
+    args: fc.record({ id: fc.nat(), v: reference }),
+    echo: replies ? pick(undefined, "a", "b", "list") : pick(undefined),
+  }).map((step) => ({ ...step, args: { ...step.args, list: ["y", "x"] }, grab: step.echo === "list" ? "list" : "v" }));
+  const set = fc.record({ set: fc.dictionary(pick("a", "b"), pick("b", "item", '"x"', '"z"'), { minKeys: 1 }) });
+  const motif = fc.record({
+    motif: pick(...motifs, "none"),
+    with: fc.dictionary(pick("a", "b"), reference),
+    echo: pick(undefined, "b"),
+  })
+    .filter((step) => step.motif !== "none");
+  const common = fc.record({
+    when: optional(pick('a == "x"', "a != b", 'item != "x"', "false", 'b == "y" || a == "z"')),
+    loop: optional(pick([], ["x", "y"], ["x", "x"], ["{{a}}", "z"], "{{list}}")),
+    tags: optional(pick("t", "u")),
+  });
+  const failing = { tool: "fail", args: { id: -1, v: "{{a}}" } };
+  return fc.letrec((tie) => ({
+    list: fc.array(tie("step"), { minLength: 1, maxLength: 3 }),
+    block: fc.tuple(tie("list"), optional(tie("list")), optional(tie("list")), fc.nat(3)).map((
+      [block, rescue, always, at],
+    ) => ({
+      block: failures && rescue ? block.toSpliced(at, 0, failing) : block,
+      rescue: rescue && [{ sleep: 0 }, ...rescue],
+      always,
+    })),
+    step: fc.tuple(common, fc.oneof({ maxDepth: 2 }, call, set, motifs.length > 0 ? motif : call, tie("block")))
+      .map(([fields, action]) => ({ ...fields, ...action })),
+  })).list;
+}
+
+function rondos(features) {
+  const file = (motifs) =>
+    stepLists(features, motifs).map((list) =>
+      `keys: ${JSON.stringify(KEYS)}\nreturn: a\nrondo: ${JSON.stringify(list)}`
+    );
+  return fc.record({
+    rondo: file(["outer.yaml", "inner.yaml"]),
+    files: fc.record({ "outer.yaml": file(["inner.yaml"]), "inner.yaml": file([]) }),
+    policy: pick({}, {}, { tags: ["t"] }, { skipTags: ["u"] }),
+  });
+}
+
+const agrees = (planned, made) => planned.id === made.id && (planned.v === undefined || planned.v === made.v);
+
+/** Whether each of `part` has a match in `whole`, in order. */
+function isSubsequence(part, whole) {
+  let next = 0;
+  for (const made of whole) if (next < part.length && agrees(part[next], made)) next++;
+  return next === part.length;
+}
+
+Deno.test("where no value comes from a server, the evaluator foresees exactly the calls that the engine makes", async () => {
+  const withoutRescue = rondos({}).map((generated) =>
+    JSON.parse(JSON.stringify(generated).replaceAll('\\"rescue\\"', '\\"x-rescue\\"'))
+  );
+  await fc.assert(
+    fc.asyncProperty(withoutRescue, async ({ rondo, ...setup }) => {
+      const { sent, ok } = await play(rondo, setup);
+      const planned = (await foreseen(rondo, setup)).filter(({ reach }) => reach !== "never");
+      assert.ok(ok);
+      assert.deepEqual(planned, sent.map(({ id, v }) => ({ id, v, reach: "sure" })));
+    }),
+    fuzz(150),
+  );
+});
+
+Deno.test("where replies decide, the engine makes each sure call in order, and only foreseen ones", async () => {
+  await fc.assert(
+    fc.asyncProperty(rondos({ replies: true }), async ({ rondo, ...setup }) => {
+      const { sent, ok } = await play(rondo, setup);
+      const planned = await foreseen(rondo, setup);
+      assert.ok(ok);
+      assert.ok(isSubsequence(planned.filter(({ reach }) => reach === "sure"), sent));
+      const possible = planned.filter(({ reach }) => reach === "sure" || reach === "possible");
+      for (const made of sent) assert.ok(possible.some((each) => agrees(each, made)), JSON.stringify(made));
+    }),
+    fuzz(150),
+  );
+});
+
+Deno.test("where blocks fail and are rescued, the engine still makes only foreseen calls", async () => {
+  await fc.assert(
+    fc.asyncProperty(rondos({ replies: true, failures: true }), async ({ rondo, ...setup }) => {
+      const { sent } = await play(rondo, setup);
+      const possible = (await foreseen(rondo, setup)).filter(({ reach }) => reach !== "never");
+      for (const made of sent) assert.ok(possible.some((each) => agrees(each, made)), JSON.stringify(made));
+    }),
+    fuzz(150),
+  );
+});
+
+Deno.test("preflight fails on a name that every run needs, and leaves the others to their steps", async () => {
+  async function undefinedNames(fields: string, policy = {}) {
+    const { plan, inputs, host } = await prepare('keys: {key: "{{inKey}}", unread: "{{nowhere}}"}\n' + steps(fields));
+    return preflight(plan, inputs, policy, host).failures.map(({ code, at }) => `${code} ${at.line}`);
+  }
+  assert.deepEqual(await undefinedNames('tool: "{{no}}"'), ["variable_not_defined 4"]);
+  assert.deepEqual(await undefinedNames('tool: "{{key}}"'), ["variable_not_defined 2"]);
+  assert.deepEqual(await undefinedNames('loop: [1], tool: "{{env.NO}}{{item}}"'), ["env_not_set 4"]);
+  assert.deepEqual(await undefinedNames('tool: "{{env.NO}}"', { dryRun: true }), []);
+  assert.deepEqual(await undefinedNames('tool: "{{no}}", when: true'), []);
+  assert.deepEqual(await undefinedNames('tool: "{{no}}", tags: a', { skipTags: ["a"] }), []);
+  assert.deepEqual(
+    await undefinedNames('block: [{tool: a, echo: v}], rescue: [{tool: "{{no}}"}], always: [{tool: "{{v}}"}]'),
+    [],
+  );
+});
+
+Deno.test("a dry run calls nothing, and shows what is known", async () => {
+  const { results, calls, ok } = await dryRun(steps(
+    'set: {known: "1 + 1"}',
+    'tool: data, args: {v: "{{known}}"}, echo: reply',
+    `when: 'reply == ""', set: {known: "3"}`,
+    'block: [{tool: data, args: {v: "{{known}}"}}], rescue: [{tool: data}]',
+    "when: false, block: [{tool: data}]",
+  ));
+  assert.deepEqual([calls, ok], [[], true]);
+  const shown = ["dry-run", 'dry-run: {"v":"2"}', "dry-run", 'dry-run: {"v":"{{known}}"}', "when is false: false"];
+  assert.deepEqual(results.map(({ message }) => message), shown);
+});
+
+Deno.test("a dry run fails where any run would, once, unless that is ignored", async () => {
+  const run = await dryRun(
+    "keys: {word: a}\n" + steps('loop: "{{word}}", tool: data, ignore_errors: true', "when: word, tool: data"),
+  );
+  assert.deepEqual([run.statuses, run.ok], [["ignored", "failed"], false]);
+});
