@@ -8,31 +8,32 @@ import type { Drift } from "../features/contract/drift.ts";
 
 const COLORS: Record<Drift["verdict"], Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
 const ORDER: readonly Drift["verdict"][] = ["breaking", "compatible", "new"];
-const MOST_SHOWN = 2000;
+const MAX_SHOWN = 2000;
 
-/** The stretch in which a text differs from another, with some of what is around it. Hidden characters show. */
-function differing(text: string, other = ""): string {
+/** The part in which a text differs from another, with some context, and with hidden characters made visible. */
+function differingPart(text: string, other = ""): string {
   const from = commonStart(text, other);
-  let same = 0;
-  while (same < Math.min(text.length, other.length) - from && text.at(-1 - same) === other.at(-1 - same)) same++;
+  const maxSuffix = Math.min(text.length, other.length) - from;
+  let suffix = 0;
+  while (suffix < maxSuffix && text.at(-1 - suffix) === other.at(-1 - suffix)) suffix++;
   const [start] = windowAround(text, from, 120);
-  const [, end] = windowAround(text, 0, Math.min(text.length - same + 40, start + MOST_SHOWN));
+  const [, end] = windowAround(text, 0, Math.min(text.length - suffix + 40, start + MAX_SHOWN));
   return `${start > 0 ? "…" : ""}${visible(text.slice(start, end))}${end < text.length ? "…" : ""}`;
 }
 
 function changeLines({ verdict, path, message, was, now }: Drift, output: Output): string {
   const label = paint(output, COLORS[verdict], verdict.padEnd(10));
   const side = (sign: string, color: Color, text?: string, other?: string): string =>
-    text === undefined ? "" : `${" ".repeat(14)}${paint(output, color, `${sign} ${differing(text, other)}`)}\n`;
+    text === undefined ? "" : `${" ".repeat(14)}${paint(output, color, `${sign} ${differingPart(text, other)}`)}\n`;
   const line = `  ${label}  ${path && `${oneLine(path)}: `}${oneLine(message, 1000)}\n`;
   return line + side("-", "red", was, now) + side("+", "green", now, was);
 }
 
-/** The changes under a heading for each definition, the broken ones first. Their texts must be masked. */
+/** The changes under a heading for each definition, the breaking ones first. Their texts must be masked already. */
 export function driftText(drift: readonly Drift[], output: Output): string {
-  const several = drift.some(({ server }) => server !== "default");
+  const namesServers = drift.some(({ server }) => server !== "default");
   const heading = ({ server, kind, name }: Drift): string =>
-    `${kind} ${visible(name)}${several && kind !== "server" ? ` of ${visible(server)}` : ""}`;
+    `${kind} ${visible(name)}${namesServers && kind !== "server" ? ` of ${visible(server)}` : ""}`;
   const worstFirst = drift.toSorted((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict));
   return [...Map.groupBy(worstFirst, heading)].map(([title, changes]) =>
     `${paint(output, "bold", title)}\n${changes.map((change) => changeLines(change, output)).join("")}`

@@ -57,7 +57,7 @@ export class PreparedSchema {
   readonly slowPatterns: JsonObject[] = [];
   readonly #referenced = new Map<Json, { key: string; pointer: string }>();
 
-  constructor(private readonly root: Json, private readonly substitutes: Substitutes = new Map()) {
+  constructor(private readonly root: Json, private readonly substitutes?: Substitutes) {
     this.draft = draftOf(root);
     this.schema = this.#copySchema(root, "#");
     // Copying a target may add further entries, which this loop then visits.
@@ -119,7 +119,7 @@ export class PreparedSchema {
     if (typeof copy.pattern === "string" && mayBacktrack(copy.pattern)) this.slowPatterns.push(copy);
     if (references.length === 1) copy.$ref = references[0].$ref;
     if (references.length > 1) copy.allOf = [...references, ...listOf(copy.allOf)];
-    if (this.substitutes.size > 0 && typeof copy.multipleOf === "number") {
+    if (this.substitutes && typeof copy.multipleOf === "number") {
       copy.allOf = [...listOf(copy.allOf), exactMultipleOf(copy.multipleOf, this.substitutes)];
       delete copy.multipleOf;
     }

@@ -3,7 +3,7 @@ import type { Schema } from "@cfworker/json-schema";
 import { messageOf, runError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import { loadRegex } from "../base/regex.ts";
-import { chooseSubstitutes, toDoubles } from "./numbers.ts";
+import { toInstance } from "./numbers.ts";
 import { linearMatcher } from "./pattern.ts";
 import { PreparedSchema } from "./prepare.ts";
 import { type SchemaViolation, toViolations, violationText } from "./violation.ts";
@@ -47,10 +47,9 @@ async function replaceSlowPatterns(schemas: JsonObject[], formats: Record<string
 export async function findViolations(schema: Json, value: Json): Promise<SchemaViolation[]> {
   library ??= await import("@cfworker/json-schema");
   try {
-    const substitutes = chooseSubstitutes(schema, value);
-    const prepared = substitutes.size > 0 ? new PreparedSchema(schema, substitutes) : prepareOnce(schema);
+    const { instance, substitutes } = toInstance(value, schema);
+    const prepared = substitutes ? new PreparedSchema(schema, substitutes) : prepareOnce(schema);
     if (prepared.slowPatterns.length > 0) await replaceSlowPatterns(prepared.slowPatterns, library.format);
-    const instance = toDoubles(value, substitutes);
     const targets = prepared.targets as Record<string, Schema>;
     const stopAtFirstError = false;
     const { errors } = library.validate(instance, prepared.schema as Schema, prepared.draft, targets, stopAtFirstError);

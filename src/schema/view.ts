@@ -46,7 +46,9 @@ export class SchemaView {
 
   /** Each value that a keyword has in the parts. */
   values(keyword: string): Json[] {
-    return this.parts.map((part) => getOwn(part, keyword)).filter((value) => value !== undefined);
+    const values: Json[] = [];
+    for (const part of this.parts) if (getOwn(part, keyword) !== undefined) values.push(part[keyword]!);
+    return values;
   }
 
   /** The names under a keyword such as `properties` in the parts. */
@@ -61,9 +63,10 @@ export class SchemaView {
 
   /** The first value of a keyword, in the parts or else in a branch. */
   keyword(name: string): Json | undefined {
-    if (this.choices.length === 0) return this.values(name)[0];
+    for (const part of this.parts) if (getOwn(part, name) !== undefined) return part[name];
+    if (this.choices.length === 0) return undefined;
     const inBranches = (): (Json | undefined)[] => this.choices.flat().map((branch) => branch.keyword(name));
-    return this.#once(`$${name}`, () => [...this.values(name), ...inBranches()].find((value) => value !== undefined));
+    return this.#once(`$${name}`, () => inBranches().find((value) => value !== undefined));
   }
 
   number(keyword: string): number | undefined {

@@ -1,11 +1,11 @@
-/** Holds a locked contract against a live one. */
+/** Compares a locked contract with a live one. */
 import { type JsonObject, withDoubles } from "../../base/json.ts";
 import { LISTS } from "../../mcp/client/catalog.ts";
 import type { Change } from "../../schema/compare/change.ts";
 import { definitionChanges } from "./definition_changes.ts";
 import { type Contract, LOCKED_KINDS, lockedForm } from "./lock_form.ts";
 
-/** A change, with what it is a change of. */
+/** A change, with the server and the item that changed. */
 export interface Drift extends Change {
   server: string;
   /** `tool`, `prompt`, `resource template` or `server`. */
@@ -13,23 +13,21 @@ export interface Drift extends Change {
   name: string;
 }
 
-/** What a lock without a version would hold of a tool. Go Ocarina rounds its numbers to doubles. */
+/** What a lock without a version would contain of a tool. Go Ocarina rounds its numbers to doubles. */
 function legacyForm(tool: JsonObject): JsonObject {
   return lockedForm(withDoubles(tool) as JsonObject, ["description", "inputSchema"]);
 }
 
 /** Every change to one server, by list and by name. */
 export function driftOf(server: string, locked: Contract, live: Contract, legacy: boolean): Drift[] {
+  function changesOf(was: JsonObject | undefined, now: JsonObject | undefined): Change[] {
+    if (!was) return [{ verdict: "new", path: "", message: "is not in the lock" }];
+    if (!now) return [{ verdict: "breaking", path: "", message: "is gone" }];
+    return legacy ? definitionChanges(legacyForm(was), legacyForm(now)) : definitionChanges(was, now);
+  }
   return (legacy ? ["tools" as const] : LOCKED_KINDS).flatMap((list) =>
     [...new Set([...locked[list].keys(), ...live[list].keys()])].sort().flatMap((name) => {
-      const [was, now] = [locked[list].get(name), live[list].get(name)];
-      const changes: Change[] = !was
-        ? [{ verdict: "new", path: "", message: "is not in the lock" }]
-        : !now
-        ? [{ verdict: "breaking", path: "", message: "is gone" }]
-        : legacy
-        ? definitionChanges(legacyForm(was), legacyForm(now))
-        : definitionChanges(was, now);
+      const changes = changesOf(locked[list].get(name), live[list].get(name));
       return changes.map((change) => ({ server, kind: LISTS[list].noun, name, ...change }));
     })
   );
@@ -41,7 +39,7 @@ export function serverDrift(server: string, locked: boolean): Drift {
   return { server, kind: "server", name: server, verdict: locked ? "breaking" : "new", path: "", message };
 }
 
-/** How many tools, prompts and resource templates some contracts hold. */
+/** How many tools, prompts and resource templates some contracts have. */
 export function countsOf(contracts: Iterable<Contract>): [noun: string, count: number][] {
   const all = [...contracts];
   return LOCKED_KINDS.map((kind) => [LISTS[kind].noun, all.reduce((sum, each) => sum + each[kind].size, 0)]);

@@ -1,22 +1,24 @@
 /** Which resource template a URI belongs to. */
 
-/** Whether a URI has a template's fixed parts in order. What an expression may hold is the server's to judge. */
-function fits(uri: string, template: string): boolean {
-  const [first, ...rest] = template.split(/\{[^{}]*\}/);
-  const last = rest.pop();
+const EXPRESSION = /\{[^{}]*\}/g;
+
+/** Whether a URI has a template's fixed parts in order. What an expression may contain is for the server to decide. */
+function matchesTemplate(uri: string, template: string): boolean {
+  const [first, ...middle] = template.split(EXPRESSION);
+  const last = middle.pop();
   if (last === undefined) return uri === first;
   if (!uri.startsWith(first)) return false;
-  let at = first.length;
-  for (const part of rest) {
-    at = uri.indexOf(part, at);
-    if (at < 0) return false;
-    at += part.length;
+  let offset = first.length;
+  for (const part of middle) {
+    offset = uri.indexOf(part, offset);
+    if (offset < 0) return false;
+    offset += part.length;
   }
-  return uri.length - at >= last.length && uri.endsWith(last);
+  return uri.slice(offset).endsWith(last);
 }
 
-/** The template that says most about a URI. */
+/** Of the templates that match, the one with the most fixed text. */
 export function templateOf(uri: string, templates: Iterable<string>): string | undefined {
-  const fixed = (template: string): number => template.replace(/\{[^{}]*\}/g, "").length;
-  return [...templates].filter((template) => fits(uri, template)).sort((a, b) => fixed(b) - fixed(a))[0];
+  const fixedLength = (template: string): number => template.replace(EXPRESSION, "").length;
+  return [...templates].filter((each) => matchesTemplate(uri, each)).sort((a, b) => fixedLength(b) - fixedLength(a))[0];
 }

@@ -7,6 +7,8 @@ import { keywordChanges } from "./keyword_changes.ts";
 
 /** A narrower schema under one of these keywords makes the whole schema narrower. */
 const MONOTONIC = ["propertyNames", "contains", "unevaluatedProperties", "unevaluatedItems", "then", "else"];
+const BY_NAME = ["patternProperties", "dependentSchemas", "dependencies"];
+export const CONDITION_KEYWORDS: readonly string[] = [...MONOTONIC, "not", "if", ...BY_NAME];
 
 /** The keywords that take members away from `unevaluatedItems` and `unevaluatedProperties`, even with an empty schema. */
 const EVALUATED_BY = {
@@ -46,10 +48,10 @@ export function* conditionChanges(before: SchemaView, after: SchemaView, compare
       yield schemaChange("other", `${keyword} now applies to other members`);
     }
   }
-  for (const keyword of [...MONOTONIC, "not", "if"].filter(isUsed)) {
+  for (const keyword of [...MONOTONIC, "not", "if"]) {
     yield* compareKeyword(keyword, before.values(keyword), after.values(keyword));
   }
-  for (const keyword of ["patternProperties", "dependentSchemas", "dependencies"].filter(isUsed)) {
+  for (const keyword of BY_NAME) {
     for (const name of before.names(keyword).union(after.names(keyword))) {
       yield* compareKeyword(`${keyword} ${name}`, before.entries(keyword, name), after.entries(keyword, name));
     }

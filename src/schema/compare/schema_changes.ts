@@ -6,7 +6,7 @@ import { SCHEMA_LISTS, SCHEMA_MAPS, SINGLE_SCHEMAS } from "../subschemas.ts";
 import { covers } from "../types.ts";
 import { type SchemaView, viewOf } from "../view.ts";
 import { type Change, type Comparer, type Direction, listValues, type SchemaChange, schemaChange } from "./change.ts";
-import { conditionChanges } from "./condition_changes.ts";
+import { CONDITION_KEYWORDS, conditionChanges } from "./condition_changes.ts";
 import { keywordChanges, VALUE_KEYWORDS, valueChanges } from "./keyword_changes.ts";
 import { itemChanges, propertyChanges } from "./member_changes.ts";
 import { alignEnums, hasOverlappingOneOf, pairUp } from "./pairing.ts";
@@ -68,13 +68,16 @@ class Comparison implements Comparer {
     if (this.#depth > MAX_DEPTH) throw new RangeError("too deep");
     const all = [...this.#compareUnions(...alignEnums(alternativesOf(before), alternativesOf(after)))];
     this.#depth--;
-    const changes = [...new Map(all.map((change) => [JSON.stringify(change), change])).values()];
+    const changes = all.length < 2 ? all : [...new Map(all.map((change) => [JSON.stringify(change), change])).values()];
     changes.sort((a, b) => Number(this.isBreaking(b)) - Number(this.isBreaking(a)) || depthOf(a) - depthOf(b));
     this.#results.set(key, changes.slice(0, MAX_CHANGES));
     return this.#results.get(key)!;
   }
 
   *#compareUnions(before: Alternative[], after: Alternative[]): Generator<SchemaChange> {
+    if (before.length === 1 && after.length === 1 && before[0].type === after[0].type) {
+      return yield* this.#compareAlternatives(before[0], after[0]);
+    }
     const hasType = (all: Alternative[], one: Alternative): boolean => all.some(({ type }) => covers(type, one.type));
     const lostType = before.some((one) => !hasType(after, one));
     const gainedType = after.some((one) => !hasType(before, one));
@@ -106,12 +109,13 @@ class Comparison implements Comparer {
 
   *#compareAlternatives(a: Alternative, b: Alternative): Generator<SchemaChange> {
     const type = covers(a.type, b.type) ? b.type : a.type;
-    yield* valueChanges(a.view, b.view, type);
+    const keywords = [...new Set([...a.view.parts, ...b.view.parts].flatMap(Object.keys))];
+    if (keywords.some((name) => VALUE_KEYWORDS.includes(name))) yield* valueChanges(a.view, b.view, type);
     if (covers(type, "object")) yield* propertyChanges(a.view, b.view, this);
     if (covers(type, "array")) yield* itemChanges(a.view, b.view, this);
-    yield* conditionChanges(a.view, b.view, this);
+    if (keywords.some((name) => CONDITION_KEYWORDS.includes(name))) yield* conditionChanges(a.view, b.view, this);
     yield* keywordChanges("$ref", unresolvedReferences(a.view), unresolvedReferences(b.view));
-    for (const name of new Set([...a.view.parts, ...b.view.parts].flatMap(Object.keys))) {
+    for (const name of keywords) {
       if (!KNOWN_KEYWORDS.has(name)) yield* keywordChanges(name, a.view.values(name), b.view.values(name), "same");
     }
   }
