@@ -2,9 +2,6 @@
 import { getOwn, isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
 import { DATA_KEYWORDS, SCHEMA_MAPS } from "./subschemas.ts";
 
-/** @deprecated Import it from subschemas.ts. */
-export { SCHEMA_MAPS };
-
 export const REFERENCE_KEYWORDS: readonly string[] = ["$ref", "$dynamicRef", "$recursiveRef"];
 
 const ROOT_URI = "schema://root/";

@@ -6,7 +6,7 @@ import { loadRegex } from "../base/regex.ts";
 import { toInstance } from "./numbers.ts";
 import { linearMatcher } from "./pattern.ts";
 import { PreparedSchema } from "./prepare.ts";
-import { type SchemaViolation, toViolations, violationText } from "./violation.ts";
+import { type SchemaViolation, toViolations } from "./violation.ts";
 
 const cache = new WeakMap<JsonObject, PreparedSchema>();
 let library: typeof import("@cfworker/json-schema") | undefined;
@@ -57,9 +57,4 @@ export async function findViolations(schema: Json, value: Json): Promise<SchemaV
   } catch (error) {
     throw runError(`the schema cannot be evaluated: ${reasonOf(error)}`);
   }
-}
-
-/** @deprecated Use `findViolations` and `violationText`. */
-export async function schemaViolations(schema: Json, value: Json): Promise<string[]> {
-  return (await findViolations(schema, value)).map(violationText);
 }

@@ -82,8 +82,8 @@ Deno.test("any schema can be viewed, sampled, checked against, locked, compared 
       assert.match(referenceOf({ serverInfo: args }, was, (value) => value), /^### t$/m);
       dir.write("lock", lockText(new Map([["s", contract(was)]])));
       const locked = contract(readLock(join(dir.path, "lock")).servers.get("s"));
-      assert.deepEqual(driftOf("s", locked, contract(was), false), []);
-      driftOf("s", locked, contract(now), false);
+      assert.deepEqual(driftOf("s", locked, contract(was)), []);
+      driftOf("s", locked, contract(now));
     }),
     fuzz(200),
   );
@@ -117,7 +117,7 @@ Deno.test("a damaged lock is refused, or can be compared", async () => {
     fc.property(damaged(lockText(new Map([["s", live]])).replaceAll("\n", "")), (text) => {
       dir.write("lock", text);
       const lock = unlessRefused(() => readLock(join(dir.path, "lock")));
-      for (const locked of lock?.servers.values() ?? []) driftOf("s", contract(locked), live, lock.legacy);
+      for (const locked of lock?.servers.values() ?? []) driftOf("s", contract(locked), live, { legacy: lock.legacy });
     }),
     fuzz(300),
   );

@@ -1,9 +1,10 @@
 /** Compares a locked contract with a live one. */
-import { type JsonObject, withDoubles } from "../../base/json.ts";
+import { type Json, type JsonObject, withDoubles } from "../../base/json.ts";
 import { LISTS } from "../../mcp/client/catalog.ts";
 import type { Change } from "../../schema/compare/change.ts";
 import { definitionChanges } from "./definition_changes.ts";
-import { type Contract, LOCKED_KINDS, lockedForm } from "./lock_form.ts";
+import type { Lock } from "./lock_file.ts";
+import { type Contract, contractOf, LOCKED_KINDS, lockedForm } from "./lock_form.ts";
 
 /** A change, with the server and the item that changed. */
 export interface Drift extends Change {
@@ -19,7 +20,7 @@ function legacyForm(tool: JsonObject): JsonObject {
 }
 
 /** Every change to one server, by list and by name. */
-export function driftOf(server: string, locked: Contract, live: Contract, legacy: boolean): Drift[] {
+export function driftOf(server: string, locked: Contract, live: Contract, { legacy = false } = {}): Drift[] {
   function changesOf(was: JsonObject | undefined, now: JsonObject | undefined): Change[] {
     if (!was) return [{ verdict: "new", path: "", message: "is not in the lock" }];
     if (!now) return [{ verdict: "breaking", path: "", message: "is gone" }];
@@ -33,14 +34,16 @@ export function driftOf(server: string, locked: Contract, live: Contract, legacy
   );
 }
 
-/** The change for a server that only the lock has, or only the rondo. */
-export function serverDrift(server: string, locked: boolean): Drift {
-  const message = locked ? "is gone from the rondo" : "is not in the lock, so nothing of it was checked";
-  return { server, kind: "server", name: server, verdict: locked ? "breaking" : "new", path: "", message };
-}
-
-/** How many tools, prompts and resource templates some contracts have. */
-export function countsOf(contracts: Iterable<Contract>): [noun: string, count: number][] {
-  const all = [...contracts];
-  return LOCKED_KINDS.map((kind) => [LISTS[kind].noun, all.reduce((sum, each) => sum + each[kind].size, 0)]);
+/** Every distinct change since a lock was written. Rows of data may give one server's name several live contracts. */
+export function compareLock(lock: Lock, live: ReadonlyMap<string, Contract[]>, mask: (value: Json) => Json): Drift[] {
+  const all = [...new Set([...lock.servers.keys(), ...live.keys()])].flatMap((server): Drift | Drift[] => {
+    const subject = { server, kind: "server", name: server };
+    if (!live.has(server)) return { ...subject, verdict: "breaking", path: "", message: "is gone from the rondo" };
+    if (!lock.servers.has(server)) {
+      return { ...subject, verdict: "new", path: "", message: "is not in the lock, so nothing of it was checked" };
+    }
+    const locked = contractOf(lock.servers.get(server)!, mask);
+    return live.get(server)!.flatMap((contract) => driftOf(server, locked, contract, { legacy: lock.legacy }));
+  });
+  return [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];
 }

@@ -4,7 +4,8 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import { oneLine } from "../../base/text.ts";
 import type { Catalog } from "../../mcp/client/catalog.ts";
-import { schemaViolations } from "../../schema/validate.ts";
+import { findViolations } from "../../schema/validate.ts";
+import { violationText } from "../../schema/violation.ts";
 import type { Discovery } from "../../mcp/protocol/types.ts";
 import { blockYaml, type Writable } from "../../language/yaml/write.ts";
 import { isReadOnly } from "../../mcp/protocol/result_text.ts";
@@ -50,11 +51,11 @@ function discoverySteps({ serverInfo }: Discovery, catalog: Catalog, host: Host)
 async function toolEntry(tool: JsonObject): Promise<Entry> {
   const step = toolStep(tool);
   if (!isReadOnly(tool)) return { step, remark: "Not called: it is not marked read-only." };
-  const [misfit] = await schemaViolations(tool.inputSchema ?? {}, step.args ?? {}).catch(() => []);
+  const [violation] = await findViolations(tool.inputSchema ?? {}, step.args ?? {}).catch(() => []);
   return {
     step,
     outputSchema: tool.outputSchema,
-    remark: misfit && `Not called: it needs real arguments (${misfit}).`,
+    remark: violation && `Not called: it needs real arguments (${violationText(violation)}).`,
   };
 }
 
