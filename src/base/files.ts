@@ -3,13 +3,12 @@ import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs"
 import { messageOf, usageError } from "./errors.ts";
 import type { Source, Span } from "./source.ts";
 
-/** One mebibyte. */
 export const MIB = 1024 * 1024;
 
 /** The encodings that a byte order mark can announce, and UTF-8 without one. */
 export type Encoding = "utf-8" | "utf-8-bom" | "utf-16le" | "utf-16be";
 
-const CAUSES: Record<string, string> = {
+const FILE_ERRORS: Record<string, string> = {
   ENOENT: "no such file or folder",
   EACCES: "permission denied",
   EPERM: "permission denied",
@@ -21,9 +20,8 @@ const CAUSES: Record<string, string> = {
   EMFILE: "too many open files (see ulimit -n)",
 };
 
-/** A file system error in plain words. */
 export function describeFileError(error: unknown): string {
-  return CAUSES[(error as { code?: string }).code ?? ""] ?? messageOf(error);
+  return FILE_ERRORS[(error as { code?: string }).code ?? ""] ?? messageOf(error);
 }
 
 function readUpTo(fd: number, limit: number): Uint8Array | undefined {
@@ -57,33 +55,34 @@ export function readBytes(path: string, limit = 64 * MIB, span?: Span): Uint8Arr
   return bytes;
 }
 
-/** The encoding that the first bytes announce. */
 export function encodingOf(bytes: Uint8Array): Encoding {
   if (bytes[0] === 0xff && bytes[1] === 0xfe) return "utf-16le";
   if (bytes[0] === 0xfe && bytes[1] === 0xff) return "utf-16be";
   return bytes[0] === 0xef && bytes[1] === 0xbb && bytes[2] === 0xbf ? "utf-8-bom" : "utf-8";
 }
 
-/** Decodes UTF-8 or, with a byte order mark, UTF-16. Any other bytes are a mistake that names their line. */
-export function decodeSource(path: string, bytes: Uint8Array): Source {
-  const label = encodingOf(bytes).replace("-bom", "");
-  let text: string, bad: number;
+/** Decodes UTF-8, or UTF-16 with a byte order mark. Bytes that are not valid are an error, which names their line. */
+export function decodeSource(
+  path: string,
+  bytes: Uint8Array,
+  encoding = encodingOf(bytes).replace("-bom", ""),
+): Source {
+  let text: string;
+  let invalidAt: number;
   try {
-    text = new TextDecoder(label, { fatal: true }).decode(bytes);
-    bad = text.indexOf("\0");
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+    invalidAt = text.indexOf("\0");
   } catch {
-    text = new TextDecoder(label).decode(bytes);
-    bad = Math.max(0, text.indexOf("\ufffd"));
+    // The library does not say where it failed, so the text is decoded again to find the line.
+    text = new TextDecoder(encoding).decode(bytes);
+    invalidAt = Math.max(0, text.indexOf("\ufffd"));
   }
   const source = { path, text };
-  if (bad < 0) return source;
-  throw usageError(`${path} is not ${label.toUpperCase()} text`, {
-    span: { source, start: bad, end: bad + 1 },
-    hint: "save it as UTF-8",
-  });
+  if (invalidAt < 0) return source;
+  const span = { source, start: invalidAt, end: invalidAt + 1 };
+  throw usageError(`${path} is not ${encoding.toUpperCase()} text`, { span, hint: "save it as UTF-8" });
 }
 
-/** Turns a text back into the bytes of an encoding. */
 export function encodeText(text: string, encoding: Encoding): Uint8Array {
   if (encoding === "utf-8") return Buffer.from(text);
   if (encoding === "utf-8-bom") return Buffer.from("\ufeff" + text);
@@ -91,7 +90,6 @@ export function encodeText(text: string, encoding: Encoding): Uint8Array {
   return encoding === "utf-16le" ? bytes : bytes.swap16();
 }
 
-/** Reads and decodes a text file. */
 export function readSource(path: string, limit?: number, span?: Span): Source {
   return decodeSource(path, readBytes(path, limit, span));
 }

@@ -2,95 +2,109 @@
 import { usageError } from "../../base/errors.ts";
 import { lineOf, type Source } from "../../base/source.ts";
 import { plural } from "../../base/text.ts";
-import type { DataRows } from "./rows.ts";
-import type { ColumnMatcher } from "./columns.ts";
-import { type CsvRecord, filled, readRecord } from "./records.ts";
+import type { ColumnMatcher, Table } from "./columns.ts";
+import { type CsvFile, type CsvRecord, readRecords, spanOf } from "./records.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
-const MOST_TITLE_ROWS = 20;
+const MAX_TITLE_ROWS = 20;
 
-interface Layout {
-  delimiter: string;
-  header: CsvRecord;
-  /** How many of the header's cells the rondo reads. */
-  score: number;
+/** The header that the file has with one of the delimiters, and how many of its columns the rondo reads. */
+type Layout = { file: CsvFile; header: CsvRecord; columnsRead: number };
+
+function countFilled({ cells }: CsvRecord): number {
+  return cells.filter((cell) => cell.trim() !== "").length;
 }
 
-/** The first rows that hold anything, up to one that this delimiter cannot read. */
-function firstRows(source: Source, start: number, delimiter: string): CsvRecord[] {
+function hasSpaceAfterDelimiters({ written }: CsvRecord): boolean {
+  return written.every((cell, column) => column === 0 || cell === "" || cell.startsWith(" "));
+}
+
+function firstFilledRows(file: CsvFile, start: number): CsvRecord[] {
   const rows: CsvRecord[] = [];
   try {
-    for (let at = start; at < source.text.length && rows.length <= MOST_TITLE_ROWS;) {
-      const record = readRecord(source, at, delimiter);
-      if (filled(record) > 0) rows.push(record);
-      at = record.next;
+    for (const row of readRecords(file, start)) {
+      if (countFilled(row) > 0) rows.push(row);
+      if (rows.length > MAX_TITLE_ROWS) break;
     }
-  } catch { /* If this is the file's delimiter, reading the rows meets the same mistake. */ }
+  } catch {
+    // If this is the file's delimiter, the same error is reported when the rows are read.
+  }
   return rows;
 }
 
-/** The header is the first row that names a variable, provided that what stands above it cannot be a header itself. */
-function layoutFor(source: Source, start: number, delimiter: string, match: ColumnMatcher): Layout | undefined {
-  const rows = firstRows(source, start, delimiter);
-  const scoreOf = (row: CsvRecord): number => row.cells.filter(match.isWanted).length;
-  const [first, second] = rows.filter(scoreOf);
-  const header = second && filled(first) === 1 && filled(second) > 1 ? second : first;
+/** The header is the first row that names a variable, provided that the rows above it cannot be a header themselves. */
+function findHeader(file: CsvFile, start: number, matcher: ColumnMatcher): Layout | undefined {
+  const rows = firstFilledRows(file, start);
+  const countRead = (row: CsvRecord): number => row.cells.filter((cell) => matcher.isRead(cell)).length;
+  const [first, second] = rows.filter((row) => countRead(row) > 0);
+  const header = second && countFilled(first) === 1 && countFilled(second) > 1 ? second : first;
   if (header) {
     const above = rows.slice(0, rows.indexOf(header));
-    const isSetApart = above.at(-1)?.next !== header.start && rows[above.length + 1]?.start === header.next;
+    const followsBlankLine = above.at(-1)?.end !== header.start && rows[above.length + 1]?.start === header.end;
     const isTitle = (row: CsvRecord): boolean =>
-      filled(row) < filled(header) || row.cells[0].startsWith("#") ||
-      (filled(row) === 1 && row.cells.join("").trim().includes(" "));
-    if (isSetApart || above.every(isTitle)) return { delimiter, header, score: scoreOf(header) };
+      countFilled(row) < countFilled(header) || row.cells[0].startsWith("#") ||
+      (countFilled(row) === 1 && row.cells.join("").trim().includes(" "));
+    if (followsBlankLine || above.every(isTitle)) return { file, header, columnsRead: countRead(header) };
   }
-  return rows[0] && { delimiter, header: rows[0], score: 0 };
+  return rows[0] && { file, header: rows[0], columnsRead: 0 };
 }
 
-/** The rows of delimited text. `usual` is the delimiter where nothing speaks for another. */
-export function csvRows(source: Source, match: ColumnMatcher, usual: string): DataRows {
+/** Chooses the delimiter that gives the most columns which the rondo reads, and then the most columns. */
+function findLayout(source: Source, matcher: ColumnMatcher, defaultDelimiter: string): Layout | undefined {
+  const bytes = Buffer.from(source.text);
   const declared = /^"?sep=([^\r\n"])"?[,;\t]*(?:\r\n?|\n)/i.exec(source.text);
-  const start = declared?.[0].length ?? 0;
-  const [layout] = (declared ? [declared[1]] : [...new Set([usual, ...DELIMITERS])])
-    .flatMap((delimiter) => layoutFor(source, start, delimiter, match) ?? [])
-    .sort((a, b) => b.score - a.score || b.header.cells.length - a.header.cells.length);
-  // Where no delimiter splits the first row, a bad quote in it is the likely cause.
-  if (layout?.score === 0 && layout.header.cells.length === 1) readRecord(source, start, usual);
-  if (!layout) return { length: 0, columns: [], at: () => new Map() };
-  const { delimiter, header } = layout;
-  const names = match.names(header.cells, header);
-  const named = names.findLastIndex((name) => name !== "") + 1;
-  const starts: number[] = [];
+  const start = Buffer.byteLength(declared?.[0] ?? "");
+  const delimiters = declared ? [declared[1]] : [...new Set([defaultDelimiter, ...DELIMITERS])];
+  const [layout] = delimiters.flatMap((delimiter) => findHeader({ source, bytes, delimiter }, start, matcher) ?? [])
+    .sort((a, b) => b.columnsRead - a.columnsRead || b.header.cells.length - a.header.cells.length);
+  // If no delimiter splits the first row, the likely cause is a misplaced quote in it, which this throws.
+  if (layout?.columnsRead === 0 && layout.header.cells.length === 1) {
+    readRecords({ source, bytes, delimiter: defaultDelimiter }, start).next();
+  }
+  return layout;
+}
+
+export function readCsvTable(source: Source, matcher: ColumnMatcher, defaultDelimiter: string): Table {
+  const layout = findLayout(source, matcher, defaultDelimiter);
+  if (!layout) return { length: 0, headers: [], cellsAt: () => [] };
+  const { file, header } = layout;
+  const { names, span } = matcher.header(header.cells, spanOf(file, header));
+  // The header may end in delimiters that the rows do not have.
+  const namedWidth = names.findLastIndex((name) => name !== "") + 1;
   let width: number | undefined;
-  let { isSpaced } = header;
-  for (let at = header.next; at < source.text.length;) {
-    const row = readRecord(source, at, delimiter);
-    at = row.next;
+  let isSpaced = hasSpaceAfterDelimiters(header);
+  // One JSON string for each row takes much less memory than an array of strings.
+  const rows: string[] = [];
+  const rowsWithoutSpaces: string[] = [];
+  for (const row of readRecords(file, header.end)) {
+    const { cells, written } = row;
     // In a file of one column, `""` is how an empty cell differs from a blank line.
-    if (filled(row) === 0 && !(names.length === 1 && source.text[row.start] === '"')) continue;
-    width ??= row.cells.length === named ? named : names.length;
-    if (layout.score > 0 && row.cells.length !== width) {
-      throw usageError(
-        `this row has ${plural(row.cells.length, "cell")}, and the header on line ${lineOf(header)} has ${width}`,
-        {
-          span: row,
-          hint: row.cells.length > width
-            ? `put quotes around a cell that holds ${JSON.stringify(delimiter)}`
-            : "an empty cell needs its delimiter too",
-        },
-      );
+    if (countFilled(row) === 0 && !(names.length === 1 && written[0].startsWith('"'))) continue;
+    width ??= cells.length === namedWidth ? namedWidth : names.length;
+    if (layout.columnsRead > 0 && cells.length !== width) {
+      const message = `this row has ${plural(cells.length, "cell")}, and the header on line ${
+        lineOf(span)
+      } has ${width}`;
+      const quoteHint = `put quotes around a cell that contains ${JSON.stringify(file.delimiter)}`;
+      const hint = cells.length > width ? quoteHint : "an empty cell needs its delimiter too";
+      throw usageError(message, { span: spanOf(file, row), hint });
     }
-    if (named > 1 && row.cells.every((cell, index) => cell.replace("\ufeff", "") === header.cells[index])) {
-      throw usageError(`this row repeats the header on line ${lineOf(header)}`, { span: row, hint: "remove it" });
+    if (namedWidth > 1 && cells.every((cell, column) => cell.replace("\ufeff", "") === header.cells[column])) {
+      const message = `this row repeats the header on line ${lineOf(span)}`;
+      throw usageError(message, { span: spanOf(file, row), hint: "remove it" });
     }
-    isSpaced &&= row.isSpaced;
-    starts.push(row.start);
+    rows.push(JSON.stringify(cells));
+    isSpaced &&= names.length > 1 && hasSpaceAfterDelimiters(row);
+    if (!isSpaced) continue;
+    const trimmed = cells.map((cell, column) => column > 0 && cell === written[column] ? cell.slice(1) : cell);
+    rowsWithoutSpaces.push(JSON.stringify(trimmed));
   }
   return {
-    length: starts.length,
-    columns: names.filter((name) => name !== ""),
-    at(index) {
-      const { cells } = readRecord(source, starts[index], delimiter, isSpaced);
-      return new Map(names.flatMap((name, column) => name === "" ? [] : [[name, cells[column]]]));
+    length: rows.length,
+    headers: [{ names: names.filter((name) => name !== ""), span }],
+    cellsAt(index) {
+      const cells: string[] = JSON.parse(isSpaced ? rowsWithoutSpaces[index] : rows[index]);
+      return names.flatMap((name, column) => name === "" ? [] : [[name, cells[column]]]);
     },
   };
 }

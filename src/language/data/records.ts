@@ -1,64 +1,89 @@
-/** Splits delimited text into records, each with its place, whatever mix of line ends it has. */
-import { usageError } from "../../base/errors.ts";
-import type { Source } from "../../base/source.ts";
+/** Splits delimited text into records with csv-parse. All offsets here count UTF-8 bytes, as the library does. */
+import { CsvError, type Options, parse } from "csv-parse/sync";
+import { type OcarinaError, usageError } from "../../base/errors.ts";
+import type { Source, Span } from "../../base/source.ts";
 
-/** One record. It is a span of its source, and the next one starts at `next`. */
-export interface CsvRecord {
+const RECORDS_AT_ONCE = 64;
+
+export interface CsvFile {
   source: Source;
+  bytes: Buffer;
+  delimiter: string;
+}
+
+export interface CsvRecord {
   start: number;
+  /** Where the next record starts. */
   end: number;
-  next: number;
   cells: string[];
-  /** Whether a space follows each delimiter that anything follows. */
-  isSpaced: boolean;
+  /** The cells as they are in the file, with their quotes. */
+  written: string[];
 }
 
-/** The offset of the quote that closes the one at `open`, or -1. */
-function closingQuote(text: string, open: number): number {
-  let close = text.indexOf('"', open + 1);
-  while (close >= 0 && text[close + 1] === '"') close = text.indexOf('"', close + 2);
-  return close;
+export function spanOf({ source, bytes }: CsvFile, { start, end }: { start: number; end: number }): Span {
+  return { source, start: bytes.toString("utf8", 0, start).length, end: bytes.toString("utf8", 0, end).length };
 }
 
-/**
- * Reads the record at `start`. A quote counts only at the start of a cell; with tabs, only around a whole cell.
- * With `dropSpace`, one space after a delimiter belongs to it.
- */
-export function readRecord(source: Source, start: number, delimiter: string, dropSpace = false): CsvRecord {
-  const { text } = source;
-  const endsCell = (at: number): boolean =>
-    at >= text.length || text[at] === delimiter || text[at] === "\n" || text[at] === "\r";
-  const afterSpaces = (at: number): number => {
-    while (text[at] === " " && delimiter !== " ") at++;
-    return at;
-  };
-  const cells: string[] = [];
-  let isSpaced = true;
-  for (let at = start;; at++) {
-    if (at > start && text[at] !== " ") isSpaced &&= endsCell(at);
-    else if (at > start && dropSpace) at++;
-    const open = afterSpaces(at);
-    const close = text[open] === '"' ? closingQuote(text, open) : undefined;
-    if (close !== undefined && close >= 0 && endsCell(afterSpaces(close + 1))) {
-      cells.push(text.slice(open + 1, close).replaceAll('""', '"').replaceAll("\r\n", "\n"));
-      at = afterSpaces(close + 1);
-    } else if (close !== undefined && delimiter !== "\t") {
-      throw usageError(close < 0 ? "a quote is not closed" : "a quoted cell goes on after its closing quote", {
-        span: { source, start: open, end: open + 1 },
-        hint: 'put quotes around the whole cell, and write "" for a quote inside it',
-      });
-    } else {
-      const from = at;
-      while (!endsCell(at)) at++;
-      cells.push(text.slice(from, at));
-    }
-    if (text[at] !== delimiter) {
-      return { source, start, end: at, next: at + (text.startsWith("\r\n", at) ? 2 : 1), cells, isSpaced };
-    }
+function quoteError(file: CsvFile, cellStart: number, message: string): OcarinaError {
+  const start = file.bytes.indexOf('"', cellStart);
+  const hint = 'put quotes around the whole cell, and write "" for a quote inside it';
+  return usageError(message, { span: spanOf(file, { start, end: start + 1 }), hint });
+}
+
+/** Reads records from `start` on. If a quote is misplaced, it gives the records before that one, and the error. */
+function parseFrom(file: CsvFile, start: number, options: Options): { records: CsvRecord[]; error?: () => Error } {
+  const { bytes, delimiter } = file;
+  const records: CsvRecord[] = [];
+  let written: string[] = [];
+  let cellStart = start;
+  try {
+    parse(bytes.subarray(start), {
+      delimiter,
+      record_delimiter: ["\r\n", "\n", "\r"],
+      relax_column_count: true,
+      // These two allow `5" disk`, and spaces around a quoted cell. `cast` undoes the rest of what they allow.
+      relax_quotes: true,
+      trim: true,
+      cast(value, { bytes: end, quoting }) {
+        const text = bytes.toString("utf8", cellStart, start + end);
+        if (quoting && text.trim() !== `"${value.replaceAll('"', '""')}"`) {
+          throw new CsvError("CSV_INVALID_CLOSING_QUOTE", text);
+        }
+        written.push(text);
+        cellStart = start + end + Buffer.byteLength(delimiter);
+        return quoting ? value.replaceAll("\r\n", "\n") : text;
+      },
+      on_record(cells, { bytes: end }) {
+        records.push({ start: records.at(-1)?.end ?? start, end: start + end, cells, written });
+        written = [];
+        cellStart = start + end;
+        return null;
+      },
+      ...options,
+    });
+    return { records };
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    const isOpen = error.code === "CSV_QUOTE_NOT_CLOSED";
+    const message = isOpen ? "a quote is not closed" : "a quoted cell goes on after its closing quote";
+    return { records, error: () => quoteError(file, cellStart, message) };
   }
 }
 
-/** How many of a record's cells hold more than white space. */
-export function filled({ cells }: CsvRecord): number {
-  return cells.reduce((count, cell) => cell.trim() === "" ? count : count + 1, 0);
+/** Many programs write TSV without quoting, so there a misplaced quote is only text. */
+function parseTsvLine(file: CsvFile, start: number): CsvRecord {
+  const [record] = parseFrom(file, start, { to: 1, quote: false }).records;
+  const unquote = (cell: string) => /^ *"((?:[^"]|"")*)" *$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell;
+  return { ...record, cells: record.cells.map(unquote) };
+}
+
+export function* readRecords(file: CsvFile, start: number): Generator<CsvRecord> {
+  for (let offset = start;;) {
+    const { records, error } = parseFrom(file, offset, { to: RECORDS_AT_ONCE });
+    if (error && file.delimiter === "\t") records.push(parseTsvLine(file, records.at(-1)?.end ?? offset));
+    yield* records;
+    if (error && file.delimiter !== "\t") throw error();
+    if (records.length === 0) return;
+    offset = records.at(-1)!.end;
+  }
 }

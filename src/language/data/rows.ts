@@ -1,33 +1,53 @@
 /** The rows of a `--data` file: CSV, TSV, a JSON array of objects, or JSON Lines. */
 import { extname } from "node:path";
 import { usageError } from "../../base/errors.ts";
-import { MIB, readBytes } from "../../base/files.ts";
-import { columnMatcher, unreadColumns } from "./columns.ts";
-import { csvRows } from "./csv.ts";
-import { decodeData } from "./decode.ts";
-import { jsonRows } from "./json.ts";
+import { decodeSource, MIB, readBytes } from "../../base/files.ts";
+import { textOf } from "../../base/json.ts";
+import { checkColumnTypos } from "../v1/column_typos.ts";
+import { guessEncoding } from "../v1/data_encodings.ts";
+import { ColumnMatcher, noColumnReadError } from "./columns.ts";
+import { readJsonTable } from "./json.ts";
 
-/** Rows that were all checked. They stay in the file's text until they are asked for. */
 export interface DataRows {
   readonly length: number;
-  /** A row's cells, under the rondo's spelling of each name that it reads. */
+  /** A row's cells as text, under the names of the rondo's variables. */
   at(index: number): ReadonlyMap<string, string>;
   readonly columns: string[];
-  /** What seems to be a slip in the file. */
   warnings?: readonly string[];
 }
 
-/** Reads a data file for a rondo that reads the variables `wanted`. Whatever is ambiguous is a mistake. */
-export function readRows(path: string, wanted: ReadonlySet<string>): Promise<DataRows> {
-  return new Promise((resolve) => {
-    const source = decodeData(path, readBytes(path, 256 * MIB));
-    const extension = extname(path).toLowerCase();
-    const looksLikeJson = /^\s*(?:\[\s*(?:[{[\]"]|$)|\{\s*["}])/.test(source.text);
-    const isJson = /^\.(?:json|jsonl|ndjson)$/.test(extension) || looksLikeJson;
-    const match = columnMatcher(wanted);
-    const rows = isJson ? jsonRows(source, match) : csvRows(source, match, extension === ".tsv" ? "\t" : ",");
-    if (rows.length === 0) throw usageError(`${path} has no rows`);
-    if (!rows.columns.some((name) => wanted.has(name))) throw unreadColumns(path, rows.columns, wanted);
-    resolve(rows);
-  });
+function rejectBinaryFormats(path: string, bytes: Uint8Array): void {
+  const head = String.fromCharCode(...bytes.subarray(0, 4));
+  const hint = "save it as CSV in UTF-8";
+  const isWorkbook = head === "PK\x03\x04" || head === "\xd0\xcf\x11\xe0";
+  if (isWorkbook) throw usageError(`${path} is a workbook or an archive, not text`, { hint });
+  if (head === "\xff\xfe\0\0" || head === "\0\0\xfe\xff") throw usageError(`${path} is UTF-32 text`, { hint });
+}
+
+/** Reads and checks a whole data file, for a rondo that reads `variables`. Anything ambiguous is an error. */
+export async function readRows(path: string, variables: ReadonlySet<string>): Promise<DataRows> {
+  const bytes = readBytes(path, 256 * MIB);
+  rejectBinaryFormats(path, bytes);
+  const guessedEncoding = guessEncoding(bytes);
+  // Some programs write a second byte order mark, or the end-of-file mark of DOS.
+  const { text } = decodeSource(path, bytes, guessedEncoding);
+  const source = { path, text: text.slice(text[0] === "\ufeff" ? 1 : 0, text.endsWith("\x1a") ? -1 : undefined) };
+  const extension = extname(path).toLowerCase();
+  const isJson = /^\.(?:json|jsonl|ndjson)$/.test(extension) ||
+    /^\s*(?:\[\s*(?:[{[\]"]|$)|\{\s*["}])/.test(source.text);
+  const matcher = new ColumnMatcher(variables);
+  const table = isJson
+    ? readJsonTable(source, matcher)
+    : (await import("./csv.ts")).readCsvTable(source, matcher, extension === ".tsv" ? "\t" : ",");
+  const warnings = checkColumnTypos(table.headers, matcher);
+  if (guessedEncoding) {
+    warnings.unshift(
+      `this file is not UTF-8, so it is read as ${guessedEncoding}, which may be wrong; save it as UTF-8`,
+    );
+  }
+  const columns = [...new Set(table.headers.flatMap(({ names }) => names))];
+  if (table.length === 0) throw usageError(`${path} has no rows`);
+  if (!columns.some((name) => variables.has(name))) throw noColumnReadError(path, columns, variables);
+  const at = (index: number) => new Map(table.cellsAt(index).map(([name, value]) => [name, textOf(value)]));
+  return { length: table.length, columns, warnings, at };
 }

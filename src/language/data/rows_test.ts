@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
+import { folder } from "../../../tests/support/ocarina.ts";
 import { failuresOf } from "../../base/errors.ts";
 import { encodeText } from "../../base/files.ts";
 import { readRows } from "./rows.ts";
@@ -49,6 +50,25 @@ Deno.test("a table reads the same however it was saved", async () => {
   for (const [name, content] of Object.entries(files)) assert.deepEqual(await read(content), ROWS, name);
 });
 
+Deno.test("a guessed encoding gives a warning", async () => {
+  const warningsFor = async (bytes: Uint8Array) => {
+    using dir = folder({});
+    Deno.writeFileSync(`${dir.path}/rows.csv`, bytes);
+    return (await readRows(`${dir.path}/rows.csv`, new Set(["city"]))).warnings!.join();
+  };
+  const windows1251 = Buffer.from("city\n\xcc\xee\xf1\xea\xe2\xe0\n", "latin1");
+  assert.match(await warningsFor(windows1251), /not UTF-8, so it is read as windows-1252/);
+  assert.match(await warningsFor(Buffer.from(CLEAN, "utf16le")), /read as utf-16le/);
+  assert.equal(await warningsFor(encodeText(CLEAN, "utf-16le")), "");
+  assert.equal(await warningsFor(Buffer.from(CLEAN)), "");
+});
+
+Deno.test("an error far into a file has its line", async () => {
+  const rows = 'Zürich,"a\nb"\n'.repeat(200);
+  assert.equal((await read(`city,x\n${rows}`)).length, 200);
+  assert.match(String(await read(`city,x\n${rows}a,"b"c\n`)), /line 402: a quoted cell goes on/);
+});
+
 Deno.test("cells stay as typed", async () => {
   assert.deepEqual(await read('city;x\n 1,5 ;"a ""b""\n;c"\n5" disk;=1\n'), [{ city: " 1,5 ", x: 'a "b"\n;c' }, {
     city: '5" disk',
@@ -65,7 +85,7 @@ Deno.test("cells stay as typed", async () => {
   }, {}]);
 });
 
-Deno.test("what is ambiguous is a mistake with its line", async () => {
+Deno.test("what is ambiguous is an error with its line", async () => {
   const cases: [string | Uint8Array, string, RegExp][] = [
     [
       CLEAN + '"two\nlines",x\nParis, France,CET\n',
@@ -107,18 +127,18 @@ Deno.test("what is ambiguous is a mistake with its line", async () => {
   assert.match(String(await read("CITY\na\n", ".csv", ["city", "City"])), /could be city or City/);
 });
 
-Deno.test("a column that may be another word is no mistake", async () => {
+Deno.test("a column that may be another word is no error", async () => {
   const wanted = ["city", "country_code", "data", "lat", "user2", "address", "username"];
   for (const other of ["county_code", "date", "alt", "user1", "ctiy", "addresses", "usernames"]) {
     assert.deepEqual(await read(`city,${other}\n1,2`, ".csv", wanted), [{ city: "1", [other]: "2" }]);
   }
-  for (const slip of ["adress", "usrname"]) {
-    assert.match(String(await read(`city,${slip}\n1,2`, ".csv", wanted)), /spell it/);
+  for (const typo of ["adress", "usrname"]) {
+    assert.match(String(await read(`city,${typo}\n1,2`, ".csv", wanted)), /spell it/);
   }
   assert.equal((await read('{"city": 1, "cite": 2}\n{"cite": 2}', ".jsonl")).length, 2);
 });
 
-Deno.test("any bytes give rows or a mistake", async () => {
+Deno.test("any bytes give rows or an error", async () => {
   const piece = fc.constantFrom(
     ...',;\t|"\n\r {}[]:\\1\0\xe9\xff\xfe\x1a',
     "city",
