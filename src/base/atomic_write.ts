@@ -4,7 +4,6 @@ import { basename, dirname, join } from "node:path";
 import { usageError } from "./errors.ts";
 import { describeFileError } from "./files.ts";
 
-/** How to write. */
 export interface WriteOptions {
   /** Permissions. The default is those of the file that is replaced. */
   mode?: number;
@@ -12,15 +11,16 @@ export interface WriteOptions {
   exclusive?: boolean;
 }
 
-function withTemporary(path: string, use: (temporary: string, target: string, old?: fs.Stats) => void): void {
+function withTemporaryFile(path: string, use: (temporary: string, target: string, old?: fs.Stats) => void): void {
   let temporary: string | undefined;
   try {
     const old = fs.statSync(path, { throwIfNoEntry: false });
-    if (old?.isDirectory()) throw Object.assign(new Error(), { code: "EISDIR" });
+    if (old?.isDirectory()) throw new Error("it is a folder");
     const target = old?.isFile() ? fs.realpathSync(path) : path;
     if (!old) fs.mkdirSync(dirname(target), { recursive: true });
     const name = `.${basename(target).slice(0, 64)}.${Math.random().toString(36).slice(2)}.tmp`;
-    use(temporary = join(dirname(target), name), target, old);
+    temporary = join(dirname(target), name);
+    use(temporary, target, old);
   } catch (error) {
     throw usageError(`cannot write ${path}: ${describeFileError(error)}`);
   } finally {
@@ -31,12 +31,11 @@ function withTemporary(path: string, use: (temporary: string, target: string, ol
 /** A file's content: whole, or as pieces that are written as they come. */
 export type Content = string | Uint8Array | Iterable<string>;
 
-function writeAndClose(fd: number, data: Content, sync: boolean): void {
+function writeAndClose(fd: number, data: Content): void {
   try {
-    for (const piece of typeof data === "string" || data instanceof Uint8Array ? [data] : data) {
-      fs.writeFileSync(fd, piece);
-    }
-    if (sync) fs.fsyncSync(fd);
+    if (typeof data === "string" || data instanceof Uint8Array) fs.writeFileSync(fd, data);
+    else for (const piece of data) fs.writeFileSync(fd, piece);
+    if (fs.fstatSync(fd).isFile()) fs.fsyncSync(fd);
   } finally {
     fs.closeSync(fd);
   }
@@ -44,19 +43,19 @@ function writeAndClose(fd: number, data: Content, sync: boolean): void {
 
 /** Writes a file atomically, making its folder and following a symbolic link. A device or pipe is written to. */
 export function writeAtomically(path: string, data: Content, options: WriteOptions = {}): void {
-  withTemporary(path, (temporary, target, old) => {
+  withTemporaryFile(path, (temporary, target, old) => {
     if (old && options.exclusive) throw new Error("it exists already");
-    if (old && !old.isFile()) return writeAndClose(fs.openSync(target, "a"), data, false);
+    if (old && !old.isFile()) return writeAndClose(fs.openSync(target, "a"), data);
     const mode = options.mode ?? (old && old.mode & 0o7777);
-    writeAndClose(fs.openSync(temporary, "wx", mode), data, true);
+    writeAndClose(fs.openSync(temporary, "wx", mode), data);
     if (mode !== undefined) fs.chmodSync(temporary, mode);
     fs.renameSync(temporary, target);
   });
 }
 
-/** Finds out before a run that its file can be written. */
+/** Throws if the file cannot be written, so that a run fails before it starts and not at its end. */
 export function assertWritable(path: string): void {
-  withTemporary(path, (temporary, _target, old) => {
+  withTemporaryFile(path, (temporary, _target, old) => {
     if (!old || old.isFile()) fs.writeFileSync(temporary, "", { flag: "wx" });
   });
 }

@@ -1,6 +1,4 @@
-/** Time, handed in so that tests can bring their own. */
-
-/** A source of time. */
+/** Code takes the time from a clock that is passed in, so that tests can use their own. */
 export interface Clock {
   /** Milliseconds since the epoch, with a fraction. Never goes back. */
   now(): number;
@@ -10,7 +8,6 @@ export interface Clock {
 
 const origin = Date.now() - performance.now();
 
-/** The machine's clock. */
 export const systemClock: Clock = {
   now: () => origin + performance.now(),
   sleep: (ms, signal) =>

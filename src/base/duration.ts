@@ -1,25 +1,25 @@
-/** Durations, spelt as in Go. */
+/** Durations, written as in Go. */
 import { usageError } from "./errors.ts";
 import type { Span } from "./source.ts";
 
 const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e-3, ms: 1, s: 1e3, m: 6e4, h: 36e5 };
 const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
 
-/** The longest wait that a timer can hold, about 24 days. Longer ones would fire at once. */
+/** The longest delay of a timer, about 24 days. Longer ones would fire at once. */
 export const LONGEST_MS = 2 ** 31 - 1;
 
 /** Reads `250ms`, `1.5s` or `1m30s` as milliseconds. */
 export function parseDuration(text: string, span?: Span): number {
-  const spelt = text.trim().replace(/^\+/, "");
-  if (spelt === "0") return 0;
-  if (/^\d+(\.\d+)?$/.test(spelt)) {
-    throw usageError(`the duration ${spelt} has no unit`, { span, hint: `write ${spelt}s or ${spelt}ms` });
+  const trimmed = text.trim().replace(/^\+/, "");
+  if (trimmed === "0") return 0;
+  if (/^\d+(\.\d+)?$/.test(trimmed)) {
+    throw usageError(`the duration ${trimmed} has no unit`, { span, hint: `write ${trimmed}s or ${trimmed}ms` });
   }
-  if (spelt === "" || spelt.length > 100 || spelt.replace(PART, "") !== "") {
+  if (trimmed === "" || trimmed.length > 100 || trimmed.replace(PART, "") !== "") {
     throw usageError(`"${text}" is not a duration`, { span, hint: "write it like 250ms, 1.5s or 1m30s" });
   }
   let total = 0;
-  for (const [, amount, unit] of spelt.matchAll(PART)) total += Number(amount) * UNIT_MS[unit];
+  for (const [, amount, unit] of trimmed.matchAll(PART)) total += Number(amount) * UNIT_MS[unit];
   return Math.min(total, LONGEST_MS);
 }
 

@@ -2,7 +2,7 @@
 
 const { rawJSON } = JSON as unknown as { rawJSON(text: string): unknown };
 
-/** A number whose spelling a double would change, such as `9007199254740993` or `6.0`. */
+/** A number whose digits a double would change, such as `9007199254740993` or `6.0`. */
 export class RawNumber {
   constructor(readonly text: string) {}
 
@@ -21,7 +21,6 @@ export type Json = null | boolean | number | string | RawNumber | Json[] | JsonO
 /** A JSON object. Read keys that come from outside with {@link getOwn}. */
 export type JsonObject = { [key: string]: Json | undefined };
 
-/** Whether a value is a JSON object. */
 export function isObject(value: unknown): value is JsonObject {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof RawNumber);
 }
@@ -30,7 +29,6 @@ export function isCollection(value: Json | undefined): value is Json[] | JsonObj
   return Array.isArray(value) || isObject(value);
 }
 
-/** Whether a value is a JSON number, in either form. */
 export function isNumber(value: unknown): value is number | RawNumber {
   return typeof value === "number" || value instanceof RawNumber;
 }
@@ -40,7 +38,6 @@ export function getOwn(object: JsonObject, key: string): Json | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;
 }
 
-/** The number that a JSON number literal spells. */
 export function numberFrom(literal: string): number | RawNumber {
   const value = Number(literal);
   return String(value) === literal ? value : new RawNumber(literal);
@@ -56,12 +53,11 @@ function keepDigits(_key: string, value: unknown, context?: { source?: string })
   return typeof value === "number" && context?.source ? numberFrom(context.source) : value;
 }
 
-/** Parses JSON, and throws a `SyntaxError` where the text is none. */
+/** Parses JSON, and throws a `SyntaxError` if the text is not valid. */
 export function parseJson(text: string): Json {
   return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
 
-/** Parses JSON, or gives `undefined`. */
 export function tryParseJson(text: string): Json | undefined {
   if (!/^\s*[-\d"[{tfn]/.test(text)) return undefined;
   try {
@@ -91,9 +87,10 @@ export function withSortedKeys(value: Json): Json {
   return Object.fromEntries(keys.map((key) => [key, withSortedKeys(value[key]!)]));
 }
 
-/** A value as a variable holds it: a string bare, null as empty, anything else as JSON. */
+/** A value as text: a string without quotes, null as empty, anything else as JSON. */
 export function textOf(value: Json): string {
-  return typeof value === "string" ? value : value === null ? "" : JSON.stringify(value);
+  if (typeof value === "string") return value;
+  return value === null ? "" : JSON.stringify(value);
 }
 
 /** A copy with every number as a double, for libraries that know no {@link RawNumber}. */
@@ -101,7 +98,6 @@ export function withDoubles(value: Json): Json {
   if (value instanceof RawNumber) return Number(value.text);
   if (Array.isArray(value)) return value.map(withDoubles);
   if (!isObject(value)) return value;
-  return Object.fromEntries(
-    Object.entries(value).flatMap(([key, item]) => item === undefined ? [] : [[key, withDoubles(item)]]),
-  );
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(entries.map(([key, item]) => [key, withDoubles(item!)]));
 }

@@ -1,14 +1,14 @@
 /** Compares JSON values exactly: numbers by value at any size, objects in any key order. */
 import { getOwn, isNumber, isObject, type Json, numberFrom, type RawNumber } from "./json.ts";
 
-/** One place where two values differ. A side that lacks the place is `undefined`. */
+/** One path at which two values differ. A side that has no value there is `undefined`. */
 export interface Difference {
   path: (string | number)[];
   expected: Json | undefined;
   actual: Json | undefined;
 }
 
-function decimal(literal: string): { sign: string; digits: string; exponent: number } {
+function parseDecimal(literal: string): { sign: string; digits: string; exponent: number } {
   const [, sign, whole, fraction = "", power = "0"] = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/.exec(literal) ??
     ["", "", literal];
   const padded = (whole + fraction).replace(/^0+/, "");
@@ -20,13 +20,14 @@ function decimal(literal: string): { sign: string; digits: string; exponent: num
 
 /** Whether two JSON number literals have the same value. */
 export function sameNumber(left: string, right: string): boolean {
-  const [a, b] = [decimal(left), decimal(right)];
+  const a = parseDecimal(left);
+  const b = parseDecimal(right);
   return a.sign === b.sign && a.digits === b.digits && a.exponent === b.exponent;
 }
 
-/** A whole number spelt as an integer (`5.0` is `5`, `1.2e+12` is `1200000000000`), else `undefined`. */
+/** A whole number written as an integer (`5.0` is `5`, `1.2e+12` is `1200000000000`), else `undefined`. */
 export function asInteger(literal: string): number | RawNumber | undefined {
-  const { sign, digits, exponent } = decimal(literal);
+  const { sign, digits, exponent } = parseDecimal(literal);
   return exponent >= 0 && exponent <= 308 ? numberFrom(sign + digits + "0".repeat(exponent)) : undefined;
 }
 
@@ -50,12 +51,11 @@ export function* differences(
   } else yield { path, expected, actual };
 }
 
-/** Whether two values are the same JSON. */
 export function sameJson(left: Json | undefined, right: Json | undefined): boolean {
   return differences(left, right).next().done === true;
 }
 
-/** A difference's place, spelt as a `grab` path. */
+/** A path in the syntax of `grab`. */
 export function pathText(path: readonly (string | number)[]): string {
   return path.map((part) => String(part).replace(/[\\.*?|#@[\]{}(),:]|^!|^\$$/g, "\\$&")).join(".") || "(whole value)";
 }

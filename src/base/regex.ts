@@ -2,7 +2,6 @@
 import type { RE2JS } from "re2js";
 import { messageOf, usageError } from "./errors.ts";
 
-/** A compiled pattern. */
 export interface Regex {
   readonly source: string;
   /** How many capturing groups it has. */
@@ -15,7 +14,7 @@ export interface Regex {
   replaceAll(text: string, literal: string): string;
 }
 
-const MAX_CACHED = 500;
+const MAX_MAX_CACHED_PATTERNS = 500;
 
 type CompileRegex = (source: string) => Regex;
 
@@ -42,13 +41,13 @@ function patternError(source: string, error: unknown): Error {
 
 let loading: Promise<CompileRegex> | undefined;
 
-/** Loads the library, and gives the function that compiles a pattern. It remembers the latest ones. */
+/** Loads the library, and gives the function that compiles a pattern. It caches recent patterns. */
 export function loadRegex(): Promise<CompileRegex> {
   loading ??= import("re2js").then((library) => {
     const cache = new Map<string, Regex>();
     return (source) => {
       try {
-        if (cache.size >= MAX_CACHED) cache.clear();
+        if (cache.size >= MAX_MAX_CACHED_PATTERNS) cache.clear();
         if (!cache.has(source)) cache.set(source, describe(source, library.RE2JS.compile(source)));
         return cache.get(source)!;
       } catch (error) {

@@ -1,12 +1,10 @@
-/** Files that users wrote, and places in them. */
-
-/** A decoded file. `path` is spelt as the user would recognise it. */
+/** A decoded file. `path` is written as the user would recognise it. */
 export interface Source {
   readonly path: string;
   readonly text: string;
 }
 
-/** A stretch of a source, in UTF-16 offsets. */
+/** A range of a source, in UTF-16 offsets. */
 export interface Span {
   readonly source: Source;
   readonly start: number;
@@ -34,10 +32,11 @@ function lineStarts(source: Source): number[] {
   return starts;
 }
 
-/** The line on which a span starts. */
+/** The line on which a span starts, counted from 1. */
 export function lineOf({ source, start }: Span): number {
   const starts = lineStarts(source);
-  let [low, high] = [0, starts.length - 1];
+  let low = 0;
+  let high = starts.length - 1;
   while (low < high) {
     const middle = (low + high + 1) >> 1;
     if (starts[middle] <= start) low = middle;
@@ -46,7 +45,6 @@ export function lineOf({ source, start }: Span): number {
   return low + 1;
 }
 
-/** Resolves a span to its line, column and source line. */
 export function locate(span: Span): Location {
   const starts = lineStarts(span.source);
   const line = lineOf(span);

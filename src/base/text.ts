@@ -26,7 +26,7 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }
 
-/** Whether a setting is on. Go Ocarina reads YAML 1.1's words where a field is a boolean. */
+/** Whether a text means true. Go Ocarina reads YAML 1.1's words where a field is a boolean. */
 export function spellsTrue(text: string): boolean {
   return /^(true|yes|on|y)$/i.test(text);
 }

@@ -1,5 +1,3 @@
-/** Waiting for something, but not for ever. */
-
 /** Whether a promise settled within `ms`. */
 export function within(promise: Promise<unknown>, ms: number): Promise<boolean> {
   return new Promise((resolve) => {

@@ -1,24 +1,29 @@
-/** `--env-file`. A line that cannot be read is an error, where dotenv libraries pass over it. */
+/**
+ * Reads `--env-file`. `dotenv` and Node's `parseEnv` silently cut `A=pa#ss` to `pa`, keep the backslash of `\"`, and
+ * skip a line that they cannot read. Any of these would send a wrong secret.
+ */
 import { usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
 import { lineOf } from "../../base/source.ts";
 
-const ENTRY =
-  /[ \t]*(?![ \t])(?:(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=(?:[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)')|(?![ \t]*["'])((?:[^\s#]|(?<![ \t])#|[ \t]+(?=[^\s#]))*)))?[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|$)/y;
+const QUOTED_VALUE = /[ \t]*(?:"((?:[^"\\]|\\[^])*)"|'([^']*)')/.source;
+/** In a value without quotes, `#` starts a comment only after a space or tab. */
+const BARE_VALUE = /(?![ \t]*["'])((?:[^\s#]|(?<![ \t])#|[ \t]+(?=[^\s#]))*)/.source;
+const ASSIGNMENT = String.raw`(?:export[ \t]+)?([A-Za-z_][\w.-]*)[ \t]*=(?:${QUOTED_VALUE}|${BARE_VALUE})`;
+const LINE = new RegExp(String.raw`[ \t]*(?![ \t])(?:${ASSIGNMENT})?[ \t]*(?:#[^\r\n]*)?(?:\r\n?|\n|$)`, "y");
 const ESCAPES: Record<string, string> = { n: "\n", r: "\r", t: "\t" };
 
 /** Reads `NAME=value` lines, with comments, `export` and quotes. Nothing in a value is expanded. */
 export function readEnvFile(path: string): Map<string, string> {
   const source = readSource(path);
   const entries = new Map<string, string>();
-  for (let start = 0; start < source.text.length; start = ENTRY.lastIndex) {
-    ENTRY.lastIndex = start;
-    const found = ENTRY.exec(source.text);
-    // The line is not shown: it is likely a secret.
+  for (let start = 0; start < source.text.length; start = LINE.lastIndex) {
+    LINE.lastIndex = start;
+    const found = LINE.exec(source.text);
     if (!found) {
-      throw usageError(
-        `${path}:${lineOf({ source, start, end: start })}: this line is not NAME=value, or a quote is not closed`,
-      );
+      // The error has no span, because that would show the line, which probably contains a secret.
+      const line = lineOf({ source, start, end: start });
+      throw usageError(`${path}:${line}: this line is not NAME=value, or a quote is not closed`);
     }
     const [, name, double, single, bare] = found;
     const unescaped = double?.replace(/\r\n/g, "\n").replace(/\\([nrt"\\$])/g, (_match, char) => ESCAPES[char] ?? char);

@@ -32,23 +32,19 @@ export class SecretTemplates {
 
   /** The fields to write. A secret that is in no variable gets a new one, which is named after its field. */
   of(fields: JsonObject): Record<string, Writable | undefined> {
-    const plain = JSON.stringify(fields);
-    return this.#mask(plain) === plain ? fields : this.#replaceSecrets(fields, "") as JsonObject;
-  }
-
-  #mask(text: string): string {
-    return this.host.redactor.mask(text, true);
+    return this.host.redactor.hasSecret(fields) ? this.#replaceSecrets(fields, "") as JsonObject : fields;
   }
 
   #replaceSecrets(value: Json | undefined, label: string): Writable | undefined {
     if (Array.isArray(value)) return value.map((item) => this.#replaceSecrets(item, label)!);
     if (isObject(value)) {
-      const entries = Object.entries(value).map(([key, item]) => [this.#mask(key), item] as const);
+      const { redactor } = this.host;
+      const entries = Object.entries(value).map(([key, item]) => [redactor.maskForExport(key), item] as const);
       return Object.fromEntries(entries.map(([key, item]) => [key, this.#replaceSecrets(item, key)]));
     }
     if (typeof value !== "string" && !isNumber(value)) return value;
     const text = String(value);
-    return this.#mask(text) === text ? value : new TemplateText(this.#template(text, label, 0));
+    return this.host.redactor.hasSecret(text) ? new TemplateText(this.#template(text, label, 0)) : value;
   }
 
   #template(text: string, label: string, from: number): string {
@@ -58,7 +54,7 @@ export class SecretTemplates {
       return text.split(value).map((piece) => this.#template(piece, label, at + 1)).join(`{{env.${name}}}`);
     }
     // What is left is an encoded secret, one from a header, or text that looks like a secret.
-    const masked = this.#mask(text);
+    const masked = this.host.redactor.maskForExport(text);
     if (masked === text) return escapeBraces(text);
     const start = masked.indexOf(MASK);
     const end = text.length - (masked.length - masked.lastIndexOf(MASK) - MASK.length);

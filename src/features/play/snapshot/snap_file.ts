@@ -10,7 +10,6 @@ import { blockYaml } from "../../../language/yaml/write.ts";
 import { parseYaml } from "../../../language/yaml/parse.ts";
 
 const VERSION = 1;
-const PART_LENGTH = 65_536;
 const WRITTEN_AT_ONCE = 500;
 
 /** One baseline. `row` is empty without `--data`. */
@@ -32,8 +31,11 @@ function damaged(source: Source, node?: Node): Error {
   });
 }
 
-/** Adds the baselines of a snap file's text to `kept`. */
-function readInto(kept: Map<string, Kept>, source: Source): Map<string, Kept> {
+/** Reads a snap file, which need not exist. */
+export function readSnapFile(path: string): Map<string, Kept> {
+  const kept = new Map<string, Kept>();
+  if (!existsSync(path)) return kept;
+  const source = readSource(path, 256 * MIB);
   const root = parseYaml(source);
   const [version, baselines] = ["version", "baselines"].map((name) => entriesOf(root).get(name)?.value);
   if (version && scalarText(version) !== String(VERSION)) {
@@ -53,30 +55,6 @@ function readInto(kept: Map<string, Kept>, source: Source): Map<string, Kept> {
     kept.set(keyOf(entry), entry);
   }
   return kept;
-}
-
-/** A file in our own layout as shorter files, each with its heading: a YAML tree is many times its text's size. */
-function* partsOf(text: string): Generator<string> {
-  const heading = /^(?:#.*\r?\n)*version: \d+\r?\nbaselines:\r?\n(?= {2}- )/.exec(text)?.[0];
-  if (!heading) return yield text;
-  for (let start = heading.length, end; start < text.length; start = end) {
-    end = text.indexOf("\n  - ", start + PART_LENGTH) + 1 || text.length;
-    yield heading + text.slice(start, end);
-  }
-}
-
-/** Reads a snap file, which need not exist. */
-export function readSnapFile(path: string): Map<string, Kept> {
-  const kept = new Map<string, Kept>();
-  if (!existsSync(path)) return kept;
-  const source = readSource(path, 256 * MIB);
-  try {
-    for (const text of partsOf(source.text)) readInto(kept, { path, text });
-    return kept;
-  } catch {
-    // The whole text gives a mistake its true line, and may hold an anchor that a part lacks.
-    return readInto(new Map(), source);
-  }
 }
 
 /** Writes a snap file, sorted so that the order of rows and steps does not show in it. */
