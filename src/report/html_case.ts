@@ -59,7 +59,7 @@ export function caseRow(result: CaseResult, page: Page): Html {
     <div class="body">
       <p class="facts">${facts(result)}</p>
       ${result.message && markup`<p>${truncateDetail(result.message)}</p>`}
-      ${result.failures.map((failure) => failureBlock(failure))}
+      ${result.failures.map(failureBlock)}
       ${details(result, page)}
     </div>
   </details>`;

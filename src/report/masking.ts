@@ -27,6 +27,16 @@ const OWN_WORD = /^(?:[a-z_]{1,14}|MUST|SHOULD)$/;
 /** A shorter secret is in a key only by chance, and masking it would rename our fields. */
 const MIN_SECRET_IN_KEY = 6;
 
+/** Whether masking left every field of a value as it was. Keeping the original then saves much memory in a long run. */
+function isUnchanged(original: unknown, masked: unknown): boolean {
+  if (original === masked) return true;
+  if (Array.isArray(original) && Array.isArray(masked)) {
+    return original.every((item, i) => isUnchanged(item, masked[i]));
+  }
+  if (!isObject(original) || !isObject(masked)) return false;
+  return Object.keys(original).every((key) => isUnchanged(original[key], masked[key]));
+}
+
 function maskData(value: Json, mask: Mask): Json {
   if (typeof value === "string") return mask(value);
   if (Array.isArray(value)) return value.map((item) => maskData(item, mask));
@@ -63,8 +73,10 @@ function maskDetail(text: string, mask: Mask): string {
   return rewritten === indented ? masked : rewritten;
 }
 
-function maskLocation({ file, line, column, length, sourceLine }: Location, mask: Mask): Location {
+function maskLocation(at: Location, mask: Mask): Location {
+  const { file, line, column, length, sourceLine } = at;
   const masked = mask(sourceLine);
+  if (masked === sourceLine && mask(file) === file) return at;
   const maskedOffset = (offset: number): number => commonStart(mask(sourceLine.slice(0, offset)), masked);
   const start = maskedOffset(column - 1);
   const end = maskedOffset(column - 1 + length);
@@ -99,7 +111,7 @@ function maskCase(result: CaseResult, mask: Mask, maskOutput: Mask): CaseResult 
     row: result.row,
     status: result.status,
     recovered: result.recovered,
-    failures: result.failures.length > 0 ? result.failures.map((each) => maskFailure(each, mask)) : result.failures,
+    failures: result.failures.map((each) => maskFailure(each, mask)),
     message: result.message && mask(result.message),
     startedAt: result.startedAt,
     durationMs: result.durationMs,
@@ -129,11 +141,14 @@ function maskSection(section: Section, mask: Mask): Section {
 export function maskRun(run: RunResult, redactor: Redactor): RunResult {
   const mask: Mask = (text) => redactor.maskForExport(text);
   const maskOutput: Mask = (text) => maskDetail(text, mask);
+  function maskReportedCase(result: CaseResult): CaseResult {
+    const masked = maskCase(result, mask, maskOutput);
+    return result.failures.length === 0 && isUnchanged(result, masked) ? result : masked;
+  }
   return {
     command: run.command,
     suites: run.suites.map(({ name, cases, startedAt, durationMs, traceId }) => {
-      const masked = cases.map((each) => maskCase(each, mask, maskOutput));
-      return { name: mask(name), cases: masked, startedAt, durationMs, traceId };
+      return { name: mask(name), cases: cases.map(maskReportedCase), startedAt, durationMs, traceId };
     }),
     startedAt: run.startedAt,
     durationMs: run.durationMs,

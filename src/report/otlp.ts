@@ -1,11 +1,13 @@
 /** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON. */
+import { unescape } from "node:querystring";
 import { messageOf } from "../base/errors.ts";
-import type { Env, Host } from "../process/host.ts";
+import type { JsonObject } from "../base/json.ts";
 import { plural } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
+import type { Env, Host } from "../process/host.ts";
 import type { RunResult } from "../results/result.ts";
 import { maskRun } from "./masking.ts";
-import { attributesOf, type OtlpSpan, spansOf } from "./otlp_spans.ts";
+import { attributesOf, spansOf } from "./otlp_spans.ts";
 
 const REQUEST_TIMEOUT_MS = 1800;
 const MAX_SPANS_PER_REQUEST = 1000;
@@ -19,25 +21,17 @@ function endpointOf({ env, redactor }: Host): URL {
   return url;
 }
 
-function percentDecode(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
 /** Reads `key=value,key=value`, whose values are percent-encoded. */
 function parsePairs(list = ""): Record<string, string> {
   const pairs = list.split(",").map((pair) => /^([^=]+)=(.*)$/s.exec(pair.trim())).filter((match) => match !== null);
-  return Object.fromEntries(pairs.map(([, key, value]) => [key.trim(), percentDecode(value.trim())]));
+  return Object.fromEntries(pairs.map(([, key, value]) => [key.trim(), unescape(value.trim())]));
 }
 
 /** The request's headers. Credentials in the URL move to one, since `fetch` refuses them there. */
 function headersOf(url: URL, { env, redactor }: Host): Headers {
   const given = { ...parsePairs(env.OTEL_EXPORTER_OTLP_HEADERS), ...parsePairs(env.OTEL_EXPORTER_OTLP_TRACES_HEADERS) };
   if (url.username || url.password) {
-    given.authorization = `Basic ${Buffer.from(percentDecode(`${url.username}:${url.password}`)).toString("base64")}`;
+    given.authorization = `Basic ${Buffer.from(unescape(`${url.username}:${url.password}`)).toString("base64")}`;
     url.username = "";
     url.password = "";
   }
@@ -47,7 +41,7 @@ function headersOf(url: URL, { env, redactor }: Host): Headers {
   return headers;
 }
 
-function bodyOf(spans: OtlpSpan[], env: Env): string {
+function bodyOf(spans: JsonObject[], env: Env): string {
   const given = parsePairs(env.OTEL_RESOURCE_ATTRIBUTES);
   const name = env.OTEL_SERVICE_NAME || given["service.name"] || "ocarina";
   const resource = { attributes: attributesOf({ ...given, "service.name": name }) };
@@ -76,7 +70,7 @@ export async function exportTraces(run: RunResult, host: Host): Promise<void> {
   try {
     const url = endpointOf(host);
     const headers = headersOf(url, host);
-    let batch: OtlpSpan[] = [];
+    let batch: JsonObject[] = [];
     for (const span of spansOf(maskRun(run, redactor), env.TRACEPARENT)) {
       batch.push(span);
       if (batch.length < MAX_SPANS_PER_REQUEST) continue;

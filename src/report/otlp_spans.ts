@@ -1,4 +1,5 @@
 /** A run as OTLP spans, with OpenTelemetry's conventions for MCP. */
+import type { JsonObject } from "../base/json.ts";
 import { randomId } from "../base/random_id.ts";
 import { truncate } from "../base/text.ts";
 import { parentOf } from "../base/traceparent.ts";
@@ -10,34 +11,22 @@ const KIND = { internal: 1, client: 3 } as const;
 const STATUS_CODES = { skipped: 0, ok: 1, failed: 2 } as const;
 
 type AttributeValues = Record<string, string | number | undefined>;
-type SpanTimes = { startTimeUnixNano: string; endTimeUnixNano: string };
-type Attribute = { key: string; value: { stringValue: string } | { intValue: string } };
-
-export interface OtlpSpan extends SpanTimes {
-  traceId: string;
-  spanId: string;
-  parentSpanId?: string;
-  name: string;
-  kind: number;
-  attributes: Attribute[];
-  status: { code: number; message?: string };
-}
 
 const cut = (text: string): string => truncate(text, MAX_TEXT_LENGTH).toWellFormed();
 
-export function attributesOf(values: AttributeValues): Attribute[] {
-  return Object.entries(values).flatMap(([key, value]): Attribute[] => {
+export function attributesOf(values: AttributeValues): JsonObject[] {
+  return Object.entries(values).flatMap(([key, value]): JsonObject[] => {
     if (value === undefined) return [];
     return [{ key, value: typeof value === "string" ? { stringValue: cut(value) } : { intValue: String(value) } }];
   });
 }
 
-function times({ startedAt, durationMs }: CaseResult | SuiteResult): SpanTimes {
+function times({ startedAt, durationMs }: CaseResult | SuiteResult): JsonObject {
   const nanoseconds = (ms: number): string => `${Math.round(ms * 1000)}000`;
   return { startTimeUnixNano: nanoseconds(startedAt), endTimeUnixNano: nanoseconds(startedAt + durationMs) };
 }
 
-function statusOf(status: CaseResult["status"], failureMessage: string): OtlpSpan["status"] {
+function statusOf(status: CaseResult["status"], failureMessage: string): JsonObject {
   return { code: STATUS_CODES[status], message: status === "failed" ? cut(failureMessage) : undefined };
 }
 
@@ -59,7 +48,7 @@ function caseValues(result: CaseResult): AttributeValues {
 }
 
 /** Each suite's root span, under the span that `traceparent` names, and then its cases' spans. */
-export function* spansOf(run: RunResult, traceparent: string | undefined): Generator<OtlpSpan> {
+export function* spansOf(run: RunResult, traceparent: string | undefined): Generator<JsonObject> {
   const { traceId: parentTrace, spanId: parentSpan } = parentOf(traceparent);
   for (const suite of run.suites) {
     const traceId = suite.traceId ?? parentTrace ?? randomId(16);

@@ -44,9 +44,8 @@ function table(all: string[][]): string[] {
 
 function bars({ points }: Series, xLabel: string, yLabel: string): string[] {
   const max = rangeOf(points.map(([, y]) => y))[1] || 1;
-  const rows = points.map((
-    [x, y],
-  ) => [formatNumber(x), formatNumber(y), "█".repeat(Math.max(0, Math.ceil(BAR_WIDTH * y / max)))]);
+  const bar = (y: number): string => "█".repeat(Math.max(0, Math.ceil(BAR_WIDTH * y / max)));
+  const rows = points.map(([x, y]) => [formatNumber(x), formatNumber(y), bar(y)]);
   return table([[xLabel, yLabel, ""], ...rows]);
 }
 

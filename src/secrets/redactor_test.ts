@@ -137,7 +137,8 @@ Deno.test("overlapping secrets leave no piece", async () => {
   assert.equal(knowing("abab").mask("ababab"), "***");
   const word = fc.string({ unit: fc.constantFrom("a", "b"), minLength: 1, maxLength: 7 });
   const property = fc.property(fc.array(word, { maxLength: 4 }), fc.array(word), (planted, words) => {
-    const [redactor, text] = [knowing(...planted), words.join("")];
+    const redactor = knowing(...planted);
+    const text = words.join("");
     const covered = [...text].map((_, at) =>
       planted.some((secret) => [...secret].some((_, k) => at >= k && text.startsWith(secret, at - k)))
     );
@@ -212,7 +213,7 @@ Deno.test("passwords in URLs are secret", () => {
 Deno.test("maskJson masks strings, numbers and keys, and loses no entry", () => {
   const value = parseJson('{"pin":123456,"n":6.0,"alpha":1,"bravo":[true,null,"x alpha"],"__proto__":2}');
   assert.equal(
-    JSON.stringify(knowing("123456", "alpha", "bravo").maskJson(value)),
+    JSON.stringify(knowing("123456", "alpha", "bravo").mask(value)),
     '{"pin":"***","n":6.0,"***":1,"*** (4)":[true,null,"x ***"],"__proto__":2}',
   );
 });
@@ -249,12 +250,12 @@ Deno.test("shapes are masked only where asked, and are leaks always", () => {
   for (const shape of shapes) {
     assert.equal(redactor.mask(shape), shape);
     assert.equal(knowing("another").mask(shape), shape);
-    assert.deepEqual(redactor.maskJson([shape], true), ["***"]);
-    assert.equal(redactor.mask(`(${shape})`, true), "(***)");
-    assert.equal(redactor.mask(JSON.stringify(`a\n${shape}`), true), '"a\\n***"');
+    assert.deepEqual(redactor.maskForExport([shape]), ["***"]);
+    assert.equal(redactor.maskForExport(`(${shape})`), "(***)");
+    assert.equal(redactor.maskForExport(JSON.stringify(`a\n${shape}`)), '"a\\n***"');
     assert.equal(redactor.leaks(shape).length, 1, shape);
   }
-  assert.equal(redactor.mask("at mysql://root:pw@db/x", true), "at mysql://root:***@db/x");
+  assert.equal(redactor.maskForExport("at mysql://root:pw@db/x"), "at mysql://root:***@db/x");
   const harmless = [
     "sk-learn-pipeline-tutorial-notes",
     "task-" + random(30),

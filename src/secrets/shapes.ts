@@ -1,7 +1,7 @@
 /** Well-known token formats. Each pattern takes linear time: it has a fixed start, and no way to try a run twice. */
 import type { Hit } from "./search.ts";
 
-type Shape = [what: string, pattern: RegExp, isReal?: (text: string) => boolean];
+type Shape = [what: string, pattern: RegExp, isToken?: (text: string) => boolean];
 
 // Keys are random, so they have a digit; `sk-learn-pipeline-tutorial-notes` has none.
 const hasDigit = (text: string): boolean => /\d/.test(text);
@@ -30,27 +30,27 @@ const SHAPES: Shape[] = [
   ],
 ];
 
+/** A cheap test that rules most texts out. */
 const ANY_SHAPE =
   /gh[pousr]_|github_pat_|glpat-|sk-|k_live|k_test|whsec_|A[KS]IA|AIza|ya29|GOCSPX|xox|xapp|npm_|pypi-|hf_|SG\.|eyJ|PRIVATE KEY/;
 const URL_PASSWORD = /:\/\/[^\s:/"<>[\]]*:([^\s/"<>]+)@/g;
 // A port before a query or a list, a mask, or a placeholder.
-const NO_PASSWORD = /^\d+[?#,;']|^(?:\*+|\{.*\}|\$\{.*\}|\$[A-Z_]+)$/;
+const NOT_A_PASSWORD = /^\d+[?#,;']|^(?:\*+|\{.*\}|\$\{.*\}|\$[A-Z_]+)$/;
 
-/** The password of each URL in a text. */
 export function urlPasswords(text: string): Hit[] {
   if (!text.includes("://")) return [];
-  return [...text.matchAll(URL_PASSWORD)].filter(([, password]) => !NO_PASSWORD.test(password)).map((match) => {
+  return [...text.matchAll(URL_PASSWORD)].filter(([, password]) => !NOT_A_PASSWORD.test(password)).map((match) => {
     const end = match.index + match[0].length - 1;
     return { start: end - match[1].length, end, what: "a URL's password" };
   });
 }
 
-/** Everything in a text that is shaped like a secret. */
 export function findShapes(text: string): Hit[] {
   const hits = urlPasswords(text);
-  for (const [what, pattern, isReal] of ANY_SHAPE.test(text) ? SHAPES : []) {
+  if (!ANY_SHAPE.test(text)) return hits;
+  for (const [what, pattern, isToken] of SHAPES) {
     for (const { 0: found, index } of text.matchAll(pattern)) {
-      if (isReal?.(found) ?? true) hits.push({ start: index, end: index + found.length, what });
+      if (isToken?.(found) ?? true) hits.push({ start: index, end: index + found.length, what });
     }
   }
   return hits;

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { assertExit, folder, freePort, npmServer, serverBlock } from "../support/ocarina.ts";
 
-const [TRACE, PARENT] = ["0af7651916cd43dd8448eb211c80319c", "b7ad6b7169203331"];
+const TRACE = "0af7651916cd43dd8448eb211c80319c";
+const PARENT = "b7ad6b7169203331";
 const GREEN = { "a.yaml": `rondo: [{assert: "true"}]` };
 
 /** A collector on loopback that keeps what it is sent. */
@@ -80,7 +81,7 @@ rondo:
   }
 });
 
-Deno.test("a long run goes out in batches, to the traces endpoint as it is spelt", async () => {
+Deno.test("a long run goes out in batches, to the traces endpoint as it is given", async () => {
   await using collector = receiver();
   using dir = folder({ "a.yaml": `rondo: [{assert: "true", loop: [${Array(2500).fill(1)}]}]` });
   const env = { OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: `${collector.url}/spans`, TRACEPARENT: "no parent" };

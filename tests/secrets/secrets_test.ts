@@ -141,7 +141,7 @@ Deno.test("a planted secret is in nothing that any command writes", async () => 
   }
 });
 
-Deno.test("the line that a mistake quotes shows no secret", async () => {
+Deno.test("the line that an error quotes shows no secret", async () => {
   using dir = lab({
     "rows.csv": "pw,text\nQz7Qz7Qz7,a,b\n",
     "rows.yaml": 'secrets: ["{{pw}}"]\nrondo: [{assert: text != ""}]',
