@@ -42,3 +42,68 @@ Deno.test("imports point up the list of layers only, and no feature imports anot
   });
   assert.deepEqual(wrong, []);
 });
+
+/** The files whose source matches, apart from those that start with one of the allowed paths. */
+function filesOutside(allowed: string[], pattern: RegExp) {
+  const matching = FILES.filter((file) => pattern.test(sourceOf(file)));
+  assert.ok(matching.length > 0, `nothing matches ${pattern}`);
+  return matching.filter((file) => !allowed.some((path) => file.startsWith(path)));
+}
+
+// Other code keeps its texts whole, and hands them to `host.stdout`, a result, `writeMaskedFile` or `redactor.shorten`.
+Deno.test("secrets are masked only where text leaves the process, or is stored for a comparison", () => {
+  const exits = [
+    "secrets/",
+    "process/host.ts",
+    "process/tail.ts",
+    "report/masking.ts",
+    "cli/flags/report.ts",
+    // What our own servers send to a client.
+    "features/serve/",
+    "features/recording/proxy.ts",
+    // Files that are built piece by piece.
+    "cli/commands/docs.ts",
+    "features/generate/first_",
+    "features/recording/wire_file.ts",
+    "features/recording/rondo_text.ts",
+    "features/eval/freeze.ts",
+    "language/yaml/secret_templates.ts",
+    // Values that are stored and compared later.
+    "cli/commands/lock.ts",
+    "features/load/input_marks.ts",
+    "features/play/snapshot/baselines.ts",
+    // Failures that hide token shapes on the terminal too.
+    "engine/",
+    "features/check/judge.ts",
+  ];
+  assert.deepEqual(filesOutside(exits, /\.mask(ForExport|ForComparison|Json)?\(/), []);
+});
+
+Deno.test("only these files write text that nothing masks on its way out", () => {
+  const toStreams = [
+    "process/host.ts",
+    "report/text.ts",
+    "report/failure_text.ts",
+    "report/status_line.ts",
+    "cli/main.ts",
+    "cli/flags/report.ts",
+    "cli/flags/contract.ts",
+    "cli/commands/completion.ts",
+    "cli/commands/docs.ts",
+    "cli/commands/schema.ts",
+  ];
+  assert.deepEqual(filesOutside(toStreams, /\.verbatim\b/), []);
+  const toFiles = [
+    "base/atomic_write.ts",
+    "secrets/masked_file.ts",
+    "mcp/oauth/token_file.ts",
+    "features/play/snapshot/",
+    "features/recording/",
+    "cli/flags/report.ts",
+    "cli/commands/docs.ts",
+    "cli/commands/init.ts",
+    "cli/commands/lock.ts",
+    "cli/commands/schema.ts",
+  ];
+  assert.deepEqual(filesOutside(toFiles, /\bwriteAtomically\(/), []);
+});

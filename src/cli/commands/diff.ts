@@ -1,7 +1,7 @@
 /** `ocarina diff`. */
 import { createFailure, EXIT } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
-import { oneLine, plural } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
 import { Coverage, type ListCoverage } from "../../features/contract/coverage.ts";
 import { Inspection } from "../../features/contract/inspection.ts";
 import type { Args } from "../flags/args.ts";
@@ -9,9 +9,10 @@ import type { Command } from "../command.ts";
 import { CONTRACT_FLAGS, STRICT_FLAG, type Subjects, withRondos } from "../flags/contract.ts";
 import { findingsResult, type Result, tally } from "../contract_result.ts";
 
-function listText({ server, kind, used, total, unused }: ListCoverage): string {
-  const heading = `${kind}s${server === "default" ? "" : ` of ${oneLine(server)}`}: ${used} of ${total} used\n`;
-  return heading + unused.map((name) => `  unused  ${oneLine(name)}\n`).join("");
+function listText({ server, kind, used, total, unused }: ListCoverage, { redactor }: Host): string {
+  const short = (name: string): string => redactor.shorten(name, { maxLength: 200, oneLine: true });
+  const heading = `${kind}s${server === "default" ? "" : ` of ${short(server)}`}: ${used} of ${total} used\n`;
+  return heading + unused.map((name) => `  unused  ${short(name)}\n`).join("");
 }
 
 async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, host: Host): Promise<Result> {
@@ -21,10 +22,7 @@ async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, h
   const { findings } = inspection;
   findings.loadWarnings(warnings);
   for (const plan of plans) for (const outline of outlines(plan)) await inspection.add(outline);
-  const lists = coverage.lists().map((list) => ({
-    ...list,
-    unused: list.unused.map((name) => host.redactor.mask(name)),
-  }));
+  const lists = coverage.lists().map((list) => ({ ...list }));
   const [used, total] = (["used", "total"] as const).map((key) => lists.reduce((sum, list) => sum + list[key], 0));
   // Rounded down, so that 100% means all. With nothing to cover, a gate has seen nothing and must not pass.
   const percent = total === 0 ? 0 : Math.floor(used * 1000 / total) / 10;
@@ -36,7 +34,8 @@ async function diff({ plans, warnings, outlines, live }: Subjects, args: Args, h
   }; coverage ${percent}% (${used} of ${total})`;
   const json = { calls: inspection.checked, coverage: { percent, used, total, lists } };
   const result = findingsResult(findings, summary, json, host);
-  return { ...result, text: lists.length > 0 ? `${lists.map(listText).join("")}\n${result.text}` : result.text };
+  const listsText = lists.map((list) => listText(list, host)).join("");
+  return { ...result, text: listsText ? `${listsText}\n${result.text}` : result.text };
 }
 
 /** The command. */

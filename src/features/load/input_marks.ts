@@ -2,6 +2,8 @@
 import { createHash } from "node:crypto";
 import { Redactor } from "../../secrets/redactor.ts";
 
+const URL_QUERY = /(:\/\/[^\s?]*)\?\S*/g;
+
 /** A flag such as `-e city`, and one byte of its value's hash: too little to tell a value by. */
 export type InputMark = { flag: string; mark: number };
 
@@ -14,7 +16,7 @@ export function inputMarks(
   const byName = new Redactor();
   byName.addNamed(Object.fromEntries(variables));
   const marked = (flag: string, words: readonly string[]): InputMark => {
-    const open = words.map((word) => byName.mask(redactor.mask(word, true)).replace(/(:\/\/[^\s?]*)\?\S*/g, "$1"));
+    const open = words.map((word) => byName.mask(redactor.maskForExport(word)).replace(URL_QUERY, "$1"));
     return { flag, mark: createHash("sha256").update(JSON.stringify(open)).digest()[0] };
   };
   return [
