@@ -7,8 +7,8 @@ import { command } from "../../src/cli/commands/load.ts";
 import { profileOf } from "../../src/cli/flags/load.ts";
 import { verdictOf } from "../../src/results/result.ts";
 import { resultOf } from "../../src/features/load/result.ts";
-import { firstCounted } from "../../src/features/load/rows_used.ts";
-import { runLoad } from "../../src/features/load/run.ts";
+import { firstMeasuredIteration } from "../../src/features/load/profile.ts";
+import { measure } from "../../src/features/load/measure.ts";
 import { shardFigures } from "../../src/features/load/shard_figures.ts";
 import { labelledSteps } from "../../src/features/load/steps.ts";
 import { parseThreshold } from "../../src/features/load/thresholds.ts";
@@ -52,7 +52,7 @@ export class SimulatedClock {
 }
 
 /** One call, as the server sees it. `at` counts from when the first user had connected. */
-export interface Call {
+export interface SimulatedCall {
   tool: string;
   args: Record<string, string>;
   at: number;
@@ -63,7 +63,7 @@ export interface Call {
 export interface Scenario {
   steps?: string;
   /** Gives a call's delay, with `isError` or without, or throws. */
-  serve?(call: Call): number | { delay: number; isError: boolean };
+  serve?(call: SimulatedCall): number | { delay: number; isError: boolean };
   rows?: string[];
   cpuShare?: number;
   lateMs?: number;
@@ -75,7 +75,10 @@ export async function simulate(flags: string, scenario: Scenario = {}) {
   const { steps = "[{name: work, tool: work}]", serve = () => 10, rows, cpuShare = 0.1 } = scenario;
   using dir = folder({ "a.yaml": `server: {command: simulated}\nkeys: {row: none}\nrondo: ${steps}` });
   const plan = await loadPlan(join(dir.path, "a.yaml"), {});
-  const [clock, interrupter, calls, lines] = [new SimulatedClock(scenario.lateMs), new AbortController(), [], []];
+  const clock = new SimulatedClock(scenario.lateMs);
+  const interrupter = new AbortController();
+  const calls = [];
+  const lines = [];
   const host = { clock, env: {}, redactor: new Redactor(), signal: interrupter.signal, warn() {} };
   let users = 0;
   function open(connecting) {
@@ -96,21 +99,30 @@ export async function simulate(flags: string, scenario: Scenario = {}) {
       },
     };
     let connected;
-    const connect = () => clock.sleep(user === 0 ? CONNECT_MS : 0).then(() => (connecting.record(CONNECT_MS), session));
+    async function connect() {
+      await clock.sleep(user === 0 ? CONNECT_MS : 0);
+      connecting.record(CONNECT_MS);
+      return session;
+    }
     return { get: () => connected ??= connect() };
   }
-  const args = parseArgs(flags.split(" "), command), profile = profileOf(args, EPOCH);
+  const args = parseArgs(flags.split(" "), command);
+  const profile = profileOf(args, EPOCH);
   const thresholds = args.all("threshold").map((text) => parseThreshold(text, [...labelledSteps(plan).values()]));
   const { interruptAt } = scenario;
   if (interruptAt) clock.sleep(CONNECT_MS + interruptAt.ms).then(() => interrupter.abort(interruptAt.reason));
-  const measured = await clock.run(runLoad({
-    ...{ host, plan, policy: {}, profile, connections: { open, close: () => Promise.resolve() } },
+  const measured = await clock.run(measure({
+    host,
+    plan,
+    policy: {},
+    profile,
+    connections: { open, close: () => Promise.resolve() },
     variables: (iteration) => new Map(rows ? [["row", rows[iteration % rows.length]]] : []),
     cpuMs: () => (clock.now() - EPOCH) * cpuShare,
-    progress: (_done, _total, text) => lines.push(text),
+    onProgress: (_done, _total, text) => lines.push(text),
   }));
-  const run = resultOf("a.yaml", measured, thresholds, profile.shard.count > 1);
-  const given = { rows: rows?.length ?? 0, first: firstCounted(profile), marks: [] };
+  const run = resultOf(measured, { path: "a.yaml", thresholds, isShard: profile.shard.count > 1 });
+  const given = { rows: rows?.length ?? 0, first: firstMeasuredIteration(profile), marks: [] };
   const asShard = JSON.parse(JSON.stringify(
     { ...run, shard: profile.shard, json: { ...run.json, measured: shardFigures(measured, thresholds, given) } },
   ));
@@ -119,7 +131,7 @@ export async function simulate(flags: string, scenario: Scenario = {}) {
 
 /** A run with its exit status, and the messages of its failed cases. */
 export function summary(run) {
-  const red = run.suites.flatMap(({ cases }) => cases).filter(({ status }) => status === "failed");
-  const failures = red.map(({ name, failures }) => `${name}: ${failures[0].message}`);
+  const failed = run.suites.flatMap(({ cases }) => cases).filter(({ status }) => status === "failed");
+  const failures = failed.map(({ name, failures }) => `${name}: ${failures[0].message}`);
   return { run, json: run.json, exit: verdictOf(run.suites).exit, failures };
 }

@@ -1,7 +1,7 @@
 /** Answers one of the model's calls: with the server's reply, or with an error if the call must not be sent. */
 import { EXIT, type Failure, failuresOf } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
-import { isErrorResult, joined, resourceBlocks, toolOutput } from "../../engine/output.ts";
+import { isErrorResult, joinBlocks, resourceBlocks, toolResultText } from "../../mcp/protocol/result_text.ts";
 import type { RequestOptions } from "../../mcp/protocol/types.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { violationText } from "../../schema/violation.ts";
@@ -55,7 +55,7 @@ async function sendCall(target: ModelFunction, args: JsonObject, context: TurnCo
     ? await session.request("tools/call", { name, arguments: args }, context.requestOptions)
     : await session.request("resources/read", { uri: args.uri }, context.requestOptions);
   if (!result) return { ...errorEnding("error", error!.message), rpcError: error };
-  const output = kind === "tool" ? toolOutput(result) : joined(resourceBlocks(result));
+  const output = kind === "tool" ? toolResultText(result) : joinBlocks(resourceBlocks(result));
   if (isErrorResult(result)) return { ...errorEnding("error", output), output };
   return { outcome: "ok", output, textForModel: output || "(no output)" };
 }

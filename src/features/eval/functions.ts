@@ -1,7 +1,7 @@
 /** The functions that a model can call: the server's tools, and two more for its resources. */
 import { runError } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
-import { isReadOnly } from "../../engine/tool_gate.ts";
+import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import type { Session } from "../../mcp/protocol/types.ts";
 import { functionNames } from "./function_names.ts";
 

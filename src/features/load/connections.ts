@@ -4,9 +4,8 @@ import { SessionCache, type SessionCacheOptions } from "../../mcp/client/session
 import { FREE_PORT } from "../../mcp/protocol/types.ts";
 import type { Capabilities, HttpSpec, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
 import { withFreePort } from "../../mcp/transport/transport.ts";
-import type { Host } from "../../process/host.ts";
 import type { Histogram } from "./histogram.ts";
-import { blameOpenFiles } from "./open_files.ts";
+import { explainOpenFileLimit } from "./open_files.ts";
 
 /** For this long after a failure to connect, a user's calls to that server fail without another try. */
 const RECONNECT_DELAY_MS = 250;
@@ -52,7 +51,7 @@ class UserSessions implements Sessions {
       return await server.cache.get(userSpec, capabilities, signal);
     } catch (error) {
       server.failedAt ??= clock.now();
-      throw signal?.aborted ? error : new OcarinaError(failuresOf(error).map(blameOpenFiles));
+      throw signal?.aborted ? error : new OcarinaError(failuresOf(error).map(explainOpenFileLimit));
     }
   }
 
@@ -61,28 +60,28 @@ class UserSessions implements Sessions {
   }
 }
 
-export interface Connections {
-  /** Adds a user. The duration of each of its attempts to connect is recorded in `connecting`. */
-  open(connecting: Histogram): Sessions;
-  close(): Promise<void>;
-}
+export class Connections {
+  readonly #started: StartedServers;
+  readonly #users: UserSessions[] = [];
 
-export function realConnections(host: Host, trace: SessionCacheOptions["trace"]): Connections {
-  const started = new StartedServers(new SessionCache({ host, trace }));
-  const users: UserSessions[] = [];
-  return {
-    open(connecting: Histogram): Sessions {
-      const onConnect = (): () => void => {
-        const startedAt = host.clock.now();
-        return () => connecting.record(host.clock.now() - startedAt);
-      };
-      const sessions = new UserSessions({ host, trace, onConnect }, started);
-      users.push(sessions);
-      return sessions;
-    },
-    async close(): Promise<void> {
-      await Promise.all(users.map((user) => user.close()));
-      await started.cache.close();
-    },
-  };
+  constructor(private readonly options: Pick<SessionCacheOptions, "host" | "trace">) {
+    this.#started = new StartedServers(new SessionCache(options));
+  }
+
+  /** Adds a user. The duration of each of its attempts to connect is recorded in `connecting`. */
+  open(connecting: Histogram): Sessions {
+    const { clock } = this.options.host;
+    const onConnect = (): () => void => {
+      const startedAt = clock.now();
+      return () => connecting.record(clock.now() - startedAt);
+    };
+    const sessions = new UserSessions({ ...this.options, onConnect }, this.#started);
+    this.#users.push(sessions);
+    return sessions;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.#users.map((user) => user.close()));
+    await this.#started.cache.close();
+  }
 }

@@ -53,8 +53,8 @@ export class Figures {
   }
 }
 
-/** @deprecated Use `new Figures(labels)`. */
-export const noFigures = (labels: readonly StepLabel[]): Figures => new Figures(labels);
+/** `stopReasons` says why the run ended early, if it did. */
+export type Measurement = { figures: Figures; stopReasons: Failure[]; remarks: string[] };
 
 /** Keeps the first example of each cause. */
 export function countErrors(step: StepFigures, cause: string, count: number, example?: Failure): void {

@@ -6,7 +6,7 @@ import type { CaseResult, RunResult } from "../../results/result.ts";
 import { countErrors, COUNTS, Figures } from "./figures.ts";
 import { inputRemarks } from "./input_marks.ts";
 import { resultOf } from "./result.ts";
-import { rowRemarks } from "./rows_used.ts";
+import { rowRemarks } from "./profile.ts";
 import { readShardFigures, type ShardFigures } from "./shard_figures.ts";
 import { parseThreshold } from "./thresholds.ts";
 
@@ -57,7 +57,7 @@ export function joinLoad(runs: readonly RunResult[]): RunResult {
     remarks.push(`the shards began up to ${formatDuration(gapMs)} apart, so the load was lower; see --start-at`);
   }
   const allStops = runs.flatMap(casesOf).flatMap(({ failures }) => failures).filter(({ exit }) => exit !== EXIT.failed);
-  const stops = [...new Map(allStops.map((each) => [each.message, each])).values()];
+  const stopReasons = [...new Map(allStops.map((each) => [each.message, each])).values()];
   const thresholds = first.thresholds.map((text) => parseThreshold(text, labels));
-  return resultOf(runs[0].suites[0]?.name ?? "load", { figures, remarks, stops }, thresholds);
+  return resultOf({ figures, remarks, stopReasons }, { path: runs[0].suites[0]?.name ?? "load", thresholds });
 }

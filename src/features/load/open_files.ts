@@ -30,7 +30,7 @@ function isOutOfDescriptors(): boolean {
 }
 
 /** If the limit on open files caused a failure to connect, returns a failure that says so. */
-export function blameOpenFiles(failure: Failure): Failure {
+export function explainOpenFileLimit(failure: Failure): Failure {
   if (failure.code === "out_of_file_descriptors") return failure;
   // These are the operating system's words, which the failure quotes.
   if (!/EMFILE|too many open files/i.test(failure.message) && !isOutOfDescriptors()) return failure;

@@ -1,7 +1,7 @@
 /** Decides when iterations begin: back to back for each user, or on a schedule. */
 import type { Clock } from "../../base/clock.ts";
 import type { Figures } from "./figures.ts";
-import { dealt, type Profile, scheduleOf, shareOf } from "./profile.ts";
+import { globalIndex, type Profile, scheduleOf, shareOf } from "./profile.ts";
 import type { User } from "./user.ts";
 
 /** An iteration that has not begun this long after the last one was due is dropped. */
@@ -20,8 +20,8 @@ interface PaceOptions {
   signal: AbortSignal;
 }
 
-/** `over` resolves when no more iterations will begin, and `done` when all have ended. */
-export type Running = { over: Promise<unknown>; done: Promise<unknown> };
+/** The iterations of a run. After `allBegun` resolves, no more will begin. */
+export type Running = { allBegun: Promise<unknown>; allEnded: Promise<unknown> };
 
 /** Each user begins an iteration as soon as its last one has ended. */
 export function backToBack({ profile, users, clock, origin, signal }: PaceOptions): Running {
@@ -29,21 +29,21 @@ export function backToBack({ profile, users, clock, origin, signal }: PaceOption
   const warmupEnd = origin + profile.warmupMs;
   const end = iterations ? Infinity : warmupEnd + profile.durationMs;
   const maxIterations = iterations ? shareOf(iterations, shard) : Infinity;
-  const allBegun = new AbortController();
-  const stopWaiting = AbortSignal.any([signal, allBegun.signal]);
+  const finished = new AbortController();
+  const stopWaiting = AbortSignal.any([signal, finished.signal]);
   const begun = { warmup: 0, measured: 0 };
-  const done = Promise.all(users.map(async (user, index) => {
-    const delayMs = rampMs * dealt(index, shard) / (profile.users ?? shard.count);
+  const allEnded = Promise.all(users.map(async (user, index) => {
+    const delayMs = rampMs * globalIndex(index, shard) / (profile.users ?? shard.count);
     if (delayMs > 0) await clock.sleep(delayMs, stopWaiting);
     for (let now = clock.now(); now < end && begun.measured < maxIterations && !signal.aborted; now = clock.now()) {
       const isMeasured = now >= warmupEnd;
       const iteration = isMeasured ? begun.measured++ : begun.warmup++;
-      await user.iterate(dealt(iteration, shard), isMeasured);
+      await user.iterate(globalIndex(iteration, shard), isMeasured);
     }
-    allBegun.abort();
+    finished.abort();
   }));
   // A run with a number of iterations needs no deadline, because each call has its own timeout.
-  return { over: iterations ? done : clock.sleep(end - clock.now(), stopWaiting), done };
+  return { allBegun: iterations ? allEnded : clock.sleep(end - clock.now(), stopWaiting), allEnded };
 }
 
 /** Iterations are due at a fixed rate. One that finds no user free waits, and its wait counts as latency. */
@@ -53,10 +53,10 @@ export function onSchedule({ profile, users, figures, clock, origin, signal }: P
   const endsAt = origin + Math.max(dueAt(end - 1), profile.iterations ? 0 : profile.warmupMs + profile.durationMs);
   const freeUsers = [...users];
   const running = new Set<Promise<void>>();
-  const allBegun = new AbortController();
+  const finished = new AbortController();
   let tooLate = false;
   let wake = (): void => {};
-  clock.sleep(endsAt + CATCH_UP_MS - clock.now(), AbortSignal.any([signal, allBegun.signal])).then(() => {
+  clock.sleep(endsAt + CATCH_UP_MS - clock.now(), AbortSignal.any([signal, finished.signal])).then(() => {
     tooLate = true;
     wake();
   });
@@ -65,7 +65,7 @@ export function onSchedule({ profile, users, figures, clock, origin, signal }: P
     let lastWaitEndedAt = 0;
     let next = 0;
     for (; next < count; next++) {
-      const iteration = dealt(next, shard);
+      const iteration = globalIndex(next, shard);
       const due = origin + dueAt(iteration);
       const isMeasured = iteration >= first;
       while (due - clock.now() > EARLY_START_MS && !signal.aborted) await clock.sleep(due - clock.now() - 1, signal);
@@ -88,10 +88,10 @@ export function onSchedule({ profile, users, figures, clock, origin, signal }: P
       running.add(ended);
     }
     if (!signal.aborted) figures.dropped = count - Math.max(next, shareOf(first, shard));
-    allBegun.abort();
+    finished.abort();
     // The rate is measured over the whole duration, which ends a little after the last iteration is due.
     if (endsAt > clock.now()) await clock.sleep(endsAt - clock.now(), signal);
   }
-  const over = beginIterations();
-  return { over, done: over.then(() => Promise.all(running)) };
+  const allBegun = beginIterations();
+  return { allBegun, allEnded: allBegun.then(() => Promise.all(running)) };
 }

@@ -32,7 +32,7 @@ export function shareOf(total: number, { index, count }: Shard): number {
 }
 
 /** Converts an index among one shard's items to an index among those of all shards. Both count from 0. */
-export function dealt(localIndex: number, { index, count }: Shard): number {
+export function globalIndex(localIndex: number, { index, count }: Shard): number {
   return localIndex * count + index - 1;
 }
 
@@ -56,6 +56,21 @@ export function scheduleOf(rate: number, { rampMs, warmupMs, durationMs, iterati
   }
   const first = countDueBefore(warmupMs);
   return { first, end: iterations ? first + iterations : countDueBefore(warmupMs + durationMs), dueAt };
+}
+
+/** The index of this shard's first measured iteration, among the measured iterations of all shards. */
+export function firstMeasuredIteration(profile: Profile): number {
+  const warmupCount = profile.rate ? scheduleOf(profile.rate, profile).first : 0;
+  return globalIndex(shareOf(warmupCount, profile.shard), profile.shard) - warmupCount;
+}
+
+/** Returns a remark if some rows were never used. `shards` must be all those of the run. */
+export function rowRemarks(rows: number, shards: readonly { first: number; iterations: number }[]): string[] {
+  const used = new Set<number>();
+  for (const { first, iterations } of shards) {
+    for (let index = 0; index < Math.min(iterations, rows); index++) used.add((first + index * shards.length) % rows);
+  }
+  return used.size < rows ? [`${used.size} of ${plural(rows, "row")} used; each iteration takes one`] : [];
 }
 
 export function validateProfile(profile: Profile): void {

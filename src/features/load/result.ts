@@ -1,88 +1,94 @@
-/** From figures and thresholds to the result that every report reads. `load` and `merge` both end here. */
+/** Converts figures and thresholds into the result that every report reads. Both `load` and `merge` end here. */
 import type { JsonObject } from "../../base/json.ts";
+import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
-import type { CaseResult, RunResult, SuiteResult } from "../../results/result.ts";
-import { type Figures, type Totals, totalsOf } from "./figures.ts";
+import type { RunResult } from "../../results/result.ts";
+import { type Figures, type Measurement, type Totals, totalsOf } from "./figures.ts";
 import type { Histogram } from "./histogram.ts";
-import type { Measured } from "./run.ts";
 import { PERCENTILES, sectionsOf } from "./sections.ts";
-import { judge, type Threshold } from "./thresholds.ts";
+import { evaluateThreshold, type Threshold } from "./thresholds.ts";
 import { percentText, timeText } from "./units.ts";
 import { runCases, stepCase, thresholdCase } from "./verdict.ts";
 
-/** One thread makes all calls, so near one whole core it has no time to spare. */
-const BUSY_SHARE = 0.85;
-/** In a shorter run the runtime's compiler accounts for much of the CPU time. */
-const SETTLED_MS = 1000;
-/** Timers are this late on an idle machine too. */
-const USUAL_LAG_MS = 2;
+/** One thread makes all calls, so it is saturated when it uses nearly a whole core. */
+const MAX_CPU_FRACTION = 0.85;
+/** In a shorter run, the runtime's compiler accounts for much of the CPU time. */
+const MIN_DURATION_MS = 1000;
+/** Timers are this late even on an idle machine. */
+const IDLE_LAG_MS = 2;
 
-function bottleneck(figures: Figures): string | false {
+function bottleneckRemarks(figures: Figures): string[] {
   const { cpu, lagMs, durationMs } = figures;
-  if (durationMs < SETTLED_MS) return false;
-  if (cpu >= BUSY_SHARE) {
-    return `Ocarina was the bottleneck, on ${percentText(100 * cpu)} of a core: the server may take more; see --shard`;
+  if (durationMs < MIN_DURATION_MS) return [];
+  if (cpu >= MAX_CPU_FRACTION) {
+    return [
+      `Ocarina was the bottleneck, on ${percentText(100 * cpu)} of a core: the server may take more; see --shard`,
+    ];
   }
-  return lagMs > USUAL_LAG_MS + (totalsOf(figures).latency.percentile(50) ?? Infinity) / 10 &&
-    `this machine was the bottleneck: Ocarina's own timers ran ${timeText(lagMs)} late, which inflates latency`;
+  const medianMs = totalsOf(figures).latency.percentile(50) ?? Infinity;
+  if (lagMs <= IDLE_LAG_MS + medianMs / 10) return [];
+  return [`this machine was the bottleneck: Ocarina's own timers ran ${timeText(lagMs)} late, which inflates latency`];
 }
 
 function remarksOf(figures: Figures): string[] {
-  const { queued, iterations, warmupErrors, steps } = figures;
-  const recovered = steps.reduce((sum, step) => sum + step.recovered, 0);
-  return [
-    bottleneck(figures),
-    queued > iterations / 100 &&
-    `${queued} of ${plural(iterations, "iteration")} waited for a free user, which counts as latency; see --vus`,
-    recovered > 0 && `${plural(recovered, "failure")} rescued or ignored, and not counted as errors`,
-    warmupErrors > 0 && `${plural(warmupErrors, "step")} failed in the warm-up, which does not count`,
-  ].filter((remark) => remark !== false);
+  const { queued, iterations, warmupErrors } = figures;
+  const recovered = sum(figures.steps, (step) => step.recovered);
+  const remarks = bottleneckRemarks(figures);
+  if (queued > iterations / 100) {
+    remarks.push(
+      `${queued} of ${plural(iterations, "iteration")} waited for a free user, which counts as latency; see --vus`,
+    );
+  }
+  if (recovered > 0) remarks.push(`${plural(recovered, "failure")} rescued or ignored, and not counted as errors`);
+  if (warmupErrors > 0) remarks.push(`${plural(warmupErrors, "step")} failed in the warm-up, which does not count`);
+  return remarks;
 }
 
-function percentilesOf(latency: Histogram): JsonObject {
-  return Object.fromEntries(
-    Object.entries(PERCENTILES).map(([name, each]) => [name, latency.percentile(each) ?? null]),
-  );
+function percentilesJson(latency: Histogram): JsonObject {
+  return Object.fromEntries(Object.entries(PERCENTILES).map(([name, p]) => [name, latency.percentile(p) ?? null]));
 }
 
 function totalsJson({ calls, errors, rps, causes, latency }: Totals): JsonObject {
   return {
-    ...{ calls, errors, errors_by_cause: Object.fromEntries(causes), rps: Math.round(rps * 100) / 100 },
-    ...{ latency_ms: percentilesOf(latency), histogram: latency.toJSON() },
+    calls,
+    errors,
+    errors_by_cause: Object.fromEntries(causes),
+    rps: Math.round(rps * 100) / 100,
+    latency_ms: percentilesJson(latency),
+    histogram: latency.toJSON(),
   };
 }
 
-/** The result of the rondo at `path`. Its first suite has the steps. */
-export function resultOf(
-  path: string,
-  { figures, stops, remarks }: Measured,
-  thresholds: readonly Threshold[],
-  isShard = false,
-): RunResult {
-  const { startedAt, durationMs, users, iterations, dropped } = figures;
-  const judged = thresholds.map((threshold) => judge(threshold, figures));
-  // A step that checks nothing is worth a line only where it failed.
-  const steps = figures.steps.map((step, index) => ({ step, result: stepCase(figures, index, judged) }))
+type ResultOptions = { path: string; thresholds: readonly Threshold[]; isShard?: boolean };
+
+export function resultOf(measurement: Measurement, { path, thresholds, isShard = false }: ResultOptions): RunResult {
+  const { figures, stopReasons } = measurement;
+  const { startedAt, durationMs } = figures;
+  const evaluated = thresholds.map((threshold) => evaluateThreshold(threshold, figures));
+  const thresholdCases = evaluated.map((threshold) => thresholdCase(threshold, figures, isShard));
+  // A step that checks nothing is shown only if it failed.
+  const steps = figures.steps.map((step, index) => ({ step, result: stepCase(figures, index, evaluated) }))
     .filter(({ step }) => step.label.checks || step.errors > 0);
-  const limits = judged.map((each) => thresholdCase(each, figures, isShard));
-  const suite = (name: string, cases: CaseResult[]): SuiteResult => ({ name, cases, startedAt, durationMs });
-  const cases = [...steps.map(({ result }) => result), ...runCases(figures, judged, stops)];
-  return {
-    ...{ command: "load", startedAt, durationMs, remarks: [...remarks, ...remarksOf(figures)] },
-    suites: [suite(path, cases), ...limits.length > 0 ? [suite("thresholds", limits)] : []],
-    sections: sectionsOf(figures, steps.map(({ step }) => step)),
-    json: {
-      ...{ vus: users, iterations, dropped, cpu_percent: Math.round(100 * figures.cpu) },
-      ...totalsJson(totalsOf(figures)),
-      iteration_ms: percentilesOf(figures.iteration),
-      connect_ms: percentilesOf(figures.connecting),
-      thresholds: judged.map(({ text, value = null }, index) => {
-        const { status } = limits[index];
-        return { threshold: text, ok: status !== "failed", status, value };
-      }),
-      steps: steps.map(({ step, result: { name, tool, file, line, status } }) => (
-        { name, tool, file, line, status, recovered_failures: step.recovered, ...totalsJson(totalsOf(figures, [step])) }
-      )),
-    },
+  const cases = [...steps.map(({ result }) => result), ...runCases(figures, evaluated, stopReasons)];
+  const suites = [{ name: path, cases, startedAt, durationMs }];
+  if (thresholds.length > 0) suites.push({ name: "thresholds", cases: thresholdCases, startedAt, durationMs });
+  const json = {
+    vus: figures.users,
+    iterations: figures.iterations,
+    dropped: figures.dropped,
+    cpu_percent: Math.round(100 * figures.cpu),
+    ...totalsJson(totalsOf(figures)),
+    iteration_ms: percentilesJson(figures.iteration),
+    connect_ms: percentilesJson(figures.connecting),
+    thresholds: evaluated.map(({ text, value = null }, index) => {
+      const { status } = thresholdCases[index];
+      return { threshold: text, ok: status !== "failed", status, value };
+    }),
+    steps: steps.map(({ step, result: { name, tool, file, line, status } }) => (
+      { name, tool, file, line, status, recovered_failures: step.recovered, ...totalsJson(totalsOf(figures, [step])) }
+    )),
   };
+  const remarks = [...measurement.remarks, ...remarksOf(figures)];
+  const sections = sectionsOf(figures, steps.map(({ step }) => step));
+  return { command: "load", startedAt, durationMs, remarks, suites, sections, json };
 }

@@ -3,10 +3,9 @@ import { usageError } from "../../base/errors.ts";
 import { sum } from "../../base/sum.ts";
 import type { RunResult } from "../../results/result.ts";
 import { firstViolation, list, number, object, type Schema, text } from "../../schema/report_schema.ts";
-import { COUNTS, type StepFigures } from "./figures.ts";
+import { COUNTS, type Measurement, type StepFigures } from "./figures.ts";
 import type { HistogramJson } from "./histogram.ts";
 import type { InputMark } from "./input_marks.ts";
-import type { Measured } from "./run.ts";
 import type { Threshold } from "./thresholds.ts";
 import type { TimelineJson } from "./timeline.ts";
 
@@ -33,13 +32,13 @@ function shardStep({ label, runs, calls, recovered, latency, causes }: StepFigur
   return { label, runs, calls, recovered, latency: latency.toJSON(), causes: causeCounts };
 }
 
-export function shardFigures(measured: Measured, thresholds: readonly Threshold[], inputs: ShardInputs): ShardFigures {
+export function shardFigures(source: Measurement, thresholds: readonly Threshold[], inputs: ShardInputs): ShardFigures {
   const { startedAt: _start, durationMs: _duration, steps, iteration, connecting, timeline, ...counts } =
-    measured.figures;
+    source.figures;
   return {
     ...counts,
     ...inputs,
-    remarks: measured.remarks,
+    remarks: source.remarks,
     thresholds: thresholds.map(({ text }) => text),
     iteration: iteration.toJSON(),
     connecting: connecting.toJSON(),

@@ -1,10 +1,9 @@
-/** The steps that a load run counts. */
 import { lineOf } from "../../base/source.ts";
 import type { RootPlan, Step } from "../../language/plan.ts";
 import { allSteps } from "../../language/analyze/walk.ts";
 import type { StepLabel } from "./figures.ts";
 
-/** Each step once, in the order of the rondo, with its label. */
+/** The steps of the rondo and its motifs, each once and in order. */
 export function labelledSteps(plan: RootPlan): Map<Step, StepLabel> {
   return new Map(
     allSteps(plan).map((step) => {

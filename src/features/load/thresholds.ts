@@ -91,7 +91,7 @@ function measuredValues({ metric, percentile, steps }: Threshold, figures: Figur
 /** `value` is the worst among the threshold's steps. Without samples it is absent, and the threshold fails. */
 export type ThresholdResult = Threshold & { passed: boolean; value?: number; valueText: string };
 
-export function judge(threshold: Threshold, figures: Figures): ThresholdResult {
+export function evaluateThreshold(threshold: Threshold, figures: Figures): ThresholdResult {
   const { metric, limit, orEqual } = threshold;
   const values = measuredValues(threshold, figures);
   if (!values.every((each) => each !== undefined)) return { ...threshold, passed: false, valueText: "no samples" };

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { OcarinaError } from "../../base/errors.ts";
 import { Figures } from "./figures.ts";
-import { judge, parseThreshold } from "./thresholds.ts";
+import { evaluateThreshold, parseThreshold } from "./thresholds.ts";
 
 const LABELS = ["a", "a:b", "x<1"].map((name, line) => ({ name, tool: "t", file: "f", line, checks: true }));
 
@@ -30,7 +30,7 @@ Deno.test("a threshold either gives a usage error that quotes it, or has a limit
       }
       assert.ok(threshold.limit >= 0 && (threshold.metric === "rps" || Number.isFinite(threshold.limit)));
       assert.ok(threshold.metric !== "latency" || (threshold.percentile >= 1 && threshold.percentile <= 100));
-      assert.equal(judge(threshold, new Figures(LABELS)).passed, false);
+      assert.equal(evaluateThreshold(threshold, new Figures(LABELS)).passed, false);
     }),
     fuzz(2000),
   );

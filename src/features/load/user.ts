@@ -1,92 +1,96 @@
-/** A virtual user: it plays the rondo on the engine, and counts what the engine tells. */
 import { EXIT, type Failure } from "../../base/errors.ts";
 import { causeOf } from "../../base/failure_codes.ts";
-import type { Host } from "../../process/host.ts";
 import type { Policy, RunListener, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
-import type { Sessions } from "../../mcp/protocol/types.ts";
 import type { RootPlan, Step } from "../../language/plan.ts";
+import type { Sessions } from "../../mcp/protocol/types.ts";
+import type { Host } from "../../process/host.ts";
 import { countErrors, type Figures, type StepFigures } from "./figures.ts";
-import { blameOpenFiles } from "./open_files.ts";
+import { explainOpenFileLimit } from "./open_files.ts";
 
-/** The cause of a call that was cancelled because the run was over. */
-export const UNFINISHED = "unfinished";
-
-/** Steps that wait for nothing never let a timer or Ctrl-C in, so after so many such iterations a user pauses. */
-const UNANSWERED_IN_A_ROW = 100;
+/** Iterations that wait for nothing would block timers and Ctrl-C, so a user pauses after this many in a row. */
+const MAX_ITERATIONS_WITHOUT_REPLY = 100;
 
 /** What all users of a run share. */
-export interface Stage {
+export interface UserContext {
   host: Host;
   plan: RootPlan;
   policy: Policy;
   figures: Figures;
-  steps: ReadonlyMap<Step, StepFigures>;
+  stepFigures: ReadonlyMap<Step, StepFigures>;
   /** An iteration's variables, by its number among those of all shards. */
   variables(iteration: number): ReadonlyMap<string, string>;
-  /** Ends the run over a mistake in the rondo that only showed as it ran. */
-  giveUp(failures: readonly Failure[]): void;
+  /** Ends the run because of an error in the rondo that only showed as it ran. */
+  abortRun(failures: readonly Failure[]): void;
 }
 
-/** One iteration after another. */
+/** Stopping the run is the server's fault only if it kept a call waiting until the grace period was over. */
+function isCausedByStop({ exit, code }: Failure, { step, durationMs }: StepResult): boolean {
+  if (exit >= EXIT.interrupted || code === "cancelled") return true;
+  return code === "unfinished" && (step.action.kind !== "call" || durationMs === 0);
+}
+
+/** A virtual user. It plays the rondo on the engine, one iteration at a time, and adds each step to the figures. */
 export class User {
-  /** Each has a signal of its own, since a signal's cost grows with its listeners. */
-  readonly stopper = new AbortController();
-  #counts = false;
+  /** Each user has its own signal, because a signal gets slower with each listener. */
+  readonly controller = new AbortController();
+  #isMeasured = false;
   #lateMs = 0;
-  #unanswered = 0;
-
-  constructor(readonly stage: Stage, readonly sessions: Sessions, readonly tmpDir: () => string) {}
-
-  /** Plays the rondo once. Where it was due earlier, each of its calls is timed as that much slower. */
-  async iterate(iteration: number, counts: boolean, dueAt = Infinity): Promise<void> {
-    const { stage: { host, plan, policy, figures, variables }, sessions, tmpDir, stopper: { signal } } = this;
-    const began = host.clock.now();
-    this.#counts = counts;
-    this.#lateMs = Math.max(0, began - dueAt);
-    if (counts) figures.iterations++;
-    const inputs = { variables: variables(iteration), tmpDir };
-    await runPlan(plan, { host, sessions, inputs, policy, signal, listener: this.#listener });
-    if (counts && !signal.aborted) figures.iteration.record(host.clock.now() - began + this.#lateMs);
-    if (++this.#unanswered % UNANSWERED_IN_A_ROW === 0) await host.clock.sleep(1);
-  }
-
+  #iterationsWithoutReply = 0;
   readonly #listener: RunListener = {
     onStepEnd: (result) => this.#onStepEnd(result),
-    onWarning: (message) => this.stage.host.warn(message),
+    onWarning: (message) => this.context.host.warn(message),
   };
 
-  #onStepEnd(result: StepResult): void {
-    const { figures, giveUp } = this.stage;
-    const { status, failures } = result;
-    if (result.exchange?.reply && result.method) this.#unanswered = 0;
-    if (failures.length === 0) return this.#counts && status === "ok" ? this.#count(result) : undefined;
-    const [{ exit, code }] = failures;
-    if (failures.some((each) => each.exit === EXIT.usage)) return giveUp(failures);
-    // Our own stopping is the server's fault only where it kept a call waiting until the grace was over.
-    const waited = code === UNFINISHED && result.step.action.kind === "call" && result.durationMs > 0;
-    if (exit >= EXIT.interrupted || code === "cancelled" || (code === UNFINISHED && !waited)) return;
-    if (this.#counts) this.#count(result, code === "unreachable" ? blameOpenFiles(failures[0]) : failures[0]);
-    else if (status === "failed") figures.warmupErrors++;
+  constructor(readonly context: UserContext, readonly sessions: Sessions, readonly tmpDir: () => string) {}
+
+  /** Plays the rondo once. If the iteration was due earlier, the delay is added to the latency of each call. */
+  async iterate(iteration: number, isMeasured: boolean, dueAt = Infinity): Promise<void> {
+    const { host, plan, policy, figures, variables } = this.context;
+    const { signal } = this.controller;
+    const startedAt = host.clock.now();
+    this.#isMeasured = isMeasured;
+    this.#lateMs = Math.max(0, startedAt - dueAt);
+    if (isMeasured) figures.iterations++;
+    const inputs = { variables: variables(iteration), tmpDir: this.tmpDir };
+    await runPlan(plan, { host, sessions: this.sessions, inputs, policy, signal, listener: this.#listener });
+    if (isMeasured && !signal.aborted) figures.iteration.record(host.clock.now() - startedAt + this.#lateMs);
+    this.#iterationsWithoutReply++;
+    if (this.#iterationsWithoutReply % MAX_ITERATIONS_WITHOUT_REPLY === 0) await host.clock.sleep(1);
   }
 
-  #count({ step, exchange, startedAt, durationMs, recovered }: StepResult, failure?: Failure): void {
-    const { figures, steps } = this.stage;
-    const own = steps.get(step)!, slice = figures.timeline.at(startedAt + durationMs - figures.startedAt);
-    const cause = (failure && causeOf(failure)) ?? "step failed";
-    own.runs++;
+  #onStepEnd(result: StepResult): void {
+    const { status, failures } = result;
+    if (result.exchange?.reply && result.method) this.#iterationsWithoutReply = 0;
+    if (failures.length === 0) {
+      if (this.#isMeasured && status === "ok") this.#record(result);
+      return;
+    }
+    if (failures.some(({ exit }) => exit === EXIT.usage)) return this.context.abortRun(failures);
+    const [failure] = failures;
+    if (isCausedByStop(failure, result)) return;
+    if (this.#isMeasured) {
+      this.#record(result, failure.code === "unreachable" ? explainOpenFileLimit(failure) : failure);
+    } else if (status === "failed") this.context.figures.warmupErrors++;
+  }
+
+  #record({ step, exchange, startedAt, durationMs, recovered }: StepResult, failure?: Failure): void {
+    const { figures, stepFigures } = this.context;
+    const counts = stepFigures.get(step)!;
+    const slice = figures.timeline.at(startedAt + durationMs - figures.startedAt);
+    counts.runs++;
     if (step.action.kind === "call") {
-      own.calls++;
+      counts.calls++;
       slice.calls++;
     }
-    // A call that was refused at once says nothing of latency, and would flatter the percentiles.
-    if (exchange?.reply || failure?.code === "timeout" || failure?.code === UNFINISHED) {
-      own.latency.record(durationMs + this.#lateMs);
+    // A call that was refused at once has no meaningful latency, and would make the percentiles look better.
+    if (exchange?.reply || failure?.code === "timeout" || failure?.code === "unfinished") {
+      counts.latency.record(durationMs + this.#lateMs);
       slice.latency.record(durationMs + this.#lateMs);
     }
-    if (recovered) own.recovered++;
+    if (recovered) counts.recovered++;
     else if (failure) {
-      countErrors(own, cause, 1, failure);
+      countErrors(counts, causeOf(failure) ?? "step failed", 1, failure);
       slice.errors++;
     }
   }

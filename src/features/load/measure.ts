@@ -1,0 +1,120 @@
+/** Connects the users, generates the load, and collects the figures. */
+import { formatDuration } from "../../base/duration.ts";
+import { type Failure, runError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
+import { TmpDir } from "../../engine/tmp_dir.ts";
+import { abortFailure } from "../../process/host.ts";
+import { connectUsers } from "./connect_users.ts";
+import type { Connections } from "./connections.ts";
+import { Figures, type Measurement } from "./figures.ts";
+import { Histogram } from "./histogram.ts";
+import { backToBack, onSchedule, type Running } from "./pace.ts";
+import { globalIndex, type Profile, shareOf } from "./profile.ts";
+import { type Progress, progressOf } from "./progress.ts";
+import { labelledSteps } from "./steps.ts";
+import { User, type UserContext } from "./user.ts";
+
+/** With a rate and no number of users, this many iterations may run at once on the one connection. */
+const MAX_OVERLAPPING = 250;
+const MIN_GRACE_MS = 3000;
+const PROGRESS_INTERVAL_MS = 250;
+/** A later start gets a remark. */
+const MAX_START_LAG_MS = 1000;
+
+export interface MeasureOptions extends Pick<UserContext, "host" | "plan" | "policy" | "variables"> {
+  profile: Profile;
+  connections: Pick<Connections, "open" | "close">;
+  /** The CPU time that this process has used so far. */
+  cpuMs(): number;
+  onProgress(...progress: Progress): void;
+}
+
+type ActiveLoad = MeasureOptions & { users: User[]; figures: Figures; stop: AbortController };
+
+/** Gives running iterations their grace period, and then cancels them. */
+async function finish(running: Running, { host, profile, figures, stop }: ActiveLoad): Promise<void> {
+  const ended = new AbortController();
+  running.allEnded.then(() => ended.abort());
+  await running.allBegun;
+  const graceMs = profile.graceMs ?? Math.max(MIN_GRACE_MS, 2 * (figures.iteration.percentile(100) ?? 0));
+  await host.clock.sleep(graceMs, ended.signal);
+  const message = `no reply had come ${formatDuration(graceMs)} after the end of the run`;
+  stop.abort(runError(message, { code: "unfinished", hint: "if the rondo is that slow, raise --grace or --duration" }));
+  await running.allEnded;
+}
+
+/** Returns a remark if the start time is long past. */
+async function waitForStart({ host, profile: { startAt }, onProgress }: MeasureOptions): Promise<string[]> {
+  const { clock, signal } = host;
+  if (startAt === undefined) return [];
+  const waitMs = startAt - clock.now();
+  for (let leftMs = waitMs; leftMs > 0 && !signal.aborted; leftMs = startAt - clock.now()) {
+    onProgress(waitMs - leftMs, waitMs, `starting in ${formatDuration(Math.ceil(leftMs / 1000) * 1000)}`);
+    await clock.sleep(Math.min(leftMs, 1000), signal);
+  }
+  return -waitMs > MAX_START_LAG_MS ? [`began ${formatDuration(-waitMs)} after --start-at`] : [];
+}
+
+/** Reports progress until the run stops. Returns the median delay of its own timer. */
+async function monitor({ host: { clock }, profile, figures, stop, onProgress }: ActiveLoad): Promise<number> {
+  const lag = new Histogram();
+  while (true) {
+    onProgress(...progressOf(profile, figures, clock.now()));
+    const due = clock.now() + PROGRESS_INTERVAL_MS;
+    await clock.sleep(PROGRESS_INTERVAL_MS, stop.signal);
+    if (stop.signal.aborted) return lag.percentile(50) ?? 0;
+    lag.record(Math.max(0, clock.now() - due));
+  }
+}
+
+async function generateLoad(load: ActiveLoad): Promise<void> {
+  const { host: { clock }, profile, users, figures, stop, cpuMs } = load;
+  const pace = { profile, users, figures, clock, signal: stop.signal, origin: clock.now() };
+  figures.startedAt = pace.origin + profile.warmupMs;
+  const cpuAtStart = profile.warmupMs > 0 ? clock.sleep(profile.warmupMs, stop.signal).then(cpuMs) : cpuMs();
+  const lagMs = monitor(load);
+  await finish(profile.rate ? onSchedule(pace, profile.rate) : backToBack(pace), load);
+  figures.durationMs = Math.max(0, clock.now() - figures.startedAt);
+  figures.cpu = figures.durationMs > 0 ? (cpuMs() - await cpuAtStart) / figures.durationMs : 0;
+  figures.lagMs = await lagMs;
+}
+
+/** Throws if the users cannot connect. Whatever fails after that is in the figures. */
+export async function measure(options: MeasureOptions): Promise<Measurement> {
+  const { host, plan, policy, variables, profile, connections, onProgress } = options;
+  const labels = labelledSteps(plan);
+  const figures = new Figures([...labels.values()]);
+  const stepFigures = new Map([...labels.keys()].map((step, index) => [step, figures.steps[index]]));
+  const stop = new AbortController();
+  const stopReasons: Failure[] = [];
+  function abortRun(failures: readonly Failure[]): void {
+    if (stopReasons.length === 0) stopReasons.push(...failures);
+    stop.abort();
+  }
+  const context = { host, plan, policy, variables, figures, stepFigures, abortRun };
+  figures.users = profile.users ? shareOf(profile.users, profile.shard) : 1;
+  const tmpDirs = Array.from({ length: figures.users }, () => new TmpDir(host.env));
+  const users = tmpDirs.map(({ path }) => new User(context, connections.open(figures.connecting), path));
+  const interrupt = (): void => stop.abort(host.signal.reason);
+  host.signal.addEventListener("abort", interrupt);
+  stop.signal.addEventListener("abort", () => users.forEach((user) => user.controller.abort(stop.signal.reason)));
+  try {
+    const connecting = `connecting ${plural(users.length, "user")}`;
+    let connected = 0;
+    onProgress(connected, users.length, connecting);
+    await connectUsers(users, globalIndex(0, profile.shard), () => onProgress(++connected, users.length, connecting));
+    const remarks = await waitForStart(options);
+    host.signal.throwIfAborted();
+    // A server's question does not say which call it belongs to, so scripted answers need one iteration at a time.
+    if (profile.rate && !profile.users && !plan.capabilities.elicitation && !plan.capabilities.sampling) {
+      while (users.length < MAX_OVERLAPPING) users.push(new User(context, users[0].sessions, users[0].tmpDir));
+    }
+    await generateLoad({ ...options, users, figures, stop });
+    if (host.signal.aborted) stopReasons.push(abortFailure(host.signal));
+    return { figures, remarks, stopReasons };
+  } finally {
+    host.signal.removeEventListener("abort", interrupt);
+    await connections.close();
+    for (const tmpDir of tmpDirs) tmpDir.remove();
+  }
+}
