@@ -5,9 +5,6 @@ import { addsScope, type Challenge, challengeOf, scopeUnion } from "./challenge.
 import { loginCommand, loginNeededError } from "./errors.ts";
 import { type Login, replacesToken, sameIssuer, type Token, TokenFile } from "./token_file.ts";
 
-/** @deprecated Import it from errors.ts. */
-export { loginCommand };
-
 /** How often one request is sent again, whatever the causes. */
 const MAX_RETRIES = 5;
 
