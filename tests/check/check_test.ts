@@ -19,6 +19,10 @@ Deno.test("the list of checks in the docs is current", () => {
   assert.equal(readFileSync(CHECKS_PAGE, "utf8"), checksPage(), "run: deno run -A scripts/check_docs.ts");
 });
 
+Deno.test("each check has its rule under exactly one level", () => {
+  for (const { id, must, should } of CHECKS) assert.notEqual(must === undefined, should === undefined, id);
+});
+
 Deno.test("check on a real stdio server shows each finding with its frames, rule and link", async () => {
   const result = await ocarina(["check", "--timeout", "60s", ...npmServer("everything")]);
   assertExit(result, 0);

@@ -34,7 +34,7 @@ export class Connection {
   constructor(private spec: ServerSpec, private options: ConnectionOptions, private history: History) {}
 
   get isAlive(): boolean {
-    return this.#transport?.isAlive() ?? false;
+    return this.#transport?.isAlive ?? false;
   }
 
   /** Replaces the transport with one on which nothing has been sent. */
@@ -76,7 +76,7 @@ export class Connection {
       const timedOut = timeout.signal.aborted;
       const notes = transport.notes();
       if (transport === this.#transport) await this.close();
-      if (!timedOut) throw this.#explain(error, what, exchange, notes);
+      if (!timedOut) throw this.#errorForFailure(error, what, exchange, notes);
       if (exchange.method !== "tools/call") this.#countUnanswered();
       const limit = `${formatDuration(waitMs)} (${isFirst ? "--startup-timeout" : "--timeout"})`;
       throw new NoAnswerError(`${what} got no reply within ${limit}`, exchange, { notes, tolerable: true });
@@ -91,8 +91,7 @@ export class Connection {
     return exchange;
   }
 
-  /** The error to throw for a transport that failed. */
-  #explain(error: unknown, what: string, exchange: Exchange, notes: Note[]): unknown {
+  #errorForFailure(error: unknown, what: string, exchange: Exchange, notes: Note[]): unknown {
     if (!(error instanceof OcarinaError)) return error;
     const [{ exit, code, message }] = error.failures;
     // An anonymous request may be redirected to a login page elsewhere, which says nothing about our other requests.

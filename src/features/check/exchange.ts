@@ -100,7 +100,7 @@ export class Exchange implements Evidence {
 
 /** One connection, which sends exactly what it is given. */
 export interface RawTransport {
-  isAlive(): boolean;
+  readonly isAlive: boolean;
   /** Sends the exchange's message, and waits for its answer until `signal` aborts. Throws if the server has gone. */
   send(exchange: Exchange, signal: AbortSignal): Promise<void>;
   /** What may explain a missing reply. */

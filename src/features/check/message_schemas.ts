@@ -48,11 +48,8 @@ export function messageSchemas(revision: Revision): MessageSchemas {
     ...revision >= JUNE ? [narrow(sdk.ResourceLinkSchema, resource.shape, metadata)] : [],
   ]);
   const dialect = z.object(revision >= NOVEMBER ? { $schema: z.string().optional() } : {});
-  const objectSchema = dialect.extend({
-    type: z.literal("object"),
-    ...!stateless &&
-      { properties: z.record(z.string(), anyObject).optional(), required: z.string().array().optional() },
-  });
+  const members = { properties: z.record(z.string(), anyObject).optional(), required: z.string().array().optional() };
+  const objectSchema = dialect.extend({ type: z.literal("object"), ...!stateless && members });
   const tool = narrow(sdk.ToolSchema, {
     inputSchema: objectSchema,
     outputSchema: (stateless ? dialect : objectSchema).optional(),
@@ -60,7 +57,9 @@ export function messageSchemas(revision: Revision): MessageSchemas {
   }, { ...metadata, annotations: MARCH, outputSchema: JUNE, execution: NOVEMBER });
   const argument = narrow(sdk.PromptArgumentSchema, { title: z.string().optional() }, metadata);
   const prompt = narrow(sdk.PromptSchema, { arguments: argument.array().optional() }, metadata);
-  const template = narrow(sdk.ResourceTemplateSchema, { annotations }, metadata);
+  const resourceTemplates = narrow(sdk.ResourceTemplateSchema, { annotations }, metadata).array();
+  const messages = narrow(sdk.PromptMessageSchema, { content }).array();
+  const data = z.custom((value) => value !== undefined, "is missing");
 
   const _meta = z.object(stateless ? { [META + "serverInfo"]: serverInfo.optional() } : {}).optional();
   const result = (base: z.ZodObject, fields: z.ZodRawShape = {}, since = {}): z.ZodObject =>
@@ -81,23 +80,17 @@ export function messageSchemas(revision: Revision): MessageSchemas {
         structuredContent: (stateless ? z.unknown() : anyObject).optional(),
       }, { structuredContent: JUNE }),
       "resources/list": result(sdk.ListResourcesResultSchema, { resources: resource.array() }),
-      "resources/templates/list": result(sdk.ListResourceTemplatesResultSchema, {
-        resourceTemplates: template.array(),
-      }),
+      "resources/templates/list": result(sdk.ListResourceTemplatesResultSchema, { resourceTemplates }),
       "resources/read": result(sdk.ReadResourceResultSchema, { contents: contents.array() }),
       "resources/subscribe": empty,
       "resources/unsubscribe": empty,
       "prompts/list": result(sdk.ListPromptsResultSchema, { prompts: prompt.array() }),
-      "prompts/get": result(sdk.GetPromptResultSchema, {
-        messages: narrow(sdk.PromptMessageSchema, { content }).array(),
-      }),
+      "prompts/get": result(sdk.GetPromptResultSchema, { messages }),
       "completion/complete": result(sdk.CompleteResultSchema),
       "tasks/list": result(sdk.ListTasksResultSchema),
     })),
     notifications: new Map(Object.entries({
-      "notifications/message": params(sdk.LoggingMessageNotificationParamsSchema, {
-        data: z.custom((data) => data !== undefined, "is missing"),
-      }),
+      "notifications/message": params(sdk.LoggingMessageNotificationParamsSchema, { data }),
       "notifications/progress": params(sdk.ProgressNotificationParamsSchema, {}, { message: MARCH }),
       "notifications/cancelled": params(sdk.CancelledNotificationParamsSchema),
       "notifications/resources/updated": params(sdk.ResourceUpdatedNotificationParamsSchema),

@@ -1,4 +1,5 @@
 /** A raw transport over Streamable HTTP. Unlike the client's, it repairs nothing, and keeps statuses and headers. */
+import { request as httpRequest } from "node:http";
 import { type Note, noteOf } from "../../base/errors.ts";
 import { isObject, tryParseJson } from "../../base/json.ts";
 import type { Child } from "../../process/child.ts";
@@ -9,7 +10,6 @@ import { STATELESS } from "../../mcp/protocol/messages.ts";
 import { registerSecrets } from "../../mcp/transport/transport.ts";
 import type { ConnectOptions, HttpSpec } from "../../mcp/protocol/types.ts";
 import type { Exchange, RawTransport, SendOptions } from "./exchange.ts";
-import { fetchWithHostHeader } from "./host_header.ts";
 import type { Receiver } from "./receiver.ts";
 
 export const SESSION_HEADER = "mcp-session-id";
@@ -25,8 +25,25 @@ function formatHeaders(headers: Record<string, string | null | undefined>): stri
   return Object.entries(headers).map(([name, value]) => value ? ` [${name}: ${value}]` : "").join("");
 }
 
+/** Not every runtime's `fetch` sends a `Host` header that differs from the URL. This is only for plain HTTP. */
+function fetchWithHostHeader(endpoint: Endpoint, { method, headers, body, signal }: HttpRequest): Promise<Response> {
+  const authorization = endpoint.credentials?.authorization();
+  const allHeaders = { ...endpoint.spec.headers, ...authorization && { authorization }, ...headers };
+  const { username, password } = new URL(endpoint.spec.url);
+  const url = Object.assign(new URL(endpoint.url), { username, password });
+  return new Promise((resolve, reject) => {
+    const request = httpRequest(url, { method, headers: allHeaders, signal }, (response) => {
+      const session = response.headers[SESSION_HEADER];
+      const status = Math.min(Math.max(response.statusCode ?? 0, 200), 599);
+      response.on("error", () => {}).destroy();
+      resolve(new Response(null, { status, headers: session ? { [SESSION_HEADER]: String(session) } : {} }));
+    });
+    request.on("error", (error) => reject(endpoint.networkError(error))).end(body);
+  });
+}
+
 class RawHttp implements RawTransport {
-  #hasExited = false;
+  isAlive = true;
   readonly #openSessions = new Set<string>();
 
   constructor(
@@ -36,12 +53,8 @@ class RawHttp implements RawTransport {
     private readonly child?: Child,
   ) {
     child?.exited.then(() => {
-      this.#hasExited = true;
+      this.isAlive = false;
     });
-  }
-
-  isAlive(): boolean {
-    return !this.#hasExited;
   }
 
   async send(exchange: Exchange, signal: AbortSignal): Promise<void> {

@@ -29,7 +29,9 @@ export async function openShared(spec: ServerSpec, options: ConnectOptions, rece
   });
 
   return {
-    isAlive: () => !closeReason,
+    get isAlive(): boolean {
+      return !closeReason;
+    },
     async send(exchange, signal): Promise<void> {
       const frame = exchange.options.body ?? JSON.stringify(exchange.message);
       exchange.frames.push(`> ${frame}`);

@@ -2,8 +2,7 @@
 import { failuresOf } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
-import { isErrorResult } from "../../engine/output.ts";
-import { isReadOnly } from "../../engine/tool_gate.ts";
+import { isErrorResult, isReadOnly } from "../../mcp/protocol/result_text.ts";
 import { headerFault, marksOf } from "../../mcp/transport/http/mirrored_headers.ts";
 import { sampleArguments } from "../../schema/sample.ts";
 import { findViolations } from "../../schema/validate.ts";

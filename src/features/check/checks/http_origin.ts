@@ -19,12 +19,11 @@ function localUrl({ spec }: ServerUnderTest): URL | undefined {
 /** Sends the first request that a new client would send, with extra headers. */
 async function sendFirstRequest(server: ServerUnderTest, headers: Record<string, string>): Promise<Exchange> {
   if (server.transport === "sse") return server.sendHttp({ httpMethod: "GET", headers });
+  const options = { headers, mayBeRejected: true };
   // A server that allows only one session refuses `initialize` whatever the headers, so it gets a request in ours.
-  if (server.stateless || !(await openSecondSession(server)).result) {
-    return server.harmlessRequest({ headers, mayBeRejected: true });
-  }
+  if (server.stateless || !(await openSecondSession(server)).result) return server.harmlessRequest(options);
   await server.ensureConnected();
-  return server.initialize(server.revision, { headers, mayBeRejected: true });
+  return server.initialize(server.revision, options);
 }
 
 export const HTTP_ORIGIN = defineChecks({ ...COMMON, skipReason: NOT_LOCAL }, [{

@@ -1,4 +1,3 @@
-/** JSON-RPC itself: ids, errors, notifications and batches. */
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import { CODE, META } from "../../../mcp/protocol/messages.ts";

@@ -46,7 +46,7 @@ export const OPENING: ConformanceCheck[] = [{
   },
 }];
 
-export const NEGOTIATION: ConformanceCheck[] = [{
+export const NEGOTIATION: ConformanceCheck = {
   id: "version-negotiation",
   ...WITH_SESSIONS,
   must: "Answer an `initialize` for an unknown revision with one that the server supports, or refuse it with -32602.",
@@ -65,9 +65,10 @@ export const NEGOTIATION: ConformanceCheck[] = [{
     if (offered === UNKNOWN_REVISION) assert.fail(exchange, `${request} was accepted, but there is no such revision`);
     else assert.ok(typeof offered === "string" || isRefused, exchange, `${request} got ${exchange.outcome}${detail}`);
   },
-}, {
+};
+
+export const STATELESS_NEGOTIATION = defineChecks(WITHOUT_SESSIONS, [{
   id: "version-unsupported",
-  ...WITHOUT_SESSIONS,
   must: "Refuse a request for an unknown revision with -32022 (HTTP 400), and list the supported ones in its data.",
   source: "basic/versioning#protocol-version-negotiation",
   async run(server, assert) {
@@ -80,7 +81,6 @@ export const NEGOTIATION: ConformanceCheck[] = [{
   },
 }, {
   id: "meta-required",
-  ...WITHOUT_SESSIONS,
   must: "Refuse a request whose `_meta` lacks the client's capabilities with -32602 (HTTP 400).",
   source: "basic#meta",
   async run(server, assert) {
@@ -89,7 +89,6 @@ export const NEGOTIATION: ConformanceCheck[] = [{
   },
 }, {
   id: "meta-optional",
-  ...WITHOUT_SESSIONS,
   must: "Serve a request whose `_meta` lacks `clientInfo`, which is optional.",
   source: "basic#meta",
   async run(server, assert) {
@@ -98,7 +97,6 @@ export const NEGOTIATION: ConformanceCheck[] = [{
   },
 }, {
   id: "initialize-refusal",
-  ...WITHOUT_SESSIONS,
   should: "Name the supported revisions when refusing `initialize`: it is all that an older client can show its user.",
   source: "basic/versioning#backward-compatibility-with-initialization-based-versions",
   skipReason: "initialize was not refused, or not tried",
@@ -110,7 +108,7 @@ export const NEGOTIATION: ConformanceCheck[] = [{
       assert.ok(exchange.responseTexts.some((text) => text.includes(STATELESS)), exchange, message);
     } else if (rejection) assert.fail(rejection, rejection.reason);
   },
-}];
+}]);
 
 /** This check must run last, because it closes the connection. */
 export const DISCOVER_REFUSAL: ConformanceCheck = {

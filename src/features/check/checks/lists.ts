@@ -1,12 +1,11 @@
 /** The four lists: each can be fetched to its end, and is the same each time. */
 import { isNumber } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { type ConformanceCheck, INVALID_PARAMS, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { type ConformanceCheck, defineChecks, INVALID_PARAMS, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
 import { joinEvidence, NoAnswerError, objectsIn, orNoAnswer } from "../exchange.ts";
 import { availableLists, cachedList, fetchList, listItems, type ListName, LISTS, type PagedList } from "../lists.ts";
 import type { ServerUnderTest } from "../server.ts";
 
-const NO_PAGES = "no list has more than one page";
 const CACHEABLE = ["server/discover", "resources/read", ...Object.values(LISTS).map(({ method }) => method)];
 
 function listCheck(id: string, name: ListName, source: string): ConformanceCheck {
@@ -73,61 +72,56 @@ export const LISTING: ConformanceCheck[] = [
       }
     },
   },
-  {
-    id: "paging-ends",
-    must: "Give each page a new `nextCursor`, and the last page none. An empty string is a cursor too.",
-    source: "server/utilities/pagination#response-format",
-    skipReason: NO_PAGES,
-    async run(server, assert) {
-      for (const { method, pages, stoppedBy } of await multiPageLists(server)) {
-        const last = pages.at(-1)!;
-        if (stoppedBy === "page_limit") {
-          assert.warn(last, `${method} had not ended after ${pages.length} pages, and the rest of it was not checked`);
-        } else assert.ok(!stoppedBy, last, `${method} gave a cursor that it had given before, so it never ends`);
-      }
-    },
-  },
-  {
-    id: "paging-bad-cursor",
-    should: "Refuse a cursor that the server never gave with -32602.",
-    source: "server/utilities/pagination#error-handling",
-    skipReason: NO_PAGES,
-    async run(server, assert) {
-      for (const { method } of await multiPageLists(server)) {
-        const exchange = await server.request(method, { cursor: UNKNOWN_NAME });
-        assert.error(exchange, `${method} with a made-up cursor`, INVALID_PARAMS);
-      }
-    },
-  },
-  {
-    id: "cache-scope-pages",
-    ...WITHOUT_SESSIONS,
-    must: "Give every page of a list the same `cacheScope`.",
-    source: "server/utilities/caching#interaction-with-pagination",
-    skipReason: NO_PAGES,
-    async run(server, assert) {
-      for (const { method, pages } of await multiPageLists(server)) {
-        const scopes = new Set(pages.map(({ result }) => result!.cacheScope));
-        assert.ok(scopes.size === 1, joinEvidence(...pages), `the pages of ${method} differ in cacheScope`);
-      }
-    },
-  },
-  {
-    id: "tools-order",
-    ...WITHOUT_SESSIONS,
-    capability: "tools",
-    should: "List the same tools in the same order each time, so that clients and models can cache them.",
-    source: "server/tools#capabilities",
-    skipReason: "the server lists fewer than two tools, or they changed",
-    async run(server, assert) {
-      const first = await cachedList(server, "tools");
-      const second = await fetchList(server, "tools");
-      if (first.items.length < 2 || !haveSameItems(first, second)) return;
-      const evidence = joinEvidence(...first.pages, ...second.pages);
-      assert.ok(sameJson(keysOf(first), keysOf(second)), evidence, "a second tools/list gave another order");
-    },
-  },
 ];
+
+export const PAGING = defineChecks({ skipReason: "no list has more than one page" }, [{
+  id: "paging-ends",
+  must: "Give each page a new `nextCursor`, and the last page none. An empty string is a cursor too.",
+  source: "server/utilities/pagination#response-format",
+  async run(server, assert) {
+    for (const { method, pages, stoppedBy } of await multiPageLists(server)) {
+      const last = pages.at(-1)!;
+      if (stoppedBy === "page_limit") {
+        assert.warn(last, `${method} had not ended after ${pages.length} pages, and the rest of it was not checked`);
+      } else assert.ok(!stoppedBy, last, `${method} gave a cursor that it had given before, so it never ends`);
+    }
+  },
+}, {
+  id: "paging-bad-cursor",
+  should: "Refuse a cursor that the server never gave with -32602.",
+  source: "server/utilities/pagination#error-handling",
+  async run(server, assert) {
+    for (const { method } of await multiPageLists(server)) {
+      const exchange = await server.request(method, { cursor: UNKNOWN_NAME });
+      assert.error(exchange, `${method} with a made-up cursor`, INVALID_PARAMS);
+    }
+  },
+}, {
+  id: "cache-scope-pages",
+  ...WITHOUT_SESSIONS,
+  must: "Give every page of a list the same `cacheScope`.",
+  source: "server/utilities/caching#interaction-with-pagination",
+  async run(server, assert) {
+    for (const { method, pages } of await multiPageLists(server)) {
+      const scopes = new Set(pages.map(({ result }) => result!.cacheScope));
+      assert.ok(scopes.size === 1, joinEvidence(...pages), `the pages of ${method} differ in cacheScope`);
+    }
+  },
+}, {
+  id: "tools-order",
+  ...WITHOUT_SESSIONS,
+  capability: "tools",
+  should: "List the same tools in the same order each time, so that clients and models can cache them.",
+  source: "server/tools#capabilities",
+  skipReason: "the server lists fewer than two tools, or they changed",
+  async run(server, assert) {
+    const first = await cachedList(server, "tools");
+    const second = await fetchList(server, "tools");
+    if (first.items.length < 2 || !haveSameItems(first, second)) return;
+    const evidence = joinEvidence(...first.pages, ...second.pages);
+    assert.ok(sameJson(keysOf(first), keysOf(second)), evidence, "a second tools/list gave another order");
+  },
+}]);
 
 export const STATELESS_LISTING: ConformanceCheck = {
   id: "stateless",

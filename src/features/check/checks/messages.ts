@@ -11,15 +11,15 @@ import { assertSameId } from "./json_rpc.ts";
 const MAX_MISMATCHES = 100;
 const CLIENT_FEATURES: unknown[] = ["roots/list", "sampling/createMessage", "elicitation/create"];
 
-type ReceivedMessage = Received & { value: JsonObject };
+type MessageEntry = Received & { value: JsonObject };
 
 /** An object with `jsonrpc` is meant as a message even if it is malformed, so `envelope` reports it. */
-function isMessage(entry: Received): entry is ReceivedMessage {
+function isMessage(entry: Received): entry is MessageEntry {
   return entry.kind !== "invalid" || (isObject(entry.value) && "jsonrpc" in entry.value);
 }
 
 /** The server's messages with one method, or else all of them except the answers to our irregular requests. */
-export function receivedMessages({ received }: ServerUnderTest, method?: string): ReceivedMessage[] {
+export function receivedMessages({ received }: ServerUnderTest, method?: string): MessageEntry[] {
   if (method) return received.filter(isMessage).filter(({ value }) => value.method === method);
   return received.filter(isMessage).filter(({ exchange }) => !exchange?.options.mayBeRejected);
 }

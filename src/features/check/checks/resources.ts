@@ -1,7 +1,6 @@
-/** Resources, their templates, and subscriptions. */
 import { type JsonObject, textOf } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { type ConformanceCheck, defineChecks } from "../check.ts";
+import { defineChecks } from "../check.ts";
 import { INVALID_PARAMS, RESOURCE_NOT_FOUND, UNKNOWN_NAME, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
 import { subscriptionIdOf } from "../exchange.ts";
 import { limitItems, listItems } from "../lists.ts";
@@ -102,10 +101,9 @@ export const RESOURCES = defineChecks({ capability: "resources", skipReason: "th
     if (!exchange.declined) assert.result(exchange, "resources/subscribe");
     if (exchange.result) assert.result(await server.request("resources/unsubscribe", params), "resources/unsubscribe");
   },
-}]);
-
-export const SUBSCRIPTIONS: ConformanceCheck = {
+}, {
   id: "subscriptions-listen",
+  capability: undefined,
   ...WITHOUT_SESSIONS,
   must: "Begin a `subscriptions/listen` stream with an acknowledgment that carries the request's id.",
   source: "basic/patterns/subscriptions#acknowledgment",
@@ -125,4 +123,4 @@ export const SUBSCRIPTIONS: ConformanceCheck = {
       assert.ok(hasId, exchange, "the acknowledgment lacks the request's id");
     } else assert.fail(exchange, `${textOf(first.method!)} came before the acknowledgment`);
   },
-};
+}]);

@@ -1,7 +1,6 @@
-/** The definitions of tools, and calls to those that are read-only. */
 import { messageOf } from "../../../base/errors.ts";
 import { isObject, tryParseJson } from "../../../base/json.ts";
-import { loneResult } from "../../../engine/output.ts";
+import { wrappedResult } from "../../../mcp/protocol/result_text.ts";
 import { headerFault, marksOf } from "../../../mcp/transport/http/mirrored_headers.ts";
 import { CODE } from "../../../mcp/protocol/messages.ts";
 import { findViolations } from "../../../schema/validate.ts";
@@ -142,7 +141,7 @@ export const TOOLS = defineChecks(FOR_TOOLS, [{
       const blocks = objectsIn(content).filter(({ type, text }) => type === "text" && typeof text === "string");
       const values = blocks.map(({ text }) => tryParseJson(text as string));
       // Serializers differ in nulls and names, so any object is accepted. But a text such as `3` repeats no object.
-      const needsObject = isObject(structuredContent) && loneResult(structuredContent) === undefined;
+      const needsObject = isObject(structuredContent) && wrappedResult(structuredContent) === undefined;
       const hasJson = values.some((value) => needsObject ? isObject(value) : value !== undefined);
       assert.ok(hasJson, exchange, `"${tool.key}" returned structuredContent, and no text block with JSON`);
     }
