@@ -72,9 +72,8 @@ Deno.test("secrets are masked only where text leaves the process, or is stored f
     "cli/commands/lock.ts",
     "features/load/input_marks.ts",
     "features/play/snapshot/baselines.ts",
-    // Failures that hide token shapes on the terminal too.
-    "engine/",
-    "features/check/judge.ts",
+    // Its failure hides token shapes on the terminal too.
+    "language/checks/no_secrets.ts",
   ];
   assert.deepEqual(filesOutside(exits, /\.mask(ForExport|ForComparison|Json)?\(/), []);
 });

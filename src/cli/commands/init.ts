@@ -4,7 +4,7 @@ import { dirname, join, resolve } from "node:path";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { EXIT, usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
-import { plural, printable } from "../../base/text.ts";
+import { plural } from "../../base/text.ts";
 import { editorSchemaText, SCHEMA_FILE } from "../../features/generate/editor_schema.ts";
 import { type FirstRondo, firstRondo } from "../../features/generate/first_rondo.ts";
 import { readCatalog } from "../../mcp/client/catalog.ts";
@@ -70,7 +70,7 @@ async function run(args: Args, host: Host): Promise<number> {
     line.clear();
     await sessions.close();
   }
-  host.stdout.write(`${printable(lines.join("\n"))}\n`);
+  host.stdout.print(lines.join("\n"));
   return EXIT.ok;
 }
 

@@ -1,6 +1,7 @@
 /** A check that held for what a call gave, and is likely to hold tomorrow and on another machine. */
 import type { Host } from "../../process/host.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { MASK } from "../../secrets/redactor.ts";
 import { viewOf } from "../../schema/view.ts";
 
 const MOST_FIELDS = 3;
@@ -14,7 +15,7 @@ function fieldRule(objects: JsonObject[], outputSchema: Json | undefined, host: 
     ? declared
     : Object.keys(objects[0]).filter((name) => /^[a-z][A-Za-z_]*$/.test(name) && !Object.hasOwn(host.env, name));
   const rules = names
-    .filter((name) => /^[\w -]+$/.test(name) && host.redactor.mask(name, true) === name)
+    .filter((name) => /^[\w -]+$/.test(name) && !host.redactor.hasSecret(name))
     .filter((name) => objects.every((object) => Object.hasOwn(object, name)))
     .map((name) =>
       /^[A-Za-z_]\w*$/.test(name) && !CEL_WORDS.test(name) ? `has(output.${name})` : `"${name}" in output`
@@ -39,7 +40,9 @@ export function firstChecks(outputs: readonly string[], outputSchema: Json | und
   if (values.every(Array.isArray)) return { rule: "type(output) == list" };
   const blank = outputs.filter((output) => output.trim() === "").length;
   if (blank > 0) return blank === outputs.length ? { equals: "" } : { is_error: false };
-  const [words, ...others] = outputs.map((output) => opening(host.redactor.mask(output, true).replaceAll("***", "0")));
+  const [words, ...others] = outputs.map((output) =>
+    opening(host.redactor.maskForExport(output).replaceAll(MASK, "0"))
+  );
   // A single word may be an answer that varies, such as `heads` or `true`.
   const steady = /\p{L}\S* |\p{L}:$/u.test(words) && !CALENDAR.test(words) && others.every((each) => each === words);
   return steady && outputs.every((output) => output.includes(words)) ? { contains: words } : { matches: "\\S" };

@@ -1,8 +1,6 @@
 /** A first rondo for a server: every step in it has passed, and checks something. */
 import type { Host } from "../../process/host.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import { sameJson } from "../../base/json_compare.ts";
-import { oneLine } from "../../base/text.ts";
 import type { Catalog } from "../../mcp/client/catalog.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { violationText } from "../../schema/violation.ts";
@@ -31,7 +29,7 @@ export interface FirstRondo {
   toolsLeft: number;
 }
 
-const isPublic = (value: Json, host: Host): boolean => sameJson(host.redactor.maskJson(value, true), value);
+const isPublic = (value: Json, host: Host): boolean => !host.redactor.hasSecret(value);
 
 function discoverySteps({ serverInfo }: Discovery, catalog: Catalog, host: Host): Entry[] {
   const { name } = serverInfo;
@@ -61,9 +59,9 @@ async function toolEntry(tool: JsonObject): Promise<Entry> {
 
 function entryText({ step, remark }: Entry, host: Host): string {
   if (remark === undefined) return blockYaml([step], "  ");
-  const lines = blockYaml([host.redactor.maskJson(step, true)]).trimEnd().split("\n");
-  return [`# ${oneLine(host.redactor.mask(remark, true), 160)}`, ...lines].map((line) => `  # ${line}`.trimEnd() + "\n")
-    .join("");
+  const lines = blockYaml([host.redactor.maskForExport(step)]).trimEnd().split("\n");
+  const reason = host.redactor.shorten(remark, { maxLength: 160, oneLine: true, forExport: true });
+  return [`# ${reason}`, ...lines].map((line) => `  # ${line}`.trimEnd() + "\n").join("");
 }
 
 /** Tries the read-only tools, and some prompts and resources. `head` is the comment lines at the top. */
