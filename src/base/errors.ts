@@ -103,10 +103,13 @@ export function warningText({ at, message }: Failure): string {
   return at ? `${at.file}:${at.line}:${at.column}: ${message}` : message;
 }
 
-/** Failures without those that say the same of the same place. */
+/** The same for two failures that say the same about the same place. */
+export function failureKey({ at, message }: Failure): string {
+  return `${at?.file}:${at?.line}:${at?.column}:${message}`;
+}
+
 export function distinctFailures(failures: readonly Failure[]): Failure[] {
-  const keyOf = ({ at, message }: Failure): string => `${at?.file}:${at?.line}:${at?.column}:${message}`;
-  return [...new Map(failures.map((each) => [keyOf(each), each])).values()];
+  return [...new Map(failures.map((each) => [failureKey(each), each])).values()];
 }
 
 const PRECEDENCE: readonly FailureExit[] = [143, 130, 2, 3, 1];

@@ -10,12 +10,10 @@ import type { ServerMessage } from "../mcp/protocol/types.ts";
 
 type Answer<Kind extends keyof Respond> = NonNullable<Respond[Kind]>[number];
 type CountedKind = "elicitation" | "sampling";
+type MakeResult<Kind extends CountedKind> = (answer: Answer<Kind>, variables: Variables) => JsonObject;
 
-function elicitationResult(
-  { action, content }: Answer<"elicitation">,
-  params: JsonObject,
-  variables: Variables,
-): JsonObject {
+function elicitationResult(answer: Answer<"elicitation">, params: JsonObject, variables: Variables): JsonObject {
+  const { action, content } = answer;
   if (action !== "accept" || params.mode === "url") return { action };
   const schema = params.requestedSchema;
   const given = content ? expandValue(content, variables, typingBySchema(schema)) as JsonObject : {};
@@ -49,10 +47,7 @@ export class Responder {
     return this.layers.find(({ settings }) => settings.respond?.[kind]);
   }
 
-  #next<Kind extends CountedKind>(
-    kind: Kind,
-    make: (answer: Answer<Kind>, variables: Variables) => JsonObject,
-  ): JsonObject | undefined {
+  #next<Kind extends CountedKind>(kind: Kind, make: MakeResult<Kind>): JsonObject | undefined {
     const layer = this.#layerWith(kind);
     if (!layer) return undefined;
     const answers = layer.settings.respond![kind]!;
@@ -89,9 +84,8 @@ export class Responder {
     if (!respond) return [];
     return (["elicitation", "sampling"] as const).flatMap((kind) => {
       const unused = respond[kind]?.slice(this.#asked[kind]) ?? [];
-      return unused.map(({ span }) =>
-        createFailure(EXIT.failed, `the server never asked for this ${kind} answer`, { span })
-      );
+      const message = `the server never asked for this ${kind} answer`;
+      return unused.map(({ span }) => createFailure(EXIT.failed, message, { span }));
     });
   }
 }

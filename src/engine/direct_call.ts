@@ -8,7 +8,8 @@ import type { Call } from "../language/plan.ts";
 import { Value } from "../language/value.ts";
 import type { ServerSpec, Sessions } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
-import { type CallResult, makeCall } from "./call.ts";
+import { makeCall } from "./call.ts";
+import type { CallResult } from "./run.ts";
 
 export interface DirectCallOptions {
   host: Host;
@@ -27,10 +28,8 @@ export function namedTarget(kind: "tool" | "prompt", name: string, args: Iterabl
   return { kind, name: constantTemplate(name), args: entries.length > 0 ? { kind: "map", entries } : undefined };
 }
 
-export function callDirectly(
-  target: Target,
-  { host, sessions, spec, timeoutMs, safe }: DirectCallOptions,
-): Promise<CallResult> {
+export async function callDirectly(target: Target, options: DirectCallOptions): Promise<CallResult> {
+  const { host, sessions, spec, timeoutMs, safe } = options;
   const { signal } = host;
   const call: Call = { kind: "call", target, timeoutMs };
   const variables: Variables = {
@@ -41,5 +40,11 @@ export function callDirectly(
     warn: (message) => host.warn(message),
   };
   const layers = [{ settings: call, variables, source: "step" as const }];
-  return makeCall(call, { host, signal, safe, layers, connect: () => sessions.get(spec, {}, signal) });
+  const result: CallResult = { failures: [], startedAt: host.clock.now(), durationMs: 0 };
+  await makeCall(
+    call,
+    { host, signal, layers, policy: { safe }, connect: () => sessions.get(spec, {}, signal) },
+    result,
+  );
+  return result;
 }

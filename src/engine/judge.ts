@@ -1,214 +1,166 @@
-/** From a call's response to its failures: `grab`, `capture`, `echo`, every check, and the snapshot. */
-import { type Failure, failuresOf, OcarinaError, runError, withLocation } from "../base/errors.ts";
-import type { Span } from "../base/source.ts";
-import type { CallResponse, PreparedCall } from "../language/calls/call_type.ts";
-import { type Check, checkFailure, type CheckInput } from "../language/checks/check_type.ts";
-import { checkExpectedError, type ExpectedError, findUnexpectedError } from "../language/checks/expected_error.ts";
+/** Judges a call's response: sets `echo`, makes every check, and compares the snapshot. */
+import { type Failure, failuresOf, withLocation } from "../base/errors.ts";
+import { type Attempt, type Check, checkFailure, type CheckInput } from "../language/checks/check_type.ts";
+import { checkExpectedError, findUnexpectedError } from "../language/checks/expected_error.ts";
 import { CHECK_TYPES } from "../language/checks/table.ts";
-import { applyPath } from "../language/expr/path.ts";
-import { expandPath } from "../language/expr/path_template.ts";
-import { expandForDisplay, type Variables } from "../language/expr/template.ts";
+import { expandForDisplay } from "../language/expr/template.ts";
 import type { Call } from "../language/plan.ts";
-import type { SettingsLayer } from "../language/step_context.ts";
-import { parseOutput } from "../language/v1/text_view.ts";
-import { isDeliberate, type Typo } from "../language/v1/typos.ts";
-import { Value } from "../language/value.ts";
+import { expectsError, type SettingsLayer } from "../language/step_context.ts";
+import { isDeliberate } from "../language/v1/typos.ts";
+import type { Value } from "../language/value.ts";
 import { wrappedResult } from "../mcp/protocol/result_text.ts";
-import type { Redactor } from "../secrets/redactor.ts";
+import type { Host } from "../process/host.ts";
+import { narrow } from "./narrow.ts";
 import type { SnapshotOutput } from "./run.ts";
 
 const REPLY_CHECK_TYPES = Object.values(CHECK_TYPES).filter(({ subject }) => subject === "reply");
 
-/** One attempt that got a response. */
-export interface Attempt extends CallResponse {
-  prepared: PreparedCall;
-  durationMs: number;
-}
-
-/** A check that applies to a call, and where it was written. */
-export interface ActiveCheck extends Pick<CheckInput, "variables" | "source"> {
-  check: Check;
-}
-
-/** All that a call is expected to do, by its own `expect` and the `defaults` above it. */
-export interface Expectations {
-  error?: { expected: ExpectedError; variables: Variables };
-  outputChecks: ActiveCheck[];
-  replyChecks: ActiveCheck[];
-}
-
-export function expectationsOf(layers: readonly SettingsLayer[]): Expectations {
-  const expectations: Expectations = { error: undefined, outputChecks: [], replyChecks: [] };
-  const written: ActiveCheck[] = [];
-  for (const { settings: { expect }, variables, source } of layers) {
-    if (!expect) continue;
-    if (expect.error) expectations.error ??= { expected: expect.error, variables };
-    for (const check of expect.checks) {
-      const list = check.type.subject === "output" ? expectations.outputChecks : written;
-      list.push({ check, variables, source });
-    }
-  }
-  for (const type of REPLY_CHECK_TYPES) {
-    const strongest = written.find(({ check }) => check.type === type);
-    if (strongest) {
-      if (strongest.check.expected !== false) expectations.replyChecks.push(strongest);
-    } else if (type.implied !== undefined) {
-      const check = { type, expected: type.implied, span: undefined };
-      expectations.replyChecks.push({ check, variables: layers[0].variables, source: "implied" });
-    }
-  }
-  return expectations;
-}
-
-/** Makes one check. `narrowed` is the value that `grab` or `capture` picked, if the check is to see that. */
-export async function runCheck(
-  active: ActiveCheck,
-  attempt: Attempt,
-  redactor: Redactor,
-  narrowed?: Value,
-): Promise<Failure[]> {
-  const { check: { type, expected, span }, variables, source } = active;
-  const { reply, isError, prepared, durationMs } = attempt;
-  const output = narrowed ?? attempt.output;
-  const input = {
-    reply,
-    output,
-    isError,
-    prepared,
-    durationMs,
-    narrowed: narrowed !== undefined,
-    source,
-    variables,
-    redactor,
-  };
-  try {
-    return withLocation(await type.run(expected, input), span);
-  } catch (error) {
-    return failuresOf(error, span);
-  }
-}
-
-function grab({ path, span }: NonNullable<Call["grab"]>, output: Value, variables: Variables): Value {
-  const json = parseOutput(output);
-  if (json === undefined) {
-    const hint = "capture picks a value out of prose";
-    throw runError("grab needs JSON, and the output is not JSON", { span, actual: output.text, hint });
-  }
-  try {
-    return Value.fromJson(applyPath("parts" in path ? expandPath(path, variables) : path, json), "reply");
-  } catch (error) {
-    throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, actual: each.actual ?? output.text })));
-  }
-}
-
-/** The part of the output that `echo` and the step's own checks see. */
-function narrow(call: Call, output: Value, variables: Variables): Value {
-  const grabbed = call.grab ? grab(call.grab, output, variables) : output;
-  if (!call.capture) return grabbed;
-  const { regex, span } = call.capture;
-  const captured = regex.firstGroup(grabbed.text);
-  if (captured !== undefined) return Value.fromText(captured, "reply");
-  throw runError(`capture found no match for ${regex.source}`, { span, actual: grabbed.text });
-}
-
-/** A typo causes an error too, so it fails a step that expects one, unless the step shows that its author knows. */
-function checkTypo(typo: Typo, { expect, baseline }: Call, output: Value, variables: Variables): Failure[] {
-  const wanted = expect?.checks.flatMap(({ type, expected }) => type.wantedText?.(expected) ?? []) ?? [];
-  const texts = [...wanted, ...expect?.error?.contains ?? []].map((template) => expandForDisplay(template, variables));
-  const baselineTexts = baseline?.blocks.map(({ text }) => text ?? "") ?? [];
-  if (isDeliberate(typo, [...texts, ...baselineTexts])) return [];
-  const hint =
-    `did you mean "${typo.intended}"? If not, look for "${typo.given}" with contains, or send the call with request`;
-  return [checkFailure(`${typo.message}, so the error may be about that alone`, { actual: output.text, hint })];
-}
-
-function catching(work: () => Failure[], span?: Span): Failure[] {
-  try {
-    return withLocation(work(), span);
-  } catch (error) {
-    return failuresOf(error, span);
-  }
-}
-
 export interface JudgeOptions {
+  host: Host;
   layers: readonly SettingsLayer[];
   /** Gets the value for `echo`. It is called before the checks, which may read that variable. */
   onOutput?(output: Value): void;
   compareSnapshot?(output: SnapshotOutput): Failure[];
 }
 
-export interface Judgement {
-  failures: Failure[];
-  /** The value that `echo` and the step's own checks saw. */
-  output: Value;
-  /** Whether anything was checked but that the reply is no error. */
-  checked: boolean;
-}
+/** A check that applies to a call, and where it was written. */
+type ActiveCheck = Pick<CheckInput, "variables" | "source"> & { check: Check };
 
-function hasWrittenCheck(call: Call, { error, outputChecks, replyChecks }: Expectations): boolean {
-  if (call.grab || call.capture || call.retry?.until || call.respond || outputChecks.length > 0) return true;
-  if (error && error.expected.kind !== "none") return true;
-  return replyChecks.some(({ check }) => check.type.implied === undefined);
-}
+/** Knows all that one call is expected to do, by its own `expect` and the `defaults` above it. */
+export class Judge {
+  readonly #outputChecks: ActiveCheck[] = [];
+  readonly #replyChecks: ActiveCheck[] = [];
+  /** The strongest layer that has `is_error` or `error`. */
+  readonly #errorLayer?: SettingsLayer;
 
-/**
- * Makes every check, and gives every failure. `earlier` are those that the attempts have already found. After an error
- * that was not expected, checks on the output would only be noise, and so would `unusedAnswers`.
- */
-export async function judge(
-  call: Call,
-  attempt: Attempt,
-  found: { expectations: Expectations; earlier: Failure[]; unusedAnswers: Failure[]; redactor: Redactor },
-  { layers, onOutput, compareSnapshot }: JudgeOptions,
-): Promise<Judgement> {
-  const { expectations, redactor } = found;
-  const { error, outputChecks, replyChecks } = expectations;
-  const { variables } = layers[0];
-  const unexpected = findUnexpectedError(attempt, error?.expected);
-  const failures = [...found.earlier, ...unexpected ? [unexpected] : found.unusedAnswers];
-
-  let output: Value | undefined;
-  try {
-    output = narrow(call, attempt.output, variables);
-  } catch (narrowingError) {
-    if (!unexpected) failures.push(...failuresOf(narrowingError));
+  constructor(private readonly call: Call, private readonly options: JudgeOptions) {
+    const { layers } = options;
+    const onReply: ActiveCheck[] = [];
+    for (const { settings, variables, source } of layers) {
+      for (const check of settings.expect?.checks ?? []) {
+        const list = check.type.subject === "output" ? this.#outputChecks : onReply;
+        list.push({ check, variables, source });
+      }
+    }
+    for (const type of REPLY_CHECK_TYPES) {
+      const strongest = onReply.find(({ check }) => check.type === type);
+      const check = strongest?.check ?? { type, expected: type.implied ?? false };
+      if (check.expected === false) continue;
+      this.#replyChecks.push(strongest ?? { check, variables: layers[0].variables, source: "implied" });
+    }
+    this.#errorLayer = layers.find(({ settings }) => settings.expect?.error);
   }
-  if (output) onOutput?.(output);
 
-  if (!unexpected) {
-    if (error) {
-      failures.push(
-        ...catching(() => checkExpectedError(attempt, error.expected, error.variables), error.expected.span),
-      );
+  get needsNotifications(): boolean {
+    const needs = ({ check }: ActiveCheck): boolean => check.type.needsNotifications?.(check.expected) === true;
+    return this.#outputChecks.some(needs) || this.#replyChecks.some(needs);
+  }
+
+  /** Whether anything is checked but that the reply is no error. */
+  get checksAnything(): boolean {
+    const { grab, capture, retry, respond } = this.call;
+    if (this.#outputChecks.length > 0 || grab || capture || retry?.until || respond) return true;
+    if (expectsError(this.options.layers) || this.#snapshotRules()) return true;
+    return this.#replyChecks.some(({ check }) => check.type.implied === undefined);
+  }
+
+  unexpectedError(attempt: Attempt): Failure | undefined {
+    return findUnexpectedError(attempt, this.#errorLayer?.settings.expect?.error);
+  }
+
+  /** Whether an attempt fails a check that no later attempt may make up for. */
+  async failsForGood(attempt: Attempt): Promise<boolean> {
+    const checks = this.#replyChecks.filter(({ check }) => check.type.everyAttempt);
+    const failures = await Promise.all(checks.map((active) => this.#runCheck(active, attempt)));
+    return failures.flat().length > 0;
+  }
+
+  /** Adds every failure of the last attempt to `failures`. Gives the value that `echo` and the step's checks saw. */
+  async judge(attempt: Attempt, failures: Failure[], unusedAnswers: Failure[]): Promise<Value> {
+    const { layers, onOutput } = this.options;
+    // After an error that was not expected, unused answers and checks on the output would only be noise.
+    const unexpected = this.unexpectedError(attempt);
+    failures.push(...unexpected ? [unexpected] : unusedAnswers);
+    let output: Value | undefined;
+    try {
+      output = narrow(this.call, attempt.output, layers[0].variables);
+    } catch (error) {
+      if (!unexpected) failures.push(...failuresOf(error));
     }
-    const { typo } = attempt.prepared;
-    if (typo && (attempt.reply.error || attempt.isError)) {
-      failures.push(...checkTypo(typo, call, attempt.output, variables));
+    if (output) onOutput?.(output);
+    if (!unexpected) {
+      failures.push(...this.#checkExpectedError(attempt), ...this.#checkTypo(attempt));
+      for (const active of this.#outputChecks) {
+        const seen = active.source === "step" ? output : attempt.output;
+        if (seen) failures.push(...await this.#runCheck(active, attempt, seen));
+      }
+      if (failures.length > 0) failures[0].hint ??= this.#wrappedValueHint(attempt);
     }
-    const narrowed = output === attempt.output ? undefined : output;
-    for (const active of outputChecks) {
-      if (active.source !== "step") failures.push(...await runCheck(active, attempt, redactor));
-      else if (output) failures.push(...await runCheck(active, attempt, redactor, narrowed));
-    }
-    const isWrapped = !attempt.output.isPlainText &&
-      wrappedResult(attempt.reply.result?.structuredContent) !== undefined;
-    if (failures.length > 0 && isWrapped && attempt.prepared.tool && !call.grab) {
-      failures[0].hint ??= "the server wraps its value: add grab: result";
+    for (const active of this.#replyChecks) failures.push(...await this.#runCheck(active, attempt));
+    if (!unexpected) failures.push(...this.#compareSnapshot(attempt, failures.length === 0));
+    return output ?? attempt.output;
+  }
+
+  async #runCheck(active: ActiveCheck, attempt: Attempt, output: Value = attempt.output): Promise<Failure[]> {
+    const { check: { type, expected, span }, variables, source } = active;
+    try {
+      const failures = await type.run(expected, { attempt, output, source, variables, host: this.options.host });
+      return withLocation(failures, span);
+    } catch (error) {
+      return failuresOf(error, span);
     }
   }
-  for (const active of replyChecks) failures.push(...await runCheck(active, attempt, redactor));
 
-  const rules = layers.find(({ settings }) => settings.snapshot !== undefined)?.settings.snapshot;
-  const compares = compareSnapshot !== undefined && rules !== false;
-  if (compares && !unexpected) {
-    const blocks = attempt.blocks ?? [{ type: "text", text: attempt.output.text }];
-    const snapshot = {
-      rules: rules ?? { ignore: [], mask: [] },
-      output: attempt.output,
-      blocks,
-      passed: failures.length === 0,
-    };
-    failures.push(...catching(() => compareSnapshot(snapshot)));
+  #checkExpectedError(attempt: Attempt): Failure[] {
+    const expected = this.#errorLayer?.settings.expect?.error;
+    try {
+      return expected
+        ? withLocation(checkExpectedError(attempt, expected, this.#errorLayer!.variables), expected.span)
+        : [];
+    } catch (error) {
+      return failuresOf(error);
+    }
   }
-  return { failures, output: output ?? attempt.output, checked: compares || hasWrittenCheck(call, expectations) };
+
+  /** A typo causes an error too, so it fails a step that expects one, unless the step shows that its author knows. */
+  #checkTypo({ prepared: { typo }, reply, isError, output }: Attempt): Failure[] {
+    if (!typo || !(reply.error || isError)) return [];
+    const { expect, baseline } = this.call;
+    const wanted = expect?.checks.flatMap(({ type, expected }) => type.wantedText?.(expected) ?? []) ?? [];
+    wanted.push(...expect?.error?.contains ?? []);
+    const texts = wanted.map((template) => expandForDisplay(template, this.options.layers[0].variables));
+    texts.push(...baseline?.blocks.map(({ text }) => text ?? "") ?? []);
+    if (isDeliberate(typo, texts)) return [];
+    const otherwise = `look for "${typo.given}" with contains, or send the call with request`;
+    const hint = `did you mean "${typo.intended}"? If not, ${otherwise}`;
+    return [checkFailure(`${typo.message}, so the error may be about that alone`, { actual: output.text, hint })];
+  }
+
+  #wrappedValueHint({ output, reply, prepared }: Attempt): string | undefined {
+    if (this.call.grab || !prepared.tool || output.isPlainText) return undefined;
+    if (wrappedResult(reply.result?.structuredContent) !== undefined) {
+      return "the server wraps its value: add grab: result";
+    }
+  }
+
+  #snapshotRules(): SnapshotOutput["rules"] | false {
+    if (!this.options.compareSnapshot) return false;
+    const layer = this.options.layers.find(({ settings }) => settings.snapshot !== undefined);
+    return layer?.settings.snapshot ?? { ignore: [], mask: [] };
+  }
+
+  #compareSnapshot({ output, blocks }: Attempt, passed: boolean): Failure[] {
+    const rules = this.#snapshotRules();
+    if (!rules) return [];
+    try {
+      return this.options.compareSnapshot!({
+        rules,
+        output,
+        passed,
+        blocks: blocks ?? [{ type: "text", text: output.text }],
+      });
+    } catch (error) {
+      return failuresOf(error);
+    }
+  }
 }

@@ -2,12 +2,12 @@
 import type { Failure } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import type { TagFilter } from "../language/analyze/tags.ts";
-import type { Call, SnapshotRules, Step } from "../language/plan.ts";
+import type { Call, RootPlan, SnapshotRules, Step } from "../language/plan.ts";
 import type { Inputs } from "../language/scope.ts";
 import type { SkipReason, StepContext } from "../language/step_context.ts";
 import type { Value } from "../language/value.ts";
 import type { TextBlock } from "../mcp/protocol/result_text.ts";
-import type { Capabilities, Reply, Revision, ServerSpec, Sessions } from "../mcp/protocol/types.ts";
+import type { Reply, Revision, ServerSpec, Sessions } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
 import type { CaseResult } from "../results/result.ts";
 
@@ -18,12 +18,15 @@ export interface StepStart extends Pick<CaseResult, "name" | "path" | "startedAt
   step: Step;
 }
 
-export interface StepResult extends StepStart, CaseResult {
-  skipReason?: SkipReason;
-  /** A call's last request and its reply. */
+export interface CallResult extends Omit<CaseResult, "name" | "status"> {
+  /** The last request and its reply. */
   exchange?: { params?: JsonObject; reply?: Reply };
-  /** For a call that got a reply: whether anything was checked but that it was no error. */
+  /** Once a reply came: whether anything was checked but that it was no error. */
   checked?: boolean;
+}
+
+export interface StepResult extends StepStart, CaseResult, CallResult {
+  skipReason?: SkipReason;
   /** Neither `rescue` nor `ignore_errors` can recover this failure. */
   fatal?: boolean;
 }
@@ -87,8 +90,8 @@ export interface RunOutcome {
 
 /** The state of one run. */
 export interface Run {
+  readonly plan: RootPlan;
   readonly options: RunOptions;
-  readonly capabilities: Capabilities;
   /** Each server's block is expanded once, at its first step. */
   readonly specs: Map<string, ServerSpec>;
   stepCount: number;

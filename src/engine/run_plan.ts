@@ -12,14 +12,7 @@ export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunO
   const scope = Scope.root(plan, inputs, host, (message) => listener.onWarning(message));
   const context: RunContext = {
     ...rootContext(scope, policy),
-    run: {
-      options,
-      capabilities: plan.capabilities,
-      specs: new Map(),
-      stepCount: 0,
-      reportedStop: false,
-      tooDeep: false,
-    },
+    run: { plan, options, specs: new Map(), stepCount: 0, reportedStop: false, tooDeep: false },
     signal,
     stopsAtFailure: false,
     bails: policy.bail === true,

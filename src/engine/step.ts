@@ -10,7 +10,7 @@ import { settingsLayers } from "../language/step_context.ts";
 import { Value } from "../language/value.ts";
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 import { abortFailure } from "../process/host.ts";
-import { makeCall } from "./call.ts";
+import { type CallOptions, makeCall } from "./call.ts";
 import type { RunContext, StepResult } from "./run.ts";
 import { asFailed, newResult } from "./step_result.ts";
 
@@ -19,7 +19,7 @@ const constantSpecs = new WeakMap<Server, ServerSpec>();
 
 function serverSpec({ run, scope, server: name }: RunContext): ServerSpec {
   const { protocol } = run.options.policy;
-  const server = scope.outermost.plan.servers.get(name!)!;
+  const server = run.plan.servers.get(name!)!;
   const isConstant = protocol === undefined && server.fields.kind === "literal";
   const known = isConstant ? constantSpecs.get(server) : run.specs.get(server.name);
   if (known) return known;
@@ -39,30 +39,18 @@ export function startStep(step: Step, context: RunContext): StepResult {
   return result;
 }
 
-async function runCall(step: Step, call: Call, context: RunContext, result: StepResult): Promise<Failure[]> {
+function callOptions(step: Step, call: Call, context: RunContext): CallOptions {
   const { run, scope, signal, trail } = context;
-  const { host, sessions, policy: { safe, allowExpired, traceId, compareSnapshot } } = run.options;
-  const made = await makeCall(call, {
+  const { host, sessions, policy } = run.options;
+  return {
     host,
     signal,
-    safe,
-    allowExpired,
-    traceId,
+    policy,
     layers: settingsLayers(call, scope),
-    connect: () => sessions.get(serverSpec(context), run.capabilities, signal),
+    connect: () => sessions.get(serverSpec(context), run.plan.capabilities, signal),
     onOutput: step.echo ? (output) => scope.set(step.echo!, output) : undefined,
-    compareSnapshot: compareSnapshot && ((output) => compareSnapshot({ ...output, step, call, trail })),
-  });
-  result.startedAt = made.startedAt;
-  result.durationMs = made.durationMs;
-  result.protocol = made.protocol;
-  result.method = made.method;
-  result.exchange = made.exchange;
-  result.spanId = made.spanId;
-  result.output = made.output?.text;
-  result.checked = made.checked;
-  result.message = made.remark;
-  return made.failures;
+    compareSnapshot: policy.compareSnapshot && ((output) => policy.compareSnapshot!({ ...output, step, call, trail })),
+  };
 }
 
 /** Gives the assignments as text, for the step's line. */
@@ -87,19 +75,18 @@ export async function runLeafStep(step: Step, action: LeafAction, context: RunCo
   const { scope, signal } = context;
   const { clock } = context.run.options.host;
   const result = startStep(step, context);
-  let failures: Failure[] = [];
   try {
-    if (action.kind === "call") failures = await runCall(step, action, context, result);
+    if (action.kind === "call") await makeCall(action, callOptions(step, action, context), result);
     else if (action.kind === "set") result.output = assign(action, scope);
-    else if (action.kind === "assert") failures = checkAssertion(action, scope);
+    else if (action.kind === "assert") result.failures = checkAssertion(action, scope);
     else {
       await clock.sleep(action.ms, signal);
-      if (signal.aborted) failures = [abortFailure(signal)];
+      if (signal.aborted) result.failures = [abortFailure(signal)];
     }
   } catch (error) {
-    failures = failuresOf(error);
+    result.failures = failuresOf(error);
   }
   // A call that was sent has its own time, without connecting.
   if (!result.exchange) result.durationMs = clock.now() - result.startedAt;
-  return failures.length === 0 ? result : asFailed(result, failures, context);
+  return result.failures.length === 0 ? result : asFailed(result, result.failures, context);
 }

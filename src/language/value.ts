@@ -1,13 +1,6 @@
 /** The values of variables and of calls' outputs. */
-import {
-  isCollection,
-  type Json,
-  type JsonObject,
-  sortedJson,
-  textOf,
-  tryParseJson,
-  withSortedKeys,
-} from "../base/json.ts";
+import type { Json, JsonObject } from "../base/json.ts";
+import { isCollection, sortedJson, textOf, tryParseJson, withSortedKeys } from "../base/json.ts";
 
 /** Where a value came from. `given` stands for the rondo's own fields, `-e`, data rows and the environment. */
 export type Origin = "reply" | "loop" | "given";

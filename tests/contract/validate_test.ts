@@ -100,7 +100,7 @@ const STEPS = [
   ["{tool: branching, args: {kind: b}}", /lacks the required property "size"/],
 ];
 
-Deno.test("each call is held against the live schemas, and no tool is called", async () => {
+Deno.test("each call is validated against the live schemas, and no tool is called", async () => {
   const steps = ["{tool: lend_book, args: {id: 1, to: x}, echo: later}", ...STEPS.map(([step]) => step)];
   using dir = library({
     "r.yaml": rondo(steps.map((step) => `  - ${step}`).join("\n"), "keys: {five: 5, word: many}\n"),
@@ -128,7 +128,7 @@ Deno.test("a finding points into the file, and --strict fails on an argument tha
    |                       ^^^^
    = did you mean "limit"?
 
-1 rondo, 1 call held against the live schemas: 1 error, 0 warnings
+1 rondo, validated 1 call against the server's schemas: 1 error, 0 warnings
 `,
   );
 });
@@ -206,7 +206,7 @@ resources: 0 of 1 used
   unused  library://hours
 resource templates: 1 of 1 used
 
-3 calls held against the live schemas: 0 errors, 0 warnings; coverage 60% (3 of 5)
+validated 3 calls against the server's schemas: 0 errors, 0 warnings; coverage 60% (3 of 5)
 `,
   );
   const { ok, coverage, errors } = JSON.parse(

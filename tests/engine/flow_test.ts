@@ -102,7 +102,7 @@ Deno.test("a call without a rondo is typed and judged as a step is", async () =>
     namedTarget("tool", "typed", [["count", five], ["name", five], ["note", "{{x}}"]]),
     options,
   );
-  assert.deepEqual([typed.failures, typed.output.json], [[], { count: 5, name: "5", note: "{{x}}" }]);
+  assert.deepEqual([typed.failures, typed.output], [[], '{"count":5,"name":"5","note":"{{x}}"}']);
   const { failures } = await callDirectly(namedTarget("tool", "sum", [["sum", "one"]]), options);
   assert.deepEqual(failures.map(({ code, at }) => [code, at]), [["check_failed", undefined]]);
 });

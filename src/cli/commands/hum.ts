@@ -3,7 +3,7 @@ import { EXIT, exitOf, OcarinaError, usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
 import type { Host } from "../../process/host.ts";
 import { type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
-import { type CallResult } from "../../engine/call.ts";
+import type { CallResult } from "../../engine/run.ts";
 import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
 import { Value } from "../../language/value.ts";
 import { viewOf } from "../../schema/view.ts";
@@ -48,9 +48,8 @@ function toolLines(tools: readonly JsonObject[], host: Host): string {
   return lines.join("") || "the server has no tools\n";
 }
 
-function show({ output: value, exchange }: CallResult, listed: boolean, args: Args, host: Host): void {
+function show({ output = "", exchange }: CallResult, listed: boolean, args: Args, host: Host): void {
   const { result, error } = exchange?.reply ?? {};
-  const output = value?.text ?? "";
   const raw = result ?? (error && { error });
   if (args.has("json")) {
     if (raw) host.stdout.printJson(raw);

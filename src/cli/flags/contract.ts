@@ -4,6 +4,7 @@ import type { Host } from "../../process/host.ts";
 import { type Outline, outlineOf } from "../../features/contract/calls.ts";
 import { LiveServers } from "../../features/contract/live.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
+import type { LoadedRondos } from "../../features/contract/inspection.ts";
 import { loadRondos } from "../../language/find_rondos.ts";
 import type { RootPlan } from "../../language/plan.ts";
 import { writeErrors } from "../../report/failure_text.ts";
@@ -15,44 +16,26 @@ import { REPORT_FLAGS, withReports } from "./report.ts";
 import { DATA_FLAG, dataRows, inputWarnings, RONDO_FLAGS, rondoInputs, rowVariables } from "./rondo.ts";
 import { openSessions } from "./server.ts";
 
-/** Their common flags. */
 export const CONTRACT_FLAGS: Flag[] = [...RONDO_FLAGS, DATA_FLAG, ...REPORT_FLAGS];
 
-/** `--strict`. */
-export const STRICT_FLAG: Flag = {
-  name: "strict",
-  help: "Fail on warnings of a likely slip, such as an unknown argument",
-};
+export const STRICT_FLAG: Flag = { name: "strict", help: "Fail on a likely typo too, such as an unknown argument" };
 
-/** The rondos of a command line. */
-export interface Subjects {
-  plans: RootPlan[];
-  /** What loading them warned of. The command must show these. */
-  warnings: Failure[];
-  /** What a rondo would do, for each row of data. */
-  outlines(plan: RootPlan): Iterable<Outline>;
-  live: LiveServers;
-  tmpDir: TmpDir;
-}
+export type Subjects = LoadedRondos;
 
-async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subjects> {
+type RunCommand = (rondos: LoadedRondos) => Promise<Result>;
+
+async function loadForContract(args: Args, host: Host, tmpDir: TmpDir): Promise<LoadedRondos> {
   const inputs = rondoInputs(args, host);
   const offline = args.has("offline");
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
   const warnings: Failure[] = [];
-  const noting: Host = { ...host, warn: (warning) => void warnings.push(createFailure(EXIT.failed, warning)) };
-  const rows = await dataRows(args, plans, noting);
+  const collecting: Host = { ...host, warn: (warning) => warnings.push(createFailure(EXIT.failed, warning)) };
+  const rows = await dataRows(args, plans, collecting);
   warnings.push(...inputWarnings(plans, inputs));
+  const options = { tmpDir: tmpDir.path, columns: rows?.columns, protocol: inputs.protocol, offline };
   function* outlines(plan: RootPlan): Generator<Outline> {
     for (let index = 0; index < (rows?.length ?? 1); index++) {
-      const variables = rowVariables(rows?.at(index), inputs);
-      yield outlineOf(plan, {
-        variables,
-        tmpDir: tmpDir.path,
-        columns: rows?.columns,
-        protocol: inputs.protocol,
-        offline,
-      }, host);
+      yield outlineOf(plan, { ...options, variables: rowVariables(rows?.at(index), inputs) }, host);
     }
   }
   const live = new LiveServers(host, () => openSessions(args, host));
@@ -60,25 +43,17 @@ async function subjectsOf(args: Args, host: Host, tmpDir: TmpDir): Promise<Subje
 }
 
 /** Loads the rondos, runs `body` and writes its result. */
-export function withRondos(
-  args: Args,
-  host: Host,
-  command: string,
-  body: (subjects: Subjects) => Promise<Result>,
-): Promise<number> {
+export function withRondos(args: Args, host: Host, command: string, body: RunCommand): Promise<number> {
   return withReports(args, host, command, async (reports) => {
-    const [tmpDir, startedAt] = [new TmpDir(host.env), host.clock.now()];
-    const { text, json, cases, errors } = await subjectsOf(args, host, tmpDir).then(body).catch(errorResult);
+    const tmpDir = new TmpDir(host.env);
+    const startedAt = host.clock.now();
+    const { text, json, cases, errors } = await loadForContract(args, host, tmpDir).then(body).catch(errorResult);
     tmpDir.remove();
     if (errors.length > 0) writeErrors(errors, host);
     if (reports.text) host.stdout.verbatim.write(inertInLog(text, host.env));
     const time = { startedAt, durationMs: host.clock.now() - startedAt };
     const timed = cases.map((each) => ({ ...each, startedAt, durationMs: 0 }));
-    return {
-      command,
-      ...time,
-      suites: [{ name: `ocarina ${command}`, ...time, cases: timed }],
-      json: { version: 1, errors: errors.map(failureJson), ...json },
-    };
+    const suites = [{ name: `ocarina ${command}`, ...time, cases: timed }];
+    return { command, ...time, suites, json: { version: 1, errors: errors.map(failureJson), ...json } };
   });
 }

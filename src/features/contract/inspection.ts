@@ -1,62 +1,88 @@
-/** Holds every call of a rondo against its live server. `validate` and `diff` both come through here. */
-import { EXIT, failuresOf, OcarinaError } from "../../base/errors.ts";
+/** Checks every call of a rondo against its live server. `validate` and `diff` both come through here. */
+import { EXIT, type Failure, failuresOf, OcarinaError } from "../../base/errors.ts";
+import type { TmpDir } from "../../engine/tmp_dir.ts";
+import type { RootPlan } from "../../language/plan.ts";
 import { type Catalog, LIST_KINDS } from "../../mcp/client/catalog.ts";
 import type { ListKind } from "../../mcp/protocol/types.ts";
-import { checkCall, type Checking, itemOf, listOf } from "./call_checks.ts";
+import { CallChecker } from "./call_checks.ts";
+import { itemOf, listOf } from "./call_items.ts";
 import type { Outline, PlannedCall } from "./calls.ts";
 import type { Coverage } from "./coverage.ts";
 import { Findings } from "./findings.ts";
 import type { LiveServers } from "./live.ts";
 
-/** The lists that some calls look into. */
-function listsFor(calls: readonly PlannedCall[]): ListKind[] {
+/** The rondos of a command line. */
+export interface LoadedRondos {
+  plans: RootPlan[];
+  /** What loading them warned of. The command must show these. */
+  warnings: Failure[];
+  /** What a rondo would do, for each row of data. */
+  outlines(plan: RootPlan): Iterable<Outline>;
+  live: LiveServers;
+  tmpDir: TmpDir;
+}
+
+interface InspectionOptions {
+  strict: boolean;
+  /** With it every list is read, and not only those that the calls need. */
+  coverage?: Coverage;
+}
+
+function listsNeededBy(calls: readonly PlannedCall[]): ListKind[] {
   const kinds = new Set(calls.map(listOf));
-  return LIST_KINDS.filter((kind) =>
-    kind.startsWith("resource") ? kinds.has("resources") || kinds.has("resource_templates") : kinds.has(kind)
-  );
+  // A URI may be in either list.
+  if (kinds.has("resources") || kinds.has("resource_templates")) kinds.add("resources").add("resource_templates");
+  return LIST_KINDS.filter((kind) => kinds.has(kind));
 }
 
 /** One pass over some rondos. */
-export class Inspection implements Checking {
+export class Inspection {
   readonly findings: Findings;
-  unknown = 0;
-  /** The calls that were held against a server. */
-  checked = 0;
+  checkedCalls = 0;
+  unknownArguments = 0;
 
-  /** With `coverage` every list is read, and not only those that the calls need. */
-  constructor(readonly live: LiveServers, strict: boolean, readonly coverage?: Coverage) {
-    this.findings = new Findings(strict);
+  constructor(private readonly rondos: LoadedRondos, private readonly options: InspectionOptions) {
+    this.findings = new Findings(options.strict);
+    for (const { at, ...warning } of rondos.warnings) {
+      this.findings.add("suspicious", { ...warning, at: at && { ...at, length: 0, sourceLine: "" } });
+    }
   }
 
-  async #catalog(outline: Outline, server: string, calls: readonly PlannedCall[]): Promise<Catalog | undefined> {
+  async #readCatalog(outline: Outline, server: string, calls: readonly PlannedCall[]): Promise<Catalog | undefined> {
     const spec = outline.specOf(server);
     if (spec instanceof OcarinaError && calls.every(({ dormant }) => dormant)) {
       const [cause] = spec.failures;
-      return void this.findings.warn({
-        ...cause,
-        message: `the server "${server}" is not checked, and no step would run on it: ${cause.message}`,
-      });
+      const message = `the server "${server}" is not checked, and no step would run on it: ${cause.message}`;
+      this.findings.add("warning", { ...cause, message });
+      return undefined;
     }
     try {
-      return await this.live.catalog(outline, server, this.coverage ? LIST_KINDS : [], listsFor(calls));
+      return await this.rondos.live.catalog(
+        outline,
+        server,
+        this.options.coverage ? LIST_KINDS : [],
+        listsNeededBy(calls),
+      );
     } catch (error) {
       if (failuresOf(error)[0].exit >= EXIT.interrupted) throw error;
-      for (const each of failuresOf(error)) this.findings.error(each);
+      for (const failure of failuresOf(error)) this.findings.add("error", failure);
     }
   }
 
   /** Checks one run of one rondo. */
   async add(outline: Outline): Promise<void> {
-    for (const fault of outline.faults) this.findings.error(fault);
+    for (const fault of outline.faults) this.findings.add("error", fault);
     for (const [server, calls] of Map.groupBy(outline.calls, (call) => call.server)) {
-      const catalog = await this.#catalog(outline, server, calls);
+      const catalog = await this.#readCatalog(outline, server, calls);
       if (!catalog) continue;
-      const identity = this.live.identity(outline, server);
+      const checker = new CallChecker(catalog, this.findings);
+      const identity = this.rondos.live.identity(outline, server);
       for (const call of calls) {
-        await checkCall(call, catalog, this);
-        if (listOf(call) && call.name !== undefined) this.checked++;
-        this.coverage?.add(identity, server, catalog, call.dormant ? undefined : itemOf(call, catalog));
+        await checker.check(call);
+        if (listOf(call) && call.name !== undefined) this.checkedCalls++;
+        this.options.coverage?.add(identity, server, catalog, call.dormant ? undefined : itemOf(call, catalog));
       }
+      this.unknownArguments += checker.unknownArguments;
     }
   }
 }

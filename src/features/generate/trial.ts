@@ -3,7 +3,7 @@ import { OcarinaError } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
-import { type Target } from "../../language/calls/table.ts";
+import type { Target } from "../../language/calls/table.ts";
 import { constantTemplate } from "../../language/expr/template.ts";
 import type { ServerSpec, Sessions } from "../../mcp/protocol/types.ts";
 
@@ -38,9 +38,8 @@ function targetOf({ tool, prompt, resource, args }: JsonObject): Target {
 async function playOnce(steps: readonly JsonObject[], bench: Bench): Promise<Trial[]> {
   const trials: Trial[] = [];
   for (const step of steps) {
-    const { failures: [failure], output: value } = await callDirectly(targetOf(step), { ...bench, safe: true });
+    const { failures: [failure], output = "" } = await callDirectly(targetOf(step), { ...bench, safe: true });
     if (bench.host.signal.aborted) throw new OcarinaError([abortFailure(bench.host.signal)]);
-    const output = value?.text ?? "";
     if (failure) trials.push({ problem: failure.code === "tool_error" && output ? output : failure.message });
     else trials.push(readsAsError(output) ? { problem: output } : { outputs: [output] });
     bench.progress(trials.length, steps.length);

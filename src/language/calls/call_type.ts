@@ -3,7 +3,7 @@ import { type Note, runError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
 import type { TextBlock } from "../../mcp/protocol/result_text.ts";
-import type { Reply, RequestOptions, Session } from "../../mcp/protocol/types.ts";
+import type { Reply, RequestOptions, Session, ToolsOptions } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import { type Compiler, type Entries, spanOf } from "../compile/compiler.ts";
 import type { Template, Variables } from "../expr/template.ts";
@@ -43,12 +43,10 @@ export interface CallContext {
   variables: Variables;
   /** Connects to the step's server, if that has not happened yet. */
   connect(): Promise<Session>;
-  /** For requests that preparing needs, such as listing the tools. */
-  requestOptions: RequestOptions;
+  /** For listing tools or prompts. */
+  listOptions: ToolsOptions;
   /** Whether anything that may change something must be refused. */
   safe: boolean;
-  /** Whether a list of tools may be used after its `ttlMs` has passed. */
-  allowExpired: boolean;
   /** Whether the step wants to see the server refuse, so that even a wrong call has to be sent. */
   expectsError: boolean;
 }
@@ -76,10 +74,15 @@ export interface NamedTarget<Kind> {
   argSpans?: (Span & { name: string })[];
 }
 
-export function argumentSpans(args: Node | undefined): NamedTarget<unknown>["argSpans"] {
-  return args && [...entriesOf(args)].map(([name, entry]) => ({ name, ...spanOf(entry) }));
+export function compileNamed<Kind extends string>(kind: Kind, compiler: Compiler, step: Entries): NamedTarget<Kind> {
+  const node = step.get("args")?.value;
+  // A prompt's arguments are strings in the protocol.
+  const args = node && compiler.value(node, kind === "prompt" ? "text" : "argument");
+  const argSpans = node && [...entriesOf(node)].map(([name, entry]) => ({ name, ...spanOf(entry) }));
+  return { kind, name: compiler.template(step.get(kind)!.value), args, argSpans };
 }
 
+type Params = JsonObject | undefined;
 type ReadResult = (result: JsonObject) => Omit<CallResponse, "reply">;
 
 /** The output of a JSON-RPC error is its message. */
@@ -94,12 +97,7 @@ export function localReply(result: JsonObject): Reply {
 }
 
 /** A call that is one request. */
-export function prepareRequest(
-  session: Session,
-  method: string,
-  params: JsonObject | undefined,
-  read: ReadResult,
-): PreparedCall {
+export function prepareRequest(session: Session, method: string, params: Params, read: ReadResult): PreparedCall {
   return { method, params, send: async (options) => responseOf(await session.request(method, params, options), read) };
 }
 

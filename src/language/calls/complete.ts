@@ -1,4 +1,5 @@
 /** `complete`: asks for the values that an argument of a prompt or a resource template can take. */
+import type { JsonObject } from "../../base/json.ts";
 import { completionOutput } from "../../mcp/protocol/result_text.ts";
 import { fieldOf } from "../compile/compiler.ts";
 import { expand, type Template } from "../expr/template.ts";
@@ -24,6 +25,10 @@ const FIELDS: Fields = {
   value: optional("text", "What was typed so far."),
   context: optional({ map: "text" }, "The other arguments."),
 };
+
+function readCompletion(result: JsonObject): { output: Value } {
+  return { output: Value.fromResult(completionOutput(result)) };
+}
 
 export const complete: CallType<CompleteTarget> = {
   field: nonEmpty({ fields: FIELDS }, "Asks for completions."),
@@ -59,11 +64,6 @@ export const complete: CallType<CompleteTarget> = {
       },
       context: target.context && { arguments: expandValue(target.context, variables) },
     };
-    return prepareRequest(
-      session,
-      "completion/complete",
-      params,
-      (result) => ({ output: Value.fromResult(completionOutput(result)) }),
-    );
+    return prepareRequest(session, "completion/complete", params, readCompletion);
   },
 };

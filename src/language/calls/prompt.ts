@@ -6,44 +6,33 @@ import { viewOf } from "../../schema/view.ts";
 import { expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import { nonEmpty } from "../field.ts";
-import { findTypo } from "../v1/typos.ts";
+import { findTypo, type Signature } from "../v1/typos.ts";
 import { Value } from "../value.ts";
-import { argumentSpans, type CallType, type NamedTarget, prepareRequest } from "./call_type.ts";
+import { type CallType, compileNamed, type NamedTarget, prepareRequest } from "./call_type.ts";
 
-/** A prompt's arguments are strings in the protocol, so a list or map is sent as JSON text. */
+/** A list or map among the arguments is sent as JSON text. */
 function asStrings(args: JsonObject): JsonObject {
   return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, textOf(value!)]));
 }
 
+const readPrompt = (result: JsonObject): { output: Value } => ({ output: Value.fromResult(promptOutput(result)) });
+
 export const prompt: CallType<NamedTarget<"prompt">> = {
   field: nonEmpty("text", "Gets this prompt."),
   takes: ["args"],
-  compile(node, compiler, step) {
-    const argsNode = step.get("args")?.value;
-    const args = argsNode && compiler.value(argsNode, "text");
-    return { kind: "prompt", name: compiler.template(node), args, argSpans: argumentSpans(argsNode) };
-  },
-  async prepare(target, { connect, variables, expectsError, requestOptions }) {
+  compile: (_node, compiler, step) => compileNamed("prompt", compiler, step),
+  async prepare(target, { connect, variables, expectsError, listOptions }) {
     const session = await connect();
     const name = expand(target.name, variables);
     const args = target.args && asStrings(expandValue(target.args, variables) as JsonObject);
-    const params = { name, arguments: args };
-    const prepared = prepareRequest(
-      session,
-      "prompts/get",
-      params,
-      (result) => ({ output: Value.fromResult(promptOutput(result)) }),
-    );
+    const prepared = prepareRequest(session, "prompts/get", { name, arguments: args }, readPrompt);
     if (!expectsError) return prepared;
-    const listing = await session.list("prompts", requestOptions).catch(() => undefined);
+    const listing = await session.list("prompts", listOptions).catch(() => undefined);
     if (!listing || listing.error || listing.incomplete) return prepared;
     const prompts = new Map(listing.items.map((item) => [textOf(item.name ?? null), item]));
     const call = { kind: target.kind, name, args: Object.keys(args ?? {}) };
-    prepared.typo = findTypo(
-      call,
-      [...prompts.keys()],
-      (listed) => viewOf(promptSchema(prompts.get(listed)!.arguments)),
-    );
+    const signatureOf = (listed: string): Signature => viewOf(promptSchema(prompts.get(listed)!.arguments));
+    prepared.typo = findTypo(call, [...prompts.keys()], signatureOf);
     if (!prompts.has(name)) prepared.remark = "the server lists no such prompt";
     return prepared;
   },

@@ -6,17 +6,13 @@ import { expandValue } from "../expr/template_value.ts";
 import { nonEmpty } from "../field.ts";
 import { typingBySchema } from "../v1/text_view.ts";
 import { Value } from "../value.ts";
-import { type CallType, type NamedTarget, prepareRequest } from "./call_type.ts";
+import { type CallType, compileNamed, type NamedTarget, prepareRequest } from "./call_type.ts";
 import { describeToolError, requireTool } from "./tool.ts";
 
 export const request: CallType<NamedTarget<"request">> = {
   field: nonEmpty("text", "Sends any request, with args as its params."),
   takes: ["args"],
-  compile(node, compiler, step) {
-    const argsNode = step.get("args")?.value;
-    const args = argsNode && compiler.value(argsNode, "argument");
-    return { kind: "request", name: compiler.template(node), args };
-  },
+  compile: (_node, compiler, step) => compileNamed("request", compiler, step),
   async prepare(target, context) {
     const { variables } = context;
     const session = await context.connect();

@@ -3,13 +3,7 @@ import { EXIT, failuresOf, messageOf, runError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { closest, didYouMean } from "../../base/suggest.ts";
 import { plural } from "../../base/text.ts";
-import {
-  contentBlocks,
-  isErrorResult,
-  isReadOnly,
-  joinBlocks,
-  wrappedJsonText,
-} from "../../mcp/protocol/result_text.ts";
+import * as results from "../../mcp/protocol/result_text.ts";
 import type { Session } from "../../mcp/protocol/types.ts";
 import { schemaProblem } from "../../schema/validate.ts";
 import { viewOf } from "../../schema/view.ts";
@@ -19,21 +13,14 @@ import { nonEmpty } from "../field.ts";
 import { typingBySchema } from "../v1/text_view.ts";
 import { findMistypedArgument, findTypo } from "../v1/typos.ts";
 import { Value } from "../value.ts";
-import {
-  argumentSpans,
-  type CallContext,
-  type CallResponse,
-  type CallType,
-  type NamedTarget,
-  prepareRequest,
-  unsafeError,
-} from "./call_type.ts";
+import type { CallContext, CallResponse, CallType, NamedTarget } from "./call_type.ts";
+import { compileNamed, prepareRequest, unsafeError } from "./call_type.ts";
 
 type Tools = ReadonlyMap<string, JsonObject>;
 
 /** The server's tools. If it cannot list them, the call goes ahead without a schema, unless it has to be safe. */
 async function listTools(session: Session, name: string, context: CallContext): Promise<Tools | undefined> {
-  const options = { ...context.requestOptions, allowExpired: context.allowExpired && !context.safe };
+  const options = context.listOptions;
   try {
     const tools = await session.tools(options);
     // Not every server announces a new tool.
@@ -54,7 +41,9 @@ export async function requireTool(session: Session, name: string, context: CallC
     const hint = didYouMean(name, tools.keys(), "tools");
     throw runError(`the server has no tool "${name}"`, { hint, code: "unknown_tool" });
   }
-  if (context.safe && !isReadOnly(tools.get(name))) throw unsafeError(`the tool "${name}" is not marked read-only`);
+  if (context.safe && !results.isReadOnly(tools.get(name))) {
+    throw unsafeError(`the tool "${name}" is not marked read-only`);
+  }
   return tools;
 }
 
@@ -70,11 +59,7 @@ function requireArguments({ name, inputSchema }: JsonObject, given: readonly str
   throw runError(message, { hint, code: "missing_argument" });
 }
 
-function warnOfMistypedOptions(
-  { name, inputSchema }: JsonObject,
-  given: readonly string[],
-  variables: Variables,
-): void {
+function warnOfMistypedOptions({ name, inputSchema }: JsonObject, given: string[], variables: Variables): void {
   const { propertyNames, required } = viewOf(inputSchema);
   for (const unknown of given.filter((argument) => !propertyNames.includes(argument))) {
     const unused = propertyNames.filter((argument) => !given.includes(argument) && !required.includes(argument));
@@ -93,27 +78,28 @@ function warnOfUnusableSchema(definition: JsonObject, variables: Variables): voi
 }
 
 export function describeToolError(result: JsonObject, output: Value): { message: string } {
-  const reason = joinBlocks(contentBlocks(result)) || output.text;
+  const reason = results.joinBlocks(results.contentBlocks(result)) || output.text;
   return { message: `the tool returned an error${reason && `: ${reason}`}` };
 }
 
 /** The output is the structured content where there is any, and otherwise the content blocks. */
 function readToolResult(result: JsonObject): Omit<CallResponse, "reply"> {
   const structured = result.structuredContent ?? undefined;
-  const blocks = structured === undefined ? contentBlocks(result) : undefined;
-  const text = blocks ? joinBlocks(blocks) : wrappedJsonText(structured);
+  const blocks = structured === undefined ? results.contentBlocks(result) : undefined;
+  const text = blocks ? results.joinBlocks(blocks) : results.wrappedJsonText(structured);
   const output = text === undefined ? Value.fromResult(structured!) : Value.fromText(text, "reply");
-  return { output, blocks, isError: isErrorResult(result), describeError: () => describeToolError(result, output) };
+  return {
+    output,
+    blocks,
+    isError: results.isErrorResult(result),
+    describeError: () => describeToolError(result, output),
+  };
 }
 
 export const tool: CallType<NamedTarget<"tool">> = {
   field: nonEmpty("text", "Calls this tool."),
   takes: ["args"],
-  compile(node, compiler, step) {
-    const argsNode = step.get("args")?.value;
-    const args = argsNode && compiler.value(argsNode, "argument");
-    return { kind: "tool", name: compiler.template(node), args, argSpans: argumentSpans(argsNode) };
-  },
+  compile: (_node, compiler, step) => compileNamed("tool", compiler, step),
   async prepare(target, context) {
     const { variables, expectsError } = context;
     const session = await context.connect();

@@ -2,24 +2,29 @@
 import { createFailure, EXIT, type Failure, type FailureDetails, runError } from "../../base/errors.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
-import type { Redactor } from "../../secrets/redactor.ts";
+import type { Host } from "../../process/host.ts";
 import type { CallResponse, PreparedCall } from "../calls/call_type.ts";
 import type { Compiler, Entries } from "../compile/compiler.ts";
 import { expand, type Template, type Variables } from "../expr/template.ts";
 import type { Field } from "../field.ts";
+import type { Value } from "../value.ts";
 import type { Node } from "../yaml/nodes.ts";
 
-/** A call that got a response, as a check sees it. */
-export interface CheckInput extends CallResponse {
-  durationMs: number;
+/** One attempt of a call that got a response. */
+export interface Attempt extends CallResponse {
   prepared: PreparedCall;
-  /** Whether `grab` or `capture` picked `output` out of the whole. */
-  narrowed: boolean;
+  durationMs: number;
+}
+
+export interface CheckInput {
+  attempt: Attempt;
+  /** The attempt's output, or the part of it that `grab` or `capture` picked. */
+  output: Value;
   /** Where the check was written. One that is on by default is `implied`. */
   source: "step" | "defaults" | "implied";
   /** The variables of the file that has the check. */
   variables: Variables;
-  redactor: Redactor;
+  host: Host;
 }
 
 /** One kind of check. `Expected` is what its value in the file compiles to. */

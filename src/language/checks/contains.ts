@@ -42,10 +42,10 @@ export const notContains: CheckType<Template> = {
   subject: "output",
   takesList: true,
   compile: (node, compiler) => compiler.template(node, "strict"),
-  run(template, { output, narrowed, reply, variables }) {
+  run(template, { output, attempt, variables }) {
     const forbidden = forbiddenTexts(template, variables);
     const places = [stringsIn(output.text)];
-    if (!narrowed) places.push(dataStringsIn(reply.result ?? reply.error));
+    if (output === attempt.output) places.push(dataStringsIn(attempt.reply.result ?? attempt.reply.error));
     for (const actual of places.values().flatMap((strings) => strings)) {
       const found = forbidden.find((text) => actual.includes(text));
       if (found) return [checkFailure(`expected the output not to contain "${found}"`, { actual })];

@@ -8,7 +8,7 @@ export const maxDuration: CheckType<number> = {
   field: nonEmpty("duration", "The last attempt took no longer."),
   subject: "reply",
   compile: (node) => durationOf(node),
-  run(limitMs, { durationMs }) {
+  run(limitMs, { attempt: { durationMs } }) {
     if (durationMs <= limitMs) return [];
     const expected = `at most ${formatDuration(limitMs)}`;
     return [checkFailure("the call took too long", { expected, actual: formatDuration(durationMs) })];

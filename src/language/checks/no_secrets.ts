@@ -10,7 +10,7 @@ export const noSecrets: CheckType<boolean> = {
   everyAttempt: true,
   compile: (node) => isOn(node),
   needsNotifications: () => true,
-  run(_on, { reply, redactor }) {
+  run(_on, { attempt: { reply }, host: { redactor } }) {
     const places: [string, Json | undefined][] = [
       ["the reply", reply.result ?? reply.error],
       ["a notification", reply.notifications],

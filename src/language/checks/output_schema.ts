@@ -31,7 +31,8 @@ export const outputSchema: CheckType<boolean> = {
   subject: "reply",
   implied: true,
   compile: (node) => isOn(node),
-  run(_on, { reply: { result }, isError, prepared: { tool }, source }) {
+  run(_on, { attempt, source }) {
+    const { reply: { result }, isError, prepared: { tool } } = attempt;
     if (!tool || !result || isError) return [];
     const { definition } = tool;
     if (definition?.outputSchema != null) return validate(definition.outputSchema, result.structuredContent);

@@ -14,10 +14,10 @@ export const rule: CheckType<{ condition: Expression; message?: Template }> = {
   },
   needsNotifications: ({ condition }) => readsNotifications(condition),
   wantedText: ({ condition }) => constantTemplate(condition.cel.source),
-  run({ condition, message }, input) {
-    const { variables } = input;
-    if (evaluateCondition(condition, variables, input)) return [];
+  run({ condition, message }, { attempt: { reply, durationMs }, output, variables }) {
+    const outcome = { output, reply, durationMs };
+    if (evaluateCondition(condition, variables, outcome)) return [];
     const text = message ? expandForDisplay(message, variables) : `the rule is false: ${condition.cel.source.trim()}`;
-    return [checkFailure(text, { notes: explain(condition, variables, input) })];
+    return [checkFailure(text, { notes: explain(condition, variables, outcome) })];
   },
 };

@@ -42,12 +42,14 @@ function compileBaseline(entry: Entry | undefined): Call["baseline"] {
   return { blocks, span: spanOf(entry) };
 }
 
+export type CompiledAction = Pick<Step, "action" | "reads" | "checkReads">;
+
 /** Compiles a call, and gives what it reads before and after its `echo` is set. */
 export function compileCall(
   kind: CallKind,
   step: Entries,
   compiler: Compiler,
-): Pick<Step, "action" | "reads" | "checkReads"> {
+): CompiledAction {
   const start = compiler.readers.length;
   const target = callTypeOf(kind).compile(step.get(kind)!.value, compiler, step);
   const retry = compileRetry(step.get("retry"), compiler);

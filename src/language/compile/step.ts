@@ -7,11 +7,11 @@ import type { ValueTemplate } from "../expr/template_value.ts";
 import type { Action, Loop, Plan, Step } from "../plan.ts";
 import { actionsIn } from "../shapes.ts";
 import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarText } from "../yaml/nodes.ts";
-import { compileCall } from "./call.ts";
+import { compileCall, type CompiledAction } from "./call.ts";
 import { type Compiler, durationOf, type Entries, isOn, NO_READERS, spanOf } from "./compiler.ts";
 
 /** Gives the plan of the motif that a node names, or records why it cannot. */
-export type IncludeMotif = (path: Node) => Plan | undefined;
+export type Include = (path: Node) => Plan | undefined;
 
 const NO_TAGS: readonly string[] = [];
 
@@ -54,7 +54,7 @@ function compileSet(entry: Entry, compiler: Compiler): Action {
   return { kind: "set", assignments: entries.map((each) => [each.name, compiler.expression(each.value, each)]) };
 }
 
-function compileControl(kind: string, step: Entries, compiler: Compiler, include: IncludeMotif): Action | undefined {
+function compileControl(kind: string, step: Entries, compiler: Compiler, include: Include): Action | undefined {
   const entry = step.get(kind)!;
   switch (kind) {
     case "set":
@@ -83,8 +83,8 @@ function compileAction(
   kind: string,
   step: Entries,
   compiler: Compiler,
-  include: IncludeMotif,
-): Pick<Step, "action" | "reads" | "checkReads"> | undefined {
+  include: Include,
+): CompiledAction | undefined {
   if (isCallKind(kind)) return compileCall(kind, step, compiler);
   const start = compiler.readers.length;
   const action = compileControl(kind, step, compiler, include);
@@ -103,7 +103,7 @@ function defaultName(kind: string, node: Node, span: Span, compiler: Compiler): 
   return node.kind === "scalar" && node.raw ? constantTemplate(text, span) : compiler.textTemplate(text, span, "loose");
 }
 
-function compileStep(node: Node, compiler: Compiler, include: IncludeMotif): Step | undefined {
+function compileStep(node: Node, compiler: Compiler, include: Include): Step | undefined {
   const step = entriesOf(node);
   const [kind] = actionsIn(step);
   const actionEntry = step.get(kind) ?? step.get("always")!;
@@ -139,6 +139,6 @@ function compileStep(node: Node, compiler: Compiler, include: IncludeMotif): Ste
 }
 
 /** Compiles a list of steps that the parser has checked. */
-export function compileSteps(list: Node | undefined, compiler: Compiler, include: IncludeMotif): Step[] {
+export function compileSteps(list: Node | undefined, compiler: Compiler, include: Include): Step[] {
   return itemsOf(list).flatMap((node) => compileStep(node, compiler, include) ?? []);
 }

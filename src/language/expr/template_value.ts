@@ -1,14 +1,8 @@
 /** JSON values whose strings are templates, such as a step's `args`. */
 import type { Json } from "../../base/json.ts";
 import { type Origin, Value } from "../value.ts";
-import {
-  checkExpansion,
-  evaluateTemplate,
-  expandForDisplay,
-  isWholeTemplate,
-  type Template,
-  type Variables,
-} from "./template.ts";
+import type { Template, Variables } from "./template.ts";
+import { checkExpansion, evaluateTemplate, expandForDisplay, isWholeTemplate } from "./template.ts";
 
 /**
  * A value with templates in it. A part without any is one `literal`, which is used exactly as it is. `data` is a value
