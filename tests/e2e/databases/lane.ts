@@ -91,7 +91,7 @@ function keepLogs(path: string, logs: string[][]) {
   redactor.add(SETTINGS.DB_PASSWORD, "the databases' password");
   redactor.add(RULE_SECRET, "the rules' key");
   mkdirSync(path, { recursive: true });
-  logs.forEach(([name, text], i) => writeFileSync(join(path, `${i}-${name}.log`), redactor.mask(text, true)));
+  logs.forEach(([name, text], i) => writeFileSync(join(path, `${i}-${name}.log`), redactor.maskForExport(text)));
   console.error(`the logs are in ${path}`);
 }
 
