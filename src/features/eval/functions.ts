@@ -65,12 +65,9 @@ export class FunctionCatalog {
       throw runError("the server has no tool and no resource for a model to use", { code: "no_tools" });
     }
     const names = functionNames(all.map(({ name }) => name));
+    const named = all.map((each, index) => ({ ...each, functionName: names[index] }));
     // A resource function is renamed if the server has a tool with its name.
-    return all.map((each, i) => ({
-      ...each,
-      name: each.kind === "tool" ? each.name : names[i],
-      functionName: names[i],
-    }));
+    return named.map((each) => each.kind === "tool" ? each : { ...each, name: each.functionName });
   }
 
   /** A tool can lose `readOnlyHint` while the model thinks, or through an earlier call of the same turn. */

@@ -55,18 +55,11 @@ export async function probeModel(endpoint: ModelEndpoint, models: JsonObject[], 
   const slotContext = valueAt(props, "default_generation_settings", "n_ctx");
   const servedModel = slotContext && listedModels.length === 1 ? listedModels[0] : undefined;
   const entry = models.find(({ id }) => id === (servedModel ?? name)) ?? {};
-  const sizes = [
-    slotContext,
-    valueAt(entry, "meta", "n_ctx"),
-    entry.max_model_len,
-    entry.context_length,
-    entry.context_window,
-  ]
-    .filter(isNumber).map(Number).filter((size) => size > 0);
+  const inList = [valueAt(entry, "meta", "n_ctx"), entry.max_model_len, entry.context_length, entry.context_window];
+  const sizes = [slotContext, ...inList].filter(isNumber).map(Number).filter((size) => size > 0);
   const toolsInTemplate = valueAt(props, "chat_template_caps", "supports_tools");
-  const toolsInList = Array.isArray(entry.supported_parameters)
-    ? entry.supported_parameters.includes("tools")
-    : undefined;
+  const parameters = entry.supported_parameters;
+  const toolsInList = Array.isArray(parameters) ? parameters.includes("tools") : undefined;
   const build = valueAt(props, "build_info");
   return {
     name,

@@ -23,16 +23,15 @@ function addShard(total: Figures, shard: ShardFigures, run: RunResult): void {
   total.iteration.add(shard.iteration);
   total.connecting.add(shard.connecting);
   total.timeline.add(shard.timeline, run.startedAt - total.startedAt);
-  const cases = casesOf(run);
+  const cases = casesOf(run).filter(({ failures }) => failures.length > 0);
   for (const [index, { label, latency, causes, ...counts }] of shard.steps.entries()) {
     const step = total.steps[index];
     for (const name of ["runs", "calls", "recovered"] as const) step[name] += counts[name];
     step.latency.add(latency);
+    const failuresOfStep = cases.filter(({ name, file }) => name === label.name && file === label.file)
+      .flatMap(({ line, failures }) => line === label.line ? failures : []);
     for (const { cause, count } of causes) {
-      const ofStep = cases.filter(({ name, file, line }) =>
-        name === label.name && file === label.file && line === label.line
-      );
-      const example = ofStep.flatMap(({ failures }) => failures).find((failure) => causeOf(failure) === cause);
+      const example = failuresOfStep.find((failure) => causeOf(failure) === cause);
       countErrors(step, cause, count, example);
     }
   }
@@ -48,9 +47,7 @@ export function joinLoad(runs: readonly RunResult[]): RunResult {
   figures.startedAt = Math.min(...starts);
   figures.durationMs = Math.max(...runs.map((run) => run.startedAt - figures.startedAt + run.durationMs));
   shards.forEach((shard, index) => addShard(figures, shard, runs[index]));
-  const remarks = shards.flatMap((shard, i) =>
-    shard.remarks.map((remark) => `shard ${i + 1}/${runs.length}: ${remark}`)
-  );
+  const remarks = shards.flatMap((shard, i) => shard.remarks.map((text) => `shard ${i + 1}/${runs.length}: ${text}`));
   remarks.push(...inputRemarks(shards.map(({ marks }) => marks)), ...rowRemarks(first.rows, shards));
   const gapMs = Math.max(...starts) - figures.startedAt;
   if (gapMs > Math.max(MAX_START_GAP_MS, MAX_START_GAP_FRACTION * figures.durationMs)) {

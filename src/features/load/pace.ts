@@ -78,13 +78,12 @@ export function onSchedule({ profile, users, figures, clock, origin, signal }: P
       if (tooLate || signal.aborted) break;
       if (isMeasured && lastWaitEndedAt > due) figures.queued++;
       const user = freeUsers.shift()!;
-      const ended: Promise<void> = user.iterate(isMeasured ? iteration - first : iteration, isMeasured, due).then(
-        () => {
-          running.delete(ended);
-          freeUsers.push(user);
-          wake();
-        },
-      );
+      const number = isMeasured ? iteration - first : iteration;
+      const ended: Promise<void> = user.iterate(number, isMeasured, due).then(() => {
+        running.delete(ended);
+        freeUsers.push(user);
+        wake();
+      });
       running.add(ended);
     }
     if (!signal.aborted) figures.dropped = count - Math.max(next, shareOf(first, shard));

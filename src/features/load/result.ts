@@ -35,9 +35,8 @@ function remarksOf(figures: Figures): string[] {
   const recovered = sum(figures.steps, (step) => step.recovered);
   const remarks = bottleneckRemarks(figures);
   if (queued > iterations / 100) {
-    remarks.push(
-      `${queued} of ${plural(iterations, "iteration")} waited for a free user, which counts as latency; see --vus`,
-    );
+    const share = `${queued} of ${plural(iterations, "iteration")}`;
+    remarks.push(`${share} waited for a free user, which counts as latency; see --vus`);
   }
   if (recovered > 0) remarks.push(`${plural(recovered, "failure")} rescued or ignored, and not counted as errors`);
   if (warmupErrors > 0) remarks.push(`${plural(warmupErrors, "step")} failed in the warm-up, which does not count`);

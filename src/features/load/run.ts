@@ -5,6 +5,7 @@ import type { ConnectOptions, Revision } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import type { RunResult } from "../../results/result.ts";
 import { Connections } from "./connections.ts";
+import type { MarkedInputs } from "./input_marks.ts";
 import { measure, type MeasureOptions } from "./measure.ts";
 import { resultOf } from "./result.ts";
 import { firstMeasuredIteration, rowRemarks } from "./profile.ts";
@@ -21,10 +22,7 @@ export interface LoadTestOptions extends Pick<MeasureOptions, "plan" | "profile"
   protocol?: Revision;
   trace?: ConnectOptions["trace"];
   /** If given, the result includes what `merge` needs, and with it a hash of each of these inputs. */
-  shardInputs?: {
-    servers: readonly { name?: string; words: readonly string[] }[];
-    variables: ReadonlyMap<string, string>;
-  };
+  shardInputs?: MarkedInputs;
 }
 
 function cpuMs(): number {
@@ -58,7 +56,7 @@ export async function runLoadTest(options: LoadTestOptions, host: Host): Promise
   if (!shardInputs) return result;
   const { shardFigures } = await import("./shard_figures.ts");
   const { inputMarks } = await import("./input_marks.ts");
-  const marks = inputMarks(shardInputs.servers, shardInputs.variables, host.redactor);
+  const marks = inputMarks(shardInputs, host.redactor);
   const measured = shardFigures(measurement, thresholds, { rows: rowCount, first, marks });
   return { ...result, json: { ...result.json, measured } };
 }

@@ -17,24 +17,25 @@ const MAX_BARS = 16;
 /** Each scale gives the upper bounds of the bars within one power of ten. The finest comes first. */
 const SCALES = [[1, 1.1, 1.2, 1.35, 1.5, 1.75, 2, 2.5, 3, 3.5, 4, 4.5, 5, 6, 7, 8, 9], [1, 1.5, 2, 3, 5, 7], [1, 2, 5]];
 
-function uniqueName({ label }: StepFigures, steps: readonly StepFigures[]): string {
+function nameOf({ label }: StepFigures, steps: readonly StepFigures[]): string {
   const isAmbiguous = steps.filter((other) => other.label.name === label.name).length > 1;
   return isAmbiguous ? `${label.name} (${label.file}:${label.line})` : label.name;
 }
 
+function times(latency: Histogram): string[] {
+  return Object.values(PERCENTILES).map((percent) => timeText(latency.percentile(percent)));
+}
+
+function callsRow(name: string, { calls, rps, errors, latency }: Totals): string[] {
+  return [name, `${calls}`, rateText(rps), `${errors}`, ...times(latency)];
+}
+
 function latencyTable(figures: Figures, steps: readonly StepFigures[]): Section {
   const { iteration, connecting, durationMs, users, cpu } = figures;
-  const times = (latency: Histogram): string[] =>
-    Object.values(PERCENTILES).map((p) => timeText(latency.percentile(p)));
-  const cells = (
-    { calls, rps, errors, latency }: Totals,
-  ) => [`${calls}`, rateText(rps), `${errors}`, ...times(latency)];
   const title = `${plural(users, "user")} for ${timeText(durationMs)}, on ${percentText(100 * cpu)} of a core`;
   const rows = [
-    ...steps.filter(({ calls }) => calls > 0).map((
-      step,
-    ) => [uniqueName(step, steps), ...cells(totalsOf(figures, [step]))]),
-    ["all calls", ...cells(totalsOf(figures))],
+    ...steps.filter(({ calls }) => calls > 0).map((step) => callsRow(nameOf(step, steps), totalsOf(figures, [step]))),
+    callsRow("all calls", totalsOf(figures)),
     [ITERATION, `${iteration.total}`, rateText(perSecond(iteration.total, durationMs)), "-", ...times(iteration)],
     ["connecting", `${connecting.total}`, "-", "-", ...times(connecting)],
   ];
@@ -44,9 +45,7 @@ function latencyTable(figures: Figures, steps: readonly StepFigures[]): Section 
 function errorTable(steps: readonly StepFigures[]): Section[] {
   const rows = steps.flatMap((step) => [...step.causes].map(([cause, { count }]) => ({ step, cause, count })))
     .sort((a, b) => b.count - a.count)
-    .map((
-      { step, cause, count },
-    ) => [uniqueName(step, steps), cause, `${count}`, percentText(100 * count / step.runs)]);
+    .map(({ step, cause, count }) => [nameOf(step, steps), cause, `${count}`, percentText(100 * count / step.runs)]);
   const columns = ["step", "cause", "errors", "of its runs"];
   return rows.length > 0 ? [{ kind: "table", title: "Errors by cause", columns, rows }] : [];
 }

@@ -6,7 +6,7 @@ import { type Figures, totalsOf } from "./figures.ts";
 import type { ThresholdResult } from "./thresholds.ts";
 import { timeText } from "./units.ts";
 
-function passedCase(name: string, { startedAt }: Figures): CaseResult {
+function baseCase(name: string, { startedAt }: Figures): CaseResult {
   return { name, status: "ok", failures: [], startedAt, durationMs: 0 };
 }
 
@@ -17,7 +17,7 @@ function tolerates(thresholds: readonly ThresholdResult[]): boolean {
 
 export function stepCase(figures: Figures, index: number, thresholds: readonly ThresholdResult[]): CaseResult {
   const { label: { name, tool, file, line }, runs, calls, errors, recovered, latency, causes } = figures.steps[index];
-  const base = { ...passedCase(name, figures), tool, file, line };
+  const base = { ...baseCase(name, figures), tool, file, line };
   const ran = plural(runs, calls > 0 ? "call" : "run");
   if (errors === 0) {
     if (runs === 0) return { ...base, status: "skipped", message: "never ran" };
@@ -32,14 +32,13 @@ export function stepCase(figures: Figures, index: number, thresholds: readonly T
   const isTolerated = tolerates(errorRates.filter(({ steps }) => !Array.isArray(steps) || steps.includes(index)));
   const summary = createFailure(EXIT.failed, isTolerated ? `${message}; a threshold allows that` : message);
   const failures = [summary, ...examples];
-  return isTolerated
-    ? { ...base, status: "skipped", recovered: "warning", failures }
-    : { ...base, status: "failed", failures };
+  if (isTolerated) return { ...base, status: "skipped", recovered: "warning", failures };
+  return { ...base, status: "failed", failures };
 }
 
 /** One shard makes only some of the calls, so it leaves their rate to `merge`. */
 export function thresholdCase(threshold: ThresholdResult, figures: Figures, isShard: boolean): CaseResult {
-  const base = passedCase(threshold.text, figures);
+  const base = baseCase(threshold.text, figures);
   if (isShard && threshold.metric === "rps") return { ...base, status: "skipped", message: "judged by merge" };
   if (threshold.passed) return { ...base, message: threshold.valueText };
   return { ...base, status: "failed", failures: [createFailure(EXIT.failed, `measured: ${threshold.valueText}`)] };
@@ -51,11 +50,8 @@ export function runCases(figures: Figures, thresholds: ThresholdResult[], stops:
   const { calls, errors } = totalsOf(figures);
   const cases: CaseResult[] = [];
   function fail(name: string, message: string, hint?: string): void {
-    cases.push({
-      ...passedCase(name, figures),
-      status: "failed",
-      failures: [createFailure(EXIT.failed, message, { hint })],
-    });
+    const failures = [createFailure(EXIT.failed, message, { hint })];
+    cases.push({ ...baseCase(name, figures), status: "failed", failures });
   }
   if (dropped > 0 && !tolerates(thresholds.filter(({ metric }) => metric === "dropped"))) {
     const message = `${dropped} of ${plural(dropped + iterations, "iteration")} dropped: no user was free in time`;
@@ -64,7 +60,7 @@ export function runCases(figures: Figures, thresholds: ThresholdResult[], stops:
   const someCallSucceeded = steps.some((step) => step.calls > step.errors + step.recovered);
   const someStepFailed = steps.some((_, index) => stepCase(figures, index, thresholds).status === "failed");
   if (stops.length > 0) {
-    cases.push({ ...passedCase("the run ends as planned", figures), status: "failed", failures: stops });
+    cases.push({ ...baseCase("the run ends as planned", figures), status: "failed", failures: stops });
   } else if (figures.iteration.total === 0) {
     fail("there is a load", "no iteration came to its end", "if the rondo is that slow, raise --duration or --grace");
   } else if (calls === 0) {
