@@ -43,12 +43,39 @@ Deno.test("imports point up the list of layers only, and no feature imports anot
   assert.deepEqual(wrong, []);
 });
 
+Deno.test("no files import each other in a circle", () => {
+  const cleared = new Set<string>();
+  function visit(file: string, path: string[]) {
+    assert.ok(!path.includes(file), [...path.slice(path.indexOf(file)), file].join(" imports "));
+    if (cleared.has(file)) return;
+    for (const imported of importsOf(file)) visit(imported, [...path, file]);
+    cleared.add(file);
+  }
+  for (const file of FILES) visit(file, []);
+});
+
 /** The files whose source matches, apart from those that start with one of the allowed paths. */
 function filesOutside(allowed: string[], pattern: RegExp) {
   const matching = FILES.filter((file) => pattern.test(sourceOf(file)));
   assert.ok(matching.length > 0, `nothing matches ${pattern}`);
   return matching.filter((file) => !allowed.some((path) => file.startsWith(path)));
 }
+
+Deno.test("no code reads a message or a hint of ours, so rewording one changes no behaviour", () => {
+  const text = String.raw`(?:\b(?:message|hint)|messageOf\([^()]*\))`;
+  const searched = String.raw`${text}\??\.(?:includes|startsWith|endsWith|match|matchAll|indexOf|search|split)\(`;
+  const matched = String.raw`\.(?:test|exec)\([\w.!?[\]]*${text}\b`;
+  const compared = String.raw`(?<!typeof [\w.]*)${text} [!=]== (?!undefined|null)`;
+  // These read the words of a server, a model's API or the runtime, which give no code for what we need to know.
+  const readForeignText = [
+    "base/errors.ts",
+    "language/checks/expected_error.ts",
+    "features/load/open_files.ts",
+    "features/eval/chat.ts",
+    "mcp/transport/http/network_error.ts",
+  ];
+  assert.deepEqual(filesOutside(readForeignText, new RegExp([searched, matched, compared].join("|"))), []);
+});
 
 // Other code keeps its texts whole, and hands them to `host.stdout`, a result, `writeMaskedFile` or `redactor.shorten`.
 Deno.test("secrets are masked only where text leaves the process, or is stored for a comparison", () => {

@@ -1,4 +1,4 @@
-/** The benchmark: `deno task bench [ROW...] [--go PATH] [--turns N] [--only CONTENDER] [--ocarina PATH]`. */
+/** The benchmark. docs/performance.md describes its options. */
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { ROOT } from "../build.ts";
@@ -7,7 +7,7 @@ import { CONTRACT_ROWS } from "./contract_rows.ts";
 import { LOAD_ROWS } from "./load_rows.ts";
 import { PLAY_ROWS } from "./play_rows.ts";
 import { programs } from "./programs.ts";
-import type { Sample } from "./row.ts";
+import { asBaseline, overBaseline, type Sample } from "./row.ts";
 import { SERVE_ROWS } from "./serve_rows.ts";
 import { type Measured, tables } from "./tables.ts";
 
@@ -17,6 +17,7 @@ const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     go: { type: "string" },
+    baseline: { type: "string" },
     ocarina: { type: "string", default: join(ROOT, "dist/ocarina") },
     turns: { type: "string", default: "5" },
     only: { type: "string", multiple: true },
@@ -38,13 +39,17 @@ for (const row of ROWS) {
   console.error(row.name);
   using bench = new Bench(join(ROOT, "dist/bench", row.name), all);
   try {
-    const contenders = (await row.prepare(bench)).filter(({ name }) => values.only?.includes(name) ?? true);
+    const chosen = (await row.prepare(bench)).filter(({ name }) => values.only?.includes(name) ?? true);
+    const ours = chosen.filter(({ argv }) => argv[0] === all.ocarina);
+    const baselines = values.baseline ? ours.map((each) => asBaseline(each, resolve(values.baseline!))) : [];
+    const contenders = [...chosen, ...baselines];
+    const goals = [...row.goals, ...values.baseline ? ours.map(({ name }) => overBaseline(name)) : []];
     const samples = new Map<string, Sample[]>(contenders.map(({ name }) => [name, []]));
     for (let turn = 0; turn < Number(values.turns) * (row.turns ?? 1); turn++) {
       for (const contender of contenders) samples.get(contender.name)!.push(bench.turn(contender));
       contenders.push(...contenders.splice(0, 1));
     }
-    measured.push({ row, samples });
+    measured.push({ row: { ...row, goals }, samples });
   } catch (error) {
     console.error(error instanceof Error ? error.message : error);
     Deno.exitCode = 1;

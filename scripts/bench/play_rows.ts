@@ -52,7 +52,7 @@ export const PLAY_ROWS: Row[] = [{
     ...bench.loops(1, 10_000),
     bench.ours(steps(bench, 100_000, plain), { name: TENFOLD, ...passed(100_000) }),
   ],
-  goals: [overGo(0.4), growth("wall", 12)],
+  goals: [overGo(0.4), growth("wall", 12), memory(350, TENFOLD)],
 }, {
   name: "play-rules",
   title: "`play`, 1,000 steps, each with its own `echo` and `rule`",

@@ -52,6 +52,20 @@ export function overGo(most: number): Goal {
   return { what: "time over Go Ocarina's", most, value: (of) => of(OURS).wall / of(GO).wall };
 }
 
+const baselineOf = (name: string): string => name.replace(OURS, "baseline");
+
+/** The same work for another build of Ocarina. */
+export function asBaseline(contender: Contender, program: string): Contender {
+  return { ...contender, name: baselineOf(contender.name), argv: contender.argv.with(0, program) };
+}
+
+/** CPU time over the baseline's. It is taken for each call, since one row makes as many calls as its time allows. */
+export function overBaseline(name: string): Goal {
+  const cost = ({ cpu, calls }: Sample): number => cpu / Math.max(calls, 1);
+  const what = `CPU time over the baseline's${name === OURS ? "" : ", ten times the work"}`;
+  return { what, most: 1, value: (of) => cost(of(name)) / cost(of(baselineOf(name))) };
+}
+
 /** A contender's peak memory. */
 export function memory(most: number, name = OURS): Goal {
   return { what: `peak MiB${name === OURS ? "" : ` of ${name}`}`, most, value: (of) => of(name).memory };
