@@ -86,7 +86,7 @@ Deno.test("secrets are masked only where text leaves the process, or is stored f
     "report/masking.ts",
     "cli/flags/report.ts",
     // What our own servers send to a client.
-    "features/serve/",
+    "features/serve/run_composite.ts",
     "features/recording/proxy.ts",
     // Files that are built piece by piece.
     "cli/commands/docs.ts",

@@ -1,92 +1,83 @@
-/** What `play` shows while it runs, and the remarks under its summary. */
-import type { Host } from "../process/host.ts";
-import { plural } from "../base/text.ts";
+/** What `play` shows while it runs. */
+import type { Failure } from "../base/errors.ts";
+import { sum } from "../base/sum.ts";
 import type { StepResult } from "../engine/run.ts";
+import { caseOf } from "../features/play/cases.ts";
+import type { Job } from "../features/play/jobs.ts";
+import type { PlayListener } from "../features/play/play.ts";
 import type { ConnectOptions } from "../mcp/protocol/types.ts";
-import { baselineRemark, hasBaseline } from "../language/analyze/baselines.ts";
+import type { Host } from "../process/host.ts";
+import { writeErrors } from "../report/failure_text.ts";
 import { statusLine } from "../report/status_line.ts";
 import type { TextReporter } from "../report/text.ts";
-import type { Job, JobListener } from "../features/play/play_suites.ts";
+import type { CaseResult } from "../results/result.ts";
 
 type Trace = ConnectOptions["trace"];
 
-/** Hears every job. Where jobs run side by side, each one's lines wait for its end. */
-export class PlayView {
-  readonly #counts = { unchecked: 0, baselines: 0, rows: 0, failed: 0 };
-  readonly #rowCount: number;
-  readonly #heldFrames = new Map<Job, (() => void)[]>();
+/** Where jobs run at the same time, the lines of each wait for its end, so that they are not interleaved. */
+export class PlayView implements PlayListener {
+  readonly #counts = { jobs: 0, rows: 0, endedRows: 0, failedSteps: 0 };
+  readonly #delayedResults = new Map<Job, CaseResult[]>();
+  readonly #delayedFrames = new Map<Job, (() => void)[]>();
 
-  constructor(
-    readonly host: Host,
-    readonly jobs: readonly Job[],
-    readonly sideBySide: boolean,
-    readonly text?: TextReporter,
-  ) {
-    this.#rowCount = jobs.reduce((sum, { rows }) => sum + rows.length, 0);
+  constructor(readonly host: Host, readonly concurrency: number, readonly text?: TextReporter) {}
+
+  /** Where a step may capture a secret, a job's frames wait for the step's end, when the secret is known. */
+  delayTrace(job: Job, trace: Trace): Trace {
+    const mayCapture = [job.plan, ...job.plan.motifs].some((file) => file.secrets.length > 0 && file.writes.size > 0);
+    if (!trace || !mayCapture) return trace;
+    const delayed: (() => void)[] = [];
+    this.#delayedFrames.set(job, delayed);
+    return (...frame) => delayed.push(() => trace(...frame));
   }
 
-  /** A job's `--trace`. Where a step may capture a secret, frames wait for their step's end, when it is known. */
-  trace(job: Job, trace: Trace): Trace {
-    const captures = [job.plan, ...job.plan.motifs].some(({ secrets, writes }) =>
-      secrets.length > 0 && writes.size > 0
-    );
-    if (!trace || !captures) return trace;
-    const held = this.#heldFrames.set(job, []).get(job)!;
-    return (...frame) => void held.push(() => trace(...frame));
+  onStart(jobs: readonly Job[]): void {
+    this.#counts.jobs = jobs.length;
+    this.#counts.rows = sum(jobs, ({ rows }) => rows.length);
   }
 
-  #count({ status, checked, step }: StepResult): void {
-    const counts = this.#counts;
-    if (status === "failed") counts.failed++;
-    if (status === "ok" && checked === false) counts.unchecked++;
-    if (checked !== undefined && hasBaseline(step)) counts.baselines++;
+  onJobStart(job: Job): void {
+    if (this.concurrency > 1 && this.text) this.#delayedResults.set(job, []);
+    else if (this.#counts.jobs > 1) this.text?.suite(job.name);
   }
 
-  #progress(job: Job): void {
-    const { rows, failed } = this.#counts;
-    if (this.#rowCount === 1 || !this.host.stderr.isTerminal) return;
-    statusLine(this.host).progress(
-      rows,
-      this.#rowCount,
-      `${rows}/${this.#rowCount}${failed ? `, ${failed} failed` : ""}  ${job.name}`,
-    );
+  onStepEnd(job: Job, result: StepResult): void {
+    this.#writeFrames(job);
+    const delayed = this.#delayedResults.get(job);
+    if (delayed) delayed.push({ ...caseOf(result), output: result.output });
+    else this.text?.case(result);
+    if (result.status === "failed") this.#counts.failedSteps++;
+    this.#showProgress(job);
   }
 
-  /** The listener for one job. */
-  listen(job: Job): JobListener {
-    const { text, sideBySide } = this;
-    const held: StepResult[] = [];
-    const heading = (): unknown => this.jobs.length > 1 && text?.suite(job.name);
-    const releaseFrames = (): void => this.#heldFrames.get(job)?.splice(0).forEach((write) => write());
-    if (!sideBySide) heading();
-    return {
-      step: (result) => {
-        releaseFrames();
-        this.#count(result);
-        if (!sideBySide) text?.case(result);
-        else if (text) held.push({ ...result, exchange: undefined });
-        this.#progress(job);
-      },
-      rowDone: () => {
-        this.#counts.rows++;
-        this.#progress(job);
-      },
-      done(): void {
-        releaseFrames();
-        if (sideBySide) heading();
-        for (const result of held) text?.case(result);
-      },
-    };
+  onRowEnd(job: Job): void {
+    this.#counts.endedRows++;
+    this.#showProgress(job);
   }
 
-  /** What a green summary would hide. `compared` is whether baselines were looked at. */
-  remarks(compared: boolean): string[] {
-    const { unchecked, baselines } = this.#counts;
-    return [
-      ...(unchecked > 0
-        ? [`${plural(unchecked, "call")} had no check; a server may report an error as plain text`]
-        : []),
-      ...baselineRemark(compared ? 0 : baselines, "--snapshot"),
-    ];
+  onJobEnd(job: Job): void {
+    this.#writeFrames(job);
+    if (this.concurrency > 1 && this.#counts.jobs > 1) this.text?.suite(job.name);
+    for (const result of this.#delayedResults.get(job) ?? []) this.text?.case(result);
+    this.#delayedResults.delete(job);
+  }
+
+  onSaveError(failures: Failure[]): void {
+    writeErrors(failures, this.host);
+  }
+
+  onRunFailure(result: CaseResult): void {
+    this.text?.case(result);
+  }
+
+  #writeFrames(job: Job): void {
+    this.#delayedFrames.get(job)?.splice(0).forEach((write) => write());
+  }
+
+  #showProgress(job: Job): void {
+    const { rows, endedRows, failedSteps } = this.#counts;
+    if (rows === 1 || !this.host.stderr.isTerminal) return;
+    const failed = failedSteps > 0 ? `, ${failedSteps} failed` : "";
+    statusLine(this.host).progress(endedRows, rows, `${endedRows}/${rows}${failed}  ${job.name}`);
   }
 }

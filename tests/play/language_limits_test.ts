@@ -63,13 +63,13 @@ Deno.test("a file is read up to 64 MiB", async () => {
   }
 });
 
-Deno.test("what nests without end is a mistake with its place", async () => {
+Deno.test("what nests without end is an error with its place", async () => {
   assertRefused(await play({ "r.yaml": `rondo: [{sleep: 0, loop: '${nested(100_000)}'}]` }), /too deeply[^]*r\.yaml:1/);
   const files = { "r.yaml": "rondo: [{set: {b: a}}]", "d.json": `{"a": ${nested(1000)}}` };
   assertRefused(await play(files, "--data", "d.json"), /limit of 1000 levels[^]*d\.json:1/);
 });
 
-Deno.test("a generated rondo on one line shows its first mistakes", async () => {
+Deno.test("a generated rondo on one line shows its first errors", async () => {
   const steps = Array(2000).fill({ tol: "say", args: { text: "x".repeat(2000) } });
   const result = await play({ "r.yaml": JSON.stringify({ rondo: steps }) });
   assertRefused(result, /unknown key "tol"/);

@@ -60,7 +60,7 @@ for (const [name, server] of Object.entries(TRANSPORTS)) {
   });
 }
 
-Deno.test("everything: a wrong sum and a tool that requires tasks go red", async () => {
+Deno.test("everything: a wrong sum and a tool that requires tasks fail", async () => {
   const { text } = await play(1, TRANSPORTS.stdio, [
     { tool: "get-sum", args: { a: 2, b: 2 }, expect: { contains: "is 5" } },
     { tool: "simulate-research-query", args: { topic: "x" }, expect: { is_error: true } },

@@ -109,7 +109,7 @@ rondo:
   });
 }
 
-Deno.test("Ctrl-C in the wait of a retry ends the loop and the rows, and is told once", async () => {
+Deno.test("Ctrl-C in the wait of a retry ends the loop and the rows, and is reported once", async () => {
   using dir = folder({
     "rows.csv": "n\n1\n2\n",
     "r.yaml": `rondo:
@@ -323,7 +323,7 @@ rondo:
   assert.deepEqual(statuses(safe), ["failed text", "failed structured", "failed waived"]);
 });
 
-Deno.test("slips on the command line and in a data file's header do not pass in silence", async () => {
+Deno.test("typos on the command line and in a data file's header do not pass in silence", async () => {
   const rondo = "keys: {want: a}\nrondo: [{assert: text.contains(want)}]";
   using dir = lab({ "r.yaml": rondo, "other.yaml": rondo, "rows.csv": "text,wnat,note\nabc,z,\n" });
   for (

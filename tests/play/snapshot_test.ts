@@ -49,7 +49,7 @@ rondo:
   }
 });
 
-Deno.test("a changed output is red by its JSON path or its line, and only under --snapshot", async () => {
+Deno.test("a changed output fails, and is shown by its JSON path or its line, and only under --snapshot", async () => {
   using dir = lab({ "r.yaml": says() });
   const play = (text: string, ...flags: string[]) => dir.ocarina(["play", "r.yaml", "-e", `text=${text}`, ...flags]);
   const users = (name: string) => JSON.stringify({ padding: "x".repeat(90), users: [{ id: 1, name }] });
@@ -154,7 +154,7 @@ Deno.test("a write that fails half-way, or a file that changed meanwhile, costs 
   assert.match(dir.read("edits.yaml"), /\]\n# mine$/);
 });
 
-Deno.test("baselines hold in another checkout, and for rows that differ only in a secret", async () => {
+Deno.test("baselines match in another checkout, and for rows that differ only in a secret", async () => {
   const files = {
     "r.yaml": 'server: lab\nsecrets: ["{{pw}}"]\nrondo: [{tool: count}, {tool: say, args: {text: "{{rondo_dir}}/x"}}]',
     "rows.csv": "pw\nalpha111\nbeta2222\n",
@@ -165,7 +165,7 @@ Deno.test("baselines hold in another checkout, and for rows that differ only in 
   assertExit(await there.ocarina(["play", "r.yaml", "--data", "rows.csv", "--snapshot"]), 0);
 });
 
-Deno.test("a loop that lost items is red until --update; other baselines without a call are counted", async () => {
+Deno.test("a loop that lost items fails until --update; other baselines without a call are counted", async () => {
   const rondo = `server: lab
 keys: {all: "yes"}
 rondo:

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { jobsOf } from "../../src/features/play/play_suites.ts";
+import { jobsOf } from "../../src/features/play/jobs.ts";
 import { lab, statuses } from "../support/lab.ts";
 import { assertExit, folder, OCARINA, start } from "../support/ocarina.ts";
 
@@ -22,9 +22,9 @@ Deno.test("a folder gives its rondos in order, without motifs and hidden folders
   assert.deepEqual(statuses(result), ["ok shared", "ok b", "ok c", "skipped back", "ok d", "skipped forth"]);
   assertExit(await dir.ocarina(["play", "none"]), 2);
   dir.write("t/compose.yaml", "services: {}");
-  const stranger = await dir.ocarina(["play", "t"]);
-  assertExit(stranger, 2);
-  assert.match(stranger.stderr, /compose.yaml:1:1/);
+  const notRondo = await dir.ocarina(["play", "t"]);
+  assertExit(notRondo, 2);
+  assert.match(notRondo.stderr, /compose.yaml:1:1/);
 });
 
 Deno.test("--jobs plays rondos at once, and never interleaves them", async () => {
@@ -83,7 +83,7 @@ Deno.test("shards add up to the whole, with nothing twice", async () => {
   }
 });
 
-Deno.test("--watch plays again when a motif, the data or the folder changes, and outlives a mistake", async () => {
+Deno.test("--watch plays again when a motif, the data or the folder changes, and outlives an error", async () => {
   using dir = folder({
     "t/a.yaml": "rondo: [{motif: ../m.yaml}, {name: 'row {{n}}', assert: true}]",
     "m.yaml": asserts("first"),

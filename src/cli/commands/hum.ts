@@ -1,99 +1,91 @@
 /** `ocarina hum`: one call, through the same engine as a rondo. */
-import { EXIT, exitOf, OcarinaError, usageError } from "../../base/errors.ts";
+import { EXIT, type Failure, OcarinaError, usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
-import type { Host } from "../../process/host.ts";
 import { type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
-import type { CallResult } from "../../engine/run.ts";
 import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
+import type { CallResult } from "../../engine/run.ts";
 import { Value } from "../../language/value.ts";
+import type { Host } from "../../process/host.ts";
 import { viewOf } from "../../schema/view.ts";
-import { type Args, parseArgs } from "../flags/args.ts";
 import type { Command } from "../command.ts";
+import { type Args, parseArgs } from "../flags/args.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "../flags/server.ts";
 
-/** The hints of these failures name fields of a step, and here there is none. */
-const RONDO_HINT_CODES = ["check_failed", "unanswered_question"];
+const LIST_TOOLS = { kind: "list", list: "tools" } as const;
+const PAIR_HINT = "KEY:=JSON gives a typed value, and KEY=@FILE a file's text";
 
-/** Texts take their type from the tool's schema; JSON is sent as it is. */
-function readPairs(pairs: readonly string[]): Map<string, Json | Value> {
+/** Text takes its type from the tool's schema. JSON is sent as it is. */
+function parsePairs(pairs: readonly string[]): Map<string, Json | Value> {
   const values = new Map<string, Json | Value>();
   for (const pair of pairs) {
     const [, key, colon, value] = /^([^=]+?)(:?)=([^]*)$/.exec(pair) ?? [];
-    if (key === undefined) {
-      throw usageError(`"${pair}" is not KEY=VALUE`, {
-        hint: "KEY:=JSON gives a typed value, and KEY=@FILE a file's text",
-      });
-    }
+    if (key === undefined) throw usageError(`"${pair}" is not KEY=VALUE`, { hint: PAIR_HINT });
     if (values.has(key)) {
       throw usageError(`the argument "${key}" is given twice`, { hint: `write a list as ${key}:='[…]'` });
     }
     const text = value.startsWith("@") ? readSource(value.slice(1)).text : value;
-    const json = colon ? tryParseJson(text) : undefined;
-    if (colon && json === undefined) {
+    const parsed = colon ? tryParseJson(text) : Value.fromText(text, "given");
+    if (parsed === undefined) {
       throw usageError(`the value of ${key}:= is not JSON`, { hint: `for text write ${key}=VALUE` });
     }
-    values.set(key, json === undefined ? Value.fromText(text, "given") : json);
+    values.set(key, parsed);
   }
   return values;
 }
 
-function toolLines(tools: readonly JsonObject[], host: Host): string {
-  const short = (value: Json | undefined): string =>
-    host.redactor.shorten(textOf(value ?? null), { maxLength: 110, oneLine: true });
-  const lines = tools.map(({ name, description, inputSchema }) => {
-    const { propertyNames, required } = viewOf(inputSchema);
-    const pairs = propertyNames.map((key) => required.includes(key) ? ` ${short(key)}=` : ` [${short(key)}=]`);
-    return `${short(name)}${pairs.join("")}\n${description ? `    ${short(description)}\n` : ""}`;
-  });
-  return lines.join("") || "the server has no tools\n";
+function describeTool({ name, description, inputSchema }: JsonObject, host: Host): string {
+  const short = (value: Json = null): string => host.redactor.shorten(textOf(value), { maxLength: 110, oneLine: true });
+  const { propertyNames, required } = viewOf(inputSchema);
+  const pairs = propertyNames.map((key) => required.includes(key) ? ` ${short(key)}=` : ` [${short(key)}=]`);
+  return `${short(name)}${pairs.join("")}\n${description ? `    ${short(description)}\n` : ""}`;
 }
 
-function show({ output = "", exchange }: CallResult, listed: boolean, args: Args, host: Host): void {
+function printReply({ output, exchange }: CallResult, args: Args, host: Host, { isList }: { isList: boolean }): void {
   const { result, error } = exchange?.reply ?? {};
-  const raw = result ?? (error && { error });
+  const tools = isList ? result?.tools as JsonObject[] | undefined : undefined;
+  const misplaced = args.server.slice(1).find((word) => tools?.some(({ name }) => name === word));
+  if (misplaced) host.warn(`"${misplaced}" went to the server; to call that tool, put -- before it`);
   if (args.has("json")) {
-    if (raw) host.stdout.printJson(raw);
-  } else if (result && listed) host.stdout.write(toolLines(result.tools as JsonObject[], host));
-  else if (result && output === "") host.stderr.write("the tool returned no output\n");
-  else if (result) host.stdout.print(output);
+    if (result || error) host.stdout.printJson(result ?? { error });
+  } else if (tools) {
+    host.stdout.write(tools.map((tool) => describeTool(tool, host)).join("") || "the server has no tools\n");
+  } else if (result) {
+    if (output) host.stdout.print(output);
+    else host.stderr.print("the tool returned no output");
+  }
+}
+
+function adaptFailure(failure: Failure): Failure {
+  const { code, exit, notes } = failure;
+  // The tool's own error is on stdout already.
+  if (code === "tool_error") return { code, exit, notes, message: "the tool returned an error" };
+  // These hints name the fields of a step, and here there is none.
+  return code === "check_failed" || code === "unanswered_question" ? { ...failure, hint: undefined } : failure;
 }
 
 async function run(args: Args, host: Host): Promise<number> {
-  // The server's own arguments may hold a `--`, and a tool's never do.
-  const at = args.server.lastIndexOf("--");
-  const call = parseArgs(at < 0 ? [] : args.server.slice(at + 1), { flags: command.flags });
-  if (call.has("help")) {
-    throw usageError("--help is no argument of a tool", { hint: "hum SERVER lists the tools and theirs" });
+  // The server's own arguments may contain a `--`, and a tool's never do.
+  const serverEnd = args.server.includes("--") ? args.server.lastIndexOf("--") : args.server.length;
+  const toolArgs = parseArgs(args.server.slice(serverEnd + 1), { flags: command.flags });
+  if (toolArgs.has("help")) {
+    throw usageError("--help is no argument of a tool", { hint: "hum SERVER lists the tools and their arguments" });
   }
-  for (const [name, values] of call.values) args.values.set(name, [...args.all(name), ...values]);
-  const spec = serverFromArgs(args, host, at < 0 ? args.server : args.server.slice(0, at));
-  const [tool, ...pairs] = call.positionals;
-  const target = tool === undefined
-    ? { kind: "list", list: "tools" } as const
-    : namedTarget("tool", tool, readPairs(pairs));
-  const cache = openSessions(args, host);
-  let result: CallResult;
+  for (const [name, values] of toolArgs.values) args.values.set(name, [...args.all(name), ...values]);
+  const spec = serverFromArgs(args, host, args.server.slice(0, serverEnd));
+  const [tool, ...pairs] = toolArgs.positionals;
+  const isList = tool === undefined;
+  const target = isList ? LIST_TOOLS : namedTarget("tool", tool, parsePairs(pairs));
+  const sessions = openSessions(args, host);
   try {
-    result = await callDirectly(target, { host, sessions: cache, spec });
-    const listed = tool === undefined ? result.exchange?.reply?.result?.tools as JsonObject[] | undefined : undefined;
-    const meant = args.server.slice(1).find((word) => listed?.some(({ name }) => name === word));
-    if (meant) host.warn(`"${meant}" went to the server; to call that tool, put -- before it`);
-    show(result, tool === undefined, args, host);
+    const result = await callDirectly(target, { host, sessions, spec });
+    printReply(result, args, host, { isList });
+    if (result.failures.length > 0) throw new OcarinaError(result.failures.map(adaptFailure));
+    return EXIT.ok;
   } finally {
-    await cache.close();
+    await sessions.close();
   }
-  if (exitOf(result.failures) === EXIT.ok) return EXIT.ok;
-  // A tool's own error is on stdout already.
-  throw new OcarinaError(
-    result.failures.map((each) =>
-      each.code === "tool_error"
-        ? { code: each.code, exit: each.exit, message: "the tool returned an error", notes: each.notes }
-        : { ...each, hint: RONDO_HINT_CODES.includes(each.code) ? undefined : each.hint }
-    ),
-  );
 }
 
-/** The command. */
 export const command: Command = {
   usage: "SERVER [-- TOOL [KEY=VALUE...]]",
   description: "Calls one tool and prints its output, or lists the server's tools.\n" +

@@ -1,37 +1,29 @@
-/** `ocarina serve`. */
-import type { Host } from "../../process/host.ts";
 import { plural } from "../../base/text.ts";
-import { uncheckedBaselines } from "../../language/analyze/baselines.ts";
-import { loadRondos } from "../../language/find_rondos.ts";
-import { writeErrors } from "../../report/failure_text.ts";
 import { concealArguments } from "../../features/serve/arguments.ts";
-import { compositesOf } from "../../features/serve/composite.ts";
+import { loadComposites } from "../../features/serve/composite.ts";
 import { CompositeService } from "../../features/serve/service.ts";
-import type { Args } from "../flags/args.ts";
+import type { Host } from "../../process/host.ts";
+import { writeErrors } from "../../report/failure_text.ts";
 import type { Command } from "../command.ts";
+import type { Args } from "../flags/args.ts";
 import { HOSTING_FLAGS, hostService } from "../flags/hosting.ts";
-import { liftRequestLimit } from "../request_limit.ts";
-import { RONDO_FLAGS, rondoInputs, SAFE_FLAG, warnOfInputs } from "../flags/rondo.ts";
+import { RONDO_FLAGS, rondoInputs, SAFE_FLAG } from "../flags/rondo.ts";
 import { traceOf } from "../flags/server.ts";
+import { liftRequestLimit } from "../request_limit.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
-  const limits = {
-    timeoutMs: args.timeout("timeout") ?? 120_000,
-    mostRunning: args.integer("max-concurrent") ?? 8,
-    mostWaiting: args.integer("max-queue", 0) ?? 1024,
-  };
-  liftRequestLimit(limits.mostRunning, host);
+  const timeoutMs = args.timeout("timeout") ?? 120_000;
+  const maxRunning = args.integer("max-concurrent") ?? 8;
+  const maxWaiting = args.integer("max-queue", 0) ?? 1024;
+  liftRequestLimit(maxRunning, host);
   const inputs = rondoInputs(args, host);
-  const plans = await loadRondos(args.positionals, inputs.load);
-  warnOfInputs(plans, inputs, host);
-  for (const warning of uncheckedBaselines(plans)) host.warn(warning);
-  const composites = compositesOf(plans, inputs.variables, host);
+  const composites = await loadComposites(args.positionals, inputs, host);
   const service = new CompositeService(composites, {
-    ...limits,
     host,
+    limits: { timeoutMs, maxRunning, maxWaiting },
     policy: { safe: args.has("safe"), protocol: inputs.protocol },
     isolate: args.has("isolate"),
-    trace: args.has("trace") ? (masking) => traceOf(args, masking)! : undefined,
+    traceFor: args.has("trace") ? (caller) => traceOf(args, caller) : undefined,
     log: writeErrors,
   });
   const summary = `serving ${plural(composites.size, "tool")} (${[...composites.keys()].join(", ")})`;
@@ -42,7 +34,6 @@ async function run(args: Args, host: Host): Promise<number> {
   }
 }
 
-/** The command. */
 export const command: Command = {
   usage: "RONDO...",
   description: "Serves each rondo as one tool: params are its arguments, and return names its result.\n" +

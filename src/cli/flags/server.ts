@@ -8,13 +8,9 @@ import { isUrl, namedServer } from "../../mcp/client/named_servers.ts";
 import { type ConnectOptions, type Revision, REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import { SessionCache } from "../../mcp/client/session_cache.ts";
 import { statusLine } from "../../report/status_line.ts";
-import type { Args } from "./args.ts";
-import type { Flag } from "../command.ts";
+import type { Args, Flag } from "./args.ts";
 
-/** `--trace`. */
 export const TRACE_FLAG: Flag = { name: "trace", help: "Write every frame to stderr" };
-
-/** `--protocol`. */
 export const PROTOCOL_FLAG: Flag = {
   name: "protocol",
   value: "REV",
@@ -29,48 +25,40 @@ export const SERVER_FLAGS: Flag[] = [
   TRACE_FLAG,
 ];
 
-const LONGEST_FRAME = 1024 * 1024;
+const MAX_TRACED_FRAME_LENGTH = 1024 * 1024;
+const URL_WITHOUT_SCHEME = /^(localhost|[\w.-]+(?=:)|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?(\/|$)/i;
 
-function headersOf(args: Args): Record<string, string> {
-  return Object.fromEntries(
-    args.all("header").map((header) => {
-      const [, name, value] = /^\s*([^\s:]+)\s*:\s*([^]*?)\s*$/.exec(header) ?? [];
-      // What was typed is not shown: it is likely a token.
-      if (name === undefined) {
-        throw usageError("--header takes a name, a colon and a value", {
-          hint: "like -H 'Authorization: Bearer TOKEN'",
-        });
-      }
-      return [name, value];
-    }),
-  );
+function parseHeader(header: string): [string, string] {
+  const [, name, value] = /^\s*([^\s:]+)\s*:\s*([^]*?)\s*$/.exec(header) ?? [];
+  if (name !== undefined) return [name, value];
+  // The message does not quote the header, which is likely to contain a token.
+  throw usageError("--header takes a name, a colon and a value", { hint: "like -H 'Authorization: Bearer TOKEN'" });
 }
 
-/** Tells the redactor of the secrets in a server's words: `--api-key X`, `--token=X`, `TOKEN=X` and `?key=X`. */
-function learnSecrets(words: readonly string[], host: Host): void {
-  words.forEach((word, index) => {
-    const flag = /^--?[\w-]+$/.exec(words[index - 1] ?? "");
-    const pairs = [...word.matchAll(/(?:^|[?&])([\w-]+)(?:=|: )([^&]+)/g)].map(([, name, value]) => [name, value]);
-    for (const [name, value] of flag && !word.startsWith("-") ? [...pairs, [flag[0], word]] : pairs) {
-      for (const secret of secretsIn(name, value)) host.redactor.add(secret, `the value of ${name}`);
+/** Adds the secrets in a server's words to the redactor: `--api-key X`, `--token=X`, `TOKEN=X` and `?key=X`. */
+function addSecrets(words: readonly string[], { redactor }: Host): void {
+  for (const [index, word] of words.entries()) {
+    const pairs = [...word.matchAll(/(?:^|[?&])([\w-]+)(?:=|: )([^&]+)/g)].map((match) => match.slice(1));
+    const previous = words[index - 1] ?? "";
+    if (/^--?[\w-]+$/.test(previous) && !word.startsWith("-")) pairs.push([previous, word]);
+    for (const [name, value] of pairs) {
+      for (const secret of secretsIn(name, value)) redactor.add(secret, `the value of ${name}`);
     }
-    host.redactor.addUrlPasswords(word);
-  });
+    redactor.addUrlPasswords(word);
+  }
 }
 
 function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpec {
-  if (!isUrl(first)) {
-    const named = rest.length === 0 ? namedServer(first, host.env) : undefined;
-    if (
-      !named && /^(localhost|[\w.-]+(?=:)|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?(\/|$)/i.test(first) && !existsSync(first)
-    ) {
-      throw usageError(`"${first}" is no program, and no URL`, { hint: `write http://${first}` });
-    }
-    return named ?? { name: "default", transport: "stdio", command: first, args: rest };
+  if (isUrl(first)) {
+    if (rest.length > 0) throw usageError(`a URL takes no arguments, and "${rest[0]}" follows it`);
+    if (!URL.canParse(first)) throw usageError(`"${first}" is not a valid URL`);
+    return { name: "default", transport: "http", url: first };
   }
-  if (rest.length > 0) throw usageError(`a URL takes no arguments, and "${rest[0]}" follows it`);
-  if (!URL.canParse(first)) throw usageError(`"${first}" is not a valid URL`);
-  return { name: "default", transport: "http", url: first };
+  const configured = rest.length === 0 ? namedServer(first, host.env) : undefined;
+  if (!configured && URL_WITHOUT_SCHEME.test(first) && !existsSync(first)) {
+    throw usageError(`"${first}" is neither a program nor a URL`, { hint: `write http://${first}` });
+  }
+  return configured ?? { name: "default", transport: "stdio", command: first, args: rest };
 }
 
 /** The server that a command line names: a URL, a configured name, or a command with its arguments. */
@@ -78,10 +66,10 @@ export function serverFromArgs(args: Args, host: Host, words: readonly string[] 
   if (!words[0]) {
     throw usageError("no server is given", { hint: "name a command with its arguments, a configured server or a URL" });
   }
-  learnSecrets(words, host);
+  addSecrets(words, host);
   const spec = { ...specOfWords(words, host), protocol: args.get("protocol") as Revision | undefined };
   if (!args.has("header")) return spec;
-  const headers = headersOf(args);
+  const headers = Object.fromEntries(args.all("header").map(parseHeader));
   host.redactor.addNamed(headers);
   if (spec.transport === "stdio") throw usageError("--header is for a server at a URL");
   return { ...spec, headers: { ...spec.headers, ...headers } };
@@ -92,11 +80,10 @@ export function configuredName(spec: ServerSpec, args: Args): string | undefined
   return spec.name === args.server[0] && !args.has("header") && !args.has("protocol") ? spec.name : undefined;
 }
 
-/** What `--trace` asks for. */
 export function traceOf(args: Args, host: Host): ConnectOptions["trace"] {
   if (!args.has("trace")) return undefined;
   return (server, direction, frame) => {
-    const text = host.redactor.shorten(frame, { maxLength: LONGEST_FRAME }).trim();
+    const text = host.redactor.shorten(frame, { maxLength: MAX_TRACED_FRAME_LENGTH }).trim();
     const arrow = direction === "sent" ? "-->" : "<--";
     host.stderr.print(`${server} ${arrow} ${printable(text).replaceAll("\n", " ")}`);
   };
@@ -106,9 +93,8 @@ export function traceOf(args: Args, host: Host): ConnectOptions["trace"] {
 export function openSessions(args: Args, host: Host, trace = traceOf(args, host)): SessionCache {
   const line = statusLine(host);
   const onConnect = (spec: ServerSpec): () => void => {
-    line.spin(
-      spec.transport === "stdio" ? `starting ${[spec.command, ...spec.args].join(" ")}` : `connecting to ${spec.url}`,
-    );
+    if (spec.transport === "stdio") line.spin(`starting ${[spec.command, ...spec.args].join(" ")}`);
+    else line.spin(`connecting to ${spec.url}`);
     return () => line.clear();
   };
   return new SessionCache({ host, trace, onConnect });

@@ -1,57 +1,37 @@
 /** What is kept of a step's result until the reports are written. */
-import type { Note } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
-import type { Redactor } from "../../secrets/redactor.ts";
-import type { CaseResult } from "../../results/result.ts";
 import type { StepResult } from "../../engine/run.ts";
+import type { CaseResult } from "../../results/result.ts";
+import type { Redactor } from "../../secrets/redactor.ts";
 
 const MAX_DETAIL_LENGTH = 20_000;
 
-/** A row as it ends the names of its steps. */
+/** The text that follows the name of each step in a row. */
 export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count: number): string {
   const cells = [...row.keys()].sort().map((name) => `${name}=${row.get(name)}`);
   return ` (row ${index + 1}/${count} ${cells.join(",")})`;
 }
 
-function detailsOf({ method, exchange }: StepResult, shorten: (text: string) => string): Note[] {
-  const { params, reply } = exchange ?? {};
-  const parts: [string, Json | undefined][] = [
-    ["request", exchange && { method, params }],
-    ["reply", reply?.result ?? (reply?.error && { error: reply.error })],
-    ["notifications", reply?.notifications.length ? reply.notifications : undefined],
-    ["questions", reply?.requests.length ? reply.requests : undefined],
-  ];
-  return parts.flatMap(([label, value]) =>
-    value === undefined ? [] : { label, text: shorten(JSON.stringify(value, null, 2)) }
-  );
+/** A result without its output, its reply and the engine's own fields, so that a long run stays small. */
+export function caseOf(result: StepResult): CaseResult {
+  // deno-lint-ignore no-unused-vars
+  const { output, exchange, id, step, skipReason, checked, fatal, ...kept } = result;
+  return kept;
 }
 
-/** A result without its replies, so that a long run stays small. With `details`, the start of each is kept as text. */
-export function caseOf(result: StepResult, details: boolean, redactor: Redactor): CaseResult {
-  const { name, path, row, status, recovered, failures, message, startedAt, durationMs } = result;
-  const { server, protocol, method, tool, resource, file, line, spanId } = result;
-  const kept = {
-    name,
-    path,
-    row,
-    status,
-    recovered,
-    failures,
-    message,
-    startedAt,
-    durationMs,
-    server,
-    protocol,
-    method,
-    tool,
-    resource,
-    file,
-    line,
-    spanId,
-  };
-  if (!details) return kept;
-  // The copy lets go of the long text that a slice would keep alive.
+/** As {@link caseOf}, but the beginning of the output and of each message is kept as text. */
+export function caseWithDetails(result: StepResult, redactor: Redactor): CaseResult {
+  // A slice would keep the whole of a long text in memory, and its copy does not.
   const shorten = (text: string): string =>
     structuredClone(redactor.shorten(text, { maxLength: MAX_DETAIL_LENGTH, forExport: true }));
-  return { ...kept, output: result.output && shorten(result.output), details: detailsOf(result, shorten) };
+  const { params, reply } = result.exchange ?? {};
+  const messages: Record<string, Json | undefined> = {
+    request: result.exchange && { method: result.method, params },
+    reply: reply?.result ?? (reply?.error && { error: reply.error }),
+    notifications: reply?.notifications.length ? reply.notifications : undefined,
+    questions: reply?.requests.length ? reply.requests : undefined,
+  };
+  const details = Object.entries(messages).filter(([, value]) => value !== undefined)
+    .map(([label, value]) => ({ label, text: shorten(JSON.stringify(value, null, 2)) }));
+  return { ...caseOf(result), output: result.output && shorten(result.output), details };
 }

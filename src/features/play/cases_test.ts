@@ -1,9 +1,15 @@
 import assert from "node:assert/strict";
 import { Redactor } from "../../secrets/redactor.ts";
-import { caseOf } from "./cases.ts";
+import { caseOf, caseWithDetails } from "./cases.ts";
 
 Deno.test("a long output is masked before it is cut", () => {
-  const redactor = new Redactor(), output = `${"x".repeat(19_990)}planted-secret-value`;
+  const redactor = new Redactor();
+  const output = `${"x".repeat(19_990)}planted-secret-value`;
   redactor.add("planted-secret-value", "a secret");
-  assert.match(caseOf({ output }, true, redactor).output!, /x\*{3}$/);
+  assert.match(caseWithDetails({ output }, redactor).output!, /x\*{3}$/);
+});
+
+Deno.test("a case keeps neither the output, the reply nor the engine's own fields", () => {
+  const dropped = { output: "x", exchange: {}, id: 1, step: {}, skipReason: "dry_run", checked: true, fatal: false };
+  assert.deepEqual(caseOf({ name: "a", status: "ok", ...dropped }), { name: "a", status: "ok" });
 });

@@ -1,11 +1,14 @@
-/** `--strict`: what is only a remark without it. */
+/** `--strict`, which `play` and `merge` share. */
 import { createFailure, EXIT } from "../../base/errors.ts";
 import { failedSuite, type RunResult, type SuiteResult, verdictOf } from "../../results/result.ts";
 
-/** A failure for each warning of a run, and where it `mustCheck`, one where no step passed or failed. */
-export function strictSuites({ suites, warnings = [], startedAt }: RunResult, mustCheck: boolean): SuiteResult[] {
-  const { passed, failed } = verdictOf(suites);
-  const messages = [...warnings, ...mustCheck && passed + failed === 0 ? ["nothing was checked"] : []];
+/** A failure for each warning of a run, and one if no step passed or failed. */
+export function strictSuites(run: RunResult, options: { mayBeEmpty?: boolean } | true = {}): SuiteResult[] {
+  // @deprecated `true` means the default.
+  const mayBeEmpty = options !== true && options.mayBeEmpty;
+  const { passed, failed } = verdictOf(run.suites);
+  const messages = [...run.warnings ?? []];
+  if (passed + failed === 0 && !mayBeEmpty) messages.push("nothing was checked");
   const failures = messages.map((message) => createFailure(EXIT.failed, message, { code: "strict" }));
-  return failures.length > 0 ? [failedSuite("--strict", failures, startedAt)] : [];
+  return failures.length > 0 ? [failedSuite("--strict", failures, run.startedAt)] : [];
 }

@@ -1,11 +1,14 @@
-/** `--watch`. It polls: file events differ by system, and miss a file that an editor replaces. */
+/** `--watch`. It polls, because file events differ by system and miss a file that an editor replaces. */
 import { statSync } from "node:fs";
-import type { Host } from "../../process/host.ts";
 import { findFiles } from "../../language/find_rondos.ts";
+import type { Host } from "../../process/host.ts";
 
 const POLL_MS = 150;
 
-function stamp(path: string): string {
+/** It must call `onRead` before it reads a file other than a rondo. */
+type WatchedRun = (onRead: (path: string) => void) => Promise<unknown>;
+
+function versionOf(path: string): string {
   try {
     const { mtimeMs, size, ino } = statSync(path);
     return `${mtimeMs} ${size} ${ino}`;
@@ -14,7 +17,7 @@ function stamp(path: string): string {
   }
 }
 
-function listed(paths: readonly string[]): string[] {
+function rondoFiles(paths: readonly string[]): string[] {
   try {
     return [...findFiles(paths).keys()];
   } catch {
@@ -22,23 +25,17 @@ function listed(paths: readonly string[]): string[] {
   }
 }
 
-/**
- * Runs `once` now and after each change, until the host's signal aborts. `paths` are files and folders of rondos;
- * `once` names each other file that it reads, before it reads it.
- */
-export async function watch(
-  paths: readonly string[],
-  host: Host,
-  once: (reads: (path: string) => void) => Promise<unknown>,
-): Promise<void> {
+/** Calls `run` now and after each change, until the host's signal aborts. `paths` are files and folders of rondos. */
+export async function watch(paths: readonly string[], host: Host, run: WatchedRun): Promise<void> {
   const { signal, clock } = host;
   while (!signal.aborted) {
-    const stamps = new Map(listed(paths).map((path) => [path, stamp(path)]));
-    await once((path) => stamps.has(path) || stamps.set(path, stamp(path)));
-    if (!signal.aborted) host.stderr.write("watching for changes; Ctrl-C ends\n");
-    const changed = (): boolean =>
-      [...stamps.keys(), ...listed(paths)].some((path) => stamps.get(path) !== stamp(path));
-    do await clock.sleep(POLL_MS, signal); while (!signal.aborted && !changed());
+    const versions = new Map(rondoFiles(paths).map((path) => [path, versionOf(path)]));
+    await run((path) => versions.set(path, versions.get(path) ?? versionOf(path)));
+    if (!signal.aborted) host.stderr.print("watching for changes; Ctrl-C ends");
+    const hasChanged = (path: string): boolean => versions.get(path) !== versionOf(path);
+    do {
+      await clock.sleep(POLL_MS, signal);
+    } while (!signal.aborted && ![...versions.keys(), ...rondoFiles(paths)].some(hasChanged));
     // An editor may still be writing.
     await clock.sleep(POLL_MS / 3, signal);
   }

@@ -1,57 +1,59 @@
 /** From a caller's arguments to a run's variables. Only declared params get through, and only as data. */
 import { getOwn, isNumber, isObject, type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
 import { asInteger, sameJson } from "../../base/json_compare.ts";
-import { MASK } from "../../secrets/redactor.ts";
 import type { Param } from "../../language/plan.ts";
 import { findMistypedParam } from "../../language/v1/typos.ts";
+import { MASK } from "../../secrets/redactor.ts";
 import type { Composite } from "./composite.ts";
 
-/** The variables, unless there are `problems`. */
-export interface Bound {
-  variables: Map<string, string>;
-  problems: string[];
-  /** The arguments that no param declares. */
-  ignored: string[];
-}
+const MAX_TYPO_CANDIDATES = 100;
 
 function typeOf(value: Json): string {
-  return isNumber(value) ? "number" : Array.isArray(value) ? "array" : typeof value;
+  if (isNumber(value)) return "number";
+  return Array.isArray(value) ? "array" : typeof value;
 }
 
-function bind({ name, type, enum: choices }: Param, given: Json, bound: Bound): void {
-  const whole = type === "integer" && isNumber(given) ? asInteger(String(given)) : undefined;
-  if (whole === undefined && typeOf(given) !== type) {
-    bound.problems.push(`"${name}" must be of type ${type}, not ${typeOf(given)}`);
-  } else if (choices && !choices.some((choice) => sameJson(choice, given))) {
-    bound.problems.push(`"${name}" must be one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}`);
-  } else bound.variables.set(name, textOf(whole ?? given));
-}
-
-/** Holds arguments against `params`. Null is as if absent. */
-export function bindArguments({ plan: { params }, variables, required }: Composite, args: JsonObject): Bound {
-  const ignored = Object.keys(args).filter((name) => !params.some((param) => param.name === name));
-  const bound: Bound = { variables: new Map(variables), problems: [], ignored };
-  for (const param of params) {
-    const { name } = param, given = getOwn(args, name) ?? undefined;
-    // Running on a param's default where the caller only misspelt it would do something else than was asked.
-    const misspelt = given === undefined ? findMistypedParam(name, ignored.slice(0, 100)) : undefined;
-    if (given !== undefined) bind(param, given, bound);
-    else if (misspelt !== undefined) {
-      bound.problems.push(`there is no argument "${misspelt}"; did you mean "${name}"?`);
-    } else if (required.includes(name)) bound.problems.push(`"${name}" is required`);
+/** An argument as the text of a variable, or what is wrong with it. */
+function readArgument({ name, type, enum: choices }: Param, given: Json): { text: string } | { problem: string } {
+  const integer = type === "integer" && isNumber(given) ? asInteger(String(given)) : undefined;
+  if (integer === undefined && typeOf(given) !== type) {
+    return { problem: `"${name}" must be of type ${type}, not ${typeOf(given)}` };
   }
-  return bound;
+  if (!choices || choices.some((choice) => sameJson(choice, given))) return { text: textOf(integer ?? given) };
+  return { problem: `"${name}" must be one of ${choices.map((choice) => JSON.stringify(choice)).join(", ")}` };
 }
 
-/** A client's frame without the arguments to a rondo that has `secrets`: only its run can tell which are secret. */
+/** Validates arguments against `params`. An argument that is null counts as absent. */
+export function bindArguments(composite: Composite, args: JsonObject) {
+  const { params } = composite.plan;
+  const undeclared = Object.keys(args).filter((name) => !params.some((param) => param.name === name));
+  const variables = new Map(composite.variables);
+  const problems: string[] = [];
+  for (const param of params) {
+    const { name } = param;
+    const given = getOwn(args, name) ?? null;
+    if (given === null) {
+      // To use the default of a param that the caller only misspelled would do something else than was asked.
+      const typo = findMistypedParam(name, undeclared.slice(0, MAX_TYPO_CANDIDATES));
+      if (typo !== undefined) problems.push(`there is no argument "${typo}"; did you mean "${name}"?`);
+      else if (composite.required.includes(name)) problems.push(`"${name}" is required`);
+    } else {
+      const argument = readArgument(param, given);
+      if ("problem" in argument) problems.push(argument.problem);
+      else variables.set(name, argument.text);
+    }
+  }
+  return { variables, problems, undeclared };
+}
+
+/** Hides the arguments in a client's frame for a rondo that has `secrets`: only its run can know which are secret. */
 export function concealArguments(frame: string, composites: ReadonlyMap<string, Composite>): string {
   const value = tryParseJson(frame);
-  let concealed = false;
-  for (const message of [value].flat()) {
-    const params = isObject(message) && isObject(message.params) ? message.params : {};
-    const plan = params.arguments === undefined ? undefined : composites.get(params.name as string)?.plan;
-    if (!plan || [plan, ...plan.motifs].every(({ secrets }) => secrets.length === 0)) continue;
-    [params.arguments, concealed] = [MASK, true];
-  }
-  return concealed ? JSON.stringify(value) : frame;
+  const allParams = [value].flat().filter(isObject).map((message) => message.params).filter(isObject);
+  const withSecrets = allParams.filter((params) => {
+    const plan = params.arguments !== undefined && composites.get(params.name as string)?.plan;
+    return plan && [plan, ...plan.motifs].some(({ secrets }) => secrets.length > 0);
+  });
+  for (const params of withSecrets) params.arguments = MASK;
+  return withSecrets.length > 0 ? JSON.stringify(value) : frame;
 }

@@ -1,84 +1,78 @@
-/** A rondo as a tool: its name and definition, and the mistakes that stop the start. */
+/** A rondo as a tool: its name, its definition, and the errors that keep the server from starting. */
 import { basename } from "node:path";
 import { createFailure, EXIT, type Failure, OcarinaError } from "../../base/errors.ts";
-import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
+import { uncheckedBaselines } from "../../language/analyze/baselines.ts";
 import { evaluateStatically } from "../../language/analyze/evaluator.ts";
 import { unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import { knownNames } from "../../language/analyze/references.ts";
+import { loadRondos } from "../../language/find_rondos.ts";
+import { type RondoInputs, warnOfInputs } from "../../language/inputs.ts";
 import { checkParamValue } from "../../language/params.ts";
-import type { Param, RootPlan } from "../../language/plan.ts";
+import type { RootPlan } from "../../language/plan.ts";
 import { Scope } from "../../language/scope.ts";
+import type { Host } from "../../process/host.ts";
 
-/** One served rondo. */
+/** A tool that is composed of a rondo's steps. It is made at the start, and all calls share it without changing it. */
 export interface Composite {
   name: string;
   plan: RootPlan;
-  /** What `-e` gives. A caller's argument goes over it. */
+  /** From `-e`. A caller's argument overrides these. */
   variables: ReadonlyMap<string, string>;
   /** The params that a caller must give: those that are required and have no other value. */
-  required: readonly string[];
+  required: string[];
 }
 
 /** A composite's entry in `tools/list`. */
-export function definitionOf({ name, plan, variables, required }: Composite, readOnlyHint: boolean): JsonObject {
-  const property = ({ name, type, description, default: fallback, enum: choices }: Param): [string, JsonObject] => [
-    name,
+export function definitionOf({ name, plan, variables, required }: Composite, annotations: JsonObject): JsonObject {
+  const properties = Object.fromEntries(plan.params.map(({ name, type, description, ...param }) => {
+    const fallback = variables.has(name) ? undefined : param.default;
     // Some model APIs refuse an array schema without `items`.
-    {
-      type,
-      description,
-      enum: choices,
-      default: variables.has(name) ? undefined : fallback,
-      items: type === "array" ? {} : undefined,
-    },
-  ];
-  return {
-    name,
-    description: plan.description ?? `Runs the ${name} rondo.`,
-    inputSchema: {
-      type: "object",
-      properties: Object.fromEntries(plan.params.map(property)),
-      required: required.length > 0 ? [...required] : undefined,
-    },
-    annotations: { readOnlyHint },
-  };
+    const items = type === "array" ? {} : undefined;
+    return [name, { type, description, enum: param.enum, default: fallback, items }];
+  }));
+  const inputSchema = { type: "object", properties, required: required.length > 0 ? required : undefined };
+  return { name, description: plan.description ?? `Runs the ${name} rondo.`, inputSchema, annotations };
 }
 
 /** What would fail every call. */
-function problemsOf({ plan, variables }: Composite, host: Host): Failure[] {
+function findProblems({ plan, variables }: Composite, host: Host): Failure[] {
   const given = [...variables.keys(), ...plan.params.map(({ name }) => name)];
   const scope = Scope.root(plan, { variables, tmpDir: unmadeTmpDir }, host);
   const problems = plan.params.flatMap((param) => checkParamValue(param, scope));
   const { undefinedNames } = evaluateStatically(scope, { assumedNames: given });
   problems.push(...undefinedNames.filter(({ unconditional }) => unconditional).map(({ failure }) => failure));
-  const { returns } = plan, names = [...knownNames(plan, given)];
-  if (!returns || names.includes(returns.name)) return problems;
+  const { returns } = plan;
+  const names = knownNames(plan, given);
+  if (!returns || names.has(returns.name)) return problems;
   const details = { span: returns.span, hint: didYouMean(returns.name, names, "variables") };
   return [...problems, createFailure(EXIT.usage, `return names "${returns.name}", which nothing sets`, details)];
 }
 
-/** The composites by name. Throws the mistakes of all together. */
-export function compositesOf(
-  plans: readonly RootPlan[],
-  variables: ReadonlyMap<string, string>,
-  host: Host,
-): Map<string, Composite> {
-  const composites = new Map<string, Composite>(), problems: Failure[] = [];
-  for (const plan of plans) {
-    const { path } = plan.source, name = plan.name || basename(path).replace(/(?<=.)\.[^.]*$/, "");
-    const required = plan.params
-      .filter((each) => each.required && each.default === undefined)
-      .map((each) => each.name).filter((each) => !variables.has(each) && !plan.keys.has(each));
-    const composite = { name, plan, variables, required }, other = composites.get(name)?.plan.source.path;
-    if (other !== undefined) {
-      const hint = "give one of them another name";
-      problems.push(createFailure(EXIT.usage, `two rondos are named "${name}": ${other} and ${path}`, { hint }));
+function compositeOf(plan: RootPlan, { variables }: RondoInputs): Composite {
+  const required = plan.params.filter((param) => param.required && param.default === undefined)
+    .map(({ name }) => name).filter((name) => !variables.has(name) && !plan.keys.has(name));
+  return { name: plan.name || basename(plan.source.path).replace(/(?<=.)\.[^.]*$/, ""), plan, variables, required };
+}
+
+/** Returns the composites by name. Throws the errors of all rondos together. */
+export async function loadComposites(paths: readonly string[], inputs: RondoInputs, host: Host) {
+  const plans = await loadRondos(paths, inputs.load);
+  warnOfInputs(plans, inputs, host);
+  for (const warning of uncheckedBaselines(plans)) host.warn(warning);
+  const composites = new Map<string, Composite>();
+  const problems: Failure[] = [];
+  for (const composite of plans.map((plan) => compositeOf(plan, inputs))) {
+    const { name, plan: { source } } = composite;
+    const other = composites.get(name)?.plan.source;
+    if (other) {
+      const message = `two rondos are named "${name}": ${other.path} and ${source.path}`;
+      problems.push(createFailure(EXIT.usage, message, { hint: "give one of them another name" }));
     } else if (!/^[\w.-]{1,128}$/.test(name)) {
-      host.warn(`${path}: many clients refuse the tool name "${name}"; set a name of letters, digits, _ and -`);
+      host.warn(`${source.path}: many clients refuse the tool name "${name}"; set a name of letters, digits, _ and -`);
     }
-    problems.push(...problemsOf(composite, host));
+    problems.push(...findProblems(composite, host));
     composites.set(name, composite);
   }
   if (problems.length > 0) throw new OcarinaError(problems);

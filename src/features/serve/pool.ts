@@ -1,100 +1,100 @@
-/** Downstream connections that are kept between calls. Each serves one call at a time, so callers never meet on one. */
-import { type Host, withOwnSecrets } from "../../process/host.ts";
+/** Connections that are kept between calls. Each serves one call at a time, so that callers never share one. */
 import { connect } from "../../mcp/client/connect.ts";
 import { serverName } from "../../mcp/protocol/messages.ts";
-import type { Capabilities, ConnectOptions, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
+import type { ConnectOptions, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
+import { type Host, withOwnSecrets } from "../../process/host.ts";
 
-/** How a pool connects. */
+type Trace = ConnectOptions["trace"];
+
 export interface PoolOptions {
   host: Host;
-  /** Makes a `--trace` that masks with a host's redactor. */
-  trace?(masking: Host): NonNullable<ConnectOptions["trace"]>;
+  /** Makes a `--trace` that masks with this host's redactor. */
+  traceFor?(host: Host): Trace;
 }
 
 interface Connection {
-  /** The expanded server block, and what was declared to it. */
+  /** The expanded server block and the declared capabilities, as JSON. */
   key: string;
   session: Session;
-  /** Knows the secrets of the block, and the tokens that it led to. */
+  /** Its redactor knows the secrets of the block, and the tokens that were obtained with them. */
   host: Host;
-  /** Whose secrets are on the wire now. */
-  user: { host: Host };
 }
 
 /** One call's connections. */
-export interface Lease extends Sessions {
-  /** Gives back those that `reusable` passes by their key, and closes the others. */
-  release(reusable: (key: string) => boolean): Promise<unknown> | undefined;
+interface Lease extends Sessions {
+  /** Returns the reusable connections to the pool, and closes the others. */
+  release(isReusable: (key: string) => boolean): Promise<unknown>;
 }
 
-/** Idle connections, the one used last at the end. */
 export class Pool {
+  /** The connection that was used last is at the end. */
   readonly #idle: Connection[] = [];
-  readonly #closing = new Set<Promise<void>>();
+  readonly #closing = new Set<Promise<unknown>>();
+  /** From a connection's host to the host of the call that uses it now, whose secrets are in its frames. */
+  readonly #callers = new WeakMap<Host, Host>();
 
-  /** A block may hold a caller's arguments, so there is no end to the keys: at most `mostIdle` connections are kept. */
-  constructor(private readonly options: PoolOptions, private readonly mostIdle: number) {}
+  /** A server block may contain a caller's arguments, so without `maxIdle` there would be no limit to the keys. */
+  constructor(private readonly options: PoolOptions, private readonly maxIdle: number) {}
 
-  /** Connections for one call, taken or made as it comes to need them. */
-  lease(host: Host): Lease {
-    const held = new Map<string, Connection>(), keys = new Map<ServerSpec, string>();
+  /** The connections are taken from the pool, or opened, when the call first needs them. */
+  lease(caller: Host): Lease {
+    const leased = new Map<string, Connection>();
+    const keys = new Map<ServerSpec, string>();
     return {
       get: async (spec, capabilities, signal) => {
-        const key = keys.get(spec) ?? keys.set(spec, JSON.stringify([spec, capabilities])).get(spec)!;
-        let connection = held.get(key);
-        for (connection ??= this.#take(key, host); connection && !connection.session.alive;) {
-          host.warn(`${serverName(spec)} has gone; it is replaced, without its earlier state`);
-          held.delete(key);
+        if (!keys.has(spec)) keys.set(spec, JSON.stringify([spec, capabilities]));
+        const key = keys.get(spec)!;
+        let connection = leased.get(key) ?? this.#takeIdle(key, caller);
+        while (connection && !connection.session.alive) {
+          caller.warn(`${serverName(spec)} has gone; it is replaced, without its earlier state`);
+          leased.delete(key);
           await connection.session.close();
-          connection = this.#take(key, host);
+          connection = this.#takeIdle(key, caller);
         }
-        held.set(key, connection ??= await this.#connect(key, spec, capabilities, host, signal));
+        if (!connection) {
+          const host = withOwnSecrets(this.options.host);
+          this.#attach(host, caller);
+          const { traceFor } = this.options;
+          const trace: Trace = traceFor && ((...frame) => traceFor(this.#callers.get(host) ?? host)?.(...frame));
+          connection = { key, host, session: await connect(spec, { host, capabilities, signal, trace }) };
+        }
+        leased.set(key, connection);
         return connection.session;
       },
-      release: (reusable) => {
-        const ended = [...held.values()].flatMap((connection) => {
-          connection.user.host = connection.host;
-          if (!connection.session.alive || !reusable(connection.key)) return [this.#end(connection)];
-          if (this.#idle.push(connection) > this.mostIdle) this.#end(this.#idle.shift()!);
-          return [];
-        });
-        return ended.length > 0 ? Promise.all(ended) : undefined;
+      release: (isReusable) => {
+        const closing: Promise<unknown>[] = [];
+        for (const connection of leased.values()) {
+          this.#callers.delete(connection.host);
+          if (connection.session.alive && isReusable(connection.key)) this.#idle.push(connection);
+          else closing.push(this.#close(connection));
+          if (this.#idle.length > this.maxIdle) this.#close(this.#idle.shift()!);
+        }
+        return Promise.all(closing);
       },
     };
   }
 
-  /** Ends every idle connection, and waits for those that are ending. */
+  /** Closes every idle connection, and waits for those that are closing already. */
   async close(): Promise<void> {
-    for (const connection of this.#idle.splice(0)) this.#end(connection);
+    for (const connection of this.#idle.splice(0)) this.#close(connection);
     await Promise.all(this.#closing);
   }
 
-  #take(key: string, host: Host): Connection | undefined {
-    const at = this.#idle.findLastIndex((each) => each.key === key);
-    if (at < 0) return undefined;
-    const [connection] = this.#idle.splice(at, 1);
-    host.redactor.parents.push(connection.host.redactor);
-    connection.user.host = host;
+  #takeIdle(key: string, caller: Host): Connection | undefined {
+    const index = this.#idle.findLastIndex((each) => each.key === key);
+    if (index < 0) return undefined;
+    const [connection] = this.#idle.splice(index, 1);
+    this.#attach(connection.host, caller);
     return connection;
   }
 
-  async #connect(
-    key: string,
-    spec: ServerSpec,
-    capabilities: Capabilities,
-    caller: Host,
-    signal?: AbortSignal,
-  ): Promise<Connection> {
-    const host = withOwnSecrets(this.options.host);
-    const user: Connection["user"] = { host: caller };
+  #attach(host: Host, caller: Host): void {
     caller.redactor.parents.push(host.redactor);
-    const traceFor = this.options.trace;
-    const trace: ConnectOptions["trace"] = traceFor && ((...frame) => traceFor(user.host)(...frame));
-    return { key, host, user, session: await connect(spec, { host, capabilities, trace, signal }) };
+    this.#callers.set(host, caller);
   }
 
-  #end({ session }: Connection): Promise<void> {
-    const closing = session.close().then(() => void this.#closing.delete(closing));
+  #close({ session }: Connection): Promise<unknown> {
+    const closing: Promise<unknown> = session.close().then(() => this.#closing.delete(closing));
     this.#closing.add(closing);
     return closing;
   }

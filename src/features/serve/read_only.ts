@@ -1,5 +1,4 @@
-/** Whether a served rondo changes nothing. Where that cannot be known before a call, it is taken to change something. */
-import type { RunOptions } from "../../engine/run.ts";
+/** Whether a served rondo changes nothing. Where that cannot be known before a call, it counts as a change. */
 import { evaluateStatically } from "../../language/analyze/evaluator.ts";
 import type { Target } from "../../language/calls/table.ts";
 import { expandServer } from "../../language/compile/servers.ts";
@@ -10,6 +9,7 @@ import { isRead } from "../../mcp/protocol/messages.ts";
 import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Composite } from "./composite.ts";
+import type { CallRun } from "./run_composite.ts";
 
 /** A kind of call that is not listed here counts as one that writes. */
 const READING_KINDS = ["resource", "list_resources", "list", "prompt", "complete", "discover"];
@@ -19,7 +19,7 @@ function onlyReads(target: Target): boolean {
 }
 
 /** Asks the rondo's servers for their hints. Throws if one cannot be reached. */
-export async function changesNothing({ plan }: Composite, run: Omit<RunOptions, "listener">): Promise<boolean> {
+export async function changesNothing({ plan }: Composite, run: CallRun): Promise<boolean> {
   const { signal } = run;
   const scope = Scope.root(plan, run.inputs, run.host);
   // These differ from call to call, so a server whose block reads one is not known yet.

@@ -2,169 +2,162 @@
 import { assertWritable, writeAtomically } from "../../../base/atomic_write.ts";
 import { createFailure, EXIT, type Failure, usageError } from "../../../base/errors.ts";
 import { decodeSource, encodeText, encodingOf, readBytes } from "../../../base/files.ts";
-import type { Redactor } from "../../../secrets/redactor.ts";
 import { plural } from "../../../base/text.ts";
-import type { Snapshot } from "../../../engine/run.ts";
-import type { RootPlan, Step } from "../../../language/plan.ts";
+import type { Snapshot, StepResult } from "../../../engine/run.ts";
+import type { TmpDir } from "../../../engine/tmp_dir.ts";
 import { namesRead } from "../../../language/analyze/references.ts";
+import type { TagFilter } from "../../../language/analyze/tags.ts";
 import type { DataRows } from "../../../language/data/rows.ts";
+import type { RootPlan, Step } from "../../../language/plan.ts";
 import { ResultEditor } from "../../../language/yaml/edit_results.ts";
+import type { Redactor } from "../../../secrets/redactor.ts";
 import { baselineText, mismatch } from "./compare.ts";
-import { isOfLoopItem, numbering, rowLabels, stepLabels } from "./labels.ts";
-import { type Kept, keyOf, readSnapFile, writeSnapFile } from "./snap_file.ts";
+import { callLabel, isLoopCall, numberDuplicates, rowLabels, stepLabels } from "./labels.ts";
+import { keyOf, readSnapFile, type SnapEntry, type SnapLabels, writeSnapFile } from "./snap_file.ts";
 
-/** The baselines of one run of a rondo. */
-export interface RowBaselines {
-  judge(snapshot: Snapshot): Failure[];
-  /** A run is `complete` if no step failed or was left out. */
-  end(complete: boolean): void;
-}
+const CHANGED = { code: "check_failed", hint: "if the change is meant, run again with --update" } as const;
 
-/** How to treat baselines. */
-export interface BaselineOptions {
+interface BaselineOptions {
   update: boolean;
   rows?: DataRows;
+  filter: TagFilter;
   redactor: Redactor;
 }
 
-/** A text with a template in the place of a folder that differs from run to run, or from machine to machine. */
-function named(text: string, folder: string | undefined, name: string): string {
-  const spellings = folder ? [folder, JSON.stringify(folder).slice(1, -1)] : [];
-  return spellings.reduce((done, each) => done.replaceAll(each, `{{${name}}}`), text);
+/** Puts a template in the place of a folder that differs from run to run, or from machine to machine. */
+function replaceFolder(text: string, folder: string | undefined, template: string): string {
+  if (!folder) return text;
+  return text.replaceAll(folder, template).replaceAll(JSON.stringify(folder).slice(1, -1), template);
 }
 
-/** Compares outputs with baselines, or collects the new ones and writes them at the end. */
+/**
+ * Lives for the whole run. Each row begins with `startRow`, and its outputs are compared, or collected under `update`.
+ * After the last row, `save` writes what was collected, or `findUnused` looks for baselines that were never compared.
+ */
 export class Baselines {
-  readonly #path: string;
-  readonly #kept: Map<string, Kept>;
+  readonly #snapPath: string;
+  readonly #entries: Map<string, SnapEntry>;
   readonly #editor: ResultEditor;
-  readonly #steps: Map<Step, string>;
-  readonly #rows: string[];
-  readonly #maskedRows: string[] = [];
-  readonly #distinctRow = numbering();
-  /** The rondo's folder, where the rondo sends it. */
+  readonly #stepLabels: Map<Step, string>;
+  readonly #rowLabels: string[];
+  readonly #maskedRowLabels: string[] = [];
+  /** Rows that differ only in a secret are equal once they are masked. */
+  readonly #numberRow = numberDuplicates();
+  /** The rondo's folder, if the rondo reads it. */
   readonly #folder?: string;
+  /** The new baselines for the rondo's own file, by the offset of their step. */
   readonly #newInline = new Map<number, string>();
-  readonly #newKept = new Map<string, Kept>();
-  readonly #used = new Set<string>();
-  /** The rows that were played, and whether completely. */
-  readonly #played = new Map<string, boolean>();
+  readonly #newEntries = new Map<string, SnapEntry>();
+  readonly #usedKeys = new Set<string>();
+  /** For each row that was played: whether it was complete, with no step failed or left out. */
+  readonly #isRowComplete = new Map<string, boolean>();
 
   constructor(readonly plan: RootPlan, readonly options: BaselineOptions) {
-    this.#path = `${plan.source.path}.snap`;
-    this.#kept = readSnapFile(this.#path);
+    this.#snapPath = `${plan.source.path}.snap`;
+    this.#entries = readSnapFile(this.#snapPath);
     this.#editor = new ResultEditor(plan.source);
-    this.#steps = stepLabels(plan);
-    this.#rows = options.rows ? rowLabels(options.rows) : [""];
-    const sendsFolder = [plan, ...plan.motifs].some((file) => namesRead(file).has("rondo_dir"));
-    this.#folder = sendsFolder && plan.folder.length > 1 ? plan.folder : undefined;
+    this.#stepLabels = stepLabels(plan);
+    this.#rowLabels = options.rows ? rowLabels(options.rows) : [""];
+    const readsFolder = [plan, ...plan.motifs].some((file) => namesRead(file).has("rondo_dir"));
+    this.#folder = readsFolder && plan.folder.length > 1 ? plan.folder : undefined;
     if (options.update) assertWritable(plan.source.path);
   }
 
-  /** For one run of the rondo. `tmpDir` gives that run's folder, which baselines hold as `{{tmp_dir}}`. */
-  row(index: number, tmpDir: () => string | undefined): RowBaselines {
-    const distinct = numbering();
-    const steady = (text: string): string =>
-      this.options.redactor.mask(named(named(text, tmpDir(), "tmp_dir"), this.#folder, "rondo_dir"));
+  startRow(index: number, tmpDir: TmpDir) {
+    const { filter, redactor } = this.options;
+    const numberCall = numberDuplicates();
+    let isComplete = !filter.tags?.length && !filter.skipTags?.length;
+    const normalize = (text: string): string => {
+      const withoutTmpDir = replaceFolder(text, tmpDir.made, "{{tmp_dir}}");
+      return redactor.maskForComparison(replaceFolder(withoutTmpDir, this.#folder, "{{rondo_dir}}"));
+    };
+    // The label is made as late as possible, when the row's secrets are known.
+    const rowLabel = (): string => {
+      this.#maskedRowLabels[index] ??= this.#numberRow(normalize(this.#rowLabels[index]));
+      return this.#maskedRowLabels[index];
+    };
     return {
-      judge: (snapshot) => {
-        const parts = [...snapshot.trail, snapshot.step].map((part) =>
-          typeof part === "string" ? `[${part}]` : this.#steps.get(part)
-        );
-        const place = { row: this.#rowLabel(index, steady), call: distinct(steady(parts.join(" > "))) };
-        return this.#judge(snapshot, place, steady);
+      compare: (snapshot: Snapshot): Failure[] => {
+        const call = numberCall(normalize(callLabel(snapshot, this.#stepLabels)));
+        return this.#compare(snapshot, { row: rowLabel(), call }, normalize);
       },
-      end: (complete) => {
-        const row = this.#rowLabel(index, steady);
-        this.#played.set(row, complete && this.#played.get(row) !== false);
+      onStepEnd({ status, skipReason }: StepResult): void {
+        if (status !== "ok" && skipReason !== "no_items") isComplete = false;
+      },
+      onRowEnd: (): void => {
+        this.#isRowComplete.set(rowLabel(), isComplete && this.#isRowComplete.get(rowLabel()) !== false);
       },
     };
   }
 
-  /** Rows that differ only in a secret look alike once masked, and are numbered. */
-  #rowLabel(index: number, steady: (text: string) => string): string {
-    return this.#maskedRows[index] ??= this.#distinctRow(steady(this.#rows[index]));
-  }
-
-  #judge(snapshot: Snapshot, place: Omit<Kept, "text">, steady: (text: string) => string): Failure[] {
-    const { step, call, trail, blocks, rules, passed } = snapshot;
-    const key = keyOf(place);
-    const inline = trail.length === 0 && !this.options.rows && this.#editor.canEdit(step.start);
-    const kept = inline ? undefined : this.#kept.get(key);
-    if (!inline) this.#used.add(key);
-    const baseline = kept?.text ?? (call.baseline && baselineText(call.baseline.blocks, blocks));
-    const output = steady(snapshot.output.text);
-    const found = baseline === undefined
-      ? undefined
-      : mismatch(steady(baseline), output, rules, snapshot.output.isPlainText);
-    if (baseline !== undefined && !found) return [];
+  #compare(snapshot: Snapshot, labels: SnapLabels, normalize: (text: string) => string): Failure[] {
+    const { step, call, passed } = snapshot;
+    const key = keyOf(labels);
+    const isInline = snapshot.trail.length === 0 && !this.options.rows && this.#editor.canEdit(step.start);
+    const entry = isInline ? undefined : this.#entries.get(key);
+    if (!isInline) this.#usedKeys.add(key);
+    const baseline = entry?.text ?? (call.baseline && baselineText(call.baseline.blocks, snapshot.blocks));
+    const output = normalize(snapshot.output.text);
+    const { rules, output: { isPlainText } } = snapshot;
+    const difference = baseline !== undefined && mismatch(normalize(baseline), output, rules, isPlainText);
+    if (baseline !== undefined && !difference) return [];
     if (this.options.update) {
-      if (passed && inline) this.#newInline.set(step.start, output);
-      else if (passed) this.#newKept.set(key, { ...place, text: output });
+      if (passed && isInline) this.#newInline.set(step.start, output);
+      else if (passed) this.#newEntries.set(key, { ...labels, text: output });
       return [];
     }
-    const details = { span: kept ? step.span : call.baseline?.span ?? step.span, code: "check_failed" as const };
-    if (!found) {
+    const span = entry ? step.span : call.baseline?.span ?? step.span;
+    if (!difference) {
       const hint = "record one with --update, or leave the call out with snapshot: false";
-      return [createFailure(EXIT.failed, "this call has no baseline", { ...details, hint })];
+      return [createFailure(EXIT.failed, "this call has no baseline", { code: "check_failed", span, hint })];
     }
-    const message = `the output differs from its baseline${kept ? ` in ${this.#path}` : ""}`;
-    return [
-      createFailure(EXIT.failed, message, {
-        ...details,
-        ...found,
-        hint: "if the change is meant, run again with --update",
-      }),
-    ];
+    const message = `the output differs from its baseline${entry ? ` in ${this.#snapPath}` : ""}`;
+    return [createFailure(EXIT.failed, message, { ...CHANGED, ...difference, span })];
   }
 
-  /** The snap file's baselines that no call asked for, in the rows that were played. */
-  #unused(): [string, Kept][] {
-    return [...this.#kept].filter(([key, { row }]) => this.#played.has(row) && !this.#used.has(key));
+  /** The entries that no call used, in the rows that were played. */
+  #unusedEntries(): SnapEntry[] {
+    return [...this.#entries.values()]
+      .filter((entry) => this.#isRowComplete.has(entry.row) && !this.#usedKeys.has(keyOf(entry)));
   }
 
-  /** How many baselines no call asked for, and a failure where a loop has lost items for which there are some. */
-  leftOver(): { count: number; failures: Failure[] } {
-    const unused = this.#unused().map(([, entry]) => entry);
-    const compared = [...unused.length > 0 ? this.#steps : []].filter(([{ action }]) =>
+  /** Fails if a loop has lost items that have baselines, and counts the other baselines that no call used. */
+  findUnused(): { path: string; count: number; failure?: Failure } {
+    const path = this.#snapPath;
+    const unused = this.#unusedEntries();
+    if (unused.length === 0) return { path, count: 0 };
+    const compared = [...this.#stepLabels].filter(([{ action }]) =>
       action.kind === "call" && action.snapshot !== false
     );
     const labels = new Set(compared.map(([, label]) => label));
-    const lost = unused.filter(({ row, call }) => this.#played.get(row) && isOfLoopItem(call, labels));
+    const lost = unused.filter(({ row, call }) => this.#isRowComplete.get(row) && isLoopCall(call, labels));
     const count = unused.length - lost.length;
-    if (lost.length === 0) return { count, failures: [] };
-    const failures = [
-      createFailure(EXIT.failed, `a loop no longer makes ${plural(lost.length, "call")} with a baseline`, {
-        code: "check_failed",
-        notes: [{ label: "not made", text: lost.map(({ row, call }) => `${row} ${call}`.trim()).join("\n") }],
-        hint: "if the change is meant, run again with --update",
-      }),
-    ];
-    return { count, failures };
+    if (lost.length === 0) return { path, count };
+    const message = `a loop no longer makes ${plural(lost.length, "call")} with a baseline`;
+    const notes = [{ label: "not made", text: lost.map(({ row, call }) => `${row} ${call}`.trim()).join("\n") }];
+    return { path, count, failure: createFailure(EXIT.failed, message, { ...CHANGED, notes }) };
   }
 
-  /** Writes what changed, and gives the number of baselines. A complete row loses those that no call asked for. */
+  /** Writes the new baselines and returns their number. A complete row loses the entries that no call used. */
   save(): number {
-    const mask = (text: string): string => this.options.redactor.mask(text);
-    const { path, text } = this.plan.source;
+    // A secret may have become known after the output that contains it.
+    const mask = (text: string): string => this.options.redactor.maskForComparison(text);
     if (this.#newInline.size > 0) {
+      const { path, text } = this.plan.source;
       const bytes = readBytes(path);
-      if (decodeSource(path, bytes).text !== text) {
-        throw usageError(`${path} changed during the run, so no baseline was written`);
-      }
-      const edited = this.#editor.withResults(
-        new Map([...this.#newInline].map(([start, output]) => [start, mask(output)])),
-      );
-      writeAtomically(path, encodeText(edited, encodingOf(bytes)));
+      const hasChanged = decodeSource(path, bytes).text !== text;
+      if (hasChanged) throw usageError(`${path} changed during the run, so no baseline was written`);
+      const results = new Map([...this.#newInline].map(([start, output]) => [start, mask(output)]));
+      writeAtomically(path, encodeText(this.#editor.withResults(results), encodingOf(bytes)));
     }
-    const stale = this.#unused().filter(([, { row }]) => this.#played.get(row));
-    if (this.#newKept.size + stale.length > 0) {
-      // Another shard may have written since the run began.
-      const kept = readSnapFile(this.#path);
-      for (const [key] of stale) kept.delete(key);
-      for (const [key, entry] of this.#newKept) kept.set(key, { ...entry, text: mask(entry.text) });
-      writeSnapFile(this.#path, kept);
+    const stale = this.#unusedEntries().filter(({ row }) => this.#isRowComplete.get(row));
+    if (this.#newEntries.size + stale.length > 0) {
+      // Another shard may have written the file since the run began.
+      const entries = readSnapFile(this.#snapPath);
+      for (const entry of stale) entries.delete(keyOf(entry));
+      for (const [key, entry] of this.#newEntries) entries.set(key, { ...entry, text: mask(entry.text) });
+      writeSnapFile(this.#snapPath, entries);
     }
-    return this.#newInline.size + this.#newKept.size;
+    return this.#newInline.size + this.#newEntries.size;
   }
 }

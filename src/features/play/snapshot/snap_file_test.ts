@@ -4,13 +4,13 @@ import * as fc from "fast-check";
 import { fuzz } from "../../../../tests/support/fuzz.ts";
 import { folder } from "../../../../tests/support/ocarina.ts";
 import { OcarinaError } from "../../../base/errors.ts";
-import { type Kept, keyOf, readSnapFile, writeSnapFile } from "./snap_file.ts";
+import { keyOf, readSnapFile, type SnapEntry, writeSnapFile } from "./snap_file.ts";
 
 const MARKS = [..."\n\r\t :-#&*!|>'\"[]{},~?\\\0\ud800\ufeff", "null", "---", "{{a}}", "<<", "1.10", "  - ", "text"];
 const text = fc.array(fc.oneof(fc.constantFrom(...MARKS), fc.string({ unit: "binary", maxLength: 3 })), {
   maxLength: 6,
 }).map((parts) => parts.join(""));
-const keyed = (all: Kept[]) => new Map(all.map((entry) => [keyOf(entry), { ...entry }]));
+const keyed = (all: SnapEntry[]) => new Map(all.map((entry) => [keyOf(entry), { ...entry }]));
 
 Deno.test("a snap file gives back what was written, whatever the text and however many", async () => {
   using dir = folder();
@@ -25,7 +25,7 @@ Deno.test("a snap file gives back what was written, whatever the text and howeve
   );
 });
 
-Deno.test("a repeated or misshapen entry is a mistake at its own line, however long the file", () => {
+Deno.test("a repeated or misshapen entry is an error at its own line, however long the file", () => {
   using dir = folder();
   const entries = Array.from({ length: 5000 }, (_, index) => `  - {call: c${index}, text: t}\n`).join("");
   for (const last of ["{call: c0, text: u}", "{call: [c], text: t}", "{call: c}", "{row: {}, call: c, text: t}"]) {
@@ -36,7 +36,7 @@ Deno.test("a repeated or misshapen entry is a mistake at its own line, however l
   assert.throws(() => readSnapFile(join(dir.path, "r.snap")), /is damaged/);
 });
 
-Deno.test("a damaged snap file gives baselines or a located mistake", async () => {
+Deno.test("a damaged snap file gives baselines or a located error", async () => {
   using dir = folder();
   const path = join(dir.path, "r.yaml.snap");
   writeSnapFile(path, keyed([{ row: "", call: "a", text: "x\ny" }, { row: '{"n":"1"}', call: "a #2", text: "" }]));
