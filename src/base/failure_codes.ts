@@ -70,6 +70,8 @@ export interface FailureKind {
   httpStatus?: number;
   /** With `unreachable`: nothing listens on that port. */
   connectionRefused?: boolean;
+  /** With `not_started` and `unreachable`: the operating system's error, such as `EMFILE`. */
+  systemCode?: string;
   /** With `server_exited`, where no call was running: the process's status, or the signal that ended it. */
   exitStatus?: number;
   exitSignal?: string;
