@@ -76,6 +76,15 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** What a function returns, or `undefined` if it throws. It is for errors whose reason does not matter. */
+export function attempt<T>(compute: () => T): T | undefined {
+  try {
+    return compute();
+  } catch {
+    return undefined;
+  }
+}
+
 function unexpectedFailure(error: unknown): Failure {
   // JSON from a server, a data file or a loop may nest without limit, and what walks it recurses.
   return error instanceof RangeError && /call stack/.test(error.message)

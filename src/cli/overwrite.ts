@@ -1,29 +1,17 @@
-/** Guards for the files that a command line names to write: a slip of the hand should not cost a user's work. */
+/** Checks on the files that a command line names to write, so that a typo does not destroy a user's work. */
 import { realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { usageError } from "../base/errors.ts";
+import { attempt, usageError } from "../base/errors.ts";
 import { readSource } from "../base/files.ts";
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 
-function holdsRondo(path: string): boolean {
-  try {
-    return statSync(path).isFile() && /^"?(rondo|steps|tasks)"? *:/m.test(readSource(path).text);
-  } catch {
-    return false;
-  }
-}
+const RONDO_KEY = /^"?(rondo|steps|tasks)"? *:/m;
 
-function realPath(path: string): string {
-  try {
-    return realpathSync(path);
-  } catch {
-    return resolve(path);
-  }
-}
+const isRondo = (path: string) => attempt(() => statSync(path).isFile() && RONDO_KEY.test(readSource(path).text));
+const realPath = (path: string): string => attempt(() => realpathSync(path)) ?? resolve(path);
 
-/** Refuses a path at which there is a rondo. */
 export function refuseToReplaceRondo(path: string): void {
-  if (!/\.ya?ml$/i.test(path) || !holdsRondo(path)) return;
+  if (!/\.ya?ml$/i.test(path) || !isRondo(path)) return;
   throw usageError(`${path} is a rondo, and would be replaced`, { hint: "choose another path" });
 }
 
@@ -35,10 +23,10 @@ export function refuseToReplaceServer(path: string, spec: ServerSpec, hint = "ch
   throw usageError(`${path} is part of the server's command, and would be replaced`, { hint });
 }
 
-/** Refuses a path that holds something else than a recording could. */
+/** Refuses a file that cannot be an earlier recording. */
 export function refuseToRecordOver(path: string, spec: ServerSpec): void {
   const hint = "the file to record to comes first: ocarina record OUT.yaml SERVER";
   refuseToReplaceServer(path, spec, hint);
-  if (/\.(ya?ml|json)$/i.test(path) || !statSync(path, { throwIfNoEntry: false })?.size || holdsRondo(path)) return;
+  if (/\.(ya?ml|json)$/i.test(path) || !statSync(path, { throwIfNoEntry: false })?.size || isRondo(path)) return;
   throw usageError(`${path} is not a rondo, and recording would replace it`, { hint });
 }

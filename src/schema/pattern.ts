@@ -1,4 +1,5 @@
 /** A schema's patterns are JavaScript's, and those backtrack: `^(\w+ ?)*$` can take years on one line of a reply. */
+import { attempt } from "../base/errors.ts";
 import { isObject, type Json } from "../base/json.ts";
 import type { Regex } from "../base/regex.ts";
 
@@ -29,12 +30,8 @@ export function unicodePattern(pattern: string): string | undefined {
     /\\([^])/g,
     (whole, char: string) => /[ -/:-@[-`{-~]/.test(char) ? `\\x${char.charCodeAt(0).toString(16)}` : whole,
   );
-  for (const candidate of [pattern, strict, strict.replace(/(\\[wds])-(?!\])/gi, "$1\\x2d")]) {
-    try {
-      new RegExp(candidate, "u");
-      return candidate;
-    } catch { /* The next candidate may compile. */ }
-  }
+  const candidates = [pattern, strict, strict.replace(/(\\[wds])-(?!\])/gi, "$1\\x2d")];
+  return candidates.find((candidate) => attempt(() => new RegExp(candidate, "u")));
 }
 
 /** Whether matching may take more than linear time. Most patterns, such as `^[a-z]+$`, need no library. */
@@ -60,20 +57,11 @@ function toRe2(pattern: string): string {
 
 /** A matcher that takes linear time, or `undefined` if RE2 cannot express the pattern. */
 export function linearMatcher(pattern: string, compile: (source: string) => Regex): Regex | undefined {
-  try {
-    return NOT_IN_RE2.test(pattern) ? undefined : compile(toRe2(pattern));
-  } catch {
-    return undefined;
-  }
+  return NOT_IN_RE2.test(pattern) ? undefined : attempt(() => compile(toRe2(pattern)));
 }
 
 /** The schemas under `patternProperties` that apply to a name. A pattern that does not compile applies to none. */
 export function patternSchemas(patternProperties: Json | undefined, name: string): (Json | undefined)[] {
-  return Object.entries(isObject(patternProperties) ? patternProperties : {}).flatMap(([pattern, schema]) => {
-    try {
-      return new RegExp(pattern).test(name) ? [schema] : [];
-    } catch {
-      return [];
-    }
-  });
+  const entries = Object.entries(isObject(patternProperties) ? patternProperties : {});
+  return entries.filter(([pattern]) => attempt(() => new RegExp(pattern).test(name))).map(([, schema]) => schema);
 }

@@ -12,14 +12,12 @@ const DIALECT = /^https?:\/\/json-schema\.org\/(?:draft-0([467])\/|draft\/(2019-
 const NUMBER_KEYWORD = /^(?:(?:min|max)(?:imum|Length|Items|Contains|Properties)|exclusiveM(?:in|ax)imum|multipleOf)$/;
 
 const isNameList = (value: unknown): boolean => Array.isArray(value) && value.every((name) => typeof name === "string");
+const isNameListMap = (value: Json): boolean => isObject(value) && Object.values(value).every(isNameList);
 
 /** The other keywords that contain no schema: what each value must be, and the test for that. */
 const VALUE_KEYWORDS = new Map<string, [expected: string, test: (value: Json) => boolean]>([
   ["required", ["a list of names", isNameList]],
-  ["dependentRequired", [
-    "an object of lists of names",
-    (map) => isObject(map) && Object.values(map).every(isNameList),
-  ]],
+  ["dependentRequired", ["an object of lists of names", isNameListMap]],
   ["uniqueItems", ["a boolean", (value) => typeof value === "boolean"]],
   ["enum", ["a list", Array.isArray]],
   ["const", ["a value", () => true]],

@@ -1,4 +1,5 @@
 /** Finds the target of a `$ref` inside its own schema document. Nothing is ever fetched. */
+import { attempt } from "../base/errors.ts";
 import { getOwn, isObject, type Json, type JsonObject, textOf } from "../base/json.ts";
 import { DATA_KEYWORDS, SCHEMA_MAPS } from "./subschemas.ts";
 
@@ -67,19 +68,11 @@ export function childOf(parent: Json | undefined, key: string): Json | undefined
   return isObject(parent) ? getOwn(parent, key) : listOf(parent)[Number(key)];
 }
 
-function decodeFragment(fragment: string): string {
-  try {
-    return decodeURIComponent(fragment);
-  } catch {
-    return fragment;
-  }
-}
-
 /** The target of a reference in the schema `from`, or `undefined` if it is not in the document `root`. */
 export function resolveRef(root: JsonObject, from: JsonObject, reference: string): Json | undefined {
   const { targets, baseUris } = indexDocument(root);
   const [resource, fragment] = resolveUri(reference, baseUris.get(from) ?? ROOT_URI);
-  const pointer = decodeFragment(fragment);
+  const pointer = attempt(() => decodeURIComponent(fragment)) ?? fragment;
   if (pointer !== "" && pointer[0] !== "/") return targets.get(`${resource}#${pointer}`);
   return pointerKeys(pointer).reduce<Json | undefined>(childOf, targets.get(resource));
 }

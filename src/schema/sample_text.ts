@@ -1,4 +1,5 @@
 /** A plausible string for a schema: by its format, the property's name, its pattern and its length. */
+import { attempt } from "../base/errors.ts";
 import { textOf } from "../base/json.ts";
 import type { SchemaView } from "./view.ts";
 
@@ -65,11 +66,7 @@ function fromPattern(pattern: string, openRepeats: number): string {
 }
 
 function matches(pattern: string, text: string): boolean {
-  try {
-    return new RegExp(pattern, /\\p\{/i.test(pattern) ? "u" : "").test(text);
-  } catch {
-    return false;
-  }
+  return attempt(() => new RegExp(pattern, /\\p\{/i.test(pattern) ? "u" : "").test(text)) ?? false;
 }
 
 /** A string for the property `name`. Each `nth` gives another, if the schema leaves room. */
@@ -82,12 +79,8 @@ export function sampleText(view: SchemaView, name: string, nth: number): string 
   const plain = `${nth || ""}example`.padEnd(minLength, "x").slice(0, maxLength);
   const candidates = typical !== undefined && nth === 0 ? [typical, plain] : [plain];
   const pattern = view.keyword("pattern");
-  if (typeof pattern === "string") {
-    for (const repeats of [1 + nth, minLength - 1, minLength]) {
-      candidates.push(fromPattern(pattern, Math.max(1, repeats)));
-    }
-  }
-  const isValid = (text: string): boolean =>
-    text.length >= minLength && text.length <= maxLength && (typeof pattern !== "string" || matches(pattern, text));
-  return candidates.find(isValid) ?? typical ?? plain;
+  const hasValidLength = (text: string): boolean => text.length >= minLength && text.length <= maxLength;
+  if (typeof pattern !== "string") return candidates.find(hasValidLength) ?? typical ?? plain;
+  for (const count of [1 + nth, minLength - 1, minLength]) candidates.push(fromPattern(pattern, Math.max(1, count)));
+  return candidates.find((text) => hasValidLength(text) && matches(pattern, text)) ?? typical ?? plain;
 }

@@ -1,10 +1,13 @@
-/** The types of JSON Schema. */
+/** The types of JSON Schema, and the bounds of its numbers. */
 import { isNumber, type Json } from "../base/json.ts";
 import { asInteger } from "../base/json_compare.ts";
 
 export const SCHEMA_TYPES = ["string", "number", "integer", "boolean", "array", "object", "null"] as const;
 
 export type SchemaType = typeof SCHEMA_TYPES[number];
+export type TypeOrAny = SchemaType | "any";
+
+export const EXCLUSIVE_BOUNDS = new Map([["minimum", "exclusiveMinimum"], ["maximum", "exclusiveMaximum"]]);
 
 export function isSchemaType(name: unknown): name is SchemaType {
   return SCHEMA_TYPES.includes(name as SchemaType);
@@ -18,14 +21,10 @@ export function schemaTypeOf(value: Json): SchemaType {
 }
 
 /** Whether every value of the type `inner` also has the type `outer`. */
-export function covers(outer: SchemaType | "any", inner: SchemaType | "any"): boolean {
+export function covers(outer: TypeOrAny, inner: TypeOrAny): boolean {
   return outer === inner || outer === "any" || (outer === "number" && inner === "integer");
 }
 
 export function allows(types: readonly SchemaType[], type: SchemaType): boolean {
   return types.some((each) => covers(each, type));
-}
-
-export function commonTypes(a: readonly SchemaType[], b: readonly SchemaType[]): SchemaType[] {
-  return [...new Set([...a.filter((type) => allows(b, type)), ...b.filter((type) => allows(a, type))])];
 }

@@ -3,7 +3,7 @@ import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../base/
 import { sameJson } from "../base/json_compare.ts";
 import { patternSchemas } from "./pattern.ts";
 import { listOf, referenceOf, resolveRef } from "./refs.ts";
-import { commonTypes, isSchemaType, type SchemaType, schemaTypeOf } from "./types.ts";
+import { allows, isSchemaType, type SchemaType, schemaTypeOf } from "./types.ts";
 
 const MAX_NESTED_CHOICES = 100;
 /** The schema `false` as an object. */
@@ -11,6 +11,8 @@ const NOTHING: JsonObject = { enum: [] };
 
 const unique = <T>(items: readonly T[]): T[] => [...new Set(items)];
 const commonValues = (a: readonly Json[], b: readonly Json[]): Json[] => a.filter((x) => b.some((y) => sameJson(x, y)));
+const commonTypes = (a: readonly SchemaType[], b: readonly SchemaType[]): SchemaType[] =>
+  unique([...a.filter((type) => allows(b, type)), ...b.filter((type) => allows(a, type))]);
 
 /** What any of some branches allows. `undefined` stands for no limit. */
 function unionOf<T>(limits: (readonly T[] | undefined)[]): T[] | undefined {

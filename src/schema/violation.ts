@@ -4,7 +4,7 @@ import { getOwn, isNumber, type Json, type JsonObject } from "../base/json.ts";
 import { pathText } from "../base/json_compare.ts";
 import type { PreparedSchema } from "./prepare.ts";
 import { childOf, pointerKeys } from "./refs.ts";
-import { schemaTypeOf } from "./types.ts";
+import { EXCLUSIVE_BOUNDS, schemaTypeOf } from "./types.ts";
 
 /** One way in which a value breaks a schema. */
 export interface SchemaViolation {
@@ -69,12 +69,8 @@ function findKeyword(error: OutputUnit, prepared: PreparedSchema): { keyword: st
   // The only formats in a prepared schema are the patterns that RE2 runs.
   const keyword = error.keyword === "format" ? "pattern" : error.keyword;
   // In draft 4, a flag makes a bound exclusive.
-  if (keyword === "minimum" && copy.exclusiveMinimum === true) {
-    return { keyword: "exclusiveMinimum", expected: source.minimum };
-  }
-  if (keyword === "maximum" && copy.exclusiveMaximum === true) {
-    return { keyword: "exclusiveMaximum", expected: source.maximum };
-  }
+  const exclusive = EXCLUSIVE_BOUNDS.get(keyword);
+  if (exclusive && copy[exclusive] === true) return { keyword: exclusive, expected: source[keyword] };
   return { keyword, expected: keyword === "type" ? copy.type : source[keyword] };
 }
 

@@ -28,10 +28,8 @@ function isBreakingExecution({ name, was = "forbidden", now = "forbidden" }: Cha
 }
 
 /** Compares `annotations` or `execution` field by field. Short, harmless additions share one line. */
-function settingChanges(
-  { name: path, was, now }: ChangedField,
-  isBreaking: (field: ChangedField) => boolean,
-): Change[] {
+function settingChanges(settings: ChangedField, isBreaking: (field: ChangedField) => boolean): Change[] {
+  const { name: path, was, now } = settings;
   const changes: Change[] = [];
   const added: string[] = [];
   for (const field of changedFields(was, now)) {
@@ -48,7 +46,7 @@ function settingChanges(
 
 function fieldChanges(field: ChangedField, path: string): Change[] {
   const { name, was, now } = field;
-  if (name === "inputSchema") return schemaChanges(was, now, "input", path);
+  if (name === "inputSchema") return schemaChanges(was ?? true, now ?? true, "input", path);
   if (name === "arguments") return schemaChanges(promptSchema(was), promptSchema(now), "input", path);
   if (name === "annotations") return settingChanges(field, isBreakingHint);
   if (name === "execution") return settingChanges(field, isBreakingExecution);

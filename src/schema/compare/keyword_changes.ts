@@ -1,30 +1,20 @@
 /** How the keywords that contain no schema changed: which values they now accept, or no longer accept. */
 import { isNumber, type Json, sortedJson } from "../../base/json.ts";
 import { asInteger, sameJson } from "../../base/json_compare.ts";
-import { covers, type SchemaType, schemaTypeOf } from "../types.ts";
+import { covers, EXCLUSIVE_BOUNDS, schemaTypeOf, type TypeOrAny } from "../types.ts";
 import type { SchemaView } from "../view.ts";
 import { describeChange, type Effect, listValues, type SchemaChange, schemaChange } from "./change.ts";
 
-interface BoundKeyword {
-  keyword: string;
-  type: SchemaType;
-  side: "lower" | "upper";
-  exclusiveKeyword?: string;
-}
-
-const BOUNDS: BoundKeyword[] = [
-  { keyword: "minimum", type: "number", side: "lower", exclusiveKeyword: "exclusiveMinimum" },
-  { keyword: "maximum", type: "number", side: "upper", exclusiveKeyword: "exclusiveMaximum" },
-  { keyword: "minLength", type: "string", side: "lower" },
-  { keyword: "maxLength", type: "string", side: "upper" },
-  { keyword: "minItems", type: "array", side: "lower" },
-  { keyword: "maxItems", type: "array", side: "upper" },
-  { keyword: "minProperties", type: "object", side: "lower" },
-  { keyword: "maxProperties", type: "object", side: "upper" },
+/** The keywords for a lower and an upper bound, and the type that they apply to. */
+const BOUNDS: [lower: string, upper: string, type: TypeOrAny][] = [
+  ["minimum", "maximum", "number"],
+  ["minLength", "maxLength", "string"],
+  ["minItems", "maxItems", "array"],
+  ["minProperties", "maxProperties", "object"],
 ];
 
 /** The other constraints, and the type that each applies to. */
-const CONSTRAINTS: Record<string, SchemaType | "any"> = {
+const CONSTRAINTS: Record<string, TypeOrAny> = {
   pattern: "string",
   format: "any",
   contentEncoding: "string",
@@ -39,7 +29,7 @@ const CONSTRAINTS: Record<string, SchemaType | "any"> = {
 /** The keywords that `valueChanges` compares. */
 export const VALUE_KEYWORDS: readonly string[] = [
   ...["enum", "const", "default", "exclusiveMinimum", "exclusiveMaximum", ...Object.keys(CONSTRAINTS)],
-  ...BOUNDS.map(({ keyword }) => keyword),
+  ...BOUNDS.flatMap(([lower, upper]) => [lower, upper]),
 ];
 
 function without(values: readonly Json[], others: readonly Json[]): Json[] {
@@ -60,14 +50,11 @@ export function keywordChanges(keyword: string, before: Json[], after: Json[], e
   return [{ effect: effect ?? "other", path: "", keyword, ...describeChange(keyword, was, now) }];
 }
 
-interface Bound {
-  keyword: string;
-  value: Json;
-  isExclusive: boolean;
-}
+type Bound = { keyword: string; value: Json; isExclusive: boolean };
+type Side = "lower" | "upper";
 
 /** Positive if `a` accepts fewer values than `b`, negative if it accepts more. */
-function compareBounds(a: Bound | undefined, b: Bound | undefined, side: BoundKeyword["side"]): number {
+function compareBounds(a: Bound | undefined, b: Bound | undefined, side: Side): number {
   if (!a || !b) return Number(a !== undefined) - Number(b !== undefined);
   const [x, y] = [a, b].map(({ value }) => {
     const integer = asInteger(String(value));
@@ -78,26 +65,22 @@ function compareBounds(a: Bound | undefined, b: Bound | undefined, side: BoundKe
   return Number(a.isExclusive) - Number(b.isExclusive);
 }
 
-function tightestBound(view: SchemaView, { keyword, type, side, exclusiveKeyword }: BoundKeyword): Bound | undefined {
-  const exclusive = exclusiveKeyword ? view.values(exclusiveKeyword) : [];
+function tightestBound(view: SchemaView, keyword: string, side: Side): Bound | undefined {
+  const exclusiveKeyword = EXCLUSIVE_BOUNDS.get(keyword);
+  const exclusiveValues = exclusiveKeyword ? view.values(exclusiveKeyword) : [];
+  const inclusive = (value: Json): Bound => ({ keyword, value, isExclusive: false });
+  const exclusive = (value: Json): Bound => ({ keyword: exclusiveKeyword!, value, isExclusive: true });
   // In draft 4, `exclusiveMinimum: true` makes `minimum` exclusive.
-  const isExclusive = exclusive.includes(true);
-  const bounds = [
-    ...view.values(keyword).map((value) => ({
-      keyword: isExclusive ? exclusiveKeyword! : keyword,
-      value,
-      isExclusive,
-    })),
-    ...exclusive.map((value) => ({ keyword: exclusiveKeyword!, value, isExclusive: true })),
-  ];
+  const plain = view.values(keyword).map(exclusiveValues.includes(true) ? exclusive : inclusive);
+  const bounds = [...plain, ...exclusiveValues.map(exclusive)].filter(({ value }) => isNumber(value));
   // A minimum length or count of zero excludes nothing.
-  return bounds.filter(({ value }) => isNumber(value) && (type === "number" || side === "upper" || Number(value) > 0))
+  return bounds.filter(({ value }) => keyword === "minimum" || side === "upper" || Number(value) > 0)
     .sort((a, b) => compareBounds(b, a, side))[0];
 }
 
-function* boundChanges(before: SchemaView, after: SchemaView, bound: BoundKeyword): Generator<SchemaChange> {
-  const [was, now] = [before, after].map((view) => tightestBound(view, bound));
-  const order = compareBounds(now, was, bound.side);
+function* boundChanges(before: SchemaView, after: SchemaView, keyword: string, side: Side): Generator<SchemaChange> {
+  const [was, now] = [before, after].map((view) => tightestBound(view, keyword, side));
+  const order = compareBounds(now, was, side);
   if (order === 0) return;
   const text = was && now && was.keyword !== now.keyword
     ? { message: `${was.keyword} ${was.value} is now ${now.keyword} ${now.value}` }
@@ -105,7 +88,7 @@ function* boundChanges(before: SchemaView, after: SchemaView, bound: BoundKeywor
   yield { effect: order > 0 ? "narrower" : "wider", path: "", ...text };
 }
 
-function* enumChanges(before: SchemaView, after: SchemaView, type: SchemaType | "any"): Generator<SchemaChange> {
+function* enumChanges(before: SchemaView, after: SchemaView, type: TypeOrAny): Generator<SchemaChange> {
   const hasType = (value: Json): boolean => covers(type === "integer" ? "number" : type, schemaTypeOf(value));
   const unlisted = type === "boolean" ? [true, false] : undefined;
   const [was, now] = [before, after].map((view) => view.ownEnum?.filter(hasType) ?? unlisted);
@@ -130,12 +113,15 @@ function constraintEffect(keyword: string, was: Json[], now: Json[]): Effect | u
 export function* valueChanges(
   before: SchemaView,
   after: SchemaView,
-  type: SchemaType | "any",
+  type: TypeOrAny,
 ): Generator<SchemaChange> {
   if (type === "null") return;
-  const applies = (target: SchemaType | "any"): boolean => covers(target, type) || covers(type, target);
+  const applies = (target: TypeOrAny): boolean => covers(target, type) || covers(type, target);
   yield* enumChanges(before, after, type);
-  for (const bound of BOUNDS) if (applies(bound.type)) yield* boundChanges(before, after, bound);
+  for (const [lower, upper] of BOUNDS.filter(([, , target]) => applies(target))) {
+    yield* boundChanges(before, after, lower, "lower");
+    yield* boundChanges(before, after, upper, "upper");
+  }
   for (const keyword of Object.keys(CONSTRAINTS).filter((each) => applies(CONSTRAINTS[each]))) {
     const [was, now] = [before, after].map((view) => view.values(keyword).filter((value) => value !== false));
     yield* keywordChanges(keyword, was, now, constraintEffect(keyword, was, now));

@@ -62,10 +62,9 @@ export function* propertyChanges(before: SchemaView, after: SchemaView, comparer
 
 /** Compares each position of the longer tuple, and then the items after it. */
 export function* itemChanges(before: SchemaView, after: SchemaView, comparer: Comparer): Generator<SchemaChange> {
-  const tuples = [...before.parts, ...after.parts].map(({ items, prefixItems }) =>
-    Array.isArray(items) ? items : prefixItems
-  );
-  const length = Math.max(0, ...tuples.map((tuple) => listOf(tuple).length));
+  const parts = [...before.parts, ...after.parts];
+  const tuples = parts.map(({ items, prefixItems }) => Array.isArray(items) ? items : listOf(prefixItems));
+  const length = Math.max(0, ...tuples.map((tuple) => tuple.length));
   for (let index = 0; index <= length; index++) {
     const [was, now] = [before, after].map((view) => view.at(view.parts.map((part) => itemSchema(part, index))));
     yield* prefixPaths(index < length ? `[${index}]` : "[]", comparer.compare(was, now));

@@ -1,15 +1,14 @@
 /** How a JSON Schema changed. A narrower input breaks callers, and so does a wider output. */
-import { type Json, type JsonObject, textOf } from "../../base/json.ts";
-import { type Alternative, alternativesOf, discriminatorsOf } from "../alternatives.ts";
+import { type Json, type JsonObject } from "../../base/json.ts";
 import { REFERENCE_KEYWORDS, referenceOf, resolveRef } from "../refs.ts";
 import { SCHEMA_LISTS, SCHEMA_MAPS, SINGLE_SCHEMAS } from "../subschemas.ts";
 import { covers } from "../types.ts";
 import { type SchemaView, viewOf } from "../view.ts";
-import { type Change, type Comparer, type Direction, listValues, type SchemaChange, schemaChange } from "./change.ts";
+import { alignEnums, type Alternative, alternativesOf, hasOverlappingOneOf, nameOf, pairUp } from "./alternatives.ts";
+import { type Change, type Comparer, type Direction, type SchemaChange, schemaChange } from "./change.ts";
 import { CONDITION_KEYWORDS, conditionChanges } from "./condition_changes.ts";
 import { keywordChanges, VALUE_KEYWORDS, valueChanges } from "./keyword_changes.ts";
 import { itemChanges, propertyChanges } from "./member_changes.ts";
-import { alignEnums, hasOverlappingOneOf, pairUp } from "./pairing.ts";
 
 const MAX_CHANGES = 200;
 const MAX_DEPTH = 100;
@@ -22,12 +21,6 @@ const KNOWN_KEYWORDS = new Set([
 
 const typeNames = (all: Alternative[]): string => [...new Set(all.map(({ type }) => type))].join(" or ") || "nothing";
 const depthOf = ({ path }: SchemaChange): number => path.split(".").length;
-
-function nameOf({ view, type }: Alternative): string {
-  const [discriminator] = discriminatorsOf(view);
-  if (discriminator?.[0]) return discriminator.join("=");
-  return view.ownEnum ? listValues(view.ownEnum) : textOf(view.values("title").at(-1) ?? type);
-}
 
 function unresolvedReferences({ root, parts }: SchemaView): string[] {
   return parts.flatMap((part) => {
@@ -123,8 +116,8 @@ class Comparison implements Comparer {
 
 /** The changes between two schemas, the breaking ones first. Each path starts with `prefix`. */
 export function schemaChanges(
-  was: Json | undefined,
-  now: Json | undefined,
+  was: Json,
+  now: Json,
   direction: Direction,
   prefix: string,
 ): Change[] {

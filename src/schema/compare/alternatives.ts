@@ -1,17 +1,69 @@
-/** Finds which alternative of an old union became which alternative of the new one. */
-import { sortedJson } from "../../base/json.ts";
-import { type Alternative, discriminatorsOf } from "../alternatives.ts";
-import { covers, schemaTypeOf } from "../types.ts";
+/** The shapes that a value may have under a union, and which one of an old union became which one of the new. */
+import { type Json, sortedJson, textOf } from "../../base/json.ts";
+import { listOf } from "../refs.ts";
+import { allows, covers, SCHEMA_TYPES, type SchemaType, schemaTypeOf, type TypeOrAny } from "../types.ts";
+import type { SchemaView } from "../view.ts";
+import { listValues } from "./change.ts";
 
+const MAX_ALTERNATIVES = 1000;
 /** The time for pairing grows with the square of this number. */
 const MAX_ALIGNED_VALUES = 500;
 
-interface Traits {
-  text: string;
-  discriminators: Map<string, string>;
-  propertyNames: Set<string>;
-  values?: Set<string>;
+/** One type, and a view whose parts include one branch of every `anyOf` and `oneOf`. */
+export interface Alternative {
+  view: SchemaView;
+  type: TypeOrAny;
+  /** The branch of a `oneOf` that it comes from. A value must then match no other branch. */
+  oneOfBranch?: SchemaView;
 }
+
+/** The types that every `type`, `enum` and `const` of the parts allows. Unlike `view.types`, none covers another. */
+function distinctTypes(view: SchemaView): TypeOrAny[] {
+  const limits = view.values("type").map((type) => [type].flat() as SchemaType[]);
+  if (view.ownEnum) limits.push(view.ownEnum.map(schemaTypeOf));
+  if (limits.length === 0) return ["any"];
+  const types = SCHEMA_TYPES.filter((type) => limits.every((limit) => allows(limit, type)));
+  if (view.isNullable && !types.includes("null")) types.push("null");
+  return types.filter((type) => type !== "integer" || !types.includes("number"));
+}
+
+/** Throws a `RangeError` if there are too many. */
+export function alternativesOf(whole: SchemaView): Alternative[] {
+  const found: Alternative[] = [];
+  const pending: (Omit<Alternative, "type"> & { decided: Json[] })[] = [{ view: whole, decided: [] }];
+  for (const { view, decided, oneOfBranch } of pending) {
+    if (pending.length > MAX_ALTERNATIVES) throw new RangeError("too many alternatives");
+    const oneOf = view.values("oneOf");
+    const choice = [...view.values("anyOf"), ...oneOf].find((each) => Array.isArray(each) && !decided.includes(each));
+    if (!choice) found.push(...distinctTypes(view).map((type) => ({ view, type, oneOfBranch })));
+    for (const branch of listOf(choice)) {
+      pending.push({
+        view: view.at([...view.parts, branch]),
+        decided: [...decided, choice!],
+        oneOfBranch: oneOfBranch ?? (oneOf.includes(choice!) ? view.at([branch]) : undefined),
+      });
+    }
+  }
+  return found;
+}
+
+/** The properties that have one possible value, with that value as JSON. They distinguish the objects of a union. */
+function discriminatorsOf(view: SchemaView): Map<string, string> {
+  const found = new Map<string, string>();
+  for (const name of view.names("properties")) {
+    const values = view.at(view.entries("properties", name)).ownEnum;
+    if (values?.length === 1) found.set(name, sortedJson(values[0]));
+  }
+  return found;
+}
+
+export function nameOf({ view, type }: Alternative): string {
+  const [discriminator] = discriminatorsOf(view);
+  if (discriminator?.[0]) return discriminator.join("=");
+  return view.ownEnum ? listValues(view.ownEnum) : textOf(view.values("title").at(-1) ?? type);
+}
+
+type Traits = { text: string; discriminators: Map<string, string>; propertyNames: Set<string>; values?: Set<string> };
 
 const cache = new WeakMap<Alternative, Traits>();
 
