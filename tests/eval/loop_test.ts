@@ -228,9 +228,9 @@ Deno.test("names that the server lacks or does not offer are usage errors, found
 });
 
 Deno.test("arguments that no valid call has are usage errors in every kind of pattern", async () => {
-  const misspelt = { tool: "price", args: { itme: "pot" } };
+  const wrongName = { tool: "price", args: { itme: "pot" } };
   const mistyped = { tool: "price", args: { item: 7 } };
-  const questions = ["forbidden", "first", "tools", "order"].map((field) => ({ [field]: [misspelt, mistyped] }));
+  const questions = ["forbidden", "first", "tools", "order"].map((field) => ({ [field]: [wrongName, mistyped] }));
   await using model = scripted([], { questions });
   const run = await model.eval();
   assertExit(run, 2);

@@ -1,4 +1,4 @@
-/** An OpenAI-compatible endpoint that says what a test tells it to, and a folder to run `eval` in. */
+/** An OpenAI-compatible endpoint that says what a test scripts, and a folder to run `eval` in. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { folder, OCARINA, ROOT, start } from "../support/ocarina.ts";

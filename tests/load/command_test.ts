@@ -9,7 +9,7 @@ const SAY = "[{name: greet, tool: say, args: {text: hi}, expect: {equals: hi}}]"
 const words = (flags: string) => ["load", "a.yaml", ...flags.split(" ")];
 const REPLY = { content: [{ type: "text", text: "hi" }] };
 
-/** A server whose one tool is `say`. `onCall` may hold a call back. */
+/** A server whose one tool is `say`. `onCall` may delay a call. */
 function saying(onCall = (_visit): unknown => {}) {
   return serveQuirks({
     async intercept(visit) {
@@ -47,7 +47,7 @@ Deno.test("failed calls are exit 1 and are counted by cause, secrets masked; --s
 
 Deno.test("bad input is exit 2 before any server starts, and a server that cannot start is exit 3", async () => {
   using dir = lab({ ...rondo(SAY, "{command: ./absent}"), "idle.yaml": "rondo: [{sleep: 1ms}]" });
-  const mistakes = {
+  const usageErrors = {
     "--threshold p95": /not a metric/,
     "--threshold p95<500": /no unit/,
     "--threshold p95>1s": /takes </,
@@ -68,7 +68,7 @@ Deno.test("bad input is exit 2 before any server starts, and a server that canno
     "--threshold iteration:rps>1": /a percentile or max/,
     "--threshold dropped<1%": /without --rate no iteration can be dropped/,
   };
-  for (const [flags, message] of Object.entries(mistakes)) {
+  for (const [flags, message] of Object.entries(usageErrors)) {
     const result = await dir.ocarina(words(flags));
     assertExit(result, 2);
     assert.match(result.stderr, message);

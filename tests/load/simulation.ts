@@ -10,7 +10,8 @@ import { resultOf } from "../../src/features/load/result.ts";
 import { firstMeasuredIteration } from "../../src/features/load/profile.ts";
 import { measure } from "../../src/features/load/measure.ts";
 import { shardFigures } from "../../src/features/load/shard_figures.ts";
-import { labelledSteps } from "../../src/features/load/steps.ts";
+import { labelOf } from "../../src/features/load/figures.ts";
+import { allSteps } from "../../src/language/analyze/walk.ts";
 import { parseThreshold } from "../../src/features/load/thresholds.ts";
 import { loadPlan } from "../../src/language/load.ts";
 import { folder } from "../support/ocarina.ts";
@@ -108,7 +109,7 @@ export async function simulate(flags: string, scenario: Scenario = {}) {
   }
   const args = parseArgs(flags.split(" "), command);
   const profile = profileOf(args, EPOCH);
-  const thresholds = args.all("threshold").map((text) => parseThreshold(text, [...labelledSteps(plan).values()]));
+  const thresholds = args.all("threshold").map((text) => parseThreshold(text, allSteps(plan).map(labelOf)));
   const { interruptAt } = scenario;
   if (interruptAt) clock.sleep(CONNECT_MS + interruptAt.ms).then(() => interrupter.abort(interruptAt.reason));
   const measured = await clock.run(measure({

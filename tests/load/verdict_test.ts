@@ -5,7 +5,7 @@ import { EPOCH, simulate, summary } from "./simulation.ts";
 
 const TWO = "[{name: a:b, tool: work}, {tool: other}]";
 
-Deno.test("every threshold is judged, overall and for its step", async () => {
+Deno.test("every threshold is evaluated, overall and for its step", async () => {
   const rules = {
     "p50<11ms": true,
     "P95<100ms": false,

@@ -35,12 +35,11 @@ function modelOptions(args: Args, host: Host): ModelOptions {
 
 async function run(args: Args, host: Host, reports: Reports): Promise<RunResult> {
   const [file] = args.positionals;
-  if (file === undefined) {
-    throw usageError("eval needs a questions file and a server", { hint: "see ocarina eval --help" });
-  }
+  const hint = "see ocarina eval --help";
+  if (file === undefined) throw usageError("eval needs a questions file and a server", { hint });
   const questions = await parseQuestions(readSource(file));
   const server = serverFromArgs(args, host);
-  const pathsInUse = [file, ...args.all("report").map((each) => each.replace(/^.*?=/, ""))];
+  const pathsInUse = [resolve(file), ...args.all("report").map((each) => resolve(each.replace(/^.*?=/, "")))];
   const reporter = reports.text ? new TextReporter(host, { quiet: args.has("quiet") }) : undefined;
   const { result, errors } = await evaluate({
     file,
@@ -48,23 +47,20 @@ async function run(args: Args, host: Host, reports: Reports): Promise<RunResult>
     server,
     model: modelOptions(args, host),
     allowedTools: args.all("allow"),
-    repeat: args.integer("repeat"),
-    minScore: args.percent("min-score"),
-    maxTurns: args.integer("max-turns"),
+    repeat: args.integer("repeat") ?? 1,
+    minScore: args.percent("min-score") ?? 100,
+    maxTurns: args.integer("max-turns") ?? 20,
     callTimeoutMs: args.timeout("call-timeout"),
     artifactsDir: args.get("artifacts"),
     freezeDir: args.get("freeze"),
     assertReplaceable(path, { isFrozenRondo }): void {
-      if (pathsInUse.some((other) => resolve(other) === resolve(path))) {
-        throw usageError(`a case would replace ${path}`);
-      }
+      if (pathsInUse.includes(resolve(path))) throw usageError(`a case would replace ${path}`);
       refuseToReplaceServer(path, server);
       if (!isFrozenRondo) refuseToReplaceRondo(path);
     },
     trace: traceOf(args, host),
     reporter,
-    onProgress: (finished, total, activity) =>
-      statusLine(host).progress(finished, total, `${finished}/${total}  ${activity}`),
+    onProgress: statusLine(host).progress,
   }, host).finally(() => statusLine(host).clear());
   writeErrors(errors, host);
   reporter?.summary(result);

@@ -1,5 +1,6 @@
 import { usageError } from "../../base/errors.ts";
 import { type LoadTestOptions, runLoadTest } from "../../features/load/run.ts";
+import { fingerprint, loadRows, rowVariables, warnOfInputs } from "../../language/inputs.ts";
 import { loadPlan } from "../../language/load.ts";
 import type { Host } from "../../process/host.ts";
 import { statusLine } from "../../report/status_line.ts";
@@ -9,17 +10,9 @@ import type { Command } from "../command.ts";
 import type { Args } from "../flags/args.ts";
 import { PROFILE_FLAGS, profileOf } from "../flags/load.ts";
 import { REPORT_FLAGS, withReports } from "../flags/report.ts";
-import {
-  DATA_FLAG,
-  dataRows,
-  RONDO_FLAGS,
-  rondoInputs,
-  rowVariables,
-  SAFE_FLAG,
-  warnOfInputs,
-} from "../flags/rondo.ts";
+import { DATA_FLAG, RONDO_FLAGS, rondoInputs, SAFE_FLAG } from "../flags/rondo.ts";
 import { traceOf } from "../flags/server.ts";
-import { identifyShard, SHARD_FLAG } from "../flags/shard.ts";
+import { SHARD_FLAG, shardSettings } from "../flags/shard.ts";
 import { liftRequestLimit } from "../request_limit.ts";
 
 const SHARED_BY_SHARDS = [...PROFILE_FLAGS.map(({ name }) => name), "threshold", "protocol", "safe"];
@@ -45,7 +38,7 @@ async function load(args: Args, host: Host): Promise<RunResult> {
   if (profile.iterations && args.has("duration")) host.warn("--duration is ignored, since --iterations is given");
   const inputs = rondoInputs(args, host);
   const plan = await loadPlan(path, inputs.load);
-  const rows = await dataRows(args, [plan], host);
+  const rows = await loadRows([plan], inputs, host);
   warnOfInputs([plan], inputs, host);
   const result = await runLoadTest({
     path,
@@ -54,14 +47,14 @@ async function load(args: Args, host: Host): Promise<RunResult> {
     thresholds: args.all("threshold"),
     rowCount: rows?.length ?? 0,
     variables: (iteration) => rowVariables(rows?.at(iteration % rows.length), inputs),
-    safe: args.has("safe"),
-    protocol: inputs.protocol,
+    policy: { safe: args.has("safe"), protocol: inputs.protocol },
     trace: traceOf(args, host),
-    shardInputs: args.has("shard") ? { servers: inputs.load.servers ?? [], variables: inputs.variables } : undefined,
+    shardInputs: args.has("shard") ? inputs : undefined,
     onProgress: progressWriter(host),
   }, host);
-  if (args.has("shard")) result.shard = await identifyShard(profile.shard, [plan], rows, args, SHARED_BY_SHARDS);
-  return result;
+  if (!args.has("shard")) return result;
+  const run = await fingerprint([plan], rows, shardSettings(args, SHARED_BY_SHARDS));
+  return { ...result, shard: { ...profile.shard, run } };
 }
 
 export const command: Command = {

@@ -1,8 +1,7 @@
 import { parseDuration } from "../../base/duration.ts";
 import { usageError } from "../../base/errors.ts";
 import { type Profile, validateProfile } from "../../features/load/profile.ts";
-import type { Args } from "./args.ts";
-import type { Flag } from "../command.ts";
+import type { Args, Flag } from "./args.ts";
 import { shardOf } from "./shard.ts";
 
 /** All shards of a run must be given the same values for these. */
@@ -26,9 +25,8 @@ function parseRate(text: string | undefined): number | undefined {
   const [, count, amount, unit = "s"] = /^(\d+(?:\.\d+)?)(?:\/(\d*)(ms|s|m|h))?$/.exec(text.trim()) ?? [];
   const rate = 1000 * Number(count) / parseDuration(`${amount || 1}${unit}`);
   if (rate > 0 && rate <= MAX_RATE) return rate;
-  throw usageError(`--rate takes a number of iterations above 0, up to ${MAX_RATE}/s, not "${text}"`, {
-    hint: "like 100/s, 30/m or 1/5s",
-  });
+  const hint = "like 100/s, 30/m or 1/5s";
+  throw usageError(`--rate takes a number of iterations above 0, up to ${MAX_RATE}/s, not "${text}"`, { hint });
 }
 
 function parseStartTime(text: string | undefined, now: number): number | undefined {
@@ -37,9 +35,8 @@ function parseStartTime(text: string | undefined, now: number): number | undefin
   const hasZone = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:?\d\d)$/i.test(text);
   const time = isUnixTime ? Number(text) * 1000 : Date.parse(text);
   if (!(isUnixTime || hasZone) || Number.isNaN(time)) {
-    throw usageError(`--start-at takes a date and time with its zone, or Unix seconds, not "${text}"`, {
-      hint: `like ${new Date(now + 60_000).toISOString().slice(0, 19)}Z, or $(($(date +%s) + 60))`,
-    });
+    const hint = `like ${new Date(now + 60_000).toISOString().slice(0, 19)}Z, or $(($(date +%s) + 60))`;
+    throw usageError(`--start-at takes a date and time with its zone, or Unix seconds, not "${text}"`, { hint });
   }
   if (time - now > MAX_START_DELAY_MS) throw usageError(`--start-at ${text} is more than a day away`);
   return time;

@@ -1,11 +1,12 @@
-/** Decides whether a conversation meets its question's requirements. */
+/** Decides whether a trial meets its question's requirements. */
 import { createFailure, EXIT, type Failure, type FailureDetails } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { CallPattern, Question } from "./question.ts";
-import { type Conversation, type FunctionCall, isRecoverable, isRecovered, matches, type Trial } from "./trial.ts";
+import { beganAsExpected, isRecoverable, isRecovered, matches, succeeded } from "./trial.ts";
+import type { FunctionCall, Trial } from "./trial.ts";
 
 /** Returns one entry for each requirement of its kind: a failure, or `undefined` if the requirement is met. */
-type AssertionRule = (question: Question, conversation: Conversation) => (Failure | undefined)[];
+type AssertionRule = (question: Question, trial: Trial) => (Failure | undefined)[];
 
 function failUnless(condition: boolean, message: string, details: FailureDetails): Failure | undefined {
   return condition ? undefined : createFailure(EXIT.failed, message, details);
@@ -32,7 +33,7 @@ function findOrderFailure(order: readonly CallPattern[], calls: readonly Functio
       const message = `the model called ${name} before it had seen the result of ${patternText(order[index - 1])}`;
       return createFailure(EXIT.failed, message, details);
     }
-    const success = matching.find((call) => call.turn > previousTurn && call.outcome === "ok");
+    const success = matching.find((call) => call.turn > previousTurn && succeeded(call));
     if (!success) return createFailure(EXIT.failed, `no call of ${name} succeeded in its place in the order`, details);
     previousTurn = success.turn;
   }
@@ -49,31 +50,26 @@ const RULES: Record<string, AssertionRule> = {
     if (answer === undefined) return [];
     const message = "the model answered without one successful MCP call";
     const hint = "such an answer shows nothing about the server";
-    const used = calls.some(({ outcome }) => outcome === "ok");
-    return [failUnless(used, message, { code: "no_successful_call", span, hint })];
+    return [failUnless(calls.some(succeeded), message, { code: "no_successful_call", span, hint })];
   },
-  first({ first }, { calls }) {
+  first({ first }, trial) {
     if (first.length === 0) return [];
-    const call = calls.at(0);
-    return [failUnless(first.some((each) => call && matches(call, each)), "the first call is not the expected one", {
-      code: "wrong_first_call",
-      span: first[0].span,
-      expected: first.map(patternText).join(" or "),
-      actual: call ? patternText({ tool: call.name, args: call.args }) : "no call",
-    })];
+    const call = trial.calls.at(0);
+    const actual = call ? patternText({ tool: call.name, args: call.args }) : "no call";
+    const expected = first.map(patternText).join(" or ");
+    const details: FailureDetails = { code: "wrong_first_call", span: first[0].span, expected, actual };
+    return [failUnless(beganAsExpected(trial), "the first call is not the expected one", details)];
   },
   tools: ({ tools }, { calls }) =>
     tools.map((pattern) => {
-      const used = calls.some((call) => call.outcome === "ok" && matches(call, pattern));
+      const used = calls.some((call) => succeeded(call) && matches(call, pattern));
       const message = `no call of ${patternText(pattern)} succeeded`;
       return failUnless(used, message, { code: "tool_not_used", span: pattern.span, actual: callsText(calls) });
     }),
   order: ({ order }, { calls }) => order.length === 0 ? [] : [findOrderFailure(order, calls)],
   resources: ({ resources }, { calls }) =>
     resources.map(({ text: uri, span }) => {
-      const read = calls.some(({ kind, outcome, args }) =>
-        kind === "read_resource" && outcome === "ok" && args?.uri === uri
-      );
+      const read = calls.some((call) => call.kind === "read_resource" && succeeded(call) && call.args?.uri === uri);
       const message = `the resource ${uri} was not read`;
       return failUnless(read, message, { code: "resource_not_read", span, actual: callsText(calls) });
     }),
@@ -92,15 +88,13 @@ const RULES: Record<string, AssertionRule> = {
   recovery({ recovery: span }, { calls }) {
     if (!span) return [];
     const recovered = calls.some((call) => isRecovered(call, calls));
-    const message = calls.some(isRecoverable)
-      ? "no call succeeded after the error"
-      : "no call failed, so no recovery was shown";
+    const hadError = calls.some(isRecoverable);
+    const message = hadError ? "no call succeeded after the error" : "no call failed, so no recovery was shown";
     return [failUnless(recovered, message, { code: "no_recovery", span, actual: callsText(calls) })];
   },
 };
 
-export function runAssertions(question: Question, conversation: Conversation): Trial["assertions"] {
-  return Object.entries(RULES).flatMap(([name, rule]) =>
-    rule(question, conversation).map((failure) => ({ name, failure }))
-  );
+export function runAssertions(trial: Trial): Trial["assertions"] {
+  const rules = Object.entries(RULES);
+  return rules.flatMap(([name, rule]) => rule(trial.question, trial).map((failure) => ({ name, failure })));
 }

@@ -8,17 +8,10 @@ import { violationText } from "../../schema/violation.ts";
 import type { RequestedCall } from "./chat.ts";
 import type { FunctionCatalog, ModelFunction } from "./functions.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
-import type { CallPattern } from "./question.ts";
-import { type Conversation, type FunctionCall, matches } from "./trial.ts";
+import { type FunctionCall, matches, type Trial } from "./trial.ts";
 
-interface TurnContext {
-  conversation: Conversation;
-  catalog: FunctionCatalog;
-  /** The list that the model chose from in this turn. */
-  functions: readonly ModelFunction[];
-  forbidden: readonly CallPattern[];
-  requestOptions: RequestOptions;
-}
+/** `functions` is the list that the model chose from in this turn. */
+type TurnContext = { trial: Trial; catalog: FunctionCatalog; functions: ModelFunction[]; options: RequestOptions };
 
 type CallEnding = Pick<FunctionCall, "outcome" | "textForModel" | "output" | "rpcError">;
 
@@ -31,61 +24,55 @@ function errorEnding(outcome: FunctionCall["outcome"], message: string): CallEnd
   return { outcome, textForModel: `Error: ${message}` };
 }
 
-async function listResources({ catalog: { session }, requestOptions }: TurnContext): Promise<CallEnding> {
-  const resources = await session.list("resources", requestOptions);
-  const templates = await session.list("resource_templates", requestOptions);
+async function listResources({ catalog: { session }, options }: TurnContext): Promise<CallEnding> {
+  const resources = await session.list("resources", options);
+  const templates = await session.list("resource_templates", options);
   if (resources.error && templates.items.length === 0) return errorEnding("error", resources.error.message);
-  return {
-    outcome: "ok",
-    textForModel: JSON.stringify({ resources: resources.items, templates: templates.items }),
-    output: resources.error ? undefined : JSON.stringify(resources.items.map(({ uri }) => uri)),
-  };
+  const textForModel = JSON.stringify({ resources: resources.items, templates: templates.items });
+  const output = resources.error ? undefined : JSON.stringify(resources.items.map(({ uri }) => uri));
+  return { outcome: "ok", textForModel, output };
 }
 
-async function sendCall(target: ModelFunction, args: JsonObject, context: TurnContext): Promise<CallEnding> {
-  const { kind, name, schema } = target;
+async function send({ kind, name, schema }: ModelFunction, args: JsonObject, turn: TurnContext): Promise<CallEnding> {
   // A schema that cannot be evaluated is not the model's fault, so the server decides in that case.
-  const violations = await findViolations(schema, args).catch(() => []);
-  if (violations.length > 0) {
-    return errorEnding("invalid", `invalid arguments: ${violations.map(violationText).join("; ")}`);
-  }
-  if (kind === "list_resources") return listResources(context);
-  const { session } = context.catalog;
+  const violations = await findViolations(schema, args).then((found) => found.map(violationText), () => []);
+  if (violations.length > 0) return errorEnding("invalid", `invalid arguments: ${violations.join("; ")}`);
+  if (kind === "list_resources") return listResources(turn);
+  const { session } = turn.catalog;
   const { result, error } = kind === "tool"
-    ? await session.request("tools/call", { name, arguments: args }, context.requestOptions)
-    : await session.request("resources/read", { uri: args.uri }, context.requestOptions);
+    ? await session.request("tools/call", { name, arguments: args }, turn.options)
+    : await session.request("resources/read", { uri: args.uri }, turn.options);
   if (!result) return { ...errorEnding("error", error!.message), rpcError: error };
   const output = kind === "tool" ? toolResultText(result) : joinBlocks(resourceBlocks(result));
   if (isErrorResult(result)) return { ...errorEnding("error", output), output };
   return { outcome: "ok", output, textForModel: output || "(no output)" };
 }
 
-/** Adds the call to the conversation and returns the text for the model. Throws if the server is gone. */
+/** Adds the call to the trial and returns the text for the model. Throws if the server is gone. */
 export async function answerCall(requested: RequestedCall, context: TurnContext): Promise<string> {
-  const { functions, conversation, catalog, forbidden } = context;
+  const { functions, trial, catalog } = context;
   // The server's instructions and descriptions use a tool's own name, and a model may follow them.
   const target = functions.find(({ functionName }) => functionName === requested.name) ??
     functions.find(({ name }) => name === requested.name);
   const args = requested.argumentsText.trim() === "" ? {} : parseUntrustedJson(requested.argumentsText);
   const call: FunctionCall = {
-    turn: conversation.turns,
+    turn: trial.turns,
     name: target?.name ?? requested.name,
     kind: target?.kind,
     args: isObject(args) ? args : undefined,
     outcome: "error",
     textForModel: "",
   };
-  conversation.calls.push(call);
+  trial.calls.push(call);
 
   async function sendIfAllowed(): Promise<CallEnding> {
-    if (forbidden.some((pattern) => matches(call, pattern))) {
-      return errorEnding("forbidden", "this call is not allowed");
-    }
+    const isForbidden = trial.question.forbidden.some((pattern) => matches(call, pattern));
+    if (isForbidden) return errorEnding("forbidden", "this call is not allowed");
     const noSuchTool = `there is no tool named ${JSON.stringify(requested.name)}`;
     if (!target) return errorEnding("invalid", noSuchTool);
     if (!target.offered || !await catalog.mayStillRun(target)) return errorEnding("forbidden", noSuchTool);
     if (!call.args) return errorEnding("invalid", `the arguments are not a JSON object: ${requested.argumentsText}`);
-    return sendCall(target, call.args, context);
+    return send(target, call.args, context);
   }
 
   try {

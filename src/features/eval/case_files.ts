@@ -2,12 +2,14 @@
 import { join } from "node:path";
 import { assertWritable } from "../../base/atomic_write.ts";
 import { type Failure, failuresOf } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
+import { causeOf } from "../../base/failure_codes.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import { writeArtifact } from "./artifact.ts";
+import { writeMaskedFile } from "../../secrets/masked_file.ts";
 import { isFrozenRondo, writeFrozenRondo } from "./freeze.ts";
+import { parseUntrustedJson } from "./parse_json.ts";
 import type { Question } from "./question.ts";
 import type { Trial } from "./trial.ts";
 
@@ -17,6 +19,35 @@ export interface CaseFileOptions {
   freezeDir?: string;
   /** Throws if writing to this path would replace one of the user's files. */
   assertReplaceable(path: string, existing: { isFrozenRondo: boolean }): void;
+}
+
+/** Writes a JSON file with everything that is needed to see why a trial passed or failed. */
+function writeArtifact(path: string, trial: Trial, runtime: JsonObject, { redactor }: Host): void {
+  const { question, server } = trial;
+  const fields: Record<string, Json> = {
+    format_version: 1,
+    id: question.id,
+    run: trial.run,
+    passed: trial.passed,
+    question: question.text,
+    expected_answer: question.answer.text,
+    actual_answer: trial.answer ?? null,
+    assertions: trial.assertions.map(({ name, failure }) =>
+      failure ? { name, passed: false, cause: causeOf(failure), message: failure.message } : { name, passed: true }
+    ),
+    runtime,
+    server: server ? { protocol: server.protocolVersion, info: server.serverInfo } : null,
+    tool_definitions: trial.toolDefinitions,
+    messages: trial.messages,
+    model_responses: trial.modelResponses,
+    mcp_trace: trial.mcpTrace.map(({ direction, text }) => ({ direction, message: parseUntrustedJson(text) ?? text })),
+  };
+  // Only the values are masked, because a masked field name would break the format.
+  function render(values: Json[]): string {
+    const entries = Object.keys(fields).map((name, index) => [name, values[index]]);
+    return JSON.stringify(Object.fromEntries(entries), null, 2) + "\n";
+  }
+  writeMaskedFile(path, { data: Object.values(fields), render }, redactor);
 }
 
 export class CaseFiles {
@@ -43,7 +74,7 @@ export class CaseFiles {
     const { artifactsDir, freezeDir, server } = this.options;
     const { question, run } = trial;
     const name = run > 1 ? `${question.slug}.run${run}.json` : `${question.slug}.json`;
-    if (artifactsDir) this.#try(() => writeArtifact(join(artifactsDir, name), trial, runtime, this.host.redactor));
+    if (artifactsDir) this.#try(() => writeArtifact(join(artifactsDir, name), trial, runtime, this.host));
     if (!freezeDir || !trial.passed || this.#frozen.has(question)) return;
     this.#try(() => {
       const isWritten = writeFrozenRondo(join(freezeDir, `${question.slug}.yaml`), trial, server, this.host);

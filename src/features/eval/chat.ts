@@ -2,49 +2,14 @@
 import { type OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { addressOf, type ApiResponse, errorMessageOf, type ModelEndpoint, postChat } from "./endpoint.ts";
+import { assertNotTruncated, assertWithinContext, contextError } from "./context.ts";
+import { addressOf, type ApiResponse, errorMessageOf, isModelFault, postChat, UNPARSED_CALL } from "./endpoint.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
-import type { Conversation } from "./trial.ts";
-
-export interface Model {
-  endpoint: ModelEndpoint;
-  name?: string;
-  listedModels: string[];
-  /** Sent with every request. A setting that the endpoint refuses is removed from this object. */
-  sampling: JsonObject;
-  /** How many tokens a conversation may have, if that is known. */
-  context?: number;
-}
+import type { Model } from "./probe.ts";
+import type { Trial } from "./trial.ts";
 
 /** A call as the model wrote it. */
-export interface RequestedCall {
-  id: string;
-  name: string;
-  argumentsText: string;
-  raw: JsonObject;
-}
-
-interface Turn {
-  /** The message to add to the history. */
-  message: JsonObject;
-  text: string;
-  calls: RequestedCall[];
-  /** The model ran out of tokens before it had finished. */
-  cutOff: boolean;
-  promptTokens: number;
-  completionTokens: number;
-}
-
-const TOO_LONG = /context[_ ](size|length|window)|prompt is too long|too many (input )?tokens|input token count/i;
-/** llama.cpp and Groq parse the model's calls themselves, and answer with an error if they cannot. */
-const UNPARSED_CALL = /failed to parse (input|tool call)|tool_use_failed/i;
-
-function isModelFault({ status, text }: ApiResponse): boolean {
-  if (status === 400 || status === 422) return TOO_LONG.test(text) || UNPARSED_CALL.test(text);
-  // A 500 that only mentions the context, such as a failure to allocate it, is the runtime's fault.
-  if (status === 500) return (TOO_LONG.test(text) && /exceed/i.test(text)) || UNPARSED_CALL.test(text);
-  return status === 413;
-}
+export type RequestedCall = { id: string; name: string; argumentsText: string; raw: JsonObject };
 
 function hintFor({ endpoint, name, listedModels }: Model, { status, headers, text }: ApiResponse): string | undefined {
   if (status === 401 || status === 403) return `${endpoint.apiKey ? "check" : "set"} OPENAI_API_KEY`;
@@ -55,19 +20,17 @@ function hintFor({ endpoint, name, listedModels }: Model, { status, headers, tex
   if (status < 300 || status === 404 || status === 405) return "check --base-url, which usually ends in /v1";
 }
 
-function errorFor(model: Model, response: ApiResponse): OcarinaError {
+function errorFor(model: Model, response: ApiResponse, trial: Trial): OcarinaError {
   const { status, text } = response;
   const notes = text.trim() ? [{ label: "the endpoint said", text: errorMessageOf(response) }] : [];
   if (isModelFault(response)) {
     return UNPARSED_CALL.test(text)
       ? runError("the model wrote a call that its runtime could not read", { notes, code: "unreadable_reply" })
-      : runError("the conversation does not fit the model's context", { notes, code: "context_exceeded" });
+      : contextError("the conversation does not fit the model's context", trial, notes);
   }
   const what = status < 300 ? "answered with no chat completion" : `answered ${status}`;
-  return unreachableError(`the model at ${addressOf(model.endpoint)} ${what}`, {
-    notes,
-    hint: hintFor(model, response),
-  });
+  const hint = hintFor(model, response);
+  return unreachableError(`the model at ${addressOf(model.endpoint)} ${what}`, { notes, hint });
 }
 
 function saysUnsupported(message: string, name: string): boolean {
@@ -135,25 +98,29 @@ function tokenCount(value: Json | undefined): number {
   return Number.isSafeInteger(count) && count > 0 ? count : 0;
 }
 
-/** Adds the raw response to the conversation. A fault of the model throws with exit 1, and one of the endpoint with 3. */
-export async function requestTurn(model: Model, conversation: Conversation): Promise<Turn> {
-  const { messages, toolDefinitions, modelResponses } = conversation;
+/** Adds the model's turn to the trial. A fault of the model throws with exit 1, and one of the endpoint with 3. */
+export async function requestTurn(model: Model, trial: Trial): Promise<{ text: string; calls: RequestedCall[] }> {
+  assertWithinContext(trial, model.context);
+  const request = { model: model.name, messages: trial.messages, tools: trial.toolDefinitions };
   let response: ApiResponse;
-  do {
-    const request = { model: model.name, messages, tools: toolDefinitions, ...model.sampling };
-    response = await postChat(model.endpoint, request, isModelFault);
-  } while (adjustSampling(model, response));
-  modelResponses.push(response.json ?? response.text);
+  do response = await postChat(model.endpoint, { ...request, ...model.sampling }); while (
+    adjustSampling(model, response)
+  );
+  trial.modelResponses.push(response.json ?? response.text);
   const { choices, usage } = objectOrEmpty(response.json);
-  const { message, finish_reason } = objectOrEmpty(Array.isArray(choices) ? choices[0] : undefined);
-  if (response.status >= 300 || !isWellFormed(message) || finish_reason === "error") throw errorFor(model, response);
-  const calls = readCalls(message, modelResponses.length);
-  return {
-    message: messageForHistory(message, calls),
-    text: contentText(message.content),
-    calls,
-    cutOff: finish_reason === "length",
-    promptTokens: tokenCount(objectOrEmpty(usage).prompt_tokens),
-    completionTokens: tokenCount(objectOrEmpty(usage).completion_tokens),
-  };
+  const { message, finish_reason: ending } = objectOrEmpty(Array.isArray(choices) ? choices[0] : undefined);
+  if (response.status >= 300 || !isWellFormed(message) || ending === "error") throw errorFor(model, response, trial);
+
+  const promptTokens = tokenCount(objectOrEmpty(usage).prompt_tokens);
+  trial.turns++;
+  trial.promptTokens += promptTokens;
+  trial.completionTokens += tokenCount(objectOrEmpty(usage).completion_tokens);
+  assertNotTruncated(trial, promptTokens, model.context);
+  trial.lastPromptTokens = promptTokens;
+  const calls = readCalls(message, trial.turns);
+  trial.messages.push(messageForHistory(message, calls));
+  if (ending !== "length") return { text: contentText(message.content), calls };
+  const problem = `the model ran out of tokens in turn ${trial.turns}, before its reply was complete`;
+  const hint = "it may be repeating itself; if not, raise --max-tokens or the context";
+  throw runError(problem, { code: "reply_cut_off", hint });
 }

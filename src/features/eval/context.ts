@@ -1,6 +1,8 @@
 /** Detects a conversation that outgrew the model's context, even if the endpoint truncates it silently. */
-import { runError } from "../../base/errors.ts";
+import { type Note, type OcarinaError, runError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
+import { plural } from "../../base/text.ts";
+import type { Trial } from "./trial.ts";
 
 /** No endpoint truncates a prompt that is shorter than this, so there a low count is only inexact. */
 const MIN_CONTEXT = 512;
@@ -11,25 +13,30 @@ function minTokens(messages: readonly JsonObject[]): number {
   return (texts.join(" ").match(/[\p{L}\p{N}]+/gu)?.length ?? 0) / 2;
 }
 
-/** Runs before a request, so that the endpoint has no chance to truncate it. */
-export function assertWithinContext(messages: readonly JsonObject[], context = Infinity): void {
-  if (minTokens(messages) <= context) return;
-  throw runError(`the conversation does not fit the context of ${context} tokens`, { code: "context_exceeded" });
+/** The error also says what filled the context. */
+export function contextError(message: string, { calls, toolDefinitions }: Trial, notes?: Note[]): OcarinaError {
+  const [longest] = calls.toSorted((a, b) => b.textForModel.length - a.textForModel.length);
+  const reason = longest
+    ? `the longest result, of ${longest.name}, has ${longest.textForModel.length}`
+    : `the ${plural(toolDefinitions.length, "tool definition")} have ${JSON.stringify(toolDefinitions).length}`;
+  const hint = "have the server send less, or use a larger context";
+  return runError(`${message}; ${reason} characters`, { code: "context_exceeded", notes, hint });
 }
 
-/** The endpoint's counts of prompt tokens. A count of 0 means that it gave none. */
-type PromptTokens = { current: number; previous: number };
+/** Runs before a request, so that the endpoint has no chance to truncate it. */
+export function assertWithinContext(trial: Trial, context = Infinity): void {
+  if (minTokens(trial.messages) <= context) return;
+  throw contextError(`the conversation does not fit the context of ${context} tokens`, trial);
+}
 
-export function assertNotTruncated(messages: readonly JsonObject[], tokens: PromptTokens, context = Infinity): void {
-  const { current, previous } = tokens;
-  if (current >= context) {
-    const message = `the conversation, at ${current} tokens, does not fit the context of ${context}`;
-    throw runError(message, { code: "context_exceeded" });
+/** `tokens` is the endpoint's count for the prompt, or 0 if it gave none. */
+export function assertNotTruncated(trial: Trial, tokens: number, context = Infinity): void {
+  const { messages, lastPromptTokens } = trial;
+  if (tokens >= context) {
+    throw contextError(`the conversation, at ${tokens} tokens, does not fit the context of ${context}`, trial);
   }
-  if (current === 0 || minTokens(messages) < MIN_CONTEXT) return;
+  if (tokens === 0 || minTokens(messages) < MIN_CONTEXT) return;
   const added = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
-  if (current < minTokens(messages) || current - previous < minTokens(added)) {
-    const message = `the endpoint cut the conversation to fit its context: it read only ${current} tokens`;
-    throw runError(message, { code: "context_exceeded" });
-  }
+  if (tokens >= minTokens(messages) && tokens - lastPromptTokens >= minTokens(added)) return;
+  throw contextError(`the endpoint cut the conversation to fit its context: it read only ${tokens} tokens`, trial);
 }

@@ -13,35 +13,31 @@ export interface ModelEndpoint {
   /** Such as `http://127.0.0.1:8080/v1`. */
   baseUrl: URL;
   apiKey?: string;
-  /** The timeout of one request. */
+  /** The timeout of one chat request. */
   timeoutMs: number;
   host: Host;
-  startedByUs: boolean;
-  /** Throws if the runtime that we started has exited. */
-  assertRunning?(): void;
+  /** The command line of the runtime, if it is one that we start. */
+  runtime?: string[];
+  /** Set when that runtime has exited. */
+  exitError?: OcarinaError;
 }
 
-export interface ApiResponse {
-  status: number;
-  headers: Headers;
-  text: string;
-  json: Json | undefined;
-}
+type ApiRequest = { path: string; body?: JsonObject; timeoutMs: number };
+
+export type ApiResponse = { status: number; headers: Headers; text: string; json: Json | undefined };
 
 const MAX_ATTEMPTS = 5;
-const MAX_BODY_BYTES = 32 * MIB;
+const MAX_BODY_MIB = 32;
 const MAX_RETRY_WAIT_MS = 120_000;
 
 /** The address for messages and reports. It omits the query, which may contain a key. */
-export function addressOf({ baseUrl }: ModelEndpoint): string {
-  return baseUrl.origin + baseUrl.pathname;
-}
+export const addressOf = ({ baseUrl }: ModelEndpoint): string => baseUrl.origin + baseUrl.pathname;
 
 /** Sends a GET, or a POST if there is a body. Redirects are not followed, because they could leak the key. */
-export async function send(endpoint: ModelEndpoint, path: string, body?: JsonObject): Promise<ApiResponse> {
-  const { host, baseUrl, apiKey, timeoutMs } = endpoint;
-  const address = addressOf(endpoint);
-  const url = new URL(path + baseUrl.search, address.replace(/\/*$/, "/"));
+export async function send(endpoint: ModelEndpoint, { path, body, timeoutMs }: ApiRequest): Promise<ApiResponse> {
+  const { host, baseUrl, apiKey } = endpoint;
+  const subject = `the model at ${addressOf(endpoint)}`;
+  const url = new URL(path + baseUrl.search, addressOf(endpoint).replace(/\/*$/, "/"));
   const deadline = AbortSignal.timeout(timeoutMs);
   try {
     const response = await fetch(url, {
@@ -49,25 +45,21 @@ export async function send(endpoint: ModelEndpoint, path: string, body?: JsonObj
       headers: { "content-type": "application/json", ...apiKey && { authorization: `Bearer ${apiKey}` } },
       body: body && JSON.stringify(body),
       signal: AbortSignal.any([host.signal, deadline]),
-      ...fetchSettings(baseUrl, endpoint.startedByUs)(),
+      ...fetchSettings(baseUrl, endpoint.runtime !== undefined)(),
     });
-    const text = await bodyText(response, MAX_BODY_BYTES);
-    if (text === undefined) {
-      throw unreachableError(`the model at ${address} sent more than the limit of ${MAX_BODY_BYTES / MIB} MiB`);
-    }
+    const text = await bodyText(response, MAX_BODY_MIB * MIB);
+    if (text === undefined) throw unreachableError(`${subject} sent more than the limit of ${MAX_BODY_MIB} MiB`);
     return { status: response.status, headers: response.headers, text, json: parseUntrustedJson(text) };
   } catch (error) {
     host.signal.throwIfAborted();
     if (error instanceof OcarinaError) throw error;
-    endpoint.assertRunning?.();
+    if (endpoint.exitError) throw endpoint.exitError;
     if (deadline.aborted) {
-      throw unreachableError(`the model at ${address} did not answer in ${formatDuration(timeoutMs)}`, {
-        hint: "raise --timeout, or limit its replies with --max-tokens",
-        code: "timeout",
-      });
+      const hint = "raise --timeout, or limit its replies with --max-tokens";
+      throw unreachableError(`${subject} did not answer in ${formatDuration(timeoutMs)}`, { code: "timeout", hint });
     }
     const { why, hint } = networkFault(error);
-    throw unreachableError(`cannot reach the model at ${address}: ${why}`, { code: "connection", hint });
+    throw unreachableError(`cannot reach ${subject}: ${why}`, { code: "connection", hint });
   }
 }
 
@@ -91,26 +83,35 @@ export function retryAfterMs(header: string | null | undefined, now: number): nu
   return Number.isNaN(waitMs) ? undefined : Math.max(0, waitMs);
 }
 
-type ResponseTest = (response: ApiResponse) => boolean;
+const TOO_LONG = /context[_ ](size|length|window)|prompt is too long|too many (input )?tokens|input token count/i;
+/** llama.cpp and Groq parse the model's calls themselves, and answer with an error if they cannot. */
+export const UNPARSED_CALL = /failed to parse (input|tool call)|tool_use_failed/i;
 
-/** Retries after a 429, a 5xx or a lost connection, unless `isFinal` says that the error would only repeat. */
-export async function postChat(endpoint: ModelEndpoint, body: JsonObject, isFinal: ResponseTest): Promise<ApiResponse> {
+export function isModelFault({ status, text }: ApiResponse): boolean {
+  if (status === 400 || status === 422) return TOO_LONG.test(text) || UNPARSED_CALL.test(text);
+  // A 500 that only mentions the context, such as a failure to allocate it, is the runtime's fault.
+  if (status === 500) return (TOO_LONG.test(text) && /exceed/i.test(text)) || UNPARSED_CALL.test(text);
+  return status === 413;
+}
+
+/** Retries after a 429, a 5xx or a lost connection, but not after a fault of the model, which would only repeat. */
+export async function postChat(endpoint: ModelEndpoint, body: JsonObject): Promise<ApiResponse> {
   const { clock, signal } = endpoint.host;
+  const request = { path: "chat/completions", body, timeoutMs: endpoint.timeoutMs };
   for (let attempt = 1; attempt < MAX_ATTEMPTS; attempt++) {
-    const response = await send(endpoint, "chat/completions", body).catch((error) => {
+    const response = await send(endpoint, request).catch((error) => {
       if (!isConnectionError(error)) throw error;
     });
-    if (response && ((response.status !== 429 && response.status < 500) || isFinal(response))) return response;
+    if (response && ((response.status !== 429 && response.status < 500) || isModelFault(response))) return response;
     const waitMs = retryAfterMs(response?.headers.get("retry-after"), clock.now()) ?? 250 * 2 ** attempt;
     const problem = `the model's endpoint ${response ? `answered ${response.status}` : "dropped the connection"}`;
     if (response && waitMs > MAX_RETRY_WAIT_MS) {
-      throw unreachableError(`${problem}, and asks to wait ${formatDuration(waitMs)}`, {
-        notes: [{ label: "it said", text: errorMessageOf(response) }],
-        hint: `the longest wait is ${formatDuration(MAX_RETRY_WAIT_MS)}; run again later`,
-      });
+      const notes = [{ label: "it said", text: errorMessageOf(response) }];
+      const hint = `the longest wait is ${formatDuration(MAX_RETRY_WAIT_MS)}; run again later`;
+      throw unreachableError(`${problem}, and asks to wait ${formatDuration(waitMs)}`, { notes, hint });
     }
     endpoint.host.warn(`${problem}; trying again in ${formatDuration(waitMs)}`);
     await clock.sleep(waitMs, signal);
   }
-  return send(endpoint, "chat/completions", body);
+  return send(endpoint, request);
 }

@@ -8,7 +8,7 @@ import { blockYaml } from "../../language/yaml/write.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import { writeMaskedFile } from "../../secrets/masked_file.ts";
-import type { FunctionCall, Trial } from "./trial.ts";
+import { type FunctionCall, succeeded, type Trial } from "./trial.ts";
 
 const HEADER = "# The calls with which a model answered";
 
@@ -42,11 +42,9 @@ function baselineOf({ output, rpcError, name }: FunctionCall, { redactor, warn }
 
 function stepsYaml(calls: FunctionCall[], answer: string, secrets: SecretTemplates, host: Host): string {
   // One step also checks for the answer, so that the rondo tests something without `--snapshot` too.
-  const answerSource = calls.findLast(({ outcome, output }) =>
-    outcome === "ok" && host.redactor.maskForExport(output!).includes(answer)
-  );
+  const source = calls.filter(succeeded).findLast((call) => host.redactor.maskForExport(call.output!).includes(answer));
   return calls.map((call) => {
-    const step = { ...actionOf(call), expect: expectOf(call, call === answerSource ? answer : undefined) };
+    const step = { ...actionOf(call), expect: expectOf(call, call === source ? answer : undefined) };
     const lines = blockYaml(secrets.of(step), "    ");
     return `  - ${lines.trimStart()}${blockYaml(baselineOf(call, host), "    ", { untagged: true })}`;
   }).join("");

@@ -17,19 +17,15 @@ export interface ModelFunction {
   offered: boolean;
 }
 
-const RESOURCE_FUNCTIONS: Omit<ModelFunction, "functionName">[] = [{
+const RESOURCE_FUNCTIONS = [{
   kind: "list_resources",
-  name: "list_resources",
   description: "Lists the server's resources and the templates of their URIs.",
   schema: { type: "object", properties: {} },
-  offered: true,
 }, {
   kind: "read_resource",
-  name: "read_resource",
   description: "Reads one of the server's resources.",
   schema: { type: "object", properties: { uri: { type: "string" } }, required: ["uri"] },
-  offered: true,
-}];
+}] satisfies Partial<ModelFunction>[];
 
 /** Many servers declare the capability but have neither a resource nor a template. */
 async function hasResources(session: Session, signal: AbortSignal): Promise<boolean> {
@@ -60,7 +56,8 @@ export class FunctionCatalog {
       schema: isObject(tool.inputSchema) ? tool.inputSchema : {},
       offered: this.#mayRun(name, tool),
     }));
-    if (this.#hasResources) all.push(...RESOURCE_FUNCTIONS);
+    const forResources = this.#hasResources ? RESOURCE_FUNCTIONS : [];
+    all.push(...forResources.map((each) => ({ ...each, name: each.kind, offered: true })));
     if (all.length === 0) {
       throw runError("the server has no tool and no resource for a model to use", { code: "no_tools" });
     }

@@ -1,12 +1,44 @@
 /** Validates the questions against the live server, before the model costs any time or money. */
 import { createFailure, EXIT, type Failure, type FailureDetails, OcarinaError } from "../../base/errors.ts";
+import { isCollection, isObject, type Json } from "../../base/json.ts";
+import { pathText, sameJson } from "../../base/json_compare.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { viewOf } from "../../schema/view.ts";
+import { allows, schemaTypeOf } from "../../schema/types.ts";
+import { type SchemaView, viewOf } from "../../schema/view.ts";
 import type { FunctionCatalog } from "./functions.ts";
-import { findPatternProblems } from "./pattern_arguments.ts";
 import type { Question } from "./question.ts";
 
-/** Throws for each pattern that no call could match. A misspelt `forbidden`, for example, would always pass. */
+type PatternProblem = { message: string; hint?: string };
+
+/** Unlike JSON Schema, this takes a schema that lists properties as closed unless it says otherwise. */
+function allowsProperty(view: SchemaView, name: string): boolean {
+  if (view.propertyNames.includes(name) || view.required.includes(name)) return true;
+  if (view.property(name) !== viewOf(undefined)) return true;
+  const additional = view.keyword("additionalProperties");
+  return additional === undefined ? view.keyword("properties") === undefined : additional !== false;
+}
+
+/** Finds the names, types and enum values that no valid call can have, at any depth. A pattern may omit any argument. */
+export function findPatternProblems(value: Json, view: SchemaView, path: (string | number)[] = []): PatternProblem[] {
+  const argument = `the argument "${pathText(path)}"`;
+  const type = schemaTypeOf(value);
+  if (path.length > 0 && view.types && !allows(view.types, type)) {
+    const hint = view.types.includes("string") && !isCollection(value) ? "quote it to make it text" : undefined;
+    return [{ message: `${argument} must be ${view.types.join(" or ")}, not ${type}`, hint }];
+  }
+  if (Array.isArray(value)) return value.flatMap((item, i) => findPatternProblems(item, view.item(i), [...path, i]));
+  if (isObject(value)) {
+    return Object.keys(value).flatMap((name) => {
+      if (allowsProperty(view, name)) return findPatternProblems(value[name]!, view.property(name), [...path, name]);
+      const hint = didYouMean(name, view.propertyNames, "arguments");
+      return { message: `the schema does not name the argument "${pathText([...path, name])}"`, hint };
+    });
+  }
+  if (!view.enum || view.enum.some((each) => sameJson(each, value))) return [];
+  return [{ message: `${argument} must be one of ${view.enum.map((each) => JSON.stringify(each)).join(", ")}` }];
+}
+
+/** Throws for each pattern that no call could match. A typo in `forbidden`, for example, would always pass. */
 export async function validateQuestions(questions: readonly Question[], catalog: FunctionCatalog): Promise<void> {
   const failures: Failure[] = [];
   const report = (message: string, details: FailureDetails) =>

@@ -5,16 +5,19 @@ import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../../ba
 import { didYouMean } from "../../base/suggest.ts";
 import { addressOf, isConnectionError, type ModelEndpoint, send } from "./endpoint.ts";
 
-/** A field is absent if the endpoint did not report it. */
-interface ModelInfo {
-  /** The name to send in requests. */
+/** What the user asked for. If the endpoint lists one model, `name` may be left out. */
+export type ModelChoice = { name?: string; context?: number; maxTokens?: number };
+
+export interface Model {
+  endpoint: ModelEndpoint;
   name?: string;
   listedModels: string[];
-  /** The model that answers, if the runtime has only one and ignores the name. */
-  servedModel?: string;
+  /** Sent with every request. A setting that the endpoint refuses is removed from this object. */
+  sampling: JsonObject;
+  /** How many tokens a conversation may have, if that is known. */
   context?: number;
-  supportsTools?: boolean;
-  build?: string;
+  /** Identifies what was scored. It is the `runtime` field of reports and artifacts. */
+  evidence: JsonObject;
 }
 
 function valueAt(value: Json | undefined, ...path: string[]): Json | undefined {
@@ -27,11 +30,11 @@ export async function waitForModels(endpoint: ModelEndpoint, timeoutMs: number):
   const deadline = clock.now() + timeoutMs;
   for (let pauseMs = 25; clock.now() < deadline; pauseMs = Math.min(pauseMs * 2, 500)) {
     const remainingMs = Math.ceil(Math.min(endpoint.timeoutMs, Math.max(1000, deadline - clock.now())));
-    const response = await send({ ...endpoint, timeoutMs: remainingMs }, "models").catch((error) => {
-      if (!endpoint.startedByUs || !isConnectionError(error)) throw error;
+    const response = await send(endpoint, { path: "models", timeoutMs: remainingMs }).catch((error) => {
+      if (!endpoint.runtime || !isConnectionError(error)) throw error;
     });
-    const isLoading = !response || (response.status === 503 && (endpoint.startedByUs || /load/i.test(response.text)));
-    if (!isLoading) {
+    const isLoading = response?.status === 503 && (endpoint.runtime || /load/i.test(response.text));
+    if (response && !isLoading) {
       const models = valueAt(response.json, "data") ?? response.json;
       return Array.isArray(models) ? models.filter(isObject) : [];
     }
@@ -42,50 +45,55 @@ export async function waitForModels(endpoint: ModelEndpoint, timeoutMs: number):
   throw unreachableError(message, { hint: "raise --startup-timeout" });
 }
 
-/** Reads the list of models and llama.cpp's `/props`. If the list has one model, `wanted` may be left out. */
-export async function probeModel(endpoint: ModelEndpoint, models: JsonObject[], wanted?: string): Promise<ModelInfo> {
+/** Reads the list of models and llama.cpp's `/props`. Refuses a model whose score would only reflect a wrong set-up. */
+export async function probeModel(endpoint: ModelEndpoint, models: JsonObject[], wanted: ModelChoice): Promise<Model> {
+  const { host, runtime } = endpoint;
   const listedModels = models.map(({ id }) => id).filter((id) => typeof id === "string");
-  if (wanted === undefined && listedModels.length > 1) {
+  if (wanted.name === undefined && listedModels.length > 1) {
     const hint = didYouMean("", listedModels, "models");
     throw usageError("the endpoint has several models: choose one with --model", { hint });
   }
-  const props = await send({ ...endpoint, timeoutMs: 30_000 }, "../props").then(({ json }) => json, () => undefined);
-  endpoint.host.signal.throwIfAborted();
-  const name = wanted ?? listedModels.at(0);
+  const props = await send(endpoint, { path: "../props", timeoutMs: 30_000 }).then(({ json }) => json, () => undefined);
+  host.signal.throwIfAborted();
+  const name = wanted.name ?? listedModels.at(0);
   const slotContext = valueAt(props, "default_generation_settings", "n_ctx");
-  const servedModel = slotContext && listedModels.length === 1 ? listedModels[0] : undefined;
-  const entry = models.find(({ id }) => id === (servedModel ?? name)) ?? {};
-  const inList = [valueAt(entry, "meta", "n_ctx"), entry.max_model_len, entry.context_length, entry.context_window];
-  const sizes = [slotContext, ...inList].filter(isNumber).map(Number).filter((size) => size > 0);
+  // A runtime with only one model answers with it, whatever name it is sent.
+  const servedModel = slotContext && listedModels.length === 1 ? listedModels[0] : name;
+  const entry = models.find(({ id }) => id === servedModel) ?? {};
+
   const toolsInTemplate = valueAt(props, "chat_template_caps", "supports_tools");
   const parameters = entry.supported_parameters;
-  const toolsInList = Array.isArray(parameters) ? parameters.includes("tools") : undefined;
-  const build = valueAt(props, "build_info");
-  return {
-    name,
-    listedModels,
-    servedModel,
-    context: sizes.length > 0 ? Math.min(...sizes) : undefined,
-    supportsTools: typeof toolsInTemplate === "boolean" ? toolsInTemplate : toolsInList,
-    build: typeof build === "string" ? build : undefined,
-  };
-}
-
-/** Refuses a model whose score would only reflect a wrong set-up. */
-export function assertUsable({ host }: ModelEndpoint, info: ModelInfo, neededContext?: number): void {
-  if (info.supportsTools === false) {
-    throw unreachableError("the model does not support tools, and would answer without seeing them", {
-      hint: "choose a model that does; for llama.cpp, pass --jinja and a chat template that shows the tools",
-    });
+  const toolsInList = Array.isArray(parameters) ? parameters.includes("tools") : null;
+  const supportsTools = typeof toolsInTemplate === "boolean" ? toolsInTemplate : toolsInList;
+  if (supportsTools === false) {
+    const hint = "choose a model that does; for llama.cpp, pass --jinja and a chat template that shows the tools";
+    throw unreachableError("the model does not support tools, and would answer without seeing them", { hint });
   }
-  if (neededContext && info.context && info.context < neededContext) {
-    const message = `the model has a context of ${info.context} tokens, and --context asks for ${neededContext}`;
+
+  const inList = [valueAt(entry, "meta", "n_ctx"), entry.max_model_len, entry.context_length, entry.context_window];
+  const sizes = [slotContext, ...inList].filter(isNumber).map(Number).filter((size) => size > 0);
+  const context = sizes.length > 0 ? Math.min(...sizes) : undefined;
+  if (wanted.context && !context) {
+    host.warn(`the endpoint does not report its context size, so --context ${wanted.context} cannot be verified`);
+  } else if (wanted.context && context && context < wanted.context) {
+    const message = `the model has a context of ${context} tokens, and --context asks for ${wanted.context}`;
     throw unreachableError(message, { hint: "start the runtime with a larger context, or choose another model" });
   }
-  if (neededContext && !info.context) {
-    host.warn(`the endpoint does not report its context size, so --context ${neededContext} cannot be verified`);
-  }
-  if (info.servedModel !== undefined && info.servedModel !== info.name) {
-    host.warn(`the runtime has no model "${info.name}"; it answers with ${info.servedModel}`);
-  }
+  if (servedModel !== name) host.warn(`the runtime has no model "${name}"; it answers with ${servedModel}`);
+
+  const build = valueAt(props, "build_info");
+  // The evidence shares this object with the requests, so it shows the settings that were really sent.
+  const sampling = { temperature: 0, seed: 1, max_tokens: wanted.maxTokens };
+  const evidence = {
+    started_by: runtime ? "ocarina" : "external",
+    command: runtime,
+    base_url: addressOf(endpoint),
+    model: servedModel ?? null,
+    build: typeof build === "string" ? build : undefined,
+    context: context ?? null,
+    context_asked: wanted.context ?? null,
+    supports_tools: supportsTools,
+    sampling,
+  };
+  return { endpoint, name, listedModels, sampling, context: wanted.context ?? context, evidence };
 }

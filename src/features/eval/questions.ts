@@ -3,6 +3,8 @@ import { createFailure, EXIT, type Failure, OcarinaError, usageError } from "../
 import { lineOf, type Source } from "../../base/source.ts";
 import type { Question, QuestionEntry } from "./question.ts";
 
+const NO_REQUIREMENTS = { first: [], tools: [], order: [], forbidden: [], resources: [] };
+
 async function parseEntries(source: Source): Promise<QuestionEntry[]> {
   if (source.text.trim() === "") return [];
   return /^\s*</.test(source.text) || /\.xml$/i.test(source.path)
@@ -38,16 +40,9 @@ export async function parseQuestions(source: Source): Promise<Question[]> {
       failures.push(createFailure(EXIT.usage, message, { span: writtenId?.span ?? rest.span }));
     }
     lineById.set(id, lineOf(rest.span));
-    const defaults = { first: [], tools: [], order: [], forbidden: [], resources: [] };
-    const trimmedAnswer = { ...answer, text: answer.text.trim() };
-    return {
-      ...defaults,
-      ...rest,
-      id,
-      slug: reserveSlug(id, slugs),
-      text: question.text.trim(),
-      answer: trimmedAnswer,
-    };
+    const slug = reserveSlug(id, slugs);
+    const expected = { ...answer, text: answer.text.trim() };
+    return { ...NO_REQUIREMENTS, ...rest, id, slug, text: question.text.trim(), answer: expected };
   });
   if (failures.length > 0) throw new OcarinaError(failures);
   return questions;

@@ -13,9 +13,8 @@ const COMMENT_CDATA_OR_AMPERSAND = /<!--[^]*?(?:-->|$)|<!\[CDATA\[[^]*?(?:\]\]>|
 
 function syntaxError(parserMessage: string, source: Source, position: number): OcarinaError {
   // The parser reads past a bare & up to the next semicolon, so its position may be on a later line.
-  const ampersand = source.text.slice(0, position + 1).matchAll(COMMENT_CDATA_OR_AMPERSAND).find(([text]) =>
-    text === "&"
-  );
+  const tokens = source.text.slice(0, position + 1).matchAll(COMMENT_CDATA_OR_AMPERSAND);
+  const ampersand = tokens.find(([text]) => text === "&");
   const start = ampersand?.index ?? Math.max(0, position - 1);
   const problem = ampersand ? "a bare &" : parserMessage.replace(/^\d+:\d+: |\.$/g, "");
   return usageError(`malformed XML: ${problem}`, { span: { source, start, end: start + 1 }, hint: ESCAPE_HINT });
@@ -61,10 +60,8 @@ export function parseXmlEntries(source: Source): QuestionEntry[] {
     throw syntaxError(error.message, source, offset + parser.position);
   });
   parser.on("doctype", () => {
-    throw usageError("a DOCTYPE is not allowed in a questions file", {
-      span: spanFrom("<!DOCTYPE"),
-      hint: "remove it",
-    });
+    const span = spanFrom("<!DOCTYPE");
+    throw usageError("a DOCTYPE is not allowed in a questions file", { span, hint: "remove it" });
   });
   parser.on("opentag", (tag) => {
     const name = tag.name.replace(/^.*:/, "");

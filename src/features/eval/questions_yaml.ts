@@ -12,14 +12,11 @@ const optional = (shape: Shape, doc: string): Field => ({ shape, doc, filled: tr
 const required = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true, required: true });
 const oneOrMany = (shape: Shape): Shape => ({ either: [shape, { list: shape }] });
 
-const CALL: Shape = {
-  either: ["text", {
-    fields: {
-      tool: required("text", "The tool's name."),
-      args: optional({ map: "any" }, "Values among its arguments."),
-    },
-  }],
+const CALL_FIELDS: Fields = {
+  tool: required("text", "The tool's name."),
+  args: optional({ map: "any" }, "Values among its arguments."),
 };
+const CALL: Shape = { either: ["text", { fields: CALL_FIELDS }] };
 
 const QUESTION: Fields = {
   id: { shape: "text", doc: "Its name in reports and file names." },

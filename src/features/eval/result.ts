@@ -4,18 +4,19 @@ import { type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { lineOf } from "../../base/source.ts";
 import { sum } from "../../base/sum.ts";
 import type { CaseResult, RunResult, SuiteResult } from "../../results/result.ts";
-import type { OpenModel } from "./runtime.ts";
+import type { Model } from "./probe.ts";
 import { distinctCauses, formatScore, scoreOf, usabilityByTool, usabilityOf } from "./scores.ts";
 import { sectionsOf } from "./sections.ts";
 import type { FunctionCall, Trial } from "./trial.ts";
 
 /** An evaluation begins when the model is ready, and gains a trial for each question of each repeat. */
 export interface Evaluation {
+  /** The path of the questions file. */
   file: string;
-  serverName: string;
+  server: { name: string };
   repeat: number;
   minScore: number;
-  model: OpenModel;
+  model: Model;
   startedAt: number;
   trials: Trial[];
   /** Why the evaluation ended early, and in which trial. Such an evaluation has no score. */
@@ -39,16 +40,13 @@ function conversationNotes({ messages, calls, question }: Trial): Note[] {
     note(`model, turn ${index + 1}`, message.content),
     ...calls.filter(({ turn }) => turn === index + 1).flatMap(callNotes),
   ]);
-  return [
-    note("system prompt", messages.at(0)?.content),
-    note("question", question.text),
-    ...turns,
-    note("expected answer (not shown to the model)", question.answer.text),
-  ].filter(({ text }) => text !== "");
+  const prompt = [note("system prompt", messages.at(0)?.content), note("question", question.text)];
+  const expected = note("expected answer (not shown to the model)", question.answer.text);
+  return [...prompt, ...turns, expected].filter(({ text }) => text !== "");
 }
 
 /** A trial as a case, before the score is known. */
-export function caseOf(trial: Trial, { file, serverName, repeat }: Evaluation): CaseResult {
+export function caseOf(trial: Trial, { file, server, repeat }: Evaluation): CaseResult {
   const { question, run, passed, startedAt, durationMs } = trial;
   return {
     name: `${question.id}: ${question.text}${runSuffix(run, repeat)}`,
@@ -56,7 +54,7 @@ export function caseOf(trial: Trial, { file, serverName, repeat }: Evaluation): 
     failures: trial.assertions.flatMap(({ failure }) => failure ?? []),
     startedAt,
     durationMs,
-    server: serverName,
+    server: server.name,
     protocol: trial.server?.protocolVersion,
     file,
     line: lineOf(question.span),
@@ -74,7 +72,7 @@ function scoreRemark({ trials, model, minScore, stopped }: Evaluation, runScores
     counts += `, from ${lowest} to ${formatScore(Math.max(...runScores))} over ${runScores.length} runs`;
   }
   const verdict = `${percent < minScore ? "below" : "which meets"} --min-score ${minScore}`;
-  const origin = model.endpoint.startedByUs ? "started by us" : "external: we did not start it";
+  const origin = model.endpoint.runtime ? "started by us" : "external: we did not start it";
   const name = model.evidence.model ?? "of unknown name";
   return `score ${formatScore(percent)} (${counts}), ${verdict}; model ${name} (${origin})`;
 }
@@ -95,25 +93,23 @@ function caseJson(trial: Trial): JsonObject {
   };
 }
 
+function suiteOf(name: string, cases: CaseResult[]): SuiteResult {
+  return { name, cases, startedAt: cases[0].startedAt, durationMs: sum(cases, ({ durationMs }) => durationMs) };
+}
+
 /** If a finished evaluation meets the minimum score, its failed cases are reported as ignored. */
 export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
   const { trials, model, minScore, stopped, startedAt } = evaluation;
   const score = stopped ? null : scoreOf(trials).percent;
   const meetsMinScore = score !== null && score >= minScore;
   const runs = [...Map.groupBy(trials, ({ run }) => run).values()];
-  const suites = runs.map((group): SuiteResult => ({
-    name: suiteName(evaluation, group[0].run),
-    startedAt: group[0].startedAt,
-    durationMs: sum(group, ({ durationMs }) => durationMs),
-    cases: group.map((trial) => {
-      const result = caseOf(trial, evaluation);
-      return meetsMinScore && !trial.passed ? { ...result, status: "skipped", recovered: "ignored" } : result;
-    }),
-  }));
-  if (stopped) {
-    const last = { ...caseOf(stopped.trial, evaluation), failures: stopped.failures };
-    suites.push({ name: "not finished", cases: [last], startedAt: last.startedAt, durationMs: last.durationMs });
+  function scoredCase(trial: Trial): CaseResult {
+    const result = caseOf(trial, evaluation);
+    return meetsMinScore && !trial.passed ? { ...result, status: "skipped", recovered: "ignored" } : result;
   }
+  const suites = runs.map((group) => suiteOf(suiteName(evaluation, group[0].run), group.map(scoredCase)));
+  const unfinished = stopped && { ...caseOf(stopped.trial, evaluation), failures: stopped.failures };
+  if (unfinished) suites.push(suiteOf("not finished", [unfinished]));
   const runScores = stopped ? [] : runs.map((group) => scoreOf(group).percent);
   const remarks = [scoreRemark(evaluation, runScores)];
   if (meetsMinScore && score < 100) remarks.push("the failed cases are therefore ignored, and counted as skipped");
@@ -121,7 +117,7 @@ export function resultOf(evaluation: Evaluation, endedAt: number): RunResult {
     score,
     min_score: minScore,
     run_scores: runScores,
-    external: !model.endpoint.startedByUs,
+    external: !model.endpoint.runtime,
     runtime: model.evidence,
     cases: trials.map(caseJson),
     usability: usabilityOf(trials),

@@ -7,108 +7,98 @@ import { type CaseResult, failedSuite, type RunResult } from "../../results/resu
 import { runAssertions } from "./assertions.ts";
 import { stopsEvaluation } from "./calls.ts";
 import { type CaseFileOptions, CaseFiles } from "./case_files.ts";
-import { ask, explainFullContext } from "./conversation.ts";
+import { ask } from "./conversation.ts";
 import { FunctionCatalog } from "./functions.ts";
 import { validateQuestions } from "./preflight.ts";
+import type { Model } from "./probe.ts";
 import type { Question } from "./question.ts";
 import { caseOf, type Evaluation, resultOf, suiteName } from "./result.ts";
-import { checkModelOptions, type ModelOptions, type OpenModel, openModel } from "./runtime.ts";
-import { Conversation, type Trial } from "./trial.ts";
+import { checkModelOptions, type ModelOptions, withModel } from "./runtime.ts";
+import { Trial } from "./trial.ts";
 
-export interface EvalOptions extends CaseFileOptions {
-  /** The path of the questions file. */
-  file: string;
+export interface EvalOptions extends CaseFileOptions, Pick<Evaluation, "file" | "repeat" | "minScore"> {
   questions: readonly Question[];
   model: ModelOptions;
   /** The tools that may run although they are not read-only. */
   allowedTools: readonly string[];
-  /** The defaults are 1 repeat, a score of 100, 20 turns and 60 seconds. */
-  repeat?: number;
-  minScore?: number;
-  maxTurns?: number;
+  maxTurns: number;
   callTimeoutMs?: number;
   trace?: ConnectOptions["trace"];
   reporter?: { suite(name: string): void; case(result: CaseResult): void };
-  onProgress(finished: number, total: number, activity: string): void;
+  onProgress(finished: number, total: number, text: string): void;
 }
 
-type TracedCatalog = { catalog: FunctionCatalog; mcpTrace: Conversation["mcpTrace"] };
+type TracedCatalog = { catalog: FunctionCatalog; mcpTrace: Trial["mcpTrace"] };
 
-async function connectToServer({ server, allowedTools, trace }: EvalOptions, host: Host): Promise<TracedCatalog> {
-  const mcpTrace: Conversation["mcpTrace"] = [];
-  const session = await connect(server, {
-    host,
-    trace(name, direction, text): void {
-      mcpTrace.push({ direction, text });
-      trace?.(name, direction, text);
-    },
-  });
-  return { catalog: new FunctionCatalog(session, allowedTools, host.signal), mcpTrace };
+async function connectToServer(options: EvalOptions, host: Host): Promise<TracedCatalog> {
+  const mcpTrace: Trial["mcpTrace"] = [];
+  const trace: ConnectOptions["trace"] = (name, direction, text) => {
+    mcpTrace.push({ direction, text });
+    options.trace?.(name, direction, text);
+  };
+  const session = await connect(options.server, { host, trace });
+  return { catalog: new FunctionCatalog(session, options.allowedTools, host.signal), mcpTrace };
 }
 
 /** `errors` repeats those failures in the result that the reporter has not seen. No score makes up for them. */
 export async function evaluate(options: EvalOptions, host: Host): Promise<{ result: RunResult; errors: Failure[] }> {
   const startedAt = host.clock.now();
-  const { file, questions, server, repeat = 1, minScore = 100, reporter } = options;
+  const { questions, repeat, reporter } = options;
   checkModelOptions(options.model, host);
   const files = new CaseFiles(options, host);
   files.assertWritable(questions);
   const trials: Trial[] = [];
-  const showProgress = (text: string): void => options.onProgress(trials.length, questions.length * repeat, text);
+  const total = questions.length * repeat;
+  const show = (text: string): void => options.onProgress(trials.length, total, `${trials.length}/${total}  ${text}`);
   // The server comes before the model, because it is quicker to fail.
-  showProgress("connecting to the server");
+  show("connecting to the server");
   const first = await connectToServer(options, host);
 
-  async function runTrial(question: Question, run: number, model: OpenModel): Promise<Trial> {
-    const startedAt = host.clock.now();
-    const conversation = new Conversation();
-    const onProgress = (activity: string): void => showProgress(`${question.id}: ${activity}`);
+  async function runTrial(trial: Trial, model: Model): Promise<void> {
+    const onProgress = (activity: string): void => show(`${trial.question.id}: ${activity}`);
     let connection: TracedCatalog | undefined;
     try {
       onProgress("connecting");
       connection = trials.length === 0 && first.catalog.session.alive ? first : await connectToServer(options, host);
-      const { catalog } = connection;
-      conversation.mcpTrace = connection.mcpTrace;
-      conversation.server = catalog.session.discovery;
-      conversation.answer = await ask(question, conversation, { ...options, catalog, model, onProgress });
+      trial.mcpTrace = connection.mcpTrace;
+      trial.server = connection.catalog.session.discovery;
+      trial.answer = await ask(trial, model, connection.catalog, { ...options, onProgress });
     } catch (error) {
-      const failures = host.signal.aborted ? [abortFailure(host.signal)] : failuresOf(error, question.span);
-      conversation.failures = failures.map((failure) => explainFullContext(failure, conversation));
+      trial.failures = host.signal.aborted ? [abortFailure(host.signal)] : failuresOf(error, trial.question.span);
     }
     await connection?.catalog.session.close();
-    const assertions = runAssertions(question, conversation);
-    const passed = assertions.every(({ failure }) => !failure);
-    return { ...conversation, question, run, assertions, passed, startedAt, durationMs: host.clock.now() - startedAt };
+    trial.assertions = runAssertions(trial);
+    trial.passed = trial.assertions.every(({ failure }) => !failure);
+    trial.durationMs = host.clock.now() - trial.startedAt;
   }
 
-  async function runTrials(model: OpenModel): Promise<Evaluation> {
-    const evaluation = { file, serverName: server.name, repeat, minScore, model, startedAt, trials };
+  async function runTrials(model: Model): Promise<Evaluation> {
+    const evaluation = { ...options, model, startedAt, trials };
     for (let run = 1; run <= repeat; run++) {
       for (const question of questions) {
-        const trial = await runTrial(question, run, model);
+        const trial = new Trial(question, run, host.clock.now());
+        await runTrial(trial, model);
         files.write(trial, model.evidence);
         const failures = trial.failures.filter(stopsEvaluation);
         if (failures.length > 0) return { ...evaluation, stopped: { failures, trial } };
         if (question === questions[0]) reporter?.suite(suiteName(evaluation, run));
         reporter?.case(caseOf(trial, evaluation));
         // Only the artifact needs these fields, and they are large.
-        trials.push({ ...trial, mcpTrace: [], toolDefinitions: [], modelResponses: [] });
+        trials.push(Object.assign(trial, { mcpTrace: [], toolDefinitions: [], modelResponses: [] }));
       }
     }
     return evaluation;
   }
 
-  let model: OpenModel | undefined;
   try {
     await validateQuestions(questions, first.catalog);
-    showProgress("waiting for the model");
-    model = await openModel(options.model, host);
-    const evaluation = await runTrials(model);
+    show("waiting for the model");
+    const evaluation = await withModel(options.model, host, runTrials);
     const result = resultOf(evaluation, host.clock.now());
     if (files.failures.length > 0) result.suites.push(failedSuite("writing files", files.failures, host.clock.now()));
     result.remarks?.push(...files.remarks());
     return { result, errors: [...evaluation.stopped?.failures ?? [], ...files.failures] };
   } finally {
-    await Promise.all([first.catalog.session.close(), model?.close()]);
+    await first.catalog.session.close();
   }
 }

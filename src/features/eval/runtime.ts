@@ -1,33 +1,22 @@
 /** Gets a model ready, either at an existing endpoint or in a runtime that we start and stop. */
 import { failuresOf, type Note, noteOf, OcarinaError, unreachableError, usageError } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
 import { isLoopback } from "../../mcp/server/address.ts";
 import { type Child, exitText, startChild } from "../../process/child.ts";
 import { freePort } from "../../process/free_port.ts";
 import type { Host } from "../../process/host.ts";
-import type { Model } from "./chat.ts";
 import { addressOf, type ModelEndpoint, send } from "./endpoint.ts";
-import { assertUsable, probeModel, waitForModels } from "./probe.ts";
+import { type Model, type ModelChoice, probeModel, waitForModels } from "./probe.ts";
 
 const PORT_TEMPLATE = "{{free_port}}";
 const DEFAULT_TIMEOUT_MS = 600_000;
 
-export interface ModelOptions {
+export interface ModelOptions extends ModelChoice {
   baseUrl?: string;
   /** The command line of a runtime to start. */
   runtime?: string[];
-  name?: string;
-  context?: number;
-  maxTokens?: number;
   /** For one reply. Both timeouts default to 10 minutes. */
   timeoutMs?: number;
   startupTimeoutMs?: number;
-}
-
-export interface OpenModel extends Model {
-  /** Identifies what was scored. It is the `runtime` field of reports and artifacts. */
-  evidence: JsonObject;
-  close(): Promise<void>;
 }
 
 function resolveBaseUrl({ baseUrl, runtime }: ModelOptions, port: number): URL {
@@ -65,61 +54,34 @@ export function checkModelOptions(options: ModelOptions, { redactor }: Host): vo
 const outputNotes = (child: Child | undefined): Note[] => noteOf("the runtime's output", child?.stderrTail() ?? "");
 
 async function startRuntime([command, ...args]: string[], endpoint: ModelEndpoint): Promise<Child> {
-  const addressIsTaken = await send({ ...endpoint, timeoutMs: 5000 }, "models").then(() => true, () => false);
+  const addressIsTaken = await send(endpoint, { path: "models", timeoutMs: 5000 }).then(() => true, () => false);
   if (addressIsTaken) {
     const hint = `stop it, or use ${PORT_TEMPLATE}`;
     throw unreachableError(`something that we did not start already answers at ${addressOf(endpoint)}`, { hint });
   }
   const child = await startChild({ command, args }, { host: endpoint.host });
-  let ending: string | undefined;
   child.exited.then((exit) => {
-    ending = exitText(exit);
+    endpoint.exitError = unreachableError(`the runtime ${command} ${exitText(exit)}`, { notes: outputNotes(child) });
   });
-  endpoint.assertRunning = () => {
-    if (ending) throw unreachableError(`the runtime ${command} ${ending}`, { notes: outputNotes(child) });
-  };
   return child;
 }
 
-/** Starts or reaches the model, waits for it, and checks it. If that fails, no process is left running. */
-export async function openModel(options: ModelOptions, host: Host): Promise<OpenModel> {
+/** Starts or reaches the model, waits for it, and checks it. A runtime is stopped afterwards, whatever happens. */
+export async function withModel<T>(options: ModelOptions, host: Host, use: (model: Model) => Promise<T>): Promise<T> {
   const apiKey = host.env.OPENAI_API_KEY?.trim();
   if (/[^ -~]/.test(apiKey ?? "")) throw usageError("OPENAI_API_KEY has a character that is not allowed in a header");
   const port = options.runtime ? await freePort() : 0;
-  const command = options.runtime?.map((word) => word.replaceAll(PORT_TEMPLATE, String(port)));
+  const runtime = options.runtime?.map((word) => word.replaceAll(PORT_TEMPLATE, String(port)));
   const timeoutMs = Math.ceil(options.timeoutMs ?? DEFAULT_TIMEOUT_MS);
-  const endpoint = {
-    baseUrl: resolveBaseUrl(options, port),
-    apiKey,
-    timeoutMs,
-    host,
-    startedByUs: command !== undefined,
-  };
-  const child = command && await startRuntime(command, endpoint);
+  const endpoint = { baseUrl: resolveBaseUrl(options, port), apiKey, timeoutMs, host, runtime };
+  const child = runtime && await startRuntime(runtime, endpoint);
   try {
     const models = await waitForModels(endpoint, options.startupTimeoutMs ?? DEFAULT_TIMEOUT_MS).catch((error) => {
       const [failure] = failuresOf(error);
       throw new OcarinaError([{ ...failure, notes: failure.notes ?? outputNotes(child) }]);
     });
-    const info = await probeModel(endpoint, models, options.name);
-    assertUsable(endpoint, info, options.context);
-    // The evidence shares this object with the requests, so it shows the settings that were really sent.
-    const sampling = { temperature: 0, seed: 1, max_tokens: options.maxTokens };
-    const evidence = {
-      started_by: child ? "ocarina" : "external",
-      command,
-      base_url: addressOf(endpoint),
-      model: info.servedModel ?? info.name ?? null,
-      build: info.build,
-      context: info.context ?? null,
-      context_asked: options.context ?? null,
-      supports_tools: info.supportsTools ?? null,
-      sampling,
-    };
-    const context = options.context ?? info.context;
-    return { ...info, endpoint, context, sampling, evidence, close: async () => await child?.stop() };
-  } catch (error) {
+    return await use(await probeModel(endpoint, models, options));
+  } finally {
     await child?.stop();
-    throw error;
   }
 }

@@ -1,25 +1,7 @@
 /** The score and the usability figures, counted from the trials. */
 import { causeOf } from "../../base/failure_codes.ts";
 import { sum } from "../../base/sum.ts";
-import { type FunctionCall, isRecovered, matches, type Trial } from "./trial.ts";
-
-/** How the calls went, for one tool or for all. The field names are those of the JSON report. */
-export type Usability = {
-  calls: number;
-  errors: number;
-  invalid_calls: number;
-  forbidden_calls: number;
-  /** How many of the errors and invalid calls were followed by a successful call in a later turn. */
-  recovered: number;
-  /** How many cases name their first call, and how many of those began with it. */
-  first_expected: number;
-  first_right: number;
-  /** The cases that these figures cover, and their total turns and tokens. */
-  cases: number;
-  turns: number;
-  prompt_tokens: number;
-  completion_tokens: number;
-};
+import { beganAsExpected, type FunctionCall, isRecovered, type Trial } from "./trial.ts";
 
 export function scoreOf(trials: readonly Trial[]): { passed: number; total: number; percent: number } {
   const passed = trials.filter((trial) => trial.passed).length;
@@ -29,12 +11,8 @@ export function scoreOf(trials: readonly Trial[]): { passed: number; total: numb
 /** Rounds down to one decimal, so that a score below the minimum never looks equal to it. */
 export const formatScore = (score: number): string => `${Math.floor(score * 10 + 1e-9) / 10}%`;
 
-function beganAsExpected({ question, calls }: Trial): boolean {
-  return calls.length > 0 && question.first.some((pattern) => matches(calls[0], pattern));
-}
-
-/** The figures of one tool, over the cases that called it. Without a tool, they cover every case. */
-export function usabilityOf(trials: readonly Trial[], tool?: string): Usability {
+/** How the calls went, as the JSON report has it: for one tool and the cases that called it, or else for all. */
+export function usabilityOf(trials: readonly Trial[], tool?: string) {
   const isIncluded = (name: string): boolean => tool === undefined || name === tool;
   const countCalls = (test: (call: FunctionCall, all: FunctionCall[]) => boolean): number =>
     sum(trials, ({ calls }) => calls.filter((call) => isIncluded(call.name) && test(call, calls)).length);
@@ -45,7 +23,9 @@ export function usabilityOf(trials: readonly Trial[], tool?: string): Usability 
     errors: countCalls(({ outcome }) => outcome === "error"),
     invalid_calls: countCalls(({ outcome }) => outcome === "invalid"),
     forbidden_calls: countCalls(({ outcome }) => outcome === "forbidden"),
+    // The errors and invalid calls that were followed by a successful call in a later turn.
     recovered: countCalls(isRecovered),
+    // How many cases name their first call, and how many of those began with it.
     first_expected: withFirst.length,
     first_right: withFirst.filter(beganAsExpected).length,
     cases: cases.length,
@@ -54,6 +34,8 @@ export function usabilityOf(trials: readonly Trial[], tool?: string): Usability 
     completion_tokens: sum(cases, ({ completionTokens }) => completionTokens),
   };
 }
+
+export type Usability = ReturnType<typeof usabilityOf>;
 
 /** Covers every tool that was called or was expected first, including those that the model made up. */
 export function usabilityByTool(trials: readonly Trial[]): (Usability & { tool: string })[] {

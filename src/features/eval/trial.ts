@@ -23,8 +23,8 @@ export interface FunctionCall {
   textForModel: string;
 }
 
-/** A conversation starts empty and is filled in turn by turn, so one that breaks off can still be reported. */
-export class Conversation {
+/** A trial starts empty and is filled in turn by turn, so one that breaks off can still be reported. */
+export class Trial {
   messages: JsonObject[] = [];
   /** The functions that were offered in the last turn. */
   toolDefinitions: JsonObject[] = [];
@@ -37,19 +37,15 @@ export class Conversation {
   failures: Failure[] = [];
   turns = 0;
   promptTokens = 0;
+  lastPromptTokens = 0;
   completionTokens = 0;
-}
+  /** These three are set when the conversation has ended. An assertion passed unless it has a failure. */
+  assertions: { name: string; failure?: Failure }[] = [];
+  passed = false;
+  durationMs = 0;
 
-/** A conversation that has ended, with its verdict. */
-export interface Trial extends Conversation {
-  question: Question;
-  /** The number of the repeat, counted from 1. */
-  run: number;
-  /** An assertion passed unless it has a failure. */
-  assertions: { name: string; failure?: Failure }[];
-  passed: boolean;
-  startedAt: number;
-  durationMs: number;
+  /** `run` is the number of the repeat, counted from 1. */
+  constructor(readonly question: Question, readonly run: number, readonly startedAt: number) {}
 }
 
 /** Compares the name and the arguments. The call's outcome does not matter. */
@@ -57,11 +53,15 @@ export function matches(call: FunctionCall, { tool, args }: CallPattern): boolea
   return call.name === tool && (!args || differences(args, call.args, true).next().done === true);
 }
 
-export function isRecoverable({ outcome }: FunctionCall): boolean {
-  return outcome === "error" || outcome === "invalid";
+export function beganAsExpected({ question, calls }: Trial): boolean {
+  return calls.length > 0 && question.first.some((pattern) => matches(calls[0], pattern));
 }
+
+export const succeeded = ({ outcome }: FunctionCall): boolean => outcome === "ok";
+
+export const isRecoverable = ({ outcome }: FunctionCall): boolean => outcome === "error" || outcome === "invalid";
 
 /** Whether the model saw this call's error and then made a call that succeeded. */
 export function isRecovered(call: FunctionCall, calls: readonly FunctionCall[]): boolean {
-  return isRecoverable(call) && calls.some((later) => later.turn > call.turn && later.outcome === "ok");
+  return isRecoverable(call) && calls.some((later) => later.turn > call.turn && succeeded(later));
 }

@@ -10,78 +10,63 @@ import { explainOpenFileLimit } from "./open_files.ts";
 /** For this long after a failure to connect, a user's calls to that server fail without another try. */
 const RECONNECT_DELAY_MS = 250;
 
-/** The servers with a `start` block. One that dies is not started again. */
-class StartedServers {
-  readonly #ports = new Map<string, Promise<string>>();
-
-  constructor(readonly cache: SessionCache) {}
-
-  async #start(spec: HttpSpec, signal?: AbortSignal): Promise<string> {
-    const withPort = await withFreePort(spec);
-    await this.cache.get(withPort, {}, signal);
-    return new URL(withPort.url).port;
-  }
-
-  /** Returns the user's own spec, without `start` and with the port that the server was given. */
-  async specForUser(spec: HttpSpec, signal?: AbortSignal): Promise<HttpSpec> {
-    if (!this.#ports.has(spec.name)) this.#ports.set(spec.name, this.#start(spec, signal));
-    const port = await this.#ports.get(spec.name)!;
-    const placeholder = JSON.stringify(FREE_PORT).slice(1, -1);
-    return JSON.parse(JSON.stringify({ ...spec, start: undefined }).replaceAll(placeholder, port));
-  }
-}
-
 /** A cache remembers a failure to connect for ever, so each server has its own, which is replaced to try again. */
-class UserSessions implements Sessions {
-  readonly #servers = new Map<string, { cache: SessionCache; failedAt?: number }>();
-
-  constructor(readonly options: SessionCacheOptions, readonly started: StartedServers) {}
-
-  async get(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal): Promise<Session> {
-    const { clock } = this.options.host;
-    let server = this.#servers.get(spec.name);
-    if (!server || (server.failedAt !== undefined && clock.now() - server.failedAt >= RECONNECT_DELAY_MS)) {
-      const replaced = server;
-      server = { cache: new SessionCache(this.options) };
-      this.#servers.set(spec.name, server);
-      await replaced?.cache.close();
-    }
-    try {
-      const userSpec = spec.transport !== "stdio" && spec.start ? await this.started.specForUser(spec, signal) : spec;
-      return await server.cache.get(userSpec, capabilities, signal);
-    } catch (error) {
-      server.failedAt ??= clock.now();
-      throw signal?.aborted ? error : new OcarinaError(failuresOf(error).map(explainOpenFileLimit));
-    }
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([...this.#servers.values()].map(({ cache }) => cache.close()));
-  }
-}
+type UserServers = Map<string, { cache: SessionCache; failedAt?: number }>;
 
 export class Connections {
-  readonly #started: StartedServers;
-  readonly #users: UserSessions[] = [];
+  readonly #users: UserServers[] = [];
+  /** The servers with a `start` block, and their ports. One that dies is not started again. */
+  readonly #started: SessionCache;
+  readonly #ports = new Map<string, Promise<string>>();
 
   constructor(private readonly options: Pick<SessionCacheOptions, "host" | "trace">) {
-    this.#started = new StartedServers(new SessionCache(options));
+    this.#started = new SessionCache(options);
   }
 
   /** Adds a user. The duration of each of its attempts to connect is recorded in `connecting`. */
   open(connecting: Histogram): Sessions {
     const { clock } = this.options.host;
-    const onConnect = (): () => void => {
+    const servers: UserServers = new Map();
+    this.#users.push(servers);
+    function onConnect(): () => void {
       const startedAt = clock.now();
       return () => connecting.record(clock.now() - startedAt);
+    }
+    const get = async (spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal): Promise<Session> => {
+      let server = servers.get(spec.name);
+      if (!server || (server.failedAt !== undefined && clock.now() - server.failedAt >= RECONNECT_DELAY_MS)) {
+        const replaced = server;
+        server = { cache: new SessionCache({ ...this.options, onConnect }) };
+        servers.set(spec.name, server);
+        await replaced?.cache.close();
+      }
+      try {
+        const userSpec = spec.transport !== "stdio" && spec.start ? await this.#specForUser(spec, signal) : spec;
+        return await server.cache.get(userSpec, capabilities, signal);
+      } catch (error) {
+        server.failedAt ??= clock.now();
+        throw signal?.aborted ? error : new OcarinaError(failuresOf(error).map(explainOpenFileLimit));
+      }
     };
-    const sessions = new UserSessions({ ...this.options, onConnect }, this.#started);
-    this.#users.push(sessions);
-    return sessions;
+    return { get };
   }
 
   async close(): Promise<void> {
-    await Promise.all(this.#users.map((user) => user.close()));
-    await this.#started.cache.close();
+    await Promise.all(this.#users.flatMap((servers) => [...servers.values()].map(({ cache }) => cache.close())));
+    await this.#started.close();
+  }
+
+  async #start(spec: HttpSpec, signal?: AbortSignal): Promise<string> {
+    const withPort = await withFreePort(spec);
+    await this.#started.get(withPort, {}, signal);
+    return new URL(withPort.url).port;
+  }
+
+  /** Returns the user's own spec, without `start` and with the port that the server was given. */
+  async #specForUser(spec: HttpSpec, signal?: AbortSignal): Promise<HttpSpec> {
+    if (!this.#ports.has(spec.name)) this.#ports.set(spec.name, this.#start(spec, signal));
+    const port = await this.#ports.get(spec.name)!;
+    const placeholder = JSON.stringify(FREE_PORT).slice(1, -1);
+    return JSON.parse(JSON.stringify({ ...spec, start: undefined }).replaceAll(placeholder, port));
   }
 }

@@ -1,5 +1,8 @@
+/** What a load run measures, and how its figures are added up and written. */
 import type { Failure } from "../../base/errors.ts";
+import { lineOf } from "../../base/source.ts";
 import { sum } from "../../base/sum.ts";
+import type { Step } from "../../language/plan.ts";
 import { Histogram } from "./histogram.ts";
 import { Timeline } from "./timeline.ts";
 
@@ -8,6 +11,12 @@ const MAX_CAUSES = 20;
 
 /** The name keeps its templates, so that all rows and loop items count as one step. `checks` marks a call or an assert. */
 export type StepLabel = { name: string; tool?: string; file: string; line: number; checks: boolean };
+
+export function labelOf({ action, name, span, start }: Step): StepLabel {
+  const tool = action.kind === "call" && action.target.kind === "tool" ? action.target.name.text : undefined;
+  const checks = action.kind === "call" || action.kind === "assert";
+  return { name: name.text, tool, checks, file: span.source.path, line: lineOf({ ...span, start }) };
+}
 
 export class StepFigures {
   /** The runs that were not skipped, and how many of them were calls. */
@@ -66,17 +75,7 @@ export function countErrors(step: StepFigures, cause: string, count: number, exa
   step.errors += count;
 }
 
-export interface Totals {
-  calls: number;
-  errors: number;
-  /** Errors per hundred calls, or per hundred runs if the steps are not calls. Undefined if nothing ran. */
-  errorPercent?: number;
-  rps: number;
-  latency: Histogram;
-  causes: Map<string, number>;
-}
-
-export function totalsOf(figures: Figures, steps: readonly StepFigures[] = figures.steps): Totals {
+export function totalsOf(figures: Figures, steps: readonly StepFigures[] = figures.steps) {
   const calls = sum(steps, (step) => step.calls);
   const errors = sum(steps, (step) => step.errors);
   const attempts = calls || sum(steps, (step) => step.runs);
@@ -86,8 +85,22 @@ export function totalsOf(figures: Figures, steps: readonly StepFigures[] = figur
     latency.add(step.latency.toJSON());
     for (const [cause, { count }] of step.causes) causes.set(cause, (causes.get(cause) ?? 0) + count);
   }
+  // Errors per hundred calls, or per hundred runs if the steps are not calls.
   const errorPercent = attempts > 0 ? Math.min(100, 100 * errors / attempts) : undefined;
   return { calls, errors, errorPercent, rps: perSecond(calls, figures.durationMs), latency, causes };
 }
 
+export type Totals = ReturnType<typeof totalsOf>;
+
 export const perSecond = (count: number, durationMs: number): number => durationMs > 0 ? 1000 * count / durationMs : 0;
+
+const threeDigits = (value: number): number => value >= 100 ? Math.round(value) : Number(value.toPrecision(3));
+
+export function timeText(ms: number | undefined): string {
+  if (ms === undefined) return "-";
+  return ms < 999.5 ? `${threeDigits(ms)}ms` : `${threeDigits(ms / 1000)}s`;
+}
+
+export const rateText = (perSecond: number): string => `${threeDigits(perSecond)}/s`;
+
+export const percentText = (percent: number): string => `${threeDigits(percent)}%`;

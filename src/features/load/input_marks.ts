@@ -1,5 +1,6 @@
 /** Lets `merge` see that shards had different `--server` or `-e` values, which their reports do not contain. */
 import { createHash } from "node:crypto";
+import type { RondoInputs } from "../../language/inputs.ts";
 import { Redactor } from "../../secrets/redactor.ts";
 
 const URL_QUERY = /(:\/\/[^\s?]*)\?\S*/g;
@@ -7,23 +8,18 @@ const URL_QUERY = /(:\/\/[^\s?]*)\?\S*/g;
 /** A flag such as `-e city`, and one byte of its value's hash, which is too little to reveal the value. */
 export type InputMark = { flag: string; mark: number };
 
-export interface MarkedInputs {
-  servers: readonly { name?: string; words: readonly string[] }[];
-  variables: ReadonlyMap<string, string>;
-}
+export type MarkedInputs = Pick<RondoInputs, "load" | "variables">;
 
 /** Secrets are masked before hashing, so call this after the run, when `redactor` knows those of the rondo. */
-export function inputMarks({ servers, variables }: MarkedInputs, redactor: Redactor): InputMark[] {
+export function inputMarks({ load: { servers = [] }, variables }: MarkedInputs, redactor: Redactor): InputMark[] {
   const byName = new Redactor();
   byName.addNamed(Object.fromEntries(variables));
   const markOf = (flag: string, words: readonly string[]): InputMark => {
     const masked = words.map((word) => byName.mask(redactor.maskForExport(word)).replace(URL_QUERY, "$1"));
     return { flag, mark: createHash("sha256").update(JSON.stringify(masked)).digest()[0] };
   };
-  return [
-    ...servers.map(({ name, words }) => markOf(name ? `--server ${name}` : "--server", words)),
-    ...[...variables].map(([name, value]) => markOf(`-e ${name}`, [value])),
-  ];
+  const serverMarks = servers.map(({ name, words }) => markOf(name ? `--server ${name}` : "--server", words));
+  return [...serverMarks, ...[...variables].map(([name, value]) => markOf(`-e ${name}`, [value]))];
 }
 
 /** A remark for each flag whose value differs between shards. */

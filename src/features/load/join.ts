@@ -5,8 +5,8 @@ import { causeOf } from "../../base/failure_codes.ts";
 import type { CaseResult, RunResult } from "../../results/result.ts";
 import { countErrors, COUNTS, Figures } from "./figures.ts";
 import { inputRemarks } from "./input_marks.ts";
-import { resultOf } from "./result.ts";
 import { rowRemarks } from "./profile.ts";
+import { resultOf } from "./result.ts";
 import { readShardFigures, type ShardFigures } from "./shard_figures.ts";
 import { parseThreshold } from "./thresholds.ts";
 
@@ -30,10 +30,8 @@ function addShard(total: Figures, shard: ShardFigures, run: RunResult): void {
     step.latency.add(latency);
     const failuresOfStep = cases.filter(({ name, file }) => name === label.name && file === label.file)
       .flatMap(({ line, failures }) => line === label.line ? failures : []);
-    for (const { cause, count } of causes) {
-      const example = failuresOfStep.find((failure) => causeOf(failure) === cause);
-      countErrors(step, cause, count, example);
-    }
+    const exampleOf = (cause: string) => failuresOfStep.find((failure) => causeOf(failure) === cause);
+    for (const { cause, count } of causes) countErrors(step, cause, count, exampleOf(cause));
   }
 }
 

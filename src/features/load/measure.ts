@@ -1,23 +1,24 @@
 /** Connects the users, generates the load, and collects the figures. */
 import { formatDuration } from "../../base/duration.ts";
 import { type Failure, runError } from "../../base/errors.ts";
+import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
+import { allSteps } from "../../language/analyze/walk.ts";
 import { abortFailure } from "../../process/host.ts";
-import { connectUsers } from "./connect_users.ts";
 import type { Connections } from "./connections.ts";
-import { Figures, type Measurement } from "./figures.ts";
+import { Figures, labelOf, type Measurement, rateText, timeText } from "./figures.ts";
 import { Histogram } from "./histogram.ts";
-import { backToBack, onSchedule, type Running } from "./pace.ts";
+import { backToBack, onSchedule } from "./pace.ts";
 import { globalIndex, type Profile, shareOf } from "./profile.ts";
-import { type Progress, progressOf } from "./progress.ts";
-import { labelledSteps } from "./steps.ts";
-import { User, type UserContext } from "./user.ts";
+import { connectUsers, User, type UserContext } from "./user.ts";
 
 /** With a rate and no number of users, this many iterations may run at once on the one connection. */
 const MAX_OVERLAPPING = 250;
 const MIN_GRACE_MS = 3000;
 const PROGRESS_INTERVAL_MS = 250;
+/** The live line shows the rate and the latency over this much of the recent past. */
+const PROGRESS_WINDOW_MS = 2000;
 /** A later start gets a remark. */
 const MAX_START_LAG_MS = 1000;
 
@@ -26,22 +27,10 @@ export interface MeasureOptions extends Pick<UserContext, "host" | "plan" | "pol
   connections: Pick<Connections, "open" | "close">;
   /** The CPU time that this process has used so far. */
   cpuMs(): number;
-  onProgress(...progress: Progress): void;
+  onProgress(done: number, total: number, text: string): void;
 }
 
 type ActiveLoad = MeasureOptions & { users: User[]; figures: Figures; stop: AbortController };
-
-/** Gives running iterations their grace period, and then cancels them. */
-async function finish(running: Running, { host, profile, figures, stop }: ActiveLoad): Promise<void> {
-  const ended = new AbortController();
-  running.allEnded.then(() => ended.abort());
-  await running.allBegun;
-  const graceMs = profile.graceMs ?? Math.max(MIN_GRACE_MS, 2 * (figures.iteration.percentile(100) ?? 0));
-  await host.clock.sleep(graceMs, ended.signal);
-  const message = `no reply had come ${formatDuration(graceMs)} after the end of the run`;
-  stop.abort(runError(message, { code: "unfinished", hint: "if the rondo is that slow, raise --grace or --duration" }));
-  await running.allEnded;
-}
 
 /** Returns a remark if the start time is long past. */
 async function waitForStart({ host, profile: { startAt }, onProgress }: MeasureOptions): Promise<string[]> {
@@ -53,6 +42,21 @@ async function waitForStart({ host, profile: { startAt }, onProgress }: MeasureO
     await clock.sleep(Math.min(leftMs, 1000), signal);
   }
   return -waitMs > MAX_START_LAG_MS ? [`began ${formatDuration(-waitMs)} after --start-at`] : [];
+}
+
+function progressOf(profile: Profile, figures: Figures, now: number): [done: number, total: number, text: string] {
+  const elapsedMs = now - figures.startedAt;
+  if (elapsedMs < 0) return [elapsedMs + profile.warmupMs, profile.warmupMs, "warming up"];
+  const { slices, widthMs } = figures.timeline;
+  const firstRecent = Math.floor(Math.max(0, elapsedMs - PROGRESS_WINDOW_MS) / widthMs);
+  const recent = slices.slice(firstRecent);
+  const p95 = recent.reduce((total, slice) => total.add(slice.latency.toJSON()), new Histogram()).percentile(95);
+  const rate = rateText(1000 * sum(recent, (slice) => slice.calls) / Math.max(1, elapsedMs - firstRecent * widthMs));
+  const calls = plural(sum(slices, (slice) => slice.calls), "call");
+  const errors = plural(sum(slices, (slice) => slice.errors), "error");
+  const text = `${Math.floor(elapsedMs / 1000)}s  ${calls}  ${rate}  p95 ${timeText(p95)}  ${errors}`;
+  if (profile.iterations) return [figures.iterations, shareOf(profile.iterations, profile.shard), text];
+  return [elapsedMs, profile.durationMs, text];
 }
 
 /** Reports progress until the run stops. Returns the median delay of its own timer. */
@@ -73,7 +77,18 @@ async function generateLoad(load: ActiveLoad): Promise<void> {
   figures.startedAt = pace.origin + profile.warmupMs;
   const cpuAtStart = profile.warmupMs > 0 ? clock.sleep(profile.warmupMs, stop.signal).then(cpuMs) : cpuMs();
   const lagMs = monitor(load);
-  await finish(profile.rate ? onSchedule(pace, profile.rate) : backToBack(pace), load);
+  const running = profile.rate ? onSchedule(pace, profile.rate) : backToBack(pace);
+
+  // Running iterations get their grace period, and are then cancelled.
+  const ended = new AbortController();
+  running.allEnded.then(() => ended.abort());
+  await running.allBegun;
+  const graceMs = profile.graceMs ?? Math.max(MIN_GRACE_MS, 2 * (figures.iteration.percentile(100) ?? 0));
+  await clock.sleep(graceMs, ended.signal);
+  const message = `no reply had come ${formatDuration(graceMs)} after the end of the run`;
+  stop.abort(runError(message, { code: "unfinished", hint: "if the rondo is that slow, raise --grace or --duration" }));
+  await running.allEnded;
+
   figures.durationMs = Math.max(0, clock.now() - figures.startedAt);
   figures.cpu = figures.durationMs > 0 ? (cpuMs() - await cpuAtStart) / figures.durationMs : 0;
   figures.lagMs = await lagMs;
@@ -82,9 +97,9 @@ async function generateLoad(load: ActiveLoad): Promise<void> {
 /** Throws if the users cannot connect. Whatever fails after that is in the figures. */
 export async function measure(options: MeasureOptions): Promise<Measurement> {
   const { host, plan, policy, variables, profile, connections, onProgress } = options;
-  const labels = labelledSteps(plan);
-  const figures = new Figures([...labels.values()]);
-  const stepFigures = new Map([...labels.keys()].map((step, index) => [step, figures.steps[index]]));
+  const steps = allSteps(plan);
+  const figures = new Figures(steps.map(labelOf));
+  const stepFigures = new Map(steps.map((step, index) => [step, figures.steps[index]]));
   const stop = new AbortController();
   const stopReasons: Failure[] = [];
   function abortRun(failures: readonly Failure[]): void {

@@ -5,6 +5,7 @@ import type { Failure } from "../../base/errors.ts";
 
 /** Starting a server takes several descriptors at once. */
 const MIN_FREE_DESCRIPTORS = 16;
+const LIMIT_CODES: unknown[] = ["EMFILE", "ENFILE"];
 
 function readLimit(): string | undefined {
   try {
@@ -23,7 +24,7 @@ function isOutOfDescriptors(): boolean {
     while (opened.length < MIN_FREE_DESCRIPTORS) opened.push(openSync(devNull, "r"));
     return false;
   } catch (error) {
-    return /^E[MN]FILE$/.test((error as { code?: string }).code ?? "");
+    return LIMIT_CODES.includes((error as { code?: string }).code);
   } finally {
     for (const descriptor of opened) closeSync(descriptor);
   }
@@ -32,13 +33,9 @@ function isOutOfDescriptors(): boolean {
 /** If the limit on open files caused a failure to connect, returns a failure that says so. */
 export function explainOpenFileLimit(failure: Failure): Failure {
   if (failure.code === "out_of_file_descriptors") return failure;
-  // These are the operating system's words, which the failure quotes.
-  if (!/EMFILE|too many open files/i.test(failure.message) && !isOutOfDescriptors()) return failure;
-  return {
-    exit: failure.exit,
-    message: `out of file descriptors: the limit on open files (ulimit -n) is ${LIMIT ?? "reached"}`,
-    notes: [{ label: "it caused", text: failure.message }],
-    hint: "raise the limit, lower --vus, or split the users with --shard",
-    code: "out_of_file_descriptors",
-  };
+  if (!LIMIT_CODES.includes(failure.systemCode) && !isOutOfDescriptors()) return failure;
+  const message = `out of file descriptors: the limit on open files (ulimit -n) is ${LIMIT ?? "reached"}`;
+  const notes = [{ label: "it caused", text: failure.message }];
+  const hint = "raise the limit, lower --vus, or split the users with --shard";
+  return { exit: failure.exit, code: "out_of_file_descriptors", message, notes, hint };
 }

@@ -10,21 +10,14 @@ const CATCH_UP_MS = 1000;
 /** A timer fires up to a millisecond late. Iterations may begin this much early, or that would count as latency. */
 const EARLY_START_MS = 1.5;
 
-interface PaceOptions {
-  profile: Profile;
-  users: readonly User[];
-  figures: Figures;
-  clock: Clock;
-  /** When the ramp and the warm-up begin. */
-  origin: number;
-  signal: AbortSignal;
-}
+/** `origin` is when the ramp and the warm-up begin. */
+type Pace = { profile: Profile; users: User[]; figures: Figures; clock: Clock; origin: number; signal: AbortSignal };
 
 /** The iterations of a run. After `allBegun` resolves, no more will begin. */
-export type Running = { allBegun: Promise<unknown>; allEnded: Promise<unknown> };
+type Running = { allBegun: Promise<unknown>; allEnded: Promise<unknown> };
 
 /** Each user begins an iteration as soon as its last one has ended. */
-export function backToBack({ profile, users, clock, origin, signal }: PaceOptions): Running {
+export function backToBack({ profile, users, clock, origin, signal }: Pace): Running {
   const { shard, iterations, rampMs } = profile;
   const warmupEnd = origin + profile.warmupMs;
   const end = iterations ? Infinity : warmupEnd + profile.durationMs;
@@ -47,7 +40,7 @@ export function backToBack({ profile, users, clock, origin, signal }: PaceOption
 }
 
 /** Iterations are due at a fixed rate. One that finds no user free waits, and its wait counts as latency. */
-export function onSchedule({ profile, users, figures, clock, origin, signal }: PaceOptions, rate: number): Running {
+export function onSchedule({ profile, users, figures, clock, origin, signal }: Pace, rate: number): Running {
   const { shard } = profile;
   const { first, end, dueAt } = scheduleOf(rate, profile);
   const endsAt = origin + Math.max(dueAt(end - 1), profile.iterations ? 0 : profile.warmupMs + profile.durationMs);

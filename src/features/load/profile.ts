@@ -32,17 +32,10 @@ export function shareOf(total: number, { index, count }: Shard): number {
 }
 
 /** Converts an index among one shard's items to an index among those of all shards. Both count from 0. */
-export function globalIndex(localIndex: number, { index, count }: Shard): number {
-  return localIndex * count + index - 1;
-}
+export const globalIndex = (localIndex: number, { index, count }: Shard): number => localIndex * count + index - 1;
 
-/** The iterations of all shards. Those from `first` up to, but not including, `end` are measured. */
-interface Schedule {
-  first: number;
-  end: number;
-  /** In milliseconds from the start. */
-  dueAt(iteration: number): number;
-}
+/** Of all shards' iterations, those from `first` to `end - 1` are measured. `dueAt` is in ms from the start. */
+type Schedule = { first: number; end: number; dueAt(iteration: number): number };
 
 export function scheduleOf(rate: number, { rampMs, warmupMs, durationMs, iterations }: Profile): Schedule {
   function countDueBefore(ms: number): number {

@@ -3,11 +3,10 @@ import type { JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
 import type { RunResult } from "../../results/result.ts";
-import { type Figures, type Measurement, type Totals, totalsOf } from "./figures.ts";
+import { type Figures, type Measurement, percentText, timeText, type Totals, totalsOf } from "./figures.ts";
 import type { Histogram } from "./histogram.ts";
 import { PERCENTILES, sectionsOf } from "./sections.ts";
 import { evaluateThreshold, type Threshold } from "./thresholds.ts";
-import { percentText, timeText } from "./units.ts";
 import { runCases, stepCase, thresholdCase } from "./verdict.ts";
 
 /** One thread makes all calls, so it is saturated when it uses nearly a whole core. */
@@ -21,9 +20,8 @@ function bottleneckRemarks(figures: Figures): string[] {
   const { cpu, lagMs, durationMs } = figures;
   if (durationMs < MIN_DURATION_MS) return [];
   if (cpu >= MAX_CPU_FRACTION) {
-    return [
-      `Ocarina was the bottleneck, on ${percentText(100 * cpu)} of a core: the server may take more; see --shard`,
-    ];
+    const share = percentText(100 * cpu);
+    return [`Ocarina was the bottleneck, on ${share} of a core: the server may take more; see --shard`];
   }
   const medianMs = totalsOf(figures).latency.percentile(50) ?? Infinity;
   if (lagMs <= IDLE_LAG_MS + medianMs / 10) return [];
@@ -48,14 +46,8 @@ function percentilesJson(latency: Histogram): JsonObject {
 }
 
 function totalsJson({ calls, errors, rps, causes, latency }: Totals): JsonObject {
-  return {
-    calls,
-    errors,
-    errors_by_cause: Object.fromEntries(causes),
-    rps: Math.round(rps * 100) / 100,
-    latency_ms: percentilesJson(latency),
-    histogram: latency.toJSON(),
-  };
+  const counts = { calls, errors, errors_by_cause: Object.fromEntries(causes), rps: Math.round(rps * 100) / 100 };
+  return { ...counts, latency_ms: percentilesJson(latency), histogram: latency.toJSON() };
 }
 
 type ResultOptions = { path: string; thresholds: readonly Threshold[]; isShard?: boolean };
@@ -79,10 +71,9 @@ export function resultOf(measurement: Measurement, { path, thresholds, isShard =
     ...totalsJson(totalsOf(figures)),
     iteration_ms: percentilesJson(figures.iteration),
     connect_ms: percentilesJson(figures.connecting),
-    thresholds: evaluated.map(({ text, value = null }, index) => {
-      const { status } = thresholdCases[index];
-      return { threshold: text, ok: status !== "failed", status, value };
-    }),
+    thresholds: thresholdCases.map(({ name, status }, index) => (
+      { threshold: name, ok: status !== "failed", status, value: evaluated[index].value ?? null }
+    )),
     steps: steps.map(({ step, result: { name, tool, file, line, status } }) => (
       { name, tool, file, line, status, recovered_failures: step.recovered, ...totalsJson(totalsOf(figures, [step])) }
     )),

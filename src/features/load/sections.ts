@@ -2,11 +2,11 @@
 import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
 import type { Section, Series } from "../../results/result.ts";
-import { type Figures, perSecond, type StepFigures, type Totals, totalsOf } from "./figures.ts";
+import { percentText, perSecond, rateText, timeText, totalsOf } from "./figures.ts";
+import type { Figures, StepFigures, Totals } from "./figures.ts";
 import type { Histogram } from "./histogram.ts";
 import { ITERATION } from "./thresholds.ts";
 import { type Slice, Timeline } from "./timeline.ts";
-import { percentText, rateText, timeText } from "./units.ts";
 
 export const PERCENTILES = { p50: 50, p90: 90, p95: 95, p99: 99, max: 100 };
 

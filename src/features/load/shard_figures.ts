@@ -33,26 +33,17 @@ function shardStep({ label, runs, calls, recovered, latency, causes }: StepFigur
 }
 
 export function shardFigures(source: Measurement, thresholds: readonly Threshold[], inputs: ShardInputs): ShardFigures {
-  const { startedAt: _start, durationMs: _duration, steps, iteration, connecting, timeline, ...counts } =
-    source.figures;
-  return {
-    ...counts,
-    ...inputs,
-    remarks: source.remarks,
-    thresholds: thresholds.map(({ text }) => text),
-    iteration: iteration.toJSON(),
-    connecting: connecting.toJSON(),
-    timeline: timeline.toJSON(),
-    steps: steps.map(shardStep),
-  };
+  const { figures, remarks } = source;
+  const { startedAt: _start, durationMs: _duration, steps, iteration, connecting, timeline, ...counts } = figures;
+  const texts = thresholds.map(({ text }) => text);
+  const timings = { iteration: iteration.toJSON(), connecting: connecting.toJSON(), timeline: timeline.toJSON() };
+  return { ...counts, ...inputs, remarks, thresholds: texts, ...timings, steps: steps.map(shardStep) };
 }
 
 const count: Schema = { type: "integer", minimum: 0, maximum: 1e13 };
 const histogram = object({ max_us: count, us: list(count), counts: list(count) });
-const label = {
-  ...object({ name: text, file: text, line: count, checks: { type: "boolean" } }),
-  additionalProperties: text,
-};
+const labelFields = object({ name: text, file: text, line: count, checks: { type: "boolean" } });
+const label = { ...labelFields, additionalProperties: text };
 const causes = list(object({ cause: text, count }));
 
 const SCHEMA = object({

@@ -2,8 +2,7 @@
 import { parseDuration } from "../../base/duration.ts";
 import { failuresOf, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { type Figures, type StepLabel, totalsOf } from "./figures.ts";
-import { percentText, rateText, timeText } from "./units.ts";
+import { type Figures, percentText, rateText, type StepLabel, timeText, totalsOf } from "./figures.ts";
 
 /** As a threshold's STEP, this means whole iterations, unless a step has that name. */
 export const ITERATION = "iteration";
@@ -83,9 +82,7 @@ function measuredValues({ metric, percentile, steps }: Threshold, figures: Figur
   if (metric === "dropped") return [due > 0 ? 100 * figures.dropped / due : undefined];
   const totals = steps ? steps.map((index) => totalsOf(figures, [figures.steps[index]])) : [totalsOf(figures)];
   if (metric === "rps") return totals.map(({ calls, rps }) => calls > 0 ? rps : undefined);
-  return totals.map(({ latency, errorPercent }) =>
-    metric === "latency" ? latency.percentile(percentile) : errorPercent
-  );
+  return totals.map((each) => metric === "latency" ? each.latency.percentile(percentile) : each.errorPercent);
 }
 
 /** `value` is the worst among the threshold's steps. Without samples it is absent, and the threshold fails. */
@@ -97,10 +94,6 @@ export function evaluateThreshold(threshold: Threshold, figures: Figures): Thres
   if (!values.every((each) => each !== undefined)) return { ...threshold, passed: false, valueText: "no samples" };
   const value = metric === "rps" ? Math.min(...values) : Math.max(...values);
   const isBetter = metric === "rps" ? value > limit : value < limit;
-  return {
-    ...threshold,
-    passed: isBetter || (orEqual && value === limit),
-    value,
-    valueText: FORMATTERS[metric](value),
-  };
+  const passed = isBetter || (orEqual && value === limit);
+  return { ...threshold, passed, value, valueText: FORMATTERS[metric](value) };
 }

@@ -5,11 +5,11 @@ const INITIAL_WIDTH_MS = 100;
 const MAX_SLICES = 120;
 
 /** The calls that ended within one slice of time. */
-export type Slice = { calls: number; errors: number; latency: Histogram };
+export type Slice<Latency = Histogram> = { calls: number; errors: number; latency: Latency };
 
-export type TimelineJson = { width_ms: number; slices: { calls: number; errors: number; latency: HistogramJson }[] };
+export type TimelineJson = { width_ms: number; slices: Slice<HistogramJson>[] };
 
-function addTo(slice: Slice, { calls, errors, latency }: TimelineJson["slices"][number]): void {
+function addTo(slice: Slice, { calls, errors, latency }: Slice<HistogramJson>): void {
   slice.calls += calls;
   slice.errors += errors;
   slice.latency.add(latency);

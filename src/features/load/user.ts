@@ -1,7 +1,9 @@
-import { EXIT, type Failure } from "../../base/errors.ts";
+/** Virtual users: how they connect, play the rondo, and add each step to the figures. */
+import { EXIT, type Failure, OcarinaError } from "../../base/errors.ts";
 import { causeOf } from "../../base/failure_codes.ts";
 import type { Policy, RunListener, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
+import { preflight } from "../../language/analyze/preflight.ts";
 import type { RootPlan, Step } from "../../language/plan.ts";
 import type { Sessions } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
@@ -10,6 +12,8 @@ import { explainOpenFileLimit } from "./open_files.ts";
 
 /** Iterations that wait for nothing would block timers and Ctrl-C, so a user pauses after this many in a row. */
 const MAX_ITERATIONS_WITHOUT_REPLY = 100;
+/** If more servers started at once, they would make each other miss their `startup_timeout`. */
+const MAX_CONCURRENT_CONNECTS = 16;
 
 /** What all users of a run share. */
 export interface UserContext {
@@ -30,19 +34,29 @@ function isCausedByStop({ exit, code }: Failure, { step, durationMs }: StepResul
   return code === "unfinished" && (step.action.kind !== "call" || durationMs === 0);
 }
 
-/** A virtual user. It plays the rondo on the engine, one iteration at a time, and adds each step to the figures. */
-export class User {
+/** A user plays one iteration at a time. */
+export class User implements RunListener {
   /** Each user has its own signal, because a signal gets slower with each listener. */
   readonly controller = new AbortController();
   #isMeasured = false;
   #lateMs = 0;
   #iterationsWithoutReply = 0;
-  readonly #listener: RunListener = {
-    onStepEnd: (result) => this.#onStepEnd(result),
-    onWarning: (message) => this.context.host.warn(message),
-  };
+  readonly onWarning = (message: string): void => this.context.host.warn(message);
 
   constructor(readonly context: UserContext, readonly sessions: Sessions, readonly tmpDir: () => string) {}
+
+  /** Connects to the servers that an iteration is sure to need, and lists their tools. */
+  async connect(iteration: number): Promise<void> {
+    const { host, plan, policy, variables } = this.context;
+    const { signal } = host;
+    const inputs = { variables: variables(iteration), tmpDir: this.tmpDir };
+    const { servers, failures } = preflight(plan, inputs, policy, host);
+    if (failures.length > 0) throw new OcarinaError(failures);
+    for (const { spec, callsTools } of servers) {
+      const session = await this.sessions.get(spec, plan.capabilities, signal);
+      if (callsTools) await session.tools({ signal }).catch(() => signal.throwIfAborted());
+    }
+  }
 
   /** Plays the rondo once. If the iteration was due earlier, the delay is added to the latency of each call. */
   async iterate(iteration: number, isMeasured: boolean, dueAt = Infinity): Promise<void> {
@@ -53,13 +67,13 @@ export class User {
     this.#lateMs = Math.max(0, startedAt - dueAt);
     if (isMeasured) figures.iterations++;
     const inputs = { variables: variables(iteration), tmpDir: this.tmpDir };
-    await runPlan(plan, { host, sessions: this.sessions, inputs, policy, signal, listener: this.#listener });
+    await runPlan(plan, { host, sessions: this.sessions, inputs, policy, signal, listener: this });
     if (isMeasured && !signal.aborted) figures.iteration.record(host.clock.now() - startedAt + this.#lateMs);
     this.#iterationsWithoutReply++;
     if (this.#iterationsWithoutReply % MAX_ITERATIONS_WITHOUT_REPLY === 0) await host.clock.sleep(1);
   }
 
-  #onStepEnd(result: StepResult): void {
+  onStepEnd(result: StepResult): void {
     const { status, failures } = result;
     if (result.exchange?.reply && result.method) this.#iterationsWithoutReply = 0;
     if (failures.length === 0) {
@@ -94,4 +108,19 @@ export class User {
       slice.errors++;
     }
   }
+}
+
+/** Throws if a user cannot connect. */
+export async function connectUsers([first, ...rest]: User[], iteration: number, onEach: () => void): Promise<void> {
+  // The first goes alone, so that a server that cannot start is tried once, and `npx` or `uvx` downloads it once.
+  await first.connect(iteration).then(onEach);
+  async function connectRest(): Promise<void> {
+    try {
+      while (rest.length > 0) await rest.shift()!.connect(iteration).then(onEach);
+    } finally {
+      // After a failure, this stops the other workers too.
+      rest.length = 0;
+    }
+  }
+  await Promise.all(Array.from({ length: MAX_CONCURRENT_CONNECTS }, connectRest));
 }

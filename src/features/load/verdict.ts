@@ -2,9 +2,8 @@
 import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { CaseResult } from "../../results/result.ts";
-import { type Figures, totalsOf } from "./figures.ts";
+import { type Figures, timeText, totalsOf } from "./figures.ts";
 import type { ThresholdResult } from "./thresholds.ts";
-import { timeText } from "./units.ts";
 
 function baseCase(name: string, { startedAt }: Figures): CaseResult {
   return { name, status: "ok", failures: [], startedAt, durationMs: 0 };

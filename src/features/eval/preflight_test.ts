@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { viewOf } from "../../schema/view.ts";
-import { findPatternProblems } from "./pattern_arguments.ts";
+import { findPatternProblems } from "./preflight.ts";
 
 const SCHEMA = {
   type: "object",

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { finalAnswer } from "./final_answer.ts";
+import { finalAnswer } from "./conversation.ts";
 
 Deno.test("the answer is the last response tag, else the reply, and never the thinking", () => {
   const replies = [
