@@ -254,3 +254,22 @@ for (const file of ["questions.xml", "questions.yaml"]) {
     assertExit(await model.ocarina(["play", "--snapshot", "frozen"]), 0);
   });
 }
+
+Deno.test("the first question is offered resources that appeared while the model was loading", async () => {
+  const source = `import { createInterface } from "node:readline";
+    const resources = [];
+    const results = {
+      initialize: { protocolVersion: "2025-11-25", capabilities: { tools: {}, resources: {} }, serverInfo: {} },
+      "tools/list": { tools: [{ name: "a", inputSchema: {}, annotations: { readOnlyHint: true } }] },
+      "resources/list": { resources },
+    };
+    for await (const line of createInterface(process.stdin)) {
+      const { id, method } = JSON.parse(line);
+      const reply = results[method] ? { result: results[method] } : { error: { code: -32601, message: "no" } };
+      if (id !== undefined) console.log(JSON.stringify({ jsonrpc: "2.0", id, ...reply }));
+      if (method === "resources/list") resources.push({ uri: "late://1", name: "late" });
+    }`;
+  await using model = scripted(["48.75"], { files: { "late.mjs": source } });
+  await model.eval([], { server: [Deno.execPath(), "run", "-A", "--no-config", "late.mjs"] });
+  assert.deepEqual(model.requests[0].tools.map((tool) => tool.function.name), ["a", "list_resources", "read_resource"]);
+});

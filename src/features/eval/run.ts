@@ -1,7 +1,7 @@
 /** Asks the model every question, each on a connection of its own, and scores the answers. */
 import { type Failure, failuresOf } from "../../base/errors.ts";
 import { connect } from "../../mcp/client/connect.ts";
-import type { ConnectOptions } from "../../mcp/protocol/types.ts";
+import type { ConnectOptions, Session } from "../../mcp/protocol/types.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { type CaseResult, failedSuite, type RunResult } from "../../results/result.ts";
 import { runAssertions } from "./assertions.ts";
@@ -28,16 +28,15 @@ export interface EvalOptions extends CaseFileOptions, Pick<Evaluation, "file" | 
   onProgress(finished: number, total: number, text: string): void;
 }
 
-type TracedCatalog = { catalog: FunctionCatalog; mcpTrace: Trial["mcpTrace"] };
+type TracedSession = { session: Session; mcpTrace: Trial["mcpTrace"] };
 
-async function connectToServer(options: EvalOptions, host: Host): Promise<TracedCatalog> {
+async function connectToServer(options: EvalOptions, host: Host): Promise<TracedSession> {
   const mcpTrace: Trial["mcpTrace"] = [];
   const trace: ConnectOptions["trace"] = (name, direction, text) => {
     mcpTrace.push({ direction, text });
     options.trace?.(name, direction, text);
   };
-  const session = await connect(options.server, { host, trace });
-  return { catalog: new FunctionCatalog(session, options.allowedTools, host.signal), mcpTrace };
+  return { session: await connect(options.server, { host, trace }), mcpTrace };
 }
 
 /** `errors` repeats those failures in the result that the reporter has not seen. No score makes up for them. */
@@ -50,23 +49,24 @@ export async function evaluate(options: EvalOptions, host: Host): Promise<{ resu
   const trials: Trial[] = [];
   const total = questions.length * repeat;
   const show = (text: string): void => options.onProgress(trials.length, total, `${trials.length}/${total}  ${text}`);
+  const catalogOf = (session: Session) => new FunctionCatalog(session, options.allowedTools, host.signal);
   // The server comes before the model, because it is quicker to fail.
   show("connecting to the server");
   const first = await connectToServer(options, host);
 
   async function runTrial(trial: Trial, model: Model): Promise<void> {
     const onProgress = (activity: string): void => show(`${trial.question.id}: ${activity}`);
-    let connection: TracedCatalog | undefined;
+    let connection: TracedSession | undefined;
     try {
       onProgress("connecting");
-      connection = trials.length === 0 && first.catalog.session.alive ? first : await connectToServer(options, host);
+      connection = trials.length === 0 && first.session.alive ? first : await connectToServer(options, host);
       trial.mcpTrace = connection.mcpTrace;
-      trial.server = connection.catalog.session.discovery;
-      trial.answer = await ask(trial, model, connection.catalog, { ...options, onProgress });
+      trial.server = connection.session.discovery;
+      trial.answer = await ask(trial, model, catalogOf(connection.session), { ...options, onProgress });
     } catch (error) {
       trial.failures = host.signal.aborted ? [abortFailure(host.signal)] : failuresOf(error, trial.question.span);
     }
-    await connection?.catalog.session.close();
+    await connection?.session.close();
     trial.assertions = runAssertions(trial);
     trial.passed = trial.assertions.every(({ failure }) => !failure);
     trial.durationMs = host.clock.now() - trial.startedAt;
@@ -91,7 +91,7 @@ export async function evaluate(options: EvalOptions, host: Host): Promise<{ resu
   }
 
   try {
-    await validateQuestions(questions, first.catalog);
+    await validateQuestions(questions, catalogOf(first.session));
     show("waiting for the model");
     const evaluation = await withModel(options.model, host, runTrials);
     const result = resultOf(evaluation, host.clock.now());
@@ -99,6 +99,6 @@ export async function evaluate(options: EvalOptions, host: Host): Promise<{ resu
     result.remarks?.push(...files.remarks());
     return { result, errors: [...evaluation.stopped?.failures ?? [], ...files.failures] };
   } finally {
-    await first.catalog.session.close();
+    await first.session.close();
   }
 }
