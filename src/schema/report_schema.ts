@@ -5,10 +5,7 @@ export type Schema = SchemaObject;
 
 export const text: Schema = { type: "string" };
 export const number: Schema = { type: "number" };
-
-export function list(items: Schema): Schema {
-  return { type: "array", items };
-}
+export const list = (items: Schema): Schema => ({ type: "array", items });
 
 /** An object with these fields, and perhaps more. */
 export function object(required: Record<string, Schema>, optional: Record<string, Schema> = {}): Schema {

@@ -79,7 +79,7 @@ Deno.test("samples match their schemas", async () => {
   }
 });
 
-Deno.test("a schema that no value fits still gives a small sample", () => {
+Deno.test("a schema that no value matches still gives a small sample", () => {
   const endless = requiring(Object.fromEntries([..."abcdefgh"].map((name) => [name, { $ref: "#" }])));
   const huge = requiring({
     list: { type: "array", minItems: 1e9, items: { type: "array", minItems: 1e9 } },

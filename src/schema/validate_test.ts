@@ -9,7 +9,7 @@ const violations = async (schema: string, value: string) =>
   (await findViolations(parseJson(schema), parseJson(value))).map(violationText);
 const conforms = async (schema: string, value: string) => (await violations(schema, value)).length === 0;
 
-Deno.test("each fault is one line with its path", async () => {
+Deno.test("each violation is one line with its path", async () => {
   const schema = `{"type": "object", "additionalProperties": false, "required": ["id", "constructor"],
     "properties": {"id": {"type": ["integer", "null"]}, "rows": {"items": {"$ref": "#/$defs/row"}}},
     "$defs": {"row": {"properties": {"a/é": {"maximum": 3}}}}}`;
@@ -89,7 +89,7 @@ Deno.test("references are followed through ids and anchors", async () => {
   assert.deepEqual([await conforms(ids, "[null]"), await conforms(ids, "[1]")], [true, false]);
 });
 
-Deno.test("a schema that cannot be evaluated fails, even where the value does not reach the fault", async () => {
+Deno.test("a schema that cannot be evaluated fails, even where the value does not reach the invalid part", async () => {
   const cases = {
     '{"properties": {"a": {"$ref": "#/nope"}}}': /#\/properties\/a\/\$ref names #\/nope/,
     '{"items": {"$ref": "https://example.com/schema"}}': /not in the schema/,
@@ -152,6 +152,6 @@ Deno.test("the verdict is Ajv's, on random schemas and values", async () => {
       for (const each of values) assert.equal(await conforms(text, each), check(JSON.parse(each)), `${text} ${each}`);
     },
   );
-  // Other seeds find a fault of Ajv's: after a list that has an item, it lets an empty one pass `contains`.
+  // Other seeds find a bug in Ajv: after a list that has an item, it lets an empty one pass `contains`.
   await fc.assert(property, { seed: 1, numRuns: 400 });
 });

@@ -91,7 +91,7 @@ Deno.test("what is new passes, and what is compatible passes under --breaking on
 
 Deno.test("a lock that Go Ocarina wrote still checks, with its rounded numbers", async () => {
   using dir = library({ "r.yaml.lock": UNVERSIONED });
-  assert.match((await dir.expect(0, CHECK)).stdout, /^no drift: 2 tools.*\nthis lock holds descriptions and input/);
+  assert.match((await dir.expect(0, CHECK)).stdout, /^no drift: 2 tools.*\nthis lock has descriptions and input/);
   dir.change(({ tools }) => tools[1].inputSchema.properties.id.type = "string");
   assert.match((await dir.expect(1, CHECK)).stdout, /breaking +inputSchema.id: type was integer, is now string/);
 });

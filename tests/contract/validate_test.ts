@@ -149,6 +149,24 @@ Deno.test("a motif is checked with the values of each inclusion, also through an
   }
 });
 
+Deno.test("the value of a set is checked where its inputs are known, and equal loop items each count", async () => {
+  using dir = library({
+    "r.yaml": rondo(
+      [
+        '  - set: {n: "{{big}}"}',
+        `  - ${find('query: ab, limit: "{{n}}"')}`,
+        '  - {loop: [ab, ab], tool: find_books, args: {query: "{{item}}"}}',
+      ].join("\n"),
+      "keys: {big: 60}\n",
+    ),
+  });
+  const { stdout } = await dir.expect(1, ["validate", "r.yaml"]);
+  assert.match(
+    stdout,
+    /60 is greater than 50[^]*validated 3 calls against the server's schemas: 1 error, 0 warnings\n$/,
+  );
+});
+
 Deno.test("every row of --data is checked, and -e goes over it", async () => {
   using dir = library({ "r.yaml": rondo(`  - ${find('query: ab, limit: "{{n}}"')}`), "rows.csv": "n\n1\n2\nten\n" });
   assert.match((await dir.expect(1, ["validate", "r.yaml", "--data", "rows.csv"])).stdout, /actual +"ten"/);
@@ -242,7 +260,7 @@ Deno.test("what loading warns of is shown once, counted, and in the JSON", async
   for (const command of ["validate", "diff"]) await dir.expect(1, [command, "--strict", "r.yaml"]);
 });
 
-Deno.test("--strict fails on a misspelt tool that is expected to fail, and not on one that is meant to be unknown", async () => {
+Deno.test("--strict fails on a misspelled tool that is expected to fail, and not on one that is meant to be unknown", async () => {
   for (
     const [step, code] of [
       ["tool: find_book", 1],

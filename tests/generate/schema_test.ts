@@ -8,7 +8,7 @@ import { assertExit, ocarina, ROOT } from "../support/ocarina.ts";
 
 const SCHEMA_PATH = join(ROOT, "rondo.schema.json");
 const schema = JSON.parse((await ocarina(["schema"])).stdout);
-const fits = new Ajv({ strictTypes: false, allowUnionTypes: true }).compile(schema);
+const isValid = new Ajv({ strictTypes: false, allowUnionTypes: true }).compile(schema);
 const YAML = {
   schema: CORE_SCHEMA.withTags(mergeTag, defineScalarTag("!raw", { resolve: (text) => text, identify: () => false })),
 };
@@ -18,7 +18,7 @@ Deno.test("rondo.schema.json is current", () => {
   assert.deepEqual(JSON.parse(readFileSync(SCHEMA_PATH, "utf8")), schema, hint);
 });
 
-Deno.test("every example fits the schema under Ajv, and passes validate --offline", async () => {
+Deno.test("every example matches the schema under Ajv, and passes validate --offline", async () => {
   const examples = readdirSync(join(ROOT, "examples"), { recursive: true }).filter((name) => /\.ya?ml$/.test(name))
     .map((name) => join(ROOT, "examples", name)).filter((path) =>
       /^(rondo|steps|tasks):/m.test(readFileSync(path, "utf8"))
@@ -26,7 +26,7 @@ Deno.test("every example fits the schema under Ajv, and passes validate --offlin
   assert.ok(examples.length > 0);
   for (const path of examples) {
     const text = readFileSync(path, "utf8");
-    assert.ok(fits(loadAll(text, YAML)[0]), `${path}: ${JSON.stringify(fits.errors)}`);
+    assert.ok(isValid(loadAll(text, YAML)[0]), `${path}: ${JSON.stringify(isValid.errors)}`);
     const [, pointer] = /^# yaml-language-server: \$schema=(.*)$/m.exec(text) ?? [];
     if (pointer) assert.equal(resolve(dirname(path), pointer), SCHEMA_PATH, path);
   }
@@ -69,6 +69,6 @@ Deno.test("the schema and the parser take the same rondos", async () => {
   const bad = [...BAD.map(file), "keys: {}\n", "rondo: []\n", `${file("{tool: a}")}steps: [{tool: a}]\n`];
   for (const text of [...good, ...bad]) {
     const parses = await compilePlan({ path: "r.yaml", text }).then(() => true, () => false);
-    assert.deepEqual([parses, fits(loadAll(text, YAML)[0])], [good.includes(text), good.includes(text)], text);
+    assert.deepEqual([parses, isValid(loadAll(text, YAML)[0])], [good.includes(text), good.includes(text)], text);
   }
 });

@@ -1,13 +1,11 @@
 /** `ocarina diff`. */
 import { plural } from "../../base/text.ts";
-import type { ListCoverage } from "../../features/contract/coverage.ts";
-import { diffRondos } from "../../features/contract/diff.ts";
-import type { LoadedRondos } from "../../features/contract/inspection.ts";
+import { diffRondos, type ListCoverage } from "../../features/contract/diff.ts";
 import type { Host } from "../../process/host.ts";
 import type { Command } from "../command.ts";
-import { findingCounts, findingsResult, type Result } from "../contract_result.ts";
-import type { Args } from "../flags/args.ts";
-import { CONTRACT_FLAGS, STRICT_FLAG, withRondos } from "../flags/contract.ts";
+import { CONTRACT_FLAGS, findingCounts, findingsResult, STRICT_FLAG, withRondos } from "../flags/contract.ts";
+
+const COVERAGE_FLAG = { name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" };
 
 function listText({ server, kind, used, total, unused }: ListCoverage, { redactor }: Host): string {
   const short = (name: string): string => redactor.shorten(name, { maxLength: 200, oneLine: true });
@@ -15,26 +13,21 @@ function listText({ server, kind, used, total, unused }: ListCoverage, { redacto
   return heading + unused.map((name) => `  unused  ${short(name)}\n`).join("");
 }
 
-async function diff(rondos: LoadedRondos, args: Args, host: Host): Promise<Result> {
-  const options = { strict: args.has("strict"), minCoverage: args.percent("min-coverage") };
-  const { inspection: { findings, checkedCalls: calls }, coverage } = await diffRondos(rondos, options);
-  const { percent, used, total, lists } = coverage;
-  const work = `validated ${plural(calls, "call")} against the server's schemas`;
-  const summary = `${work}: ${findingCounts(findings)}; coverage ${percent}% (${used} of ${total})`;
-  const result = findingsResult(findings, summary, { calls, coverage }, host);
-  const listsText = lists.map((list) => listText(list, host)).join("");
-  return { ...result, text: listsText ? `${listsText}\n${result.text}` : result.text };
-}
-
 export const command: Command = {
   usage: "RONDO...",
   description: "Checks the rondos' calls against the live servers, and shows the tools, prompts and resources\n" +
     "that no step uses. It calls no tool.",
   examples: ["ocarina diff smoke.yaml", "ocarina diff tests --min-coverage 80"],
-  flags: [
-    { name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" },
-    STRICT_FLAG,
-    ...CONTRACT_FLAGS,
-  ],
-  run: (args, host) => withRondos(args, host, "diff", (rondos) => diff(rondos, args, host)),
+  flags: [COVERAGE_FLAG, STRICT_FLAG, ...CONTRACT_FLAGS],
+  run: (args, host) =>
+    withRondos(args, host, "diff", async (rondos) => {
+      const options = { strict: args.has("strict"), minCoverage: args.percent("min-coverage") ?? 0 };
+      const { findings, coverage } = await diffRondos(rondos, options);
+      const { percent, used, total, lists } = coverage;
+      const work = `validated ${plural(findings.checkedCalls, "call")} against the server's schemas`;
+      const summary = `${work}: ${findingCounts(findings)}; coverage ${percent}% (${used} of ${total})`;
+      const result = findingsResult(findings, summary, { calls: findings.checkedCalls, coverage }, host);
+      const listsText = lists.map((list) => listText(list, host)).join("");
+      return { ...result, text: listsText ? `${listsText}\n${result.text}` : result.text };
+    }),
 };

@@ -11,7 +11,8 @@ import { refuseToReplaceRondo, refuseToReplaceServer } from "../overwrite.ts";
 import { openSessions, SERVER_FLAGS, serverFromArgs } from "../flags/server.ts";
 
 async function run(args: Args, host: Host): Promise<number> {
-  const [spec, out] = [serverFromArgs(args, host), args.get("out")];
+  const spec = serverFromArgs(args, host);
+  const out = args.get("out");
   if (out !== undefined) {
     assertWritable(out);
     refuseToReplaceRondo(out);
@@ -33,7 +34,6 @@ async function run(args: Args, host: Host): Promise<number> {
   }
 }
 
-/** The command. */
 export const command: Command = {
   usage: "SERVER",
   description:

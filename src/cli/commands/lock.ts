@@ -1,44 +1,38 @@
 /** `ocarina lock`. */
 import { existsSync, statSync } from "node:fs";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
-import { OcarinaError, usageError, warningText } from "../../base/errors.ts";
+import { attempt, OcarinaError, usageError, warningText } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { type Json, parseJson } from "../../base/json.ts";
 import { plural, printable } from "../../base/text.ts";
 import { compareLock, type Drift, driftOf } from "../../features/contract/drift.ts";
+import type { LoadedRondos } from "../../features/contract/live.ts";
 import { lockText, readLock } from "../../features/contract/lock_file.ts";
 import { type Contract, contractOf, LOCKED_KINDS } from "../../features/contract/lock_form.ts";
 import { type Catalog, LISTS } from "../../mcp/client/catalog.ts";
 import { firstServerCall } from "../../language/analyze/walk.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
-import { CONTRACT_FLAGS, type Subjects, withRondos } from "../flags/contract.ts";
-import { casesOf, errorResult, type Result } from "../contract_result.ts";
+import { casesOf, CONTRACT_FLAGS, type ContractResult, errorResult, withRondos } from "../flags/contract.ts";
 import { driftFailure, driftTally, driftText } from "../lock_text.ts";
 import { refuseToReplaceRondo } from "../overwrite.ts";
 
-/** Removes secrets, and the folder that differs from run to run, from a server's definitions. */
-function createCleaner({ tmpDir }: Subjects, host: Host): (value: Json) => Json {
-  return (value) => {
-    const folder = tmpDir.made && JSON.stringify(tmpDir.made).slice(1, -1);
-    return host.redactor.maskForComparison(
-      folder ? parseJson(JSON.stringify(value).replaceAll(folder, "{{tmp_dir}}")) : value,
-    );
-  };
-}
-
 /** The live contracts of the servers that the rondo calls, and of `more`. Each row of data may give another. */
-async function liveContracts(subjects: Subjects, host: Host, more: Iterable<string>): Promise<Map<string, Contract[]>> {
-  const [plan] = subjects.plans;
-  const defined = [...more].filter((name) => plan.servers.has(name));
+async function liveContracts(rondos: LoadedRondos, host: Host, more: string[] = []): Promise<Map<string, Contract[]>> {
+  const [plan] = rondos.plans;
+  const defined = more.filter((name) => plan.servers.has(name));
   const catalogs = new Map<string, Set<Catalog>>();
-  for (const outline of subjects.outlines(plan)) {
+  for (const outline of rondos.outlines(plan)) {
     for (const name of new Set([...outline.calls.map(({ server }) => server), ...defined])) {
       if (!catalogs.has(name)) catalogs.set(name, new Set());
-      catalogs.get(name)!.add(await subjects.live.catalog(outline, name, LOCKED_KINDS));
+      catalogs.get(name)!.add(await rondos.catalog(outline, name, LOCKED_KINDS));
     }
   }
-  const clean = createCleaner(subjects, host);
+  // The temporary folder differs from run to run.
+  const folder = rondos.tmpDir.made && JSON.stringify(rondos.tmpDir.made).slice(1, -1);
+  const withoutFolder = (value: Json): Json =>
+    folder ? parseJson(JSON.stringify(value).replaceAll(folder, "{{tmp_dir}}")) : value;
+  const clean = (value: Json): Json => host.redactor.maskForComparison(withoutFolder(value));
   return new Map([...catalogs].map(([name, all]) => [name, [...all].map((each) => contractOf(each, clean))]));
 }
 
@@ -53,42 +47,35 @@ function describeContents(servers: ReadonlyMap<string, Contract>): string {
 /** A file that `--out` names may be something other than a lock. */
 function assertReplaceable(path: string): void {
   const stat = statSync(path, { throwIfNoEntry: false });
-  try {
-    if (stat?.isFile() && stat.size > 0) readLock(path);
-  } catch {
-    throw usageError(`${path} exists, and is not a usable lock`, { hint: "delete it first, or name another file" });
-  }
+  if (!stat?.isFile() || stat.size === 0 || attempt(() => readLock(path))) return;
+  throw usageError(`${path} exists, and is not a usable lock`, { hint: "delete it first, or name another file" });
 }
 
-async function writeLock(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
+async function writeLock(path: string, rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
   assertWritable(path);
   refuseToReplaceRondo(path);
   if (args.has("out")) assertReplaceable(path);
   const servers = new Map<string, Contract>();
-  for (const [name, [first, ...rest]] of await liveContracts(subjects, host, [])) {
-    if (rest.some((other) => driftOf(name, first, other).length > 0)) {
-      throw usageError(`the rows of --data make "${name}" servers that differ`, {
-        hint: "lock each with -e and --out",
-      });
-    }
+  for (const [name, [first, ...rest]] of await liveContracts(rondos, host)) {
     servers.set(name, first);
+    if (rest.every((other) => driftOf(name, first, other).length === 0)) continue;
+    const hint = "lock each with -e and --out";
+    throw usageError(`the rows of --data make "${name}" servers that differ`, { hint });
   }
-  if (servers.size === 0) {
-    throw usageError(`${subjects.plans[0].source.path} calls no server, so there is nothing to lock`);
-  }
+  const rondo = rondos.plans[0].source.path;
+  if (servers.size === 0) throw usageError(`${rondo} calls no server, so there is nothing to lock`);
   writeAtomically(path, lockText(servers));
   const lock = host.redactor.mask(path);
   const line = `wrote ${printable(lock)}: ${describeContents(servers)}`;
   return { text: `${line}\n`, json: { lock, servers: [...servers.keys()] }, cases: casesOf([], [], line), errors: [] };
 }
 
-async function checkLock(path: string, subjects: Subjects, args: Args, host: Host): Promise<Result> {
+async function checkLock(path: string, rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
   if (!existsSync(path)) throw usageError(`there is no lock at ${path}`, { hint: "write one with ocarina lock" });
   const lock = readLock(path);
-  if (lock.servers.size === 0) {
-    throw usageError(`${path} locks no server`, { hint: "write it again with ocarina lock" });
-  }
-  const live = await liveContracts(subjects, host, lock.servers.keys());
+  const hint = "write it again with ocarina lock";
+  if (lock.servers.size === 0) throw usageError(`${path} locks no server`, { hint });
+  const live = await liveContracts(rondos, host, [...lock.servers.keys()]);
   const drift = compareLock(lock, live, (value) => host.redactor.maskForComparison(value));
   const fails = ({ verdict }: Drift): boolean =>
     verdict === "breaking" || (verdict === "compatible" && !args.has("breaking"));
@@ -100,26 +87,25 @@ async function checkLock(path: string, subjects: Subjects, args: Args, host: Hos
     ? `no drift: ${describeContents(lock.servers)} match ${printable(name)}${newCount}`
     : `${driftTally(drift)}, against ${printable(name)}`;
   let text = drift.length > 0 ? `${driftText(drift, host.stdout)}\n${summary}\n` : `${summary}\n`;
-  if (lock.legacy) text += "this lock holds descriptions and input schemas only; ocarina lock writes a fuller one\n";
+  if (lock.legacy) text += "this lock has descriptions and input schemas only; ocarina lock writes a fuller one\n";
   const json = { lock: name, changes: drift.map((each) => ({ ...each })) };
   return { text, json, cases: casesOf(errors, warnings, summary), errors: [] };
 }
 
 /** A single file gives its own result. Several, or a folder, give the combined result of those that call a server. */
-async function lockAll(subjects: Subjects, args: Args, host: Host): Promise<Result> {
-  subjects.warnings.forEach((warning) => host.warn(warningText(warning)));
+async function lockAll(rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
+  for (const warning of rondos.warnings) host.warn(warningText(warning));
   if (args.has("breaking") && !args.has("check")) throw usageError("--breaking needs --check");
   const run = args.has("check") ? checkLock : writeLock;
   const [rondo] = args.positionals;
   if (args.positionals.length === 1 && !statSync(rondo).isDirectory()) {
-    return run(args.get("out") ?? `${rondo}.lock`, subjects, args, host);
+    return run(args.get("out") ?? `${rondo}.lock`, rondos, args, host);
   }
-  if (args.has("out")) {
-    throw usageError("--out needs a single rondo file", { hint: "without it, each gets RONDO.lock" });
-  }
-  const results: Result[] = [];
-  for (const plan of subjects.plans.filter(firstServerCall)) {
-    results.push(await run(`${plan.source.path}.lock`, { ...subjects, plans: [plan] }, args, host).catch(errorResult));
+  const hint = "without it, each gets RONDO.lock";
+  if (args.has("out")) throw usageError("--out needs a single rondo file", { hint });
+  const results: ContractResult[] = [];
+  for (const plan of rondos.plans.filter(firstServerCall)) {
+    results.push(await run(`${plan.source.path}.lock`, { ...rondos, plans: [plan] }, args, host).catch(errorResult));
     if (host.signal.aborted) throw new OcarinaError([abortFailure(host.signal)]);
   }
   if (results.length === 0) throw usageError("none of these rondos calls a server, so there is nothing to lock");
@@ -142,5 +128,5 @@ export const command: Command = {
     { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock)" },
     ...CONTRACT_FLAGS,
   ],
-  run: (args, host) => withRondos(args, host, "lock", (subjects) => lockAll(subjects, args, host)),
+  run: (args, host) => withRondos(args, host, "lock", (rondos) => lockAll(rondos, args, host)),
 };

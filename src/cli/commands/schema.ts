@@ -5,25 +5,23 @@ import { editorSchemaText } from "../../features/generate/editor_schema.ts";
 import type { Command } from "../command.ts";
 import { refuseToReplaceRondo } from "../overwrite.ts";
 
-/** The command. */
 export const command: Command = {
   usage: "",
   description:
-    "Prints the JSON Schema of rondos. With it an editor completes fields, explains them and marks mistakes.\n" +
+    "Prints the JSON Schema of rondos. With it an editor completes fields, explains them and marks errors.\n" +
     "Point to the file from a rondo's first line: # yaml-language-server: $schema=rondo.schema.json",
   examples: ["ocarina schema --out rondo.schema.json"],
   flags: [{ name: "out", short: "o", value: "FILE", help: "Write to a file" }],
   run(args, host): Promise<number> {
-    if (args.positionals.length > 0) {
-      throw usageError("schema takes no arguments", { hint: "--out FILE writes a file" });
-    }
+    const hint = "--out FILE writes a file";
+    if (args.positionals.length > 0) throw usageError("schema takes no arguments", { hint });
     const out = args.get("out");
-    if (out !== undefined) {
+    if (out === undefined) host.stdout.verbatim.write(editorSchemaText());
+    else {
       refuseToReplaceRondo(out);
       writeAtomically(out, editorSchemaText());
+      host.stdout.print(`wrote ${out}`);
     }
-    if (out === undefined) host.stdout.verbatim.write(editorSchemaText());
-    else host.stdout.print(`wrote ${out}`);
     return Promise.resolve(EXIT.ok);
   },
 };

@@ -1,17 +1,21 @@
 /** What `validate`, `diff` and `lock` share: their flags, their rondos, and where their result goes. */
-import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
-import type { Host } from "../../process/host.ts";
-import { type Outline, outlineOf } from "../../features/contract/calls.ts";
-import { LiveServers } from "../../features/contract/live.ts";
+import { createFailure, EXIT, type Failure, failuresOf } from "../../base/errors.ts";
+import type { JsonObject } from "../../base/json.ts";
+import { plural } from "../../base/text.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
-import type { LoadedRondos } from "../../features/contract/inspection.ts";
+import { type Outline, outlineOf } from "../../features/contract/calls.ts";
+import type { Findings } from "../../features/contract/findings.ts";
+import { createCatalogReader, type LoadedRondos } from "../../features/contract/live.ts";
 import { loadRondos } from "../../language/find_rondos.ts";
 import type { RootPlan } from "../../language/plan.ts";
-import { writeErrors } from "../../report/failure_text.ts";
+import type { Host } from "../../process/host.ts";
+import { type Color, paint, paintLines } from "../../report/color.ts";
+import { failureLines, writeErrors } from "../../report/failure_text.ts";
 import { inertInLog } from "../../report/lines.ts";
+import { terminalMasker } from "../../report/masking.ts";
+import type { CaseResult } from "../../results/result.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
-import { errorResult, failureJson, type Result } from "../contract_result.ts";
 import { REPORT_FLAGS, withReports } from "./report.ts";
 import { DATA_FLAG, dataRows, inputWarnings, RONDO_FLAGS, rondoInputs, rowVariables } from "./rondo.ts";
 import { openSessions } from "./server.ts";
@@ -20,9 +24,61 @@ export const CONTRACT_FLAGS: Flag[] = [...RONDO_FLAGS, DATA_FLAG, ...REPORT_FLAG
 
 export const STRICT_FLAG: Flag = { name: "strict", help: "Fail on a likely typo too, such as an unknown argument" };
 
-export type Subjects = LoadedRondos;
+type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
 
-type RunCommand = (rondos: LoadedRondos) => Promise<Result>;
+export interface ContractResult {
+  /** For stdout. It may have colours, so its parts are masked already. */
+  text: string;
+  /** The command's own fields in the JSON report. */
+  json: JsonObject;
+  /** What the reports list, and what decides the exit status. */
+  cases: UntimedCase[];
+  /** What prevented a check: invalid files, and servers that could not be reached. They go to stderr. */
+  errors: Failure[];
+}
+
+type RunCommand = (rondos: LoadedRondos) => Promise<ContractResult>;
+
+function failureJson({ message, at, hint, expected, actual }: Failure): JsonObject {
+  return { message, file: at?.file, line: at?.line, column: at?.column, expected, actual, hint };
+}
+
+/** A case for each error and warning, and one that passed where there is no error. */
+export function casesOf(errors: readonly Failure[], warnings: readonly Failure[], summary: string): UntimedCase[] {
+  const caseOf = (failure: Failure, status: CaseResult["status"]): UntimedCase => {
+    return { name: failure.message, status, failures: [failure], file: failure.at?.file, line: failure.at?.line };
+  };
+  const cases = errors.map((error) => caseOf(error, "failed"));
+  for (const warning of warnings) cases.push({ ...caseOf(warning, "skipped"), recovered: "warning" });
+  return errors.length > 0 ? cases : [...cases, { name: summary, status: "ok", failures: [] }];
+}
+
+export function errorResult(error: unknown): ContractResult {
+  const errors = failuresOf(error);
+  return { text: "", json: {}, cases: casesOf(errors, [], ""), errors };
+}
+
+/** Invalid files and unreachable servers go to stderr, the rest to stdout above `summary`. */
+export function findingsResult(findings: Findings, summary: string, json: JsonObject, host: Host): ContractResult {
+  const { errors, warnings } = findings;
+  const show = (failures: readonly Failure[], color: Color, label: string): string[] =>
+    failures.map((each) => {
+      const lines = failureLines(terminalMasker(host.redactor).failure(each));
+      return `${paint(host.stdout, color, label)} ${paintLines(host.stdout, lines)}`;
+    });
+  const found = errors.filter(({ exit }) => exit === EXIT.failed);
+  return {
+    text: [...show(warnings, "yellow", "warning:"), ...show(found, "alarm", "error:"), `${summary}\n`].join("\n"),
+    json: { errors: errors.map(failureJson), warnings: warnings.map(failureJson), ...json },
+    cases: casesOf(errors, warnings, summary.split("\n")[0]),
+    errors: errors.filter(({ exit }) => exit !== EXIT.failed),
+  };
+}
+
+/** Such as `1 error, 2 warnings`. */
+export function findingCounts({ errors, warnings }: Findings): string {
+  return `${plural(errors.length, "error")}, ${plural(warnings.length, "warning")}`;
+}
 
 async function loadForContract(args: Args, host: Host, tmpDir: TmpDir): Promise<LoadedRondos> {
   const inputs = rondoInputs(args, host);
@@ -38,8 +94,7 @@ async function loadForContract(args: Args, host: Host, tmpDir: TmpDir): Promise<
       yield outlineOf(plan, { ...options, variables: rowVariables(rows?.at(index), inputs) }, host);
     }
   }
-  const live = new LiveServers(host, () => openSessions(args, host));
-  return { plans, warnings, outlines, live, tmpDir };
+  return { plans, warnings, outlines, tmpDir, catalog: createCatalogReader(host, () => openSessions(args, host)) };
 }
 
 /** Loads the rondos, runs `body` and writes its result. */

@@ -1,6 +1,6 @@
 /** Validates a call's arguments against an input schema, although some of their values may be unknown. */
 import { messageOf } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.ts";
 import { pathText, sameJson } from "../../base/json_compare.ts";
 import { closest, didYouMean } from "../../base/suggest.ts";
 import { allows, schemaTypeOf } from "../../schema/types.ts";
@@ -9,7 +9,7 @@ import { type SchemaView, viewOf } from "../../schema/view.ts";
 import { type SchemaViolation, violationText } from "../../schema/violation.ts";
 import { listValues } from "../../schema/compare/change.ts";
 
-type Path = readonly (string | number)[];
+export type Path = readonly (string | number)[];
 
 /** A value in the arguments that only a run can know. The arguments have "" in its place. */
 export interface UnknownValue {
@@ -35,12 +35,12 @@ const argumentOf = (path: Path): string | undefined => path.length > 0 ? String(
 const isWithin = (path: Path, outer: Path): boolean => outer.every((key, index) => key === path[index]);
 const samePath = (a: Path, b: Path): boolean => a.length === b.length && isWithin(a, b);
 
-/** Finds the most common mistakes, for which we can give a better message and hint than the validator. */
+/** Finds the most common problems, for which we can give a better message and hint than the validator. */
 function* checkValue(
   value: Json,
   view: SchemaView,
   path: Path,
-  unknown: readonly UnknownValue[],
+  unknown: UnknownValue[],
 ): Generator<Suspicion> {
   const unknownHere = value === "" ? unknown.find((each) => samePath(each.path, path)) : undefined;
   if (unknownHere?.anyType) return;
@@ -67,7 +67,7 @@ function* checkObject(
   value: JsonObject,
   view: SchemaView,
   path: Path,
-  unknown: readonly UnknownValue[],
+  unknown: UnknownValue[],
 ): Generator<Suspicion> {
   const additional = view.keyword("additionalProperties");
   const isClosed = additional === false;
@@ -84,17 +84,12 @@ function* checkObject(
   }
   for (const name of Object.keys(value)) {
     const inner = [...path, name];
-    if (!unnamed.includes(name)) {
-      yield* checkValue(value[name]!, view.property(name), inner, unknown);
-      continue;
-    }
-    yield {
-      kind: isClosed ? "invalid" : "unknown_argument",
-      otherwise: "unknown_argument",
-      argument: argumentOf(inner),
-      message: `the schema does not ${isClosed ? "allow" : "name"} the argument "${pathText(inner)}"`,
-      hint: didYouMean(name, view.propertyNames, "arguments"),
-    };
+    if (unnamed.includes(name)) {
+      const kind = isClosed ? "invalid" : "unknown_argument";
+      const message = `the schema does not ${isClosed ? "allow" : "name"} the argument "${pathText(inner)}"`;
+      const hint = didYouMean(name, view.propertyNames, "arguments");
+      yield { kind, otherwise: "unknown_argument", argument: argumentOf(inner), message, hint };
+    } else yield* checkValue(value[name]!, view.property(name), inner, unknown);
   }
 }
 
@@ -104,15 +99,11 @@ const WHOLE_VALUE_KEYWORDS = new Set(
 );
 
 function withEveryIf(schema: Json, outcome: boolean): Json {
-  if (Array.isArray(schema)) return schema.map((each) => withEveryIf(each, outcome));
-  if (!isObject(schema)) return schema;
-  return Object.fromEntries(
-    Object.entries(schema).map(([name, each]) => [name, name === "if" ? outcome : withEveryIf(each!, outcome)]),
-  );
+  return parseJson(JSON.stringify(schema, (keyword, value) => keyword === "if" ? outcome : value));
 }
 
 /** The violations that remain whatever the unknown values turn out to be. */
-async function keepCertain(violations: SchemaViolation[], schema: Json, value: Json, unknown: readonly UnknownValue[]) {
+async function keepCertain(violations: SchemaViolation[], schema: Json, value: Json, unknown: UnknownValue[]) {
   const undecided = violations.filter(({ keyword, path }) =>
     WHOLE_VALUE_KEYWORDS.has(keyword) && unknown.some((each) => isWithin(each.path, path))
   );
@@ -140,11 +131,10 @@ function withoutNullBranches(violations: SchemaViolation[]): SchemaViolation[] {
 }
 
 export async function checkArguments(
-  schema: Json | undefined,
+  schema: Json,
   value: Json,
-  unknown: readonly UnknownValue[],
+  unknown: UnknownValue[],
 ): Promise<ArgumentProblem[]> {
-  schema ??= {};
   const suspicions = [...checkValue(value, viewOf(schema), [], unknown)];
   let violations: SchemaViolation[];
   try {

@@ -1,10 +1,10 @@
 /** The calls that a rondo would make, as the static evaluator finds them, for `validate`, `diff` and `lock`. */
 import { EXIT, type Failure, failuresOf, OcarinaError } from "../../base/errors.ts";
-import { evaluateStatically } from "../../language/analyze/evaluator.ts";
+import { evaluateStatically, type TryEvaluate } from "../../language/analyze/evaluator.ts";
 import type { UndefinedName } from "../../language/analyze/undefined_names.ts";
 import { needsServer, type Target } from "../../language/calls/table.ts";
 import { expandServer } from "../../language/compile/servers.ts";
-import { constantOf, expand } from "../../language/expr/template.ts";
+import { constantOf, evaluateTemplate, expand, isWholeTemplate } from "../../language/expr/template.ts";
 import type { ValueTemplate } from "../../language/expr/template_value.ts";
 import type { RootPlan, Step } from "../../language/plan.ts";
 import { type Inputs, Scope } from "../../language/scope.ts";
@@ -12,18 +12,17 @@ import { expectsError, settingsLayers } from "../../language/step_context.ts";
 import { UNKNOWN } from "../../language/value.ts";
 import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import { fillKnown } from "./partial_value.ts";
 
 /** Loops inside loops multiply, so only so many steps are followed with their values. */
 const MAX_STEPS = 200_000;
 
-/** One call to a server. */
 export interface PlannedCall {
   step: Step;
   target: Target;
   server: string;
   /** The tool, prompt, URI or method, if it has one that is known. */
   name?: string;
+  /** A template that is left in them is a value that only a run can know. */
   args?: ValueTemplate;
   expectsError: boolean;
   /** A `when` is false or a loop is empty, so only the parts without templates are known. */
@@ -36,13 +35,13 @@ export interface Outline {
   calls: PlannedCall[];
   undefinedNames: UndefinedName[];
   /** What else would fail whatever the server says, such as a path that a loop's item does not have. */
-  faults: Failure[];
+  failures: Failure[];
   /** A server's block as it was at its first call, or why it cannot be expanded. */
   specOf(server: string): ServerSpec | OcarinaError;
 }
 
 export interface OutlineOptions extends Inputs {
-  /** The columns of the data file, some of which a row may lack. */
+  /** The columns of the data file, some of which may be missing from a row. */
   columns?: readonly string[];
   protocol?: Revision;
   /** Leaves server blocks alone. */
@@ -54,17 +53,26 @@ function expandWithoutRun(server: string, scope: Scope, protocol?: Revision): Se
     return expandServer(server, scope, protocol);
   } catch (error) {
     const hint = "no step runs here, so give its value with -e";
-    const failures = failuresOf(error);
-    return new OcarinaError(
-      failures.map((each) => each.code === "variable_not_set" ? { ...each, exit: EXIT.usage, hint } : each),
-    );
+    const asUsageError = (failure: Failure): Failure => ({ ...failure, exit: EXIT.usage, hint });
+    const failures = failuresOf(error).map((each) => each.code === "variable_not_set" ? asUsageError(each) : each);
+    return new OcarinaError(failures);
   }
+}
+
+function fillKnown(value: ValueTemplate, scope: Scope, tryEvaluate: TryEvaluate): ValueTemplate {
+  const fill = (item: ValueTemplate): ValueTemplate => fillKnown(item, scope, tryEvaluate);
+  if (value.kind === "list") return { kind: "list", items: value.items.map(fill) };
+  if (value.kind === "map") return { kind: "map", entries: value.entries.map(([name, item]) => [name, fill(item)]) };
+  if (value.kind !== "text") return value;
+  const known = tryEvaluate(() => evaluateTemplate(value.template, scope));
+  if (known === UNKNOWN) return value;
+  return isWholeTemplate(value.template) ? { kind: "data", value: known } : { kind: "literal", value: known.text };
 }
 
 export function outlineOf(plan: RootPlan, options: OutlineOptions, host: Host): Outline {
   const root = Scope.root(plan, options, host);
   const calls: PlannedCall[] = [];
-  const faults: Failure[] = [];
+  const failures: Failure[] = [];
   const specs = new Map<string, ServerSpec | OcarinaError>();
   function specOf(server: string, scope: Scope = root): ServerSpec | OcarinaError {
     if (!specs.has(server)) specs.set(server, expandWithoutRun(server, scope, options.protocol));
@@ -75,25 +83,18 @@ export function outlineOf(plan: RootPlan, options: OutlineOptions, host: Host): 
     // Whoever plays or serves the rondo gives its params.
     assumedNames: [...options.columns ?? [], ...plan.params.map(({ name }) => name)],
     // An undefined variable is among the undefined names too, with more to say about it.
-    onFailure: (failures) => faults.push(...failures.filter(({ code }) => code !== "variable_not_defined")),
+    onFailure: (found) => failures.push(...found.filter(({ code }) => code !== "variable_not_defined")),
     onAction(step, action, { scope, server, reach }, tryEvaluate): void {
       if (action.kind !== "call" || !needsServer(action.target) || server === undefined) return;
       const { target } = action;
       if (!options.offline) specOf(server, scope);
-      const name = "name" in target
-        ? constantOf(target.name) ?? tryEvaluate(() => expand(target.name, scope))
-        : UNKNOWN;
-      calls.push({
-        step,
-        target,
-        server,
-        name: name === UNKNOWN ? undefined : name,
-        args: "args" in target && target.args ? fillKnown(target.args, scope, tryEvaluate) : undefined,
-        expectsError: expectsError(settingsLayers(action, scope)),
-        dormant: reach === "never",
-      });
+      const call = { step, target, server, dormant: reach === "never" };
+      const name = "name" in target && (constantOf(target.name) ?? tryEvaluate(() => expand(target.name, scope)));
+      const args = "args" in target && target.args ? fillKnown(target.args, scope, tryEvaluate) : undefined;
+      const expected = expectsError(settingsLayers(action, scope));
+      calls.push({ ...call, name: typeof name === "string" ? name : undefined, args, expectsError: expected });
     },
   });
   if (truncated) host.warn(`the loops of ${plan.source.path} are too long to check item by item`);
-  return { plan, calls, undefinedNames, faults, specOf };
+  return { plan, calls, undefinedNames, failures, specOf };
 }

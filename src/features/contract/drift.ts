@@ -37,12 +37,11 @@ export function driftOf(server: string, locked: Contract, live: Contract, { lega
 /** Every distinct change since a lock was written. Rows of data may give one server's name several live contracts. */
 export function compareLock(lock: Lock, live: ReadonlyMap<string, Contract[]>, mask: (value: Json) => Json): Drift[] {
   const all = [...new Set([...lock.servers.keys(), ...live.keys()])].flatMap((server): Drift | Drift[] => {
-    const subject = { server, kind: "server", name: server };
-    if (!live.has(server)) return { ...subject, verdict: "breaking", path: "", message: "is gone from the rondo" };
-    if (!lock.servers.has(server)) {
-      return { ...subject, verdict: "new", path: "", message: "is not in the lock, so nothing of it was checked" };
-    }
-    const locked = contractOf(lock.servers.get(server)!, mask);
+    const subject = { server, kind: "server", name: server, path: "" };
+    if (!live.has(server)) return { ...subject, verdict: "breaking", message: "is gone from the rondo" };
+    const stored = lock.servers.get(server);
+    if (!stored) return { ...subject, verdict: "new", message: "is not in the lock, so nothing of it was checked" };
+    const locked = contractOf(stored, mask);
     return live.get(server)!.flatMap((contract) => driftOf(server, locked, contract, { legacy: lock.legacy }));
   });
   return [...new Map(all.map((each) => [JSON.stringify(each), each])).values()];

@@ -1,43 +1,48 @@
-/** The lists of the servers that rondos name, each read once. */
-import { locatedError, OcarinaError } from "../../base/errors.ts";
+/** The rondos of a command line, and the lists of the servers that they name. */
+import { type Failure, locatedError, OcarinaError } from "../../base/errors.ts";
+import type { TmpDir } from "../../engine/tmp_dir.ts";
+import type { RootPlan } from "../../language/plan.ts";
 import { type Catalog, readCatalog } from "../../mcp/client/catalog.ts";
 import type { SessionCache } from "../../mcp/client/session_cache.ts";
-import type { ListKind, ServerSpec } from "../../mcp/protocol/types.ts";
+import type { ListKind } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import type { Outline } from "./calls.ts";
 
-type ListKinds = readonly ListKind[];
+export interface LoadedRondos {
+  plans: RootPlan[];
+  /** What loading them warned of. The command must show these. */
+  warnings: Failure[];
+  /** What a rondo would do, for each row of data. */
+  outlines(plan: RootPlan): Iterable<Outline>;
+  /** The lists of one of a rondo's servers, as a client with the rondo's capabilities sees them. */
+  catalog(outline: Outline, server: string, kinds: readonly ListKind[], needed?: readonly ListKind[]): Promise<Catalog>;
+  tmpDir: TmpDir;
+}
 
-/** No server stays up after its lists were read, so many rondos need no more than one at a time. */
-export class LiveServers {
-  readonly #catalogs = new Map<string, Promise<Catalog>>();
+/** The same for two rondos that name one server. */
+export function serverIdentity(outline: Outline, server: string): string {
+  return JSON.stringify({ ...outline.specOf(server), name: undefined });
+}
 
-  constructor(private readonly host: Host, private readonly openSessions: () => SessionCache) {}
-
-  /** The same for two rondos that name one server. */
-  identity(outline: Outline, server: string): string {
-    return JSON.stringify({ ...outline.specOf(server), name: undefined });
-  }
-
-  /** The catalog of one of a rondo's servers, as a client with the rondo's capabilities sees it. */
-  catalog(outline: Outline, server: string, kinds: ListKinds, needed: ListKinds = []): Promise<Catalog> {
+/** Reads each catalog once. No server stays up afterwards, so many rondos need no more than one at a time. */
+export function createCatalogReader(host: Host, openSessions: () => SessionCache): LoadedRondos["catalog"] {
+  const catalogs = new Map<string, Promise<Catalog>>();
+  return (outline, server, kinds, needed = []) => {
+    const { capabilities, servers } = outline.plan;
     const spec = outline.specOf(server);
     if (spec instanceof OcarinaError) return Promise.reject(spec);
-    const key = JSON.stringify([this.identity(outline, server), outline.plan.capabilities, kinds, needed]);
-    if (!this.#catalogs.has(key)) this.#catalogs.set(key, this.#read(outline, server, kinds, needed));
-    return this.#catalogs.get(key)!;
-  }
-
-  async #read({ plan, specOf }: Outline, server: string, kinds: ListKinds, needed: ListKinds): Promise<Catalog> {
-    const { host } = this;
-    const spec = specOf(server) as ServerSpec;
-    const sessions = this.openSessions();
-    try {
-      return await readCatalog(await sessions.get(spec, plan.capabilities, host.signal), host, kinds, needed);
-    } catch (error) {
-      throw host.signal.aborted ? error : locatedError(error, plan.servers.get(server)!.span);
-    } finally {
-      await sessions.close();
-    }
-  }
+    const read = async (): Promise<Catalog> => {
+      const sessions = openSessions();
+      try {
+        return await readCatalog(await sessions.get(spec, capabilities, host.signal), host, kinds, needed);
+      } catch (error) {
+        throw host.signal.aborted ? error : locatedError(error, servers.get(server)!.span);
+      } finally {
+        await sessions.close();
+      }
+    };
+    const key = JSON.stringify([serverIdentity(outline, server), capabilities, kinds, needed]);
+    if (!catalogs.has(key)) catalogs.set(key, read());
+    return catalogs.get(key)!;
+  };
 }

@@ -2,17 +2,14 @@
 import { messageOf, usageError } from "../../base/errors.ts";
 import { MIB, readSource } from "../../base/files.ts";
 import { getOwn, isObject, type Json, type JsonObject, parseJson, sortedJson, textOf } from "../../base/json.ts";
+import type { Span } from "../../base/source.ts";
 import { type Contract, createContract, LOCKED_FIELDS, LOCKED_KINDS, type LockedKind } from "./lock_form.ts";
 
 const VERSION = 1;
 const MAX_FILE_SIZE = 256 * MIB;
 
 /** The top-level key of each list. Under it come a server's name, then an item's. */
-const SECTIONS: Record<LockedKind, string> = {
-  tools: "servers",
-  prompts: "prompts",
-  resource_templates: "resourceTemplates",
-};
+const SECTIONS = { tools: "servers", prompts: "prompts", resource_templates: "resourceTemplates" };
 
 export interface Lock {
   servers: ReadonlyMap<string, Contract>;
@@ -41,9 +38,8 @@ function parseDefinition(kind: LockedKind, item: Json | undefined, where: string
   const definition = expectObject(item, where);
   for (const [field, value] of Object.entries(definition)) {
     if (!LOCKED_FIELDS[kind].includes(field)) throw new Error(`${where} has the key "${field}"`);
-    if (field.endsWith("Schema") && value !== null && typeof value !== "boolean") {
-      expectObject(value, `${where}.${field}`);
-    }
+    const mustBeObject = field.endsWith("Schema") && value !== null && typeof value !== "boolean";
+    if (mustBeObject) expectObject(value, `${where}.${field}`);
   }
   return definition;
 }
@@ -68,13 +64,10 @@ function parseLock(lock: Json): Lock {
 /** Throws a usage error if the lock is damaged, or has a later version. */
 export function readLock(path: string): Lock {
   const source = readSource(path, MAX_FILE_SIZE);
-  const damaged = (reason: string, at?: number): Error =>
-    usageError(`${path} is not a usable lock: ${reason}`, {
-      span: at === undefined ? undefined : { source, start: at, end: at + 7 },
-      hint: "restore it from version control, or write it again with ocarina lock",
-    });
-  const conflict = /^<{7} /m.exec(source.text);
-  if (conflict) throw damaged("it contains a merge conflict", conflict.index);
+  const hint = "restore it from version control, or write it again with ocarina lock";
+  const damaged = (why: string, span?: Span) => usageError(`${path} is not a usable lock: ${why}`, { span, hint });
+  const start = source.text.search(/^<{7} /m);
+  if (start >= 0) throw damaged("it contains a merge conflict", { source, start, end: start + 7 });
   if (source.text.trim() === "") throw damaged("it is empty");
   let json: Json;
   try {
@@ -83,9 +76,9 @@ export function readLock(path: string): Lock {
     throw damaged(`it is not JSON (${messageOf(error)})`);
   }
   if (isObject(json) && json.version !== undefined && Number(textOf(json.version)) !== VERSION) {
-    throw usageError(`${path} has the format version ${sortedJson(json.version)}, and this Ocarina reads ${VERSION}`, {
-      hint: "use the Ocarina that wrote it, or delete it and write it again with ocarina lock",
-    });
+    const message = `${path} has the format version ${sortedJson(json.version)}, and this Ocarina reads ${VERSION}`;
+    const hint = "use the Ocarina that wrote it, or delete it and write it again with ocarina lock";
+    throw usageError(message, { hint });
   }
   try {
     return parseLock(json);

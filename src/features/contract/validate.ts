@@ -1,37 +1,68 @@
 /** `validate`: finds what is wrong with rondos, and with their calls, without calling any tool. */
-import { createFailure, EXIT } from "../../base/errors.ts";
-import type { UndefinedName } from "../../language/analyze/undefined_names.ts";
+import { createFailure, EXIT, failuresOf, OcarinaError } from "../../base/errors.ts";
 import { firstServerCall } from "../../language/analyze/walk.ts";
-import type { Findings } from "./findings.ts";
-import { Inspection, type LoadedRondos } from "./inspection.ts";
+import { type Catalog, LIST_KINDS } from "../../mcp/client/catalog.ts";
+import type { ListKind } from "../../mcp/protocol/types.ts";
+import { checkCall } from "./call_checks.ts";
+import { listOf } from "./call_items.ts";
+import type { Outline, PlannedCall } from "./calls.ts";
+import { Findings } from "./findings.ts";
+import type { LoadedRondos } from "./live.ts";
 
-interface ValidateOptions {
-  strict: boolean;
-  /** No server is asked, the environment is not looked at, and `-e` or `--data` may still give an input. */
-  offline: boolean;
+/** With `offline` no server is asked, the environment is not read, and `-e` or `--data` may still give an input. */
+type ValidateOptions = { strict: boolean; offline: boolean };
+
+function listsNeededBy(calls: readonly PlannedCall[]): ListKind[] {
+  const kinds = new Set(calls.map(listOf));
+  // A URI may be in either list.
+  if (kinds.has("resources") || kinds.has("resource_templates")) kinds.add("resources").add("resource_templates");
+  return LIST_KINDS.filter((kind) => kinds.has(kind));
 }
 
-function reportUndefined(found: UndefinedName, { offline }: ValidateOptions, findings: Findings): void {
-  const { kind, name, unconditional, failure } = found;
-  if (kind === "env") {
-    if (!offline) findings.add(unconditional ? "error" : "warning", failure);
-  } else if (kind === "input" && offline) {
-    const message = `the variable "${name}" is not defined, so -e or --data must give it`;
-    findings.add("warning", { ...failure, message });
-  } else findings.add("error", failure);
+/** Checks one run of one rondo. It returns the catalogs that could be read, with `lists` and what the calls need. */
+export async function checkOutline(outline: Outline, rondos: LoadedRondos, findings: Findings, lists: ListKind[] = []) {
+  const catalogs = new Map<string, Catalog>();
+  for (const failure of outline.failures) findings.add("error", failure);
+  for (const [server, calls] of Map.groupBy(outline.calls, (call) => call.server)) {
+    const spec = outline.specOf(server);
+    if (spec instanceof OcarinaError && calls.every(({ dormant }) => dormant)) {
+      const [cause] = spec.failures;
+      const message = `the server "${server}" is not checked, and no step would run on it: ${cause.message}`;
+      findings.add("warning", { ...cause, message });
+      continue;
+    }
+    const catalog = await rondos.catalog(outline, server, lists, listsNeededBy(calls)).catch((error) => {
+      if (failuresOf(error)[0].exit >= EXIT.interrupted) throw error;
+      for (const failure of failuresOf(error)) findings.add("error", failure);
+    });
+    if (!catalog) continue;
+    for (const call of calls) await checkCall(call, catalog, findings);
+    catalogs.set(server, catalog);
+  }
+  return catalogs;
 }
 
-export async function validateRondos(rondos: LoadedRondos, options: ValidateOptions): Promise<Inspection> {
-  const inspection = new Inspection(rondos, options);
-  const { findings } = inspection;
+function reportUndefinedNames(outline: Outline, { offline }: ValidateOptions, findings: Findings): void {
+  for (const { kind, name, unconditional, failure } of outline.undefinedNames) {
+    if (kind === "env") {
+      if (!offline) findings.add(unconditional ? "error" : "warning", failure);
+    } else if (kind === "input" && offline) {
+      const message = `the variable "${name}" is not defined, so -e or --data must give it`;
+      findings.add("warning", { ...failure, message });
+    } else findings.add("error", failure);
+  }
+}
+
+export async function validateRondos(rondos: LoadedRondos, options: ValidateOptions): Promise<Findings> {
+  const findings = new Findings(options.strict, rondos.warnings);
   for (const plan of rondos.plans) {
     const span = plan.servers.size === 0 ? firstServerCall(plan)?.span : undefined;
     const message = "this file has no server, so it runs only as a motif or with --server";
     if (span) findings.add("warning", createFailure(EXIT.usage, message, { span }));
     for (const outline of rondos.outlines(plan)) {
-      for (const found of outline.undefinedNames) reportUndefined(found, options, findings);
-      await inspection.add(options.offline ? { ...outline, calls: [] } : outline);
+      reportUndefinedNames(outline, options, findings);
+      await checkOutline(options.offline ? { ...outline, calls: [] } : outline, rondos, findings);
     }
   }
-  return inspection;
+  return findings;
 }

@@ -1,5 +1,7 @@
 /** The JSON Schema of a rondo, made from the parser's own description of its fields. Draft 7 is what editors read. */
-import type { JsonObject } from "../../base/json.ts";
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Json, JsonObject } from "../../base/json.ts";
 import { ACTIONS, CALLS, type Field, type Fields, RONDO, type Shape, STEP } from "../../language/fields.ts";
 
 /** The name under which the schema is kept beside rondos. */
@@ -7,17 +9,12 @@ export const SCHEMA_FILE = "rondo.schema.json";
 
 const ref = (name: string): JsonObject => ({ $ref: `#/definitions/${name}` });
 const has = (name: string): JsonObject => ({ required: [name] });
-
 const anyCase = (word: string): string => word.replace(/./g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+const BOOLEAN_PATTERN = `^(${["true", "false", "yes", "no", "on", "off", "y", "n"].map(anyCase).join("|")})$`;
 
-const BASICS: Record<string, JsonObject> = {
+const BASIC_SHAPES: Record<string, JsonObject> = {
   text: { type: ["string", "number", "boolean", "null"] },
-  boolean: {
-    anyOf: [{ type: "boolean" }, {
-      type: "string",
-      pattern: `^(${["true", "false", "yes", "no", "on", "off", "y", "n"].map(anyCase).join("|")})$`,
-    }],
-  },
+  boolean: { anyOf: [{ type: "boolean" }, { type: "string", pattern: BOOLEAN_PATTERN }] },
   duration: {
     type: ["string", "integer"],
     pattern: "^\\s*\\+?(0|((\\d+(\\.\\d*)?|\\.\\d+)(ns|us|µs|μs|ms|s|m|h))+)\\s*$",
@@ -32,7 +29,7 @@ const BASICS: Record<string, JsonObject> = {
 };
 
 /** Each set of fields is written once, under the name of the first field that has it. */
-const shared = new Map<Fields, [name: string, schema: JsonObject]>();
+const definitions = new Map<Fields, [name: string, schema: JsonObject]>();
 
 function shapeSchema(shape: Shape, name: string): JsonObject {
   const inner = (each: Shape): JsonObject => shapeSchema(each, name);
@@ -41,70 +38,85 @@ function shapeSchema(shape: Shape, name: string): JsonObject {
   if ("list" in shape) return { type: "array", items: inner(shape.list) };
   if ("map" in shape) return { type: "object", additionalProperties: inner(shape.map) };
   if ("either" in shape) return { anyOf: shape.either.map(inner) };
-  if (!shared.has(shape.fields)) shared.set(shape.fields, [name, fieldsSchema(shape.fields)]);
-  return ref(shared.get(shape.fields)![0]);
+  if (!definitions.has(shape.fields)) definitions.set(shape.fields, [name, fieldsSchema(shape.fields)]);
+  return ref(definitions.get(shape.fields)![0]);
 }
 
 function fieldSchema(name: string, { shape, doc, filled }: Field): JsonObject {
   if (shape === "any") return { description: doc };
   if (!filled) return { description: doc, anyOf: [shapeSchema(shape, name), ref("empty")] };
-  return {
-    description: doc,
-    allOf: [shapeSchema(shape, name)],
-    not: { enum: name === "loop" ? [null, ""] : [null, "", [], ...name === "expect" ? [{}] : []] },
-  };
+  const emptyValues: Json[] = [null, ""];
+  if (name !== "loop") emptyValues.push([]);
+  if (name === "expect") emptyValues.push({});
+  return { description: doc, allOf: [shapeSchema(shape, name)], not: { enum: emptyValues } };
 }
 
-const spellings = (fields: Fields, name: string): string[] => [name, ...fields[name].aliases ?? []];
+const withAliases = (name: string, field: Field): string[] => [name, ...field.aliases ?? []];
 
 function fieldsSchema(fields: Fields): JsonObject {
-  const names = Object.keys(fields);
-  const required = names.filter((name) => fields[name].required && !fields[name].aliases);
-  const aliased = names.filter((name) => fields[name].aliases).map((name): JsonObject => {
-    const one = spellings(fields, name).map(has);
-    return { oneOf: fields[name].required ? one : [...one, { not: { anyOf: one } }] };
-  });
+  const properties: JsonObject = {};
+  const required: string[] = [];
+  const aliasRules: JsonObject[] = [];
+  for (const [name, field] of Object.entries(fields)) {
+    for (const key of withAliases(name, field)) properties[key] = fieldSchema(name, field);
+    const forms = withAliases(name, field).map(has);
+    if (field.aliases) aliasRules.push({ oneOf: field.required ? forms : [...forms, { not: { anyOf: forms } }] });
+    else if (field.required) required.push(name);
+  }
   return {
     type: "object",
-    properties: Object.fromEntries(
-      names.flatMap((name) => spellings(fields, name).map((key) => [key, fieldSchema(name, fields[name])])),
-    ),
+    properties,
     patternProperties: { "^(x-|<<$)": {} },
     additionalProperties: false,
     required: required.length > 0 ? required : undefined,
-    allOf: aliased.length > 0 ? aliased : undefined,
+    allOf: aliasRules.length > 0 ? aliasRules : undefined,
   };
+}
+
+const hasAction = (name: string): JsonObject => name === "block" ? { anyOf: [has("block"), has("always")] } : has(name);
+
+/** One schema for each action. If every call is among them, one definition stands for the calls. */
+function actionSchemas(actions: readonly string[]): JsonObject[] {
+  if (!CALLS.every((call) => actions.includes(call))) return actions.map(hasAction);
+  return [ref("call"), ...actions.filter((name) => !CALLS.some((call) => call === name)).map(hasAction)];
 }
 
 /** A step has one action, and only the fields that this action can use. */
 function stepSchema(): JsonObject {
-  const action = (name: string): JsonObject => name === "block" ? { anyOf: [has("block"), has("always")] } : has(name);
-  const anyAction = (names: readonly string[]): JsonObject[] =>
-    CALLS.every((call) => names.includes(call))
-      ? [ref("call"), ...names.filter((name) => !CALLS.some((call) => call === name)).map(action)]
-      : names.map(action);
-  const limits = Object.entries(STEP).flatMap(([name, { on }]) =>
-    spellings(STEP, name).flatMap((key) => {
-      const usable = name === "rescue" ? [has("block")] : on && anyAction(on);
-      return usable ? [[key, { anyOf: [...usable, { properties: { [key]: ref("empty") } }] }]] : [];
-    })
-  );
-  return { ...fieldsSchema(STEP), oneOf: ACTIONS.map(action), dependencies: Object.fromEntries(limits) };
+  const dependencies: JsonObject = {};
+  for (const [name, field] of Object.entries(STEP)) {
+    const actions = name === "rescue" ? [has("block")] : field.on && actionSchemas(field.on);
+    if (!actions) continue;
+    for (const key of withAliases(name, field)) {
+      dependencies[key] = { anyOf: [...actions, { properties: { [key]: ref("empty") } }] };
+    }
+  }
+  return { ...fieldsSchema(STEP), oneOf: ACTIONS.map(hasAction), dependencies };
 }
 
 /** JSON that keeps what is short on one line. */
-function layout(value: unknown, margin = ""): string {
+function compactJson(value: unknown, margin = ""): string {
   const line = JSON.stringify(value);
   if (typeof value !== "object" || value === null || line.length <= 200) return line;
   const inner = `${margin}  `;
+  const label = (key: string): string => Array.isArray(value) ? "" : `${JSON.stringify(key)}: `;
   const items = Object.entries(value).filter(([, item]) => item !== undefined)
-    .map(([key, item]) => inner + (Array.isArray(value) ? "" : `${JSON.stringify(key)}: `) + layout(item, inner));
+    .map(([key, item]) => inner + label(key) + compactJson(item, inner));
   return `${line[0]}\n${items.join(",\n")}\n${margin}${line.at(-1)}`;
 }
 
-/** The schema as a file's text. */
 export function editorSchemaText(): string {
-  const head = { $schema: "http://json-schema.org/draft-07/schema#", title: "Ocarina rondo" };
-  const [file, step] = [fieldsSchema(RONDO), stepSchema()];
-  return `${layout({ ...head, ...file, definitions: { step, ...Object.fromEntries(shared.values()), ...BASICS } })}\n`;
+  const rondo = { $schema: "http://json-schema.org/draft-07/schema#", title: "Ocarina rondo", ...fieldsSchema(RONDO) };
+  const all = { step: stepSchema(), ...Object.fromEntries(definitions.values()), ...BASIC_SHAPES };
+  return `${compactJson({ ...rondo, definitions: all })}\n`;
+}
+
+/** The relative path of an existing editor schema: in a folder, or above it in the same Git repository. */
+export function findEditorSchema(folder: string): string | undefined {
+  if (existsSync(resolve(folder, SCHEMA_FILE))) return SCHEMA_FILE;
+  let nearest: string | undefined;
+  for (let up = ""; resolve(folder, up) !== resolve(folder, up, ".."); up += "../") {
+    if (existsSync(resolve(folder, up, SCHEMA_FILE))) nearest ??= up + SCHEMA_FILE;
+    if (existsSync(resolve(folder, up, ".git"))) return nearest;
+  }
 }

@@ -1,36 +1,33 @@
-/** A check that held for what a call gave, and is likely to hold tomorrow and on another machine. */
+/** Chooses a check that a call's outputs passed, and that is likely to pass tomorrow and on another machine. */
 import type { Host } from "../../process/host.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import { viewOf } from "../../schema/view.ts";
 
-const MOST_FIELDS = 3;
-const CEL_WORDS =
+const MAX_FIELDS = 3;
+const CEL_KEYWORD =
   /^(in|true|false|null|as|break|const|continue|else|for|function|if|import|let|loop|package|namespace|return|var|void|while)$/;
 
 function fieldRule(objects: JsonObject[], outputSchema: Json | undefined, host: Host): string {
   const declared = viewOf(outputSchema).required;
   // Without a schema, a key may be data: an id, or the name of an environment variable.
-  const names = declared.length > 0
-    ? declared
-    : Object.keys(objects[0]).filter((name) => /^[a-z][A-Za-z_]*$/.test(name) && !Object.hasOwn(host.env, name));
-  const rules = names
+  const isFieldName = (name: string): boolean => /^[a-z][A-Za-z_]*$/.test(name) && !Object.hasOwn(host.env, name);
+  const isIdentifier = (name: string): boolean => /^[A-Za-z_]\w*$/.test(name) && !CEL_KEYWORD.test(name);
+  const rules = (declared.length > 0 ? declared : Object.keys(objects[0]).filter(isFieldName))
     .filter((name) => /^[\w -]+$/.test(name) && !host.redactor.hasSecret(name))
     .filter((name) => objects.every((object) => Object.hasOwn(object, name)))
-    .map((name) =>
-      /^[A-Za-z_]\w*$/.test(name) && !CEL_WORDS.test(name) ? `has(output.${name})` : `"${name}" in output`
-    );
-  return rules.slice(0, MOST_FIELDS).join(" && ") || "type(output) == map";
+    .map((name) => isIdentifier(name) ? `has(output.${name})` : `"${name}" in output`);
+  return rules.slice(0, MAX_FIELDS).join(" && ") || "type(output) == map";
 }
 
 /** The words at a text's start, up to the first that could be a number, a date or a path. */
-function opening(text: string): string {
+function openingWords(text: string): string {
   const words = text.trimStart().slice(0, 80).split("\n")[0].trimEnd().split(" ");
   const end = words.findIndex((word) => !/^[\p{L}\p{M},.:;!?'"()[\]#*-]*$/u.test(word) || word.length > 30);
   return words.slice(0, Math.min(end < 0 ? words.length : end, 8)).join(" ").trimEnd();
 }
 
-const CALENDAR =
+const DAY_OR_MONTH =
   /\b(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)(?:\w*day)?|Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec|January|February|March|April|June|July|August|September|October|November|December)\b/;
 
 /** The `expect` for a call that gave these outputs. */
@@ -38,12 +35,13 @@ export function firstChecks(outputs: readonly string[], outputSchema: Json | und
   const values = outputs.map((output) => tryParseJson(output));
   if (values.every(isObject)) return { rule: fieldRule(values, outputSchema, host) };
   if (values.every(Array.isArray)) return { rule: "type(output) == list" };
-  const blank = outputs.filter((output) => output.trim() === "").length;
-  if (blank > 0) return blank === outputs.length ? { equals: "" } : { is_error: false };
-  const [words, ...others] = outputs.map((output) =>
-    opening(host.redactor.maskForExport(output).replaceAll(MASK, "0"))
-  );
+  const blanks = outputs.filter((output) => output.trim() === "");
+  if (blanks.length > 0) return blanks.length === outputs.length ? { equals: "" } : { is_error: false };
+  // A secret becomes a number, so that the opening words end before it.
+  const texts = outputs.map((output) => host.redactor.maskForExport(output).replaceAll(MASK, "0"));
+  const words = openingWords(texts[0]);
   // A single word may be an answer that varies, such as `heads` or `true`.
-  const steady = /\p{L}\S* |\p{L}:$/u.test(words) && !CALENDAR.test(words) && others.every((each) => each === words);
-  return steady && outputs.every((output) => output.includes(words)) ? { contains: words } : { matches: "\\S" };
+  const isPhrase = /\p{L}\S* |\p{L}:$/u.test(words) && !DAY_OR_MONTH.test(words);
+  const isStable = isPhrase && texts.every((text) => openingWords(text) === words);
+  return isStable && outputs.every((output) => output.includes(words)) ? { contains: words } : { matches: "\\S" };
 }

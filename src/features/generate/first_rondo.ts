@@ -1,105 +1,97 @@
 /** A first rondo for a server: every step in it has passed, and checks something. */
+import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { serverFields } from "../../language/compile/server_fields.ts";
+import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
+import { blockYaml } from "../../language/yaml/write.ts";
+import { type Catalog, LIST_KINDS, readCatalog } from "../../mcp/client/catalog.ts";
+import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import type { Host } from "../../process/host.ts";
-import type { Json, JsonObject } from "../../base/json.ts";
-import type { Catalog } from "../../mcp/client/catalog.ts";
+import { listOf } from "../../schema/refs.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { violationText } from "../../schema/violation.ts";
-import type { Discovery } from "../../mcp/protocol/types.ts";
-import { blockYaml, type Writable } from "../../language/yaml/write.ts";
-import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import { firstChecks } from "./first_checks.ts";
 import { promptStep, toolStep } from "./steps.ts";
-import { type Bench, tryTwice } from "./trial.ts";
+import { type Candidate, type TrialOptions, tryCandidates } from "./trial.ts";
 
-/** How many names a list step looks for, and how many prompts and resources are tried. */
-const [MOST_NAMES, MOST_PROMPTS, MOST_RESOURCES] = [30, 10, 3];
+const MAX_LISTED_NAMES = 30;
+const MAX_PROMPTS = 10;
+const MAX_RESOURCES = 3;
 
-/** A step, and why it is only a comment, where it is. */
-interface Entry {
-  step: JsonObject;
-  outputSchema?: Json;
-  remark?: string;
+interface FirstRondoOptions extends TrialOptions {
+  /** A configured name to write in place of the server's fields. */
+  serverName?: string;
+  /** The editor schema that the first line points to. */
+  schemaPath?: string;
 }
 
-/** A rondo's text, and what is in it. */
-export interface FirstRondo {
-  text: string;
-  steps: number;
-  toolsCalled: number;
-  toolsLeft: number;
-}
+/** `setup` says which variables must be set before it is played. */
+type FirstRondo = { text: string; setup: string[]; steps: number; calledTools: number; commentedTools: number };
 
-const isPublic = (value: Json, host: Host): boolean => !host.redactor.hasSecret(value);
-
-function discoverySteps({ serverInfo }: Discovery, catalog: Catalog, host: Host): Entry[] {
-  const { name } = serverInfo;
-  const expect = typeof name === "string" && isPublic(name, host)
-    ? { json: { serverInfo: { name } } }
-    : { contains: "protocolVersion" };
-  const lists = (["tools", "prompts", "resources", "resource_templates"] as const).flatMap((list): Entry[] => {
-    const names = [...catalog[list].keys()].slice(0, MOST_NAMES).filter((each) => isPublic(each, host));
+function discoverySteps({ name }: JsonObject, catalog: Catalog, { redactor }: Host): JsonObject[] {
+  const canShowName = typeof name === "string" && !redactor.hasSecret(name);
+  const expect = canShowName ? { json: { serverInfo: { name } } } : { contains: "protocolVersion" };
+  const listSteps = LIST_KINDS.flatMap((list): JsonObject[] => {
+    const names = [...catalog[list].keys()].slice(0, MAX_LISTED_NAMES).filter((each) => !redactor.hasSecret(each));
     if (names.length === 0) return [];
     // Resources come and go with a server's data.
-    if (list.startsWith("resource")) return [{ step: { list, expect: { rule: "size(output) > 0" } } }];
-    return [{ step: { list, grab: "#.name", expect: { contains: names.map((each) => JSON.stringify(each)) } } }];
+    if (list === "resources" || list === "resource_templates") return [{ list, expect: { rule: "size(output) > 0" } }];
+    return [{ list, grab: "#.name", expect: { contains: names.map((each) => JSON.stringify(each)) } }];
   });
-  return [{ step: { discover: true, expect } }, ...lists];
+  return [{ discover: true, expect }, ...listSteps];
 }
 
-async function toolEntry(tool: JsonObject): Promise<Entry> {
-  const step = toolStep(tool);
-  if (!isReadOnly(tool)) return { step, remark: "Not called: it is not marked read-only." };
-  const [violation] = await findViolations(tool.inputSchema ?? {}, step.args ?? {}).catch(() => []);
-  return {
-    step,
-    outputSchema: tool.outputSchema,
-    remark: violation && `Not called: it needs real arguments (${violationText(violation)}).`,
-  };
+async function candidatesOf({ tools, prompts, resources }: Catalog, { redactor }: Host): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  function add(step: JsonObject, { problem, outputSchema }: Partial<Candidate> = {}): void {
+    if ((step.tool ?? step.prompt ?? step.resource) === "") problem = "Not called: its name is empty.";
+    if (redactor.hasSecret(step)) problem ??= "Not called: it contains a secret.";
+    candidates.push({ step, outputs: [], outputSchema, problem });
+  }
+  for (const tool of tools.values()) {
+    const step = toolStep(tool);
+    if (isReadOnly(tool)) {
+      const [violation] = await findViolations(tool.inputSchema ?? {}, step.args ?? {}).catch(() => []);
+      const problem = violation && `Not called: it needs real arguments (${violationText(violation)}).`;
+      add(step, { problem, outputSchema: tool.outputSchema });
+    } else add(step, { problem: "Not called: it is not marked read-only." });
+  }
+  for (const prompt of [...prompts.values()].slice(0, MAX_PROMPTS)) add(promptStep(prompt));
+  for (const resource of [...resources.keys()].slice(0, MAX_RESOURCES)) add({ resource });
+  return candidates;
 }
 
-function entryText({ step, remark }: Entry, host: Host): string {
-  if (remark === undefined) return blockYaml([step], "  ");
-  const lines = blockYaml([host.redactor.maskForExport(step)]).trimEnd().split("\n");
-  const reason = host.redactor.shorten(remark, { maxLength: 160, oneLine: true, forExport: true });
+function withChecks({ step, outputs, outputSchema }: Candidate, host: Host): JsonObject {
+  const hasMessages = (result?: Json): boolean => isObject(result) && listOf(result.messages).length > 0;
+  const isPromptWithMessages = "prompt" in step && outputs.map(tryParseJson).every(hasMessages);
+  if (isPromptWithMessages) return { ...step, expect: { rule: "size(output.messages) > 0" } };
+  return { ...step, expect: firstChecks(outputs, outputSchema, host) };
+}
+
+function asComment({ step, problem = "" }: Candidate, { redactor }: Host): string {
+  const lines = blockYaml([redactor.maskForExport(step)]).trimEnd().split("\n");
+  const reason = redactor.shorten(problem, { maxLength: 160, oneLine: true, forExport: true });
   return [`# ${reason}`, ...lines].map((line) => `  # ${line}`.trimEnd() + "\n").join("");
 }
 
-/** Tries the read-only tools, and some prompts and resources. `head` is the comment lines at the top. */
-export async function firstRondo(
-  head: string[],
-  server: Writable,
-  discovery: Discovery,
-  catalog: Catalog,
-  bench: Bench,
-): Promise<FirstRondo> {
-  const { host } = bench;
-  const entries: Entry[] = [];
-  for (const tool of catalog.tools.values()) entries.push(await toolEntry(tool));
-  entries.push(
-    ...[...catalog.prompts.values()].slice(0, MOST_PROMPTS).map((prompt) => ({ step: promptStep(prompt) })),
-    ...[...catalog.resources.keys()].slice(0, MOST_RESOURCES).map((resource) => ({ step: { resource } })),
-  );
-  for (const entry of entries) {
-    if (Object.values(entry.step)[0] === "") entry.remark = "Not called: its name is empty.";
-    if (!isPublic(entry.step, host)) entry.remark ??= "Not called: it holds a secret.";
-  }
-  const tried = entries.filter(({ remark }) => remark === undefined);
-  const trials = await tryTwice(tried.map(({ step }) => step), bench);
-  tried.forEach((entry, index) => {
-    const trial = trials[index];
-    if ("problem" in trial) entry.remark = `Did not pass as written: ${trial.problem}`;
-    else if (entry.step.prompt && !trial.outputs.some((output) => output.endsWith('"messages":[]}'))) {
-      entry.step.expect = { rule: "size(output.messages) > 0" };
-    } else entry.step.expect = firstChecks(trial.outputs, entry.outputSchema, host);
-  });
-  const live = [...discoverySteps(discovery, catalog, host), ...entries.filter(({ remark }) => remark === undefined)];
-  const left = entries.filter(({ remark }) => remark !== undefined);
-  const steps = [...live, ...left].map((entry) => entryText(entry, host)).join("\n");
-  const toolsLeft = left.filter(({ step }) => "tool" in step).length;
-  return {
-    text: `${head.map((line) => `# ${line}\n`).join("")}${blockYaml({ server })}\nrondo:\n${steps}`,
-    steps: live.length,
-    toolsCalled: catalog.tools.size - toolsLeft,
-    toolsLeft,
-  };
+/** Tries the read-only tools, and some prompts and resources. */
+export async function createFirstRondo(options: FirstRondoOptions): Promise<FirstRondo> {
+  const { host, spec, schemaPath } = options;
+  const session = await options.sessions.get(spec, {}, host.signal);
+  const secrets = new SecretTemplates(host, host.env);
+  const server = options.serverName ?? secrets.of(serverFields(spec));
+  const catalog = await readCatalog(session, host);
+  const candidates = await candidatesOf(catalog, host);
+  await tryCandidates(candidates, options);
+  // The second trial shows what stays the same.
+  await tryCandidates(candidates, options);
+
+  const { passed = [], failed = [] } = Object.groupBy(candidates, ({ problem }) => problem ? "failed" : "passed");
+  const steps = discoverySteps(session.discovery.serverInfo, catalog, host);
+  for (const candidate of passed) steps.push(withChecks(candidate, host));
+  const blocks = [...steps.map((step) => blockYaml([step], "  ")), ...failed.map((each) => asComment(each, host))];
+  const setup = secrets.invented.map((name) => `set ${name} before playing: it stands for a secret under server`);
+  const head = schemaPath ? [`yaml-language-server: $schema=${schemaPath}`, ...setup] : setup;
+  const text = `${head.map((line) => `# ${line}\n`).join("")}${blockYaml({ server })}\nrondo:\n${blocks.join("\n")}`;
+  const calledTools = passed.filter(({ step }) => "tool" in step).length;
+  return { text, setup, steps: steps.length, calledTools, commentedTools: catalog.tools.size - calledTools };
 }

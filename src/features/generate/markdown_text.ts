@@ -1,4 +1,4 @@
-/** Text from a server inside Markdown, where it stays text. */
+/** Writes text from a server into Markdown, so that none of it is read as markup. */
 import { printable } from "../../base/text.ts";
 
 // An underscore inside a word is no emphasis, and names are full of them.
@@ -19,22 +19,22 @@ export function paragraphs(text: string): string {
     .replace(/(?<=[^\n])\n(?=\\[-*+] |\d+\\[.)] |[\w ()]{1,40}: )|(?<=:)\n(?=[^\n])/g, "  \n");
 }
 
-function fenceFor(text: string, least: number): string {
-  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+function fenceFor(text: string, minLength: number): string {
+  const runs: string[] = text.match(/`+/g) ?? [];
+  return "`".repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), minLength));
 }
 
 /** As code on one line. Renderers disagree on a pipe in code inside a table, so a text with one is plain text. */
 export function code(text: string): string {
   const line = printable(text).replace(/[\n\t]/g, " ");
   if (line.includes("|") || line.trim() === "") return inline(line);
-  const [fence, pad] = [fenceFor(line, 1), /^[` ]|[` ]$/.test(line) ? " " : ""];
-  return fence + pad + line + pad + fence;
+  const fence = fenceFor(line, 1);
+  return /^[` ]|[` ]$/.test(line) ? `${fence} ${line} ${fence}` : fence + line + fence;
 }
 
-/** As a block of code. `text` ends in a line feed. */
-export function fenced(text: string, language: string): string {
-  const fence = fenceFor(text, 3);
-  return `${fence}${language}\n${text}${fence}`;
+export function yamlBlock(yaml: string): string {
+  const fence = fenceFor(yaml, 3);
+  return `${fence}yaml\n${yaml}${fence}`;
 }
 
 /** A table of cells that are Markdown already. A column with nothing in it is left out. */
@@ -45,12 +45,15 @@ export function table(columns: readonly string[], rows: readonly string[][]): st
 }
 
 /** Gives each heading of a page, in order, the anchor that GitHub gives it. */
-export function anchors(): (heading: string) => string {
+export function createAnchorNamer(): (heading: string) => string {
   const counts = new Map<string, number>();
   return (heading) => {
     const base = printable(heading.trim()).toLowerCase().replace(/[^\p{L}\p{M}\p{N}_ -]/gu, "").replaceAll(" ", "-");
     let anchor = base;
-    while (counts.has(anchor)) anchor = `${base}-${counts.set(base, counts.get(base)! + 1).get(base)}`;
+    while (counts.has(anchor)) {
+      counts.set(base, counts.get(base)! + 1);
+      anchor = `${base}-${counts.get(base)}`;
+    }
     counts.set(anchor, 0);
     return anchor;
   };

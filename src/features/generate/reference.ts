@@ -5,78 +5,71 @@ import { type Catalog, LIST_KINDS, LISTS } from "../../mcp/client/catalog.ts";
 import { viewOf } from "../../schema/view.ts";
 import type { Discovery, ListKind } from "../../mcp/protocol/types.ts";
 import { blockYaml } from "../../language/yaml/write.ts";
-import { anchors, code, fenced, inline, paragraphs, table } from "./markdown_text.ts";
+import { code, createAnchorNamer, inline, paragraphs, table, yamlBlock } from "./markdown_text.ts";
 import { schemaTable } from "./schema_table.ts";
 import { promptStep, toolStep } from "./steps.ts";
 
+/** The paragraphs of a page. Those that are empty or false are left out. */
 type Blocks = (string | undefined | false)[];
 
 const text = (value: Json | undefined): string => textOf(value ?? null);
-const stepBlock = (step: JsonObject): string => fenced(blockYaml([step]), "yaml");
+const stepBlock = (step: JsonObject): string => yamlBlock(blockYaml([step]));
+const capitalize = (word: string): string => word[0].toUpperCase() + word.slice(1);
+const objectOf = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
 
-/** Each hint's words where it is true, and where it is false. */
-const HINTS: Record<string, [string, string]> = {
-  readOnlyHint: ["read-only", "not read-only"],
-  destructiveHint: ["destructive", "not destructive"],
-  idempotentHint: ["idempotent", "not idempotent"],
-  openWorldHint: ["open world", "closed world"],
-};
+const HINTS = new Map<string, [ifTrue: string, ifFalse: string]>([
+  ["readOnlyHint", ["read-only", "not read-only"]],
+  ["destructiveHint", ["destructive", "not destructive"]],
+  ["idempotentHint", ["idempotent", "not idempotent"]],
+  ["openWorldHint", ["open world", "closed world"]],
+]);
 
-function hintsOf({ annotations, execution }: JsonObject): string[] {
-  const hints = Object.entries(isObject(annotations) ? annotations : {}).filter(([name]) => name !== "title")
-    .map(([name, value]) =>
-      Object.hasOwn(HINTS, name) && typeof value === "boolean"
-        ? HINTS[name][value ? 0 : 1]
-        : inline(`${name}: ${text(value)}`)
-    );
-  const tasks = isObject(execution) ? text(execution.taskSupport) : "";
-  return tasks && tasks !== "forbidden" ? [...hints, inline(`tasks ${tasks}`)] : hints;
+function hintText(name: string, value: Json | undefined): string {
+  if (!HINTS.has(name) || typeof value !== "boolean") return inline(`${name}: ${text(value)}`);
+  return HINTS.get(name)![value ? 0 : 1];
 }
 
-function intro(item: JsonObject, heading: string): Blocks {
-  const title = text(item.title ?? (isObject(item.annotations) ? item.annotations.title : undefined) ?? item.name);
-  const hints = hintsOf(item);
-  return [
-    title !== heading && title.trim() !== "" && `**${inline(title)}**`,
-    paragraphs(text(item.description)),
-    hints.length > 0 && `Hints: ${hints.join(", ")}.`,
-  ];
+function introduction(item: JsonObject, heading: string): Blocks {
+  const { title: annotatedTitle, ...annotations } = objectOf(item.annotations);
+  const title = text(item.title ?? annotatedTitle ?? item.name);
+  const hints = Object.entries(annotations).map(([name, value]) => hintText(name, value));
+  const tasks = text(objectOf(item.execution).taskSupport);
+  if (tasks && tasks !== "forbidden") hints.push(inline(`tasks ${tasks}`));
+  const boldTitle = title !== heading && title.trim() !== "" && `**${inline(title)}**`;
+  return [boldTitle, paragraphs(text(item.description)), hints.length > 0 && `Hints: ${hints.join(", ")}.`];
 }
 
 function resourceFacts({ mimeType, size }: JsonObject): string {
-  return [mimeType && `Type: ${code(text(mimeType))}.`, size && `Size: ${inline(text(size))} bytes.`].filter(Boolean)
-    .join(" ");
+  const facts = [mimeType && `Type: ${code(text(mimeType))}.`, size && `Size: ${inline(text(size))} bytes.`];
+  return facts.filter(Boolean).join(" ");
 }
 
-const BODIES: Record<ListKind, (item: JsonObject) => Blocks> = {
-  tools: (tool) => [
-    schemaTable(tool.inputSchema, "Parameter") ?? "It names no parameters.",
-    isObject(tool.outputSchema) &&
-    (schemaTable(tool.outputSchema, "Output field") ??
-      `Output: ${viewOf(tool.outputSchema).types?.join(" or ") ?? "any JSON"}.`),
-    stepBlock(toolStep(tool)),
-  ],
+function argumentRow({ name, required, description }: JsonObject): string[] {
+  return [code(text(name)), required === true ? "yes" : "no", inline(text(description))];
+}
+
+const DETAILS: Record<ListKind, (item: JsonObject) => Blocks> = {
+  tools(tool) {
+    const outputType = `Output: ${viewOf(tool.outputSchema).types?.join(" or ") ?? "any JSON"}.`;
+    const output = isObject(tool.outputSchema) && (schemaTable(tool.outputSchema, "Output field") ?? outputType);
+    return [schemaTable(tool.inputSchema, "Parameter") ?? "It names no parameters.", output, stepBlock(toolStep(tool))];
+  },
   prompts(prompt) {
-    const rows = [prompt.arguments].flat().filter(isObject).map((
-      { name, required, description },
-    ) => [code(text(name)), required === true ? "yes" : "no", inline(text(description))]);
+    const rows = [prompt.arguments].flat().filter(isObject).map(argumentRow);
     return [rows.length > 0 && table(["Argument", "Required", "Description"], rows), stepBlock(promptStep(prompt))];
   },
   resources: (resource) => [resourceFacts(resource), stepBlock({ resource: resource.uri })],
   resource_templates: (template) => [resourceFacts(template), stepBlock({ resource: template.uriTemplate })],
 };
 
-const capital = (word: string): string => word[0].toUpperCase() + word.slice(1);
-
-function summary({ description }: JsonObject): string {
+function firstSentence({ description }: JsonObject): string {
   return inline(truncate(text(description).trim().slice(0, 500).split(/(?<=[.!?])\s+(?=\p{Lu})|\n\s*\n/u)[0], 140));
 }
 
-/** How much a catalog holds, such as `3 tools, 1 prompt`. */
+/** Such as `3 tools, 1 prompt`. */
 export function contentsOf(catalog: Catalog): string {
-  return LIST_KINDS.filter((kind) => kind === "tools" || catalog[kind].size > 0).map((kind) =>
-    plural(catalog[kind].size, LISTS[kind].noun)
-  ).join(", ");
+  const kinds = LIST_KINDS.filter((kind) => kind === "tools" || catalog[kind].size > 0);
+  return kinds.map((kind) => plural(catalog[kind].size, LISTS[kind].noun)).join(", ");
 }
 
 /** The whole page. `mask` takes the secrets out of what the server said. */
@@ -84,18 +77,13 @@ export function referenceOf(discovery: Discovery, catalog: Catalog, mask: (value
   const masked = (item: JsonObject): JsonObject =>
     Object.fromEntries(Object.entries(item).map(([key, value]) => [key, mask(value ?? null)]));
   const { name, title, version, description, websiteUrl } = masked(discovery.serverInfo);
-  const [anchorOf, heading] = [anchors(), text(title || name || "MCP server")];
+  const heading = text(title || name || "MCP server");
+  // Every heading gets an anchor, because it changes the anchors of later headings with the same text.
+  const anchorOf = createAnchorNamer();
   anchorOf(heading);
-  const facts = [
-    name && `${code(text(name))}${version ? ` ${inline(text(version))}` : ""}`,
-    `protocol ${discovery.protocolVersion}`,
-  ];
-  const blocks: Blocks = [
-    `# ${inline(heading)}`,
-    paragraphs(text(description)),
-    `${facts.filter(Boolean).join(", ")}: ${contentsOf(catalog)}.`,
-    inline(text(websiteUrl)),
-  ];
+  const server = name && `${code(text(name))}${version ? ` ${inline(text(version))}` : ""}, `;
+  const facts = `${server || ""}protocol ${discovery.protocolVersion}: ${contentsOf(catalog)}.`;
+  const blocks: Blocks = [`# ${inline(heading)}`, paragraphs(text(description)), facts, inline(text(websiteUrl))];
   if (discovery.instructions) {
     anchorOf("Instructions");
     blocks.push("## Instructions", paragraphs(text(mask(discovery.instructions))));
@@ -104,10 +92,11 @@ export function referenceOf(discovery: Discovery, catalog: Catalog, mask: (value
     const { noun, id } = LISTS[kind];
     anchorOf(`${noun}s`);
     const items = [...catalog[kind].values()].map(masked);
-    const rows = items.map((item) => [`[${inline(text(item[id]))}](#${anchorOf(text(item[id]))})`, summary(item)]);
-    blocks.push(`## ${capital(noun)}s`, table([capital(noun), "Summary"], rows));
+    const link = (target: string): string => `[${inline(target)}](#${anchorOf(target)})`;
+    const rows = items.map((item) => [link(text(item[id])), firstSentence(item)]);
+    blocks.push(`## ${capitalize(noun)}s`, table([capitalize(noun), "Summary"], rows));
     for (const item of items) {
-      blocks.push(`### ${inline(text(item[id]))}`, ...intro(item, text(item[id])), ...BODIES[kind](item));
+      blocks.push(`### ${inline(text(item[id]))}`, ...introduction(item, text(item[id])), ...DETAILS[kind](item));
     }
   }
   return `${blocks.filter(Boolean).join("\n\n")}\n`;

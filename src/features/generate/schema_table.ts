@@ -3,11 +3,11 @@ import { type Json, textOf } from "../../base/json.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
 import { code, inline, table } from "./markdown_text.ts";
 
-const MOST_NESTED_ROWS = 500;
-const DEEPEST = 10;
+const MAX_ROWS = 500;
+const MAX_DEPTH = 10;
 
-/** The keywords to show: each with its label, and the types that it is about. */
-const LIMITS: [keyword: string, label: string, about: RegExp][] = [
+/** The keywords to show: each with its label, and the types that it applies to. */
+const LIMITS: [keyword: string, label: string, types: RegExp][] = [
   ["format", "Format", /string|number|integer/],
   ["pattern", "Pattern", /string/],
   ["minimum", "Minimum", /number|integer/],
@@ -22,7 +22,7 @@ const LIMITS: [keyword: string, label: string, about: RegExp][] = [
 ];
 
 const isList = (view: SchemaView): boolean => view.types?.includes("array") === true;
-const mayHold = (view: SchemaView): boolean =>
+const mayHaveMembers = (view: SchemaView): boolean =>
   view.types?.some((type) => type === "object" || type === "array") ?? view !== viewOf(undefined);
 const literal = (value: Json): string => code(JSON.stringify(value));
 
@@ -32,61 +32,54 @@ function typeText(view: SchemaView, depth = 0): string {
   return view.types?.map((type) => type === "array" ? list : type).join(" or ") ?? "any";
 }
 
-function notes(view: SchemaView): string[] {
-  const types = view.types?.join();
-  const limits = LIMITS.filter(([, , about]) => types === undefined || about.test(types)).flatMap(
-    ([keyword, label]) => {
-      const value = view.keyword(keyword);
-      // Some generators give every integer the bounds of a double.
-      const noise = value === undefined || typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER;
-      return noise ? [] : `${label} ${code(textOf(value))}.`;
-    },
-  );
-  const [values, items] = [view.enum, isList(view) ? view.item(0).enum : undefined];
-  return [
-    ...view.keyword("deprecated") === true ? ["**Deprecated.**"] : [],
-    ...values ? [`${values.length === 1 ? "Always" : "One of"} ${values.map(literal).join(", ")}.`] : [],
-    ...items ? [`Each one of ${items.map(literal).join(", ")}.`] : [],
-    ...limits,
-    ...view.default === undefined ? [] : [`Default ${literal(view.default)}.`],
-  ];
-}
-
-function descriptionCell(view: SchemaView, more: string[]): string {
-  const [text, rest] = [inline(view.description ?? ""), [...notes(view), ...more]];
-  return [rest.length > 0 && /[\p{L}\p{N})]$/u.test(text) ? `${text}.` : text, ...rest].join(" ").trim();
-}
-
-/** The object that a place holds, through lists and maps, with the path that leads to it. */
-function objectIn(view: SchemaView, path: string): [SchemaView, string] {
-  for (let depth = 0; depth < 4 && mayHold(view) && view.propertyNames.length === 0; depth++) {
-    [view, path] = isList(view) ? [view.item(0), `${path}[]`] : [view.property("*"), `${path}.*`];
+function notesOf(view: SchemaView): string[] {
+  const notes = view.keyword("deprecated") === true ? ["**Deprecated.**"] : [];
+  if (view.enum) notes.push(`${view.enum.length === 1 ? "Always" : "One of"} ${view.enum.map(literal).join(", ")}.`);
+  if (isList(view) && view.item(0).enum) notes.push(`Each one of ${view.item(0).enum!.map(literal).join(", ")}.`);
+  for (const [keyword, label, types] of LIMITS) {
+    const value = view.keyword(keyword);
+    const applies = view.types?.some((type) => types.test(type)) ?? true;
+    // Some generators give every integer the bounds of a double.
+    const isNoise = typeof value === "number" && Math.abs(value) === Number.MAX_SAFE_INTEGER;
+    if (value !== undefined && applies && !isNoise) notes.push(`${label} ${code(textOf(value))}.`);
   }
-  return [view, path];
+  if (view.default !== undefined) notes.push(`Default ${literal(view.default)}.`);
+  return notes;
 }
 
-/** The table of a schema, or `undefined` where it names no property. `first` heads the column of names. */
-export function schemaTable(schema: Json | undefined, first: string): string | undefined {
+function descriptionCell(view: SchemaView, remark?: string): string {
+  const text = inline(view.description ?? "");
+  const notes = remark ? [...notesOf(view), remark] : notesOf(view);
+  const needsPeriod = notes.length > 0 && /[\p{L}\p{N})]$/u.test(text);
+  return [needsPeriod ? `${text}.` : text, ...notes].join(" ").trim();
+}
+
+/** Goes through lists and maps to the object inside them, and extends the path. */
+function innerObject(view: SchemaView, path: string, depth = 0): [SchemaView, string] {
+  if (depth >= 4 || !mayHaveMembers(view) || view.propertyNames.length > 0) return [view, path];
+  if (isList(view)) return innerObject(view.item(0), `${path}[]`, depth + 1);
+  return innerObject(view.property("*"), `${path}.*`, depth + 1);
+}
+
+/** The table of a schema, or `undefined` if it names no property. */
+export function schemaTable(schema: Json | undefined, nameColumn: string): string | undefined {
   const rows: string[][] = [];
-  const root = viewOf(schema);
-  const add = (object: SchemaView, prefix: string, above: ReadonlyMap<unknown, string>): void => {
+  /** `ancestors` has the path of each enclosing object, by its `properties`: a recursive schema comes back to those. */
+  function addRows(object: SchemaView, prefix: string, ancestors: ReadonlyMap<unknown, string>): void {
     for (const name of new Set([...object.propertyNames, ...object.required])) {
-      const [view, path] = [object.property(name), prefix ? `${prefix}.${name}` : name];
-      const [inner, innerPath] = objectIn(view, path);
-      // A schema that holds itself comes back to the same `properties`.
-      const identity = mayHold(inner) && inner.propertyNames.length > 0 ? inner.keyword("properties") : undefined;
-      const [again, full] = [above.get(identity), rows.length >= MOST_NESTED_ROWS || above.size > DEEPEST];
-      const more = again ? [`Has the same fields as ${again}.`] : identity && full ? ["Its fields are left out."] : [];
-      rows.push([
-        code(path),
-        typeText(view),
-        object.required.includes(name) ? "yes" : "no",
-        descriptionCell(view, more),
-      ]);
-      if (identity && more.length === 0) add(inner, innerPath, new Map(above).set(identity, code(innerPath)));
+      const view = object.property(name);
+      const path = prefix ? `${prefix}.${name}` : name;
+      const [inner, innerPath] = innerObject(view, path);
+      const fields = mayHaveMembers(inner) && inner.propertyNames.length > 0 && inner.keyword("properties");
+      let remark: string | undefined;
+      if (fields && ancestors.has(fields)) remark = `Has the same fields as ${ancestors.get(fields)}.`;
+      else if (fields && (rows.length >= MAX_ROWS || ancestors.size > MAX_DEPTH)) remark = "Its fields are left out.";
+      const required = object.required.includes(name) ? "yes" : "no";
+      rows.push([code(path), typeText(view), required, descriptionCell(view, remark)]);
+      if (fields && !remark) addRows(inner, innerPath, new Map(ancestors).set(fields, code(innerPath)));
     }
-  };
-  const [top, path] = objectIn(root, "");
-  add(top, path.replace(/^\./, ""), new Map([[top.keyword("properties") ?? top, "the top level"]]));
-  return rows.length > 0 ? table([first, "Type", "Required", "Description"], rows) : undefined;
+  }
+  const [top, path] = innerObject(viewOf(schema), "");
+  addRows(top, path.replace(/^\./, ""), new Map([[top.keyword("properties") ?? top, "the top level"]]));
+  return rows.length > 0 ? table([nameColumn, "Type", "Required", "Description"], rows) : undefined;
 }

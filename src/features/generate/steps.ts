@@ -1,4 +1,4 @@
-/** Steps made from a server's definitions, for `init` to try and for `docs` to show. */
+/** Steps with their required arguments, made from a server's definitions, for `init` to try and for `docs` to show. */
 import type { JsonObject } from "../../base/json.ts";
 import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import { promptSchema } from "../../schema/prompt.ts";
@@ -6,15 +6,13 @@ import { sampleArguments } from "../../schema/sample.ts";
 
 const unlessEmpty = (args: JsonObject): JsonObject | undefined => Object.keys(args).length > 0 ? args : undefined;
 
-/** A call of a tool with its required arguments. */
 export function toolStep(tool: JsonObject): JsonObject {
   const args = sampleArguments(tool.inputSchema);
-  // The one path that is sure to exist. It is no example for a tool that writes or deletes.
+  // This is the one path that is sure to exist. It is a bad example for a tool that writes or deletes.
   if (args.path === "example" && isReadOnly(tool)) args.path = ".";
   return { tool: tool.name, args: unlessEmpty(args) };
 }
 
-/** A request for a prompt with its required arguments. */
 export function promptStep(prompt: JsonObject): JsonObject {
   return { prompt: prompt.name, args: unlessEmpty(sampleArguments(promptSchema(prompt.arguments))) };
 }

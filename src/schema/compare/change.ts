@@ -5,12 +5,8 @@ import type { SchemaView } from "../view.ts";
 const MAX_INLINE_LENGTH = 70;
 const MAX_LISTED = 10;
 
-export interface ChangeText {
-  message: string;
-  /** The two values, if they are too long for the message. */
-  was?: string;
-  now?: string;
-}
+/** `was` and `now` are the two values, if they are too long for the message. */
+type ChangeText = { message: string; was?: string; now?: string };
 
 /** A change inside one definition. It is `breaking` if callers that worked before may now fail. */
 export interface Change extends ChangeText {

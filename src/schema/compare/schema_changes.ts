@@ -81,12 +81,10 @@ class Comparison implements Comparer {
     }
     const { pairs, removed, added } = pairUp(before, after);
     for (const [a, b] of pairs) yield* this.#compareAlternatives(a, b);
-    for (const one of removed) {
-      if (hasType(after, one)) yield schemaChange("narrower", `lost the alternative ${nameOf(one)}`);
-    }
-    for (const one of added) {
-      if (hasType(before, one)) yield schemaChange("wider", `has the new alternative ${nameOf(one)}`);
-    }
+    const lost = removed.filter((one) => hasType(after, one));
+    yield* lost.map((one) => schemaChange("narrower", `lost the alternative ${nameOf(one)}`));
+    const gained = added.filter((one) => hasType(before, one));
+    yield* gained.map((one) => schemaChange("wider", `has the new alternative ${nameOf(one)}`));
     // A oneOf rejects a value that matches two branches, so where they overlap, a wider branch may accept fewer values.
     const overlapped = hasOverlappingOneOf(before);
     const overlaps = hasOverlappingOneOf(after);
