@@ -1,7 +1,6 @@
 /** Writes docs/checks.md from the table of checks. */
 import { join } from "node:path";
-import type { ConformanceCheck } from "../src/features/check/check.ts";
-import { ruleOf } from "../src/features/check/rule.ts";
+import { type ConformanceCheck, ruleOf } from "../src/features/check/check.ts";
 import { CHECKS, GROUPS } from "../src/features/check/table.ts";
 import { REVISIONS } from "../src/mcp/protocol/types.ts";
 

@@ -192,6 +192,37 @@ Deno.test("without sessions, a stream that ends before its reply is not resumed"
   assert.match(rowOf(await checkAsJson([server.url]), "prompts-list").message, /no JSON-RPC reply/);
 });
 
+Deno.test("over stdio, a call's frames show the progress that came for it", async () => {
+  const { message, frames } = rowOf(await checkAsJson(planted("progress")), "progress");
+  assert.match(message, /did not increase/);
+  assert.ok(frames!.some((frame) => frame.includes("notifications/progress")), frames!.join("\n"));
+});
+
+Deno.test("a request from the server is answered even if it lacks jsonrpc", async () => {
+  const answers: string[] = [];
+  await using server = plantedOverHttp("none", ["2025-11-25"], (body) => {
+    if (body.includes('"id":"bare"')) answers.push(body);
+    if (methodOf(body) !== "logging/setLevel") return undefined;
+    const events = [{ id: "bare", method: "ping" }, { jsonrpc: "2.0", id: JSON.parse(body).id, result: {} }];
+    const stream = events.map((event) => `data: ${JSON.stringify(event)}\n\n`).join("");
+    return new Response(stream, { headers: { "content-type": "text/event-stream" } });
+  });
+  assert.equal(rowOf(await checkAsJson([server.url]), "only-messages").status, "fail");
+  assert.equal(answers[0], '{"jsonrpc":"2.0","id":"bare","result":{}}');
+});
+
+Deno.test("findings keep the words that released baselines may quote", async () => {
+  const entries = [
+    ["reply-id", "fits", "2025-11-25"],
+    ["version-negotiation", "agreed", "2025-11-25"],
+    ["tools-order", "tools", "2026-07-28"],
+  ];
+  for (const [id, word, revision] of entries) {
+    const { message } = rowOf(await checkAsJson(planted(id, revision)), id);
+    assert.ok(message.split(" ").includes(word), message);
+  }
+});
+
 Deno.test("a wrong baseline or flag is exit 2, before the server starts", async () => {
   using files = folder({ "known.txt": "pnig\n" });
   for (

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { TOKEN } from "../../fixtures/check/http.ts";
 import { serveQuirks } from "../../fixtures/quirks/http.ts";
-import { HTTP_ORIGIN } from "../../src/features/check/checks/http_origin.ts";
+import { HTTP_ORIGIN } from "../../src/features/check/checks/http.ts";
 import { forEachRevision } from "../../src/features/check/revisions.ts";
 import { runCheck } from "../../src/features/check/run_check.ts";
 import { CHECKS } from "../../src/features/check/table.ts";

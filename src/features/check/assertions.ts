@@ -1,11 +1,7 @@
 import type { Evidence, Exchange } from "./exchange.ts";
 
 /** A broken rule. An uncertain one may have an innocent cause, so it only warns, also at the level MUST. */
-export interface Violation {
-  message: string;
-  evidence: Evidence;
-  certain: boolean;
-}
+export type Violation = { message: string; evidence: Evidence; certain: boolean };
 
 /** Collects what one check finds. No assertion throws, so a check reports all of its violations. */
 export class Assertions {
@@ -40,19 +36,17 @@ export class Assertions {
   }
 
   /** `request` describes the request for the message, here and below. */
-  result(exchange: Exchange, request: string): void {
+  result(exchange: Exchange, request = exchange.method): void {
     this.ok(exchange.result, exchange, `${request} got ${exchange.outcome}`);
   }
 
   /** `status` is checked only over Streamable HTTP. */
   error(exchange: Exchange, request: string, code: number, status?: number): void {
-    if (status === undefined || !exchange.http) {
-      this.ok(exchange.code === code, exchange, `${request} got ${exchange.outcome}, not error ${code}`);
-    } else {
-      const actual = exchange.status === 200 && exchange.reply ? `HTTP 200 and ${exchange.outcome}` : exchange.outcome;
-      const matches = exchange.code === code && exchange.status === status;
-      this.ok(matches, exchange, `${request} got ${actual}, not HTTP ${status} and error ${code}`);
-    }
+    const checksStatus = status !== undefined && exchange.http;
+    const matches = exchange.code === code && (!checksStatus || exchange.status === status);
+    const expected = checksStatus ? `HTTP ${status} and error ${code}` : `error ${code}`;
+    const prefix = checksStatus && exchange.status === 200 && exchange.reply ? "HTTP 200 and " : "";
+    this.ok(matches, exchange, `${request} got ${prefix}${exchange.outcome}, not ${expected}`);
   }
 
   status(exchange: Exchange, request: string, status: number): void {

@@ -1,7 +1,9 @@
-/** The type of a row in the table of checks, and the values that many rows share. */
+/** A row in the table of checks: its type, its rule in each revision, and what many rows share. */
 import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Assertions } from "./assertions.ts";
 import type { ServerUnderTest } from "./server.ts";
+
+export type RunCheck = (server: ServerUnderTest, assert: Assertions) => Promise<void> | void;
 
 /**
  * One rule of the specification, with the code that tests it. `runCheck` first decides whether the rule applies to the
@@ -24,15 +26,25 @@ export interface ConformanceCheck {
   capability?: string;
   /** The message for when `run` asserts nothing. The check is then not applicable, and never passed. */
   skipReason?: string;
-  run(server: ServerUnderTest, assert: Assertions): Promise<void> | void;
+  run: RunCheck;
 }
 
-/** Gives several checks the same defaults. */
-export function defineChecks<Defaults extends Partial<ConformanceCheck>>(
-  defaults: Defaults,
-  checks: (Partial<ConformanceCheck> & Omit<ConformanceCheck, keyof Defaults>)[],
-): ConformanceCheck[] {
-  return checks.map((check) => ({ ...defaults, ...check }) as ConformanceCheck);
+export function check(id: string, source: string, rest: Omit<ConformanceCheck, "id" | "source">): ConformanceCheck {
+  return { id, source, ...rest };
+}
+
+export function withDefaults(defaults: Partial<ConformanceCheck>, checks: ConformanceCheck[]): ConformanceCheck[] {
+  return checks.map((row) => ({ ...defaults, ...row }));
+}
+
+/** A `run` that checks items one after the other, so that a hang has only one possible cause. */
+export function forEach<Item>(
+  findItems: (server: ServerUnderTest) => Promise<Item[]> | Item[],
+  checkItem: (item: Item, assert: Assertions, server: ServerUnderTest) => Promise<void> | void,
+): RunCheck {
+  return async (server, assert) => {
+    for (const item of await findItems(server)) await checkItem(item, assert, server);
+  };
 }
 
 export const WITH_SESSIONS = { until: "2025-11-25" } as const;
@@ -47,3 +59,35 @@ export const FUTURE_REVISION = "2999-01-01";
 export const INVALID_REQUEST = -32600;
 export const INVALID_PARAMS = -32602;
 export const RESOURCE_NOT_FOUND = -32002;
+
+/** Checks name the pages of 2025-11-25, or of the first revision to have one. These are elsewhere in others. */
+const MOVED: Partial<Record<Revision, Record<string, string>>> = {
+  "2024-11-05": {
+    "basic#schema": "basic",
+    "basic#messages": "basic/messages",
+    "basic#responses": "basic/messages#responses",
+    "basic#notifications": "basic/messages#notifications",
+  },
+  "2026-07-28": {
+    "basic/lifecycle#operation": "basic#meta",
+    "basic/transports#stdio": "basic/transports/stdio",
+    "basic/transports#security-warning": "basic/transports/streamable-http#security-%26-endpoint",
+    "basic/transports#sending-messages-to-the-server": "basic/transports/streamable-http#sending-messages",
+    "basic/authorization#authorization-server-location":
+      "basic/authorization/authorization-server-discovery#authorization-server-location",
+    "basic/utilities/cancellation#error-handling": "basic/patterns/cancellation#error-handling",
+    "basic/utilities/cancellation#behavior-requirements": "basic/patterns/cancellation#behavior-requirements",
+    "server/tools#list-changed-notification": "basic/patterns/subscriptions#opening-a-stream",
+    "basic/utilities/progress#behavior-requirements": "basic/patterns/progress#behavior-requirements",
+  },
+};
+
+/** The link leads to the nearest revision that has the rule. */
+export function ruleOf(row: ConformanceCheck, revision: Revision): { level: string; text: string; link: string } {
+  const { must, should, mustFrom, source, from, until } = row;
+  const level = must || (mustFrom && revision >= mustFrom) ? "MUST" : "SHOULD";
+  if (from && revision < from) revision = from;
+  if (until && revision > until) revision = until;
+  const page = `https://modelcontextprotocol.io/specification/${revision}/${MOVED[revision]?.[source] ?? source}`;
+  return { level, text: must ?? should!, link: source.startsWith("https:") ? source : page };
+}

@@ -4,7 +4,7 @@ import { EXIT, type Note, noteOf, OcarinaError, unreachableError } from "../../b
 import type { JsonObject } from "../../base/json.ts";
 import { loginCommand } from "../../mcp/oauth/errors.ts";
 import type { ConnectOptions, HttpSpec, ServerSpec } from "../../mcp/protocol/types.ts";
-import { Exchange, NoAnswerError, type RawTransport, type SendOptions } from "./exchange.ts";
+import { Exchange, NoAnswerError, type RawTransport, type SendOptions, TolerableError } from "./exchange.ts";
 import { openShared } from "./raw_shared.ts";
 import { CHALLENGE_HEADER, openHttp } from "./raw_http.ts";
 import { type Received, Receiver } from "./receiver.ts";
@@ -15,15 +15,12 @@ const MAX_UNANSWERED = 5;
 /** These statuses are about our credentials or the server's load, and not about its conformance. */
 const UNAVAILABLE_STATUSES = [401, 407, 429, 502, 503, 504];
 
-export interface ConnectionOptions extends ConnectOptions {
-  timeoutMs: number;
-  /** The timeout for the first reply on a connection. */
-  startupMs: number;
-}
+/** `startupMs` replaces `timeoutMs` for the first reply on a connection. */
+export type ConnectionOptions = ConnectOptions & { timeoutMs: number; startupMs: number };
 
 type History = { exchanges: Exchange[]; received: Received[] };
 
-/** Holds one transport at a time, and closes it when it hangs or dies. The history outlives each transport. */
+/** Has one transport at a time, and closes it when it hangs or dies. The history outlives each transport. */
 export class Connection {
   /** Why we gave up on the server. Each later check fails with it, and the exit status is 3. */
   fatalError?: OcarinaError;
@@ -79,7 +76,7 @@ export class Connection {
       if (!timedOut) throw this.#errorForFailure(error, what, exchange, notes);
       if (exchange.method !== "tools/call") this.#countUnanswered();
       const limit = `${formatDuration(waitMs)} (${isFirst ? "--startup-timeout" : "--timeout"})`;
-      throw new NoAnswerError(`${what} got no reply within ${limit}`, exchange, { notes, tolerable: true });
+      throw new TolerableError(`${what} got no reply within ${limit}`, exchange, notes);
     } finally {
       clearTimeout(timer);
     }
@@ -100,7 +97,7 @@ export class Connection {
       return error;
     }
     if (code === "flood") this.#countUnanswered();
-    return new NoAnswerError(`${what} got no reply: ${message}`, exchange, { notes });
+    return new NoAnswerError(`${what} got no reply: ${message}`, exchange, notes);
   }
 
   #countUnanswered(): void {
@@ -112,10 +109,7 @@ export class Connection {
 
 function unavailableError({ method, status, http, frames }: Exchange, { url }: HttpSpec): OcarinaError {
   const challenge = noteOf("WWW-Authenticate", http!.headers.get(CHALLENGE_HEADER) ?? "");
-  return unreachableError(`${method} got HTTP ${status}`, {
-    code: "http_status",
-    httpStatus: status,
-    notes: [{ label: "frames", text: frames.join("\n") }, ...challenge],
-    hint: status === 401 ? `give a header with -H, or run: ${loginCommand(url)}` : undefined,
-  });
+  const notes = [{ label: "frames", text: frames.join("\n") }, ...challenge];
+  const hint = status === 401 ? `give a header with -H, or run: ${loginCommand(url)}` : undefined;
+  return unreachableError(`${method} got HTTP ${status}`, { code: "http_status", httpStatus: status, notes, hint });
 }

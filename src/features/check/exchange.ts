@@ -4,9 +4,7 @@ import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.
 import { CODE, META, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
 
 /** Lines for the report: `>` stands before what we sent, and `<` before what we received. */
-export interface Evidence {
-  frames: string[];
-}
+export type Evidence = { frames: string[] };
 
 export interface SendOptions {
   /** The request is irregular on purpose, so the server may reject it with something other than JSON-RPC. */
@@ -21,7 +19,6 @@ export interface SendOptions {
   url?: string;
   /** Leaves out the user's credentials, and accepts any status as an answer. */
   anonymous?: boolean;
-  /** Replaces the usual timeout. */
   timeoutMs?: number;
   /** Ends the wait at a message that is not the reply. */
   until?(message: JsonObject): boolean;
@@ -33,8 +30,6 @@ export interface SendOptions {
  */
 export class Exchange implements Evidence {
   readonly frames: string[] = [];
-  /** The raw text of each frame that the server sent for it. */
-  readonly responseTexts: string[] = [];
   /** The first message that `options.until` accepted. */
   awaitedMessage?: JsonObject;
   reply?: JsonObject;
@@ -90,11 +85,8 @@ export class Exchange implements Evidence {
     return this.http && (this.status !== 200 || !this.reply) ? `HTTP ${this.status} and ${text}` : text;
   }
 
-  /** Adds a frame to the evidence. A batch is added only once. */
-  addResponse(text: string): void {
-    if (this.responseTexts.at(-1) === text) return;
-    this.responseTexts.push(text);
-    this.frames.push(`< ${text}`);
+  responseIncludes(text: string): boolean {
+    return this.frames.some((frame) => frame.startsWith("<") && frame.includes(text));
   }
 }
 
@@ -108,24 +100,19 @@ export interface RawTransport {
   close(): Promise<void>;
 }
 
-/**
- * The server hung, died, or did not give what a check needs. That fails the check at any level. A few checks catch a
- * `tolerable` one and only warn, because a tool may be slow or closed to us.
- */
+/** The server hung, died, or did not give what a check needs. That fails the check at any level. */
 export class NoAnswerError extends Error implements Evidence {
-  readonly notes: Note[];
-  readonly tolerable: boolean;
-
-  constructor(message: string, readonly evidence: Evidence, { notes = [] as Note[], tolerable = false } = {}) {
+  constructor(message: string, readonly evidence: Evidence, readonly notes: Note[] = []) {
     super(message);
-    this.notes = notes;
-    this.tolerable = tolerable;
   }
 
   get frames(): string[] {
     return [...this.evidence.frames, ...this.notes.map(({ label, text }) => `${label}: ${text}`)];
   }
 }
+
+/** A timeout or a refusal of access. A few checks only warn of it, because a tool may be slow or closed to us. */
+export class TolerableError extends NoAnswerError {}
 
 export function orNoAnswer(exchange: Promise<Exchange>): Promise<Exchange | NoAnswerError> {
   return exchange.catch((error) => error instanceof NoAnswerError ? error : Promise.reject(error));

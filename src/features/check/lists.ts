@@ -73,6 +73,9 @@ export async function listItems(server: ServerUnderTest, name: ListName): Promis
   return (await cachedList(server, name)).items;
 }
 
+/** The items of a list, in the form that `forEach` takes. */
+export const listed = (name: ListName) => (server: ServerUnderTest) => listItems(server, name);
+
 /** The lists that could be fetched. Each of the others fails a check of its own. */
 export async function availableLists(server: ServerUnderTest): Promise<PagedList[]> {
   const lists: PagedList[] = [];
@@ -85,8 +88,7 @@ export async function availableLists(server: ServerUnderTest): Promise<PagedList
 
 /** The items that a check tries. The report gets a remark if those are not all of them. */
 export function limitItems<Item>(server: ServerUnderTest, items: Item[], noun: string): Item[] {
-  if (items.length > MAX_ITEMS_TRIED) {
-    server.remarks.add(`only the first ${MAX_ITEMS_TRIED} of ${items.length} ${noun} were tried`);
-  }
+  const remark = `only the first ${MAX_ITEMS_TRIED} of ${items.length} ${noun} were tried`;
+  if (items.length > MAX_ITEMS_TRIED) server.remarks.add(remark);
   return items.slice(0, MAX_ITEMS_TRIED);
 }

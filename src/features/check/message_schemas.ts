@@ -30,16 +30,11 @@ export function messageSchemas(revision: Revision): MessageSchemas {
     .optional();
   const metadata = { title: JUNE, icons: NOVEMBER, _meta: JUNE } as const;
   const serverInfo = narrow(sdk.ImplementationSchema, {}, { ...metadata, description: NOVEMBER, websiteUrl: NOVEMBER });
-  const capabilities = narrow(sdk.ServerCapabilitiesSchema, stateless ? { tasks: z.unknown().optional() } : {}, {
-    completions: MARCH,
-    tasks: NOVEMBER,
-    extensions: STATELESS,
-  });
+  const added = { completions: MARCH, tasks: NOVEMBER, extensions: STATELESS } as const;
+  const capabilities = narrow(sdk.ServerCapabilitiesSchema, stateless ? { tasks: z.unknown().optional() } : {}, added);
   const resource = narrow(sdk.ResourceSchema, { annotations, size }, metadata);
-  const contents = z.union([
-    narrow(sdk.TextResourceContentsSchema, {}, metadata),
-    narrow(sdk.BlobResourceContentsSchema, {}, metadata),
-  ]);
+  const contentsTypes = [sdk.TextResourceContentsSchema, sdk.BlobResourceContentsSchema];
+  const contents = z.union(contentsTypes.map((base) => narrow(base, {}, metadata)));
   const content = z.discriminatedUnion("type", [
     narrow(sdk.TextContentSchema, { annotations }, metadata),
     narrow(sdk.ImageContentSchema, { annotations }, metadata),
@@ -55,6 +50,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
     outputSchema: (stateless ? dialect : objectSchema).optional(),
     ...stateless && { execution: z.unknown().optional() },
   }, { ...metadata, annotations: MARCH, outputSchema: JUNE, execution: NOVEMBER });
+  const toolOutput = { content: content.array(), structuredContent: (stateless ? z.unknown() : anyObject).optional() };
   const argument = narrow(sdk.PromptArgumentSchema, { title: z.string().optional() }, metadata);
   const prompt = narrow(sdk.PromptSchema, { arguments: argument.array().optional() }, metadata);
   const resourceTemplates = narrow(sdk.ResourceTemplateSchema, { annotations }, metadata).array();
@@ -75,10 +71,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
       "ping": empty,
       "logging/setLevel": empty,
       "tools/list": result(sdk.ListToolsResultSchema, { tools: tool.array() }),
-      "tools/call": result(sdk.CallToolResultSchema, {
-        content: content.array(),
-        structuredContent: (stateless ? z.unknown() : anyObject).optional(),
-      }, { structuredContent: JUNE }),
+      "tools/call": result(sdk.CallToolResultSchema, toolOutput, { structuredContent: JUNE }),
       "resources/list": result(sdk.ListResourcesResultSchema, { resources: resource.array() }),
       "resources/templates/list": result(sdk.ListResourceTemplatesResultSchema, { resourceTemplates }),
       "resources/read": result(sdk.ReadResourceResultSchema, { contents: contents.array() }),
@@ -103,10 +96,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
 }
 
 /** `text` is the path and what is wrong there. */
-interface Mismatch {
-  path: PropertyKey[];
-  text: string;
-}
+type Mismatch = { path: PropertyKey[]; text: string };
 
 function describeIssue(issue: z.core.$ZodIssue, parentPath: PropertyKey[]): Mismatch[] {
   const path = [...parentPath, ...issue.path];

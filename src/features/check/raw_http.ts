@@ -1,8 +1,7 @@
 /** A raw transport over Streamable HTTP. Unlike the client's, it repairs nothing, and keeps statuses and headers. */
 import { request as httpRequest } from "node:http";
-import { type Note, noteOf } from "../../base/errors.ts";
+import { noteOf } from "../../base/errors.ts";
 import { isObject, tryParseJson } from "../../base/json.ts";
-import type { Child } from "../../process/child.ts";
 import { discard, Endpoint, type HttpRequest, mediaType, POST_HEADERS } from "../../mcp/transport/http/endpoint.ts";
 import { readEvents, type StreamPosition } from "../../mcp/transport/http/event_stream.ts";
 import { startServer } from "../../mcp/transport/http/started_server.ts";
@@ -42,22 +41,42 @@ function fetchWithHostHeader(endpoint: Endpoint, { method, headers, body, signal
   });
 }
 
-class RawHttp implements RawTransport {
-  isAlive = true;
-  readonly #openSessions = new Set<string>();
+/** An endpoint prefers the user's headers to ours, so a request that tests one of them gets an endpoint without it. */
+function endpointFor(usual: Endpoint, { headers = {}, anonymous }: SendOptions): Endpoint {
+  const { spec, host, url, givenUrl, credentials } = usual;
+  const tested = anonymous ? [...Object.keys(headers), "authorization"] : Object.keys(headers);
+  const given = Object.entries(spec.headers ?? {});
+  const kept = given.filter(([name]) => !tested.includes(name.toLowerCase()));
+  if (!anonymous && kept.length === given.length) return usual;
+  const changed = { ...spec, url: anonymous ? givenUrl : spec.url, headers: Object.fromEntries(kept) };
+  return Object.assign(new Endpoint(changed, host), { url, credentials: anonymous ? undefined : credentials });
+}
 
-  constructor(
-    private readonly endpoint: Endpoint,
-    private readonly options: ConnectOptions,
-    private readonly receiver: Receiver,
-    private readonly child?: Child,
-  ) {
-    child?.exited.then(() => {
-      this.isAlive = false;
-    });
+/** Starts the server first, if its spec has a command for that. */
+export async function openHttp(spec: HttpSpec, options: ConnectOptions, receiver: Receiver): Promise<RawTransport> {
+  const { host, trace } = options;
+  registerSecrets(spec, host);
+  const endpoint = new Endpoint(spec, host);
+  const child = spec.start && await startServer(spec.start, endpoint, options, () => {});
+  const openSessions = new Set<string>();
+
+  /** With sessions, a server that has given an event id may close the stream before the reply. We then resume it. */
+  async function readStream(response: Response, { headers, signal }: HttpRequest, onFrame: (text: string) => void) {
+    const position: StreamPosition = {};
+    for (let resumptions = 0;; resumptions++) {
+      await readEvents(endpoint, response, position, (data, type) => {
+        if (type === "message") onFrame(data);
+      });
+      const mayResume = headers[REVISION_HEADER] !== STATELESS && resumptions < MAX_RESUMPTIONS;
+      if (signal.aborted || !position.lastId || !mayResume) return;
+      await host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, 60_000), signal);
+      const resuming = { ...headers, accept: STREAM, "last-event-id": position.lastId };
+      response = await endpoint.fetch({ method: "GET", headers: resuming, signal });
+      if (!response.ok) return discard(response);
+    }
   }
 
-  async send(exchange: Exchange, signal: AbortSignal): Promise<void> {
+  async function send(exchange: Exchange, signal: AbortSignal): Promise<void> {
     const { httpMethod: method = "POST", url, anonymous, headers: extraHeaders = {} } = exchange.options;
     const headers: Record<string, string> = method === "POST" ? { ...POST_HEADERS } : { accept: STREAM };
     for (const [name, value] of Object.entries(extraHeaders)) if (value) headers[name] = value;
@@ -65,95 +84,52 @@ class RawHttp implements RawTransport {
     const summary = [method, url, anonymous && "(without our credentials)"].filter(Boolean).join(" ");
     exchange.frames.push(`> ${summary}${formatHeaders(extraHeaders)}`);
     if (body) exchange.frames.push(`> ${body}`);
-    this.#trace("sent", body ?? summary + formatHeaders(extraHeaders));
+    trace?.(spec.name, "sent", body ?? summary + formatHeaders(extraHeaders));
 
     const done = new AbortController();
     const request = { method, headers, body, url, signal: AbortSignal.any([signal, done.signal]) } as const;
-    const response = await this.#fetch(request, exchange.options);
+    const target = endpointFor(endpoint, exchange.options);
+    const response = headers.host ? await fetchWithHostHeader(target, request) : await target.fetch(request);
     const type = mediaType(response);
     const session = response.headers.get(SESSION_HEADER);
     const challenge = response.headers.get(CHALLENGE_HEADER);
     const shown = formatHeaders({ "content-type": type, [SESSION_HEADER]: session, [CHALLENGE_HEADER]: challenge });
     exchange.http = { status: response.status, headers: response.headers, type, body: "" };
     exchange.frames.push(`< HTTP ${response.status}${shown}`);
-    if (session && exchange.method === "initialize") this.#openSessions.add(session);
-    if (method === "DELETE") this.#openSessions.delete(headers[SESSION_HEADER]);
+    if (session && exchange.method === "initialize") openSessions.add(session);
+    if (method === "DELETE") openSessions.delete(headers[SESSION_HEADER]);
 
     const onFrame = (text: string): void => {
-      this.#trace("received", text);
-      for (const answer of this.receiver.receive(text, tryParseJson(text), exchange)) {
-        this.#trace("sent", answer);
-        this.endpoint.fetch({ method: "POST", headers, body: answer, signal }).then(discard, () => {});
+      trace?.(spec.name, "received", text);
+      for (const answer of receiver.receive(text, tryParseJson(text), exchange)) {
+        trace?.(spec.name, "sent", answer);
+        endpoint.fetch({ method: "POST", headers, body: answer, signal }).then(discard, () => {});
       }
       if (exchange.reply || exchange.awaitedMessage) done.abort();
     };
     if (type !== STREAM) {
-      const text = await this.endpoint.text(response);
+      const text = await endpoint.text(response);
       const json = tryParseJson(text);
       exchange.http.body = text;
       const isFrame = response.ok ? exchange.id !== null && json : isObject(json) && json.jsonrpc;
       if (isFrame) onFrame(text);
-      else if (text) exchange.addResponse(text);
+      else if (text) exchange.frames.push(`< ${text}`);
     } else if (exchange.id === null) discard(response);
-    else await this.#readStream(response, request, onFrame).finally(() => done.abort());
+    else await readStream(response, request, onFrame).finally(() => done.abort());
     if (!exchange.reply && !exchange.awaitedMessage) signal.throwIfAborted();
   }
 
-  notes(): Note[] {
-    return noteOf("stderr", this.child?.stderrTail() ?? "");
-  }
-
-  async close(): Promise<void> {
+  async function close(): Promise<void> {
     const signal = AbortSignal.timeout(CLOSE_TIMEOUT_MS);
-    const deletions = [...this.#openSessions].map((session) =>
-      this.endpoint.fetch({ method: "DELETE", headers: { [SESSION_HEADER]: session }, signal }).then(discard)
-    );
-    await Promise.allSettled(deletions);
-    await this.endpoint.credentials?.settled();
-    await this.child?.stop();
+    const endSession = (id: string) => endpoint.fetch({ method: "DELETE", headers: { [SESSION_HEADER]: id }, signal });
+    await Promise.allSettled([...openSessions].map((id) => endSession(id).then(discard)));
+    await endpoint.credentials?.settled();
+    await child?.stop();
   }
 
-  /** An endpoint prefers the user's headers to ours, so a request that tests one of them gets an endpoint without it. */
-  #fetch(request: HttpRequest, { headers = {}, anonymous }: SendOptions): Promise<Response> {
-    const { spec, host, url, givenUrl, credentials } = this.endpoint;
-    const tested = anonymous ? [...Object.keys(headers), "authorization"] : Object.keys(headers);
-    const given = Object.entries(spec.headers ?? {});
-    const kept = given.filter(([name]) => !tested.includes(name.toLowerCase()));
-    let { endpoint } = this;
-    if (anonymous || kept.length < given.length) {
-      const specUrl = anonymous ? givenUrl : spec.url;
-      endpoint = new Endpoint({ ...spec, url: specUrl, headers: Object.fromEntries(kept) }, host);
-      endpoint.url = url;
-      endpoint.credentials = anonymous ? undefined : credentials;
-    }
-    return headers.host ? fetchWithHostHeader(endpoint, request) : endpoint.fetch(request);
-  }
-
-  /** With sessions, a server that has given an event id may close the stream before the reply. We then resume it. */
-  async #readStream(response: Response, { headers, signal }: HttpRequest, onFrame: (text: string) => void) {
-    const position: StreamPosition = {};
-    for (let resumptions = 0;; resumptions++) {
-      await readEvents(this.endpoint, response, position, (data, type) => {
-        if (type === "message") onFrame(data);
-      });
-      const mayResume = headers[REVISION_HEADER] !== STATELESS && resumptions < MAX_RESUMPTIONS;
-      if (signal.aborted || !position.lastId || !mayResume) return;
-      await this.options.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, 60_000), signal);
-      const resuming = { ...headers, accept: STREAM, "last-event-id": position.lastId };
-      response = await this.endpoint.fetch({ method: "GET", headers: resuming, signal });
-      if (!response.ok) return discard(response);
-    }
-  }
-
-  #trace(direction: "sent" | "received", frame: string): void {
-    this.options.trace?.(this.endpoint.spec.name, direction, frame);
-  }
-}
-
-/** Starts the server first, if its spec has a command for that. */
-export async function openHttp(spec: HttpSpec, options: ConnectOptions, receiver: Receiver): Promise<RawTransport> {
-  registerSecrets(spec, options.host);
-  const endpoint = new Endpoint(spec, options.host);
-  const child = spec.start && await startServer(spec.start, endpoint, options, () => {});
-  return new RawHttp(endpoint, options, receiver, child);
+  const transport = { isAlive: true, send, close, notes: () => noteOf("stderr", child?.stderrTail() ?? "") };
+  child?.exited.then(() => {
+    transport.isAlive = false;
+  });
+  return transport;
 }

@@ -42,16 +42,19 @@ export class Receiver {
     this.#enforceLimits(text, json);
     this.inbox.frame(text, json);
     const answers: string[] = [];
+    const frame = `< ${text}`;
     for (const { kind, message: value, match } of this.#incoming.splice(0)) {
-      const isAwaited = ({ options }: Exchange) => isObject(value) && options.until?.(value);
-      const exchange = origin ?? match?.request ?? this.inbox.requests.all().find(isAwaited);
+      // What names no open request may still explain why the newest one gets no reply.
+      const newest = kind === "reply" ? undefined : this.inbox.requests.all().at(-1);
+      const exchange = origin ?? match?.request ?? newest;
       const unmatched = kind === "reply" && (!exchange || exchange.reply !== undefined);
-      this.history.push({ kind, value, exchange, unmatched, batched: value !== json, frames: [`< ${text}`] });
-      if (kind === "question") answers.push(answerTo(value));
+      this.history.push({ kind, value, exchange, unmatched, batched: value !== json, frames: [frame] });
+      if (isObject(value) && value.method && value.id !== undefined) answers.push(answerTo(value));
       if (!exchange) continue;
-      exchange.addResponse(text);
+      // The messages of a batch share one frame.
+      if (exchange.frames.at(-1) !== frame) exchange.frames.push(frame);
       if (kind === "reply") exchange.reply ??= value;
-      else if (isAwaited(exchange)) exchange.awaitedMessage ??= value as JsonObject;
+      else if (isObject(value) && exchange.options.until?.(value)) exchange.awaitedMessage ??= value;
       if (exchange.reply || exchange.awaitedMessage) exchange.waiter.resolve();
     }
     return answers;

@@ -13,10 +13,9 @@ const LATEST_WITH_SESSIONS = "2025-11-25";
 const MAX_FRAMES_SHOWN = 20;
 
 /** The outcome of an opening request. It has neither field if the request was not made. */
-interface Attempt {
-  server?: ServerUnderTest;
-  rejection?: Rejection;
-}
+type Attempt = { server?: ServerUnderTest; rejection?: Rejection };
+
+type Visit = (server: ServerUnderTest) => Promise<void>;
 
 function rejectedBy(exchange: Exchange, reason = `${exchange.method} got ${exchange.outcome}`): Attempt {
   const { frames } = exchange;
@@ -28,9 +27,8 @@ async function initialize(server: ServerUnderTest): Promise<Attempt> {
   const { result } = opening;
   if (!result) return rejectedBy(opening);
   const agreed = SESSION_REVISIONS.find((revision) => revision === result.protocolVersion) ?? server.revision;
-  if (server.spec.protocol && agreed !== server.spec.protocol) {
-    return rejectedBy(opening, `initialize was answered with ${agreed}`);
-  }
+  const breaksPin = server.spec.protocol && agreed !== server.spec.protocol;
+  if (breaksPin) return rejectedBy(opening, `initialize was answered with ${agreed}`);
   const isMcp = ["protocolVersion", "capabilities", "serverInfo"].some((key) => key in result);
   if (!isMcp) return rejectedBy(opening, "initialize got a result that is not MCP's");
   server.revision = agreed;
@@ -80,11 +78,7 @@ async function connectWithSession(spec: ServerSpec, options: ConnectionOptions):
 }
 
 /** Calls `visit` for each revision to check, and returns remarks on what was not checked. Throws if there is none. */
-export async function forEachRevision(
-  spec: ServerSpec,
-  options: ConnectionOptions,
-  visit: (server: ServerUnderTest) => Promise<void>,
-): Promise<string[]> {
+export async function forEachRevision(spec: ServerSpec, options: ConnectionOptions, visit: Visit): Promise<string[]> {
   async function visitAndClose(server: ServerUnderTest, other: () => Promise<Attempt> | Attempt): Promise<void> {
     server.otherRejection = async () => {
       const { rejection } = await other();
@@ -126,8 +120,7 @@ export async function forEachRevision(
   }
   const [first, second] = [session.rejection, stateless.rejection].filter((rejection) => rejection !== undefined);
   const problem = spec.protocol ? `does not speak ${spec.protocol}, the pinned revision` : "does not speak MCP";
-  throw unreachableError(`${serverName(spec)} ${problem}${first ? `: ${first.reason}` : " over HTTP+SSE"}`, {
-    code: "no_common_revision",
-    notes: [...first?.notes ?? [], ...noteOf("and", second?.reason ?? "")],
-  });
+  const detail = first ? `: ${first.reason}` : " over HTTP+SSE";
+  const notes = [...first?.notes ?? [], ...noteOf("and", second?.reason ?? "")];
+  throw unreachableError(`${serverName(spec)} ${problem}${detail}`, { code: "no_common_revision", notes });
 }

@@ -7,9 +7,8 @@ import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "
 import { withFreePort } from "../../mcp/transport/transport.ts";
 import type { ConnectOptions, Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import { appliesTo, type BaselineEntry, excuses, parseBaseline } from "./baseline.ts";
-import type { ConformanceCheck } from "./check.ts";
+import { type ConformanceCheck, ruleOf } from "./check.ts";
 import { forEachRevision } from "./revisions.ts";
-import { ruleOf } from "./rule.ts";
 import { type CheckOutcome, outOfScope, runCheck } from "./run_check.ts";
 import type { ServerUnderTest } from "./server.ts";
 import { CHECKS } from "./table.ts";
@@ -29,29 +28,19 @@ export interface CheckOptions extends ConnectOptions {
   onCase(result: CaseResult): void;
 }
 
-interface CheckRecord extends CheckOutcome {
-  check: ConformanceCheck;
-  revision: Revision;
-  /** Whether the baseline excuses all of its findings. */
-  known: boolean;
-}
+/** A check is `known` if the baseline excuses all of its findings. */
+type CheckRecord = CheckOutcome & { check: ConformanceCheck; revision: Revision; known: boolean };
 
-function toCase({ check, revision, status, known, message, failure, frames = [] }: CheckRecord) {
-  const result: Omit<CaseResult, "startedAt" | "durationMs"> = {
-    name: check.id,
-    status: status === "fail" && !known ? "failed" : "skipped",
-    failures: failure ? [failure] : [],
-    protocol: revision,
-  };
-  if (known) result.recovered = "known";
-  else if (status === "warn") result.recovered = "warning";
-  else if (status === "not_applicable") result.message = message;
-  else if (status === "pass") {
-    const { level, text, link } = ruleOf(check, revision);
-    result.status = "ok";
-    result.details = [{ label: level, text: `${text}\n${link}` }, { label: "frames", text: frames.join("\n") }];
-  }
-  return result;
+function toCase(record: CheckRecord): Omit<CaseResult, "startedAt" | "durationMs"> {
+  const { check, revision, status, known, message, failure, frames = [] } = record;
+  const result = { name: check.id, status: "skipped", failures: failure ? [failure] : [], protocol: revision } as const;
+  if (known) return { ...result, recovered: "known" };
+  if (status === "warn") return { ...result, recovered: "warning" };
+  if (status === "not_applicable") return { ...result, message };
+  if (status === "fail") return { ...result, status: "failed" };
+  const { level, text, link } = ruleOf(check, revision);
+  const details = [{ label: level, text: `${text}\n${link}` }, { label: "frames", text: frames.join("\n") }];
+  return { ...result, status: "ok", details };
 }
 
 function toJson({ check, revision, status, message, known, frames = [] }: CheckRecord): JsonObject {
@@ -91,28 +80,26 @@ export async function checkServer(givenSpec: ServerSpec, options: CheckOptions):
   const records: CheckRecord[] = [];
   const remarks = new Set<string>();
 
-  function addRecord(check: ConformanceCheck, revision: Revision, outcome: CheckOutcome): CheckRecord {
+  function recordOf(check: ConformanceCheck, revision: Revision, outcome: CheckOutcome): CheckRecord {
     const entries = baseline.filter((entry) => appliesTo(entry, check.id, revision));
     const known = outcome.findings?.every((finding) => entries.some((entry) => excuses(entry, finding))) ?? false;
     const status = options.strict && outcome.status === "warn" ? "fail" : outcome.status;
     if (known && outcome.aborted) remarks.add(`the baseline excuses ${check.id}, in which ${outcome.message}`);
-    const record = { ...outcome, check, revision, known, status };
-    records.push(record);
-    return record;
+    return { ...outcome, check, revision, known, status };
   }
 
   async function checkRevision(server: ServerUnderTest): Promise<void> {
     const name = `${server.revision} over ${server.transport}`;
     const suite: SuiteResult = { name, cases: [], startedAt: clock.now(), durationMs: 0 };
-
     suites.push(suite);
     options.onSuite(name);
     for (const check of CHECKS) {
       signal.throwIfAborted();
       const startedAt = clock.now();
       options.onProgress(check.id);
-      const record = addRecord(check, server.revision, await runCheck(check, server));
+      const record = recordOf(check, server.revision, await runCheck(check, server));
       const result = { ...toCase(record), server: name, startedAt, durationMs: Math.round(clock.now() - startedAt) };
+      records.push(record);
       suite.cases.push(result);
       suite.durationMs = clock.now() - suite.startedAt;
       if (options.verbose) options.onCase({ ...result, output: result.details?.at(-1)?.text });
@@ -134,12 +121,7 @@ export async function checkServer(givenSpec: ServerSpec, options: CheckOptions):
   }
   const nowPassing = baseline.filter((entry) => nowPasses(entry, records)).map(({ text }) => text);
   for (const text of nowPassing) remarks.add(`${text} is in the baseline, and now passes: remove it`);
-  return {
-    command: "check",
-    suites,
-    startedAt,
-    durationMs: clock.now() - startedAt,
-    remarks: [...remarks, explainSkipped(records)],
-    json: { checks: records.map(toJson), now_passing: nowPassing, remarks: [...remarks] },
-  };
+  const json = { checks: records.map(toJson), now_passing: nowPassing, remarks: [...remarks] };
+  remarks.add(explainSkipped(records));
+  return { command: "check", suites, startedAt, durationMs: clock.now() - startedAt, remarks: [...remarks], json };
 }

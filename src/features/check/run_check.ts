@@ -1,9 +1,8 @@
 /** Runs one check, and derives its status from what it asserted. */
 import { createFailure, EXIT, type Failure, failuresOf, type Note, OcarinaError } from "../../base/errors.ts";
 import { Assertions, type Violation } from "./assertions.ts";
-import type { ConformanceCheck } from "./check.ts";
+import { type ConformanceCheck, ruleOf } from "./check.ts";
 import { type Evidence, NoAnswerError } from "./exchange.ts";
-import { ruleOf } from "./rule.ts";
 import { oncePerServer, type ServerUnderTest } from "./server.ts";
 
 const MAX_FINDINGS = 20;
@@ -24,12 +23,10 @@ export interface CheckOutcome {
 }
 
 /** Why a check is not for this revision or transport, if it is not. */
-export function outOfScope({ from, until, transports }: ConformanceCheck, server: ServerUnderTest): string | undefined {
-  if (from && server.revision < from) return `the rule came with ${from}`;
-  if (until && server.revision > until) return `the rule ended with ${until}`;
-  if (transports?.includes(server.transport) === false) {
-    return `the rule is not for ${TRANSPORT_NAMES[server.transport]}`;
-  }
+export function outOfScope(check: ConformanceCheck, { revision, transport }: ServerUnderTest): string | undefined {
+  if (check.from && revision < check.from) return `the rule came with ${check.from}`;
+  if (check.until && revision > check.until) return `the rule ended with ${check.until}`;
+  if (check.transports?.includes(transport) === false) return `the rule is not for ${TRANSPORT_NAMES[transport]}`;
 }
 
 function shownFrames(evidence: Evidence[], { options: { host } }: ServerUnderTest): string[] {
@@ -39,7 +36,7 @@ function shownFrames(evidence: Evidence[], { options: { host } }: ServerUnderTes
   return frames.map((frame) => host.redactor.shorten(frame, { maxLength: MAX_FRAME_LENGTH, forExport: true }));
 }
 
-function summarize(check: ConformanceCheck, server: ServerUnderTest, violations: Violation[], notes: Note[] = []) {
+function summarize(check: ConformanceCheck, server: ServerUnderTest, violations: Violation[], extraNotes: Note[]) {
   const certainFirst = violations.toSorted((a, b) => Number(b.certain) - Number(a.certain));
   const groups = Map.groupBy(certainFirst, ({ message }) => message);
   const lines = [...groups].slice(0, MAX_FINDINGS)
@@ -49,10 +46,8 @@ function summarize(check: ConformanceCheck, server: ServerUnderTest, violations:
   const frames = shownFrames(examples.slice(0, MAX_EXAMPLES).map(({ evidence }) => evidence), server);
   const caveat = certainFirst[0].certain ? "" : "This may not be a fault: see the frames.\n";
   const { level, text, link } = ruleOf(check, server.revision);
-  const failure = createFailure(EXIT.failed, lines.join("\n"), {
-    notes: [{ label: "frames", text: frames.join("\n") }, ...notes],
-    hint: `${caveat}${level}: ${text}\n${link}`,
-  });
+  const notes = [{ label: "frames", text: frames.join("\n") }, ...extraNotes];
+  const failure = createFailure(EXIT.failed, lines.join("\n"), { notes, hint: `${caveat}${level}: ${text}\n${link}` });
   return { message: lines.join("; "), failure, findings: [...groups.keys()], frames };
 }
 
@@ -91,7 +86,7 @@ export async function runCheck(check: ConformanceCheck, server: ServerUnderTest)
   const { level, text } = ruleOf(check, server.revision);
   if (violations.length > 0) {
     const fails = level === "MUST" && violations.some(({ certain }) => certain);
-    return { status: fails ? "fail" : "warn", ...summarize(check, server, violations) };
+    return { status: fails ? "fail" : "warn", ...summarize(check, server, violations, []) };
   }
   if (passed.length === 0) return skip(check.skipReason ?? "there was nothing to check");
   return { status: "pass", message: text, frames: shownFrames(passed.slice(0, 2), server) };

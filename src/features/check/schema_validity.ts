@@ -30,9 +30,8 @@ export function findSchemaDefect(schema: Json | undefined, revision: Revision): 
   if (!isObject(schema)) return { text: "is not an object", certain: true };
   const uri = schema.$schema;
   const dialect = typeof uri === "string" ? DIALECT_URI.exec(uri)?.[1] as Dialect | undefined : undefined;
-  if (uri !== undefined && !dialect) {
-    return { text: `has the dialect ${JSON.stringify(uri)}, which clients need not know; it was not checked` };
-  }
+  const unknownDialect = `has the dialect ${JSON.stringify(uri)}, which clients need not know; it was not checked`;
+  if (uri !== undefined && !dialect) return { text: unknownDialect };
   try {
     const text = metaSchemaError(dialect ?? "2020-12", schema);
     // Earlier revisions name no default dialect.

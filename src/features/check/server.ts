@@ -1,3 +1,4 @@
+/** The server under test: builds each request as its revision requires, and reconnects when it must. */
 import { type Note, OcarinaError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
@@ -19,11 +20,8 @@ const STATELESS_META = {
 
 type HeaderChanges = Record<string, string | undefined>;
 
-interface RequestOptions extends SendOptions {
-  id?: string | number;
-  /** Replaces the usual entries of `_meta`, and `undefined` removes one. */
-  meta?: JsonObject;
-}
+/** `meta` replaces the usual entries of `_meta`, and `undefined` removes one. */
+type RequestOptions = SendOptions & { id?: string | number; meta?: JsonObject };
 
 /** How a server showed that it does not support a revision. */
 export interface Rejection extends Evidence {
@@ -90,16 +88,10 @@ export class ServerUnderTest {
     return this.request(this.harmlessMethod, undefined, options);
   }
 
-  /** Sends a notification. The server may reject it, because each one that a check sends is irregular. */
-  async notify(notification: JsonObject): Promise<Exchange> {
+  /** Sends a notification, or an HTTP request without a message. Those are irregular, so the server may reject them. */
+  async sendRaw({ notification, ...options }: SendOptions & { notification?: JsonObject }): Promise<Exchange> {
     await this.ensureConnected();
-    return this.#send({ jsonrpc: "2.0", ...notification }, { mayBeRejected: true });
-  }
-
-  /** Makes an HTTP request that has no JSON-RPC message. */
-  async sendHttp(options: SendOptions): Promise<Exchange> {
-    await this.ensureConnected();
-    return this.#send({}, { ...options, mayBeRejected: true });
+    return this.#send({ jsonrpc: "2.0", ...notification }, { ...options, mayBeRejected: true });
   }
 
   /** Sends `initialize`, outside any session. */

@@ -7,20 +7,15 @@ import { headerFault, marksOf } from "../../mcp/transport/http/mirrored_headers.
 import { sampleArguments } from "../../schema/sample.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { viewOf } from "../../schema/view.ts";
-import { type Exchange, NoAnswerError } from "./exchange.ts";
+import { Exchange, NoAnswerError, TolerableError } from "./exchange.ts";
 import { limitItems, type ListItem, listItems } from "./lists.ts";
 import { oncePerServer, type ServerUnderTest } from "./server.ts";
 
-export interface TrialCall<Outcome = Exchange | NoAnswerError> {
-  tool: ListItem;
-  args: JsonObject;
-  exchange: Outcome;
-}
+type TrialCall<Outcome = Exchange | NoAnswerError> = { tool: ListItem; args: JsonObject; exchange: Outcome };
 
 /** Whether a call got a final result that is not an error. */
 export function succeeded(call: TrialCall): call is TrialCall<Exchange> {
-  const { exchange } = call;
-  return !(exchange instanceof NoAnswerError) && exchange.isComplete && !isErrorResult(exchange.result!);
+  return call.exchange instanceof Exchange && call.exchange.isComplete && !isErrorResult(call.exchange.result!);
 }
 
 export function requiresTask({ value: { execution } }: ListItem): boolean {
@@ -31,9 +26,8 @@ export function requiresTask({ value: { execution } }: ListItem): boolean {
 export async function readOnlyTools(server: ServerUnderTest): Promise<ListItem[]> {
   const tools = await listItems(server, "tools");
   const unsafe = new Set(tools.filter(({ value }) => !isReadOnly(value)).map(({ key }) => key));
-  if (unsafe.size > 0) {
-    server.remarks.add(`${plural(unsafe.size, "tool")} not called: only those with readOnlyHint: true are`);
-  }
+  const remark = `${plural(unsafe.size, "tool")} not called: only those with readOnlyHint: true are`;
+  if (unsafe.size > 0) server.remarks.add(remark);
   return tools.filter(({ key }) => !unsafe.has(key));
 }
 
@@ -67,7 +61,7 @@ async function callTool(server: ServerUnderTest, tool: ListItem, args: JsonObjec
     const [{ httpStatus, message, notes }] = failuresOf(error);
     if (httpStatus !== 403) throw error;
     // Our credentials may not cover this one tool.
-    return { tool, args, exchange: new NoAnswerError(message, { frames: [] }, { notes, tolerable: true }) };
+    return { tool, args, exchange: new TolerableError(message, { frames: [] }, notes) };
   }
 }
 
@@ -81,9 +75,7 @@ export const sampleCalls = oncePerServer(async (server) => {
   return calls;
 });
 
-export async function successfulCalls(server: ServerUnderTest): Promise<TrialCall<Exchange>[]> {
-  return (await sampleCalls(server)).filter(succeeded);
-}
+export const successfulCalls = async (server: ServerUnderTest) => (await sampleCalls(server)).filter(succeeded);
 
 /** One call with an argument of the wrong type, to each tool that accepted valid arguments. */
 export const wrongTypeCalls = oncePerServer(async (server) => {

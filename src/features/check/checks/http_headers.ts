@@ -3,7 +3,7 @@ import type { JsonObject } from "../../../base/json.ts";
 import { mirroredHeaders } from "../../../mcp/transport/http/mirrored_headers.ts";
 import { CODE, META } from "../../../mcp/protocol/messages.ts";
 import type { Assertions } from "../assertions.ts";
-import { defineChecks, FUTURE_REVISION, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { check, forEach, FUTURE_REVISION, UNKNOWN_NAME, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import { REVISION_HEADER } from "../raw_http.ts";
 import type { ServerUnderTest } from "../server.ts";
 import { successfulCalls } from "../tool_calls.ts";
@@ -31,67 +31,60 @@ async function assertHeaderValidated(server: ServerUnderTest, assert: Assertions
   }
 }
 
-export const HTTP_HEADERS = defineChecks({ transports: ["http"], ...WITHOUT_SESSIONS }, [{
-  id: "http-unknown-method",
-  must: "Answer an unknown method with 404 and the error -32601.",
-  source: `${PAGE}#protocol-version-header`,
-  async run(server, assert) {
-    assert.error(await requestUnknownMethod(server), "an unknown method", CODE.methodNotFound, 404);
-  },
-}, {
-  id: "http-version-mismatch",
-  must: "Refuse a request whose `MCP-Protocol-Version` header differs from its `_meta` with 400 and -32020.",
-  source: `${PAGE}#protocol-version-header`,
-  async run(server, assert) {
-    // The header has the right revision, because a server may route an older one to its code for sessions.
-    const headers = { [REVISION_HEADER]: server.revision };
-    const meta = { [META + "protocolVersion"]: FUTURE_REVISION };
-    const exchange = await server.harmlessRequest({ headers, meta, mayBeRejected: true });
-    assert.error(exchange, "a request with two different revisions", CODE.headerMismatch, 400);
-  },
-}, {
-  id: "http-method-header",
-  must: "Refuse a request whose `Mcp-Method` header is missing, or differs from its body, with 400 and -32020.",
-  source: `${PAGE}#server-validation`,
-  async run(server, assert) {
-    const request = { method: server.harmlessMethod, header: "mcp-method", wrongValue: "resources/templates/list" };
-    await assertHeaderValidated(server, assert, request);
-  },
-}, {
-  id: "http-name-header",
-  must: "Refuse a request whose `Mcp-Name` header is missing, or differs from its body, with 400 and -32020.",
-  source: `${PAGE}#server-validation`,
-  skipReason: NO_NAMES,
-  async run(server, assert) {
-    const request = NAMED_REQUESTS.find(({ capability }) => server.declares(capability));
-    const wrongValue = `${UNKNOWN_NAME}_either`;
-    if (request) await assertHeaderValidated(server, assert, { ...request, header: "mcp-name", wrongValue });
-  },
-}, {
-  id: "http-name-encoded",
-  must: "Decode an `Mcp-Name` of the form `=?base64?…?=` before comparing it with the body.",
-  source: `${PAGE}#value-encoding`,
-  skipReason: NO_NAMES,
-  async run(server, assert) {
-    const request = NAMED_REQUESTS.find(({ capability }) => server.declares(capability));
-    if (!request) return;
-    const headers = { "mcp-name": `=?base64?${btoa(request.params.name ?? request.params.uri)}?=` };
-    const exchange = await server.request(request.method, request.params, { headers, mayBeRejected: true });
-    const isAccepted = exchange.reply && exchange.code !== CODE.headerMismatch;
-    assert.ok(isAccepted, exchange, `a matching Mcp-Name in Base64 got ${exchange.outcome}`);
-  },
-}, {
-  id: "http-param-header",
-  capability: "tools",
-  must: "Refuse a call whose `Mcp-Param-*` header is missing, or differs from its argument, with 400 and -32020.",
-  source: `${PAGE}#server-behavior-for-custom-headers`,
-  skipReason: "no read-only tool was called with an argument that has an x-mcp-header",
-  async run(server, assert) {
-    for (const { tool, args, exchange } of await successfulCalls(server)) {
+export const HTTP_HEADERS = withDefaults({ transports: ["http"], ...WITHOUT_SESSIONS }, [
+  check("http-unknown-method", `${PAGE}#protocol-version-header`, {
+    must: "Answer an unknown method with 404 and the error -32601.",
+    async run(server, assert) {
+      assert.error(await requestUnknownMethod(server), "an unknown method", CODE.methodNotFound, 404);
+    },
+  }),
+  check("http-version-mismatch", `${PAGE}#protocol-version-header`, {
+    must: "Refuse a request whose `MCP-Protocol-Version` header differs from its `_meta` with 400 and -32020.",
+    async run(server, assert) {
+      // The header has the right revision, because a server may route an older one to its code for sessions.
+      const headers = { [REVISION_HEADER]: server.revision };
+      const meta = { [META + "protocolVersion"]: FUTURE_REVISION };
+      const exchange = await server.harmlessRequest({ headers, meta, mayBeRejected: true });
+      assert.error(exchange, "a request with two different revisions", CODE.headerMismatch, 400);
+    },
+  }),
+  check("http-method-header", `${PAGE}#server-validation`, {
+    must: "Refuse a request whose `Mcp-Method` header is missing, or differs from its body, with 400 and -32020.",
+    async run(server, assert) {
+      const request = { method: server.harmlessMethod, header: "mcp-method", wrongValue: "resources/templates/list" };
+      await assertHeaderValidated(server, assert, request);
+    },
+  }),
+  check("http-name-header", `${PAGE}#server-validation`, {
+    must: "Refuse a request whose `Mcp-Name` header is missing, or differs from its body, with 400 and -32020.",
+    skipReason: NO_NAMES,
+    async run(server, assert) {
+      const request = NAMED_REQUESTS.find(({ capability }) => server.declares(capability));
+      const wrongValue = `${UNKNOWN_NAME}_either`;
+      if (request) await assertHeaderValidated(server, assert, { ...request, header: "mcp-name", wrongValue });
+    },
+  }),
+  check("http-name-encoded", `${PAGE}#value-encoding`, {
+    must: "Decode an `Mcp-Name` of the form `=?base64?…?=` before comparing it with the body.",
+    skipReason: NO_NAMES,
+    async run(server, assert) {
+      const request = NAMED_REQUESTS.find(({ capability }) => server.declares(capability));
+      if (!request) return;
+      const headers = { "mcp-name": `=?base64?${btoa(request.params.name ?? request.params.uri)}?=` };
+      const exchange = await server.request(request.method, request.params, { headers, mayBeRejected: true });
+      const isAccepted = exchange.reply && exchange.code !== CODE.headerMismatch;
+      assert.ok(isAccepted, exchange, `a matching Mcp-Name in Base64 got ${exchange.outcome}`);
+    },
+  }),
+  check("http-param-header", `${PAGE}#server-behavior-for-custom-headers`, {
+    capability: "tools",
+    must: "Refuse a call whose `Mcp-Param-*` header is missing, or differs from its argument, with 400 and -32020.",
+    skipReason: "no read-only tool was called with an argument that has an x-mcp-header",
+    run: forEach(successfulCalls, async ({ tool, args, exchange }, assert, server) => {
       const headers = mirroredHeaders(exchange.message, server.headerAnnotations);
       const header = Object.keys(headers).find((name) => name.startsWith("mcp-param-"));
       const request = { method: "tools/call", params: { name: tool.key, arguments: args } };
       if (header) await assertHeaderValidated(server, assert, { ...request, header, wrongValue: UNKNOWN_NAME });
-    }
-  },
-}]);
+    }),
+  }),
+]);

@@ -1,8 +1,9 @@
 /** Rules for every message. These checks send nothing: they read what the earlier checks received. */
 import { isNumber, isObject, type JsonObject, textOf, withDoubles } from "../../../base/json.ts";
-import { paramsOf } from "../../../mcp/protocol/messages.ts";
-import { type ConformanceCheck, RESOURCE_NOT_FOUND, WITHOUT_SESSIONS } from "../check.ts";
+import { META, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
+import { check, forEach, RESOURCE_NOT_FOUND, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import type { Evidence, Exchange } from "../exchange.ts";
+import { LISTS } from "../lists.ts";
 import { findMismatches, messageSchemas } from "../message_schemas.ts";
 import type { Received } from "../receiver.ts";
 import type { ServerUnderTest } from "../server.ts";
@@ -10,6 +11,7 @@ import { assertSameId } from "./json_rpc.ts";
 
 const MAX_MISMATCHES = 100;
 const CLIENT_FEATURES: unknown[] = ["roots/list", "sampling/createMessage", "elicitation/create"];
+const CACHEABLE = ["server/discover", "resources/read", ...Object.values(LISTS).map(({ method }) => method)];
 
 type MessageEntry = Received & { value: JsonObject };
 
@@ -23,6 +25,8 @@ export function receivedMessages({ received }: ServerUnderTest, method?: string)
   if (method) return received.filter(isMessage).filter(({ value }) => value.method === method);
   return received.filter(isMessage).filter(({ exchange }) => !exchange?.options.mayBeRejected);
 }
+
+const exchangesWithResult = ({ exchanges }: ServerUnderTest) => exchanges.filter(({ result }) => result);
 
 function envelopeProblem({ jsonrpc, id, method, params, result, error }: JsonObject): string | undefined {
   if (jsonrpc !== "2.0") return 'a message lacks "jsonrpc": "2.0"';
@@ -45,114 +49,126 @@ function evidenceAt(exchange: Exchange, [key, index]: PropertyKey[]): Evidence {
   return { frames: [`< (${String(key)}.${index}) ${JSON.stringify(list[index])}`] };
 }
 
-export const MESSAGES: ConformanceCheck[] = [{
-  id: "only-messages",
-  must: "Write only JSON-RPC messages to stdout or an event stream, each on one line. Logs go to stderr.",
-  source: "basic/transports#stdio",
-  run({ received, transport }, assert) {
-    const frame = transport === "stdio" ? "a line on stdout" : "an event or a body";
-    for (const entry of received) assert.ok(isMessage(entry), entry, `${frame} is not a JSON-RPC message`);
-  },
-}, {
-  id: "envelope",
-  must: 'Give each message `"jsonrpc": "2.0"`, each reply a result or an error, and each error a code and a message.',
-  source: "basic#messages",
-  run(server, assert) {
-    for (const entry of receivedMessages(server)) {
+export const MESSAGES = [
+  check("only-messages", "basic/transports#stdio", {
+    must: "Write only JSON-RPC messages to stdout or an event stream, each on one line. Logs go to stderr.",
+    run({ received, transport }, assert) {
+      const frame = transport === "stdio" ? "a line on stdout" : "an event or a body";
+      for (const entry of received) assert.ok(isMessage(entry), entry, `${frame} is not a JSON-RPC message`);
+    },
+  }),
+  check("envelope", "basic#messages", {
+    must: 'Give each message `"jsonrpc": "2.0"`, each reply a result or an error, and each error a code and a message.',
+    run: forEach(receivedMessages, (entry, assert) => {
       const problem = envelopeProblem(entry.value);
       assert.none(entry, problem ? [problem] : []);
-    }
-  },
-}, {
-  id: "no-batches",
-  from: "2025-06-18",
-  must: "Send each message on its own. Only 2025-03-26 has batches.",
-  source: "basic#messages",
-  run(server, assert) {
-    for (const entry of receivedMessages(server)) assert.ok(!entry.batched, entry, "a message came in a JSON array");
-  },
-}, {
-  id: "reply-id",
-  must: "Send one reply for each request, with that request's id, and no other reply.",
-  source: "basic#responses",
-  run(server, assert) {
-    for (const exchange of server.exchanges) {
-      if (exchange.reply && exchange.id !== null && !exchange.options.mayBeRejected) assertSameId(assert, exchange);
-    }
-    for (const entry of receivedMessages(server)) {
-      if (entry.unmatched) assert.fail(entry, "a reply matches no open request");
-    }
-  },
-}, {
-  id: "result-schema",
-  must: "Follow the revision's schema in every result. An optional field is left out, never null.",
-  source: "basic#schema",
-  run({ exchanges, revision, stateless }, assert) {
-    const { results } = messageSchemas(revision);
-    for (const exchange of exchanges) {
-      const { method, result } = exchange;
-      const schema = results.get(method);
-      if (!result || !schema || (stateless && !exchange.isComplete)) continue;
-      const { name, uri } = paramsOf(exchange.message);
-      const request = name || uri ? `${method} for "${name ?? uri}"` : method;
-      const mismatches = findMismatches(schema, withDoubles(result)).slice(0, MAX_MISMATCHES);
-      if (mismatches.length === 0) assert.pass(exchange);
-      for (const { path, text } of mismatches) {
-        assert.fail(evidenceAt(exchange, path), `in the result of ${request}, ${text}`);
+    }),
+  }),
+  check("no-batches", "basic#messages", {
+    from: "2025-06-18",
+    must: "Send each message on its own. Only 2025-03-26 has batches.",
+    run: forEach(receivedMessages, (entry, assert) => {
+      assert.ok(!entry.batched, entry, "a message came in a JSON array");
+    }),
+  }),
+  check("reply-id", "basic#responses", {
+    must: "Send one reply for each request, with that request's id, and no other reply.",
+    run(server, assert) {
+      for (const exchange of server.exchanges) {
+        if (exchange.reply && exchange.id !== null && !exchange.options.mayBeRejected) assertSameId(assert, exchange);
       }
-    }
-  },
-}, {
-  id: "notification-schema",
-  must: "Follow the revision's schema in every notification.",
-  source: "basic#schema",
-  skipReason: "the server sent no notification",
-  run(server, assert) {
-    const { notifications } = messageSchemas(server.revision);
-    for (const entry of receivedMessages(server)) {
-      const { method, params } = entry.value;
-      const schema = typeof method === "string" && notifications.get(method);
-      if (!schema) continue;
-      const mismatches = findMismatches(schema, params && withDoubles(params));
-      assert.none(entry, mismatches.map(({ text }) => `in the params of ${method}, ${text}`));
-    }
-  },
-}, {
-  id: "client-capabilities",
-  mustFrom: "2025-06-18",
-  should: "Ask for roots, sampling or elicitation only if the client has declared it. `check` declares none.",
-  source: "basic/lifecycle#operation",
-  run(server, assert) {
-    for (const entry of receivedMessages(server)) {
+      const unmatched = receivedMessages(server).filter((entry) => entry.unmatched);
+      for (const entry of unmatched) assert.fail(entry, "a reply fits no open request");
+    },
+  }),
+  check("result-schema", "basic#schema", {
+    must: "Follow the revision's schema in every result. An optional field is left out, never null.",
+    run({ exchanges, revision, stateless }, assert) {
+      const { results } = messageSchemas(revision);
+      for (const exchange of exchanges) {
+        const { method, result } = exchange;
+        const schema = results.get(method);
+        if (!result || !schema || (stateless && !exchange.isComplete)) continue;
+        const { name, uri } = paramsOf(exchange.message);
+        const where = name || uri ? `in the result of ${method} for "${name ?? uri}"` : `in the result of ${method}`;
+        const mismatches = findMismatches(schema, withDoubles(result)).slice(0, MAX_MISMATCHES);
+        if (mismatches.length === 0) assert.pass(exchange);
+        for (const { path, text } of mismatches) assert.fail(evidenceAt(exchange, path), `${where}, ${text}`);
+      }
+    },
+  }),
+  check("notification-schema", "basic#schema", {
+    must: "Follow the revision's schema in every notification.",
+    skipReason: "the server sent no notification",
+    run(server, assert) {
+      const { notifications } = messageSchemas(server.revision);
+      for (const entry of receivedMessages(server)) {
+        const { method, params } = entry.value;
+        const schema = typeof method === "string" && notifications.get(method);
+        if (!schema) continue;
+        const mismatches = findMismatches(schema, params && withDoubles(params));
+        assert.none(entry, mismatches.map(({ text }) => `in the params of ${method}, ${text}`));
+      }
+    },
+  }),
+  check("client-capabilities", "basic/lifecycle#operation", {
+    mustFrom: "2025-06-18",
+    should: "Ask for roots, sampling or elicitation only if the client has declared it. `check` declares none.",
+    run: forEach(receivedMessages, (entry, assert) => {
       const { result } = entry.value;
       const inputs = isObject(result) && isObject(result.inputRequests) ? Object.values(result.inputRequests) : [];
       const request = [entry.value, ...inputs].filter(isObject).find(({ method }) => CLIENT_FEATURES.includes(method));
       assert.ok(!request, entry, `the server asked for ${request?.method}, which the client did not declare`);
-    }
-  },
-}, {
-  id: "no-server-requests",
-  ...WITHOUT_SESSIONS,
-  must: "Send no request to the client, not even a ping. Questions go in an `input_required` result.",
-  source: "basic/transports/stdio#receiving-messages",
-  run(server, assert) {
-    for (const entry of receivedMessages(server)) {
+    }),
+  }),
+  check("no-server-requests", "basic/transports/stdio#receiving-messages", {
+    ...WITHOUT_SESSIONS,
+    must: "Send no request to the client, not even a ping. Questions go in an `input_required` result.",
+    run: forEach(receivedMessages, (entry, assert) => {
       const { id, method } = entry.value;
       if (id === undefined || entry.kind === "reply") assert.pass(entry);
       else assert.fail(entry, `the server sent the request ${textOf(method!)}`);
-    }
-  },
-}, {
-  id: "reserved-error-codes",
-  ...WITHOUT_SESSIONS,
-  must: "Do not use the retired code -32002, or any from -32023 to -32099, which the specification reserves.",
-  source: "basic#error-codes",
-  skipReason: "the server sent no error",
-  run({ exchanges }, assert) {
-    for (const exchange of exchanges.filter(({ error }) => error)) {
+    }),
+  }),
+  check("reserved-error-codes", "basic#error-codes", {
+    ...WITHOUT_SESSIONS,
+    must: "Do not use the retired code -32002, or any from -32023 to -32099, which the specification reserves.",
+    skipReason: "the server sent no error",
+    run: forEach(({ exchanges }) => exchanges.filter(({ error }) => error), (exchange, assert) => {
       const code = exchange.code ?? 0;
       const isReserved = code === RESOURCE_NOT_FOUND || (code <= -32023 && code >= -32099);
       assert.ok(!isReserved, exchange, `${exchange.method} got the reserved code ${code}`);
-    }
-  },
-}];
+    }),
+  }),
+];
+
+export const EVERY_RESULT = withDefaults(WITHOUT_SESSIONS, [
+  check("result-type", "basic#resulttype", {
+    must: "Give every result a `resultType`: `complete`, or `input_required` for a call, a read or a prompt.",
+    run: forEach(exchangesWithResult, (exchange, assert) => {
+      const type = exchange.result!.resultType;
+      const mayNeedInput = ["tools/call", "resources/read", "prompts/get"].includes(exchange.method);
+      const isValid = type === "complete" || (type === "input_required" && mayNeedInput);
+      const actual = type === undefined ? "no resultType" : `the resultType ${JSON.stringify(type)}`;
+      assert.ok(isValid, exchange, `the result of ${exchange.method} has ${actual}`);
+    }),
+  }),
+  check("server-info", "basic#meta", {
+    should: "Name the server in the `_meta` of every result, under `io.modelcontextprotocol/serverInfo`.",
+    run: forEach(exchangesWithResult, (exchange, assert) => {
+      const serverInfo = metaOf(exchange.result)[META + "serverInfo"];
+      assert.ok(serverInfo !== undefined, exchange, `the result of ${exchange.method} does not name the server`);
+    }),
+  }),
+  check("cache-hints", "server/utilities/caching#cacheable-results", {
+    must: "Give each discovery, list and read a `ttlMs` of 0 or more, and a `cacheScope` of `public` or `private`.",
+    run: forEach(exchangesWithResult, (exchange, assert) => {
+      const { method, result } = exchange;
+      if (!result || result.resultType === "input_required" || !CACHEABLE.includes(method)) return;
+      const hasTtl = isNumber(result.ttlMs) && Number.isInteger(Number(result.ttlMs)) && Number(result.ttlMs) >= 0;
+      const hasScope = result.cacheScope === "public" || result.cacheScope === "private";
+      assert.ok(hasTtl, exchange, `the result of ${method} has no ttlMs that is a whole number of 0 or more`);
+      assert.ok(hasScope, exchange, `the result of ${method} has no cacheScope of public or private`);
+    }),
+  }),
+]);
