@@ -153,11 +153,11 @@ Deno.test("the value of a set is checked where its inputs are known, and equal l
   using dir = library({
     "r.yaml": rondo(
       [
-        '  - set: {n: "{{big}}"}',
+        '  - set: {n: "int(big) + 10"}',
         `  - ${find('query: ab, limit: "{{n}}"')}`,
         '  - {loop: [ab, ab], tool: find_books, args: {query: "{{item}}"}}',
       ].join("\n"),
-      "keys: {big: 60}\n",
+      "keys: {big: 50}\n",
     ),
   });
   const { stdout } = await dir.expect(1, ["validate", "r.yaml"]);
