@@ -93,9 +93,12 @@ Deno.test("a damaged reply to any method, as JSON, in a batch or as events in an
       const { host } = memoryHost(), sessions = new SessionCache({ host });
       const isStateless = method === "server/discover" || (stateless && method !== "initialize");
       const { ok } = await runPlan(plans.get(method)!, {
-        ...{ host, sessions, signal: host.signal, scope: { variables: new Map(), tmpDir: () => "" } },
+        host,
+        sessions,
+        signal: host.signal,
+        inputs: { variables: new Map(), tmpDir: () => "" },
         policy: { protocol: isStateless ? "2026-07-28" : "2025-11-25" },
-        emit: (event) => event.type === "step" && event.result.failures.forEach(assertClear),
+        listener: { onStepEnd: (result) => result.failures.forEach(assertClear), onWarning() {} },
       }).finally(() => sessions.close());
       if (!instead && changes.length === 0 && !aside?.[1].length && status === 200) assert.ok(ok);
       // Without a list of tools a call goes ahead, with a warning.

@@ -258,3 +258,20 @@ Deno.test("a file of the server's, or one that is no rondo, is not recorded over
   assert.deepEqual([dir.read("s2.js"), dir.read("c.json"), readdirSync(dir.path).length], ["source", "{}", 4]);
   for (const out of ["empty", "old"]) assertExit(await dir.ocarina(["record", out, ...LAB], { stdin }), 0);
 });
+
+Deno.test("a notification and a question that lack jsonrpc pass unchanged, and are recorded", async () => {
+  const notification = '{"method": "notifications/message", "params": {"level": "info", "data": "hi"}}';
+  const question = '{"id": "q", "method": "elicitation/create", "params": {}}';
+  const reply = '{"id": 1, "result": {"content": []}}';
+  const script = `read call; echo '${notification}'; echo '${question}'; read answer; echo '${reply}'; cat`;
+  using dir = folder({ "server.sh": script });
+  const client = bareClient(["record", "s.yaml", "sh", "server.sh"], { cwd: dir.path });
+  client.send(call(1, "ask"));
+  await client.seen(/elicitation\/create/);
+  client.send({ id: "q", result: { action: "decline" } });
+  await client.seen(/"content"/);
+  assert.equal((await client.end()).stdout, `${notification}\n${question}\n${reply}\n`);
+  const exchange = JSON.parse(dir.read("s.yaml.wire").split("\n")[1]);
+  assert.deepEqual(exchange.notifications, [JSON.parse(notification)]);
+  assert.match(dir.read("s.yaml"), /respond: \{elicitation: \{action: decline\}\}/);
+});

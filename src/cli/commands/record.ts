@@ -13,16 +13,15 @@ async function run(args: Args, host: Host): Promise<number> {
   if (!out) throw usageError("no file to record to is given", { hint: "run: ocarina record OUT.yaml SERVER" });
   const spec = serverFromArgs(args, host);
   const configured = configuredName(spec, args);
-  const recorder = new Recorder({ out, spec, configured, withResults: !args.has("no-result"), host });
+  const recorder = new Recorder(out, { spec, configured, withResults: !args.has("no-result"), host });
   refuseToRecordOver(out, spec);
   try {
     await proxy(spec, { host, traffic: recorder.traffic, trace: traceOf(args, host) });
   } finally {
     recorder.close();
-    const { stepCount, backup } = recorder;
-    const line = stepCount > 0
-      ? `recorded ${plural(stepCount, "step")} to ${out}`
-      : `no call was recorded, so ${out} is not written`;
+    const { steps, backup } = recorder;
+    const recorded = `recorded ${plural(steps.length, "step")} to ${out}`;
+    const line = steps.length > 0 ? recorded : `no call was recorded, so ${out} is not written`;
     host.stderr.print(backup ? `${line}; the earlier file is kept as ${backup}` : line);
   }
   if (host.signal.aborted) return abortFailure(host.signal).exit;

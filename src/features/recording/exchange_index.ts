@@ -28,9 +28,8 @@ export function matchesMasked(recorded: Json | undefined, value: Json | undefine
     return recorded.length === value.length && recorded.every((item, index) => matchesMasked(item, value[index]));
   }
   if (!isObject(recorded) || !isObject(value)) return sameJson(recorded, value);
-  return Object.keys({ ...recorded, ...value }).every((key) =>
-    matchesMasked(getOwn(recorded, key), getOwn(value, key))
-  );
+  const keys = Object.keys({ ...recorded, ...value });
+  return keys.every((key) => matchesMasked(getOwn(recorded, key), getOwn(value, key)));
 }
 
 function commonPrefixLength(a: string, b: string): number {
@@ -63,11 +62,10 @@ export class ExchangeIndex {
     const nearestSubject = bySubject.has(subject) ? subject : closest(subject, bySubject.keys());
     const candidates = nearestSubject === undefined ? recorded : bySubject.get(nearestSubject)!;
     const text = sortedJson(params);
-    const scored = candidates.map((candidate) => ({
-      candidate,
-      differences: [...differences(candidate, params)].length,
-      prefix: commonPrefixLength(text, sortedJson(candidate)),
-    }));
-    return scored.sort((a, b) => a.differences - b.differences || b.prefix - a.prefix)[0]?.candidate;
+    const scored = candidates.map((candidate) => {
+      const distance = [...differences(candidate, params)].length;
+      return { candidate, distance, prefix: commonPrefixLength(text, sortedJson(candidate)) };
+    });
+    return scored.sort((a, b) => a.distance - b.distance || b.prefix - a.prefix)[0]?.candidate;
   }
 }

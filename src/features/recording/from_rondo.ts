@@ -23,28 +23,27 @@ function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error
 /** One exchange for each tool step of the file that has a `result`, and whose arguments no earlier step decides. */
 export function exchangesOf(plan: RootPlan, variables: ReadonlyMap<string, string>, host: Host): Exchange[] {
   const scope = Scope.root(plan, { variables, tmpDir: unmadeTmpDir }, host, host.warn);
-  const exchanges: Exchange[] = [], { path } = plan.source;
-  let leftOut = 0;
+  const { path } = plan.source;
+  const exchanges: Exchange[] = [];
+  let callCount = 0;
   for (const { action, span } of allSteps(plan)) {
     if (action.kind !== "call") continue;
+    callCount++;
     const { target, baseline } = action;
+    if (target.kind !== "tool" || !baseline || span.source !== plan.source) continue;
     try {
-      if (target.kind !== "tool" || !baseline || span.source !== plan.source) {
-        throw usageError("it has no result to give");
-      }
-      const params = {
-        name: expand(target.name, scope),
-        arguments: target.args && expandValue(target.args, scope) as JsonObject,
-      };
+      const args = target.args && expandValue(target.args, scope) as JsonObject;
+      const params = { name: expand(target.name, scope), arguments: args };
       exchanges.push({ n: exchanges.length + 1, method: "tools/call", params, ...outcomeOf(action) });
     } catch {
-      leftOut++;
+      // It uses a variable that only playing would set.
     }
   }
   if (exchanges.length === 0) {
     const hint = `record one: ocarina record ${path} SERVER`;
     throw usageError(`there is no ${path}.wire, and ${path} has no tool call with a result`, { hint });
   }
+  const leftOut = callCount - exchanges.length;
   const rest = leftOut > 0 ? `, and ${plural(leftOut, "other call")} cannot be` : "";
   host.warn(`there is no ${path}.wire: the texts of the rondo's tool calls are served${rest}`);
   return exchanges;

@@ -8,7 +8,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { writeAtomically } from "../../base/atomic_write.ts";
 import { usageError } from "../../base/errors.ts";
-import { describeFileError } from "../../base/files.ts";
+import { describeFileError, MIB } from "../../base/files.ts";
 
 const PAGE_SIZE = 4096;
 
@@ -27,19 +27,20 @@ export class GrowingFile {
   #canSwap = true;
 
   /** Replaces the file with its first content. */
-  constructor(readonly path: string, content: string) {
+  constructor(readonly path: string, content: string, private readonly maxSize = Infinity) {
     writeAtomically(path, content);
-    const target = fs.realpathSync(path);
-    this.#target = target;
-    this.#fd = fs.openSync(target, "r+");
+    this.#target = fs.realpathSync(path);
+    this.#fd = fs.openSync(this.#target, "r+");
     this.size = Buffer.byteLength(content);
-    this.#hiddenPaths = ["a", "b"].map((side) => join(dirname(target), `.${basename(target)}.${side}.tmp`));
+    this.#hiddenPaths = ["a", "b"].map((side) => join(dirname(this.#target), `.${basename(this.#target)}.${side}.tmp`));
     this.#removeCopy();
   }
 
   /** Inserts a text at an offset. On a full disk the file stays as it was. */
   insert(text: string, at = this.size): void {
     const piece = Buffer.from(text);
+    const isFull = this.size + piece.length > this.maxSize;
+    if (isFull) throw usageError(`${this.path} has reached the limit of ${this.maxSize / MIB} MiB`);
     const withinLastPage = at === this.size && at % PAGE_SIZE + piece.length <= PAGE_SIZE;
     try {
       if (withinLastPage || !this.#trySwap(piece, at)) this.#insertInPlace(piece, at);

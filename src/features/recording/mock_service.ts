@@ -1,15 +1,52 @@
 /** A recording as a server. */
-import { isObject, type Json, type JsonObject, sortedJson, tryParseJson } from "../../base/json.ts";
-import { CODE, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages.ts";
+import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
+import { VERSION } from "../../base/version.ts";
+import { CODE, META, metaOf, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 import { FAULT, type Incoming, RpcFault, type Service } from "../../mcp/server/service.ts";
+import { marksOf } from "../../mcp/transport/http/mirrored_headers.ts";
 import type { Host } from "../../process/host.ts";
 import { CALLS, type Exchange, type Question, stableParams } from "./exchange.ts";
 import { ExchangeIndex, matchesMasked } from "./exchange_index.ts";
-import { listFromCalls, profileOf } from "./mock_profile.ts";
 
 /** The error code up to 2025-11-25. */
 const RESOURCE_NOT_FOUND = -32002;
+
+function capabilityOf(method: string): string | undefined {
+  const [prefix] = method.split("/");
+  return prefix === "completion" ? "completions" : ["tools", "prompts", "resources"].find((name) => name === prefix);
+}
+
+/** The recorded server's name, capabilities and instructions, and what its tools want in headers. */
+function profileOf(exchanges: readonly Exchange[]): Omit<Service, "answer" | "revisions"> {
+  const answered = exchanges.filter(({ result }) => result);
+  const handshakes = answered.filter(({ method }) => method === "initialize" || method === "server/discover");
+  const handshake = handshakes.at(-1)?.result ?? {};
+  const serverInfos = [handshake.serverInfo, ...answered.map(({ result }) => metaOf(result)[META + "serverInfo"])];
+  const declared = isObject(handshake.capabilities) ? handshake.capabilities : {};
+  const used = answered.flatMap(({ method }) => capabilityOf(method) ?? []);
+  const tools = answered.flatMap(({ method, result }) => method === "tools/list" ? result!.tools : []).filter(isObject);
+  return {
+    serverInfo: serverInfos.find(isObject) ?? { name: "ocarina-mock", version: VERSION },
+    capabilities: { ...Object.fromEntries(used.map((name) => [name, {}])), ...declared },
+    instructions: typeof handshake.instructions === "string" ? handshake.instructions : undefined,
+    headerMarks: new Map(tools.map((tool) => [textOf(tool.name ?? null), marksOf(tool).filter(({ path }) => path)])),
+  };
+}
+
+/** A list that the recorded client never asked for: the things that it used, with no schemas. */
+function listFromCalls(method: string, exchanges: readonly Exchange[]): JsonObject | undefined {
+  function used(callMethod: string, key: string): string[] {
+    const calls = exchanges.filter((each) => each.method === callMethod && each.result);
+    return [...new Set(calls.map(({ params }) => textOf(params[key] ?? null)))];
+  }
+  const inputSchema = { type: "object" };
+  if (method === "tools/list") return { tools: used("tools/call", "name").map((name) => ({ name, inputSchema })) };
+  if (method === "prompts/list") return { prompts: used("prompts/get", "name").map((name) => ({ name })) };
+  if (method === "resources/templates/list") return { resourceTemplates: [] };
+  if (method !== "resources/list") return undefined;
+  return { resources: used("resources/read", "uri").map((uri) => ({ uri, name: uri })) };
+}
 
 /** A user's answer decides what a call does. A model's words and a client's roots differ from run to run. */
 function isSameAnswer({ method, answer }: Question, given: Json): boolean {

@@ -1,5 +1,5 @@
 /** Stands between a client on our stdio and its server, and shows their messages to a `Traffic`. */
-import { EXIT, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
+import { EXIT, messageOf, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import { unlessAborted, within } from "../../base/waiting.ts";
 import { isReplyTo } from "../../mcp/protocol/messages.ts";
@@ -28,13 +28,20 @@ interface Upstream {
 }
 
 type WriteToClient = (data: string | Uint8Array) => void;
+type ProxyOptions = ConnectOptions & { traffic: Traffic };
 
-export interface ProxyOptions extends ConnectOptions {
-  traffic: Traffic;
+/** No message may end the session that is being recorded, however deep it nests. */
+function warnOnError(host: Host, record: () => void): void {
+  try {
+    record();
+  } catch (error) {
+    host.warn(`a message is not recorded: ${messageOf(error)}`);
+  }
 }
 
 function splitLines(host: Host, onLine: (line: string) => void): LineSplitter {
-  return new LineSplitter(onLine, () => host.warn("a line is over the limit for a message, and is not recorded"));
+  const onTooLong = (): void => host.warn("a line is over the limit for a message, and is not recorded");
+  return new LineSplitter((line) => warnOnError(host, () => onLine(line)), onTooLong);
 }
 
 /** Bytes pass as they come. A reply is recorded before its last bytes go on, so a kill cannot lose what a client saw. */
@@ -53,15 +60,15 @@ async function stdioUpstream(spec: StdioSpec, toClient: WriteToClient, options: 
   });
   const stderrLines = splitLines(host, (line) => host.stderr.write(`${line}\n`));
   registerSecrets(spec, host);
-  const child = await startChild(spec, {
-    host,
-    stdin: true,
-    onStdout(bytes): void {
-      serverLines.push(bytes);
-      toClient(bytes);
-    },
-    onStderr: (bytes) => stderrLines.push(bytes),
-  });
+  function onStdout(bytes: Uint8Array): void {
+    serverLines.push(bytes);
+    toClient(bytes);
+  }
+  function onStderr(bytes: Uint8Array): void {
+    traffic.inbox.stderr(bytes);
+    stderrLines.push(bytes);
+  }
+  const child = await startChild(spec, { host, stdin: true, onStdout, onStderr });
   return {
     write(bytes): void {
       child.write(bytes);
@@ -74,7 +81,8 @@ async function stdioUpstream(spec: StdioSpec, toClient: WriteToClient, options: 
     ended: child.exited.then((exit) => {
       serverLines.flush();
       stderrLines.flush();
-      if (exit.code === 0 && !traffic.hasOpenRequests) return undefined;
+      traffic.inbox.ended({ exit });
+      if (exit.code === 0 && traffic.openRequests.size === 0) return undefined;
       const message = `the server ${exitText(exit)}`;
       return hasAnswered ? runError(message) : unreachableError(`${message} while starting`);
     }),
@@ -106,7 +114,7 @@ async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: Pr
   const transport = await openTransport(spec, options, {
     frame(text, value, origin): void {
       hasAnswered = true;
-      traffic.fromServer(text, value, origin);
+      warnOnError(host, () => traffic.fromServer(text, value, origin));
       // In JSON a line break can only be white space.
       toClient(`${text.replace(/[\r\n]/g, " ")}\n`);
       if (initializing && isReplyTo(value, initializing.id)) sendQueued(initializing.queue);
@@ -118,25 +126,22 @@ async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: Pr
       toClient(`${JSON.stringify(reply)}\n`);
       const [failure] = error.failures;
       // A client that probes with server/discover may still go on to initialize.
-      if (!hasAnswered && method !== "server/discover") {
-        return ended.resolve(new OcarinaError([{ ...failure, exit: EXIT.unreachable }]));
-      }
+      const isUnreachable = !hasAnswered && method !== "server/discover";
+      if (isUnreachable) return ended.resolve(new OcarinaError([{ ...failure, exit: EXIT.unreachable }]));
       if (failure.code === "session_lost") return ended.resolve(error);
       host.warn(error.message);
       if (initializing?.id === id) sendQueued(initializing.queue);
     },
     closed: ended.resolve,
+    ended: (end) => traffic.inbox.ended(end),
   });
   const lines = splitLines(host, (line) => {
-    traffic.fromClient(tryParseJson(line));
+    // It is passed on first, in case it cannot be recorded. Its reply comes later in any case.
     send(line);
+    traffic.fromClient(tryParseJson(line));
   });
-  return {
-    write: (bytes) => lines.push(bytes),
-    endInput: () => lines.flush(),
-    ended: ended.promise,
-    stop: transport.close,
-  };
+  const endInput = (): void => lines.flush();
+  return { write: (bytes) => lines.push(bytes), endInput, ended: ended.promise, stop: transport.close };
 }
 
 /** Passes traffic on until either side ends, or a signal comes. Throws where the server failed. */
@@ -156,7 +161,7 @@ export async function proxy(spec: ServerSpec, options: ProxyOptions): Promise<vo
     lastActivity = clock.now();
     const deadline = lastActivity + LAST_REPLIES_MS;
     const quietMs = spec.transport === "stdio" ? QUIET_MS : 0;
-    const isActive = (): boolean => options.traffic.hasOpenRequests || clock.now() < lastActivity + quietMs;
+    const isActive = (): boolean => options.traffic.openRequests.size > 0 || clock.now() < lastActivity + quietMs;
     while (clock.now() < deadline && isActive()) await clock.sleep(10);
   });
   const error = await unlessAborted(Promise.race([upstream.ended, clientDone]), signal).catch(() => undefined);

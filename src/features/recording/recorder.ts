@@ -1,29 +1,17 @@
 /** Writes a recording as it happens: the rondo, and the wire file beside it. */
-import { lstatSync, renameSync, rmSync, statSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, rmSync, statSync } from "node:fs";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { type Failure, failuresOf, messageOf, usageError } from "../../base/errors.ts";
 import { describeFileError, MIB, readBytes } from "../../base/files.ts";
-import type { Host } from "../../process/host.ts";
-import type { ServerSpec } from "../../mcp/protocol/types.ts";
-import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
+import { sum } from "../../base/sum.ts";
 import { CALLS, type Exchange, subjectOf } from "./exchange.ts";
 import { GrowingFile } from "./growing_file.ts";
-import { headText, stepText, stepTextWithBaseline } from "./rondo_text.ts";
-import { rootsScript, stepOf } from "./step.ts";
+import { type RondoOptions, RondoText } from "./rondo_text.ts";
 import { Traffic } from "./traffic.ts";
 import { MAX_WIRE_BYTES, WIRE_HEADER, wireLine } from "./wire_file.ts";
 
 /** A larger rondo cannot be played. */
 const MAX_RONDO_BYTES = 64 * MIB;
-
-export interface RecorderOptions {
-  out: string;
-  spec: ServerSpec;
-  /** The name under which the server is configured, where it was given so. */
-  configured?: string;
-  withResults: boolean;
-  host: Host;
-}
 
 function backUp(path: string, backup: string, how: "move" | "copy"): void {
   try {
@@ -43,28 +31,21 @@ export class Recorder {
   backup?: string;
   /** Why recording stopped. The traffic goes on all the same. */
   failures: Failure[] = [];
-  readonly #secrets: SecretTemplates;
-  #files?: { rondo: GrowingFile; wire: GrowingFile; roots: string };
+  /** The steps in the file, in order. A call that ends late is inserted before those that were sent after it. */
+  readonly steps: { n: number; bytes: number }[] = [];
+  readonly #text: RondoText;
+  #files?: { rondo: GrowingFile; wire: GrowingFile };
   /** The wire file's lines from before the first call, such as the handshake. */
   #earlyLines = "";
-  /** The steps in the file, in order. A call that ends late is inserted before those that were sent after it. */
-  readonly #written: { n: number; bytes: number }[] = [];
 
   /** Throws where the files could not be written. */
-  constructor(private readonly options: RecorderOptions) {
-    const { out, spec, host } = options;
+  constructor(private readonly out: string, private readonly options: RondoOptions) {
     for (const path of [out, `${out}.wire`]) {
       assertWritable(path);
-      if (statSync(path, { throwIfNoEntry: false })?.isFile() === false) {
-        throw usageError(`${path} is not a regular file`);
-      }
+      if (existsSync(path) && !statSync(path).isFile()) throw usageError(`${path} is not a regular file`);
     }
-    this.#secrets = new SecretTemplates(host, host.env, spec.transport === "stdio" ? spec.env ?? {} : {});
-    this.traffic = new Traffic((exchange) => this.#record(exchange), host.warn);
-  }
-
-  get stepCount(): number {
-    return this.#written.length;
+    this.#text = new RondoText(options);
+    this.traffic = new Traffic((exchange) => this.#record(exchange), options.host.warn);
   }
 
   /** Ends the recording, and warns of the calls that are still open. */
@@ -77,11 +58,12 @@ export class Recorder {
   #record(exchange: Exchange): void {
     const { host } = this.options;
     if (this.failures.length > 0) return;
-    const step = CALLS.has(exchange.method) && this.#renderOrWarn(exchange, () => this.#stepText(exchange));
+    const isCall = CALLS.has(exchange.method);
+    const step = isCall && this.#renderOrWarn(exchange, () => this.#text.step(exchange, this.traffic.roots));
     const outcome = exchange.result ?? exchange.error;
     const line = outcome && this.#renderOrWarn(exchange, () => wireLine(exchange, host.redactor));
     try {
-      if (line && this.#files) this.#insert(this.#files.wire, MAX_WIRE_BYTES, line);
+      if (line && this.#files) this.#files.wire.insert(line);
       else if (line) this.#earlyLines += line;
       if (step) this.#addStep(exchange.n, step);
     } catch (error) {
@@ -91,56 +73,34 @@ export class Recorder {
   }
 
   #renderOrWarn({ method, params }: Exchange, render: () => string): string | undefined {
-    const { host, out } = this.options;
+    const { redactor, warn } = this.options.host;
     try {
       return render();
     } catch (error) {
-      const subject = host.redactor.shorten(subjectOf(method, params), {
-        maxLength: 200,
-        oneLine: true,
-        forExport: true,
-      });
-      host.warn(`${method} ${subject} is left out of ${out}: ${messageOf(error)}`);
+      const subject = redactor.shorten(subjectOf(method, params), { maxLength: 200, oneLine: true, forExport: true });
+      warn(`${method} ${subject} is left out of ${this.out}: ${messageOf(error)}`);
     }
-  }
-
-  #stepText(exchange: Exchange): string {
-    const { host, withResults } = this.options;
-    const roots = rootsScript(this.traffic.roots);
-    const rootsChanged = this.#files !== undefined && JSON.stringify(roots) !== this.#files.roots;
-    const step = stepOf(exchange, rootsChanged ? roots : undefined);
-    return withResults ? stepTextWithBaseline(step, this.#secrets, host) : stepText(step, this.#secrets);
-  }
-
-  #insert(file: GrowingFile, limit: number, text: string, at?: number): void {
-    if (file.size + Buffer.byteLength(text) <= limit) return file.insert(text, at);
-    throw usageError(`${file.path} has reached the limit of ${limit / MIB} MiB`);
   }
 
   #addStep(n: number, text: string): void {
-    const written = this.#written;
-    const index = written.findLastIndex((step) => step.n < n) + 1;
-    const laterBytes = written.slice(index).reduce((sum, step) => sum + step.bytes, 0);
+    const index = this.steps.findLastIndex((step) => step.n < n) + 1;
     const rondo = this.#files?.rondo;
-    if (rondo) this.#insert(rondo, MAX_RONDO_BYTES, text, rondo.size - laterBytes);
-    else this.#createFiles(text);
-    written.splice(index, 0, { n, bytes: Buffer.byteLength(text) });
+    if (rondo) rondo.insert(text, rondo.size - sum(this.steps.slice(index), (later) => later.bytes));
+    else this.#createFiles(this.#text.head(this.traffic.revision, this.traffic.roots) + text);
+    this.steps.splice(index, 0, { n, bytes: Buffer.byteLength(text) });
   }
 
-  #createFiles(firstStep: string): void {
-    const { out, spec, configured } = this.options;
-    const roots = rootsScript(this.traffic.roots);
-    const text = headText(configured ?? spec, this.traffic.revision, roots, this.#secrets) + firstStep;
-    if (Buffer.byteLength(text) > MAX_RONDO_BYTES) {
-      throw usageError(`${out} would pass the limit of ${MAX_RONDO_BYTES / MIB} MiB`);
-    }
-    if (statSync(out, { throwIfNoEntry: false })) {
+  #createFiles(text: string): void {
+    const { out } = this;
+    const isTooLarge = Buffer.byteLength(text) > MAX_RONDO_BYTES;
+    if (isTooLarge) throw usageError(`${out} would pass the limit of ${MAX_RONDO_BYTES / MIB} MiB`);
+    if (existsSync(out)) {
       // In this order, wherever a kill comes, the earlier rondo has its own wire file beside it.
       backUp(`${out}.wire`, `${out}.bak.wire`, "copy");
       backUp(out, `${out}.bak`, "move");
       this.backup = `${out}.bak`;
     }
-    const wire = new GrowingFile(`${out}.wire`, WIRE_HEADER + this.#earlyLines);
-    this.#files = { wire, rondo: new GrowingFile(out, text), roots: JSON.stringify(roots) };
+    const wire = new GrowingFile(`${out}.wire`, WIRE_HEADER + this.#earlyLines, MAX_WIRE_BYTES);
+    this.#files = { wire, rondo: new GrowingFile(out, text, MAX_RONDO_BYTES) };
   }
 }

@@ -1,32 +1,19 @@
 /** The text of a recorded rondo: its head, and each step. */
-import type { Host } from "../../process/host.ts";
 import type { Json } from "../../base/json.ts";
-import { MASK } from "../../secrets/redactor.ts";
-import { REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import { serverFields } from "../../language/compile/server_fields.ts";
+import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
 import { blockYaml, flowYaml, type Writable } from "../../language/yaml/write.ts";
-import type { SecretTemplates } from "../../language/yaml/secret_templates.ts";
-import type { RecordedStep } from "./step.ts";
-
-/** `play` tries this revision first, so a rondo need not pin it. */
-const DEFAULT_REVISION = "2025-11-25";
+import { DEFAULT_REVISION } from "../../mcp/protocol/messages.ts";
+import { REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
+import type { Host } from "../../process/host.ts";
+import { MASK } from "../../secrets/redactor.ts";
+import type { Exchange } from "./exchange.ts";
+import { stepOf } from "./step.ts";
 
 const MAX_FLOW_LENGTH = 100;
 
-/** All that comes before the steps. A server that was given by its configured name is written by that name. */
-export function headText(
-  server: ServerSpec | string,
-  revision: Json | undefined,
-  roots: Json[],
-  secrets: SecretTemplates,
-): string {
-  const used = REVISIONS.find((each) => each === revision && each !== DEFAULT_REVISION);
-  const head = {
-    server: typeof server === "string" ? server : serverFields({ ...server, protocol: server.protocol ?? used }),
-    defaults: roots.length > 0 ? { respond: { roots } } : undefined,
-  };
-  return `${blockYaml(secrets.of(head))}rondo:\n`;
-}
+/** `configured` is the server's name in a client's config, where it was given by that name. */
+export type RondoOptions = { spec: ServerSpec; configured?: string; withResults: boolean; host: Host };
 
 /** A step's fields. A short one goes on one line, which reads better and is much quicker to write. */
 function itemText(fields: Record<string, Writable | undefined>): string {
@@ -47,20 +34,39 @@ function baselineText(text: string): string {
   return `    result:\n      - type: text\n${field}`;
 }
 
-export function stepText(step: RecordedStep, secrets: SecretTemplates): string {
-  return itemText({ ...secrets.of(step.fields), expect: step.expect });
-}
+export class RondoText {
+  readonly #secrets: SecretTemplates;
+  /** The JSON of the roots in the head, once that is written. A step with other roots names its own. */
+  #defaultRoots?: string;
 
-export function stepTextWithBaseline(step: RecordedStep, secrets: SecretTemplates, host: Host): string {
-  const { expect, output } = step;
-  // This comes first, because it adds the secrets in the arguments to the redactor.
-  const fields = secrets.of(step.fields);
-  const text = host.redactor.maskForExport(output);
-  if (text === output || text === host.redactor.maskForComparison(output)) {
-    return itemText({ ...fields, expect }) + baselineText(text);
+  constructor(private readonly options: RondoOptions) {
+    const { spec, host } = options;
+    this.#secrets = new SecretTemplates(host, host.env, spec.transport === "stdio" ? spec.env ?? {} : {});
   }
-  // `play` masks only the secrets that it knows, so this baseline would never match.
-  host.warn("an output has something shaped like a secret: its step checks the text around it, and has no baseline");
-  const contains = text.split(MASK).filter((piece) => piece.trim() !== "");
-  return itemText({ ...fields, expect: contains.length > 0 ? { ...expect, contains } : expect, snapshot: false });
+
+  /** All that comes before the steps. */
+  head(revision: Json | undefined, roots: Json[]): string {
+    const { spec, configured } = this.options;
+    const protocol = spec.protocol ?? REVISIONS.find((each) => each === revision && each !== DEFAULT_REVISION);
+    const server = configured ?? serverFields({ ...spec, protocol });
+    const defaults = roots.length > 0 ? { respond: { roots } } : undefined;
+    this.#defaultRoots = JSON.stringify(roots);
+    return `${blockYaml(this.#secrets.of({ server, defaults }))}rondo:\n`;
+  }
+
+  step(exchange: Exchange, roots: Json[]): string {
+    const { host, withResults } = this.options;
+    const rootsChanged = this.#defaultRoots !== undefined && JSON.stringify(roots) !== this.#defaultRoots;
+    const { fields: unmasked, expect, output } = stepOf(exchange, rootsChanged ? roots : undefined);
+    // This comes first, because it adds the secrets in the arguments to the redactor.
+    const fields = this.#secrets.of(unmasked);
+    if (!withResults) return itemText({ ...fields, expect });
+    const text = host.redactor.maskForExport(output);
+    const isComparable = text === output || text === host.redactor.maskForComparison(output);
+    if (isComparable) return itemText({ ...fields, expect }) + baselineText(text);
+    // `play` masks only the secrets that it knows, so this baseline would never match.
+    host.warn("an output has something shaped like a secret: its step checks the text around it, and has no baseline");
+    const contains = text.split(MASK).filter((piece) => piece.trim() !== "");
+    return itemText({ ...fields, expect: contains.length > 0 ? { ...expect, contains } : expect, snapshot: false });
+  }
 }

@@ -1,27 +1,16 @@
 /** An exchange as a step, with the client's answers as its `respond`. */
 import { runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
-import * as outputs from "../../engine/output.ts";
 import { CODE, nestsBeyond } from "../../mcp/protocol/messages.ts";
+import * as results from "../../mcp/protocol/result_text.ts";
 import type { Exchange, Question } from "./exchange.ts";
 
 /** A rondo nests 100 levels at most, and a step's arguments begin some levels down. */
 const MAX_STEP_DEPTH = 90;
 
-/** A step before it is written. Its secrets are not masked yet. */
-export interface RecordedStep {
-  /** The action, `args` and `respond`. */
-  fields: JsonObject;
-  /** The error that came back, as a check. */
-  expect?: JsonObject;
-  /** The output, as `play` would compute it. */
-  output: string;
-}
-
-interface RecordedAction {
-  fields: JsonObject;
-  outputOf(result: JsonObject): string;
-}
+/** `fields` are the action, `args` and `respond`. `output` is as `play` would compute it. Nothing is masked yet. */
+type RecordedStep = { fields: JsonObject; expect?: JsonObject; output: string };
+type RecordedAction = { fields: JsonObject; outputOf(result: JsonObject): string };
 
 const isName = (value: Json | undefined): value is string => typeof value === "string" && value.trim() !== "";
 
@@ -41,16 +30,16 @@ function completeFields({ ref, argument, context = {} }: JsonObject): JsonObject
 function actionOf({ method, params }: Exchange): RecordedAction {
   const { name, uri, arguments: args } = params;
   if (method === "tools/call" && isName(name) && isObject(args ?? {})) {
-    return { fields: { tool: name, args }, outputOf: outputs.toolOutput };
+    return { fields: { tool: name, args }, outputOf: results.toolResultText };
   }
   if (method === "prompts/get" && isName(name) && isStringMap(args)) {
-    return { fields: { prompt: name, args }, outputOf: outputs.promptOutput };
+    return { fields: { prompt: name, args }, outputOf: (result) => sortedJson(results.promptOutput(result)) };
   }
   if (method === "resources/read" && isName(uri)) {
-    return { fields: { resource: uri }, outputOf: (result) => outputs.joined(outputs.resourceBlocks(result)) };
+    return { fields: { resource: uri }, outputOf: (result) => results.joinBlocks(results.resourceBlocks(result)) };
   }
   const complete = method === "completion/complete" && completeFields(params);
-  if (complete) return { fields: { complete }, outputOf: outputs.completionOutput };
+  if (complete) return { fields: { complete }, outputOf: (result) => sortedJson(results.completionOutput(result)) };
   return { fields: { request: method, args: params }, outputOf: sortedJson };
 }
 
@@ -67,20 +56,10 @@ function elicitationScript({ requestedSchema: schema }: JsonObject, { action, co
 
 function samplingScript({ content, model, stopReason }: JsonObject): JsonObject {
   const [block, secondBlock] = [content].flat();
-  if (secondBlock || !isObject(block) || typeof block.text !== "string") {
-    throw runError("the client's answer to a sampling request is not one text");
-  }
-  return {
-    text: block.text,
-    model: typeof model === "string" ? model : undefined,
-    stop_reason: stopReason === "endTurn" ? undefined : String(stopReason ?? ""),
-  };
-}
-
-/** The roots that a client gave, as `respond` takes them. */
-export function rootsScript(roots: Json | undefined): Json[] {
-  return (Array.isArray(roots) ? roots : []).filter(isObject).filter(({ uri }) => typeof uri === "string" && uri)
-    .map(({ uri, name }) => typeof name === "string" ? { uri, name } : uri!);
+  const text = isObject(block) && !secondBlock ? block.text : undefined;
+  if (typeof text !== "string") throw runError("the client's answer to a sampling request is not one text");
+  const reason = stopReason === "endTurn" ? undefined : String(stopReason ?? "");
+  return { text, model: typeof model === "string" ? model : undefined, stop_reason: reason };
 }
 
 /** Throws where a rondo cannot give one of the answers. */
@@ -93,8 +72,7 @@ function respondOf(questions: readonly Question[], roots: Json[] | undefined): J
     if (!answer) throw runError(`the client did not answer ${method}`);
     const field = isElicitation ? "elicitation" : "sampling";
     const script = isElicitation ? elicitationScript(params, answer) : samplingScript(answer);
-    const earlier = respond[field];
-    respond[field] = earlier === undefined ? script : [earlier, script].flat();
+    respond[field] = respond[field] ? [respond[field], script].flat() : script;
   }
   if (roots) respond.roots = roots;
   return Object.keys(respond).length > 0 ? respond : undefined;
@@ -110,6 +88,6 @@ export function stepOf(exchange: Exchange, roots: Json[] | undefined): RecordedS
   const fields = { ...action.fields, respond: respondOf(questions, roots) };
   if (nestsBeyond(fields, MAX_STEP_DEPTH)) throw runError(`its arguments nest deeper than ${MAX_STEP_DEPTH} levels`);
   if (error) return { fields, expect: { error: { code: error.code } }, output: error.message };
-  const isError = method === "tools/call" && outputs.isErrorResult(result!);
+  const isError = method === "tools/call" && results.isErrorResult(result!);
   return { fields, expect: isError ? { is_error: true } : undefined, output: action.outputOf(result!) };
 }

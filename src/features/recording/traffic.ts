@@ -1,9 +1,7 @@
 /** Follows the messages between a client and a server, and reports each exchange as it ends. */
-import { messageOf } from "../../base/errors.ts";
-import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { Inbox, type Incoming } from "../../mcp/protocol/inbox.ts";
+import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { Inbox, type Incoming, type Match, type OpenRequest } from "../../mcp/protocol/inbox.ts";
 import { metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
-import type { Match, OpenRequest } from "../../mcp/protocol/open_requests.ts";
 import { ownRevision } from "../../mcp/server/eras.ts";
 import { CALLS, type Exchange, type Question, requestKey, stableParams } from "./exchange.ts";
 
@@ -12,25 +10,18 @@ const MAX_NOTIFICATIONS_PER_CALL = 1000;
 /** These requests say nothing about the server, or have no end. */
 const UNRECORDED_METHODS = ["ping", "logging/setLevel", "subscriptions/listen"];
 
-interface ClientRequest extends OpenRequest {
-  exchange: Exchange;
-}
+type ClientRequest = OpenRequest & { exchange: Exchange };
 
 /** An exchange that got `input_required`. It goes on when the client repeats its request with this state. */
-interface PausedExchange {
-  exchange: Exchange;
-  key: string;
-  requestState: Json | undefined;
-  questions: Map<string, Question>;
-}
+type PausedExchange = { exchange: Exchange; key: string; state?: Json; questions: Map<string, Question> };
 
 export class Traffic {
   /** The revision in use, where it is the one that the client asked for. */
   revision?: Json;
-  /** The client's last answer to `roots/list`. */
-  roots?: Json;
-  readonly #inbox = new Inbox<ClientRequest>((incoming) => this.#onServerMessage(incoming));
-  readonly #open = this.#inbox.requests;
+  /** The client's last answer to `roots/list`, as `respond` takes it. */
+  roots: Json[] = [];
+  readonly inbox = new Inbox<ClientRequest>((incoming) => this.#onServerMessage(incoming));
+  readonly openRequests = this.inbox.requests;
   readonly #paused: PausedExchange[] = [];
   /** By the JSON of their ids. */
   readonly #unanswered = new Map<string, Question>();
@@ -39,38 +30,29 @@ export class Traffic {
   /** An exchange that ends without a reply, as when the client cancels it, has no result and no error. */
   constructor(private readonly onEnd: (exchange: Exchange) => void, private readonly warn: (text: string) => void) {}
 
-  get hasOpenRequests(): boolean {
-    return this.#open.size > 0;
-  }
-
   fromClient(value: Json | undefined): void {
-    this.#guard(() => [value].flat().filter(isObject).forEach((message) => this.#onClientMessage(message)));
+    for (const message of [value].flat().filter(isObject)) this.#onClientMessage(message);
   }
 
   fromServer(text: string, value: Json | undefined, origin?: JsonObject): void {
-    this.#guard(() => this.#inbox.frame(text, value, origin));
+    for (const message of [value].flat()) {
+      // Some clients accept a notification or a question without `jsonrpc`, so it is recorded too.
+      const needsVersion = isObject(message) && typeof message.method === "string" && !message.jsonrpc;
+      this.inbox.frame(text, needsVersion ? { ...message, jsonrpc: "2.0" } : message, origin);
+    }
   }
 
   /** Ends a request that will get no reply. */
   drop(id: Json | undefined): void {
-    const request = this.#open.get(id);
+    const request = this.openRequests.get(id);
     if (!request) return;
-    this.#open.delete(request);
+    this.openRequests.delete(request);
     this.onEnd(request.exchange);
   }
 
   dropAll(): void {
-    for (const { id } of this.#open.all()) this.drop(id);
+    for (const { id } of this.openRequests.all()) this.drop(id);
     for (const { exchange } of this.#paused.splice(0)) this.onEnd(exchange);
-  }
-
-  /** No message may end the session that is being recorded, however deep it nests. */
-  #guard(record: () => void): void {
-    try {
-      record();
-    } catch (error) {
-      this.warn(`a message is not recorded: ${messageOf(error)}`);
-    }
   }
 
   #onClientMessage(message: JsonObject): void {
@@ -89,7 +71,7 @@ export class Traffic {
   #onRequest(id: Json, method: string, params: JsonObject): void {
     const exchange = this.#resume(method, params) ?? { n: ++this.#exchangeCount, method, params: stableParams(params) };
     if (CALLS.has(method)) this.revision = ownRevision(params) ?? this.revision;
-    this.#open.add({
+    this.openRequests.add({
       id,
       exchange,
       progressToken: metaOf(params).progressToken,
@@ -105,19 +87,21 @@ export class Traffic {
     const { inputResponses, requestState } = params;
     if ((inputResponses ?? requestState) === undefined) return undefined;
     const key = requestKey(method, stableParams(params));
-    const index = this.#paused.findIndex((paused) => paused.key === key && paused.requestState === requestState);
+    const index = this.#paused.findIndex((paused) => paused.key === key && paused.state === requestState);
     if (index < 0) return undefined;
     const [{ exchange, questions }] = this.#paused.splice(index, 1);
-    for (const [name, question] of questions) {
-      if (isObject(inputResponses)) this.#saveAnswer(question, inputResponses[name]);
-    }
+    const answers = isObject(inputResponses) ? inputResponses : {};
+    for (const [name, question] of questions) this.#saveAnswer(question, getOwn(answers, name));
     return exchange;
   }
 
   #saveAnswer(question: Question, answer: Json | undefined): void {
     if (!isObject(answer)) return;
     question.answer = answer;
-    if (question.method === "roots/list") this.roots = answer.roots;
+    if (question.method !== "roots/list") return;
+    const roots = Array.isArray(answer.roots) ? answer.roots.filter(isObject) : [];
+    const usable = roots.filter(({ uri }) => typeof uri === "string" && uri);
+    this.roots = usable.map(({ uri, name }) => typeof name === "string" ? { uri, name } : uri!);
   }
 
   #onServerMessage({ kind, message, match }: Incoming<ClientRequest>): void {
@@ -127,7 +111,7 @@ export class Traffic {
   }
 
   #onReply({ result, error }: JsonObject, request: ClientRequest): void {
-    this.#open.delete(request);
+    this.openRequests.delete(request);
     const { exchange } = request;
     if (isObject(result) && result.resultType === "input_required") return this.#pause(exchange, result);
     if (isObject(result)) exchange.result = result;
@@ -135,10 +119,8 @@ export class Traffic {
       const message = typeof error.message === "string" ? error.message : "";
       exchange.error = { code: Number(String(error.code)), message, data: error.data };
     }
-    const { protocolVersion } = exchange.params;
-    if (exchange.method === "initialize" && exchange.result?.protocolVersion === protocolVersion) {
-      this.revision = protocolVersion;
-    }
+    const requested = exchange.params.protocolVersion;
+    if (exchange.method === "initialize" && exchange.result?.protocolVersion === requested) this.revision = requested;
     this.onEnd(exchange);
   }
 
@@ -147,7 +129,7 @@ export class Traffic {
     const questions = new Map(requests.map(([name, each]) => [name, serverMessage(isObject(each) ? each : {})]));
     if (questions.size > 0) exchange.questions = [...exchange.questions ?? [], ...questions.values()];
     const key = requestKey(exchange.method, exchange.params);
-    this.#paused.push({ exchange, key, questions, requestState: requestState ?? undefined });
+    this.#paused.push({ exchange, key, questions, state: requestState ?? undefined });
   }
 
   #onNotification(message: JsonObject, { request: { exchange }, basis }: Match<ClientRequest>): void {
@@ -165,8 +147,7 @@ export class Traffic {
     if (!match || question.method === "roots/list") return;
     const { exchange } = match.request;
     exchange.questions = [...exchange.questions ?? [], question];
-    if (match.basis === "newest") {
-      this.warn(`the server asked ${question.method} while several calls ran; it is put with the newest of them`);
-    }
+    if (match.basis !== "newest") return;
+    this.warn(`the server asked ${question.method} while several calls ran; it is put with the newest of them`);
   }
 }

@@ -20,31 +20,24 @@ const PROTOCOL_FIELDS = /^(type|role|action|level|mimeType|resultType|cacheScope
 function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
   if (Array.isArray(value)) return value.map((item) => maskData(item, redactor)) as T;
   if (!isObject(value)) return (value && redactor.maskForExport(value)) as T;
-  return Object.fromEntries(
-    Object.entries(value).map(([key, item]) => {
-      if (item === undefined || (PROTOCOL_FIELDS.test(key) && typeof item === "string" && item.length < 32)) {
-        return [key, item];
-      }
-      const isFreeForm = key === "arguments" || key === "structuredContent";
-      return [redactor.maskForExport(key), isFreeForm ? redactor.maskForExport(item) : maskData(item, redactor)];
-    }),
-  ) as T;
+  const entries = Object.entries(value).map(([key, item]) => {
+    const isProtocolWord = PROTOCOL_FIELDS.test(key) && typeof item === "string" && item.length < 32;
+    if (item === undefined || isProtocolWord) return [key, item];
+    const isFreeForm = key === "arguments" || key === "structuredContent";
+    return [redactor.maskForExport(key), isFreeForm ? redactor.maskForExport(item) : maskData(item, redactor)];
+  });
+  return Object.fromEntries(entries) as T;
 }
 
 /** An exchange as a line, without its secrets. */
 export function wireLine(exchange: Exchange, redactor: Redactor): string {
   const plain = JSON.stringify(exchange);
   if (redactor.maskForExport(plain) === plain) return `${plain}\n`;
-  const { n, method, params, error, ...rest } = exchange;
-  const maskedParams = maskData(params, redactor);
-  return JSON.stringify({
-    n,
-    method,
-    params: maskedParams,
-    masked: JSON.stringify(maskedParams) !== JSON.stringify(params) || undefined,
-    ...maskData(rest, redactor),
-    error: error && { ...maskData(error, redactor), code: error.code },
-  }) + "\n";
+  const { n, method, params: plainParams, error: plainError, ...rest } = exchange;
+  const params = maskData(plainParams, redactor);
+  const masked = JSON.stringify(params) !== JSON.stringify(plainParams) || undefined;
+  const error = plainError && { ...maskData(plainError, redactor), code: plainError.code };
+  return `${JSON.stringify({ n, method, params, masked, ...maskData(rest, redactor), error })}\n`;
 }
 
 const isMessage = (item: Json): boolean => isObject(item) && typeof item.method === "string" && isObject(item.params);
@@ -57,12 +50,9 @@ function exchangeProblem(line: Json | undefined): string | undefined {
   if (typeof n !== "number") return '"n" is not a number';
   if (!isObject(params)) return '"params" is not an object';
   if ((result && error) || !isObject(result || error)) return 'it needs exactly one of "result" and "error"';
-  if (isObject(error) && (typeof error.code !== "number" || typeof error.message !== "string")) {
-    return 'its error needs a "code" and a "message"';
-  }
-  if (!areMessages(notifications) || !areMessages(questions)) {
-    return 'a notification or question lacks "method" or "params"';
-  }
+  const isBadError = isObject(error) && (typeof error.code !== "number" || typeof error.message !== "string");
+  if (isBadError) return 'its error needs a "code" and a "message"';
+  if (![notifications, questions].every(areMessages)) return 'a notification or question lacks "method" or "params"';
 }
 
 /** A line may be cut inside a character. A whole one ends in ASCII, so nothing of it is dropped here. */
@@ -74,28 +64,23 @@ function wholeCharacters(bytes: Uint8Array): Uint8Array {
 /** The exchanges, in the order sent. A last line that was cut short is left out, with a warning. */
 export function readWire(path: string, warn: (message: string) => void): Exchange[] {
   const source = decodeSource(path, wholeCharacters(readBytes(path, MAX_WIRE_BYTES)));
+  const lines = [...source.text.matchAll(/[^\r\n]+/g)].filter(([line]) => line.trim() !== "");
   const exchanges: Exchange[] = [];
-  let hasHeader = false;
-  for (const { 0: line, index: start } of source.text.matchAll(/[^\r\n]+/g)) {
-    if (line.trim() === "") continue;
+  for (const { 0: line, index: start } of lines) {
     const value = tryParseJson(line);
     const span = { source, start, end: start + 1 };
-    if (!hasHeader) {
-      if (!isObject(value) || value.format !== FORMAT) {
-        throw usageError(`${path} is not a recording's wire file`, { span });
-      }
-      if (value.version !== VERSION) {
-        const hint = `this Ocarina reads version ${VERSION}: upgrade it, or record again`;
-        throw usageError(`${path} has version ${JSON.stringify(value.version)} of the wire format`, { span, hint });
-      }
-      hasHeader = true;
-    } else if (value === undefined && start + line.length === source.text.length) {
-      warn(`the last line of ${path} is cut short, and is left out`);
-    } else {
-      const problem = exchangeProblem(value);
-      if (problem) throw usageError(`this line is no exchange: ${problem}`, { span });
-      exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as Exchange);
+    if (start === lines[0].index) {
+      const isHeader = isObject(value) && value.format === FORMAT;
+      if (!isHeader) throw usageError(`${path} is not a recording's wire file`, { span });
+      if (value.version === VERSION) continue;
+      const hint = `this Ocarina reads version ${VERSION}: upgrade it, or record again`;
+      throw usageError(`${path} has version ${JSON.stringify(value.version)} of the wire format`, { span, hint });
     }
+    const problem = exchangeProblem(value);
+    const isCutShort = value === undefined && start + line.length === source.text.length;
+    if (isCutShort) warn(`the last line of ${path} is cut short, and is left out`);
+    else if (problem) throw usageError(`this line is no exchange: ${problem}`, { span });
+    else exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as Exchange);
   }
   if (exchanges.length === 0) throw usageError(`${path} has no exchange`, { hint: "record again" });
   return exchanges.sort((a, b) => a.n - b.n);

@@ -1,5 +1,5 @@
 /** One call to a server: what arrives with it, and how the server's questions are answered. */
-import { type OcarinaError, runError } from "../../base/errors.ts";
+import { noteOf, type OcarinaError, runError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { serverMessage } from "../protocol/messages.ts";
@@ -10,37 +10,34 @@ import { MESSAGE_LIMIT } from "../transport/lines.ts";
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_ROUNDS = 100;
 const MAX_MESSAGES = 1_000_000;
+const TOO_MANY_MESSAGES = `sent more than the limit of ${MAX_MESSAGES} notifications and questions during one call`;
+const TOO_MUCH_COLLECTED = `sent more than the limit of ${MESSAGE_LIMIT / MIB} MiB beside its reply to one call`;
 const SCRIPTED_QUESTIONS = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
 /**
  * A call lasts from `Session.request` to its final reply. It may take several requests, such as the rounds of
  * `input_required`. They share one deadline, and what arrives with any of them is collected in one reply.
  */
-export interface ActiveCall {
-  readonly reply: Reply;
-  readonly options: RequestOptions;
+export class ActiveCall {
+  readonly reply: Reply = { result: undefined, error: undefined, notifications: [], requests: [], stderr: "" };
   readonly timeoutMs: number;
   /** On the clock of `performance.now()`. */
   readonly deadline: number;
-  /** The size of the notifications, questions and stderr in its reply. */
-  collectedSize: number;
   /** Set when something that arrived could not be collected. The call must then fail, also if it has its reply. */
-  overflow: OcarinaError | undefined;
-}
+  overflow?: OcarinaError;
+  #collectedSize = 0;
 
-export function beginCall(options: RequestOptions): ActiveCall {
-  const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-  const reply = { result: undefined, error: undefined, notifications: [], requests: [], stderr: "" };
-  return { reply, options, timeoutMs, deadline: performance.now() + timeoutMs, collectedSize: 0, overflow: undefined };
-}
-
-/** Where a call has collected too much, what the server did, to follow its name. */
-export function exceededLimit({ reply, collectedSize }: ActiveCall): string | undefined {
-  if (collectedSize > MESSAGE_LIMIT) {
-    return `sent more than the limit of ${MESSAGE_LIMIT / MIB} MiB beside its reply to one call`;
+  constructor(readonly options: RequestOptions) {
+    this.timeoutMs = options.timeoutMs ?? DEFAULT_TIMEOUT_MS;
+    this.deadline = performance.now() + this.timeoutMs;
   }
-  if (reply.notifications.length + reply.requests.length <= MAX_MESSAGES) return undefined;
-  return `sent more than the limit of ${MAX_MESSAGES} notifications and questions during one call`;
+
+  /** Counts a notification, a question or stderr. Past a limit, gives what the server did, to follow its name. */
+  count(size: number): string | undefined {
+    this.#collectedSize += size;
+    if (this.#collectedSize > MESSAGE_LIMIT) return TOO_MUCH_COLLECTED;
+    if (this.reply.notifications.length + this.reply.requests.length > MAX_MESSAGES) return TOO_MANY_MESSAGES;
+  }
 }
 
 /** Adds a question to the call's reply, and gives its answer, or `undefined` where there is none. */
@@ -53,11 +50,10 @@ export function answerQuestion(question: ServerMessage, call?: ActiveCall): Json
 
 export function unansweredError(server: string, { method, params }: ServerMessage): OcarinaError {
   const kind = /^(elicitation|sampling)\//.exec(method)?.[1];
-  return runError(`${server} asked ${method}, and there is no answer for it`, {
-    code: "unanswered_question",
-    notes: [{ label: "question", text: JSON.stringify(params) }],
-    hint: kind && `script one with respond: {${kind}: …}`,
-  });
+  const hint = kind && `script one with respond: {${kind}: …}`;
+  const notes = noteOf("question", JSON.stringify(params));
+  const message = `${server} asked ${method}, and there is no answer for it`;
+  return runError(message, { code: "unanswered_question", notes, hint });
 }
 
 /** The params to add to a call's next request, after a result that is not complete. Rounds count from 1. */

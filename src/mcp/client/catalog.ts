@@ -8,7 +8,7 @@ import type { ListKind, Session } from "../protocol/types.ts";
 /** The definitions of one list, by name or URI, in the server's order. */
 export type Definitions = ReadonlyMap<string, JsonObject>;
 
-/** Each list. One that the server lacks, or that was not asked for, is empty. */
+/** Each list. One that the server does not have, or that was not asked for, is empty. */
 export type Catalog = Readonly<Record<ListKind, Definitions>>;
 
 /** For each list: what one item is called, the field that names it, and the capability that announces it. */
@@ -19,11 +19,11 @@ export const LISTS: Readonly<Record<ListKind, { noun: string; id: string; capabi
   resource_templates: { noun: "resource template", id: "uriTemplate", capability: "resources" },
 };
 
-export const LIST_KINDS = Object.keys(LISTS) as readonly ListKind[];
+type Kinds = readonly ListKind[];
 
-function isDeclared(session: Session, kind: ListKind): boolean {
-  return Boolean(session.discovery.capabilities[LISTS[kind].capability]);
-}
+export const LIST_KINDS = Object.keys(LISTS) as Kinds;
+
+const declares = ({ discovery }: Session, kind: ListKind): boolean => !!discovery.capabilities[LISTS[kind].capability];
 
 async function readList(session: Session, kind: ListKind, host: Host): Promise<Definitions> {
   const { noun, id } = LISTS[kind];
@@ -33,7 +33,7 @@ async function readList(session: Session, kind: ListKind, host: Host): Promise<D
     runError(`the ${noun}s of ${server} cannot be listed: ${why}`, { notes: noteOf("stderr", session.stderrTail()) });
   if (error) {
     // SDKs announce prompts and resources for servers that never set up a handler for them.
-    const absent = !isDeclared(session, kind) || (error.code === CODE.methodNotFound && kind !== "tools");
+    const absent = !declares(session, kind) || (error.code === CODE.methodNotFound && kind !== "tools");
     if (replies.length === 1 && absent) return new Map();
     throw listError(`page ${replies.length} was refused: ${error.message} (${error.code})`);
   }
@@ -49,15 +49,10 @@ async function readList(session: Session, kind: ListKind, host: Host): Promise<D
 }
 
 /** Reads those of `kinds` that the server declares. Tools, and the lists in `needed`, are asked for in any case. */
-export async function readCatalog(
-  session: Session,
-  host: Host,
-  kinds: readonly ListKind[] = LIST_KINDS,
-  needed: readonly ListKind[] = [],
-): Promise<Catalog> {
+export async function readCatalog(session: Session, host: Host, kinds = LIST_KINDS, needed?: Kinds): Promise<Catalog> {
   const catalog = {} as Record<ListKind, Definitions>;
   for (const kind of LIST_KINDS) {
-    const wanted = needed.includes(kind) || (kinds.includes(kind) && (isDeclared(session, kind) || kind === "tools"));
+    const wanted = needed?.includes(kind) || (kinds.includes(kind) && (declares(session, kind) || kind === "tools"));
     catalog[kind] = wanted ? await readList(session, kind, host) : new Map();
   }
   return catalog;

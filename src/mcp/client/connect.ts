@@ -2,8 +2,7 @@
 import { EXIT, OcarinaError } from "../../base/errors.ts";
 import type { ConnectOptions, ServerSpec, Session } from "../protocol/types.ts";
 import { openTransport } from "../transport/open.ts";
-import type { TransportOpener } from "../transport/transport.ts";
-import { beginCall } from "./call.ts";
+import { ActiveCall } from "./call.ts";
 import { negotiate } from "./handshake.ts";
 import { RpcClient } from "./rpc.ts";
 import { LiveSession } from "./session.ts";
@@ -20,20 +19,12 @@ function asUnreachable(error: unknown): unknown {
   return new OcarinaError([failure]);
 }
 
-/**
- * Starts or reaches a server and agrees on a revision. Where that fails (exit 3), no process is left.
- * By default the transport is the one that the spec names.
- */
-export async function connect(
-  spec: ServerSpec,
-  options: ConnectOptions,
-  open: TransportOpener = openTransport,
-): Promise<Session> {
-  const { signal = options.host.signal, capabilities = {} } = options;
+/** Starts or reaches a server and agrees on a revision. Where that fails (exit 3), no process is left. */
+export async function connect(spec: ServerSpec, options: ConnectOptions, open = openTransport): Promise<Session> {
+  const { signal = options.host.signal } = options;
   signal.throwIfAborted();
   const mayLogIn = spec.transport !== "stdio" && spec.auth?.interactive;
   const timeoutMs = spec.startupTimeoutMs || (mayLogIn ? TIMEOUT_WITH_LOGIN_MS : undefined);
-  const call = beginCall({ timeoutMs, signal });
   let rpc: RpcClient | undefined;
   async function getClient(): Promise<RpcClient> {
     if (rpc && spec.transport !== "stdio") return rpc;
@@ -43,8 +34,8 @@ export async function connect(
     return rpc;
   }
   try {
-    const discovery = await negotiate({ spec, capabilities, call, getClient });
-    return new LiveSession(spec, discovery, rpc!, options);
+    const discovery = await negotiate(getClient, new ActiveCall({ timeoutMs, signal }));
+    return new LiveSession(rpc!, discovery);
   } catch (error) {
     await rpc?.close();
     throw signal.aborted ? signal.reason : asUnreachable(error);

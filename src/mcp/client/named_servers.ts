@@ -10,9 +10,7 @@ import { spellsTrue } from "../../base/text.ts";
 import type { AuthSpec, ServerSpec } from "../protocol/types.ts";
 
 /** Whether a word is an HTTP address rather than a command or a name. */
-export function isUrl(word: string): boolean {
-  return /^https?:\/\//i.test(word);
-}
+export const isUrl = (word: string): boolean => /^https?:\/\//i.test(word);
 
 /** An `auth` block, of a rondo or of a config, with its values as strings. */
 export function authFrom(fields: Readonly<Record<string, string | undefined>>): AuthSpec {
@@ -72,10 +70,9 @@ function specOf(name: string, entry: Json, env: Env, path: string): ServerSpec {
   const expand = (value: Json | undefined): string => substitute(value, env, where);
   const expandMap = (field: string): Record<string, string> | undefined => {
     const map = entry[field] ?? undefined;
-    if (map !== undefined && !isObject(map)) {
-      throw usageError(`${where} must have a map of names to values under ${field}`);
-    }
-    return map && Object.fromEntries(Object.entries(map).map(([key, value]) => [key, expand(value)]));
+    if (map === undefined) return undefined;
+    if (!isObject(map)) throw usageError(`${where} must have a map of names to values under ${field}`);
+    return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, expand(value)]));
   };
   if (!entry.command) {
     // Other clients have an `auth` too, with other keys.

@@ -9,26 +9,22 @@ const ASK_AGAIN_MS = 1000;
 const APPLY_MS = 50;
 
 export class Roots {
-  /** The JSON of our last answer. */
-  #lastAnswer?: string;
+  /** The JSON of our last answer, once the server has asked. */
+  lastAnswer?: string;
   #announced?: { roots: JsonObject; onAsked(): void };
   #serverReacts = true;
-
-  get wereRequested(): boolean {
-    return this.#lastAnswer !== undefined;
-  }
 
   /** The answer to `roots/list`: the roots that were just announced, or else those of the running call. */
   answer(rootsOfCall: JsonObject): JsonObject {
     const roots = this.#announced?.roots ?? rootsOfCall;
     this.#announced?.onAsked();
-    this.#lastAnswer = JSON.stringify(roots);
+    this.lastAnswer = JSON.stringify(roots);
     return roots;
   }
 
   /** Where the server has other roots, calls `notify` and waits for the server to fetch these. */
   async announce(roots: JsonObject, notify: () => void): Promise<void> {
-    if (JSON.stringify(roots) === this.#lastAnswer) return;
+    if (JSON.stringify(roots) === this.lastAnswer) return;
     notify();
     if (!this.#serverReacts) return;
     const asked = Promise.withResolvers<void>();

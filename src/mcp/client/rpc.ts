@@ -1,17 +1,15 @@
 /** JSON-RPC over one transport: sends our messages, and gives each of the server's to its call. */
 import { formatDuration } from "../../base/duration.ts";
-import { type Failure, type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
+import { type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { Tail } from "../../process/tail.ts";
-import { Inbox, type Incoming } from "../protocol/inbox.ts";
+import { Inbox, type Incoming, type Match, type OpenRequest } from "../protocol/inbox.ts";
 import type { ConnectionEnd } from "../protocol/message_log.ts";
 import { CODE, idNumber, isTooDeep, serverMessage, serverName, TOO_DEEP } from "../protocol/messages.ts";
-import type { Match, OpenRequest } from "../protocol/open_requests.ts";
 import { brokenReply, fillReply } from "../protocol/reply.ts";
 import type { ConnectOptions, Reply, ServerSpec } from "../protocol/types.ts";
-import type { Transport, TransportEvents, TransportOpener } from "../transport/transport.ts";
-import { type ActiveCall, answerQuestion, exceededLimit, unansweredError } from "./call.ts";
-import { crashOf } from "./crash.ts";
+import type { OpenTransport, Transport, TransportEvents } from "../transport/transport.ts";
+import { type ActiveCall, answerQuestion, unansweredError } from "./call.ts";
 import { Roots } from "./roots.ts";
 
 const MAX_CANCELLED_IDS = 1000;
@@ -41,9 +39,8 @@ export class RpcClient implements TransportEvents {
   readonly roots = new Roots();
   readonly server: string;
   onToolsChanged?: () => void;
-  /** The server's process failed, and no request failed with it. */
-  crash?: Failure;
-  onCrash?: (crash: Failure) => void;
+  /** The connection has ended, and no request failed with it. */
+  onUnnoticedEnd?: (end: ConnectionEnd) => void;
   readonly #inbox = new Inbox<PendingRequest>((incoming) => this.#onMessage(incoming));
   readonly log = this.#inbox.log;
   readonly #pending = this.#inbox.requests;
@@ -53,11 +50,11 @@ export class RpcClient implements TransportEvents {
   #firstUnknownId?: string;
   #endFailedRequests = false;
 
-  private constructor(private readonly spec: ServerSpec, private readonly options: ConnectOptions) {
+  private constructor(readonly spec: ServerSpec, readonly options: ConnectOptions) {
     this.server = serverName(spec);
   }
 
-  static async open(spec: ServerSpec, options: ConnectOptions, openTransport: TransportOpener): Promise<RpcClient> {
+  static async open(spec: ServerSpec, options: ConnectOptions, openTransport: OpenTransport): Promise<RpcClient> {
     const rpc = new RpcClient(spec, options);
     rpc.transport = await openTransport(spec, options, rpc);
     return rpc;
@@ -135,40 +132,28 @@ export class RpcClient implements TransportEvents {
     if (this.log.end) return;
     this.#inbox.ended(end);
     // After Ctrl-C a server may have got the same signal as we did.
-    if (this.#endFailedRequests || this.options.host.signal.aborted) return;
-    this.crash = crashOf(this.server, end, this.transport);
-    if (this.crash) this.onCrash?.(this.crash);
+    if (!this.#endFailedRequests && !this.options.host.signal.aborted) this.onUnnoticedEnd?.(end);
   }
 
-  #onMessage(incoming: Incoming<PendingRequest>): void {
-    const { text, match } = incoming;
-    switch (incoming.kind) {
-      case "reply":
-        return this.#onReply(incoming.message, text, match?.request);
-      case "notification":
-        return this.#onNotification(incoming.message, text.length, match);
-      case "question":
-        return this.#onQuestion(incoming.message, text.length, match?.request);
-      case "invalid":
-        return this.#onInvalid(text, match?.request);
-    }
+  #onMessage({ kind, message, text, match }: Incoming<PendingRequest>): void {
+    if (kind === "reply") this.#onReply(message, text, match?.request);
+    else if (kind === "notification") this.#onNotification(message, text.length, match);
+    else if (kind === "question") this.#onQuestion(message, text.length, match?.request);
+    else this.#onInvalid(text, match?.request);
   }
 
   #onReply(message: JsonObject, text: string, request?: PendingRequest): void {
     const { host } = this.options;
     if (request) {
-      const { reply } = request.call;
-      const problem = fillReply(reply, message);
+      const problem = fillReply(request.call.reply, message);
+      if (problem) return this.#failBrokenReply(request, problem, text);
       this.#stopWaiting(request);
-      if (problem) request.reject(brokenReply(`${this.server} answered ${request.method} with ${problem}`, text));
-      else request.resolve(reply);
+      request.resolve(request.call.reply);
     } else if (this.#cancelledIds.delete(idNumber(message.id))) {
       host.warn(`${this.server} answered a cancelled request`);
     } else {
-      this.#firstUnknownId ??= host.redactor.shorten(JSON.stringify(message.id ?? null), {
-        maxLength: 40,
-        oneLine: true,
-      });
+      const id = JSON.stringify(message.id ?? null);
+      this.#firstUnknownId ??= host.redactor.shorten(id, { maxLength: 40, oneLine: true });
       this.#skip(text, `sent a reply that matches no request (id ${this.#firstUnknownId})`);
     }
   }
@@ -185,11 +170,11 @@ export class RpcClient implements TransportEvents {
   #onQuestion(message: JsonObject, size: number, request?: PendingRequest): void {
     const question = serverMessage(message);
     let answer: JsonObject | undefined;
-    let scriptError: unknown;
+    let failure: unknown;
     try {
       answer = answerQuestion(question, request?.call);
     } catch (error) {
-      scriptError = error;
+      failure = error;
     }
     if (answer) {
       this.send({ id: message.id, result: question.method === "roots/list" ? this.roots.answer(answer) : answer });
@@ -197,18 +182,18 @@ export class RpcClient implements TransportEvents {
       return;
     }
     this.send({ id: message.id, error: { code: CODE.methodNotFound, message: "This client has no answer to that" } });
-    if (!request) {
-      return this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
-    }
-    this.#cancel(request, scriptError ?? unansweredError(this.server, question), "a question had no answer");
+    if (request) this.#cancel(request, failure ?? unansweredError(this.server, question), "a question had no answer");
+    else this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
   }
 
   #onInvalid(text: string, request?: PendingRequest): void {
-    if (request) {
-      return this.#fail(request, brokenReply(`${this.server} answered ${request.method} with invalid JSON`, text));
-    }
+    if (request) return this.#failBrokenReply(request, "invalid JSON", text);
     const what = this.spec.transport === "stdio" ? "writes lines to stdout" : "sends events";
     this.#skip(text, `${what} that are not JSON-RPC; they are skipped (--trace shows them)`);
+  }
+
+  #failBrokenReply(request: PendingRequest, problem: string, text: string): void {
+    this.#fail(request, brokenReply(`${this.server} answered ${request.method} with ${problem}`, text));
   }
 
   /** A message whose request is not certain goes to every running call, so that `no_secrets` cannot miss it. */
@@ -218,29 +203,21 @@ export class RpcClient implements TransportEvents {
   }
 
   #countCollected(call: ActiveCall, size: number): void {
-    call.collectedSize += size;
-    const exceeded = exceededLimit(call);
+    const exceeded = call.count(size);
     if (exceeded) this.#overflow(call, exceeded);
   }
 
   #overflow(call: ActiveCall, reason: string): void {
     call.overflow = runError(`${this.server} ${reason}`, { code: "message_too_large" });
     this.observers.delete(call);
-    for (const request of this.#pending.all()) {
-      if (request.call === call) this.#cancel(request, call.overflow, reason);
-    }
+    for (const request of this.#pending.all()) if (request.call === call) this.#cancel(request, call.overflow, reason);
   }
 
   #timeOut(request: PendingRequest): void {
     const { call, method } = request;
-    const error = runError(
-      `timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`,
-      {
-        code: "timeout",
-        notes: [...this.#skippedNote(), ...this.transport.notes()],
-      },
-    );
-    this.#cancel(request, error, "timed out");
+    const message = `timed out after ${formatDuration(call.timeoutMs)}: ${this.server} did not answer ${method}`;
+    const notes = [...this.#skippedNote(), ...this.transport.notes()];
+    this.#cancel(request, runError(message, { code: "timeout", notes }), "timed out");
   }
 
   #cancel(request: PendingRequest, error: unknown, reason: string): void {

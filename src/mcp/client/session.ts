@@ -1,13 +1,14 @@
 /** Makes each call as the session's revision wants it, and decides when a request is sent again. */
-import { type Failure, noteOf, OcarinaError, runError } from "../../base/errors.ts";
+import { createFailure, EXIT, type Failure, failuresOf, noteOf, runError } from "../../base/errors.ts";
 import type { FailureCode } from "../../base/failure_codes.ts";
 import { type JsonObject, textOf } from "../../base/json.ts";
-import type { MessageLog } from "../protocol/message_log.ts";
+import { exitText } from "../../process/child.ts";
+import type { Host } from "../../process/host.ts";
+import type { ConnectionEnd, MessageLog } from "../protocol/message_log.ts";
 import { CODE, META, metaOf, STATELESS } from "../protocol/messages.ts";
 import type * as mcp from "../protocol/types.ts";
-import { type ActiveCall, beginCall, nextRoundParams } from "./call.ts";
-import { crashWarning } from "./crash.ts";
-import { bestOf, negotiate, offeredBy, statelessMeta } from "./handshake.ts";
+import { ActiveCall, nextRoundParams } from "./call.ts";
+import { bestOf, negotiate, offeredBy, refusalOf, statelessMeta } from "./handshake.ts";
 import { listPages } from "./listing.ts";
 import type { RpcClient } from "./rpc.ts";
 import { ToolList } from "./tool_list.ts";
@@ -15,35 +16,32 @@ import { ToolList } from "./tool_list.ts";
 /** How long a server has to accept a log level. The call is made in any case. */
 const SET_LOG_LEVEL_MS = 5000;
 
-/** `connect` makes a session, once the handshake is done. */
+/** A warning is cut at its end, but the end of stderr says the most. So its start is left out first. */
+const MAX_STDERR_IN_WARNING = 1500;
+
 export class LiveSession implements mcp.Session {
+  readonly spec: mcp.ServerSpec;
   readonly log: MessageLog;
+  crash?: Failure;
+  readonly #host: Host;
   readonly #statelessMeta: JsonObject;
   readonly #tools: ToolList;
   #logLevelIsSet = false;
   /** A new handshake that is under way. Requests wait for it. */
   #renewal?: Promise<void>;
 
-  constructor(
-    readonly spec: mcp.ServerSpec,
-    public discovery: mcp.Discovery,
-    private readonly rpc: RpcClient,
-    private readonly options: mcp.ConnectOptions,
-  ) {
-    const { host, capabilities = {} } = options;
+  constructor(private readonly rpc: RpcClient, public discovery: mcp.Discovery) {
+    this.spec = rpc.spec;
     this.log = rpc.log;
-    this.#statelessMeta = statelessMeta(capabilities);
-    this.#tools = new ToolList(host.clock);
+    this.#host = rpc.options.host;
+    this.#statelessMeta = statelessMeta(rpc.options.capabilities);
+    this.#tools = new ToolList(this.#host.clock);
     rpc.onToolsChanged = () => this.#tools.invalidate();
-    rpc.onCrash = (crash) => host.warn(crashWarning(crash));
+    rpc.onUnnoticedEnd = (end) => this.#reportCrash(end);
   }
 
   get alive(): boolean {
     return !this.rpc.closedBy;
-  }
-
-  get crash(): Failure | undefined {
-    return this.rpc.crash;
   }
 
   get #isStateless(): boolean {
@@ -56,29 +54,33 @@ export class LiveSession implements mcp.Session {
 
   request(method: string, params?: JsonObject, options: mcp.RequestOptions = {}): Promise<mcp.Reply> {
     const start = (): Promise<mcp.Reply> =>
-      options.observe ? this.#callObserved(method, params, options) : this.#call(method, params, beginCall(options));
-    const roots = this.rpc.roots.wereRequested && options.answer?.({ method: "roots/list", params: {} });
+      options.observe ? this.#observe(method, params, options) : this.#call(method, params, new ActiveCall(options));
+    const roots = this.rpc.roots.lastAnswer && options.answer?.({ method: "roots/list", params: {} });
     if (!roots) return start();
     const notify = (): void => this.rpc.send({ method: "notifications/roots/list_changed" });
     return this.rpc.roots.announce(roots, notify).then(start);
   }
 
   async list(kind: mcp.ListKind, options: mcp.RequestOptions = {}): Promise<mcp.Listing> {
-    const { host } = this.options;
     const listing = await listPages(this, kind, options);
-    if (listing.incomplete) host.warn(listing.incomplete);
+    if (listing.incomplete) this.#host.warn(listing.incomplete);
     if (kind !== "tools" || !this.#mirrorsHeaders) return listing;
     const { headerFault } = await import("../transport/http/mirrored_headers.ts");
     listing.items = listing.items.filter((tool) => {
       const problem = headerFault(tool);
-      if (problem) host.warn(`the tool "${textOf(tool.name ?? null)}" of ${this.rpc.server} is left out: ${problem}`);
+      const name = textOf(tool.name ?? null);
+      if (problem) this.#host.warn(`the tool "${name}" of ${this.rpc.server} is left out: ${problem}`);
       return !problem;
     });
     return listing;
   }
 
-  tools(options?: mcp.ToolsOptions): Promise<mcp.Tools> {
-    return this.#tools.cached(options) ?? this.#tools.store(this.#listTools(options), this.discovery.protocolVersion);
+  tools(options: mcp.ToolsOptions = {}): Promise<mcp.Tools> {
+    return this.#tools.get(options, this.discovery.protocolVersion, async () => {
+      const listing = await this.list("tools", options);
+      if (listing.error) throw this.#refusedError("tools/list", listing.error, "no_tool_list");
+      return listing;
+    });
   }
 
   stderrTail(): string {
@@ -89,17 +91,15 @@ export class LiveSession implements mcp.Session {
     return this.rpc.close();
   }
 
-  async #listTools(options?: mcp.RequestOptions): Promise<mcp.Listing> {
-    const listing = await this.list("tools", options);
-    if (listing.error) throw this.#refusedError("tools/list", listing.error, "no_tool_list");
-    return listing;
-  }
-
-  async #callObserved(method: string, params: JsonObject | undefined, options: mcp.RequestOptions): Promise<mcp.Reply> {
+  async #observe(method: string, params: JsonObject | undefined, options: mcp.RequestOptions): Promise<mcp.Reply> {
     if (!this.#logLevelIsSet && !this.#isStateless && this.discovery.capabilities.logging) {
-      await this.#setLogLevel(options.signal);
+      this.#logLevelIsSet = true;
+      const limits = { signal: options.signal, timeoutMs: SET_LOG_LEVEL_MS };
+      await this.request("logging/setLevel", { level: "debug" }, limits).catch((error) => {
+        if (this.alive && !limits.signal?.aborted) this.#host.warn(`debug logs may be missing: ${error.message}`);
+      });
     }
-    const call = beginCall(options);
+    const call = new ActiveCall(options);
     this.rpc.observers.set(call, new TextDecoder());
     try {
       const reply = await this.#call(method, params, call);
@@ -109,15 +109,6 @@ export class LiveSession implements mcp.Session {
     } finally {
       this.rpc.observers.delete(call);
     }
-  }
-
-  async #setLogLevel(signal?: AbortSignal): Promise<void> {
-    this.#logLevelIsSet = true;
-    await this.request("logging/setLevel", { level: "debug" }, { signal, timeoutMs: SET_LOG_LEVEL_MS }).catch(
-      (error) => {
-        if (this.alive && !signal?.aborted) this.options.host.warn(`debug logs may be missing: ${error.message}`);
-      },
-    );
   }
 
   async #call(method: string, params: JsonObject | undefined, call: ActiveCall): Promise<mcp.Reply> {
@@ -135,15 +126,12 @@ export class LiveSession implements mcp.Session {
       try {
         reply = await this.rpc.request(method, this.#withMeta(roundParams, call), call);
       } catch (error) {
-        if (!(error instanceof OcarinaError)) throw error;
-        const [{ code, message }] = error.failures;
-        if (retriedFor.includes(code)) throw error;
+        const [{ code, message }] = failuresOf(error);
+        const isRepeatable = code === "stream_broke" && this.#tools.isRepeatable(method, params);
+        if (retriedFor.includes(code) || !(isRepeatable || code === "session_lost")) throw error;
         retriedFor.push(code);
-        if (code === "session_lost") {
-          await this.#renew(discovery, discovery.protocolVersion, call, "forgot our session");
-        } else if (code === "stream_broke" && this.#tools.isRepeatable(method, params)) {
-          this.options.host.warn(`${message}; it was sent again`);
-        } else throw error;
+        if (isRepeatable) this.#host.warn(`${message}; it was sent again`);
+        else await this.#renew(discovery, discovery.protocolVersion, call, "forgot our session");
         continue;
       }
       const { result, error } = reply;
@@ -190,33 +178,37 @@ export class LiveSession implements mcp.Session {
   }
 
   /** Makes a new handshake, once for all the calls that found the `stale` one gone. */
-  async #renew(stale: mcp.Discovery, firstRevision: mcp.Revision, failed: ActiveCall, reason: string): Promise<void> {
+  async #renew(stale: mcp.Discovery, revision: mcp.Revision, { options }: ActiveCall, reason: string): Promise<void> {
     if (this.discovery !== stale) return;
-    this.#renewal ??= this.#handshakeAgain(firstRevision, failed.options, reason);
+    const call = new ActiveCall({ signal: options.signal, timeoutMs: options.timeoutMs });
+    this.#renewal ??= negotiate(() => this.rpc, call, revision).then((discovery) => {
+      this.#host.warn(`${this.rpc.server} ${reason}; we connected again, and its state was lost`);
+      this.discovery = discovery;
+      this.#tools.invalidate();
+      this.#logLevelIsSet = false;
+      this.#renewal = undefined;
+    }, (error) => {
+      this.#renewal = undefined;
+      this.close();
+      throw error;
+    });
     await this.#renewal;
   }
 
-  async #handshakeAgain(firstRevision: mcp.Revision, limits: mcp.RequestOptions, reason: string): Promise<void> {
-    const { spec, rpc } = this;
-    const { host, capabilities = {} } = this.options;
-    const call = beginCall({ signal: limits.signal, timeoutMs: limits.timeoutMs });
-    try {
-      this.discovery = await negotiate({ spec, capabilities, call, firstRevision, getClient: () => rpc });
-    } catch (error) {
-      rpc.close();
-      throw error;
-    } finally {
-      this.#renewal = undefined;
-    }
-    host.warn(`${rpc.server} ${reason}; we connected again, and its state was lost`);
-    this.#tools.invalidate();
-    this.#logLevelIsSet = false;
+  #refusedError(method: string, error: mcp.RpcError, code: FailureCode): Error {
+    const notes = [...noteOf("it offers", offeredBy(error).join(", ")), ...this.rpc.transport.notes()];
+    return runError(refusalOf(this.rpc, method, error).reason, { code, notes });
   }
 
-  #refusedError(method: string, error: mcp.RpcError, code: FailureCode): Error {
-    return runError(`${this.rpc.server} refused ${method}: ${error.message} (${error.code})`, {
-      code,
-      notes: [...noteOf("it offers", offeredBy(error).join(", ")), ...this.rpc.transport.notes()],
-    });
+  /** No step would show a process that fails by itself while no call is running. */
+  #reportCrash({ exit }: ConnectionEnd): void {
+    if (!exit || exit.causedByUs || exit.code === 0) return;
+    const message = `${this.rpc.server} ${exitText(exit)} while no call was running`;
+    const stderr = this.stderrTail();
+    const facts = { exitStatus: exit.code ?? undefined, exitSignal: exit.signal ?? undefined };
+    const notes = noteOf("stderr", stderr);
+    this.crash = createFailure(EXIT.failed, message, { code: "server_exited", ...facts, notes });
+    const shown = stderr.length > MAX_STDERR_IN_WARNING ? `…${stderr.slice(-MAX_STDERR_IN_WARNING)}` : stderr;
+    this.#host.warn(stderr ? `${message}; its stderr:\n${shown.replace(/^/gm, "  ")}` : message);
   }
 }

@@ -9,11 +9,7 @@ export interface SessionCacheOptions extends Pick<ConnectOptions, "host" | "trac
   onConnect?(spec: ServerSpec): () => void;
 }
 
-interface CachedSession {
-  connecting: Promise<Session>;
-  session?: Session;
-  lastUse: number;
-}
+type CachedSession = { connecting: Promise<Session>; session?: Session; lastUse: number };
 
 /** A server's spec may differ by data row, so one name can start any number of processes. */
 const MAX_PROCESSES_PER_SERVER = 32;
@@ -88,12 +84,8 @@ export class SessionCache implements Sessions {
       host.warn(`${serverName(spec)} has gone; ${again} again, without its earlier state`);
       await dead.close();
     }
+    const combined = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
     const onConnected = onConnect?.(spec);
-    try {
-      const combined = signal ? AbortSignal.any([signal, this.#closing.signal]) : this.#closing.signal;
-      return await connect(spec, { host, trace, capabilities, signal: combined });
-    } finally {
-      onConnected?.();
-    }
+    return await connect(spec, { host, trace, capabilities, signal: combined }).finally(onConnected);
   }
 }

@@ -1,13 +1,10 @@
 /** A session's cache of its tools, and what their definitions mean for a call. */
 import type { Clock } from "../../base/clock.ts";
-import { runError } from "../../base/errors.ts";
+import { noteOf, runError } from "../../base/errors.ts";
 import { isNumber, isObject, type JsonObject } from "../../base/json.ts";
 import { isRead, STATELESS } from "../protocol/messages.ts";
+import { toolHints } from "../protocol/result_text.ts";
 import type { Listing, Reply, Revision, Tools, ToolsOptions } from "../protocol/types.ts";
-
-function annotationsOf(tool: JsonObject | undefined): JsonObject {
-  return isObject(tool?.annotations) ? tool.annotations : {};
-}
 
 /** A name that is listed twice may stand for either tool. The last one counts, with only the hints that both have. */
 function toolsByName(items: readonly JsonObject[]): Tools {
@@ -15,12 +12,8 @@ function toolsByName(items: readonly JsonObject[]): Tools {
   for (const tool of items) {
     if (typeof tool.name !== "string") continue;
     const earlier = tools.get(tool.name);
-    if (earlier) {
-      const shared = Object.entries(annotationsOf(tool)).filter(([key, value]) =>
-        annotationsOf(earlier)[key] === value
-      );
-      tools.set(tool.name, { ...tool, annotations: Object.fromEntries(shared) });
-    } else tools.set(tool.name, tool);
+    const shared = earlier && Object.entries(toolHints(tool)).filter(([key, hint]) => toolHints(earlier)[key] === hint);
+    tools.set(tool.name, shared ? { ...tool, annotations: Object.fromEntries(shared) } : tool);
   }
   return tools;
 }
@@ -42,18 +35,12 @@ export class ToolList {
 
   constructor(private readonly clock: Clock) {}
 
-  /** The list that is cached or on its way, if the options allow its use. */
-  cached(options?: ToolsOptions): Promise<Tools> | undefined {
-    if (!this.#cached || options?.fresh) return undefined;
-    const { tools, expiresAt } = this.#cached;
-    return expiresAt === Infinity || options?.allowExpired || this.clock.now() < expiresAt ? tools : undefined;
-  }
-
-  /** Caches a list that is on its way, unless it fails. */
-  store(listing: Promise<Listing>, revision: Revision): Promise<Tools> {
-    const requestedAt = this.clock.now();
-    const tools: Promise<Tools> = listing.then((arrived) => {
-      cached.expiresAt = requestedAt + lifetimeMs(arrived, revision);
+  /** The list that is cached or on its way, if the options allow its use. Else calls `list`, and caches what it gives. */
+  get({ fresh, allowExpired }: ToolsOptions, revision: Revision, list: () => Promise<Listing>): Promise<Tools> {
+    const now = this.clock.now();
+    if (this.#cached && !fresh && (allowExpired || now < this.#cached.expiresAt)) return this.#cached.tools;
+    const tools: Promise<Tools> = list().then((arrived) => {
+      cached.expiresAt = now + lifetimeMs(arrived, revision);
       return this.#update(arrived.items);
     });
     const cached = { tools, expiresAt: Infinity };
@@ -71,7 +58,7 @@ export class ToolList {
   /** Whether a request that may have run already can be sent again. */
   isRepeatable(method: string, params?: JsonObject): boolean {
     if (method !== "tools/call") return isRead(method);
-    const { readOnlyHint, idempotentHint } = annotationsOf(this.#calledBy(params));
+    const { readOnlyHint, idempotentHint } = toolHints(this.#calledBy(params));
     return readOnlyHint === true || idempotentHint === true;
   }
 
@@ -81,10 +68,8 @@ export class ToolList {
     const requiresTask = isObject(execution) && execution.taskSupport === "required";
     const startedTask = isObject(result?.task) && !result.content;
     if (params?.task || !(requiresTask || startedTask)) return;
-    throw runError(`the tool "${params?.name}" requires tasks, which Ocarina does not support`, {
-      code: "tasks_required",
-      notes: [{ label: "reply", text: JSON.stringify(result ?? error) }],
-    });
+    const message = `the tool "${params?.name}" requires tasks, which Ocarina does not support`;
+    throw runError(message, { code: "tasks_required", notes: noteOf("reply", JSON.stringify(result ?? error)) });
   }
 
   /** An unchanged list keeps its objects, because compiled schemas are cached by their identity. */

@@ -1,9 +1,80 @@
 /** Turns a transport's events into messages: each is matched to its request, and written to the log. */
 import type { Json, JsonObject } from "../../base/json.ts";
 import { type ConnectionEnd, MessageLog } from "./message_log.ts";
-import { kindOf, type MessageKind } from "./messages.ts";
-import { type Match, type OpenRequest, OpenRequests } from "./open_requests.ts";
+import { idNumber, kindOf, type MessageKind, META, metaOf, paramsOf } from "./messages.ts";
 import { idOfUnreadable } from "./reply.ts";
+
+/** What matching needs to know of a request. Each user adds fields of its own. */
+export interface OpenRequest {
+  readonly id: Json;
+  readonly progressToken?: Json;
+  /** Whether this request is a likelier cause of a question than those without the mark. */
+  readonly expectsQuestion?: boolean;
+}
+
+/**
+ * The basis is `exact` where the message names the request, or came in its HTTP response. Otherwise only timing
+ * connects them, and the request is the `only` one that could be meant, or the `newest` of several.
+ */
+export type Match<Request> = { request: Request; basis: "exact" | "only" | "newest" };
+
+const keyOf = (id: Json): string | number => typeof id === "number" || typeof id === "string" ? id : JSON.stringify(id);
+
+/** The client's requests that have no reply yet, and the one rule for which of them a server's message belongs to. */
+class OpenRequests<Request extends OpenRequest> {
+  readonly #byId = new Map<string | number, Request>();
+  readonly #byProgressToken = new Map<string | number, Request>();
+
+  get size(): number {
+    return this.#byId.size;
+  }
+
+  add(request: Request): void {
+    this.#byId.set(keyOf(request.id), request);
+    if (request.progressToken !== undefined) this.#byProgressToken.set(keyOf(request.progressToken), request);
+  }
+
+  delete(request: Request): void {
+    this.#byId.delete(keyOf(request.id));
+    if (request.progressToken !== undefined) this.#byProgressToken.delete(keyOf(request.progressToken));
+  }
+
+  /** The request with this id. Some servers send the id 1 back as "1" or 1.0, or "1" as 1, so those match too. */
+  get(id: Json | undefined): Request | undefined {
+    if (id === undefined) return undefined;
+    return this.#byId.get(keyOf(id)) ?? this.#byId.get(idNumber(id)) ?? this.#byId.get(JSON.stringify(id));
+  }
+
+  /** The oldest first. */
+  all(): Request[] {
+    return [...this.#byId.values()];
+  }
+
+  /**
+   * The request that a server's message belongs to. `origin` is the message whose HTTP response brought it.
+   * There is no match where nothing is open, or where the message names a request that is not open.
+   */
+  match(kind: MessageKind, message: JsonObject, origin?: JsonObject): Match<Request> | undefined {
+    const posted = origin && this.get(origin.id);
+    const exactly = (request?: Request): Match<Request> | undefined => request && { request, basis: "exact" };
+    if (kind === "reply") {
+      // An HTTP server that cannot read a request's id answers its POST with an error that has none.
+      const isAnonymousError = Boolean(message.error) && Number.isNaN(idNumber(message.id));
+      return exactly(this.get(message.id) ?? (isAnonymousError ? posted : undefined));
+    }
+    if (posted) return exactly(posted);
+    if (kind === "notification") {
+      const params = paramsOf(message);
+      const subscriptionId = metaOf(params)[META + "subscriptionId"];
+      if (subscriptionId !== undefined) return exactly(this.get(subscriptionId));
+      if (params.progressToken !== undefined) return exactly(this.#byProgressToken.get(keyOf(params.progressToken)));
+    }
+    const expecting = kind === "question" ? this.all().filter((request) => request.expectsQuestion) : [];
+    const candidates = expecting.length > 0 ? expecting : this.all();
+    const request = candidates.at(-1);
+    return request && { request, basis: candidates.length === 1 ? "only" : "newest" };
+  }
+}
 
 /** One message of a frame. An `invalid` one is not JSON-RPC; it has a match where it looks like a damaged reply. */
 export type Incoming<Request> =
@@ -44,9 +115,8 @@ export class Inbox<Request extends OpenRequest> {
     }
     const message = value as JsonObject;
     const match = this.requests.match(kind, message, origin);
-    const requestId = match?.request.id;
-    if (kind === "reply") this.log.append({ kind, requestId }, 0);
-    else this.log.append({ kind, requestId, message }, text.length);
+    if (kind === "reply") this.log.append({ kind, requestId: match?.request.id }, 0);
+    else this.log.append({ kind, requestId: match?.request.id, message }, text.length);
     this.onMessage({ kind, text, message, match });
   }
 }

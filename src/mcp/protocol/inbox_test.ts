@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import { type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
-import { Inbox } from "./inbox.ts";
-import type { OpenRequest } from "./open_requests.ts";
+import { Inbox, type OpenRequest } from "./inbox.ts";
 
 /** The kind of each message in a frame, with the id and the basis of its match. */
 function receive(open: OpenRequest[], frame: Json, origin?: JsonObject): string {
@@ -28,6 +27,7 @@ Deno.test("a reply matches by its id, of the same type where both are open", () 
   assert.equal(receive(TWO, [reply(1), reply(1)]), "reply 1 exact, reply");
   assert.equal(receive(TWO, reply(3), { id: 1 }), "reply");
   assert.equal(receive(TWO, { jsonrpc: "2.0", id: null, error: {} }, { id: 1 }), "reply 1 exact");
+  assert.equal(receive(TWO, { jsonrpc: "2.0", id: null, error: "bad" }, { id: 1 }), "reply 1 exact");
   assert.equal(receive(TWO, '{"jsonrpc":"2.0","id":2,"result":NaN}'), "invalid 2 exact");
   assert.equal(receive(TWO, "Welcome!"), "invalid");
 });

@@ -5,7 +5,6 @@ import { unlessAborted } from "../../base/waiting.ts";
 import type { ChildExit } from "../../process/child.ts";
 import { MESSAGE_LIMIT } from "../transport/lines.ts";
 
-/** How a connection ended. */
 export interface ConnectionEnd {
   /** Why the server has gone. It is absent where we closed the connection. */
   error?: OcarinaError;
@@ -32,7 +31,6 @@ export interface LogEntry {
   readonly size: number;
 }
 
-/** A position in a log, which moves forward as entries are read. */
 export interface LogReader {
   /** The entries since the last read, and how many before them were dropped unread. */
   read(): { entries: LogEntry[]; dropped: number };
@@ -53,31 +51,23 @@ const MAX_UNREAD_SIZE = MESSAGE_LIMIT;
 /**
  * A log begins with its connection, and its last entry is the connection's end. It drops its oldest entries as it
  * grows. Whoever will need entries later opens a reader first: the log then keeps them until they are read, and
- * past a much higher limit it tells the reader how many it lost.
+ * past a much higher limit the reader learns how many it lost.
  */
 export class MessageLog {
+  /** The sequence number that the next entry will have. */
+  position = 0;
+  /** How the connection ended, once it has. This is never dropped. */
+  end?: ConnectionEnd;
   readonly #entries = new Map<number, LogEntry>();
   readonly #cursors = new Set<{ position: number }>();
   #oldest = 0;
-  #next = 0;
   #size = 0;
-  #end?: ConnectionEnd;
   #arrival?: PromiseWithResolvers<void>;
 
-  /** The sequence number that the next entry will have. */
-  get position(): number {
-    return this.#next;
-  }
-
-  /** How the connection ended, once it has. This is never dropped. */
-  get end(): ConnectionEnd | undefined {
-    return this.#end;
-  }
-
   append(event: LogEvent, size: number): void {
-    if (this.#end) return;
-    if (event.kind === "end") this.#end = event.end;
-    const sequence = this.#next++;
+    if (this.end) return;
+    if (event.kind === "end") this.end = event.end;
+    const sequence = this.position++;
     this.#entries.set(sequence, { sequence, event, size });
     this.#size += size;
     this.#trim();
@@ -86,21 +76,21 @@ export class MessageLog {
   }
 
   /** Begins to read at a position: by default, with the next entry that arrives. */
-  openReader(position = this.#next): LogReader {
+  openReader(position = this.position): LogReader {
     const cursor = { position };
     this.#cursors.add(cursor);
     return {
       read: () => {
         const dropped = Math.max(0, this.#oldest - cursor.position);
         const entries: LogEntry[] = [];
-        for (cursor.position += dropped; cursor.position < this.#next; cursor.position++) {
+        for (cursor.position += dropped; cursor.position < this.position; cursor.position++) {
           entries.push(this.#entries.get(cursor.position)!);
         }
         this.#trim();
         return { entries, dropped };
       },
       wait: async (signal) => {
-        while (cursor.position >= this.#next && !this.#end) {
+        while (cursor.position >= this.position && !this.end) {
           this.#arrival ??= Promise.withResolvers();
           await unlessAborted(this.#arrival.promise, signal);
         }
@@ -114,7 +104,8 @@ export class MessageLog {
 
   #trim(): void {
     while (this.#exceeds(MAX_RECENT_ENTRIES, MAX_RECENT_SIZE)) {
-      if (this.#isUnread(this.#oldest) && !this.#exceeds(MAX_UNREAD_ENTRIES, MAX_UNREAD_SIZE)) return;
+      const isUnread = this.#cursors.size > 0 && [...this.#cursors].some(({ position }) => position <= this.#oldest);
+      if (isUnread && !this.#exceeds(MAX_UNREAD_ENTRIES, MAX_UNREAD_SIZE)) return;
       this.#size -= this.#entries.get(this.#oldest)!.size;
       this.#entries.delete(this.#oldest);
       this.#oldest++;
@@ -123,9 +114,5 @@ export class MessageLog {
 
   #exceeds(maxEntries: number, maxSize: number): boolean {
     return this.#entries.size > maxEntries || this.#size > maxSize;
-  }
-
-  #isUnread(sequence: number): boolean {
-    return this.#cursors.size > 0 && [...this.#cursors].some(({ position }) => position <= sequence);
   }
 }

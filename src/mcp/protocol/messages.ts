@@ -4,6 +4,9 @@ import { isNumber, isObject, type Json, type JsonObject, textOf } from "../../ba
 import { MESSAGE_LIMIT } from "../transport/lines.ts";
 import type { ServerMessage, ServerSpec } from "./types.ts";
 
+/** The revision that a client tries first. */
+export const DEFAULT_REVISION = "2025-11-25";
+
 /** The revision without sessions. */
 export const STATELESS = "2026-07-28";
 
@@ -21,9 +24,7 @@ export const CODE = {
 /** The key in an error's `data` by which `mock` says that the error is its own, and not the recorded server's. */
 export const NOT_RECORDED = "ocarina/notRecorded";
 
-export function isMockMiss({ data }: { data?: Json }): boolean {
-  return isObject(data) && data[NOT_RECORDED] === true;
-}
+export const isMockMiss = ({ data }: { data?: Json }): boolean => isObject(data) && data[NOT_RECORDED] === true;
 
 /** How deep a message may nest. Writing or searching a much deeper one would overflow the stack. */
 export const DEEPEST = 1000;
@@ -32,22 +33,12 @@ export const DEEPEST = 1000;
 export const TOO_LARGE = `sent a message larger than the limit of ${MESSAGE_LIMIT / MIB} MiB`;
 export const TOO_DEEP = `sent a message that nests deeper than the limit of ${DEEPEST} levels`;
 
-const READ_ONLY_METHODS = new Set([
-  "ping",
-  "server/discover",
-  "tools/list",
-  "prompts/list",
-  "prompts/get",
-  "resources/list",
-  "resources/templates/list",
-  "resources/read",
-  "completion/complete",
-]);
+const LISTING_METHODS = ["tools/list", "prompts/list", "resources/list", "resources/templates/list"];
+const LOOKUP_METHODS = ["ping", "server/discover", "prompts/get", "resources/read", "completion/complete"];
+const READ_ONLY_METHODS = new Set([...LISTING_METHODS, ...LOOKUP_METHODS]);
 
 /** Whether a method of the protocol changes nothing on the server. */
-export function isRead(method: string): boolean {
-  return READ_ONLY_METHODS.has(method);
-}
+export const isRead = (method: string): boolean => READ_ONLY_METHODS.has(method);
 
 export function nestsBeyond(value: Json | undefined, levels: number): boolean {
   if (Array.isArray(value)) return levels === 0 || value.some((item) => nestsBeyond(item, levels - 1));
@@ -68,9 +59,7 @@ export function serverName(spec: ServerSpec): string {
 }
 
 /** Whether a value can be a request's id, or a progress token. */
-export function isId(id: Json | undefined): boolean {
-  return typeof id === "string" || isNumber(id);
-}
+export const isId = (id: Json | undefined): boolean => typeof id === "string" || isNumber(id);
 
 /** A question is a request from the server to the client. */
 export type MessageKind = "reply" | "question" | "notification";
@@ -89,15 +78,10 @@ export function kindOf(message: Json | undefined): MessageKind | undefined {
   return isId(id) ? "question" : undefined;
 }
 
-/** A message's `params`, or an empty object. */
-export function paramsOf(message: JsonObject): JsonObject {
-  return isObject(message.params) ? message.params : {};
-}
+export const paramsOf = (message: JsonObject): JsonObject => isObject(message.params) ? message.params : {};
 
-/** The `_meta` of params or of a result, or an empty object. */
-export function metaOf(parent: JsonObject | undefined): JsonObject {
-  return isObject(parent?._meta) ? parent._meta : {};
-}
+/** The `_meta` of params or of a result. */
+export const metaOf = (parent: JsonObject | undefined): JsonObject => isObject(parent?._meta) ? parent._meta : {};
 
 /** A notification or a question without its JSON-RPC envelope. */
 export function serverMessage(message: JsonObject): ServerMessage {

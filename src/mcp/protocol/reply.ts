@@ -13,7 +13,6 @@ export function idOfUnreadable(text: string): number {
   return Number(found?.[1]);
 }
 
-/** The part of a reply that its message gives. */
 export type Outcome = Pick<Reply, "result" | "error">;
 
 /** Puts a message's result or error into a reply. Where the message is not a valid reply, describes what it has instead. */

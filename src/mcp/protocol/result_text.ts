@@ -2,23 +2,17 @@
 import { runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
 
-/** One block of a result, as text. */
 export type TextBlock = { type: string; text: string };
 
 function byteCount(base64: Json | undefined): number {
-  if (typeof base64 !== "string") return 0;
-  const digits = /\s/.test(base64) ? base64.replace(/\s/g, "") : base64;
-  const padding = /=*$/.exec(digits.slice(-2))![0].length;
-  return Math.floor((digits.length - padding) * 3 / 4);
+  return typeof base64 === "string" ? Buffer.byteLength(base64.replace(/\s/g, ""), "base64") : 0;
 }
 
 const textField = (object: JsonObject, name: string): string => textOf(object[name] ?? null);
 
 function malformedError(reason: string, value: Json): Error {
-  return runError(`the server's reply is malformed: ${reason}`, {
-    actual: JSON.stringify(value),
-    code: "malformed_reply",
-  });
+  const actual = JSON.stringify(value);
+  return runError(`the server's reply is malformed: ${reason}`, { code: "malformed_reply", actual });
 }
 
 function objectsAt(result: JsonObject, name: string): JsonObject[] {
@@ -28,21 +22,16 @@ function objectsAt(result: JsonObject, name: string): JsonObject[] {
 }
 
 function contentText(block: JsonObject): string {
-  switch (block.type) {
-    case "text":
-      if (typeof block.text !== "string") throw malformedError('a text block must have "text"', block);
-      return block.text;
-    case "image":
-    case "audio":
-      return `[${block.type} ${textField(block, "mimeType")}, ${byteCount(block.data)} bytes]`;
-    case "resource_link":
-      return `[resource ${textField(block, "uri")}]`;
-    case "resource":
-      if (isObject(block.resource) && typeof block.resource.text === "string") return block.resource.text;
-      return "[embedded resource]";
-    default:
-      return JSON.stringify(block);
+  const { type, text, data, resource } = block;
+  const isMedia = type === "image" || type === "audio";
+  if (isMedia) return `[${type} ${textField(block, "mimeType")}, ${byteCount(data)} bytes]`;
+  if (type === "resource_link") return `[resource ${textField(block, "uri")}]`;
+  if (type === "resource") {
+    return isObject(resource) && typeof resource.text === "string" ? resource.text : "[embedded resource]";
   }
+  if (type !== "text") return JSON.stringify(block);
+  if (typeof text !== "string") throw malformedError('a text block must have "text"', block);
+  return text;
 }
 
 export function contentBlocks(result: JsonObject): TextBlock[] {
@@ -85,23 +74,18 @@ export function toolResultText(result: JsonObject): string {
 }
 
 /** Whether a tool's result says that it failed. A flag of the wrong type counts too. */
-export function isErrorResult(result: JsonObject): boolean {
-  return (result.isError ?? false) !== false;
-}
+export const isErrorResult = (result: JsonObject): boolean => (result.isError ?? false) !== false;
 
-/** Whether a tool's definition says that it changes nothing. */
-export function isReadOnly(tool: JsonObject | undefined): boolean {
-  return isObject(tool?.annotations) && tool.annotations.readOnlyHint === true;
-}
+export const toolHints = (tool?: JsonObject): JsonObject => isObject(tool?.annotations) ? tool.annotations : {};
+
+export const isReadOnly = (tool: JsonObject | undefined): boolean => toolHints(tool).readOnlyHint === true;
 
 export function promptOutput(result: JsonObject): JsonObject {
   return { description: result.description ?? "", messages: objectsAt(result, "messages") };
 }
 
 export function completionOutput(result: JsonObject): JsonObject {
-  const { completion } = result;
-  if (!isObject(completion) || !Array.isArray(completion.values)) {
-    throw malformedError('"completion" must have "values"', result);
-  }
+  const completion = isObject(result.completion) ? result.completion : {};
+  if (!Array.isArray(completion.values)) throw malformedError('"completion" must have "values"', result);
   return { values: completion.values, total: completion.total, hasMore: completion.hasMore ?? false };
 }

@@ -53,10 +53,7 @@ export interface HttpSpec extends CommonSpec {
 export type ServerSpec = StdioSpec | HttpSpec;
 
 /** The client capabilities to declare beside `roots`, which always is. */
-export interface Capabilities {
-  elicitation?: boolean;
-  sampling?: boolean;
-}
+export type Capabilities = { elicitation?: boolean; sampling?: boolean };
 
 export interface ConnectOptions {
   host: Host;
@@ -119,14 +116,13 @@ export interface ToolsOptions extends RequestOptions {
 
 export type ListKind = "tools" | "prompts" | "resources" | "resource_templates";
 
-/** Every page of a list. */
+/** Every page of a list, with the reply to each. */
 export interface Listing {
   items: JsonObject[];
   /** Why the list may be cut short, such as a cursor that repeats. */
   incomplete?: string;
   /** The error that a page was answered with. `items` then has the pages before it. */
   error?: RpcError;
-  /** The reply to each page. */
   replies: Reply[];
 }
 

@@ -1,7 +1,6 @@
 /** Framing for stdio. Lines end at the LF byte alone, and only whole lines are decoded. */
 import { MIB } from "../../base/files.ts";
 
-/** The most bytes that one message may have. */
 export const MESSAGE_LIMIT = 256 * MIB;
 
 const LF = 10;
@@ -21,11 +20,9 @@ export class LineReader {
       const lineFeed = bytes.indexOf(LF, start);
       const end = lineFeed < 0 ? bytes.length : lineFeed;
       this.#size += end - start;
+      this.#parts.push(bytes.subarray(start, end));
       if (this.#size > this.limit) this.#parts = [];
-      else {
-        this.#parts.push(bytes.subarray(start, end));
-        if (lineFeed >= 0) this.flush();
-      }
+      else if (lineFeed >= 0) this.flush();
       start = end + 1;
     }
     return this.#size <= this.limit;

@@ -1,4 +1,4 @@
-/** The stdio transport: a line of JSON for each message. */
+/** The stdio transport: starts a server, and exchanges a line of JSON with it for each message. */
 import { type Note, noteOf, runError } from "../../base/errors.ts";
 import type { FailureCode } from "../../base/failure_codes.ts";
 import { tryParseJson } from "../../base/json.ts";
@@ -16,7 +16,6 @@ const MAX_SETTLE_ROUNDS = 100;
 
 const nextEventLoopTurn = (): Promise<void> => new Promise((resolve) => setImmediate(resolve));
 
-/** Starts a server and connects to its stdin and stdout. */
 export async function openStdio(spec: StdioSpec, options: ConnectOptions, events: TransportEvents): Promise<Transport> {
   const { host, trace } = options;
   let open = true;
@@ -26,17 +25,14 @@ export async function openStdio(spec: StdioSpec, options: ConnectOptions, events
     trace?.(spec.name, "received", line);
     events.frame(line, tryParseJson(line));
   });
-  const child = await startChild(spec, {
-    host,
-    stdin: true,
-    onStdout(bytes): void {
-      if (open && !lines.push(bytes)) onServerGone(TOO_LARGE, "message_too_large");
-    },
-    onStderr(bytes): void {
-      stderrChunks++;
-      events.stderr?.(bytes);
-    },
-  });
+  function onStdout(bytes: Uint8Array): void {
+    if (open && !lines.push(bytes)) onServerGone(TOO_LARGE, "message_too_large");
+  }
+  function onStderr(bytes: Uint8Array): void {
+    stderrChunks++;
+    events.stderr?.(bytes);
+  }
+  const child = await startChild(spec, { host, stdin: true, onStdout, onStderr });
   const notes = (): Note[] => [
     ...noteOf("unfinished line", host.redactor.shorten(lines.unfinished(), { maxLength: 200, oneLine: true })),
     ...noteOf("stderr", child.stderrTail()),

@@ -37,11 +37,7 @@ export interface Transport {
   close(): Promise<void>;
 }
 
-export type TransportOpener = (
-  spec: ServerSpec,
-  options: ConnectOptions,
-  events: TransportEvents,
-) => Promise<Transport>;
+export type OpenTransport = (spec: ServerSpec, options: ConnectOptions, events: TransportEvents) => Promise<Transport>;
 
 /** Adds every secret in a server's spec to the redactor. */
 export function registerSecrets(spec: ServerSpec, { redactor }: ConnectOptions["host"]): void {
