@@ -54,7 +54,7 @@ export function rondoInputs(args: Args, host: Host): RondoInputs {
 }
 
 /** @deprecated Import these, and `loadRows` in place of `dataRows`, from language/inputs.ts. */
-export { inputWarnings, type RondoInputs, rowVariables, warnOfInputs } from "../../language/inputs.ts";
+export { inputWarnings, type RondoInputs, rowVariables } from "../../language/inputs.ts";
 export const dataRows = (args: Args, plans: readonly RootPlan[], host: Host) =>
   loadRows(plans, {
     variables: new Map(args.all("extra-vars").map(parseVariable)),

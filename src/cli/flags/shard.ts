@@ -3,9 +3,6 @@ import { usageError } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import type { Shard } from "../../results/result.ts";
 import type { Args, Flag } from "./args.ts";
-import { fingerprint } from "../../language/inputs.ts";
-import type { RootPlan } from "../../language/plan.ts";
-import type { DataRows } from "../../language/data/rows.ts";
 
 export const SHARD_FLAG: Flag = { name: "shard", value: "I/N", help: "Run share I of N, counted from 1" };
 
@@ -20,15 +17,4 @@ export function shardOf(args: Args): Shard | undefined {
 /** The values of the flags that all shards of a run must have in common, for its fingerprint. */
 export function shardSettings(args: Args, flags: readonly string[]): Json {
   return flags.map((flag) => args.has(flag) && args.all(flag));
-}
-
-/** @deprecated Use `fingerprint` with `shardSettings`. */
-export async function identifyShard(
-  shard: Shard,
-  plans: RootPlan[],
-  rows: DataRows | undefined,
-  args: Args,
-  flags: string[],
-) {
-  return { ...shard, run: await fingerprint(plans, rows, shardSettings(args, flags)) };
 }

@@ -5,6 +5,8 @@ import type { CaseResult } from "../../results/result.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 
 const MAX_DETAIL_LENGTH = 20_000;
+/** Most steps have none of these, and even an undefined field takes memory. */
+const RARE_FIELDS = ["path", "row", "recovered", "message", "resource", "spanId"] as const;
 
 /** The text that follows the name of each step in a row. */
 export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count: number): string {
@@ -14,8 +16,9 @@ export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count
 
 /** A result without its output, its reply and the engine's own fields, so that a long run stays small. */
 export function caseOf(result: StepResult): CaseResult {
-  // deno-lint-ignore no-unused-vars
-  const { output, exchange, id, step, skipReason, checked, fatal, ...kept } = result;
+  const { name, status, failures, startedAt, durationMs, server, protocol, method, tool, file, line } = result;
+  const kept = { name, status, failures, startedAt, durationMs, server, protocol, method, tool, file, line };
+  for (const field of RARE_FIELDS) if (result[field] !== undefined) Object.assign(kept, { [field]: result[field] });
   return kept;
 }
 

@@ -11,5 +11,6 @@ Deno.test("a long output is masked before it is cut", () => {
 
 Deno.test("a case keeps neither the output, the reply nor the engine's own fields", () => {
   const dropped = { output: "x", exchange: {}, id: 1, step: {}, skipReason: "dry_run", checked: true, fatal: false };
-  assert.deepEqual(caseOf({ name: "a", status: "ok", ...dropped }), { name: "a", status: "ok" });
+  const kept = { name: "a", status: "ok", path: ["b"], row: 2, spanId: "c" };
+  assert.deepEqual(JSON.parse(JSON.stringify(caseOf({ ...kept, ...dropped }))), kept);
 });
