@@ -275,3 +275,10 @@ Deno.test("a notification and a question that lack jsonrpc pass unchanged, and a
   assert.deepEqual(exchange.notifications, [JSON.parse(notification)]);
   assert.match(dir.read("s.yaml"), /respond: \{elicitation: \{action: decline\}\}/);
 });
+
+Deno.test("a client's batch that nests too deeply to be split does not end a recording over HTTP", async () => {
+  using dir = folder();
+  const stdin = `${"[".repeat(200_000)}${"]".repeat(200_000)}\n`;
+  const url = `http://127.0.0.1:${await freePort()}/mcp`;
+  assertExit(await dir.ocarina(["record", "s.yaml", url], { stdin }), 0);
+});
