@@ -82,7 +82,7 @@ async function stdioUpstream(spec: StdioSpec, toClient: WriteToClient, options: 
       serverLines.flush();
       stderrLines.flush();
       traffic.inbox.ended({ exit });
-      if (exit.code === 0 && traffic.openRequests.size === 0) return undefined;
+      if (exit.code === 0 && traffic.openRequests.all().length === 0) return undefined;
       const message = `the server ${exitText(exit)}`;
       return hasAnswered ? runError(message) : unreachableError(`${message} while starting`);
     }),
@@ -147,6 +147,7 @@ async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: Pr
 /** Passes traffic on until either side ends, or a signal comes. Throws where the server failed. */
 export async function proxy(spec: ServerSpec, options: ProxyOptions): Promise<void> {
   const { signal, clock } = options.host;
+  const { openRequests } = options.traffic;
   let lastActivity = 0;
   const toClient: WriteToClient = (data) => {
     stdio.write(data);
@@ -161,7 +162,7 @@ export async function proxy(spec: ServerSpec, options: ProxyOptions): Promise<vo
     lastActivity = clock.now();
     const deadline = lastActivity + LAST_REPLIES_MS;
     const quietMs = spec.transport === "stdio" ? QUIET_MS : 0;
-    const isActive = (): boolean => options.traffic.openRequests.size > 0 || clock.now() < lastActivity + quietMs;
+    const isActive = (): boolean => openRequests.all().length > 0 || clock.now() < lastActivity + quietMs;
     while (clock.now() < deadline && isActive()) await clock.sleep(10);
   });
   const error = await unlessAborted(Promise.race([upstream.ended, clientDone]), signal).catch(() => undefined);

@@ -41,9 +41,8 @@ export async function listPages(session: Session, kind: ListKind, options: Reque
     if (!seenPages.has(page)) items.forEach((item) => listing.items.push(item));
     seenPages.add(page);
     if (cursor === undefined) return listing;
-    if (seenCursors.has(JSON.stringify(cursor))) {
-      return { ...listing, incomplete: `${server} repeats a cursor in ${method}, so the list may be cut short` };
-    }
+    const incomplete = `${server} repeats a cursor in ${method}, so the list may be cut short`;
+    if (seenCursors.has(JSON.stringify(cursor))) return { ...listing, incomplete };
     seenCursors.add(JSON.stringify(cursor));
   }
   throw runError(`${method} of ${server} has more than the limit of 10,000 pages`, { code: "too_many_pages" });

@@ -9,7 +9,6 @@ import { didYouMean } from "../../base/suggest.ts";
 import { spellsTrue } from "../../base/text.ts";
 import type { AuthSpec, ServerSpec } from "../protocol/types.ts";
 
-/** Whether a word is an HTTP address rather than a command or a name. */
 export const isUrl = (word: string): boolean => /^https?:\/\//i.test(word);
 
 /** An `auth` block, of a rondo or of a config, with its values as strings. */

@@ -124,7 +124,7 @@ export class RpcClient implements TransportEvents {
   }
 
   closed(error: OcarinaError): void {
-    this.#endFailedRequests = this.#pending.size > 0;
+    this.#endFailedRequests = this.#pending.all().length > 0;
     this.#failAll(error);
   }
 

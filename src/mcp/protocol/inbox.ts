@@ -25,10 +25,6 @@ class OpenRequests<Request extends OpenRequest> {
   readonly #byId = new Map<string | number, Request>();
   readonly #byProgressToken = new Map<string | number, Request>();
 
-  get size(): number {
-    return this.#byId.size;
-  }
-
   add(request: Request): void {
     this.#byId.set(keyOf(request.id), request);
     if (request.progressToken !== undefined) this.#byProgressToken.set(keyOf(request.progressToken), request);

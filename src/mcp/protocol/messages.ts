@@ -37,7 +37,6 @@ const LISTING_METHODS = ["tools/list", "prompts/list", "resources/list", "resour
 const LOOKUP_METHODS = ["ping", "server/discover", "prompts/get", "resources/read", "completion/complete"];
 const READ_ONLY_METHODS = new Set([...LISTING_METHODS, ...LOOKUP_METHODS]);
 
-/** Whether a method of the protocol changes nothing on the server. */
 export const isRead = (method: string): boolean => READ_ONLY_METHODS.has(method);
 
 export function nestsBeyond(value: Json | undefined, levels: number): boolean {

@@ -27,7 +27,6 @@ export interface AuthSpec {
 }
 
 interface CommonSpec {
-  /** The server's name in messages. */
   name: string;
   protocol?: Revision;
   /** 60 seconds by default. */

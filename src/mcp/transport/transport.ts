@@ -39,7 +39,6 @@ export interface Transport {
 
 export type OpenTransport = (spec: ServerSpec, options: ConnectOptions, events: TransportEvents) => Promise<Transport>;
 
-/** Adds every secret in a server's spec to the redactor. */
 export function registerSecrets(spec: ServerSpec, { redactor }: ConnectOptions["host"]): void {
   const program = spec.transport === "stdio" ? spec : spec.start;
   if (program?.env) redactor.addNamed(program.env);
