@@ -1,6 +1,6 @@
 /** Answers a server's questions from `respond`. */
 import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts";
-import { isObject, type JsonObject } from "../base/json.ts";
+import { getOwn, isObject, type JsonObject } from "../base/json.ts";
 import { expand, type Variables } from "../language/expr/template.ts";
 import { expandValue } from "../language/expr/template_value.ts";
 import type { Respond } from "../language/plan.ts";
@@ -9,8 +9,8 @@ import { typingBySchema } from "../language/v1/text_view.ts";
 import type { ServerMessage } from "../mcp/protocol/types.ts";
 
 type Answer<Kind extends keyof Respond> = NonNullable<Respond[Kind]>[number];
-type CountedKind = "elicitation" | "sampling";
-type MakeResult<Kind extends CountedKind> = (answer: Answer<Kind>, variables: Variables) => JsonObject;
+
+const KINDS = { "roots/list": "roots", "sampling/createMessage": "sampling", "elicitation/create": "elicitation" };
 
 function elicitationResult(answer: Answer<"elicitation">, params: JsonObject, variables: Variables): JsonObject {
   const { action, content } = answer;
@@ -35,6 +35,10 @@ function samplingResult({ text, model, stopReason }: Answer<"sampling">, variabl
   };
 }
 
+function rootResult({ uri, name }: Answer<"roots">, variables: Variables): JsonObject {
+  return { uri: expand(uri, variables), name: name && expand(name, variables) };
+}
+
 /** The answers for one attempt of a call. A step's own are each given once; the last one under `defaults` repeats. */
 export class Responder {
   readonly #asked = { elicitation: 0, sampling: 0 };
@@ -43,36 +47,23 @@ export class Responder {
 
   constructor(private readonly layers: readonly SettingsLayer[]) {}
 
-  #layerWith(kind: keyof Respond): SettingsLayer | undefined {
-    return this.layers.find(({ settings }) => settings.respond?.[kind]);
-  }
-
-  #next<Kind extends CountedKind>(kind: Kind, make: MakeResult<Kind>): JsonObject | undefined {
-    const layer = this.#layerWith(kind);
+  #nextResult(kind: keyof Respond, params: JsonObject): JsonObject | undefined {
+    const layer = this.layers.find(({ settings }) => settings.respond?.[kind]);
     if (!layer) return undefined;
-    const answers = layer.settings.respond![kind]!;
-    const answer = answers[this.#asked[kind]] ?? (layer.source === "defaults" ? answers.at(-1) : undefined);
+    const { settings, variables, source } = layer;
+    if (kind === "roots") return { roots: settings.respond!.roots!.map((root) => rootResult(root, variables)) };
+    const answers = settings.respond![kind]!;
+    const answer = answers[this.#asked[kind]] ?? (source === "defaults" ? answers.at(-1) : undefined);
     this.#asked[kind]++;
-    return answer && make(answer, layer.variables);
-  }
-
-  #roots(): JsonObject | undefined {
-    const layer = this.#layerWith("roots");
-    if (!layer) return undefined;
-    const { settings, variables } = layer;
-    const roots = settings.respond!.roots!;
-    return {
-      roots: roots.map(({ uri, name }) => ({ uri: expand(uri, variables), name: name && expand(name, variables) })),
-    };
+    if (!answer) return undefined;
+    return "text" in answer ? samplingResult(answer, variables) : elicitationResult(answer, params, variables);
   }
 
   /** The result for a question, if one is scripted. */
   readonly answer = ({ method, params }: ServerMessage): JsonObject | undefined => {
+    const kind = getOwn(KINDS, method) as keyof Respond | undefined;
     try {
-      if (method === "roots/list") return this.#roots();
-      if (method === "sampling/createMessage") return this.#next("sampling", samplingResult);
-      if (method !== "elicitation/create") return undefined;
-      return this.#next("elicitation", (answer, variables) => elicitationResult(answer, params, variables));
+      return kind && this.#nextResult(kind, params);
     } catch (error) {
       this.failures.push(...failuresOf(error));
     }

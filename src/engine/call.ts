@@ -14,7 +14,6 @@ import { abortFailure } from "../process/host.ts";
 import { Responder } from "./answers.ts";
 import { Judge, type JudgeOptions } from "./judge.ts";
 import type { CallResult, Policy } from "./run.ts";
-import { isFatal } from "./step_result.ts";
 
 /** For each attempt, where the step has no `timeout` for all of them together. */
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -24,6 +23,11 @@ export interface CallOptions extends JudgeOptions {
   connect(): Promise<Session>;
   signal: AbortSignal;
   policy: Pick<Policy, "safe" | "allowExpired" | "traceId">;
+}
+
+/** Whether nothing may recover a failure, and no further attempt can fix it. */
+export function isFatal({ exit, code }: Failure): boolean {
+  return exit === EXIT.usage || exit >= EXIT.interrupted || code === "not_a_boolean";
 }
 
 /** One call in progress. It fills in `result` as it goes, so that a call that throws still shows what was sent. */
@@ -146,10 +150,8 @@ class RunningCall {
 }
 
 /** Makes a call, judges it, and fills in its result. Its time counts its attempts and the waits between them. */
-export async function makeCall(call: Call, options: CallOptions, result: CallResult): Promise<void> {
-  try {
-    await new RunningCall(call, options, result).run();
-  } catch (error) {
+export function makeCall(call: Call, options: CallOptions, result: CallResult): Promise<void> {
+  return new RunningCall(call, options, result).run().catch((error) => {
     result.failures = failuresOf(error);
-  }
+  });
 }

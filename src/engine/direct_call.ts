@@ -21,10 +21,9 @@ export interface DirectCallOptions {
 
 /** JSON is sent as it is. A {@link Value} takes the type that the tool's schema asks for, as a variable would. */
 export function namedTarget(kind: "tool" | "prompt", name: string, args: Iterable<[string, Json | Value]>): Target {
-  const entries = [...args].map(([key, value]): [string, ValueTemplate] => [
-    key,
-    value instanceof Value ? { kind: "data", value } : { kind: "literal", value },
-  ]);
+  const templateOf = (value: Json | Value): ValueTemplate =>
+    value instanceof Value ? { kind: "data", value } : { kind: "literal", value };
+  const entries = [...args].map(([key, value]): [string, ValueTemplate] => [key, templateOf(value)]);
   return { kind, name: constantTemplate(name), args: entries.length > 0 ? { kind: "map", entries } : undefined };
 }
 
@@ -41,10 +40,7 @@ export async function callDirectly(target: Target, options: DirectCallOptions): 
   };
   const layers = [{ settings: call, variables, source: "step" as const }];
   const result: CallResult = { failures: [], startedAt: host.clock.now(), durationMs: 0 };
-  await makeCall(
-    call,
-    { host, signal, layers, policy: { safe }, connect: () => sessions.get(spec, {}, signal) },
-    result,
-  );
+  const connect = () => sessions.get(spec, {}, signal);
+  await makeCall(call, { host, signal, layers, connect, policy: { safe } }, result);
   return result;
 }

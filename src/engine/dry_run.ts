@@ -5,7 +5,7 @@ import { expandValueForDisplay } from "../language/expr/template_value.ts";
 import type { LeafAction, RootPlan, Step } from "../language/plan.ts";
 import { Scope } from "../language/scope.ts";
 import type { RunOptions, StepResult } from "./run.ts";
-import { asFailed, asRecovered, asSkipped, newResult } from "./step_result.ts";
+import { asFailed, asRecovered, asSkipped, newResult } from "./step.ts";
 
 /** What a call would send. What cannot be known stays as it was written. */
 function preview(action: LeafAction, scope: Scope): string | undefined {

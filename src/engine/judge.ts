@@ -1,16 +1,17 @@
-/** Judges a call's response: sets `echo`, makes every check, and compares the snapshot. */
-import { type Failure, failuresOf, withLocation } from "../base/errors.ts";
+/** Judges a call's response: applies `grab` and `capture`, sets `echo`, makes every check, and compares the snapshot. */
+import { type Failure, failuresOf, OcarinaError, runError, withLocation } from "../base/errors.ts";
 import { type Attempt, type Check, checkFailure, type CheckInput } from "../language/checks/check_type.ts";
 import { checkExpectedError, findUnexpectedError } from "../language/checks/expected_error.ts";
 import { CHECK_TYPES } from "../language/checks/table.ts";
-import { expandForDisplay } from "../language/expr/template.ts";
+import { applyPath } from "../language/expr/path.ts";
+import { expandForDisplay, expandPath, type Variables } from "../language/expr/template.ts";
 import type { Call } from "../language/plan.ts";
 import { expectsError, type SettingsLayer } from "../language/step_context.ts";
+import { parseOutput } from "../language/v1/text_view.ts";
 import { isDeliberate } from "../language/v1/typos.ts";
-import type { Value } from "../language/value.ts";
+import { Value } from "../language/value.ts";
 import { wrappedResult } from "../mcp/protocol/result_text.ts";
 import type { Host } from "../process/host.ts";
-import { narrow } from "./narrow.ts";
 import type { SnapshotOutput } from "./run.ts";
 
 const REPLY_CHECK_TYPES = Object.values(CHECK_TYPES).filter(({ subject }) => subject === "reply");
@@ -25,6 +26,29 @@ export interface JudgeOptions {
 
 /** A check that applies to a call, and where it was written. */
 type ActiveCheck = Pick<CheckInput, "variables" | "source"> & { check: Check };
+
+function grab({ path, span }: NonNullable<Call["grab"]>, output: Value, variables: Variables): Value {
+  const json = parseOutput(output);
+  if (json === undefined) {
+    const hint = "capture picks a value out of prose";
+    throw runError("grab needs JSON, and the output is not JSON", { span, actual: output.text, hint });
+  }
+  try {
+    return Value.fromJson(applyPath("parts" in path ? expandPath(path, variables) : path, json), "reply");
+  } catch (error) {
+    throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, actual: each.actual ?? output.text })));
+  }
+}
+
+/** The part of an output that `echo` and the step's own checks see. */
+function narrow(call: Call, output: Value, variables: Variables): Value {
+  const grabbed = call.grab ? grab(call.grab, output, variables) : output;
+  if (!call.capture) return grabbed;
+  const { regex, span } = call.capture;
+  const captured = regex.firstGroup(grabbed.text);
+  if (captured !== undefined) return Value.fromText(captured, "reply");
+  throw runError(`capture found no match for ${regex.source}`, { span, actual: grabbed.text });
+}
 
 /** Knows all that one call is expected to do, by its own `expect` and the `defaults` above it. */
 export class Judge {
@@ -97,7 +121,7 @@ export class Judge {
       if (failures.length > 0) failures[0].hint ??= this.#wrappedValueHint(attempt);
     }
     for (const active of this.#replyChecks) failures.push(...await this.#runCheck(active, attempt));
-    if (!unexpected) failures.push(...this.#compareSnapshot(attempt, failures.length === 0));
+    if (!unexpected) failures.push(...this.#compareSnapshot(attempt, failures));
     return output ?? attempt.output;
   }
 
@@ -112,11 +136,10 @@ export class Judge {
   }
 
   #checkExpectedError(attempt: Attempt): Failure[] {
-    const expected = this.#errorLayer?.settings.expect?.error;
+    if (!this.#errorLayer) return [];
+    const expected = this.#errorLayer.settings.expect!.error!;
     try {
-      return expected
-        ? withLocation(checkExpectedError(attempt, expected, this.#errorLayer!.variables), expected.span)
-        : [];
+      return withLocation(checkExpectedError(attempt, expected, this.#errorLayer.variables), expected.span);
     } catch (error) {
       return failuresOf(error);
     }
@@ -138,9 +161,8 @@ export class Judge {
 
   #wrappedValueHint({ output, reply, prepared }: Attempt): string | undefined {
     if (this.call.grab || !prepared.tool || output.isPlainText) return undefined;
-    if (wrappedResult(reply.result?.structuredContent) !== undefined) {
-      return "the server wraps its value: add grab: result";
-    }
+    const isWrapped = wrappedResult(reply.result?.structuredContent) !== undefined;
+    return isWrapped ? "the server wraps its value: add grab: result" : undefined;
   }
 
   #snapshotRules(): SnapshotOutput["rules"] | false {
@@ -149,16 +171,12 @@ export class Judge {
     return layer?.settings.snapshot ?? { ignore: [], mask: [] };
   }
 
-  #compareSnapshot({ output, blocks }: Attempt, passed: boolean): Failure[] {
+  #compareSnapshot({ output, blocks }: Attempt, earlier: Failure[]): Failure[] {
     const rules = this.#snapshotRules();
     if (!rules) return [];
+    blocks ??= [{ type: "text", text: output.text }];
     try {
-      return this.options.compareSnapshot!({
-        rules,
-        output,
-        passed,
-        blocks: blocks ?? [{ type: "text", text: output.text }],
-      });
+      return this.options.compareSnapshot!({ rules, output, blocks, passed: earlier.length === 0 });
     } catch (error) {
       return failuresOf(error);
     }

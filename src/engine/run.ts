@@ -56,7 +56,6 @@ export interface Snapshot extends SnapshotOutput, Pick<StepContext, "trail"> {
   call: Call;
 }
 
-/** How to run. */
 export interface Policy extends TagFilter {
   safe?: boolean;
   /** Keeps a list of tools after its `ttlMs`, unless `safe`, so that `load` sends only what the rondo asks for. */
@@ -88,8 +87,8 @@ export interface RunOutcome {
   variable(name: string): Value | undefined;
 }
 
-/** The state of one run. */
-export interface Run {
+/** What all the steps of one run share. */
+interface Run {
   readonly plan: RootPlan;
   readonly options: RunOptions;
   /** Each server's block is expanded once, at its first step. */
@@ -101,7 +100,6 @@ export interface Run {
   tooDeep: boolean;
 }
 
-/** A step's context in a real run. */
 export interface RunContext extends StepContext {
   run: Run;
   signal: AbortSignal;

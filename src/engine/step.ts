@@ -1,18 +1,72 @@
-/** Runs a step that has no steps inside it. */
-import { type Failure, failuresOf } from "../base/errors.ts";
-import { checkFailure } from "../language/checks/check_type.ts";
+/** Runs a step that has no steps inside it, and makes the results of steps, for dry runs too. */
+import { type Failure, failuresOf, withLocation } from "../base/errors.ts";
+import { lineOf } from "../base/source.ts";
+import { checkCondition } from "../language/checks/rule.ts";
 import { expandServer } from "../language/compile/servers.ts";
 import { expandForDisplay } from "../language/expr/template.ts";
-import { evaluate, evaluateCondition, explain } from "../language/expression.ts";
+import { evaluate } from "../language/expression.ts";
 import type { Call, LeafAction, Server, Step } from "../language/plan.ts";
 import type { Scope } from "../language/scope.ts";
-import { settingsLayers } from "../language/step_context.ts";
+import { motifSteps, settingsLayers, type SkipReason, type StepContext } from "../language/step_context.ts";
 import { Value } from "../language/value.ts";
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 import { abortFailure } from "../process/host.ts";
-import { type CallOptions, makeCall } from "./call.ts";
+import { type CallOptions, isFatal, makeCall } from "./call.ts";
 import type { RunContext, StepResult } from "./run.ts";
-import { asFailed, newResult } from "./step_result.ts";
+
+const NO_FAILURES: readonly Failure[] = [];
+
+/** A step's result before anything has happened to it. */
+export function newResult(id: number, step: Step, context: StepContext, startedAt: number): StepResult {
+  const { scope, path, server } = context;
+  const { source } = step.span;
+  const target = step.action.kind === "call" ? step.action.target : undefined;
+  return {
+    id,
+    step,
+    name: expandForDisplay(step.name, scope),
+    path,
+    status: "ok",
+    failures: NO_FAILURES,
+    startedAt,
+    durationMs: 0,
+    server,
+    tool: target?.kind === "tool" ? expandForDisplay(target.name, scope) : undefined,
+    resource: target?.kind === "resource" ? expandForDisplay(target.name, scope) : undefined,
+    file: source.path,
+    line: lineOf({ source, start: step.start, end: step.end }),
+  };
+}
+
+export function asSkipped(result: StepResult, skipReason: SkipReason): StepResult {
+  const messages = {
+    when_false: `when is false: ${result.step.when?.cel.source.trim()}`,
+    no_items: "the loop has no items",
+    dry_run: "dry-run",
+  };
+  return { ...result, status: "skipped", skipReason, message: messages[skipReason] };
+}
+
+const positionOf = ({ span }: Step): string => `${span.source.path}:${lineOf(span)}`;
+
+/** Marks a result as failed. Its last failure says how the run got there, where its own place does not show that. */
+export function asFailed(result: StepResult, found: readonly Failure[], context: StepContext): StepResult {
+  const { step } = result;
+  const failures = withLocation(found, step.span);
+  const last = failures.pop()!;
+  const notes = [...last.notes ?? []];
+  const { file, line } = last.at!;
+  const isInStep = file === result.file && line >= result.line! && line <= lineOf({ ...step.span, start: step.end });
+  if (!isInStep) notes.push({ label: "in step", text: positionOf(step) });
+  const callers = new Set(motifSteps(context).map(positionOf).reverse());
+  if (callers.size > 0) notes.push({ label: "called from", text: [...callers].join(", from ") });
+  failures.push(notes.length > 0 ? { ...last, notes } : last);
+  return { ...result, status: "failed", failures, fatal: failures.some(isFatal) };
+}
+
+export function asRecovered(result: StepResult, recovered: "rescued" | "ignored"): StepResult {
+  return result.status === "failed" && !result.fatal ? { ...result, status: "skipped", recovered } : result;
+}
 
 /** A block without templates gives the same spec in every run of its plan, so data rows need not expand it again. */
 const constantSpecs = new WeakMap<Server, ServerSpec>();
@@ -29,7 +83,7 @@ function serverSpec({ run, scope, server: name }: RunContext): ServerSpec {
   return spec;
 }
 
-/** Tells the listener that a step begins, and gives the result to fill in. */
+/** Reports to the listener that a step begins, and gives the result to fill in. */
 export function startStep(step: Step, context: RunContext): StepResult {
   const { run } = context;
   const { host, listener } = run.options;
@@ -64,12 +118,6 @@ function assign({ assignments }: LeafAction & { kind: "set" }, scope: Scope): st
   return shown.join(" ");
 }
 
-function checkAssertion({ condition, message }: LeafAction & { kind: "assert" }, scope: Scope): Failure[] {
-  if (evaluateCondition(condition, scope)) return [];
-  const text = message ? expandForDisplay(message, scope) : `the assertion is false: ${condition.cel.source.trim()}`;
-  return [checkFailure(text, { span: condition.span, notes: explain(condition, scope) })];
-}
-
 /** Runs one step, or one item of its loop. Never throws. */
 export async function runLeafStep(step: Step, action: LeafAction, context: RunContext): Promise<StepResult> {
   const { scope, signal } = context;
@@ -78,7 +126,7 @@ export async function runLeafStep(step: Step, action: LeafAction, context: RunCo
   try {
     if (action.kind === "call") await makeCall(action, callOptions(step, action, context), result);
     else if (action.kind === "set") result.output = assign(action, scope);
-    else if (action.kind === "assert") result.failures = checkAssertion(action, scope);
+    else if (action.kind === "assert") result.failures = checkCondition("assertion", action, scope);
     else {
       await clock.sleep(action.ms, signal);
       if (signal.aborted) result.failures = [abortFailure(signal)];

@@ -1,5 +1,6 @@
 /** Evaluates CEL over a run's variables, and explains a condition that is false. */
-import { createFailure, EXIT, failuresOf, type Note, OcarinaError, runError, warningText } from "../base/errors.ts";
+import type { Failure, Note } from "../base/errors.ts";
+import { createFailure, EXIT, failuresOf, OcarinaError, runError, warningText } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
 import type { Reply } from "../mcp/protocol/types.ts";
@@ -8,17 +9,10 @@ import type { Variables } from "./expr/template.ts";
 import { outputForCel, variableForCel } from "./v1/text_view.ts";
 import type { Value } from "./value.ts";
 
-export interface Expression {
-  cel: Cel;
-  span: Span;
-}
+export type Expression = { cel: Cel; span: Span };
 
 /** What `rule` and `until` see of a call, as `output` and `reply`. */
-export interface CallOutcome {
-  output: Value;
-  reply: Reply;
-  durationMs: number;
-}
+export type CallOutcome = { output: Value; reply: Reply; durationMs: number };
 
 /** The names that only `rule` and `until` have. */
 export const OUTCOME_NAMES = ["output", "reply"];
@@ -35,36 +29,29 @@ function readName(name: string, variables: Variables, outcome?: CallOutcome): Js
 /** The value of each name in an expression. A pending one is left out, since `a || b` may never need it. */
 function bindNames({ cel, span }: Expression, variables: Variables, outcome?: CallOutcome): Map<string, Json> {
   const bindings = new Map<string, Json>();
-  for (const name of cel.names) {
+  function bind(name: string): void {
     const value = readName(name, variables, outcome);
-    if (value !== undefined) {
-      bindings.set(name, value);
-      continue;
-    }
-    // A variable may have a dot in its name, and then stands for `a.b`.
+    if (value !== undefined) bindings.set(name, value);
+  }
+  for (const name of cel.names) {
     const sizeBefore = bindings.size;
-    for (const dotted of cel.dotted.filter((each) => each.startsWith(`${name}.`))) {
-      const dottedValue = readName(dotted, variables);
-      if (dottedValue !== undefined) bindings.set(dotted, dottedValue);
-    }
+    bind(name);
+    // A variable may have a dot in its name, and then stands for `a.b`.
+    if (!bindings.has(name)) cel.dotted.filter((each) => each.startsWith(`${name}.`)).forEach(bind);
     if (bindings.size === sizeBefore && !variables.isPending(name)) throw variables.undefinedError(name, span);
   }
   // A name such as `list` is a variable where the file has one, and otherwise CEL's type.
   for (const name of cel.optionalNames) {
     if (variables.isPending(name)) throw variables.undefinedError(name, span);
-    const variable = variables.get(name);
-    if (variable) bindings.set(name, variableForCel(variable));
+    bind(name);
   }
   return bindings;
 }
 
-function notesOf(bindings: ReadonlyMap<string, Json>): Note[] {
-  return [...bindings].map(([label, value]) => ({ label, text: JSON.stringify(value) }));
-}
-
 /** The value of each name in an expression, to show with a failure. */
 export function explain(expression: Expression, variables: Variables, outcome?: CallOutcome): Note[] {
-  return notesOf(bindNames(expression, variables, outcome));
+  const bindings = bindNames(expression, variables, outcome);
+  return [...bindings].map(([label, value]) => ({ label, text: JSON.stringify(value) }));
 }
 
 export function evaluate(expression: Expression, variables: Variables, outcome?: CallOutcome): Json {
@@ -78,8 +65,8 @@ export function evaluate(expression: Expression, variables: Variables, outcome?:
     const boundNames = [...bindings?.keys() ?? []].map((name) => name.split(".")[0]);
     const pending = bindings && cel.names.find((name) => !boundNames.includes(name));
     if (pending) throw variables.undefinedError(pending, span);
-    const failures = failuresOf(error, span);
-    throw new OcarinaError(failures.map((each) => ({ ...each, notes: each.notes ?? (bindings && notesOf(bindings)) })));
+    const notesOf = ({ notes }: Failure) => notes ?? (bindings && explain(expression, variables, outcome));
+    throw new OcarinaError(failuresOf(error, span).map((each) => ({ ...each, notes: notesOf(each) })));
   }
 }
 
@@ -96,6 +83,4 @@ export function evaluateCondition(expression: Expression, variables: Variables, 
 }
 
 /** Whether an expression may look at a call's notifications, so that the server has to be asked for them. */
-export function readsNotifications({ cel }: Expression): boolean {
-  return cel.mayRead("reply", "notifications");
-}
+export const readsNotifications = ({ cel }: Expression): boolean => cel.mayRead("reply", "notifications");

@@ -29,6 +29,8 @@ const PROGRAM: Fields = {
   cwd: optional("text", "Its folder, relative to the rondo. The default is the caller's."),
 };
 
+const START: Fields = { ...PROGRAM, command: required("text", PROGRAM.command.doc) };
+
 const AUTH: Fields = {
   client_id: optional("text", "The OAuth client's id."),
   client_secret: optional("text", "The client's secret."),
@@ -40,23 +42,18 @@ const AUTH: Fields = {
   interactive: optional("boolean", "Log in through a browser where the server asks for it."),
 };
 
-const SERVER: Shape = {
-  either: ["text", {
-    fields: {
-      ...PROGRAM,
-      url: optional("text", "The address of an HTTP server."),
-      headers: optional({ map: "text" }, "Headers for every request."),
-      transport: optional("text", "sse for the 2024 HTTP+SSE transport; else http or stdio."),
-      auth: optional({ fields: AUTH }, "OAuth credentials."),
-      start: optional(
-        { fields: { ...PROGRAM, command: required("text", PROGRAM.command.doc) } },
-        "Starts the HTTP server.",
-      ),
-      protocol: optional("text", "Pins one protocol revision, such as 2025-11-25."),
-      startup_timeout: optional("text", "How long it may take to start (60s)."),
-    },
-  }],
+const SERVER_BLOCK: Fields = {
+  ...PROGRAM,
+  url: optional("text", "The address of an HTTP server."),
+  headers: optional({ map: "text" }, "Headers for every request."),
+  transport: optional("text", "sse for the 2024 HTTP+SSE transport; else http or stdio."),
+  auth: optional({ fields: AUTH }, "OAuth credentials."),
+  start: optional({ fields: START }, "Starts the HTTP server."),
+  protocol: optional("text", "Pins one protocol revision, such as 2025-11-25."),
+  startup_timeout: optional("text", "How long it may take to start (60s)."),
 };
+
+const SERVER: Shape = { either: ["text", { fields: SERVER_BLOCK }] };
 
 const EXPECT: Fields = {
   ...fieldsOf(CHECK_TYPES),
@@ -64,45 +61,35 @@ const EXPECT: Fields = {
   message: optional("text", "What to say where a rule is false."),
 };
 
+const ELICITATION: Fields = {
+  action: optional({ choice: ["accept", "decline", "cancel"] }, "The user's choice (accept)."),
+  content: optional({ map: "any" }, "The values of the form."),
+};
+
+const SAMPLING: Fields = {
+  text: required("text", "The model's reply."),
+  model: optional("text", "The model's name."),
+  stop_reason: optional("any", 'Why the model stopped (endTurn). "" gives no reason.'),
+};
+
+const ROOT: Fields = { uri: required("text", "Its URI."), name: optional("text", "Its name.") };
+const IN_TURN = "A list answers several in turn.";
+
 const RESPOND: Fields = {
-  elicitation: nonEmpty(
-    oneOrMany({
-      fields: {
-        action: optional({ choice: ["accept", "decline", "cancel"] }, "The user's choice (accept)."),
-        content: optional({ map: "any" }, "The values of the form."),
-      },
-    }),
-    "The answer to an elicitation. A list answers several in turn.",
-  ),
-  sampling: nonEmpty(
-    oneOrMany({
-      fields: {
-        text: required("text", "The model's reply."),
-        model: optional("text", "The model's name."),
-        stop_reason: optional("any", 'Why the model stopped (endTurn). "" gives no reason.'),
-      },
-    }),
-    "The answer to a sampling request. A list answers several in turn.",
-  ),
-  roots: optional(
-    oneOrMany({
-      either: ["text", { fields: { uri: required("text", "Its URI."), name: optional("text", "Its name.") } }],
-    }),
-    "The roots to give.",
-  ),
+  elicitation: nonEmpty(oneOrMany({ fields: ELICITATION }), `The answer to an elicitation. ${IN_TURN}`),
+  sampling: nonEmpty(oneOrMany({ fields: SAMPLING }), `The answer to a sampling request. ${IN_TURN}`),
+  roots: optional(oneOrMany({ either: ["text", { fields: ROOT }] }), "The roots to give."),
+};
+
+const SNAPSHOT: Fields = {
+  ignore: optional(oneOrMany("text"), "Paths to leave out of the comparison."),
+  mask: optional(oneOrMany("text"), "RE2 patterns to leave out of the comparison."),
 };
 
 const DEFAULTS: Fields = {
   timeout: optional("duration", "For the whole step, retries included. Without it each attempt has 60s."),
   expect: nonEmpty({ fields: EXPECT }, "Checks that must all pass."),
-  snapshot: optional({
-    either: ["boolean", {
-      fields: {
-        ignore: optional(oneOrMany("text"), "Paths to leave out of the comparison."),
-        mask: optional(oneOrMany("text"), "RE2 patterns to leave out of the comparison."),
-      },
-    }],
-  }, "false leaves the call out of --snapshot."),
+  snapshot: optional({ either: ["boolean", { fields: SNAPSHOT }] }, "false leaves the call out of --snapshot."),
   respond: optional({ fields: RESPOND }, "Answers to the server's questions."),
 };
 
@@ -145,7 +132,15 @@ export const STEP: Fields = {
   ...Object.fromEntries(Object.entries(CALL_FIELDS).map(([name, field]) => [name, { ...field, on: CALLS }])),
 };
 
-/** The fields of a file. */
+const PARAM: Fields = {
+  name: required("text", "The variable that it sets."),
+  type: optional({ choice: PARAM_TYPES }, "Its type (string)."),
+  description: optional("text", "For callers."),
+  required: optional("boolean", "Whether it must be given."),
+  default: optional("any", "Its value where it is not given."),
+  enum: optional({ list: "any" }, "The values that it may take."),
+};
+
 export const RONDO: Fields = {
   rondo: { ...required({ list: "step" }, "The steps."), aliases: ["steps", "tasks"] },
   keys: optional({ map: "any" }, "Variables and their defaults."),
@@ -153,18 +148,7 @@ export const RONDO: Fields = {
   servers: optional({ map: SERVER }, "Servers by name. The first is the default."),
   name: optional("text", "The tool's name, for serve."),
   description: optional("text", "The tool's description, for serve."),
-  params: optional({
-    list: {
-      fields: {
-        name: required("text", "The variable that it sets."),
-        type: optional({ choice: PARAM_TYPES }, "Its type (string)."),
-        description: optional("text", "For callers."),
-        required: optional("boolean", "Whether it must be given."),
-        default: optional("any", "Its value where it is not given."),
-        enum: optional({ list: "any" }, "The values that it may take."),
-      },
-    },
-  }, "The tool's arguments, for serve. play takes them from -e."),
+  params: optional({ list: { fields: PARAM } }, "The tool's arguments, for serve. play takes them from -e."),
   return: optional("text", "The variable that is the result, for serve or for a motif's echo."),
   defaults: optional({ fields: DEFAULTS }, "Fields for every call, motifs included."),
   secrets: optional(oneOrMany("text"), "Templates whose values are secret."),

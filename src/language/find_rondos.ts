@@ -1,15 +1,8 @@
 /** From files and folders to the plans of their rondos. */
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
-import {
-  createFailure,
-  distinctFailures,
-  EXIT,
-  type Failure,
-  failuresOf,
-  OcarinaError,
-  usageError,
-} from "../base/errors.ts";
+import type { Failure } from "../base/errors.ts";
+import { createFailure, distinctFailures, EXIT, failuresOf, OcarinaError, usageError } from "../base/errors.ts";
 import { describeFileError } from "../base/files.ts";
 import { fileIdentity, type LoadOptions, loadPlan } from "./load.ts";
 import type { RootPlan } from "./plan.ts";
@@ -18,18 +11,16 @@ import type { RootPlan } from "./plan.ts";
 const RONDO_FILE = /^(?!\.[_#]).*\.ya?ml$/is;
 const SKIPPED_FOLDER = /^(\..*|node_modules|motifs)$/s;
 
-interface FoundFile {
+/** A file that was found. Loading it fills in its motifs, and its plan or its failures. */
+interface RondoFile {
   path: string;
   identity: string;
   /** It was named on the command line, so it is a rondo even if another includes it. */
   named: boolean;
-}
-
-interface LoadedFile extends FoundFile {
   /** The identities of the other files that it includes. */
   motifs: string[];
   plan?: RootPlan;
-  failures: Failure[];
+  failures?: Failure[];
 }
 
 function isFolder(path: string): boolean {
@@ -59,17 +50,15 @@ function* filesUnder(folder: string, above: readonly string[] = []): Generator<s
 }
 
 /** The files that some paths stand for, each once, by identity. */
-export function findFiles(paths: readonly string[]): Map<string, FoundFile> {
-  const found = new Map<string, FoundFile>();
+export function findFiles(paths: readonly string[]): Map<string, RondoFile> {
+  const found = new Map<string, RondoFile>();
   for (const given of paths) {
     const named = !isFolder(given);
     const files = named ? [given] : [...filesUnder(given)];
-    if (files.length === 0) {
-      throw usageError(`${given} holds no rondo`, { hint: "rondos are its *.yaml and *.yml files" });
-    }
+    if (files.length === 0) throw usageError(`${given} has no rondo`, { hint: "rondos are *.yaml and *.yml files" });
     for (const path of files) {
       const identity = fileIdentity(path);
-      const file = found.get(identity) ?? { path, identity, named };
+      const file = found.get(identity) ?? { path, identity, named, motifs: [] };
       file.named ||= named;
       found.set(identity, file);
     }
@@ -77,20 +66,19 @@ export function findFiles(paths: readonly string[]): Map<string, FoundFile> {
   return found;
 }
 
-async function loadFile(file: FoundFile, options: LoadOptions): Promise<LoadedFile> {
-  const motifs: string[] = [];
+async function loadFile(file: RondoFile, options: LoadOptions): Promise<void> {
   function onMotif(identity: string): void {
-    if (identity !== file.identity) motifs.push(identity);
+    if (identity !== file.identity) file.motifs.push(identity);
     options.onMotif?.(identity);
   }
   try {
-    return { ...file, motifs, plan: await loadPlan(file.path, { ...options, onMotif }), failures: [] };
+    file.plan = await loadPlan(file.path, { ...options, onMotif });
   } catch (error) {
-    return { ...file, motifs, failures: failuresOf(error) };
+    file.failures = failuresOf(error);
   }
 }
 
-function withoutMotifsOf(includers: readonly LoadedFile[], files: readonly LoadedFile[]): Set<LoadedFile> {
+function withoutMotifsOf(includers: readonly RondoFile[], files: readonly RondoFile[]): Set<RondoFile> {
   const included = new Set(includers.flatMap(({ motifs }) => motifs));
   return new Set(files.filter(({ named, identity }) => named || !included.has(identity)));
 }
@@ -98,12 +86,12 @@ function withoutMotifsOf(includers: readonly LoadedFile[], files: readonly Loade
 /** Loads every rondo, leaving out a folder's files that another includes. Throws the errors of all together. */
 export async function loadRondos(paths: readonly string[], options: LoadOptions = {}): Promise<RootPlan[]> {
   if (paths.length === 0) throw usageError("no rondo is given", { hint: "name a rondo's file, or a folder of them" });
-  const files: LoadedFile[] = [];
-  for (const file of findFiles(paths).values()) files.push(await loadFile(file, options));
+  const files = [...findFiles(paths).values()];
+  for (const file of files) await loadFile(file, options);
   // Only a file that is played can make another a motif, so two that include only each other are not both left out.
   const surelyPlayed = withoutMotifsOf(files, files);
   const played = withoutMotifsOf([...surelyPlayed], files);
-  const failures = distinctFailures([...played].flatMap((file) => file.failures));
+  const failures = distinctFailures([...played].flatMap((file) => file.failures ?? []));
   if (failures.length > 0) throw new OcarinaError(failures);
   const plans = [...played].map(({ plan }) => plan!);
   for (const { path } of files.filter((file) => !played.has(file) && file.plan?.servers.size)) {

@@ -6,9 +6,9 @@ import { MIB, readSource } from "../base/files.ts";
 import type { Source } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
 import { checkMotifs, checkServers, warnOfLikelyErrors } from "./analyze/static_checks.ts";
-import { Build, Compiler, type Entries, fieldOf, spanOf } from "./compile/compiler.ts";
+import { compileSettings } from "./compile/call.ts";
+import { Build, Compiler, fieldOf, spanOf, textAt } from "./compile/compiler.ts";
 import { compileServers, serverFromWords } from "./compile/servers.ts";
-import { compileExpect, compileRespond, compileSnapshot, compileTimeout } from "./compile/settings.ts";
 import { compileSteps } from "./compile/step.ts";
 import { templatesIn } from "./expr/template_value.ts";
 import { compileParams } from "./params.ts";
@@ -39,18 +39,6 @@ export function fileIdentity(path: string): string {
   }
 }
 
-function compileDefaults(defaults: Entries, compiler: Compiler): Plan["defaults"] {
-  if (defaults.size === 0) return undefined;
-  const start = compiler.readers.length;
-  return {
-    timeoutMs: compileTimeout(defaults.get("timeout")),
-    respond: compileRespond(defaults.get("respond"), compiler),
-    expect: compileExpect(defaults.get("expect"), compiler),
-    snapshot: compileSnapshot(defaults.get("snapshot"), compiler),
-    reads: compiler.readersSince(start),
-  };
-}
-
 class Loader {
   readonly build = new Build();
   /** Files by identity. One that cannot be parsed is `undefined`. */
@@ -67,13 +55,13 @@ class Loader {
     this.files.set(identity, plan);
     if (!root || !plan) return undefined;
     const compiler = new Compiler(this.build);
-    const name = fieldOf(root, "name");
-    const description = fieldOf(root, "description");
+    const defaults = entriesOf(fieldOf(root, "defaults"));
     const returned = fieldOf(root, "return");
     const keys = [...entriesOf(fieldOf(root, "keys"))];
-    plan.name = name && scalarText(name);
-    plan.description = description && scalarText(description);
-    plan.defaults = compileDefaults(entriesOf(fieldOf(root, "defaults")), compiler);
+    plan.name = textAt(root, "name");
+    plan.description = textAt(root, "description");
+    // `defaults` is compiled first, so all the readers so far are its own.
+    if (defaults.size > 0) plan.defaults = { ...compileSettings(defaults, compiler), reads: [...compiler.readers] };
     plan.params = compileParams(fieldOf(root, "params"), this.build);
     plan.returns = returned && { name: scalarText(returned), span: spanOf(returned) };
     plan.keys = new Map(keys.map(([key, { value }]) => [key, compiler.variable(value, "given")]));
@@ -93,9 +81,8 @@ class Loader {
     this.options.onMotif?.(identity);
     if (this.files.has(identity)) return this.files.get(identity);
     if (depth > MAX_MOTIF_DEPTH) return this.build.error(node, TOO_MANY_MOTIFS);
-    if (written.includes("{{")) {
-      return this.build.error(node, "a motif's path cannot be a template", "choose between motifs with when");
-    }
+    const hint = "choose between motifs with when";
+    if (written.includes("{{")) return this.build.error(node, "a motif's path cannot be a template", hint);
     const source = this.build.catchErrors(node, () => readSource(path));
     return source && this.compileFile(source, identity, depth);
   }

@@ -2,7 +2,7 @@
 import { createFailure, EXIT, type Failure } from "../base/errors.ts";
 import { isNumber, isObject, type Json, textOf } from "../base/json.ts";
 import { asInteger, sameJson } from "../base/json_compare.ts";
-import { type Build, fieldOf, isOn, spanOf } from "./compile/compiler.ts";
+import { type Build, fieldOf, isOn, spanOf, textAt } from "./compile/compiler.ts";
 import type { Param } from "./plan.ts";
 import type { Scope } from "./scope.ts";
 import { Value } from "./value.ts";
@@ -26,21 +26,19 @@ function readAs(type: Param["type"], value: Value): Json | undefined {
 function compileParam(node: Node, build: Build): Param {
   const nameNode = fieldOf(node, "name")!;
   const name = scalarText(nameNode);
-  const typeNode = fieldOf(node, "type");
-  const type = (typeNode ? scalarText(typeNode) : "string") as Param["type"];
+  const type = (textAt(node, "type") ?? "string") as Param["type"];
   function readValue(item: Node): Json | undefined {
     if (item.kind === "scalar" && type === "string") return item.text;
     const value = Value.fromJson(build.catchErrors(item, () => nodeValue(item)) ?? null, "given");
     return readAs(type, value) ?? build.error(item, `this value is not of the type of "${name}", ${type}`);
   }
-  const description = fieldOf(node, "description");
   const fallback = fieldOf(node, "default");
   const choices = fieldOf(node, "enum");
   return {
     name,
     type,
     span: spanOf(nameNode),
-    description: description && scalarText(description),
+    description: textAt(node, "description"),
     required: isOn(fieldOf(node, "required")),
     default: fallback && !isNull(fallback) ? readValue(fallback) : undefined,
     enum: choices && itemsOf(choices).map((item) => readValue(item) ?? null),
@@ -68,16 +66,13 @@ export function checkParamValue({ name, type, enum: choices, span }: Param, scop
   const given = scope.input(name);
   if (!given) return [];
   const value = readAs(type, given);
-  const details = { span, actual: given.text };
-  if (value === undefined) {
-    return [createFailure(EXIT.usage, `the param "${name}" has the wrong type`, { ...details, expected: type })];
-  }
+  const wrong = (problem: string, expected: string): Failure =>
+    createFailure(EXIT.usage, `the param "${name}" ${problem}`, { span, expected, actual: given.text });
+  if (value === undefined) return [wrong("has the wrong type", type)];
   if (!choices || choices.some((choice) => sameJson(choice, value))) return [];
-  const expected = choices.map(textOf).join(", ");
-  return [createFailure(EXIT.usage, `the param "${name}" is not in its enum`, { ...details, expected })];
+  return [wrong("is not in its enum", choices.map(textOf).join(", "))];
 }
 
-/** The params of a file that are missing or wrong. */
 export function checkParams(scope: Scope): Failure[] {
   return scope.plan.params.flatMap((param) => [...checkParamIsGiven(param, scope), ...checkParamValue(param, scope)]);
 }

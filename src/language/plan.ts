@@ -13,11 +13,12 @@ import type { ValueTemplate } from "./expr/template_value.ts";
 import type { Expression } from "./expression.ts";
 import type { PARAM_TYPES } from "./fields.ts";
 
-/** A step's or a file's `expect`. */
 export interface Expect {
   checks: Check[];
   /** From `is_error` and `error`. */
   error?: ExpectedError;
+  /** What the checks read. They see the variable that the step's `echo` sets. */
+  reads: readonly Reader[];
 }
 
 /** Scripted answers to a server's questions. */
@@ -28,10 +29,7 @@ export interface Respond {
 }
 
 /** What a snapshot leaves out. */
-export interface SnapshotRules {
-  ignore: Path[];
-  mask: Pattern[];
-}
+export type SnapshotRules = { ignore: Path[]; mask: Pattern[] };
 
 /** The fields that a call may take from `defaults`. */
 export interface CallSettings {
@@ -78,10 +76,7 @@ export type LeafAction =
 
 export type Action = LeafAction | Motif | Block;
 
-export interface Loop {
-  items: ValueTemplate;
-  span: Span;
-}
+export type Loop = { items: ValueTemplate; span: Span };
 
 export interface Step {
   /** The action's key. */
@@ -99,18 +94,12 @@ export interface Step {
   ignoreErrors: boolean;
   server?: { name: string; span: Span };
   echo?: string;
-  /** What its action reads, without `when`, `loop` and inner steps. */
+  /** What its action and its checks read, without `when`, `loop` and inner steps. */
   reads: readonly Reader[];
-  /** What its checks read, once `echo` is set. */
-  checkReads: readonly Reader[];
 }
 
 /** A server as the rondo gives it. `fields` has the rondo's own keys, and a configured name is `{named}`. */
-export interface Server {
-  name: string;
-  span: Span;
-  fields: ValueTemplate;
-}
+export type Server = { name: string; span: Span; fields: ValueTemplate };
 
 export interface Param {
   name: string;

@@ -1,5 +1,5 @@
 /** The variables that a step can see. */
-import { messageOf, OcarinaError, runError, usageError } from "../base/errors.ts";
+import { type Failure, failuresOf, runError, usageError } from "../base/errors.ts";
 import type { Span } from "../base/source.ts";
 import { didYouMean } from "../base/suggest.ts";
 import type { Env, Host } from "../process/host.ts";
@@ -9,7 +9,8 @@ import { evaluateValue, type ValueTemplate } from "./expr/template_value.ts";
 import type { Motif, Plan } from "./plan.ts";
 import { UNKNOWN, type Unknown, Value } from "./value.ts";
 
-const MAX_KEY_DEPTH = 100;
+export const MAX_KEY_DEPTH = 100;
+const TOO_MANY_KEYS = `keys name one another deeper than the limit of ${MAX_KEY_DEPTH} levels`;
 
 /** What a file is given from outside. */
 export interface Inputs {
@@ -35,11 +36,6 @@ interface FileState {
   revision: number;
 }
 
-/** Whether an error only says that no step has set a variable yet. */
-export function isUnset(error: unknown): boolean {
-  return error instanceof OcarinaError && error.failures[0].code === "variable_not_set";
-}
-
 /**
  * Each run of a file, the rondo or a motif, begins with a scope of its own. Each item of a loop gets a scope inside
  * that one, which has only `item`. Setting any other name sets it for the whole file.
@@ -47,35 +43,28 @@ export function isUnset(error: unknown): boolean {
  * From strongest to weakest, a value comes from a step, the inputs, a param's default, `keys`, and the built-in names.
  */
 export class Scope implements Variables {
+  readonly plan: Plan;
+  readonly inputs: Inputs;
+  readonly env: Env;
+  readonly caller?: Scope;
+  readonly warn: (message: string) => void;
   readonly #file: FileState;
   readonly #parent?: Scope;
   readonly #own = new Map<string, Value | Unknown>();
   #keys?: { revision: number; values: Map<string, Value>; expanding: Set<string> };
 
   private constructor(file: FileState, parent?: Scope) {
+    this.plan = file.plan;
+    this.inputs = file.inputs;
+    this.env = file.host.env;
+    this.caller = file.caller;
+    this.warn = file.warn;
     this.#file = file;
     this.#parent = parent;
   }
 
-  /** The scope of the rondo that is played. */
   static root(plan: Plan, inputs: Inputs, host: Host, warn: (message: string) => void = () => {}): Scope {
     return new Scope({ plan, inputs, host, warn, constants: new Map(), revision: 0 });
-  }
-
-  get plan(): Plan {
-    return this.#file.plan;
-  }
-
-  get inputs(): Inputs {
-    return this.#file.inputs;
-  }
-
-  get env(): Env {
-    return this.#file.host.env;
-  }
-
-  get caller(): Scope | undefined {
-    return this.#file.caller;
   }
 
   /** The nearest scope in the rondo that is played. Server blocks are expanded there. */
@@ -94,12 +83,9 @@ export class Scope implements Variables {
   /** The scope of a motif that a step includes here. It sees only its `with`, and `echo` takes what it returns. */
   forMotif({ plan, with: given }: Motif, echo?: string): Scope {
     // Each value is expanded when it is first read, so that one that is never used needs no environment variable.
-    const get = (name: string): Value | undefined =>
-      given.has(name) ? evaluateValue(given.get(name)!, this) : undefined;
-    const inputs = {
-      variables: { get, has: (name: string) => given.has(name), keys: () => given.keys() },
-      tmpDir: this.inputs.tmpDir,
-    };
+    const get = (name: string) => given.has(name) ? evaluateValue(given.get(name)!, this) : undefined;
+    const variables = { get, has: (name: string) => given.has(name), keys: () => given.keys() };
+    const inputs = { variables, tmpDir: this.inputs.tmpDir };
     const secretName = echo && this.#isSecret(echo) ? plan.returns?.name : undefined;
     const { host, warn } = this.#file;
     return new Scope({ plan, inputs, host, warn, caller: this, secretName, constants: new Map(), revision: 0 });
@@ -144,9 +130,7 @@ export class Scope implements Variables {
     const known = values.get(name);
     if (known) return known;
     if (expanding.has(name)) throw usageError(`the key "${name}" is defined in terms of itself`);
-    if (expanding.size >= MAX_KEY_DEPTH) {
-      throw usageError(`keys name one another deeper than the limit of ${MAX_KEY_DEPTH} levels`);
-    }
+    if (expanding.size >= MAX_KEY_DEPTH) throw usageError(TOO_MANY_KEYS);
     expanding.add(name);
     try {
       const value = evaluateValue(template, this);
@@ -193,10 +177,6 @@ export class Scope implements Variables {
     return this.#parent && !this.#own.has(name) ? this.#parent.#ownerOf(name) : this;
   }
 
-  warn(message: string): void {
-    this.#file.warn(message);
-  }
-
   #isSecret(name: string): boolean {
     const secrets = this.plan.secrets.filter(isWholeTemplate);
     return name === this.#file.secretName || secrets.some((secret) => referencesIn(secret)[0].name === name);
@@ -206,12 +186,12 @@ export class Scope implements Variables {
     const { host, secretName } = this.#file;
     if (value === UNKNOWN) return;
     if (name === secretName) host.redactor.add(value.text, `the secret {{${name}}}`);
-    for (const error of this.learnSecrets()) this.warn(`a secret cannot be masked: ${messageOf(error)}`);
+    for (const { message } of this.learnSecrets()) this.warn(`a secret cannot be masked: ${message}`);
   }
 
-  /** Gives the redactor each of the file's secrets that is known by now. Returns the errors of those that never will be. */
-  learnSecrets(): unknown[] {
-    const errors: unknown[] = [];
+  /** Gives the redactor each of the file's secrets that is known by now. Returns the failures of those that never will be. */
+  learnSecrets(): Failure[] {
+    const failures: Failure[] = [];
     for (const secret of this.plan.secrets) {
       // A label is shown to the user, so it must not quote a part of the secret itself.
       const hasNoText = secret.parts.length > 0 && referencesIn(secret).length === secret.parts.length;
@@ -219,9 +199,9 @@ export class Scope implements Variables {
       try {
         this.#file.host.redactor.add(expand(secret, this), label);
       } catch (error) {
-        if (!isUnset(error)) errors.push(error);
+        failures.push(...failuresOf(error).filter(({ code }) => code !== "variable_not_set"));
       }
     }
-    return errors;
+    return failures;
   }
 }

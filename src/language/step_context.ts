@@ -22,7 +22,6 @@ export interface StepContext {
   path?: readonly string[];
 }
 
-/** Why a step did not run. */
 export type SkipReason = "when_false" | "no_items" | "dry_run";
 
 export function rootContext(scope: Scope, filter: TagFilter): StepContext {
@@ -60,9 +59,7 @@ export function enterCleanup<Context extends StepContext>({ block }: Block, cont
   return block.length > 0 ? { ...context, filter: { skipTags: context.filter.skipTags } } : context;
 }
 
-export function motifSteps({ trail }: StepContext): Step[] {
-  return trail.filter((part) => typeof part !== "string");
-}
+export const motifSteps = ({ trail }: StepContext): Step[] => trail.filter((part) => typeof part !== "string");
 
 export function enterMotif<Context extends StepContext>(step: Step, motif: Motif, context: Context): Context {
   if (motifSteps(context).length >= MAX_MOTIF_DEPTH) throw usageError(TOO_MANY_MOTIFS);
@@ -85,7 +82,6 @@ export function settingsLayers(call: Call, scope: Scope): SettingsLayer[] {
   return layers;
 }
 
-/** Whether a call is meant to end in an error. */
 export function expectsError(layers: readonly SettingsLayer[]): boolean {
   const expected = layers.find(({ settings }) => settings.expect?.error)?.settings.expect?.error;
   return expected !== undefined && expected.kind !== "none";

@@ -16,30 +16,28 @@ export class Value {
   #text?: string;
   #parsed?: { json: Json | undefined };
   #needsSorting = false;
+  /** It arrived as text, which has no JSON type: a text block, a capture, `-e` or a cell of a data file. */
+  readonly isPlainText: boolean;
 
-  private constructor(
-    json: Json,
-    readonly origin: Origin,
-    /** It arrived as text, which has no JSON type: a text block, a capture, `-e` or a cell of a data file. */
-    readonly isPlainText: boolean,
-  ) {
+  private constructor(json: Json, readonly origin: Origin, type: "text" | "json") {
+    this.isPlainText = type === "text";
     this.#json = json;
   }
 
   static fromText(text: string, origin: Origin): Value {
-    return new Value(text, origin, true);
+    return new Value(text, origin, "text");
   }
 
   /** `spelling` is the text as its author wrote it, where JSON would write it differently, as with `007`. */
   static fromJson(json: Json, origin: Origin, spelling?: string): Value {
-    const value = new Value(json, origin, false);
+    const value = new Value(json, origin, "json");
     value.#text = spelling;
     return value;
   }
 
   /** JSON from a result. Its keys are sorted, so that no verdict depends on the order in which a server wrote them. */
   static fromResult(json: Json): Value {
-    const value = new Value(json, "reply", false);
+    const value = new Value(json, "reply", "json");
     value.#needsSorting = true;
     return value;
   }

@@ -84,7 +84,7 @@ const CASES: Record<string, [call: string, expect: string, code?: string][]> = {
     ["tool: sum, args: {sum: 1}", "output_schema: true, max_duration: 1s, no_secrets: true"],
     ["tool: sum, args: {sum: one}", "contains: one", "check_failed"],
     ["tool: sum, args: {sum: one}", "output_schema: false"],
-    ["tool: data", "output_schema: true", "check_failed"],
+    ["tool: data", "output_schema: true", "failed"],
     [said("postgres://me:hunter22@db/x"), "no_secrets: true", "secret_leaked"],
   ],
 };

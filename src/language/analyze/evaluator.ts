@@ -4,7 +4,6 @@
  */
 import { type Failure, failuresOf } from "../../base/errors.ts";
 import { needsServer } from "../calls/table.ts";
-import type { Reader } from "../compile/compiler.ts";
 import { evaluateValue, templatesIn } from "../expr/template_value.ts";
 import { evaluate, evaluateCondition, type Expression, OUTCOME_NAMES } from "../expression.ts";
 import { checkParamIsGiven, checkParamValue } from "../params.ts";
@@ -19,7 +18,7 @@ import { flattenSteps } from "./walk.ts";
 /** Whether a run comes to a step, from the most likely to the least. */
 const REACHES = ["sure", "possible", "after_failure", "never"] as const;
 
-export type Reach = typeof REACHES[number];
+type Reach = typeof REACHES[number];
 
 export interface StaticContext extends flow.StepContext {
   /** Judged by the values of this run. In a step that is `never` reached, nothing is evaluated. */
@@ -32,7 +31,7 @@ export interface StaticContext extends flow.StepContext {
 /** Gives what `compute` returns, or `UNKNOWN`. An error that a run would meet too goes to `onFailure`. */
 export type TryEvaluate = <T>(compute: () => T) => T | Unknown;
 
-export interface EvaluatorOptions {
+interface EvaluatorOptions {
   filter?: TagFilter;
   /**
    * How many steps are followed with their values: each item of a loop, and each inclusion of a motif. After that, each
@@ -48,11 +47,8 @@ export interface EvaluatorOptions {
   onFailure?(failures: Failure[], step: Step, context: StaticContext): void;
 }
 
-export interface Evaluation {
-  undefinedNames: UndefinedName[];
-  /** Whether there were more steps than `maxSteps`. */
-  truncated: boolean;
-}
+/** `truncated` says that there were more steps than `maxSteps`. */
+type StaticResult = { undefinedNames: UndefinedName[]; truncated: boolean };
 
 function lowerReach(context: StaticContext, reach: Reach): StaticContext {
   const isLower = REACHES.indexOf(reach) > REACHES.indexOf(context.reach);
@@ -75,17 +71,15 @@ function valueOrUnknown(expression: Expression, scope: Scope): Value | Unknown {
 
 class Evaluator {
   readonly undefinedNames = new UndefinedNames();
-  #stepsLeft: number;
+  #stepCount = 0;
   /** For each motif step, the contexts in which it was entered without values. Entering it again would add nothing. */
   readonly #entered = new Map<Step, Set<string>>();
   #tooDeep = false;
 
-  constructor(private readonly options: EvaluatorOptions) {
-    this.#stepsLeft = options.maxSteps ?? 0;
-  }
+  constructor(private readonly options: EvaluatorOptions) {}
 
   get truncated(): boolean {
-    return this.#stepsLeft <= 0;
+    return this.#stepCount >= (this.options.maxSteps ?? 0);
   }
 
   #evaluates({ reach }: StaticContext): boolean {
@@ -119,8 +113,8 @@ class Evaluator {
     const { scope, unconditional } = context;
     const { secrets, writes, params, steps } = scope.plan;
     this.undefinedNames.check(secrets, { scope, unconditional, extraNames: [...writes] });
-    const secretErrors = scope.learnSecrets();
-    if (this.#evaluates(context)) this.#report(secretErrors.flatMap((error) => failuresOf(error)), step, context);
+    const secretFailures = scope.learnSecrets();
+    if (this.#evaluates(context)) this.#report(secretFailures, step, context);
     for (const param of params) {
       this.#report(checkParamIsGiven(param, scope), step, context);
       const failures = this.#tryEvaluate(step, context, () => checkParamValue(param, scope));
@@ -176,7 +170,7 @@ class Evaluator {
     if (action.kind === "block") this.#visitBlock(action, flow.enterGroup(step, context));
     else if (action.kind === "motif") this.#visitMotif(step, action, context);
     else this.#visitAction(step, action, context);
-    this.#stepsLeft--;
+    this.#stepCount++;
   }
 
   #visitAction(step: Step, action: LeafAction, context: StaticContext): void {
@@ -189,26 +183,20 @@ class Evaluator {
     }
   }
 
-  #checkCallReaders(readers: readonly Reader[], scope: Scope, unconditional: boolean): void {
-    for (const reader of readers) {
-      this.undefinedNames.check([reader], { scope, unconditional, extraNames: "cel" in reader ? OUTCOME_NAMES : [] });
-    }
-  }
-
-  #visitCall(step: Step, { target }: Call, context: StaticContext): void {
+  #visitCall(step: Step, { target, expect }: Call, context: StaticContext): void {
     const { scope, unconditional } = context;
-    this.#checkCallReaders(step.reads, scope, unconditional);
+    const checkReads = expect?.reads ?? [];
+    const site = { scope, unconditional, celNames: OUTCOME_NAMES };
+    this.undefinedNames.check(step.reads.filter((reader) => !checkReads.includes(reader)), site);
     // A motif that is validated by itself may name a server that only its caller has.
     const server = needsServer(target) ? scope.outermost.plan.servers.get(context.server!) : undefined;
-    if (server) {
-      const site = { scope: scope.outermost, unconditional, extraNames: ["free_port"] };
-      this.undefinedNames.check(templatesIn(server.fields), site);
-    }
+    const serverSite = { scope: scope.outermost, unconditional, extraNames: ["free_port"] };
+    if (server) this.undefinedNames.check(templatesIn(server.fields), serverSite);
     if (step.echo) this.#assign(step.echo, UNKNOWN, context);
-    this.#checkCallReaders(step.checkReads, scope, unconditional);
+    this.undefinedNames.check(checkReads, site);
     for (let file: Scope | undefined = scope; file; file = file.caller) {
       // A step may override the default that reads a name, so that name is never sure to be needed.
-      if (file.plan.defaults) this.#checkCallReaders(file.plan.defaults.reads, file, false);
+      this.undefinedNames.check(file.plan.defaults?.reads ?? [], { ...site, scope: file, unconditional: false });
     }
   }
 
@@ -256,12 +244,12 @@ class Evaluator {
 }
 
 /** Follows one run of the rondo whose scope this is. Its secrets become known to the redactor on the way. */
-export function evaluateStatically(scope: Scope, options: EvaluatorOptions): Evaluation {
+export function evaluateStatically(scope: Scope, options: EvaluatorOptions): StaticResult {
   for (const name of options.assumedNames ?? []) {
     if (!scope.isDefined(name)) scope.set(name, UNKNOWN);
   }
   const evaluator = new Evaluator(options);
   const context = flow.rootContext(scope, options.filter ?? {});
   evaluator.visitFile(scope.plan.steps[0], { ...context, reach: "sure", unconditional: true, ignoresErrors: false });
-  return { undefinedNames: evaluator.undefinedNames.all, truncated: evaluator.truncated };
+  return { undefinedNames: [...evaluator.undefinedNames.found.values()], truncated: evaluator.truncated };
 }

@@ -6,11 +6,11 @@ import { needsServer } from "../calls/table.ts";
 import { expandServer } from "../compile/servers.ts";
 import { checkParams } from "../params.ts";
 import type { RootPlan } from "../plan.ts";
-import { type Inputs, isUnset, Scope } from "../scope.ts";
+import { type Inputs, Scope } from "../scope.ts";
 import { evaluateStatically } from "./evaluator.ts";
 import type { TagFilter } from "./tags.ts";
 
-export interface PreflightOptions extends TagFilter {
+interface PreflightOptions extends TagFilter {
   /** A dry run needs no environment variables and no servers. */
   dryRun?: boolean;
   protocol?: Revision;
@@ -45,7 +45,7 @@ export function preflight(plan: RootPlan, inputs: Inputs, options: PreflightOpti
         specs.set(name, expandServer(name, context.scope, options.protocol));
       } catch (error) {
         specs.set(name, undefined);
-        if (!isUnset(error)) serverFailures.push(...failuresOf(error));
+        serverFailures.push(...failuresOf(error).filter(({ code }) => code !== "variable_not_set"));
       }
     },
   });

@@ -4,7 +4,6 @@ import { candidateNames, referencesIn } from "../expr/template.ts";
 import { OUTCOME_NAMES } from "../expression.ts";
 import type { Plan } from "../plan.ts";
 
-/** The variables that every file has. */
 export const BUILT_IN_NAMES: readonly string[] = ["tmp_dir", "rondo_dir"];
 
 /** The names that may have a value, for a did-you-mean. */
@@ -26,10 +25,9 @@ const cache = new WeakMap<Plan, ReadonlySet<string>>();
 
 /** Every name that a file may look up. Its motifs do not count, since they see none of its variables. */
 export function namesRead(plan: Plan): ReadonlySet<string> {
-  if (!cache.has(plan)) {
-    const optional = plan.readers.flatMap((reader) => "cel" in reader ? reader.cel.optionalNames : []);
-    cache.set(plan, new Set([...namesNeeded(plan), ...optional]));
-  }
+  if (cache.has(plan)) return cache.get(plan)!;
+  const optional = plan.readers.flatMap((reader) => "cel" in reader ? reader.cel.optionalNames : []);
+  cache.set(plan, new Set([...namesNeeded(plan), ...optional]));
   return cache.get(plan)!;
 }
 

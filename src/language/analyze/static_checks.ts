@@ -35,11 +35,8 @@ export function checkMotifs(root: Plan, build: Build): void {
     if (action.kind !== "motif") continue;
     findCycles(action.plan);
     if (!echo || action.plan.returns) continue;
-    build.error(
-      span,
-      `echo has nothing to keep: ${action.plan.source.path} has no return`,
-      "add return: VARIABLE to it",
-    );
+    const message = `echo has nothing to keep: ${action.plan.source.path} has no return`;
+    build.error(span, message, "add return: VARIABLE to it");
   }
 }
 
@@ -50,9 +47,8 @@ export function checkServers(root: Plan, build: Build): void {
     build.error(span, `no server "${name}" is defined`, didYouMean(name, root.servers.keys(), "servers"));
   }
   const call = root.servers.size === 0 && named.length === 0 ? firstServerCall(root) : undefined;
-  if (!call) return;
   const hint = "add server: {command: PROGRAM, args: [...]} or server: {url: URL}, or pass --server";
-  build.error(call.span, "this step needs a server, and the rondo has none", hint);
+  if (call) build.error(call.span, "this step needs a server, and the rondo has none", hint);
 }
 
 function warnOfUnreadInputs({ span }: Step, { plan, with: given }: Motif, build: Build): void {

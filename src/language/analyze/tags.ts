@@ -1,13 +1,9 @@
 /** Which steps `--tags` and `--skip-tags` select. */
 import type { Plan, Step } from "../plan.ts";
 
-export interface TagFilter {
-  tags?: readonly string[];
-  skipTags?: readonly string[];
-}
+export type TagFilter = { tags?: readonly string[]; skipTags?: readonly string[] };
 
-const hasAny = (tags: readonly string[], wanted: readonly string[]): boolean =>
-  tags.some((tag) => wanted.includes(tag));
+const hasAny = (tags: readonly string[], wanted: readonly string[]) => tags.some((tag) => wanted.includes(tag));
 
 /** Whether a filter selects a step with these tags, or a step inside it. `seen` ends the search in a recursive motif. */
 export function isSelected(step: Step, tags: readonly string[], filter: TagFilter, seen?: Set<Plan>): boolean {

@@ -5,11 +5,11 @@ import { didYouMean } from "../../base/suggest.ts";
 import type { Reader } from "../compile/compiler.ts";
 import { candidateNames, type Reference, referencesIn, unsetEnvError } from "../expr/template.ts";
 import { templatesIn } from "../expr/template_value.ts";
-import type { Inputs, Scope } from "../scope.ts";
+import type { Expression } from "../expression.ts";
+import { type Inputs, MAX_KEY_DEPTH, type Scope } from "../scope.ts";
 import { knownNames } from "./references.ts";
 
 const MAX_NAMES = 1000;
-const MAX_KEY_DEPTH = 100;
 
 export interface UndefinedName {
   /** `-e` or `--data` could supply an `input`. They could not supply a `variable`, which is read too early. */
@@ -21,11 +21,13 @@ export interface UndefinedName {
 }
 
 /** Where something is read. */
-export interface ReadSite {
+interface ReadSite {
   scope: Scope;
   unconditional: boolean;
-  /** Names that exist only here, such as `output` in a rule. */
+  /** Names that exist only here, such as `free_port` in a server's block. */
   extraNames?: readonly string[];
+  /** The same for expressions, such as `output` in a rule. */
+  celNames?: readonly string[];
 }
 
 function hintFor(name: string, { scope, extraNames = [] }: ReadSite): string {
@@ -40,26 +42,23 @@ function hintFor(name: string, { scope, extraNames = [] }: ReadSite): string {
 }
 
 export class UndefinedNames {
-  readonly #found = new Map<string, UndefinedName>();
+  /** Each name once for each place, in the order of finding. */
+  readonly found = new Map<string, UndefinedName>();
   /** For each run of a file, the keys whose own templates were checked, and whether that was unconditional. */
   readonly #checkedKeys = new WeakMap<Inputs, Map<string, boolean>>();
   #keyDepth = 0;
 
-  /** Each name once for each place, in the order of finding. */
-  get all(): UndefinedName[] {
-    return [...this.#found.values()];
-  }
-
   check(readers: readonly Reader[], site: ReadSite): void {
     for (const reader of readers) {
-      if (!("cel" in reader)) {
-        for (const reference of referencesIn(reader)) this.#checkReference(reference, reader.span!, site);
-        continue;
-      }
-      for (const name of reader.cel.names) {
-        const dotted = reader.cel.dotted.filter((each) => each.startsWith(`${name}.`));
-        if (![name, ...dotted].some((each) => this.#isDefined(each, site))) this.#addVariable(name, reader.span, site);
-      }
+      if ("cel" in reader) this.#checkExpression(reader, { ...site, extraNames: site.celNames });
+      else for (const reference of referencesIn(reader)) this.#checkReference(reference, reader.span!, site);
+    }
+  }
+
+  #checkExpression({ cel, span }: Expression, site: ReadSite): void {
+    for (const name of cel.names) {
+      const dotted = cel.dotted.filter((each) => each.startsWith(`${name}.`));
+      if (![name, ...dotted].some((each) => this.#isDefined(each, site))) this.#addVariable(name, span, site);
     }
   }
 
@@ -98,16 +97,11 @@ export class UndefinedNames {
     });
   }
 
-  #add(
-    kind: UndefinedName["kind"],
-    name: string,
-    span: Span,
-    { unconditional }: ReadSite,
-    describe: () => Failure,
-  ): void {
+  #add(kind: UndefinedName["kind"], name: string, span: Span, site: ReadSite, describe: () => Failure): void {
+    const { unconditional } = site;
     const place = `${span.source.path}:${span.start}:${name}`;
-    const known = this.#found.get(place);
+    const known = this.found.get(place);
     if (known) known.unconditional ||= unconditional;
-    else if (this.#found.size < MAX_NAMES) this.#found.set(place, { kind, name, unconditional, failure: describe() });
+    else if (this.found.size < MAX_NAMES) this.found.set(place, { kind, name, unconditional, failure: describe() });
   }
 }

@@ -2,27 +2,22 @@
 import { needsServer } from "../calls/table.ts";
 import type { Block, Plan, Step } from "../plan.ts";
 
-export function stepsOfBlock({ block, rescue, always }: Block): Step[] {
-  return [...block, ...rescue, ...always];
-}
+export const stepsOfBlock = ({ block, rescue, always }: Block): Step[] => [...block, ...rescue, ...always];
 
 /** These steps and those in their blocks, each before the steps inside it. Motifs are not entered. */
 export function flattenSteps(steps: readonly Step[]): Step[] {
-  return steps.flatMap((step) =>
-    step.action.kind === "block" ? [step, ...flattenSteps(stepsOfBlock(step.action))] : step
-  );
+  const inside = ({ action }: Step): Step[] => action.kind === "block" ? flattenSteps(stepsOfBlock(action)) : [];
+  return steps.flatMap((step) => [step, ...inside(step)]);
 }
 
 /** Every step of a rondo and its motifs, once, in the order in which a run would first come to it. */
 export function allSteps(plan: Plan, seen: Set<Plan> = new Set()): Step[] {
   if (seen.has(plan)) return [];
   seen.add(plan);
-  return flattenSteps(plan.steps).flatMap((step) =>
-    step.action.kind === "motif" ? [step, ...allSteps(step.action.plan, seen)] : step
-  );
+  const inside = ({ action }: Step): Step[] => action.kind === "motif" ? allSteps(action.plan, seen) : [];
+  return flattenSteps(plan.steps).flatMap((step) => [step, ...inside(step)]);
 }
 
-/** The first step that calls a server. */
 export function firstServerCall(plan: Plan): Step | undefined {
   return allSteps(plan).find(({ action }) => action.kind === "call" && needsServer(action.target));
 }

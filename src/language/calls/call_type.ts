@@ -1,6 +1,6 @@
 /** What a call action is. Each kind is a file in this folder, and a row in `table.ts`. */
 import { type Note, runError } from "../../base/errors.ts";
-import type { JsonObject } from "../../base/json.ts";
+import type { Json, JsonObject } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
 import type { TextBlock } from "../../mcp/protocol/result_text.ts";
 import type { Reply, RequestOptions, Session, ToolsOptions } from "../../mcp/protocol/types.ts";
@@ -13,7 +13,6 @@ import type { Typo } from "../v1/typos.ts";
 import { Value } from "../value.ts";
 import { entriesOf, type Node } from "../yaml/nodes.ts";
 
-/** What came back from a call. */
 export interface CallResponse {
   reply: Reply;
   output: Value;
@@ -37,7 +36,6 @@ export interface PreparedCall {
   send(options: RequestOptions): Promise<CallResponse>;
 }
 
-/** What a call action may use to prepare its call. */
 export interface CallContext {
   host: Host;
   variables: Variables;
@@ -91,12 +89,14 @@ export function responseOf(reply: Reply, read: ReadResult): CallResponse {
   return { reply, ...read(reply.result!) };
 }
 
-/** A reply for a call that sends no request. */
-export function localReply(result: JsonObject): Reply {
-  return { result, notifications: [], requests: [], stderr: "" };
+/** Reads a result whose output is the JSON that `pick` takes from it. */
+export function readJson(pick: (result: JsonObject) => Json): ReadResult {
+  return (result) => ({ output: Value.fromResult(pick(result)) });
 }
 
-/** A call that is one request. */
+/** A reply for a call that sends no request. */
+export const localReply = (result: JsonObject): Reply => ({ result, notifications: [], requests: [], stderr: "" });
+
 export function prepareRequest(session: Session, method: string, params: Params, read: ReadResult): PreparedCall {
   return { method, params, send: async (options) => responseOf(await session.request(method, params, options), read) };
 }

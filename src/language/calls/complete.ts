@@ -1,20 +1,18 @@
 /** `complete`: asks for the values that an argument of a prompt or a resource template can take. */
-import type { JsonObject } from "../../base/json.ts";
 import { completionOutput } from "../../mcp/protocol/result_text.ts";
 import { fieldOf } from "../compile/compiler.ts";
-import { expand, type Template } from "../expr/template.ts";
+import { constantTemplate, expand, type Template } from "../expr/template.ts";
 import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
 import { type Fields, nonEmpty, optional, required } from "../field.ts";
-import { Value } from "../value.ts";
 import { entriesOf, isDamaged, scalarText } from "../yaml/nodes.ts";
-import { type CallType, prepareRequest } from "./call_type.ts";
+import { type CallType, prepareRequest, readJson } from "./call_type.ts";
 
 interface CompleteTarget {
   kind: "complete";
   of: "prompt" | "resource";
   name: Template;
   argument: Template;
-  value?: Template;
+  value: Template;
   context?: ValueTemplate;
 }
 
@@ -26,10 +24,6 @@ const FIELDS: Fields = {
   context: optional({ map: "text" }, "The other arguments."),
 };
 
-function readCompletion(result: JsonObject): { output: Value } {
-  return { output: Value.fromResult(completionOutput(result)) };
-}
-
 export const complete: CallType<CompleteTarget> = {
   field: nonEmpty({ fields: FIELDS }, "Asks for completions."),
   compile(node, compiler, step) {
@@ -38,14 +32,13 @@ export const complete: CallType<CompleteTarget> = {
     if (Boolean(prompt) === Boolean(resource) && !isDamaged(node)) {
       compiler.build.error(step.get("complete")!, "complete takes exactly one of prompt and resource");
     }
-    const value = fieldOf(node, "value");
     const context = fieldOf(node, "context");
     return {
       kind: "complete",
       of: prompt ? "prompt" : "resource",
       name: compiler.template(prompt ?? resource ?? node),
-      argument: compiler.template(fieldOf(node, "argument")!),
-      value: value && compiler.template(value),
+      argument: compiler.templateAt(node, "argument")!,
+      value: compiler.templateAt(node, "value") ?? constantTemplate(""),
       context: context && compiler.value(context, "text"),
     };
   },
@@ -56,14 +49,9 @@ export const complete: CallType<CompleteTarget> = {
   async prepare(target, { connect, variables }) {
     const session = await connect();
     const name = expand(target.name, variables);
-    const params = {
-      ref: target.of === "prompt" ? { type: "ref/prompt", name } : { type: "ref/resource", uri: name },
-      argument: {
-        name: expand(target.argument, variables),
-        value: target.value ? expand(target.value, variables) : "",
-      },
-      context: target.context && { arguments: expandValue(target.context, variables) },
-    };
-    return prepareRequest(session, "completion/complete", params, readCompletion);
+    const ref = target.of === "prompt" ? { type: "ref/prompt", name } : { type: "ref/resource", uri: name };
+    const argument = { name: expand(target.argument, variables), value: expand(target.value, variables) };
+    const context = target.context && { arguments: expandValue(target.context, variables) };
+    return prepareRequest(session, "completion/complete", { ref, argument, context }, readJson(completionOutput));
   },
 };

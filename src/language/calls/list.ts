@@ -5,9 +5,8 @@ import { LISTS } from "../../mcp/client/listing.ts";
 import { resourceUri } from "../../mcp/protocol/result_text.ts";
 import type { ListKind, Reply, Session } from "../../mcp/protocol/types.ts";
 import { nonEmpty, optional } from "../field.ts";
-import { Value } from "../value.ts";
 import { scalarText } from "../yaml/nodes.ts";
-import { type CallResponse, type CallType, type PreparedCall, responseOf } from "./call_type.ts";
+import { type CallResponse, type CallType, type PreparedCall, readJson, responseOf } from "./call_type.ts";
 
 function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObject) => Json): PreparedCall {
   const [method, key] = LISTS[kind];
@@ -23,7 +22,7 @@ function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObjec
         requests: replies.flatMap((page) => page.requests),
         stderr: replies.map((page) => page.stderr).join(""),
       };
-      return responseOf(reply, () => ({ output: Value.fromResult(items.map(pick)) }));
+      return responseOf(reply, readJson(() => items.map(pick)));
     },
   };
 }

@@ -1,4 +1,4 @@
-/** `prompt`. */
+/** `prompt`: gets a prompt, with its arguments. */
 import { type JsonObject, textOf } from "../../base/json.ts";
 import { promptOutput } from "../../mcp/protocol/result_text.ts";
 import { promptSchema } from "../../schema/prompt.ts";
@@ -7,15 +7,7 @@ import { expand } from "../expr/template.ts";
 import { expandValue } from "../expr/template_value.ts";
 import { nonEmpty } from "../field.ts";
 import { findTypo, type Signature } from "../v1/typos.ts";
-import { Value } from "../value.ts";
-import { type CallType, compileNamed, type NamedTarget, prepareRequest } from "./call_type.ts";
-
-/** A list or map among the arguments is sent as JSON text. */
-function asStrings(args: JsonObject): JsonObject {
-  return Object.fromEntries(Object.entries(args).map(([name, value]) => [name, textOf(value!)]));
-}
-
-const readPrompt = (result: JsonObject): { output: Value } => ({ output: Value.fromResult(promptOutput(result)) });
+import { type CallType, compileNamed, type NamedTarget, prepareRequest, readJson } from "./call_type.ts";
 
 export const prompt: CallType<NamedTarget<"prompt">> = {
   field: nonEmpty("text", "Gets this prompt."),
@@ -24,8 +16,10 @@ export const prompt: CallType<NamedTarget<"prompt">> = {
   async prepare(target, { connect, variables, expectsError, listOptions }) {
     const session = await connect();
     const name = expand(target.name, variables);
-    const args = target.args && asStrings(expandValue(target.args, variables) as JsonObject);
-    const prepared = prepareRequest(session, "prompts/get", { name, arguments: args }, readPrompt);
+    const given = Object.entries(target.args ? expandValue(target.args, variables) as JsonObject : {});
+    // A list or map among the arguments is sent as JSON text.
+    const args = target.args && Object.fromEntries(given.map(([key, value]) => [key, textOf(value!)]));
+    const prepared = prepareRequest(session, "prompts/get", { name, arguments: args }, readJson(promptOutput));
     if (!expectsError) return prepared;
     const listing = await session.list("prompts", listOptions).catch(() => undefined);
     if (!listing || listing.error || listing.incomplete) return prepared;

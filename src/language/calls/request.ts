@@ -22,11 +22,8 @@ export const request: CallType<NamedTarget<"request">> = {
     if (callsTool && context.safe) await requireTool(session, textOf(params?.name ?? null), context);
     return prepareRequest(session, method, params, (result) => {
       const output = Value.fromResult(result);
-      return {
-        output,
-        isError: callsTool && isErrorResult(result),
-        describeError: () => describeToolError(result, output),
-      };
+      const isError = callsTool && isErrorResult(result);
+      return { output, isError, describeError: () => describeToolError(result, output) };
     });
   },
 };

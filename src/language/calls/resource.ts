@@ -1,4 +1,4 @@
-/** `resource`. */
+/** `resource`: reads a resource. Its output is the text of its parts. */
 import { joinBlocks, resourceBlocks } from "../../mcp/protocol/result_text.ts";
 import { expand, type Template } from "../expr/template.ts";
 import { nonEmpty } from "../field.ts";

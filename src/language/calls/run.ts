@@ -1,5 +1,5 @@
 /** `run`: a local program, whose stdout is the output. Its reply's `result` is `{stdout, stderr, status}`. */
-import { EXIT, failuresOf, noteOf, OcarinaError } from "../../base/errors.ts";
+import { EXIT, type Failure, failuresOf, noteOf, OcarinaError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import type { RequestOptions } from "../../mcp/protocol/types.ts";
 import { exitText, type Program, runToEnd } from "../../process/child.ts";
@@ -15,10 +15,8 @@ const MAX_STDERR = 16 * MIB;
 
 /** Exit 3 is for servers. A program that cannot be started is only a step that failed. */
 function failAsStep(error: unknown): never {
-  const failures = failuresOf(error);
-  throw new OcarinaError(
-    failures.map((each) => each.exit === EXIT.unreachable ? { ...each, exit: EXIT.failed } : each),
-  );
+  const asFailed = (each: Failure): Failure => each.exit === EXIT.unreachable ? { ...each, exit: EXIT.failed } : each;
+  throw new OcarinaError(failuresOf(error).map(asFailed));
 }
 
 async function runProgram(program: Program, host: Host, { signal, timeoutMs }: RequestOptions): Promise<CallResponse> {

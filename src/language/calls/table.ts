@@ -26,10 +26,6 @@ export type CallKind = keyof typeof CALL_TYPES;
 /** What a call asks for. Its `kind` names its row. */
 export type Target = ReturnType<typeof CALL_TYPES[CallKind]["compile"]>;
 
-export function callTypeOf(kind: CallKind): CallType<Target> {
-  return CALL_TYPES[kind];
-}
+export const callTypeOf = (kind: CallKind): CallType<Target> => CALL_TYPES[kind];
 
-export function needsServer({ kind }: Target): boolean {
-  return !CALL_TYPES[kind].isLocal;
-}
+export const needsServer = ({ kind }: Target): boolean => !CALL_TYPES[kind].isLocal;

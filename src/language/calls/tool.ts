@@ -41,10 +41,8 @@ export async function requireTool(session: Session, name: string, context: CallC
     const hint = didYouMean(name, tools.keys(), "tools");
     throw runError(`the server has no tool "${name}"`, { hint, code: "unknown_tool" });
   }
-  if (context.safe && !results.isReadOnly(tools.get(name))) {
-    throw unsafeError(`the tool "${name}" is not marked read-only`);
-  }
-  return tools;
+  if (!context.safe || results.isReadOnly(tools.get(name))) return tools;
+  throw unsafeError(`the tool "${name}" is not marked read-only`);
 }
 
 function requireArguments({ name, inputSchema }: JsonObject, given: readonly string[]): void {
@@ -52,9 +50,8 @@ function requireArguments({ name, inputSchema }: JsonObject, given: readonly str
   const missing = view.required.filter((argument) => !given.includes(argument));
   if (missing.length === 0) return;
   const typo = findMistypedArgument(view, given);
-  const hint = typo
-    ? `did you mean "${typo.intended}" for "${typo.given}"?`
-    : `it takes ${view.propertyNames.join(", ")}`;
+  const takes = `it takes ${view.propertyNames.join(", ")}`;
+  const hint = typo ? `did you mean "${typo.intended}" for "${typo.given}"?` : takes;
   const message = `the tool "${name}" lacks ${plural(missing.length, "required argument")}: ${missing.join(", ")}`;
   throw runError(message, { hint, code: "missing_argument" });
 }
@@ -88,12 +85,8 @@ function readToolResult(result: JsonObject): Omit<CallResponse, "reply"> {
   const blocks = structured === undefined ? results.contentBlocks(result) : undefined;
   const text = blocks ? results.joinBlocks(blocks) : results.wrappedJsonText(structured);
   const output = text === undefined ? Value.fromResult(structured!) : Value.fromText(text, "reply");
-  return {
-    output,
-    blocks,
-    isError: results.isErrorResult(result),
-    describeError: () => describeToolError(result, output),
-  };
+  const isError = results.isErrorResult(result);
+  return { output, blocks, isError, describeError: () => describeToolError(result, output) };
 }
 
 export const tool: CallType<NamedTarget<"tool">> = {

@@ -52,11 +52,7 @@ export interface CheckType<Expected = unknown> {
 }
 
 /** One check of a step, or of `defaults`. */
-export interface Check {
-  type: CheckType;
-  expected: unknown;
-  span?: Span;
-}
+export type Check = { type: CheckType; expected: unknown; span?: Span };
 
 export function checkFailure(message: string, details?: FailureDetails): Failure {
   return createFailure(EXIT.failed, message, { code: "check_failed", ...details });

@@ -1,5 +1,5 @@
 /** `contains` and `not_contains`. */
-import { isObject, type Json } from "../../base/json.ts";
+import { isCollection, type Json } from "../../base/json.ts";
 import { evaluateTemplate, isWholeTemplate, type Template, type Variables } from "../expr/template.ts";
 import { nonEmpty, oneOrMany } from "../field.ts";
 import { checkFailure, type CheckType, expandSearchText, searchDetails, stringsIn } from "./check_type.ts";
@@ -19,14 +19,11 @@ export const contains: CheckType<Template> = {
 
 /** The strings of a result that are data. The protocol's own keys, its block types and `resultType` are not. */
 function* dataStringsIn(value: Json | undefined, depth = 0): Generator<string> {
-  if (Array.isArray(value)) {
-    for (const item of value) yield* dataStringsIn(item, depth + 1);
-  } else if (isObject(value)) {
-    for (const [key, item] of Object.entries(value)) {
-      if ((key === "type" && depth === 2) || (key === "resultType" && depth === 0)) continue;
-      yield* key === "structuredContent" ? stringsIn(item) : dataStringsIn(item, depth + 1);
-    }
-  } else yield* stringsIn(value);
+  if (!isCollection(value)) return yield* stringsIn(value);
+  for (const [key, item] of Object.entries(value)) {
+    if ((key === "type" && depth === 2) || (key === "resultType" && depth === 0)) continue;
+    yield* key === "structuredContent" ? stringsIn(item) : dataStringsIn(item, depth + 1);
+  }
 }
 
 /** A variable with a list of texts stands for each of them, since the list's JSON would hardly ever be found. */

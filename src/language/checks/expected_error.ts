@@ -1,4 +1,4 @@
-/** `is_error` and `error`. They are no rows of the table, because they also decide what is sent and what is retried. */
+/** `is_error` and `error`. They are not rows of the table, because they also decide what is sent and what is retried. */
 import type { Failure } from "../../base/errors.ts";
 import type { Span } from "../../base/source.ts";
 import { isMockMiss } from "../../mcp/protocol/messages.ts";
@@ -36,11 +36,8 @@ export function compileExpectedError(expect: Entries, compiler: Compiler): Expec
   let kind: ExpectedError["kind"] = isOn(isError?.value) ? "is_error" : "none";
   if (error?.value.kind === "map" || isOn(error?.value)) kind = "rpc_error";
   if (kind === "rpc_error" && isError) {
-    compiler.build.error(
-      isError,
-      "is_error and error cannot be used together",
-      "a JSON-RPC error has no isError; keep one",
-    );
+    const hint = "a JSON-RPC error has no isError; keep one";
+    compiler.build.error(isError, "is_error and error cannot be used together", hint);
   }
   const codes = itemsOf(fieldOf(error?.value, "code")).map((node) => Number(scalarText(node)));
   const contains = itemsOf(fieldOf(error?.value, "contains")).map((node) => compiler.template(node, "strict"));
@@ -54,31 +51,25 @@ export function findUnexpectedError(response: CallResponse, expected?: ExpectedE
   if (error) {
     // A mock that has no recording of the call has not shown the error that the step is about.
     if (kind === "rpc_error" && !isMockMiss(error)) return undefined;
-    return checkFailure(`the server answered with error ${error.code}: ${error.message}`, {
-      span,
-      code: "rpc_error",
-      rpcCode: error.code,
-      notes: error.data === undefined ? undefined : [{ label: "data", text: JSON.stringify(error.data) }],
-      hint: kind === "is_error" ? "this is a JSON-RPC error, not isError: expect it with error: true" : undefined,
-    });
+    const message = `the server answered with error ${error.code}: ${error.message}`;
+    const notes = error.data === undefined ? undefined : [{ label: "data", text: JSON.stringify(error.data) }];
+    const hint = kind === "is_error" ? "this is a JSON-RPC error, not isError: expect it with error: true" : undefined;
+    return checkFailure(message, { span, notes, hint, code: "rpc_error", rpcCode: error.code });
   }
   if (!response.isError || kind === "is_error") return undefined;
   const { message, notes } = response.describeError!();
-  const hint = kind === "rpc_error"
-    ? "this is isError, not a JSON-RPC error: expect it with is_error: true"
-    : undefined;
-  return checkFailure(message, { span, notes, hint, code: "tool_error" });
+  const hint = "this is isError, not a JSON-RPC error: expect it with is_error: true";
+  return checkFailure(message, { span, notes, hint: kind === "rpc_error" ? hint : undefined, code: "tool_error" });
 }
 
 /** Checks that the expected error came, and is the right one. */
 export function checkExpectedError(response: CallResponse, expected: ExpectedError, variables: Variables): Failure[] {
   const { kind, codes } = expected;
   const { reply: { error }, output } = response;
-  if (kind === "is_error" && !response.isError) {
-    return [checkFailure("expected isError, but the call succeeded", { actual: output.text })];
-  }
+  const succeeded = (what: string) => checkFailure(`expected ${what}, but the call succeeded`, { actual: output.text });
+  if (kind === "is_error" && !response.isError) return [succeeded("isError")];
   if (kind !== "rpc_error") return [];
-  if (!error) return [checkFailure("expected a JSON-RPC error, but the call succeeded", { actual: output.text })];
+  if (!error) return [succeeded("a JSON-RPC error")];
   const failures: Failure[] = [];
   if (codes.length > 0 && !codes.includes(error.code)) {
     const actual = `${error.code} (${error.message})`;

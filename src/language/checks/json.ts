@@ -1,7 +1,9 @@
-/** `json`, and the comparison of JSON that `equals` shares. */
+/** `json` and `equals`, which share one comparison of JSON. */
 import type { Failure } from "../../base/errors.ts";
-import { getOwn, isCollection, isObject, type Json, sortedJson, tryParseJson } from "../../base/json.ts";
-import { differences } from "../../base/json_compare.ts";
+import type { Json } from "../../base/json.ts";
+import { getOwn, isCollection, isNumber, isObject, JSON_NUMBER, sortedJson, tryParseJson } from "../../base/json.ts";
+import { differences, sameJson, sameNumber } from "../../base/json_compare.ts";
+import { constantTemplate, evaluateTemplate, isWholeTemplate, type Template } from "../expr/template.ts";
 import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
 import { nonEmpty } from "../field.ts";
 import { outputForComparison, parseOutput, typingLike } from "../v1/text_view.ts";
@@ -28,7 +30,7 @@ function expandExpected(template: ValueTemplate, actual: Json, { variables }: Ch
 }
 
 /** Compares the output with a value. In a `subset` comparison, the output's objects may have more keys. */
-export function compareJson(template: ValueTemplate, input: CheckInput, mode: "subset" | "equal"): Failure[] {
+function compareJson(template: ValueTemplate, input: CheckInput, mode: "subset" | "equal"): Failure[] {
   const { output } = input;
   const subset = mode === "subset";
   const parsed = subset ? parseOutput(output) : output.parsed;
@@ -47,4 +49,25 @@ export const json: CheckType<ValueTemplate> = {
   subject: "output",
   compile: (node, compiler) => compiler.value(node, "argument", "strict"),
   run: (template, input) => compareJson(template, input, "subset"),
+};
+
+/** A scalar in the file is compared as text, and a list or map as JSON. */
+export const equals: CheckType<Template | ValueTemplate> = {
+  field: nonEmpty("any", "The output is this, after trimming. A map or list compares as JSON."),
+  subject: "output",
+  compile(node, compiler) {
+    return node.kind === "scalar" ? compiler.template(node, "strict") : compiler.value(node, "argument", "strict");
+  },
+  wantedText: (template) => "parts" in template ? template : constantTemplate(""),
+  run(template, input) {
+    if (!("parts" in template)) return compareJson(template, input, "equal");
+    const { output, variables } = input;
+    const wanted = evaluateTemplate(template, variables);
+    const expected = wanted.text.trim();
+    const actual = output.text.trim();
+    if (expected === actual) return [];
+    if (isNumber(output.json) && JSON_NUMBER.test(expected) && sameNumber(expected, actual)) return [];
+    if (isWholeTemplate(template) && wanted.collection && sameJson(wanted.collection, output.parsed)) return [];
+    return [checkFailure("the output is not what was expected", { expected, actual })];
+  },
 };

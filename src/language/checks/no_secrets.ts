@@ -21,11 +21,9 @@ export const noSecrets: CheckType<boolean> = {
       const encoded = JSON.stringify(value ?? null);
       const leaks = [encoded, ...stringsIn(value)].flatMap((text) => redactor.leaks(text));
       if (leaks.length === 0) return [];
-      const actual = redactor.mask(typeof value === "string" ? value : encoded, true);
-      const kinds = new Set(leaks.map(({ what }) => what));
-      return [...kinds].map((what) =>
-        checkFailure(`a secret leaked: ${place} contains ${what}`, { actual, code: "secret_leaked" })
-      );
+      const actual = redactor.maskForExport(typeof value === "string" ? value : encoded);
+      const messages = new Set(leaks.map(({ what }) => `a secret leaked: ${place} contains ${what}`));
+      return [...messages].map((message) => checkFailure(message, { actual, code: "secret_leaked" }));
     });
   },
 };

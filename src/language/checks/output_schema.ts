@@ -1,5 +1,5 @@
 /** `output_schema`: a tool's structured content must match the schema that the tool declares. */
-import { type Failure, failuresOf } from "../../base/errors.ts";
+import { createFailure, EXIT, type Failure, failuresOf } from "../../base/errors.ts";
 import type { Json } from "../../base/json.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { violationText } from "../../schema/violation.ts";
@@ -22,7 +22,7 @@ async function validate(schema: Json, structured: Json | undefined): Promise<Fai
     const message = `the structuredContent does not match the tool's outputSchema: ${first}`;
     return [checkFailure(message, { hint, notes, actual: JSON.stringify(structured) })];
   } catch (error) {
-    return failuresOf(error).map((failure) => ({ ...failure, code: "check_failed", hint }));
+    return failuresOf(error).map((failure) => ({ ...failure, hint }));
   }
 }
 
@@ -40,6 +40,6 @@ export const outputSchema: CheckType<boolean> = {
     const needsSchema = definition ? source === "step" : source !== "implied" || result.structuredContent != null;
     if (!needsSchema) return [];
     const reason = definition ? "the tool declares no outputSchema" : "the tool's definition is not available";
-    return [checkFailure(`cannot validate the output: ${reason}`, { hint })];
+    return [createFailure(EXIT.failed, `cannot validate the output: ${reason}`, { hint })];
   },
 };

@@ -1,23 +1,92 @@
-/** Compiles a call: its target, and the fields that only calls have. */
+/** Compiles a call, and a file's `defaults` for its calls. */
 import { type CallKind, callTypeOf } from "../calls/table.ts";
+import type { Check } from "../checks/check_type.ts";
+import { compileExpectedError } from "../checks/expected_error.ts";
+import { CHECK_TYPES } from "../checks/table.ts";
 import { compilePath } from "../expr/path.ts";
+import { compileRemovablePath } from "../expr/path_remove.ts";
 import { referencesIn } from "../expr/template.ts";
-import type { Call, Step } from "../plan.ts";
-import { entriesOf, type Entry, itemsOf, scalarText } from "../yaml/nodes.ts";
-import { type Compiler, durationOf, type Entries, fieldOf, isOn, spanOf } from "./compiler.ts";
-import { compileExpect, compileRespond, compileSnapshot, compileTimeout } from "./settings.ts";
+import type { Call, CallSettings, Expect, Respond, SnapshotRules } from "../plan.ts";
+import { entriesOf, type Entry, isDamaged, itemsOf, type Node, scalarText } from "../yaml/nodes.ts";
+import { type Compiler, durationOf, type Entries, fieldOf, isOn, spanOf, textAt } from "./compiler.ts";
 
 const DEFAULT_RETRIES_WITH_UNTIL = 3;
 const DEFAULT_RETRY_DELAY_MS = 5000;
 
+function compileChecks(entry: Entry, compiler: Compiler, siblings: Entries): Check[] {
+  const type = CHECK_TYPES[entry.name];
+  const nodes = type.takesList ? itemsOf(entry.value) : [entry.value];
+  return nodes.flatMap((node) => {
+    if (type.takesList && scalarText(node) === "") {
+      return compiler.build.error(node, `an item of ${entry.name} is empty`) ?? [];
+    }
+    // A failure points at the key, unless a list has several checks under it.
+    const span = spanOf(node === entry.value ? entry : node);
+    return { type, expected: type.compile(node, compiler, siblings, span), span };
+  });
+}
+
+function compileExpect(entry: Entry, compiler: Compiler): Expect {
+  const start = compiler.readers.length;
+  const entries = entriesOf(entry.value);
+  if ([...entries.keys()].every((name) => name === "message") && !isDamaged(entry.value)) {
+    compiler.build.error(entry, "expect has no check", "give it one, such as contains, or remove it");
+  }
+  const checkEntries = [...entries.values()].filter(({ name }) => name in CHECK_TYPES);
+  const checks = checkEntries.flatMap((each) => compileChecks(each, compiler, entries));
+  return { checks, error: compileExpectedError(entries, compiler), reads: compiler.readersSince(start) };
+}
+
+function compileSnapshot(node: Node, compiler: Compiler): SnapshotRules | false {
+  if (node.kind === "scalar" && !isOn(node)) return false;
+  const compile = (path: Node) => compiler.build.catchErrors(path, () => compileRemovablePath(scalarText(path)));
+  const ignore = itemsOf(fieldOf(node, "ignore")).flatMap((path) => compile(path) ?? []);
+  return { ignore, mask: itemsOf(fieldOf(node, "mask")).map((pattern) => compiler.pattern(pattern)) };
+}
+
+function compileRespond(respond: Node, compiler: Compiler): Respond {
+  const answersAt = (name: string): Node[] | undefined => fieldOf(respond, name) && itemsOf(fieldOf(respond, name));
+  const elicitation = answersAt("elicitation")?.map((node) => {
+    const action = textAt(node, "action") ?? "accept";
+    const content = fieldOf(node, "content");
+    return { span: spanOf(node), action, content: content && compiler.value(content, "argument") };
+  });
+  const sampling = answersAt("sampling")?.map((node) => ({
+    span: spanOf(node),
+    text: compiler.templateAt(node, "text")!,
+    model: compiler.templateAt(node, "model"),
+    stopReason: compiler.templateAt(node, "stop_reason"),
+  }));
+  const roots = answersAt("roots")?.map((node) => ({
+    uri: compiler.template(fieldOf(node, "uri") ?? node),
+    name: compiler.templateAt(node, "name"),
+  }));
+  if (elicitation) compiler.build.capabilities.elicitation = true;
+  if (sampling) compiler.build.capabilities.sampling = true;
+  return { elicitation, sampling, roots };
+}
+
+/** Compiles what a call and `defaults` have in common. */
+export function compileSettings(entries: Entries, compiler: Compiler): CallSettings {
+  const timeout = entries.get("timeout")?.value;
+  const respond = entries.get("respond")?.value;
+  const expect = entries.get("expect");
+  const snapshot = entries.get("snapshot")?.value;
+  return {
+    // A timeout of 0 is no timeout of its own.
+    timeoutMs: timeout && (durationOf(timeout) || undefined),
+    respond: respond && compileRespond(respond, compiler),
+    expect: expect && compileExpect(expect, compiler),
+    snapshot: snapshot && compileSnapshot(snapshot, compiler),
+  };
+}
+
 function compileRetry(entry: Entry | undefined, compiler: Compiler): Call["retry"] {
   if (!entry) return undefined;
-  const retries = fieldOf(entry.value, "retries");
   const delay = fieldOf(entry.value, "delay");
   const until = entriesOf(entry.value).get("until");
-  const defaultRetries = until ? DEFAULT_RETRIES_WITH_UNTIL : 0;
   return {
-    retries: retries ? Number(scalarText(retries)) : defaultRetries,
+    retries: Number(textAt(entry.value, "retries") ?? (until ? DEFAULT_RETRIES_WITH_UNTIL : 0)),
     delayMs: delay ? durationOf(delay) : DEFAULT_RETRY_DELAY_MS,
     until: until && compiler.expression(until.value, until),
   };
@@ -34,41 +103,20 @@ function compileGrab(entry: Entry | undefined, compiler: Compiler): Call["grab"]
 
 function compileBaseline(entry: Entry | undefined): Call["baseline"] {
   if (!entry) return undefined;
-  const blocks = itemsOf(entry.value).map((block) => {
-    const type = fieldOf(block, "type");
-    const text = fieldOf(block, "text");
-    return { type: type ? scalarText(type) : "text", text: text && scalarText(text) };
-  });
-  return { blocks, span: spanOf(entry) };
+  const compileBlock = (node: Node) => ({ type: textAt(node, "type") ?? "text", text: textAt(node, "text") });
+  return { blocks: itemsOf(entry.value).map(compileBlock), span: spanOf(entry) };
 }
 
-export type CompiledAction = Pick<Step, "action" | "reads" | "checkReads">;
-
-/** Compiles a call, and gives what it reads before and after its `echo` is set. */
-export function compileCall(
-  kind: CallKind,
-  step: Entries,
-  compiler: Compiler,
-): CompiledAction {
-  const start = compiler.readers.length;
-  const target = callTypeOf(kind).compile(step.get(kind)!.value, compiler, step);
-  const retry = compileRetry(step.get("retry"), compiler);
-  const grab = compileGrab(step.get("grab"), compiler);
-  const respond = compileRespond(step.get("respond"), compiler);
-  const reads = compiler.readersSince(start);
+export function compileCall(kind: CallKind, step: Entries, compiler: Compiler): Call {
   const capture = step.get("capture");
-  const action: Call = {
+  return {
     kind: "call",
-    target,
-    retry,
-    grab,
-    respond,
-    timeoutMs: compileTimeout(step.get("timeout")),
-    expect: compileExpect(step.get("expect"), compiler),
-    snapshot: compileSnapshot(step.get("snapshot"), compiler),
+    target: callTypeOf(kind).compile(step.get(kind)!.value, compiler, step),
+    retry: compileRetry(step.get("retry"), compiler),
+    grab: compileGrab(step.get("grab"), compiler),
+    ...compileSettings(step, compiler),
     capture: capture && compiler.pattern(capture.value, { place: capture, needsGroup: true }),
     baseline: compileBaseline(step.get("result")),
     allowDestructive: isOn(step.get("allow_destructive")?.value),
   };
-  return { action, reads, checkReads: compiler.readersSince(start + reads.length) };
 }

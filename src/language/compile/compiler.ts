@@ -8,8 +8,8 @@ import type { Span } from "../../base/source.ts";
 import { spellsTrue } from "../../base/text.ts";
 import type { Capabilities } from "../../mcp/protocol/types.ts";
 import type { Cel } from "../expr/cel.ts";
-import { constantOf, constantTemplate, parseTemplate, type Strictness, type Template } from "../expr/template.ts";
-import type { ValueTemplate } from "../expr/template_value.ts";
+import { constantTemplate, parseTemplate, type Strictness, type Template } from "../expr/template.ts";
+import { textValue, type ValueTemplate } from "../expr/template_value.ts";
 import type { Expression } from "../expression.ts";
 import { type Origin, Value } from "../value.ts";
 import { entriesOf, type Entry, type Node, type Scalar, scalarText, scalarValue } from "../yaml/nodes.ts";
@@ -17,11 +17,7 @@ import { entriesOf, type Entry, type Node, type Scalar, scalarText, scalarValue 
 /** The entries of one mapping, such as a step or its `expect`. */
 export type Entries = ReadonlyMap<string, Entry>;
 
-/** An RE2 pattern. */
-export interface Pattern {
-  regex: Regex;
-  span: Span;
-}
+export type Pattern = { regex: Regex; span: Span };
 
 /** Something that reads variables. */
 export type Reader = Template | Expression;
@@ -29,25 +25,21 @@ export type Reader = Template | Expression;
 /** How scalars are read: `argument` writes whole numbers as integers, `exact` keeps every digit, `text` gives strings. */
 type ScalarMode = "argument" | "exact" | "text";
 
-export const NO_READERS: readonly Reader[] = [];
+const NO_READERS: readonly Reader[] = [];
 
 /** Only the place of a node or an entry. A plan that kept the node itself would keep the whole YAML tree in memory. */
-export function spanOf({ source, start, end }: Span): Span {
-  return { source, start, end };
+export const spanOf = ({ source, start, end }: Span): Span => ({ source, start, end });
+
+export const fieldOf = (node: Node | undefined, name: string): Node | undefined => entriesOf(node).get(name)?.value;
+
+export function textAt(node: Node | undefined, name: string): string | undefined {
+  const value = fieldOf(node, name);
+  return value && scalarText(value);
 }
 
-/** The value of one field of a mapping. */
-export function fieldOf(node: Node | undefined, name: string): Node | undefined {
-  return entriesOf(node).get(name)?.value;
-}
+export const isOn = (node: Node | undefined): boolean => node !== undefined && spellsTrue(scalarText(node));
 
-export function isOn(node: Node | undefined): boolean {
-  return node !== undefined && spellsTrue(scalarText(node));
-}
-
-export function durationOf(node: Node): number {
-  return parseDuration(scalarText(node));
-}
+export const durationOf = (node: Node): number => parseDuration(scalarText(node));
 
 /** What the files of one plan share. CEL and RE2 load slowly, so their work waits until it is known to be needed. */
 export class Build {
@@ -77,7 +69,7 @@ export class Build {
   /** Compiles the expressions and patterns that were put off. */
   async finish(): Promise<void> {
     if (this.celJobs.length > 0) {
-      const { loadCel } = await import("../expr/cel.ts");
+      const { loadCel } = await import("../expr/cel/compile.ts");
       const compile = await loadCel();
       for (const job of this.celJobs) job(compile);
     }
@@ -88,7 +80,6 @@ export class Build {
   }
 }
 
-/** Compiles the leaves of one file. */
 export class Compiler {
   readonly readers: Reader[] = [];
   readonly writes = new Set<string>();
@@ -106,6 +97,11 @@ export class Compiler {
     return this.textTemplate(text, spanOf(node), strictness);
   }
 
+  templateAt(node: Node, name: string): Template | undefined {
+    const value = fieldOf(node, name);
+    return value && this.template(value);
+  }
+
   textTemplate(text: string, span: Span, strictness: Strictness): Template {
     if (!text.includes("{{")) return constantTemplate(text, span);
     const template = parseTemplate(text, span, strictness);
@@ -118,8 +114,7 @@ export class Compiler {
     if (node.kind === "scalar") {
       const value = this.#scalar(node, mode);
       if (typeof value !== "string" || !value.includes("{{")) return { kind: "literal", value };
-      const template = this.template(node, strictness);
-      return constantOf(template) === undefined ? { kind: "text", template } : { kind: "literal", value };
+      return textValue(this.template(node, strictness));
     }
     if (node.kind === "list") {
       const items = node.items.map((item) => this.value(item, mode, strictness));
@@ -127,12 +122,8 @@ export class Compiler {
       return isConstant ? { kind: "literal", value: items.map((item) => item.value) } : { kind: "list", items };
     }
     const entries: [string, ValueTemplate][] = [];
-    const literals: [string, Json][] = [];
-    for (const [name, entry] of node.entries) {
-      const item = this.value(entry.value, mode, strictness);
-      entries.push([name, item]);
-      if (item.kind === "literal") literals.push([name, item.value]);
-    }
+    for (const [name, entry] of node.entries) entries.push([name, this.value(entry.value, mode, strictness)]);
+    const literals = entries.flatMap(([name, item]) => item.kind === "literal" ? [[name, item.value]] : []);
     if (literals.length < entries.length) return { kind: "map", entries };
     return { kind: "literal", value: Object.fromEntries(literals) };
   }
@@ -166,14 +157,12 @@ export class Compiler {
     if (braces) {
       const hint = `write ${braces[1]} without braces or quotes; a variable is a string`;
       this.build.error(valueSpan, `CEL takes a variable by its bare name, not as ${braces[0]}`, hint);
-    } else this.#compileLater(expression, source, valueSpan);
+    } else {
+      this.build.celJobs.push((compile) => {
+        expression.cel = this.build.catchErrors(valueSpan, () => compile(source))!;
+      });
+    }
     return expression;
-  }
-
-  #compileLater(expression: Expression, source: string, span: Span): void {
-    this.build.celJobs.push((compile) => {
-      expression.cel = this.build.catchErrors(span, () => compile(source))!;
-    });
   }
 
   /** A scalar as an RE2 pattern. `regex` is set once the build has finished without a problem. */
@@ -184,9 +173,8 @@ export class Compiler {
     this.build.regexJobs.push((compile) =>
       this.build.catchErrors(valueSpan, () => {
         pattern.regex = compile(source);
-        if (needsGroup && pattern.regex.groups === 0) {
-          throw usageError("this pattern has no group", { hint: "put the part to keep in parentheses" });
-        }
+        if (!needsGroup || pattern.regex.groups > 0) return;
+        throw usageError("this pattern has no group", { hint: "put the part to keep in parentheses" });
       })
     );
     return pattern;

@@ -6,8 +6,8 @@ import { didYouMean } from "../../base/suggest.ts";
 import { authFrom, isUrl, namedServer } from "../../mcp/client/named_servers.ts";
 import { FREE_PORT, type Revision, REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Program } from "../../process/child.ts";
-import { constantOf, parseTemplate, type Variables } from "../expr/template.ts";
-import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
+import { parseTemplate, type Variables } from "../expr/template.ts";
+import { expandValue, textValue, type ValueTemplate } from "../expr/template_value.ts";
 import type { Server } from "../plan.ts";
 import type { Scope } from "../scope.ts";
 import { Value } from "../value.ts";
@@ -71,14 +71,11 @@ function checkBlock(block: Entry, build: Build): void {
 }
 
 function compileServer(name: string, block: Entry, compiler: Compiler): Server {
-  const span = spanOf(block);
-  const value = compiler.value(block.value, "text");
-  if (block.value.kind === "map") {
-    checkBlock(block, compiler.build);
-    return { name, span, fields: value };
-  }
-  if (value.kind === "literal") return { name, span, fields: { kind: "literal", value: { named: value.value } } };
-  return { name, span, fields: { kind: "map", entries: [["named", value]] } };
+  let fields = compiler.value(block.value, "text");
+  if (block.value.kind === "map") checkBlock(block, compiler.build);
+  else if (fields.kind === "literal") fields = { kind: "literal", value: { named: fields.value } };
+  else fields = { kind: "map", entries: [["named", fields]] };
+  return { name, span: spanOf(block), fields };
 }
 
 /** Compiles `server` and `servers`. A lone `server` is named `default`, and comes after the named ones. */
@@ -94,10 +91,7 @@ export function compileServers(file: Entries, compiler: Compiler): Map<string, S
 export function serverFromWords(name: string, words: string[]): Server {
   const text = words.join(" ");
   const span = { source: { path: "--server", text }, start: 0, end: text.length };
-  const [first, ...rest] = words.map((word): ValueTemplate => {
-    const template = parseTemplate(word, span);
-    return constantOf(template) === undefined ? { kind: "text", template } : { kind: "literal", value: word };
-  });
+  const [first, ...rest] = words.map((word) => textValue(parseTemplate(word, span)));
   if (isUrl(words[0]) && rest.length > 0) throw usageError("--server: a URL takes no arguments");
   const address = isUrl(words[0]) ? "url" : "command";
   const entries: [string, ValueTemplate][] = [[address, first], ["args", { kind: "list", items: rest }]];

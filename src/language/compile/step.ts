@@ -7,11 +7,11 @@ import type { ValueTemplate } from "../expr/template_value.ts";
 import type { Action, Loop, Plan, Step } from "../plan.ts";
 import { actionsIn } from "../shapes.ts";
 import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarText } from "../yaml/nodes.ts";
-import { compileCall, type CompiledAction } from "./call.ts";
-import { type Compiler, durationOf, type Entries, isOn, NO_READERS, spanOf } from "./compiler.ts";
+import { compileCall } from "./call.ts";
+import { type Compiler, durationOf, type Entries, isOn, spanOf } from "./compiler.ts";
 
 /** Gives the plan of the motif that a node names, or records why it cannot. */
-export type Include = (path: Node) => Plan | undefined;
+type Include = (path: Node) => Plan | undefined;
 
 const NO_TAGS: readonly string[] = [];
 
@@ -27,12 +27,8 @@ function compileJsonText(json: Json, node: Scalar, compiler: Compiler): ValueTem
 }
 
 function compileLoopItems(node: Node, compiler: Compiler): ValueTemplate | undefined {
-  if (node.kind !== "scalar") {
-    return {
-      kind: "list",
-      items: itemsOf(node).map((item) => compiler.variable(item, "loop")),
-    };
-  }
+  const compileItem = (item: Node): ValueTemplate => compiler.variable(item, "loop");
+  if (node.kind !== "scalar") return { kind: "list", items: itemsOf(node).map(compileItem) };
   const json = tryParseJson(node.text);
   if (Array.isArray(json)) return compiler.build.catchErrors(node, () => compileJsonText(json, node, compiler));
   const items = compiler.value(node, "text");
@@ -41,24 +37,23 @@ function compileLoopItems(node: Node, compiler: Compiler): ValueTemplate | undef
   return compiler.build.error(node, message, 'like [a, b] or "{{names}}"');
 }
 
-function compileLoop(entry: Entry, compiler: Compiler): Loop | undefined {
+function compileLoop(entry: Entry | undefined, compiler: Compiler): Loop | undefined {
+  if (!entry) return undefined;
   compiler.writes.add("item");
   const items = compileLoopItems(entry.value, compiler);
   return items && { items, span: spanOf(entry) };
 }
 
-function compileSet(entry: Entry, compiler: Compiler): Action {
-  const entries = [...entriesOf(entry.value).values()].sort((a, b) => a.name < b.name ? -1 : 1);
-  if (entries.length === 0) compiler.build.error(entry, "set is empty");
-  for (const { name } of entries) compiler.writes.add(name);
-  return { kind: "set", assignments: entries.map((each) => [each.name, compiler.expression(each.value, each)]) };
-}
-
-function compileControl(kind: string, step: Entries, compiler: Compiler, include: Include): Action | undefined {
+function compileAction(kind: string, step: Entries, compiler: Compiler, include: Include): Action | undefined {
+  if (isCallKind(kind)) return compileCall(kind, step, compiler);
   const entry = step.get(kind)!;
   switch (kind) {
-    case "set":
-      return compileSet(entry, compiler);
+    case "set": {
+      const entries = [...entriesOf(entry.value).values()].sort((a, b) => a.name < b.name ? -1 : 1);
+      if (entries.length === 0) compiler.build.error(entry, "set is empty");
+      for (const { name } of entries) compiler.writes.add(name);
+      return { kind: "set", assignments: entries.map((each) => [each.name, compiler.expression(each.value, each)]) };
+    }
     case "assert": {
       const message = step.get("message")?.value;
       const condition = compiler.expression(entry.value, entry);
@@ -79,27 +74,10 @@ function compileControl(kind: string, step: Entries, compiler: Compiler, include
   }
 }
 
-function compileAction(
-  kind: string,
-  step: Entries,
-  compiler: Compiler,
-  include: Include,
-): CompiledAction | undefined {
-  if (isCallKind(kind)) return compileCall(kind, step, compiler);
-  const start = compiler.readers.length;
-  const action = compileControl(kind, step, compiler, include);
-  const reads = kind === "block" ? NO_READERS : compiler.readersSince(start);
-  return action && { action, reads, checkReads: NO_READERS };
-}
-
-function labelOf(kind: string, node: Node): string {
-  if (kind === "set") return [...entriesOf(node).keys()].join(", ");
-  const label = isCallKind(kind) ? CALL_TYPES[kind].label : undefined;
-  return label ? label(node) : scalarText(node);
-}
-
 function defaultName(kind: string, node: Node, span: Span, compiler: Compiler): Template {
-  const text = `${kind} ${labelOf(kind, node)}`.trim();
+  const labelOf = (isCallKind(kind) && CALL_TYPES[kind].label) || scalarText;
+  const label = kind === "set" ? [...entriesOf(node).keys()].join(", ") : labelOf(node);
+  const text = `${kind} ${label}`.trim();
   return node.kind === "scalar" && node.raw ? constantTemplate(text, span) : compiler.textTemplate(text, span, "loose");
 }
 
@@ -108,33 +86,33 @@ function compileStep(node: Node, compiler: Compiler, include: Include): Step | u
   const [kind] = actionsIn(step);
   const actionEntry = step.get(kind) ?? step.get("always")!;
   const span = spanOf(actionEntry);
-  const compiled = compileAction(kind, step, compiler, include);
+  const readerCount = compiler.readers.length;
+  const action = compileAction(kind, step, compiler, include);
+  const reads = kind === "block" ? [] : compiler.readersSince(readerCount);
   const nameNode = step.get("name")?.value;
   const name = nameNode ? compiler.template(nameNode, "loose") : defaultName(kind, actionEntry.value, span, compiler);
   const whenEntry = step.get("when");
   const when = whenEntry && compiler.expression(whenEntry.value, whenEntry);
-  const loopEntry = step.get("loop");
-  const loop = loopEntry && compileLoop(loopEntry, compiler);
+  const loop = compileLoop(step.get("loop"), compiler);
   const echoNode = step.get("echo")?.value;
   const echo = echoNode && scalarText(echoNode);
   if (echo) compiler.writes.add(echo);
   const tags = step.get("tags")?.value;
   const server = step.get("server")?.value;
-  return compiled && {
+  return action && {
     span,
     start: node.start,
     end: node.end,
     name,
     named: nameNode !== undefined,
-    action: compiled.action,
+    action,
     when,
     loop,
     tags: tags ? itemsOf(tags).flatMap((tag) => scalarText(tag).split(/\s*,\s*/)) : NO_TAGS,
     ignoreErrors: isOn(step.get("ignore_errors")?.value),
     server: server && { name: scalarText(server), span: spanOf(server) },
     echo,
-    reads: compiled.reads,
-    checkReads: compiled.checkReads,
+    reads,
   };
 }
 

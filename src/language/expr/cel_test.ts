@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { failureOf } from "../../../tests/support/failure_of.ts";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { type Json, parseJson } from "../../base/json.ts";
-import { loadCel } from "./cel.ts";
+import { loadCel } from "./cel/compile.ts";
 
 const compile = await loadCel();
 const variables = new Map<string, Json>(Object.entries({

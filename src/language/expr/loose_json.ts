@@ -9,10 +9,7 @@ const ESCAPE = /\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|U([\da-fA-F]{8})|([0-7]{1
 const ESCAPED = new Map(Object.entries({ a: "\x07", b: "\b", f: "\f", n: "\n", r: "\r", t: "\t", v: "\v", "\n": "" }));
 const CLOSERS: Record<string, string> = { "[": "]", "(": ")", "{": "}" };
 
-interface Cursor {
-  readonly text: string;
-  at: number;
-}
+type Cursor = { readonly text: string; at: number };
 
 /** Skips white space and gives the next character. */
 function peek(cursor: Cursor): string {

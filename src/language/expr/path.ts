@@ -9,10 +9,7 @@ import { parseSteps, type Query, type Step } from "./path/syntax.ts";
 
 const MAX_LISTED_KEYS = 50;
 
-export interface Path {
-  readonly text: string;
-  readonly steps: readonly Step[];
-}
+export type Path = { readonly text: string; readonly steps: readonly Step[] };
 
 /** The step that matched nothing, and the values that it was tried on. */
 class NoMatch {

@@ -1,7 +1,7 @@
 /** Removes what a path matches from a value, for `snapshot.ignore`. */
 import { usageError } from "../../base/errors.ts";
 import { isObject, type Json } from "../../base/json.ts";
-import { matchesQuery, type Path } from "./path.ts";
+import { compilePath, matchesQuery, type Path } from "./path.ts";
 import { entriesOf } from "./path/modifiers.ts";
 import { matchesPattern } from "./path/query.ts";
 import type { Step } from "./path/syntax.ts";
@@ -16,10 +16,11 @@ function isRemovable(steps: readonly Step[], { isLast } = { isLast: true }): boo
   });
 }
 
-/** Rejects a path that is of no use to {@link removePath}. */
-export function assertRemovable({ text, steps }: Path): void {
-  if (steps.length === 0) throw usageError(`the path ${text} would leave out everything`);
-  if (isRemovable(steps)) return;
+/** Compiles a path for {@link removePath}, and rejects one that is of no use to it. */
+export function compileRemovablePath(text: string): Path {
+  const path = compilePath(text);
+  if (path.steps.length === 0) throw usageError(`the path ${text} would leave out everything`);
+  if (isRemovable(path.steps)) return path;
   throw usageError(`the path ${text} computes a value`, { hint: "here a path takes no @, no ! and no | after #" });
 }
 
@@ -35,32 +36,23 @@ function without(steps: readonly Step[], value: Json): Json | undefined {
     return step.members.reduce((rest, member) => without([...member.steps, ...after], rest) ?? null, value);
   }
   if (isObject(value)) {
-    return Object.fromEntries(
-      entriesOf(value).flatMap(([key, item]) => {
-        const rest = matchesKey(step, key) ? without(after, item) : item;
-        return rest === undefined ? [] : [[key, rest]];
-      }),
-    );
+    const entries = entriesOf(value).map(([key, item]) => [key, matchesKey(step, key) ? without(after, item) : item]);
+    return Object.fromEntries(entries.filter(([, item]) => item !== undefined));
   }
   if (!Array.isArray(value)) return value;
   if (step.kind === "key") {
     return value.map((item, index) => String(index) === step.key ? without(after, item) ?? null : item);
   }
   const first = step.kind === "first" ? value.findIndex((item) => matchesQuery(step.query, item)) : -1;
-  return value.flatMap((item, index) => {
-    const isMatch = step.kind === "each"
-      ? !step.query || matchesQuery(step.query, item)
-      : index === first || /^[#*]$/.test(step.text);
-    const rest = isMatch ? without(step.kind === "each" ? step.rest : after, item) : item;
-    return rest === undefined ? [] : [rest];
+  const results = value.map((item, index) => {
+    if (step.kind === "each") return !step.query || matchesQuery(step.query, item) ? without(step.rest, item) : item;
+    return index === first || /^[#*]$/.test(step.text) ? without(after, item) : item;
   });
+  return results.filter((item) => item !== undefined);
 }
 
 /**
  * A copy of a value without what a path matches, if anything. Here `*` matches every key or item, not only the first.
  * An item that is selected by its index becomes null, so that the others keep theirs.
  */
-export function removePath(path: Path, value: Json): Json {
-  assertRemovable(path);
-  return without(path.steps, value) ?? null;
-}
+export const removePath = (path: Path, value: Json): Json => without(path.steps, value) ?? null;

@@ -4,10 +4,10 @@ import { failureOf } from "../../../tests/support/failure_of.ts";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { isObject, type Json, parseJson } from "../../base/json.ts";
 import { differences, pathText } from "../../base/json_compare.ts";
+import { Value } from "../value.ts";
 import { applyPath, compilePath } from "./path.ts";
-import { removePath } from "./path_remove.ts";
-import { expandPath } from "./path_template.ts";
-import { parseTemplate } from "./template.ts";
+import { compileRemovablePath, removePath } from "./path_remove.ts";
+import { expandPath, parseTemplate } from "./template.ts";
 
 const document = parseJson(
   `{"name": {"first": "Tom", "last": "Ek"}, "a.b": 1, "@type": "T", "$ref": "r", "none": [], "nil": null,
@@ -163,7 +163,7 @@ Deno.test("a form that is not supported is a usage error", () => {
 
 Deno.test("what fills a template in a path is one key or one compared value", () => {
   for (const text of ["1.5", "a@b.c", "~true", '"x"', "=>", "a&&b", "x)|#", "!1", "$", "*", "a\\"]) {
-    const variables = { env: {}, get: () => text, undefinedError: () => new Error() };
+    const variables = { env: {}, get: () => Value.fromText(text, "given"), undefinedError: () => new Error() };
     const value = { [text]: [{ k: "other" }, { k: text === "1.5" ? 1.5 : text, n: 1 }] };
     for (const path of ["{{v}}.#(k=={{v}})#.n", '{{v}}.#(k=="{{v}}")#.n']) {
       const template = parseTemplate(path, { source: { path: "", text: "" }, start: 0, end: 0 });
@@ -190,7 +190,7 @@ Deno.test("removePath leaves out what a path names, and keeps the original", () 
   }
   assert.equal(JSON.stringify(value), text);
   for (const path of [".", "rows.@reverse", "@dig:id", "!1", "rows.#.id|0"]) {
-    assert.match(failureOf(() => removePath(compilePath(path), value)), /^2 /);
+    assert.match(failureOf(() => compileRemovablePath(path)), /^2 /);
   }
 });
 

@@ -4,7 +4,7 @@ import { MIB } from "../../base/files.ts";
 import type { Span } from "../../base/source.ts";
 import type { Env } from "../../process/host.ts";
 import { Value } from "../value.ts";
-import { applyPath, compilePath } from "./path.ts";
+import { applyPath, compilePath, type Path } from "./path.ts";
 
 /**
  * Which undefined names are errors, and which are left as written, because the braces may belong to another language.
@@ -46,6 +46,7 @@ const NO_PARTS: Template["parts"] = [];
 const MAX_EXPANSION = 64 * MIB;
 const ENV_REFERENCE = /^env\.([^\s:]+)(?::-([^]*))?$/;
 const PLAIN_NAME = /^[\p{L}\p{N}_.]+$/u;
+const PATH_SYNTAX = /[\\.*?|#@[\]{}(),:!$"'~=<>%&]/g;
 const NAME_OR_PATH = /^[\p{L}\p{N}_.][\p{L}\p{N}_.\-[\]#]*(?:(?:\.[#@]|\|@).*)?$/u;
 
 function parseReference(inner: string, strictness: Strictness): Reference {
@@ -60,9 +61,7 @@ function parseReference(inner: string, strictness: Strictness): Reference {
   return { written: `{{${inner}}}`, name, required, env };
 }
 
-export function constantTemplate(text: string, span?: Span): Template {
-  return { text, parts: NO_PARTS, span };
-}
+export const constantTemplate = (text: string, span?: Span): Template => ({ text, parts: NO_PARTS, span });
 
 export function parseTemplate(text: string, span: Span, strictness: Strictness = "usual"): Template {
   const parts: (string | Reference)[] = [];
@@ -82,18 +81,12 @@ export function parseTemplate(text: string, span: Span, strictness: Strictness =
 }
 
 /** A template's text, if it has no reference. */
-export function constantOf({ text, parts }: Template): string | undefined {
-  return parts.length === 0 ? text : undefined;
-}
+export const constantOf = ({ text, parts }: Template): string | undefined => parts.length === 0 ? text : undefined;
 
-export function referencesIn({ parts }: Template): Reference[] {
-  return parts.filter((part) => typeof part !== "string");
-}
+export const referencesIn = ({ parts }: Template): Reference[] => parts.filter((part) => typeof part !== "string");
 
 /** Whether a template is one reference and nothing else. Only such a template can give a value that is no string. */
-export function isWholeTemplate({ parts }: Template): boolean {
-  return parts.length === 1 && typeof parts[0] !== "string";
-}
+export const isWholeTemplate = ({ parts }: Template): boolean => parts.length === 1 && typeof parts[0] !== "string";
 
 /** The variables that a name may mean, the exact one first: `a.b.c`, `a.b`, `a`. */
 export function candidateNames(name: string): string[] {
@@ -127,7 +120,7 @@ export function unsetEnvError(name: string, span?: Span): Error {
 }
 
 /** The value of one reference. One that is not required, and names nothing, stays as it was written. */
-export function resolveReference(reference: Reference, variables: Variables, span?: Span): Value {
+function resolveReference(reference: Reference, variables: Variables, span?: Span): Value {
   const { name, env, required, written } = reference;
   try {
     const value = variables.get(name) ?? (env ? readEnv(env, variables.env) : readPath(reference, variables));
@@ -139,7 +132,6 @@ export function resolveReference(reference: Reference, variables: Variables, spa
   }
 }
 
-/** Refuses text that has grown beyond the limit. */
 export function checkExpansion(length: number, span?: Span): void {
   if (length > MAX_EXPANSION) throw usageError("this template expands beyond the limit of 64 MiB", { span });
 }
@@ -154,7 +146,6 @@ function joinParts({ text, parts, span }: Template, textOf: (reference: Referenc
   return joined;
 }
 
-/** Fills a template in, as text. */
 export function expand(template: Template, variables: Variables): string {
   return joinParts(template, (reference) => resolveReference(reference, variables, template.span).text);
 }
@@ -174,4 +165,24 @@ export function expandForDisplay(template: Template, variables: Variables): stri
 export function evaluateTemplate(template: Template, variables: Variables): Value {
   if (isWholeTemplate(template)) return resolveReference(template.parts[0] as Reference, variables, template.span);
   return Value.fromText(expand(template, variables), "given");
+}
+
+/** Compiles a `grab` path. What fills a template is a key or a compared value, unless the template is the whole path. */
+export function expandPath(template: Template, variables: Variables): Path {
+  if (isWholeTemplate(template)) return compilePath(expand(template, variables));
+  let path = "";
+  let inQuotes = false;
+  for (const part of template.parts) {
+    if (typeof part === "string") {
+      const quotes = part.replace(/\\./g, "").split('"').length - 1;
+      if (quotes % 2 === 1) inQuotes = !inQuotes;
+      path += part;
+      continue;
+    }
+    const { text } = resolveReference(part, variables, template.span);
+    if (text === part.written) path += text;
+    else if (inQuotes) path += JSON.stringify(text).slice(1, -1);
+    else path += text === "" ? '""' : text.replace(PATH_SYNTAX, "\\$&");
+  }
+  return compilePath(path);
 }

@@ -15,6 +15,10 @@ export type ValueTemplate =
   | { kind: "list"; items: ValueTemplate[] }
   | { kind: "map"; entries: [string, ValueTemplate][] };
 
+export function textValue(template: Template): ValueTemplate {
+  return template.parts.length > 0 ? { kind: "text", template } : { kind: "literal", value: template.text };
+}
+
 /** Says which type a whole template takes at each place of a value. */
 export interface Typing {
   property(name: string): Typing;
@@ -25,20 +29,12 @@ export interface Typing {
 const AS_TEXT: Typing = { property: () => AS_TEXT, item: () => AS_TEXT, convert: (value) => value.text };
 
 function fill(value: ValueTemplate, typing: Typing, fillTemplate: (template: Template, typing: Typing) => Json): Json {
-  switch (value.kind) {
-    case "literal":
-      return value.value;
-    case "data":
-      return typing.convert(value.value);
-    case "text":
-      return fillTemplate(value.template, typing);
-    case "list":
-      return value.items.map((item, index) => fill(item, typing.item(index), fillTemplate));
-    case "map":
-      return Object.fromEntries(
-        value.entries.map(([name, item]) => [name, fill(item, typing.property(name), fillTemplate)]),
-      );
-  }
+  if (value.kind === "literal") return value.value;
+  if (value.kind === "data") return typing.convert(value.value);
+  if (value.kind === "text") return fillTemplate(value.template, typing);
+  if (value.kind === "list") return value.items.map((item, index) => fill(item, typing.item(index), fillTemplate));
+  const entries = value.entries.map(([name, item]) => [name, fill(item, typing.property(name), fillTemplate)]);
+  return Object.fromEntries(entries);
 }
 
 /** Fills a value in. Without `typing`, every template gives a string. Its templates share one limit on their size. */

@@ -5,9 +5,9 @@
 import { type CelFunc, celFunc, CelScalar, type CelValue, isCelList } from "@bufbuild/cel";
 import { JSON_NUMBER } from "../../base/json.ts";
 import { functionError } from "../expr/cel/errors.ts";
+import { variableNameOf } from "../expr/cel/names.ts";
 import { asCall, createCall, type Expr, literalOf, sizeOperandOf, type TreeNode } from "../expr/cel/tree.ts";
 import { describeType, isCollection, isNumeric } from "../expr/cel/values.ts";
-import { variableNameOf } from "../expr/cel/variables.ts";
 
 const { DYN, STRING } = CelScalar;
 const BINARY_OPERATOR = /^(?:_(?:[=!]=|[<>]=?|[-+*/%])_|@in)$/;
@@ -40,16 +40,14 @@ function guardOperand(other: Expr, operand: Expr, operator: string, locals: read
 
 function guardSize(other: CelValue, variable: CelValue, name: string): CelValue {
   if (variable !== "[]" && variable !== "{}") return other;
-  throw functionError(`${name} is the string "${variable}", so size() counts its two brackets`, {
-    hint: `write size(json(${name}))`,
-  });
+  const hint = `write size(json(${name}))`;
+  throw functionError(`${name} is the string "${variable}", so size() counts its two brackets`, { hint });
 }
 
 function guardNull(other: CelValue, variable: CelValue, name: string): CelValue {
   if (typeof variable !== "string" || (name === "output" && !/^\s*(?:null|None)?\s*$/.test(variable))) return other;
-  throw functionError(`cannot compare the string ${name} with null`, {
-    hint: `write ${name} == "": a null is kept as an empty string`,
-  });
+  const hint = `write ${name} == "": a null is kept as an empty string`;
+  throw functionError(`cannot compare the string ${name} with null`, { hint });
 }
 
 /** Whether two strings are numbers whose order as numbers is not their order as strings, such as 9 and 10. */
@@ -74,23 +72,20 @@ function conversionTo(other: CelValue, text: string, name: string): string | und
 function guardText(other: CelValue, variable: CelValue, name: string, operator: string): CelValue {
   if (typeof variable !== "string") {
     if (!isCollection(variable) || !looksLikeJson(other)) return other;
-    throw functionError(`cannot compare ${name}, which is ${describeType(variable)}, with a string`, {
-      hint: "put json() around that string",
-    });
+    const hint = "put json() around that string";
+    throw functionError(`cannot compare ${name}, which is ${describeType(variable)}, with a string`, { hint });
   }
   if (ORDERING.test(operator) && sortsWrongly(variable, other)) {
     const [first, second] = [variable, other].sort();
-    throw functionError(`${name} is a string, and as strings "${first}" is less than "${second}"`, {
-      hint: `write ${conversionTo(0, variable, name)}, and a number on the other side`,
-    });
+    const hint = `write ${conversionTo(0, variable, name)}, and a number on the other side`;
+    throw functionError(`${name} is a string, and as strings "${first}" is less than "${second}"`, { hint });
   }
   const compared = operator === "@in" ? typicalItem(other) : other;
   const conversion = conversionTo(compared, variable, name);
   if (conversion === undefined) return other;
   const verb = ARITHMETIC.test(operator) ? "combine" : "compare";
-  throw functionError(`cannot ${verb} the string ${name} with ${describeType(compared)}`, {
-    hint: `write ${conversion}`,
-  });
+  const hint = `write ${conversion}`;
+  throw functionError(`cannot ${verb} the string ${name} with ${describeType(compared)}`, { hint });
 }
 
 export const TEXT_GUARDS: CelFunc[] = [

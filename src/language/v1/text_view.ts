@@ -9,13 +9,9 @@ import { parseLoose } from "../expr/loose_json.ts";
 import type { Typing } from "../expr/template_value.ts";
 import type { Value } from "../value.ts";
 
-export function variableForCel(variable: Value): Json {
-  return variable.text;
-}
+export const variableForCel = (variable: Value): Json => variable.text;
 
-export function outputForCel(output: Value): Json {
-  return output.collection ?? output.text;
-}
+export const outputForCel = (output: Value): Json => output.collection ?? output.text;
 
 /** The JSON that an output is, or that its text contains as JSON or as a Python literal. */
 export function parseOutput(output: Value): Json | undefined {
@@ -59,6 +55,4 @@ function viewTyping(view: SchemaView): Typing {
 }
 
 /** Gives a whole template the type that a JSON Schema asks for. Where the schema allows a string, it is a string. */
-export function typingBySchema(schema: Json | undefined): Typing {
-  return viewTyping(viewOf(schema));
-}
+export const typingBySchema = (schema: Json | undefined): Typing => viewTyping(viewOf(schema));

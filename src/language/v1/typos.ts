@@ -5,28 +5,24 @@
 import { closest, foldName } from "../../base/suggest.ts";
 
 /** The names of the arguments that a tool or a prompt takes. */
-export interface Signature {
-  propertyNames: readonly string[];
-  required: readonly string[];
-}
+export type Signature = { propertyNames: readonly string[]; required: readonly string[] };
+
+type NamePair = { given: string; intended: string };
+type NamedCall = { kind: "tool" | "prompt"; name: string; args: readonly string[] };
+type SignatureOf = (name: string) => Signature;
 
 /** A name that the server does not know, and that looks like one that it does. */
-export interface Typo {
+export interface Typo extends NamePair {
   /** Such as `the server has no tool "sya"`. */
   message: string;
-  given: string;
-  intended: string;
   /** A step that looks for one of these words in the error is testing the wrong name on purpose. */
   words: string[];
 }
 
 /** A required argument that is missing, and the given one that looks like it. */
-export function findMistypedArgument(
-  { propertyNames, required }: Signature,
-  args: readonly string[],
-): Pick<Typo, "given" | "intended"> | undefined {
-  const unknown = args.filter((name) => !propertyNames.includes(name));
-  for (const intended of required.filter((name) => !args.includes(name))) {
+export function findMistypedArgument(signature: Signature, args: readonly string[]): NamePair | undefined {
+  const unknown = args.filter((name) => !signature.propertyNames.includes(name));
+  for (const intended of signature.required.filter((name) => !args.includes(name))) {
     const given = closest(intended, unknown);
     if (given !== undefined) return { given, intended };
   }
@@ -52,11 +48,8 @@ function differByTypo(name: string, listed: string): boolean {
 }
 
 /** The typo in a call's name or arguments, given the names that the server lists. */
-export function findTypo(
-  { kind, name, args }: { kind: "tool" | "prompt"; name: string; args: readonly string[] },
-  listed: readonly string[],
-  signatureOf: (name: string) => Signature,
-): Typo | undefined {
+export function findTypo(call: NamedCall, listed: readonly string[], signatureOf: SignatureOf): Typo | undefined {
+  const { kind, name, args } = call;
   if (listed.includes(name)) {
     const argument = findMistypedArgument(signatureOf(name), args);
     if (!argument) return undefined;

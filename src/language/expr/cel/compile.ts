@@ -1,49 +1,29 @@
 /** Compiles and evaluates CEL. */
-import { celEnv, celError, isCelError, isCelType, parse, plan } from "@bufbuild/cel";
-import type { CelEnv, CelResult, CelValue } from "@bufbuild/cel";
+import { type CelEnv, celEnv, celError, type CelValue, isCelError, isCelType, plan } from "@bufbuild/cel";
 import { runError, usageError } from "../../../base/errors.ts";
 import { MIB } from "../../../base/files.ts";
 import type { Json } from "../../../base/json.ts";
-import type { Regex } from "../../../base/regex.ts";
+import { loadRegex, type Regex } from "../../../base/regex.ts";
 import { addTextGuards, TEXT_GUARDS, unparsedJsonHint } from "../../v1/cel_text_guards.ts";
-import { validateCall } from "./calls.ts";
-import { evaluationError, syntaxError } from "./errors.ts";
+import type { Cel, CompileCel, Lookup } from "../cel.ts";
+import { evaluationError, parseTree } from "./errors.ts";
 import { appendInPlace, createFunctions } from "./functions.ts";
 import { addGuard, Guards } from "./guards.ts";
-import { asCall, type Expr, listNodes, literalOf } from "./tree.ts";
-import type { Cel, CompileCel, Lookup } from "./types.ts";
+import { findVariables, resolveTypeNames, TYPE_CONSTANTS, validateCall } from "./names.ts";
+import { asCall, listNodes, literalOf } from "./tree.ts";
 import { fromCel, toCel } from "./values.ts";
-import { findVariables, resolveTypeNames, TYPE_CONSTANTS } from "./variables.ts";
-
-function parseTree(source: string): Expr {
-  try {
-    return parse(source).expr!;
-  } catch (error) {
-    throw syntaxError(source, error);
-  }
-}
 
 /** The variables of one evaluation. Each is looked up and converted once. */
-class Bindings {
-  readonly values = new Map<string, CelResult | undefined>();
+type Bindings = { lookup: Lookup; values: Map<string, CelValue | undefined> };
 
-  constructor(private readonly lookup: Lookup) {}
-
-  get(name: string): CelResult | undefined {
-    if (!this.values.has(name)) {
-      const value = this.lookup(name);
-      this.values.set(name, value === undefined ? undefined : toCel(value));
-    }
-    return this.values.get(name);
-  }
-
-  require(name: string): CelResult {
-    const value = this.get(name);
-    return value === undefined ? celError(`the variable ${name} is not defined`) : value;
-  }
+function readBinding({ lookup, values }: Bindings, name: string): CelValue | undefined {
+  if (values.has(name)) return values.get(name);
+  const json = lookup(name);
+  values.set(name, json === undefined ? undefined : toCel(json));
+  return values.get(name);
 }
 
-export function createCompiler(compileRegex: (source: string) => Regex): CompileCel {
+function createCompiler(compileRegex: (source: string) => Regex): CompileCel {
   const callFunction = (name: string, args: CelValue[]): unknown => env.funcs.find(name)!.call(0, undefined, args);
   const guards = new Guards(callFunction);
   const env: CelEnv = celEnv({ funcs: [...createFunctions(compileRegex), ...guards.functions(), ...TEXT_GUARDS] });
@@ -82,15 +62,17 @@ export function createCompiler(compileRegex: (source: string) => Regex): Compile
     let current: Bindings | undefined;
     const context = Object.create(TYPE_CONSTANTS);
     const define = (name: string, get: () => unknown): object => Object.defineProperty(context, name, { get });
-    for (const name of variables.names) define(name, () => current!.require(name));
-    for (const name of variables.optionalNames) define(name, () => current!.get(name));
+    const read = (name: string): CelValue | undefined => readBinding(current!, name);
+    const missing = (name: string): unknown => celError(`the variable ${name} is not defined`);
+    for (const name of variables.names) define(name, () => read(name) === undefined ? missing(name) : read(name));
+    for (const name of variables.optionalNames) define(name, () => read(name));
     for (const path of variables.dotted) {
       const [root] = path.split(".");
-      define(path, () => current!.get(root) === undefined ? current!.get(path) : undefined);
+      define(path, () => read(root) === undefined ? read(path) : undefined);
     }
 
     function evaluate(lookup: Lookup, warn?: (message: string) => void): Json {
-      current = new Bindings(lookup);
+      current = { lookup, values: new Map() };
       try {
         let result = program(context);
         if (isCelError(result)) result = guards.retryForMixedItems(() => program(context), result);
@@ -114,4 +96,11 @@ export function createCompiler(compileRegex: (source: string) => Regex): Compile
     if (!cache.has(key)) cache.set(key, compile(source, { textVariables }));
     return cache.get(key)!;
   };
+}
+
+let loading: Promise<CompileCel> | undefined;
+
+export function loadCel(): Promise<CompileCel> {
+  loading ??= loadRegex().then(createCompiler);
+  return loading;
 }

@@ -1,5 +1,7 @@
 /** Turns the CEL library's errors into failures that say what to do. */
+import { parse } from "@bufbuild/cel";
 import { type FailureDetails, messageOf, type OcarinaError, runError, usageError } from "../../../base/errors.ts";
+import type { Expr } from "./tree.ts";
 
 const ENCODED_FAILURE = "\0";
 
@@ -16,9 +18,13 @@ function syntaxHint(source: string): string | undefined {
   return /\\[dswDSWb.]/.test(source) ? 'write a pattern as a raw string: r"\\d+"' : undefined;
 }
 
-export function syntaxError(source: string, error: unknown): OcarinaError {
-  const reason = error instanceof RangeError ? "it nests too deeply" : messageOf(error).replace(/^<input>:/, "at ");
-  return usageError(`bad CEL expression: ${reason}`, { hint: syntaxHint(source) });
+export function parseTree(source: string): Expr {
+  try {
+    return parse(source).expr!;
+  } catch (error) {
+    const reason = error instanceof RangeError ? "it nests too deeply" : messageOf(error).replace(/^<input>:/, "at ");
+    throw usageError(`bad CEL expression: ${reason}`, { hint: syntaxHint(source) });
+  }
 }
 
 /** The library's errors have no codes, so this reads their `reason`. `hint` is for an error that has none of its own. */
@@ -34,8 +40,7 @@ export function evaluationError(reason: string, output: unknown, hint?: string):
     .replace(/^type mismatch: iterable vs (.*)/, "all(), exists(), map() and filter() take a list or a map, not a $1")
     .replace(/^index (\S+) out of bounds.*/, "there is no item $1")
     .replace(/^found no matching overload for '?[_@]?(.+?)_?'? applied to '(.*)'$/, "$1 does not work on $2");
-  if (reason.startsWith("field not found") && typeof output === "string") {
-    hint ??= "output is plain text here, not JSON";
-  }
+  const readsKeyOfText = reason.startsWith("field not found") && typeof output === "string";
+  if (readsKeyOfText) hint ??= "output is plain text here, not JSON";
   return runError(message, { hint });
 }

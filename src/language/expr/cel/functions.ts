@@ -1,10 +1,10 @@
 /** The functions that we add to CEL, and those of the library's that we replace. */
-import { celFunc, celList, celMethod, CelScalar, celUint, listType } from "@bufbuild/cel";
+import { celFunc, celList, CelScalar, celUint, listType } from "@bufbuild/cel";
 import type { CelFunc, CelList, CelUint, CelValue } from "@bufbuild/cel";
 import type { Regex } from "../../../base/regex.ts";
 import { parseLoose } from "../loose_json.ts";
 import { functionError } from "./errors.ts";
-import { STRING_FUNCTIONS } from "./strings.ts";
+import { method, STRING_FUNCTIONS } from "./strings.ts";
 import { type CallExpr, identifierOf } from "./tree.ts";
 import { toCel } from "./values.ts";
 
@@ -61,17 +61,13 @@ function append(list: CelList, more: CelList): CelList {
 
 function toInt(text: string): bigint {
   const digits = /^\s*([+-]?\d+)(?:\.0+)?\s*$/.exec(text)?.[1];
-  if (digits === undefined) {
-    throw functionError("int() was given a string that is not a whole number", { actual: text });
-  }
-  return BigInt(digits);
+  if (digits !== undefined) return BigInt(digits);
+  throw functionError("int() was given a string that is not a whole number", { actual: text });
 }
 
 function toUint(text: string): CelUint {
-  if (!/^\s*\+?\d+\s*$/.test(text)) {
-    throw functionError("uint() was given a string that is not digits", { actual: text });
-  }
-  return celUint(BigInt(text));
+  if (/^\s*\+?\d+\s*$/.test(text)) return celUint(BigInt(text));
+  throw functionError("uint() was given a string that is not digits", { actual: text });
 }
 
 function toDouble(text: string): number {
@@ -83,9 +79,7 @@ function toDouble(text: string): number {
 function fromSeconds(seconds: Numeric): { $typeName: "google.protobuf.Timestamp"; seconds: bigint; nanos: number } {
   const whole = Math.floor(Number(seconds));
   const isInYears1To9999 = whole >= -62135596800 && whole <= 253402300799;
-  if (!isInYears1To9999) {
-    throw functionError(`timestamp() takes seconds since 1970, and ${seconds} is out of range`);
-  }
+  if (!isInYears1To9999) throw functionError(`timestamp() takes seconds since 1970, and ${seconds} is out of range`);
   const nanos = Math.floor((Number(seconds) - whole) * 1e9);
   return { $typeName: "google.protobuf.Timestamp", seconds: BigInt(whole), nanos };
 }
@@ -99,12 +93,11 @@ function json(value: CelValue): CelValue {
 
 /** The functions beyond CEL's standard ones. One with a standard signature replaces the library's. */
 export function createFunctions(compileRegex: (source: string) => Regex): CelFunc[] {
+  const matches = (text: string, pattern: string): boolean => compileRegex(pattern).test(text);
   return [
     ...STRING_FUNCTIONS,
     ...[[INT, DOUBLE] as const, [DOUBLE, INT] as const].flatMap((types) => [
-      ...Object.keys(ARITHMETIC).map((name) =>
-        celFunc(name, types, DYN, (a: Numeric, b: Numeric) => mixedArithmetic(name, a, b))
-      ),
+      ...Object.keys(ARITHMETIC).map((name) => celFunc(name, types, DYN, (a, b) => mixedArithmetic(name, a, b))),
       ...Object.entries(ORDER).map(([name, compare]) => celFunc(name, types, BOOL, compare)),
     ]),
     celFunc("_%_", [DOUBLE, DOUBLE], DYN, (a, b) => mixedArithmetic("_%_", a, b)),
@@ -114,10 +107,8 @@ export function createFunctions(compileRegex: (source: string) => Regex): CelFun
     // The library reads the number as milliseconds, but CEL defines it as seconds.
     ...[INT, DOUBLE].map((type) => celFunc("timestamp", [type], DYN, fromSeconds)),
     celFunc("json", [DYN], DYN, json),
-    celFunc("matches", [STRING, STRING], BOOL, (text, pattern) => compileRegex(pattern).test(text)),
-    celMethod("matches", STRING, [STRING], BOOL, function (pattern) {
-      return compileRegex(pattern).test(this);
-    }),
+    celFunc("matches", [STRING, STRING], BOOL, matches),
+    ...method("matches", matches, [STRING]),
     celFunc("@append", [LIST, LIST], LIST, append),
   ];
 }

@@ -42,8 +42,9 @@ function lookalikeError(a: CelValue, b: CelValue): Error | undefined {
   const isSameNumber = isNumeric(b) && JSON_NUMBER.test(a) && Number(a) === Number(isCelUint(b) ? b.value : b);
   const isSameBoolean = typeof b === "boolean" && a === String(b);
   if (!isSameNumber && !isSameBoolean) return undefined;
+  const hint = "convert one of them with string(), int(), double() or bool(); type(x) shows which is which";
   return functionError(`cannot compare the string "${a}" with the ${isSameNumber ? "number" : "boolean"} ${a}`, {
-    hint: "convert one of them with string(), int(), double() or bool(); type(x) tells them apart",
+    hint,
   });
 }
 
@@ -55,9 +56,8 @@ function membershipError(value: CelValue, collection: CelValue): Error | undefin
     if (error) return error;
   }
   if (value === null || isCollection(value) || items.length === 0 || !items.every(isCollection)) return undefined;
-  return functionError(`"in" looks for ${describeType(value)}, but each item is ${describeType(items[0])}`, {
-    hint: "look inside the items, as in list.exists(x, x.name == …)",
-  });
+  const hint = "look inside the items, as in list.exists(x, x.name == …)";
+  return functionError(`"in" looks for ${describeType(value)}, but each item is ${describeType(items[0])}`, { hint });
 }
 
 /** The functions that {@link addGuard} calls, and what they note during an evaluation. */
@@ -112,9 +112,8 @@ export class Guards {
 
   #equal(a: CelValue, b: CelValue, site: string): boolean {
     // Most comparisons are of two strings, and those do not need the library.
-    const isEqual = typeof a === "string" && typeof b === "string"
-      ? a === b
-      : this.callOperator("_==_", [a, b]) === true;
+    const areStrings = typeof a === "string" && typeof b === "string";
+    const isEqual = areStrings ? a === b : this.callOperator("_==_", [a, b]) === true;
     if (isEqual) this.#sites?.matched.add(site);
     else this.#fail(site, lookalikeError(a, b));
     return isEqual;
@@ -123,9 +122,8 @@ export class Guards {
   #member(value: CelValue, collection: CelValue, site: string): boolean {
     const isFound = this.callOperator("@in", [value, collection]);
     if (typeof isFound !== "boolean") {
-      throw functionError(`"in" cannot look for ${describeType(value)} in ${describeType(collection)}`, {
-        hint: typeof collection === "string" ? "search it with .contains(…), or parse it with json(…)" : undefined,
-      });
+      const hint = typeof collection === "string" ? "search it with .contains(…), or parse it with json(…)" : undefined;
+      throw functionError(`"in" cannot look for ${describeType(value)} in ${describeType(collection)}`, { hint });
     }
     if (isFound) this.#sites?.matched.add(site);
     else this.#fail(site, membershipError(value, collection));

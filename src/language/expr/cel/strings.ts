@@ -1,6 +1,6 @@
 /**
  * CEL's string extensions. The library's count UTF-16 units where CEL counts characters, drop the rest of a limited
- * `split`, ignore `replace` with -1 and lack `reverse`, so those are replaced here.
+ * `split`, ignore `replace` with -1 and have no `reverse`, so those are replaced here.
  */
 import { type CelFunc, celFunc, celList, celMethod, CelScalar, isCelError, listType } from "@bufbuild/cel";
 import { strings } from "@bufbuild/cel/ext";
@@ -70,10 +70,10 @@ function lastIndexOf(text: string, part: string, from?: bigint): bigint {
   return indexAt(text, text.lastIndexOf(part, from === undefined ? Infinity : offsetOf(text, from)));
 }
 
-type Implementation = (text: string, ...args: never[]) => string | bigint | string[];
+type Implementation = (text: string, ...args: never[]) => string | bigint | boolean | string[];
 
 /** A method on strings, with one overload for each list of parameter types. */
-function method(name: string, run: Implementation, ...overloads: (typeof INT | typeof STRING)[][]): CelFunc[] {
+export function method(name: string, run: Implementation, ...overloads: (typeof INT | typeof STRING)[][]): CelFunc[] {
   return overloads.map((parameters) =>
     celMethod(name, STRING, parameters, DYN, function (...args) {
       return run(this, ...args as never[]);

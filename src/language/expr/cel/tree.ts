@@ -12,22 +12,12 @@ export interface TreeNode {
 }
 
 function childrenOf({ exprKind: kind }: Expr): (Expr | undefined)[] {
-  switch (kind.case) {
-    case "selectExpr":
-      return [kind.value.operand];
-    case "callExpr":
-      return [kind.value.target, ...kind.value.args];
-    case "listExpr":
-      return kind.value.elements;
-    case "structExpr":
-      return kind.value.entries.flatMap(({ keyKind: key, value }) =>
-        key.case === "mapKey" ? [key.value, value] : value
-      );
-    case "comprehensionExpr":
-      return [kind.value.iterRange, kind.value.accuInit];
-    default:
-      return [];
-  }
+  if (kind.case === "selectExpr") return [kind.value.operand];
+  if (kind.case === "callExpr") return [kind.value.target, ...kind.value.args];
+  if (kind.case === "listExpr") return kind.value.elements;
+  if (kind.case === "comprehensionExpr") return [kind.value.iterRange, kind.value.accuInit];
+  if (kind.case !== "structExpr") return [];
+  return kind.value.entries.flatMap(({ keyKind, value }) => keyKind.case === "mapKey" ? [keyKind.value, value] : value);
 }
 
 /** Every node of a tree, children before their parent. The list stays valid while nodes are rewritten in place. */

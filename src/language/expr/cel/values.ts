@@ -35,7 +35,7 @@ class ObjectView {
 const convertedLists = new WeakMap<Json[], CelList>();
 const MIN_CACHED_LENGTH = 32;
 
-/** Numbers are doubles, as in Go, except for the integers that a double cannot hold. */
+/** Numbers are doubles, as in Go, except for the integers that a double cannot represent. */
 export function toCel(value: Json): CelValue {
   if (typeof value === "number") {
     return Math.abs(value) < 2 ** 53 || Math.abs(value) >= 1e21 ? value : BigInt(String(value));

@@ -66,7 +66,7 @@ function oneLine(value: Json): string | undefined {
   return items.includes(undefined) ? undefined : `[${items.join(", ")}]`;
 }
 
-/** A list or object as `@pretty` formats it: an item on each line, unless a list fits into `width`. */
+/** A list or object as `@pretty` formats it: an item on each line, unless a list is no wider than `width`. */
 export function prettyText(root: Json, { indent = "  ", prefix = "", sortKeys, width = 80 }: JsonObject): string {
   function format(value: Json, margin: string, head: string, maxWidth: number): string {
     const line = oneLine(value);

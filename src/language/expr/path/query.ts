@@ -68,16 +68,9 @@ export function satisfies({ operator, operand, typeTest }: Query, value: Json | 
   if (!operator || value === undefined) return value !== undefined;
   if (value === null) return operator === "==" && operand === "null";
   if (typeof value === "object" && !isNumber(value)) return operator === "!=" && operand === "null";
-  if (operator === "%" || operator === "!%") {
-    return typeof value === "string" && matchesPattern(operand, value) === (operator === "%");
-  }
+  if (operator === "%") return typeof value === "string" && matchesPattern(operand, value);
+  if (operator === "!%") return typeof value === "string" && !matchesPattern(operand, value);
   const sign = compare(value, operand);
-  return {
-    "==": sign === 0,
-    "!=": sign !== 0,
-    "<": sign < 0,
-    "<=": sign <= 0,
-    ">": sign > 0,
-    ">=": sign >= 0,
-  }[operator];
+  const passes = { "==": sign === 0, "!=": sign !== 0, "<": sign < 0, "<=": sign <= 0, ">": sign > 0, ">=": sign >= 0 };
+  return passes[operator];
 }

@@ -15,24 +15,20 @@ export interface Query {
 }
 
 /** One path between `{}` or `[]`. */
-interface Member {
-  name: string;
-  steps: Step[];
-}
+type Member = { name: string; steps: Step[] };
 
 /** One part of a path. `text` is its source. `each` applies `rest` to every item that it selects. */
-export type Step =
-  & { text: string }
-  & (
-    | { kind: "key"; key: string }
-    | { kind: "wildcard" | "length" }
-    | { kind: "modifier"; name: string; options: JsonObject }
-    | { kind: "dig"; steps: Step[] }
-    | { kind: "literal"; value: Json }
-    | { kind: "first"; query: Query }
-    | { kind: "each"; query?: Query; rest: Step[] }
-    | { kind: "pick"; members: Member[]; isList: boolean }
-  );
+export type Step = { text: string } & StepKind;
+
+type StepKind =
+  | { kind: "key"; key: string }
+  | { kind: "wildcard" | "length" }
+  | { kind: "modifier"; name: string; options: JsonObject }
+  | { kind: "dig"; steps: Step[] }
+  | { kind: "literal"; value: Json }
+  | { kind: "first"; query: Query }
+  | { kind: "each"; query?: Query; rest: Step[] }
+  | { kind: "pick"; members: Member[]; isList: boolean };
 
 // JSONPath's and jq's brackets, which must not be taken for a list of keys.
 const FOREIGN_BRACKETS = /^\[(?:|\*|-\d+|\?.*|-?\d*:.*|'.*'|"[^"]*")\]$/;
@@ -42,9 +38,7 @@ const CLOSERS: Record<string, string> = { "(": ")", "[": "]", "{": "}" };
 const FORMS =
   'a path may use a.b, a[0], #, #.name, #(age>40), #(kind=="x")#, *, |, {a,b}, [a,b] and GJSON\'s @ modifiers';
 
-function syntaxError(reason: string, hint = FORMS): OcarinaError {
-  return usageError(reason, { hint });
-}
+const syntaxError = (reason: string, hint = FORMS): OcarinaError => usageError(reason, { hint });
 
 /** The offset of the quote that closes the one at `start`. */
 function closingQuote(text: string, start: number): number {
@@ -110,12 +104,10 @@ function defaultName(steps: Step[]): string {
 function parseMember(text: string): Member {
   // A colon after an `@` starts a modifier's options, and ends no label.
   const colon = findStop(text, ":@");
-  if (text[colon] !== ":") {
-    const steps = parseSteps(text);
-    return { steps, name: defaultName(steps) };
-  }
-  const label = text.slice(0, colon).trim();
-  return { steps: parseSteps(text.slice(colon + 1).trim()), name: label[0] === '"' ? unquote(label) : label };
+  const label = text[colon] === ":" ? text.slice(0, colon).trim() : undefined;
+  const steps = parseSteps(label === undefined ? text : text.slice(colon + 1).trim());
+  if (label === undefined) return { steps, name: defaultName(steps) };
+  return { steps, name: label[0] === '"' ? unquote(label) : label };
 }
 
 function parseMembers(body: string): Member[] {

@@ -1,8 +1,9 @@
-/** Finds the variables of an expression, and tells them from CEL's types, which have names such as `list`. */
+/** Resolves the names in an expression: its variables, its functions, and CEL's types, such as `list`. */
 import { type CelEnv, CelScalar, type CelType, listType, mapType } from "@bufbuild/cel";
-import { isNamespaced } from "./calls.ts";
-import { asCall, dottedNameOf, type Expr, identifierOf, literalOf, type TreeNode } from "./tree.ts";
-import type { Cel } from "./types.ts";
+import { usageError } from "../../../base/errors.ts";
+import { closest } from "../../../base/suggest.ts";
+import type { Cel } from "../cel.ts";
+import { asCall, type CallExpr, dottedNameOf, type Expr, identifierOf, literalOf, type TreeNode } from "./tree.ts";
 
 const { BOOL, BYTES, DOUBLE, DYN, INT, NULL, STRING, TYPE, UINT } = CelScalar;
 const TYPES = [BOOL, BYTES, DOUBLE, INT, NULL, STRING, TYPE, UINT, listType(DYN), mapType(DYN, DYN)];
@@ -64,4 +65,43 @@ export function findVariables(nodes: TreeNode[], env: CelEnv): Omit<Cel, "source
     dotted: [...dotted].filter((path) => names.includes(path.split(".")[0])),
     mayRead: (name, field) => reads.some((read) => read.name === name && (read.field ?? field) === field),
   };
+}
+
+const MACROS = ["has", "all", "exists", "exists_one", "map", "filter"];
+
+/** CEL's names for the functions of other languages. */
+const CEL_NAMES: Record<string, string> = {
+  len: "size",
+  length: "size",
+  includes: "contains",
+  lower: "lowerAscii",
+  toLowerCase: "lowerAscii",
+  upper: "upperAscii",
+  toUpperCase: "upperAscii",
+  str: "string",
+  float: "double",
+  any: "exists",
+};
+
+const isOperator = (name: string): boolean => !/^[a-z]/i.test(name);
+
+/** Whether what looks like a call's target is the first part of its name, as in `strings.quote(x)`. */
+function isNamespaced(call: CallExpr, env: CelEnv): boolean {
+  return env.funcs.find(`${identifierOf(call.target)}.${call.function}`) !== undefined;
+}
+
+/** Rejects a call that could never succeed. The library would only notice it when it is evaluated. */
+export function validateCall(call: CallExpr, env: CelEnv): void {
+  const { function: name, target, args } = call;
+  if (isOperator(name) || isNamespaced(call, env)) return;
+  const overloads = [...env.funcs.find(name) ?? []];
+  if (overloads.some((each) => !each.target === !target && each.arguments.length === args.length)) return;
+  if (overloads.length > 0 || MACROS.includes(name)) {
+    const macroForm = name === "has" ? "has(a.b)" : `list.${name}(x, …)`;
+    const forms = overloads.map(({ id }) => id).join(" or ") || macroForm;
+    throw usageError(`${name}() is not called like this`, { hint: `write ${forms}` });
+  }
+  const known = [...MACROS, ...Array.from(env.funcs, (each) => each.name).filter((each) => !isOperator(each))];
+  const suggestion = Object.hasOwn(CEL_NAMES, name) ? CEL_NAMES[name] : closest(name, known);
+  throw usageError(`there is no function ${name}()`, { hint: suggestion && `did you mean ${suggestion}()?` });
 }
