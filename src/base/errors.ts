@@ -76,6 +76,9 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+/** The system's code in anything thrown, such as `ENOENT`. */
+export const systemErrorCode = (error: unknown): string => (error as { code?: string }).code ?? "";
+
 /** What a function returns, or `undefined` if it throws. It is for errors whose reason does not matter. */
 export function attempt<T>(compute: () => T): T | undefined {
   try {

@@ -55,7 +55,6 @@ async function showError(error: unknown, host: Host): Promise<number> {
   return exitOf(failures);
 }
 
-/** Runs the program and ends the process. */
 export async function main(words: string[]): Promise<never> {
   const host = processHost();
   const crash = (error: unknown): Promise<never> => showError(error, host).then((exit) => process.exit(exit));

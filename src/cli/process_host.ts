@@ -1,7 +1,7 @@
 /** The real process as a `Host`: its streams, environment and signals. */
 import { fstatSync, writeSync } from "node:fs";
 import { systemClock } from "../base/clock.ts";
-import { createFailure, EXIT, OcarinaError } from "../base/errors.ts";
+import { createFailure, EXIT, OcarinaError, systemErrorCode } from "../base/errors.ts";
 import { createHost, type Host, type Stream } from "../process/host.ts";
 
 const MAX_BUFFER_MS = 20;
@@ -10,12 +10,8 @@ const MAX_BUFFER_LENGTH = 32_768;
 const SAME_SIGNAL_MS = 50;
 const SIGNAL_EXITS = { SIGINT: EXIT.interrupted, SIGTERM: EXIT.terminated, SIGHUP: EXIT.terminated };
 
-export interface ProcessHost extends Host {
-  /** The error that made stdout lose text, as on a full disk. A closed pipe is the reader's choice, and no loss. */
-  lostOutput(): unknown;
-}
-
-const errorCode = (error: unknown): string => (error as { code?: string }).code ?? "";
+/** `lostOutput` gives the error that made stdout lose text, as on a full disk. A closed pipe is no loss. */
+type ProcessHost = Host & { lostOutput(): unknown };
 
 function writeFully(fd: number, text: string): void {
   const bytes = Buffer.from(text);
@@ -24,7 +20,7 @@ function writeFully(fd: number, text: string): void {
     try {
       offset += writeSync(fd, bytes, offset);
     } catch (error) {
-      if (errorCode(error) !== "EAGAIN") throw error;
+      if (systemErrorCode(error) !== "EAGAIN") throw error;
       // The pipe is full. This sleeps for a millisecond.
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1);
     }
@@ -50,7 +46,7 @@ function openStream(name: "stdout" | "stderr", onLoss?: (error: unknown) => void
         else if (isOpen) writeFully(fd, text);
       } catch (error) {
         isOpen = false;
-        if (!["EPIPE", "ECONNRESET", "EIO"].includes(errorCode(error))) onLoss?.(error);
+        if (!["EPIPE", "ECONNRESET", "EIO"].includes(systemErrorCode(error))) onLoss?.(error);
       }
     },
   };
@@ -97,16 +93,13 @@ function interruptSignal(): AbortSignal {
 
 export function processHost(): ProcessHost {
   let writeError: unknown;
-  const stdout = openStream("stdout", (error) => {
-    writeError = error;
-  });
+  const stdout = openStream("stdout", (error) => writeError = error);
   const stderr = openStream("stderr");
   const flush = stdout.isTerminal ? undefined : bufferStdout(stdout, stderr);
-  return {
-    ...createHost(stdout, stderr, { env: { ...process.env }, clock: systemClock, signal: interruptSignal() }),
-    lostOutput(): unknown {
-      flush?.();
-      return writeError;
-    },
-  };
+  function lostOutput(): unknown {
+    flush?.();
+    return writeError;
+  }
+  const host = createHost(stdout, stderr, { env: { ...process.env }, clock: systemClock, signal: interruptSignal() });
+  return { ...host, lostOutput };
 }

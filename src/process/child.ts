@@ -1,28 +1,19 @@
 /** Programs that we start: each in its own process group, with the end of its stderr kept. */
 import { existsSync } from "node:fs";
 import { formatDuration } from "../base/duration.ts";
-import { noteOf, runError, unreachableError } from "../base/errors.ts";
+import { noteOf, runError, systemErrorCode, unreachableError } from "../base/errors.ts";
 import { describeFileError, MIB } from "../base/files.ts";
 import type { Host } from "./host.ts";
 import { groupLives, releaseGroup, signalGroup, watchGroup } from "./process_groups.ts";
-import { type Exit, spawn, type Spawned } from "./spawn.ts";
+import { type Exit, type Listener, spawn, type Spawned } from "./spawn.ts";
 import { Tail } from "./tail.ts";
 import { unlessAborted, within } from "../base/waiting.ts";
 
 /** A program to start. `env` goes over the host's environment. */
-export interface Program {
-  command: string;
-  args: string[];
-  env?: Record<string, string>;
-  cwd?: string;
-}
+export type Program = { command: string; args: string[]; env?: Record<string, string>; cwd?: string };
 
-export type { Exit };
-
-export interface ChildExit extends Exit {
-  /** Whether we had sent it a signal. Closing its stdin does not count: a healthy program then exits with 0. */
-  causedByUs: boolean;
-}
+/** `causedByUs` is whether we had sent it a signal. Closing stdin does not count: a healthy program then exits with 0. */
+export type ChildExit = Exit & { causedByUs: boolean };
 
 /** How long a program has to end after its stdin is closed, and then after SIGTERM. */
 const INPUT_GRACE_MS = 500;
@@ -33,17 +24,17 @@ const DRAIN_MS = 250;
 
 const MAX_OUTPUT_BYTES = 256 * MIB;
 
-export interface ChildOptions {
+interface ChildOptions {
   host: Host;
   /** Gives it a pipe for stdin, in place of the null device. */
   stdin?: boolean;
   /** Gets its stdout, which otherwise goes to the tail with its stderr. */
-  onStdout?(bytes: Uint8Array): void;
+  onStdout?: Listener;
   /** Sees its stderr, unmasked. */
-  onStderr?(bytes: Uint8Array): void;
+  onStderr?: Listener;
 }
 
-export interface Child extends Pick<Spawned, "pid" | "write" | "endInput" | "stdoutEnded"> {
+export interface Child extends Pick<Spawned, "write" | "endInput" | "stdoutEnded"> {
   /** Resolves when it has ended and its output has been read. */
   readonly exited: Promise<ChildExit>;
   /** Its last lines of stderr, masked. */
@@ -63,10 +54,9 @@ function notStartedError({ command, args, cwd, env }: Program, error: unknown): 
   const because = (why: string, hint?: string): Error =>
     unreachableError(`cannot start ${command}: ${why}`, { hint, code: "not_started" });
   if (cwd && !existsSync(cwd)) return because(`its working folder ${cwd} does not exist`);
-  if ([command, ...args, ...Object.values(env ?? {})].some((text) => text.includes("\0"))) {
-    return because("an argument or variable has a NUL character");
-  }
-  if ((error as { code?: string }).code !== "ENOENT") return because(describeFileError(error));
+  const texts = [command, ...args, ...Object.values(env ?? {})];
+  if (texts.some((text) => text.includes("\0"))) return because("an argument or variable has a NUL character");
+  if (systemErrorCode(error) !== "ENOENT") return because(describeFileError(error));
   if (/\s/.test(command)) return because("no such command", "name the program alone, and give its arguments apart");
   if (!/[\\/]/.test(command)) return because("no such command", "install it, or put its folder on PATH");
   return because(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
@@ -89,18 +79,14 @@ export async function startChild(program: Program, options: ChildOptions): Promi
   const tail = new Tail();
   const env: Record<string, string> = {};
   for (const name in host.env) if (host.env[name] !== undefined) env[name] = host.env[name];
+  Object.assign(env, program.env);
   const onStderr = (bytes: Uint8Array): void => {
     tail.push(bytes);
     options.onStderr?.(bytes);
   };
-  const spawned = await spawn({
-    argv: [program.command, ...program.args],
-    env: Object.assign(env, program.env),
-    cwd: program.cwd,
-    stdin,
-    onStdout: options.onStdout ?? onStderr,
-    onStderr,
-  }).catch((error) => Promise.reject(notStartedError(program, error)));
+  const argv = [program.command, ...program.args];
+  const spawning = spawn({ argv, env, cwd: program.cwd, stdin, onStdout: options.onStdout ?? onStderr, onStderr });
+  const spawned = await spawning.catch((error) => Promise.reject(notStartedError(program, error)));
   watchGroup(spawned.pid, stdin);
   let signalled = false;
   let stopping: Promise<void> | undefined;
@@ -129,45 +115,32 @@ export async function startChild(program: Program, options: ChildOptions): Promi
   };
 }
 
-interface FinishedProgram {
-  exit: Exit;
-  stdout: string;
-  /** Its last lines, masked. */
-  stderrTail: string;
-}
+type RunOptions = Pick<ChildOptions, "host" | "onStderr"> & { signal?: AbortSignal; timeoutMs?: number };
+type FinishedProgram = { exit: Exit; stdout: string; stderrTail: string };
 
 /**
  * Runs a program to its end. At a timeout or an abort its group is stopped, and this throws. What it leaves running
  * in the background stays until our own process ends.
  */
-export async function runToEnd(
-  program: Program,
-  options: Pick<ChildOptions, "host" | "onStderr"> & { signal?: AbortSignal; timeoutMs?: number },
-): Promise<FinishedProgram> {
+export async function runToEnd(program: Program, options: RunOptions): Promise<FinishedProgram> {
   const { signal, timeoutMs = 60_000 } = options;
   signal?.throwIfAborted();
   const chunks: Uint8Array[] = [];
   let size = 0;
-  const child: Child = await startChild(program, {
-    ...options,
-    onStdout(bytes): void {
-      size += bytes.length;
-      if (size > MAX_OUTPUT_BYTES) child.stop();
-      else chunks.push(bytes);
-    },
-  });
+  function onStdout(bytes: Uint8Array): void {
+    size += bytes.length;
+    if (size > MAX_OUTPUT_BYTES) child.stop();
+    else chunks.push(bytes);
+  }
+  const child = await startChild(program, { ...options, onStdout });
   try {
     const ended = await unlessAborted(within(child.exited, timeoutMs), signal);
-    if (size > MAX_OUTPUT_BYTES) {
-      throw runError(`${program.command} wrote more than the limit of ${MAX_OUTPUT_BYTES / MIB} MiB`);
-    }
-    if (ended) {
-      return { exit: await child.exited, stdout: Buffer.concat(chunks).toString(), stderrTail: child.stderrTail() };
-    }
-    throw runError(`${program.command} timed out after ${formatDuration(timeoutMs)}`, {
-      code: "timeout",
-      notes: noteOf("stderr", child.stderrTail()),
-    });
+    const limit = `${MAX_OUTPUT_BYTES / MIB} MiB`;
+    if (size > MAX_OUTPUT_BYTES) throw runError(`${program.command} wrote more than the limit of ${limit}`);
+    const stderrTail = child.stderrTail();
+    if (ended) return { exit: await child.exited, stdout: Buffer.concat(chunks).toString(), stderrTail };
+    const notes = noteOf("stderr", stderrTail);
+    throw runError(`${program.command} timed out after ${formatDuration(timeoutMs)}`, { code: "timeout", notes });
   } catch (error) {
     await child.stop();
     throw error;

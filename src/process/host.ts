@@ -20,30 +20,28 @@ export interface Stream {
 
 /** Stdout or stderr. It masks what it gets, so hand it whole texts: not cut, and not escaped. */
 export class Output {
-  readonly #redactor: Redactor;
   readonly isTerminal: boolean;
   readonly color: boolean;
 
   /** `verbatim` does not mask. It is for text that is masked already, or that is all ours, such as the help. */
-  constructor(readonly verbatim: Stream, redactor: Redactor) {
-    this.#redactor = redactor;
+  constructor(readonly verbatim: Stream, private readonly redactor: Redactor) {
     this.isTerminal = verbatim.isTerminal;
     this.color = verbatim.color;
   }
 
   write(text: string): void {
-    this.verbatim.write(this.#redactor.mask(text));
+    this.verbatim.write(this.redactor.mask(text));
   }
 
   /** Writes a message for people, with its control characters escaped, and ends its last line. */
   print(message: string): void {
-    const text = printable(this.#redactor.mask(message).replaceAll("\r\n", "\n"));
+    const text = printable(this.redactor.mask(message).replaceAll("\r\n", "\n"));
     this.verbatim.write(text.endsWith("\n") ? text : `${text}\n`);
   }
 
-  /** Masks a value as data, so that it stays valid JSON. A terminal would obey the controls that JSON leaves as they are. */
+  /** Masks a value as data, so that it stays valid JSON. A terminal would obey the controls that JSON allows. */
   printJson(value: Json): void {
-    const text = JSON.stringify(this.#redactor.mask(value), undefined, 2);
+    const text = JSON.stringify(this.redactor.mask(value), undefined, 2);
     this.verbatim.write(`${text.replace(/[\x7f-\x9f]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`)}\n`);
   }
 }
@@ -80,18 +78,13 @@ export function createHost(stdout: Stream, stderr: Stream, rest: Pick<Host, "env
 /** A host that keeps the secrets that it learns to itself, so that a long-running server can forget them again. */
 export function withOwnSecrets(host: Host): Host {
   const redactor = new Redactor([host.redactor]);
-  return {
-    ...host,
-    stdout: new Output(host.stdout.verbatim, redactor),
-    stderr: new Output(host.stderr.verbatim, redactor),
-    redactor,
-    warn: (message) => host.warn(redactor.mask(message)),
-  };
+  const stdout = new Output(host.stdout.verbatim, redactor);
+  const stderr = new Output(host.stderr.verbatim, redactor);
+  return { ...host, stdout, stderr, redactor, warn: (message) => host.warn(redactor.mask(message)) };
 }
 
 /** Why a signal aborted, as a failure. */
 export function abortFailure(signal: AbortSignal): Failure {
-  return signal.reason instanceof OcarinaError
-    ? signal.reason.failures[0]
-    : createFailure(EXIT.failed, "cancelled", { code: "cancelled" });
+  if (signal.reason instanceof OcarinaError) return signal.reason.failures[0];
+  return createFailure(EXIT.failed, "cancelled", { code: "cancelled" });
 }

@@ -1,17 +1,17 @@
 /** Starts a process in a group of its own. This is the one use of Bun's API, which starts 6 ms sooner than Node's. */
 import type { ChildProcess } from "node:child_process";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { attempt } from "../base/errors.ts";
 
 /** How a process ended: with a status, or by a signal. */
-export interface Exit {
-  code: number | null;
-  signal: string | null;
-}
+export type Exit = { code: number | null; signal: string | null };
 
-type Listener = (bytes: Uint8Array) => void;
+export type Listener = (bytes: Uint8Array) => void;
 
 /** A stream without a listener goes to the null device. */
-export interface SpawnOptions {
+interface SpawnOptions {
   argv: string[];
   env: Record<string, string>;
   cwd?: string;
@@ -66,10 +66,8 @@ async function readWebStream(stream?: ReadableStream<Uint8Array>, listener?: Lis
 
 /** A write to a closed pipe throws or rejects. The process's exit explains it better, so both are ignored. */
 function ignoringErrors(write: () => unknown): void {
-  try {
-    const result = write();
-    if (result instanceof Promise) result.catch(ignore);
-  } catch { /* See above. */ }
+  const result = attempt(write);
+  if (result instanceof Promise) result.catch(ignore);
 }
 
 function spawnWithBun(bunSpawn: BunSpawn, options: SpawnOptions): Spawned {
@@ -94,12 +92,26 @@ async function readNodeStream(stream: Readable | null, listener?: Listener): Pro
   await new Promise((resolve) => stream.on("data", listener).on("error", ignore).on("close", resolve));
 }
 
+/** Finds a command through PATH and PATHEXT. `cross-spawn` would prefer a file in the working folder. */
+export function findOnWindows(command: string, env: Record<string, string>, cwd = "."): string | undefined {
+  const variable = (name: string) => Object.entries(env).findLast(([key]) => key.toUpperCase() === name)?.[1];
+  const endings = (variable("PATHEXT") ?? ".COM;.EXE;.BAT;.CMD").split(";").filter(Boolean);
+  const hasEnding = endings.some((ending) => command.toUpperCase().endsWith(ending.toUpperCase()));
+  const names = hasEnding ? [command] : endings.map((ending) => command + ending);
+  const folders = /[\\/]/.test(command) ? [cwd] : (variable("PATH") ?? "").replaceAll('"', "").split(";");
+  const paths = folders.filter(Boolean).flatMap((folder) => names.map((name) => resolve(folder, name)));
+  return paths.find((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
+}
+
 async function spawnWithNode(options: SpawnOptions): Promise<Spawned> {
-  // Windows starts `npx` only as `npx.cmd`, and that only through `cmd.exe`. The library does the look-up and quoting.
-  const { default: crossSpawn } = await import("cross-spawn");
   const { argv: [command, ...args], env, cwd } = options;
-  const settings = { env, cwd, stdio: stdioOf(options), detached: process.platform !== "win32", windowsHide: true };
-  const child: ChildProcess = crossSpawn(command, args, settings);
+  const isWindows = process.platform === "win32";
+  const path = isWindows ? findOnWindows(command, env, cwd || ".") : undefined;
+  // Only a batch file, such as `npx.cmd`, goes to `cmd.exe`, which would turn a missing command into exit status 1.
+  const isBatchFile = /\.(cmd|bat)$/i.test(path ?? "");
+  const { spawn } = isBatchFile ? (await import("cross-spawn")).default : await import("node:child_process");
+  const settings = { env, cwd, stdio: stdioOf(options), detached: !isWindows, windowsHide: true };
+  const child: ChildProcess = spawn(path ?? command, args, settings);
   if (child.pid === undefined) return await new Promise((_, reject) => child.on("error", reject));
   child.stdin?.on("error", ignore);
   return {
@@ -107,11 +119,7 @@ async function spawnWithNode(options: SpawnOptions): Promise<Spawned> {
     write: (data) => ignoringErrors(() => child.stdin?.write(data)),
     endInput: () => child.stdin?.end(),
     unref: () => child.unref(),
-    exited: new Promise((resolve) => {
-      child.on("exit", (code, signal) => resolve({ code, signal }));
-      // Where `cmd.exe` does not find the command, cross-spawn reports its exit as an error.
-      child.on("error", () => resolve({ code: 1, signal: null }));
-    }),
+    exited: new Promise((resolve) => child.on("exit", (code, signal) => resolve({ code, signal }))),
     stdoutEnded: readNodeStream(child.stdout, options.onStdout),
     stderrEnded: readNodeStream(child.stderr, options.onStderr),
   };

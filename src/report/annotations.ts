@@ -12,10 +12,7 @@ const MAX_PER_LEVEL = 50;
 const MAX_MESSAGE_LENGTH = 4000;
 
 /** The working directory and the repository's root, masked as the run's paths are. */
-interface Folders {
-  cwd: string;
-  workspace?: string;
-}
+type Folders = { cwd: string; workspace?: string };
 
 /** GitHub finds a file by its path from the repository's root, whatever folder we run in. */
 function repositoryPath(file: string, { cwd, workspace }: Folders): string {
@@ -27,12 +24,11 @@ function repositoryPath(file: string, { cwd, workspace }: Folders): string {
 function annotation(level: string, result: CaseResult, failure: MaskedFailure, folders: Folders): string {
   const { file, line } = failure.at ?? result;
   const recovery = recoveryOf(result);
-  const properties = Object.entries({
-    file: file && repositoryPath(file, folders),
-    line,
-    col: failure.fileColumn ?? failure.at?.column,
-    title: oneLine(titleOf(result)) + (recovery ? ` (${recovery})` : ""),
-  }).flatMap(([key, value]) => value ? [`${key}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`] : []);
+  const path = file && repositoryPath(file, folders);
+  const col = failure.fileColumn ?? failure.at?.column;
+  const title = oneLine(titleOf(result)) + (recovery ? ` (${recovery})` : "");
+  const properties = Object.entries({ file: path, line, col, title }).filter(([, value]) => value)
+    .map(([key, value]) => `${key}=${String(value).replace(/[%\r\n:,]/g, encodeURIComponent)}`);
   const message = truncate(failuresText([failure]), MAX_MESSAGE_LENGTH);
   return `::${level} ${properties.join(",")}::${message.replace(/[%\r\n]/g, encodeURIComponent)}\n`;
 }

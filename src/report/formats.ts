@@ -19,6 +19,7 @@ export const FORMATS: ReadonlyMap<string, Format> = new Map<string, Format>([
   ["html", { load: () => import("./html.ts"), details: "always" }],
 ]);
 
+/** Joins pieces into chunks that are worth a write each. */
 function* inChunks(pieces: Iterable<string>): Generator<string> {
   let chunk = "";
   for (const piece of pieces) {
@@ -30,8 +31,6 @@ function* inChunks(pieces: Iterable<string>): Generator<string> {
   yield chunk;
 }
 
-/** The report of a masked run, in chunks that are worth a write each. */
-export async function renderReport(format: Format, run: RunResult): Promise<Iterable<string>> {
-  const { render } = await format.load();
-  return inChunks(render(run));
+export async function renderReport(format: Format, masked: RunResult): Promise<Iterable<string>> {
+  return inChunks((await format.load()).render(masked));
 }

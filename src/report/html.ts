@@ -1,15 +1,18 @@
 /** The HTML report: one page that needs no other file, and that reads without its script too. */
 import { createHash } from "node:crypto";
 import { formatDuration } from "../base/duration.ts";
+import { type Failure, noteOf } from "../base/errors.ts";
 import { oneLine } from "../base/text.ts";
 import { VERSION } from "../base/version.ts";
-import { type RunResult, type Section, type SuiteResult, verdictOf } from "../results/result.ts";
-import { caseRow, type Page } from "./html_case.ts";
+import { type CaseResult, type RunResult, type Section, type SuiteResult, verdictOf } from "../results/result.ts";
+import { failureLines } from "./failure_text.ts";
 import { chart } from "./html_chart.ts";
 import { SCRIPT } from "./html_script.ts";
 import { STYLE } from "./html_style.ts";
 import { Html, markup } from "./html_text.ts";
-import { noticesOf, type Outcome, outcomeOf, outcomeOfRun, tally, titleOf } from "./outcome.ts";
+import { indentedJson, truncateDetail } from "./lines.ts";
+import { messageOfCase, noticesOf, outcomeOf, outcomeOfRun, placeOf, recoveryOf, tally, titleOf } from "./outcome.ts";
+import type { Outcome } from "./outcome.ts";
 import { isNumeric, rangeOf } from "./section_text.ts";
 
 const MAX_DETAILS_LENGTH = 20_000_000;
@@ -18,14 +21,59 @@ const MAX_UNFOLDED = 20;
 const HEADLINES = { fail: "Failed", pass: "Passed", warn: "Nothing checked" };
 const FILTERS: Record<Outcome, string> = { fail: "Failed", warn: "Warned", pass: "Passed", skip: "Skipped" };
 
+/** What the rows share. `remainingDetails` is how many more characters the page takes from cases that did not fail. */
+type Page = { longestMs: number; nextId: number; unfolded: ReadonlySet<CaseResult>; remainingDetails: number };
+
+function failureBlock(failure: Failure): Html {
+  const lines = failureLines(failure).map(({ margin, text, tone = "" }) =>
+    markup`<span class="line ${tone}">${margin && markup`<span class="dim">${margin}</span>`}${text}${"\n"}</span>`
+  );
+  return markup`<pre class="failure">${lines}</pre>`;
+}
+
+function details(result: CaseResult, page: Page): Html {
+  const notes = [...result.details ?? [], ...noteOf("output", result.output ?? "")];
+  const isLeftOut = notes.length > 0 && page.remainingDetails <= 0 && result.status !== "failed";
+  if (isLeftOut) return markup`<p class="dim">The details are left out, to keep the page small.</p>`;
+  const blocks = notes.map(({ label, text }) => {
+    const shown = truncateDetail(indentedJson(text) ?? text.replaceAll("\r\n", "\n"));
+    page.remainingDetails -= shown.length;
+    return markup`<div><h4>${label}</h4><pre>${shown}</pre></div>`;
+  });
+  return markup`<div class="details">${blocks}</div>`;
+}
+
+function caseRow(result: CaseResult, page: Page): Html {
+  const open = page.unfolded.has(result) && markup` open`;
+  const outcome = outcomeOf(result);
+  const preview = oneLine(recoveryOf(result) ?? messageOfCase(result) ?? result.output ?? "", 160);
+  const share = Math.round(100 * result.durationMs / (page.longestMs || 1));
+  const ms = result.durationMs.toFixed(3);
+  const { server, protocol, method, tool, resource } = result;
+  const facts = Object.entries({ at: placeOf(result), server, protocol, method, tool, resource })
+    .map(([name, value]) => value && markup`<span>${name} <b>${oneLine(value)}</b> </span>`);
+  return markup`<details class="case ${outcome}" id="case-${page.nextId++}" data-ms="${ms}"${open}>
+    <summary>
+      <span class="badge">${outcome.toUpperCase()} </span>
+      <span class="name">${oneLine(titleOf(result), 300)} <span class="dim">${preview}</span></span>
+      <span class="time" style="--share:${share}%"> ${formatDuration(result.durationMs)} </span>
+    </summary>
+    <div class="body">
+      <p class="facts">${facts}</p>
+      ${result.message && markup`<p>${truncateDetail(result.message)}</p>`}
+      ${result.failures.map(failureBlock)}
+      ${details(result, page)}
+    </div>
+  </details>`;
+}
+
 function sectionCard(section: Section): Html {
   const title = markup`<h2>${section.title}</h2>`;
   if (section.kind !== "table") return markup`<section class="card chart">${title}${chart(section)}</section>`;
   const classes = section.columns.map((_, index) => isNumeric(section.rows, index) ? "number" : "");
   const head = section.columns.map((name, index) => markup`<th class="${classes[index]}">${name}</th>`);
-  const rows = section.rows.map((row) =>
-    markup`<tr>${row.map((cell, index) => markup`<td class="${classes[index]}">${cell}</td>`)}</tr>`
-  );
+  const cell = (text: string, index: number): Html => markup`<td class="${classes[index]}">${text}</td>`;
+  const rows = section.rows.map((row) => markup`<tr>${row.map(cell)}</tr>`);
   return markup`<section class="card table">${title}<table><thead><tr>${head}</tr></thead>${rows}</table></section>`;
 }
 
@@ -48,7 +96,6 @@ function toolbar(counts: [Outcome, number][], total: number): Html {
   </nav>`;
 }
 
-/** The verdict, the sections, and each case with its time, its failures and its details. */
 export function* render(run: RunResult): Generator<string> {
   const verdict = verdictOf(run.suites);
   const cases = run.suites.flatMap((suite) => suite.cases);
@@ -59,9 +106,8 @@ export function* render(run: RunResult): Generator<string> {
   const unfolded = new Set(groups.get("fail")?.slice(0, MAX_UNFOLDED));
   const [, longestMs] = rangeOf(cases.map((each) => each.durationMs));
   const page: Page = { longestMs, nextId: 0, unfolded, remainingDetails: MAX_DETAILS_LENGTH };
-  const links = cases.length <= MAX_UNFOLDED ? [] : [...unfolded].map((each) => {
-    return markup`<li><a href="#case-${cases.indexOf(each)}">${oneLine(titleOf(each))}</a></li>`;
-  });
+  const link = (to: CaseResult) => markup`<li><a href="#case-${cases.indexOf(to)}">${oneLine(titleOf(to))}</a></li>`;
+  const links = cases.length <= MAX_UNFOLDED ? [] : [...unfolded].map(link);
   const scriptHash = createHash("sha256").update(SCRIPT).digest("base64");
   const policy = `default-src 'none'; style-src 'unsafe-inline'; script-src 'sha256-${scriptHash}'`;
   const started = `${new Date(run.startedAt).toISOString().slice(0, 19).replace("T", " ")} UTC`;
@@ -75,9 +121,8 @@ export function* render(run: RunResult): Generator<string> {
   </head><body>
     <header id="top" class="${outcome}">
       <p class="dim">ocarina ${run.command}${shard} · ${started} · exit ${verdict.exit}</p>
-      <h1><span class="verdict">${HEADLINES[outcome]}</span> <span id="tally">${
-    tally(verdict, run.durationMs)
-  }</span></h1>
+      <h1><span class="verdict">${HEADLINES[outcome]}</span>${" "}
+        <span id="tally">${tally(verdict, run.durationMs)}</span></h1>
       <div class="meter">${counts.map(([each, count]) => markup`<i class="${each}" style="flex:${count}"></i>`)}</div>
       ${noticesOf(run, verdict).map((remark) => markup`<p class="remark">${oneLine(remark, 2000)}</p>`)}
       ${links.length > 0 && markup`<ul class="links">${links}</ul>`}

@@ -3,7 +3,6 @@ import type { Section, Series } from "../results/result.ts";
 import { type Html, markup } from "./html_text.ts";
 import { drawableSeries, formatNumber, rangeOf } from "./section_text.ts";
 
-type Chart = Exclude<Section, { kind: "table" }>;
 type Scale = (value: number) => number;
 
 const WIDTH = 560;
@@ -73,11 +72,10 @@ function bars(series: Series[], y: Scale): Html {
   return markup`${xTicks(labelled, middle)}${drawn}`;
 }
 
-function tooltip(name: string, x: number, y: number): Html {
-  return markup`<title>${name}: ${formatNumber(y)} at ${formatNumber(x)}</title>`;
-}
+const tooltip = (name: string, x: number, y: number): Html =>
+  markup`<title>${name}: ${formatNumber(y)} at ${formatNumber(x)}</title>`;
 
-export function chart(section: Chart): Html {
+export function chart(section: Exclude<Section, { kind: "table" }>): Html {
   const series = drawableSeries(section.series);
   if (series.length === 0) return markup`<p class="dim">No data.</p>`;
   const ticks = ticksOf(...rangeOf([0, ...series.flatMap(({ points }) => points.map(([, y]) => y))]));

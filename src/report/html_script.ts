@@ -1,4 +1,4 @@
-/** The HTML report's script: its filter and its sorting. It reads the page, and holds no data of the run. */
+/** The HTML report's script: its filter and its sorting. It reads the page, and contains no data of the run. */
 export const SCRIPT = `
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const filter = document.getElementById("filter");

@@ -7,7 +7,7 @@ export class Html {
 }
 
 /** What may stand in a template. `false` and `undefined` give nothing. */
-export type Content = Html | string | number | false | undefined | readonly Content[];
+type Content = Html | string | number | false | undefined | readonly Content[];
 
 function markupOf(content: Content): string {
   if (content instanceof Html) return content.markup;

@@ -28,13 +28,8 @@ function counts(suites: SuiteResult[], durationMs: number): Record<string, strin
 }
 
 function testCase(result: CaseResult, suite: SuiteResult): string {
-  const head = "    <testcase" + attributes({
-    name: result.name,
-    classname: result.server ?? suite.name,
-    time: seconds(result.durationMs),
-    file: result.file,
-    line: result.line,
-  });
+  const { name, server: classname = suite.name, file, line } = result;
+  const head = `    <testcase${attributes({ name, classname, time: seconds(result.durationMs), file, line })}`;
   if (result.status === "ok") return `${head}/>\n`;
   const tag = result.status === "failed" ? "failure" : "skipped";
   const message = [result.recovered, messageOfCase(result)].filter(Boolean).join(": ");

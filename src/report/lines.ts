@@ -4,17 +4,10 @@ import { type Json, tryParseJson } from "../base/json.ts";
 import { printable, truncate } from "../base/text.ts";
 import type { Env } from "../process/host.ts";
 
-/** What a line is, for formats that have colour. */
 export type Tone = "strong" | "dim" | "expected" | "actual" | "caret" | "hint";
 
-/** One printable line. `margin` is our own frame around it. */
-export interface Line {
-  margin?: string;
-  text: string;
-  tone?: Tone;
-  /** Whether the margin is only the bar at the side of a failure. */
-  isFramed?: boolean;
-}
+/** One printable line. `margin` is our own frame around it; with `isFramed` it is only the bar beside a failure. */
+export type Line = { margin?: string; text: string; tone?: Tone; isFramed?: boolean };
 
 const MAX_LINE_LENGTH = 400;
 const MAX_DETAIL_LENGTH = 20_000;

@@ -23,7 +23,7 @@ function fenced(text: string, language: string): string {
   return `${fence}${language}\n${text}\n${fence}`;
 }
 
-/** The texts of the first items that fit, and a line that counts the others, if there are any. */
+/** The texts of the first items within the limit, and a line that counts the others, if there are any. */
 function takeBytes<T>(maxBytes: number, items: T[], toText: (item: T) => string): { shown: string[]; rest: string } {
   const shown: string[] = [];
   let bytes = 0;
@@ -76,14 +76,14 @@ function failedCases(title: string, maxBytes: number, cases: CaseResult[]): stri
 
 function sectionBlocks(section: Section): string[] {
   const title = `### ${inline(section.title)}`;
+  const cells = (row: string[]): string[] => row.map(inline);
   if (section.kind === "table") {
-    return [title, ...table(MAX_BYTES.section, section.columns.map(inline), section.rows, (row) => row.map(inline))];
+    return [title, ...table(MAX_BYTES.section, cells(section.columns), section.rows, cells)];
   }
   const { shown, rest } = takeBytes(MAX_BYTES.section, sectionLines(section), (line) => line);
   return [title, fenced(shown.join("\n"), "text"), rest];
 }
 
-/** The verdict, each suite's counts, the failures in full, the sections, and every case in a table that unfolds. */
 export function render(run: RunResult): string[] {
   const verdict = verdictOf(run.suites);
   const cases = run.suites.flatMap((suite) => suite.cases);

@@ -3,7 +3,7 @@
  * copied by name, so a new field of a result reaches no report until it is added here. Our own words, such as a status,
  * are not masked: a password may well be `pass`.
  */
-import type { Failure, Note } from "../base/errors.ts";
+import { attempt, type Failure, type Note } from "../base/errors.ts";
 import { causeOf } from "../base/failure_codes.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Location } from "../base/source.ts";
@@ -14,12 +14,8 @@ import { commonStart } from "./visible.ts";
 
 type Mask = (text: string) => string;
 
-/** A failure, and what could only be seen before it was masked. Its `cause` is filled in. */
-export interface MaskedFailure extends Failure {
-  /** Masking moves `at.column` within the line. This is the column in the file, where the two differ. */
-  fileColumn?: number;
-  differsInSecret?: boolean;
-}
+/** A failure with its `cause` filled in. `fileColumn` is the column in the file, where masking moved `at.column`. */
+export type MaskedFailure = Failure & { fileColumn?: number; differsInSecret?: boolean };
 
 /** In a command's own JSON, these keys have one of our words as their value. */
 const OWN_WORD_KEYS = new Set(["status", "level"]);
@@ -30,9 +26,8 @@ const MIN_SECRET_IN_KEY = 6;
 /** Whether masking left every field of a value as it was. Keeping the original then saves much memory in a long run. */
 function isUnchanged(original: unknown, masked: unknown): boolean {
   if (original === masked) return true;
-  if (Array.isArray(original) && Array.isArray(masked)) {
-    return original.every((item, i) => isUnchanged(item, masked[i]));
-  }
+  const areLists = Array.isArray(original) && Array.isArray(masked);
+  if (areLists) return original.every((item, index) => isUnchanged(item, masked[index]));
   if (!isObject(original) || !isObject(masked)) return false;
   return Object.keys(original).every((key) => isUnchanged(original[key], masked[key]));
 }
@@ -55,13 +50,9 @@ function maskCompared(text: string, mask: Mask): string {
   const masked = mask(text);
   const value = /\\|[,:[{]\s/.test(masked) ? parseContainer(masked) : undefined;
   if (value === undefined) return masked;
-  try {
-    const rewritten = mask(JSON.stringify(maskData(value, mask)));
-    return rewritten === JSON.stringify(value) ? masked : rewritten;
-  } catch {
-    // JSON that nests too deeply to be written is compared as text.
-    return masked;
-  }
+  const unlessSame = (rewritten: string): string => rewritten === JSON.stringify(value) ? masked : rewritten;
+  // JSON that nests too deeply to be written is compared as text.
+  return attempt(() => unlessSame(mask(JSON.stringify(maskData(value, mask))))) ?? masked;
 }
 
 /** A page indents JSON. A secret that appears only then, such as a line of a key file, is masked too. */

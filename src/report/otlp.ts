@@ -1,16 +1,92 @@
-/** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON. */
+/** Sends a run to an OpenTelemetry collector, as OTLP/HTTP JSON with OpenTelemetry's conventions for MCP. */
 import { unescape } from "node:querystring";
 import { messageOf } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
-import { plural } from "../base/text.ts";
+import { randomId } from "../base/random_id.ts";
+import { plural, truncate } from "../base/text.ts";
+import { parentOf } from "../base/traceparent.ts";
 import { VERSION } from "../base/version.ts";
 import type { Env, Host } from "../process/host.ts";
-import type { RunResult } from "../results/result.ts";
+import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import { maskRun } from "./masking.ts";
-import { attributesOf, spansOf } from "./otlp_spans.ts";
+import { messageOfCase } from "./outcome.ts";
 
 const REQUEST_TIMEOUT_MS = 1800;
 const MAX_SPANS_PER_REQUEST = 1000;
+const MAX_TEXT_LENGTH = 2000;
+const KIND = { internal: 1, client: 3 } as const;
+const STATUS_CODES = { skipped: 0, ok: 1, failed: 2 } as const;
+
+type AttributeValues = Record<string, string | number | undefined>;
+
+const cut = (text: string): string => truncate(text, MAX_TEXT_LENGTH).toWellFormed();
+
+function attributesOf(values: AttributeValues): JsonObject[] {
+  return Object.entries(values).flatMap(([key, value]): JsonObject[] => {
+    if (value === undefined) return [];
+    return [{ key, value: typeof value === "string" ? { stringValue: cut(value) } : { intValue: String(value) } }];
+  });
+}
+
+function times({ startedAt, durationMs }: CaseResult | SuiteResult): JsonObject {
+  const nanoseconds = (ms: number): string => `${Math.round(ms * 1000)}000`;
+  return { startTimeUnixNano: nanoseconds(startedAt), endTimeUnixNano: nanoseconds(startedAt + durationMs) };
+}
+
+function statusOf(status: CaseResult["status"], failureMessage: string): JsonObject {
+  return { code: STATUS_CODES[status], message: status === "failed" ? cut(failureMessage) : undefined };
+}
+
+function caseValues(result: CaseResult): AttributeValues {
+  return {
+    "ocarina.status": result.status,
+    "ocarina.recovered": result.recovered,
+    "mcp.server": result.server,
+    "mcp.tool": result.tool,
+    "mcp.method.name": result.method,
+    "mcp.protocol.version": result.protocol,
+    "mcp.resource.uri": result.resource,
+    "gen_ai.tool.name": result.tool,
+    "gen_ai.operation.name": result.tool && "execute_tool",
+    "error.type": result.status === "failed" ? result.failures[0]?.cause ?? "_OTHER" : undefined,
+    "code.file.path": result.file,
+    "code.line.number": result.line,
+  };
+}
+
+/** Each suite's root span, under the span that `traceparent` names, and then its cases' spans. */
+function* spansOf(run: RunResult, traceparent: string | undefined): Generator<JsonObject> {
+  const { traceId: parentTrace, spanId: parentSpan } = parentOf(traceparent);
+  for (const suite of run.suites) {
+    const traceId = suite.traceId ?? parentTrace ?? randomId(16);
+    const rootId = randomId(8);
+    const { exit: _, ...counts } = verdictOf([suite]);
+    const status = counts.failed > 0 ? "failed" : "ok";
+    const values = Object.entries({ status, ...counts }).map(([name, value]) => [`ocarina.${name}`, value]);
+    yield {
+      traceId,
+      spanId: rootId,
+      parentSpanId: traceId === parentTrace ? parentSpan : undefined,
+      name: cut(`run ${suite.name}`),
+      kind: KIND.internal,
+      ...times(suite),
+      attributes: attributesOf(Object.fromEntries(values)),
+      status: statusOf(status, `${counts.failed} of ${counts.total} failed`),
+    };
+    for (const result of suite.cases) {
+      yield {
+        traceId,
+        spanId: result.spanId ?? randomId(8),
+        parentSpanId: rootId,
+        name: cut(result.name),
+        kind: result.method ? KIND.client : KIND.internal,
+        ...times(result),
+        attributes: attributesOf(caseValues(result)),
+        status: statusOf(result.status, messageOfCase(result) ?? "failed"),
+      };
+    }
+  }
+}
 
 function endpointOf({ env, redactor }: Host): URL {
   const text = (env.OTEL_EXPORTER_OTLP_TRACES_ENDPOINT || env.OTEL_EXPORTER_OTLP_ENDPOINT || "").trim();
@@ -52,7 +128,7 @@ function bodyOf(spans: JsonObject[], env: Env): string {
 async function send(url: URL, headers: Headers, body: string): Promise<void> {
   const signal = AbortSignal.timeout(REQUEST_TIMEOUT_MS);
   try {
-    // A redirect would carry the headers, which hold credentials, to an address that nobody gave us.
+    // A redirect would carry the headers, which contain credentials, to an address that nobody gave us.
     const response = await fetch(url, { method: "POST", headers, body, signal, redirect: "manual" });
     const text = await response.text();
     if (!response.ok) throw new Error(`HTTP ${response.status} ${text}`);

@@ -24,17 +24,13 @@ export function outcomeOfRun({ passed, failed }: Verdict): "pass" | "fail" | "wa
 }
 
 /** Why a case's failure does not count. */
-export function recoveryOf({ recovered }: CaseResult): string | undefined {
-  return recovered && RECOVERIES[recovered];
-}
+export const recoveryOf = ({ recovered }: CaseResult): string | undefined => recovered && RECOVERIES[recovered];
 
 export function messageOfCase({ failures, message }: CaseResult): string | undefined {
   return failures.length > 0 ? failures.map((each) => each.message).join("; ") : message;
 }
 
-export function placeOf({ file, line }: CaseResult): string | undefined {
-  return file && line ? `${file}:${line}` : file;
-}
+export const placeOf = ({ file, line }: CaseResult): string | undefined => file && line ? `${file}:${line}` : file;
 
 /** The run's remarks, with one more where no case was checked. */
 export function remarksOf({ remarks = [], suites }: RunResult, { total, skipped }: Verdict): string[] {
@@ -55,6 +51,4 @@ export function tally({ passed, failed, skipped }: Verdict, durationMs: number):
 }
 
 /** A case's name after those of the blocks and motif steps around it. JSON and JUnit keep the bare name. */
-export function titleOf({ path, name }: CaseResult): string {
-  return path ? [...path, name].join(" > ") : name;
-}
+export const titleOf = ({ path, name }: CaseResult): string => path ? [...path, name].join(" > ") : name;

@@ -17,7 +17,7 @@ export function rangeOf(values: readonly number[]): [min: number, max: number] {
   return [values.reduce((a, b) => Math.min(a, b), Infinity), values.reduce((a, b) => Math.max(a, b), -Infinity)];
 }
 
-/** Whether a table's column holds numbers, which align to the right. */
+/** Whether a table's column has numbers, which align to the right. */
 export function isNumeric(rows: readonly string[][], column: number): boolean {
   return column > 0 && rows.some((row) => /\d/.test(row[column] ?? "")) &&
     rows.every((row) => /^(?:[-–—]?|[-+<>]?[\d.,/]+ ?[^\s]{0,4})$/.test(row[column] ?? ""));
@@ -33,13 +33,11 @@ function table(all: string[][]): string[] {
   const [columns, ...rows] = all;
   const widths = columns.map((_, index) => rangeOf(all.map((row) => widthOf(row[index] ?? "")))[1]);
   const alignsRight = columns.map((_, index) => isNumeric(rows, index));
-  return all.map((row) =>
-    widths.map((width, index) => {
-      const cell = row[index] ?? "";
-      const padding = " ".repeat(width - widthOf(cell));
-      return alignsRight[index] ? padding + cell : cell + padding;
-    }).join("  ").trimEnd()
-  );
+  function pad(cell: string, index: number): string {
+    const padding = " ".repeat(widths[index] - widthOf(cell));
+    return alignsRight[index] ? padding + cell : cell + padding;
+  }
+  return all.map((row) => columns.map((_, index) => pad(row[index] ?? "", index)).join("  ").trimEnd());
 }
 
 function bars({ points }: Series, xLabel: string, yLabel: string): string[] {
@@ -63,16 +61,14 @@ function sparkline({ points }: Series): string[] {
 
 /** A section's lines, without its title. */
 export function sectionLines(section: Section): string[] {
-  if (section.kind === "table") {
-    return table([section.columns, ...section.rows].map((row) => row.map((cell) => oneLine(cell))));
-  }
+  const cellsOf = (row: string[]): string[] => row.map((cell) => oneLine(cell));
+  if (section.kind === "table") return table([section.columns, ...section.rows].map(cellsOf));
   const xLabel = oneLine(section.xLabel);
   const yLabel = oneLine(section.yLabel);
   const series = drawableSeries(section.series);
   if (series.length === 0) return ["(no data)"];
-  if (section.kind === "lines") {
-    return table([["", `by ${xLabel}`, yLabel], ...series.map((each) => [oneLine(each.name), ...sparkline(each)])]);
-  }
+  const sparkRow = (each: Series): string[] => [oneLine(each.name), ...sparkline(each)];
+  if (section.kind === "lines") return table([["", `by ${xLabel}`, yLabel], ...series.map(sparkRow)]);
   if (series.length === 1) return bars(series[0], xLabel, yLabel);
   return series.flatMap((each) => [oneLine(each.name), ...bars(each, xLabel, yLabel)]);
 }

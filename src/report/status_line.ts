@@ -10,7 +10,7 @@ const WRAP_OFF = "\x1b[?7l";
 const WRAP_ON = "\x1b[?7h";
 
 /** Its calls are cheap: the line is drawn ten times a second, and not at all for work that ends sooner. */
-export interface StatusLine {
+interface StatusLine {
   spin(text: string): void;
   progress(done: number, total: number, text: string): void;
   clear(): void;
@@ -46,8 +46,7 @@ function terminalLine({ stdout, stderr, redactor }: Host): StatusLine {
 
   function show(next: typeof state): void {
     state = next;
-    timer ??= setInterval(draw, FRAME_MS);
-    (timer as { unref?(): void }).unref?.();
+    timer ??= setInterval(draw, FRAME_MS).unref();
   }
 
   // Other code writes above the line, and need not know of it.

@@ -22,14 +22,10 @@ const MAX_LISTED_FAILURES = 10;
 
 const short = (text: string): string => oneLine(text, MAX_NAME_LENGTH);
 
-export interface TextOptions {
-  /** Shows only the failures and the summary. */
-  quiet?: boolean;
-  /** Shows whole outputs. */
-  verbose?: boolean;
-}
+/** `quiet` shows only the failures and the summary. `verbose` shows whole outputs. */
+export type TextOptions = { quiet?: boolean; verbose?: boolean };
 
-/** Writes a line for each case to stdout, failures in full, and a summary. Each public method first masks what it gets. */
+/** Writes a line for each case, failures in full, and a summary. Each public method first masks what it gets. */
 export class TextReporter {
   readonly #mask: ReturnType<typeof terminalMasker>;
   /** Under `quiet`, a suite's heading waits here for its first failure. */
@@ -40,7 +36,6 @@ export class TextReporter {
     this.#mask = terminalMasker(host.redactor);
   }
 
-  /** A heading over the cases that follow. */
   suite(name: string): void {
     const heading = `${this.#paint("bold", short(this.#mask.text(name)))}\n`;
     if (this.options.quiet) this.#heading = heading;
@@ -59,14 +54,12 @@ export class TextReporter {
     this.#heading = "";
   }
 
-  /** The sections, the remarks, and last the counts. */
   summary(run: RunResult): void {
     statusLine(this.host).clear();
     const verdict = verdictOf(run.suites);
     if (!this.options.quiet) {
-      for (const section of run.sections?.map(this.#mask.section) ?? []) {
-        this.#writeList(short(section.title), sectionLines(section));
-      }
+      const sections = run.sections?.map(this.#mask.section) ?? [];
+      for (const section of sections) this.#writeList(short(section.title), sectionLines(section));
       if (verdict.failed > 0 && verdict.total > CASES_PER_SCREEN) this.#listFailures(run);
     }
     const remarks = remarksOf(run, verdict).map(this.#mask.text);
@@ -75,7 +68,6 @@ export class TextReporter {
     this.#writeParagraph(`${lines.join("\n")}\n`);
   }
 
-  /** Shows a run that has ended. */
   wholeRun(run: RunResult): void {
     for (const suite of run.suites) {
       this.suite(suite.name);

@@ -11,9 +11,8 @@ const INVISIBLE = /(?! )[\t\n\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
 export function commonStart(left: string, right: string): number {
   const limit = Math.min(left.length, right.length);
   let index = 0;
-  while (index + STRIDE <= limit && left.slice(index, index + STRIDE) === right.slice(index, index + STRIDE)) {
-    index += STRIDE;
-  }
+  const isSameStride = (at: number): boolean => left.slice(at, at + STRIDE) === right.slice(at, at + STRIDE);
+  while (index + STRIDE <= limit && isSameStride(index)) index += STRIDE;
   while (index < limit && left.charCodeAt(index) === right.charCodeAt(index)) index++;
   return index;
 }

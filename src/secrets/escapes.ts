@@ -8,7 +8,7 @@ import type { Hit } from "./search.ts";
 type Escape = [length: number, code: number];
 
 /** `mark` is the character that starts an escape. */
-type Decoder = { mark: string; read(text: string, at: number): Escape | undefined };
+type Decoder = [mark: string, read: (text: string, at: number) => Escape | undefined];
 type Find = (text: string) => Hit[];
 
 const MAX_LAYERS = 3;
@@ -67,15 +67,10 @@ function readWrap(text: string, at: number): Escape | undefined {
   return [text.startsWith("\r\n", at) ? 2 : 1, -1];
 }
 
-const DECODERS: Decoder[] = [
-  { mark: "\\", read: readBackslash },
-  { mark: "%", read: readPercent },
-  { mark: "\n", read: readWrap },
-  { mark: "\r", read: readWrap },
-];
+const DECODERS: Decoder[] = [["\\", readBackslash], ["%", readPercent], ["\n", readWrap], ["\r", readWrap]];
 
 /** A text with one kind of escape undone, and where each of its characters came from; `undefined` where it has none. */
-function decode(text: string, { mark, read }: Decoder): { decoded: string; origins: Int32Array } | undefined {
+function decode(text: string, [mark, read]: Decoder): { decoded: string; origins: Int32Array } | undefined {
   let first = text.indexOf(mark);
   while (first >= 0 && !read(text, first)) first = text.indexOf(mark, first + 1);
   if (first < 0) return undefined;

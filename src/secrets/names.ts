@@ -1,5 +1,6 @@
-/** Which environment variables and headers hold a secret, going by their names. */
+/** Which environment variables and headers contain a secret, going by their names. */
 import { statSync } from "node:fs";
+import { attempt } from "../base/errors.ts";
 
 const MIN_SECRET_LENGTH = 6;
 const MIN_PART_LENGTH = 4;
@@ -10,22 +11,17 @@ const SECRET_WORD =
   /token(?!i[sz])|secret(?!ar)|passw(?:or)?d|credential|authorization|cookie|(?<!(?:^|[^a-z])(?:mon|don|tur|hot|hoc|joc|whis))keys?(?![a-z])/;
 
 function isPath(value: string): boolean {
-  try {
-    const stat = statSync(value.replace(/^~(?=\/)/, () => process.env.HOME ?? "~"), { throwIfNoEntry: false });
-    // A password may well be the name of a file or folder here, such as `postgres`.
-    return stat !== undefined && (/[/\\]/.test(value) || (stat.isFile() && value.includes(".")));
-  } catch {
-    return false;
-  }
+  const path = value.replace(/^~(?=\/)/, () => process.env.HOME ?? "~");
+  const stat = attempt(() => statSync(path, { throwIfNoEntry: false }));
+  // A password may well be the name of a file or folder here, such as `postgres`.
+  return stat !== undefined && (/[/\\]/.test(value) || (stat.isFile() && value.includes(".")));
 }
 
 /** The credentials inside a value: what follows a scheme such as `Bearer`, a Basic password, and each cookie. */
 function credentialsIn(words: string, value: string): string[] {
   const [, scheme, credentials] = /^\s*(bearer|basic|token|dpop|bot|api-?key)\s+(\S+)\s*$/i.exec(value) ?? [];
-  if (scheme?.toLowerCase() === "basic") {
-    return [credentials, /:(.*)/.exec(Buffer.from(credentials, "base64").toString())?.[1] ?? ""];
-  }
-  if (scheme) return [credentials];
+  const passwordIn = (basic: string): string => /:(.*)/.exec(Buffer.from(basic, "base64").toString())?.[1] ?? "";
+  if (scheme) return scheme.toLowerCase() === "basic" ? [credentials, passwordIn(credentials)] : [credentials];
   if (!words.includes("cookie")) return [];
   const cookieValues = value.split(";").map((cookie) => cookie.slice(cookie.indexOf("=") + 1).trim());
   return cookieValues.filter((part) => part.length >= MIN_SECRET_LENGTH);

@@ -1,4 +1,5 @@
 /** The one place that knows what is secret. */
+import { attempt } from "../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
 import { oneLine, truncate } from "../base/text.ts";
 import { findThroughEscapes } from "./escapes.ts";
@@ -18,13 +19,8 @@ type Reach = "known" | "shapes";
 /** A masked text is a text. Other JSON keeps its structure, but a number that contains a secret becomes a string. */
 type Masked<T> = T extends string ? string : Json;
 
-interface ShortenOptions {
-  maxLength: number;
-  /** Puts the text on one line and escapes its control characters. */
-  oneLine?: boolean;
-  /** Masks as {@link Redactor.maskForExport} does. */
-  forExport?: boolean;
-}
+/** `oneLine` also escapes control characters. `forExport` masks as {@link Redactor.maskForExport} does. */
+type ShortenOptions = { maxLength: number; oneLine?: boolean; forExport?: boolean };
 
 /**
  * Collects secrets while a run learns them, and never forgets one. Most code only adds secrets: texts stay whole and
@@ -34,10 +30,7 @@ interface ShortenOptions {
 export class Redactor {
   readonly #search = new SecretSearch();
 
-  /**
-   * The secrets of `parents` are masked too, and first: a short secret of this redactor could otherwise break up a
-   * longer one of theirs.
-   */
+  /** The secrets of `parents` are masked first, or a short secret of ours could break up a longer one of theirs. */
   constructor(readonly parents: Redactor[] = []) {}
 
   /** Makes a value secret at any length. {@link leaks} reports it by its `label`. */
@@ -58,21 +51,14 @@ export class Redactor {
       const password = text.slice(start, end);
       if (password.length < MIN_PASSWORD_LENGTH) this.#search.addBetween(":", password, "@", what);
       else this.add(password, what);
-      try {
-        const decoded = decodeURIComponent(password);
-        if (decoded.length >= MIN_PASSWORD_LENGTH) this.add(decoded, what);
-      } catch { /* It was not URL-encoded. */ }
+      const decoded = attempt(() => decodeURIComponent(password)) ?? "";
+      if (decoded.length >= MIN_PASSWORD_LENGTH) this.add(decoded, what);
     }
   }
 
   /** Masks the known secrets, for a terminal or a client. The second parameter is deprecated. */
   mask<T extends Json>(value: T, shapes = false): Masked<T> {
     return this.#maskValue(value, shapes ? "shapes" : "known") as Masked<T>;
-  }
-
-  /** @deprecated Use {@link maskForExport} or {@link maskForComparison}. */
-  maskJson(value: Json, shapes = false): Json {
-    return this.mask(value, shapes);
   }
 
   /** Also masks what is shaped like a secret, for reports, artifacts and other files that are passed on. */
@@ -104,10 +90,10 @@ export class Redactor {
 
   #find(text: string, reach: Reach): Hit[] {
     const search = this.#search;
-    if (reach === "shapes") {
-      return findThroughEscapes(text, (layer) => search.find(layer).concat(findShapes(layer)), search.maxLength);
-    }
-    return search.isEmpty ? [] : findThroughEscapes(text, (layer) => search.find(layer), search.maxLength);
+    if (reach === "known" && search.isEmpty) return [];
+    const findKnown = (layer: string): Hit[] => search.find(layer);
+    const findAll = (layer: string): Hit[] => search.find(layer).concat(findShapes(layer));
+    return findThroughEscapes(text, reach === "known" ? findKnown : findAll, search.maxLength);
   }
 
   #maskText(text: string, reach: Reach): string {

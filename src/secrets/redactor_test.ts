@@ -210,7 +210,7 @@ Deno.test("passwords in URLs are secret", () => {
   assert.equal(alone.mask("a%zz abc"), "*** abc");
 });
 
-Deno.test("maskJson masks strings, numbers and keys, and loses no entry", () => {
+Deno.test("masking JSON covers strings, numbers and keys, and loses no entry", () => {
   const value = parseJson('{"pin":123456,"n":6.0,"alpha":1,"bravo":[true,null,"x alpha"],"__proto__":2}');
   assert.equal(
     JSON.stringify(knowing("123456", "alpha", "bravo").mask(value)),

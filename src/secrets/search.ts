@@ -1,19 +1,10 @@
 /** Finds any number of secrets, plain or in base64, in one pass over a text. */
 
 /** A part of a text that is secret. `what` names the secret, such as `a JWT`. */
-export interface Hit {
-  start: number;
-  end: number;
-  what: string;
-}
+export type Hit = { start: number; end: number; what: string };
 
 /** One form of a secret. `before` and `after` say how far the secret reaches beyond it, or if negative, into it. */
-interface Needle {
-  what: string;
-  before: number;
-  after: number;
-  isBase64?: boolean;
-}
+type Needle = { what: string; before: number; after: number; isBase64?: boolean };
 
 const PREFIX_LENGTH = 4;
 const MIN_PIECE_LENGTH = 6;
@@ -72,7 +63,7 @@ export class SecretSearch {
     if (!lengths.includes(form.length)) this.#lengths.set(hash, [...lengths, form.length]);
   }
 
-  /** In base64, a secret starts at one of three offsets in a group, and shares its outer characters with its neighbours. */
+  /** In base64, a secret starts at one of three offsets, and shares its outer characters with its neighbours. */
   #indexBase64(secret: string, what: string): void {
     const length = Buffer.byteLength(secret);
     for (const offset of [0, 1, 2]) {
@@ -98,9 +89,8 @@ export class SecretSearch {
     for (const [secret, what] of this.#pending) {
       const needle = { what, before: 0, after: 0 };
       for (const form of plainForms(secret)) this.#index(form, needle);
-      for (const form of new Set([secret, secret.trim(), JSON.stringify(secret).slice(1, -1)])) {
-        this.#indexBase64(form, what);
-      }
+      const encodable = new Set([secret, secret.trim(), JSON.stringify(secret).slice(1, -1)]);
+      for (const form of encodable) this.#indexBase64(form, what);
     }
     this.#pending = [];
   }
@@ -110,9 +100,7 @@ export class SecretSearch {
     if (this.#pending.length > 0) this.#indexPending();
     const hits: Hit[] = [];
     for (const form of this.#shortForms) {
-      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) {
-        hits.push(this.#hit(text, at, form));
-      }
+      for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) hits.push(this.#hit(text, at, form));
     }
     const slots = this.#slots;
     if (!slots) return hits;

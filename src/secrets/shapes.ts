@@ -5,15 +5,15 @@ type Shape = [what: string, pattern: RegExp, isToken?: (text: string) => boolean
 
 // Keys are random, so they have a digit; `sk-learn-pipeline-tutorial-notes` has none.
 const hasDigit = (text: string): boolean => /\d/.test(text);
+const isApiKey = (text: string): boolean =>
+  /^sk-(?:ant|proj)-|[A-Za-z\d]{20}/.test(text) || (hasDigit(text) && /[A-Z]/.test(text));
+const PRIVATE_KEY =
+  /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]*(?:-[^-]+){0,8}-----END [A-Z ]{0,40}-----|[A-Za-z\d+/=\s\\]*)/g;
 
 const SHAPES: Shape[] = [
   ["a GitHub token", /\b(?:gh[pousr]_[A-Za-z\d]{20,}|github_pat_\w{22,})/g],
   ["a GitLab token", /\bglpat-[\w-]{20,}/g],
-  [
-    "an API key (sk-…)",
-    /\bsk-[\w-]{20,}/g,
-    (text) => /^sk-(?:ant|proj)-|[A-Za-z\d]{20}/.test(text) || (hasDigit(text) && /[A-Z]/.test(text)),
-  ],
+  ["an API key (sk-…)", /\bsk-[\w-]{20,}/g, isApiKey],
   ["a Stripe key", /\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z\d]{16,}/g],
   ["an AWS access key", /\bA[KS]IA[A-Z\d]{16}\b/g],
   ["a Google key or token", /\b(?:AIza[\w-]{35,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,})/g],
@@ -23,11 +23,7 @@ const SHAPES: Shape[] = [
   ["a Hugging Face token", /\bhf_[A-Za-z\d]{30,}/g],
   ["a SendGrid key", /\bSG\.[\w-]{22}\.[\w-]{43}/g],
   ["a JWT", /\beyJ[\w-]+(?:\.[\w-]+){0,4}/g, (text) => /^[\w-]{10,}\.[\w-]{3,}\.|^[\w-]{10,}\.eyJ/.test(text)],
-  [
-    "a private key",
-    /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]*(?:-[^-]+){0,8}-----END [A-Z ]{0,40}-----|[A-Za-z\d+/=\s\\]*)/g,
-    (text) => /[A-Za-z\d+/]{8}/.test(text),
-  ],
+  ["a private key", PRIVATE_KEY, (text) => /[A-Za-z\d+/]{8}/.test(text)],
 ];
 
 /** A cheap test that rules most texts out. */

@@ -1,10 +1,57 @@
+/** `ocarina completion`: a shell's script, and its candidates, which come from the commands and our own parser. */
 import { EXIT, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import type { Host } from "../../process/host.ts";
 import type { Command, CommandTable } from "../command.ts";
-import { type Candidates, complete } from "../completion_candidates.ts";
 import { SCRIPTS } from "../completion_scripts.ts";
-import type { Args } from "../flags/args.ts";
+import { type Args, findLongFlag, type Flag, flagsOf, readArgs } from "../flags/args.ts";
+
+/** Words of ours, or something that the shell can list itself. */
+type Candidates = { word: string; help?: string }[] | "files" | "programs";
+
+function flagValues(flag: Flag, typed: string, prefix = ""): Candidates {
+  if (flag.choices) return flag.choices.map((choice) => ({ word: prefix + choice }));
+  // In FORMAT=PATH, the path starts after the sign.
+  const placeholder = flag.value?.split("=").at(typed.includes("=") ? -1 : 0) ?? "";
+  return /^(FILE|DIR|PATH)$/.test(placeholder) ? "files" : [];
+}
+
+function completeArgument(command: Command, before: string[], typed: string): Candidates {
+  const flags = flagsOf(command);
+  const previous = before.at(-1);
+  const pending = flags.filter((flag) => flag.value)
+    .find(({ name, short }) => previous === `--${name}` || (short && previous === `-${short}`));
+  const args = readArgs(pending ? before.slice(0, -1) : before, command);
+  const server = args.server[0];
+  if (server !== undefined && !/^https?:\/\//i.test(server)) return "files";
+  if (pending) return flagValues(pending, typed);
+  if (typed.startsWith("-") && !before.includes("--")) {
+    const started = typed.includes("=") ? findLongFlag(typed, flags) : undefined;
+    if (started) return flagValues(started, typed.slice(typed.indexOf("=") + 1), `--${started.name}=`);
+    const unused = flags.filter((flag) => flag.repeat || !args.has(flag.name));
+    return unused.map((flag) => ({ word: `--${flag.name}`, help: flag.help }));
+  }
+  if (server !== undefined) return [];
+  if (args.positionals.length === command.serverAt) return typed.includes("/") ? "files" : "programs";
+  const choices = /^[a-z|]+$/.test(command.usage) ? command.usage.split("|") : undefined;
+  if (choices) return args.positionals.length > 0 ? [] : choices.map((word) => ({ word }));
+  return /^(URL)?$/.test(command.usage) ? [] : "files";
+}
+
+async function allCandidates(commands: CommandTable, [name, ...before]: string[], typed: string): Promise<Candidates> {
+  const globalFlags = [{ word: "--help", help: "Show the commands" }, { word: "--version", help: "Show the version" }];
+  if (name === undefined && typed.startsWith("-")) return globalFlags;
+  const wantsCommand = name === undefined || (name === "help" && before.length === 0);
+  if (wantsCommand) return [...commands].map(([word, { summary }]) => ({ word, help: summary }));
+  const entry = commands.get(name);
+  return entry ? completeArgument((await entry.load()).command, before, typed) : [];
+}
+
+/** Completes the last of the words that follow `ocarina`, which may be empty or half typed. */
+export async function complete(commands: CommandTable, words: string[]): Promise<Candidates> {
+  const typed = words.at(-1) ?? "";
+  const candidates = await allCandidates(commands, words.slice(0, -1), typed);
+  return typeof candidates === "string" ? candidates : candidates.filter(({ word }) => word.startsWith(typed));
+}
 
 /** The words of the command line, from what a shell's script sends. */
 function decodeWords(shell: string, pieces: string[]): string[] {
@@ -32,21 +79,6 @@ function formatCandidates(candidates: Candidates, shell: string, args: Args): st
   return `${["words", ...lines].join("\n")}\n`;
 }
 
-async function run(commands: CommandTable, args: Args, host: Host): Promise<number> {
-  const [shell, ...words] = args.positionals;
-  const script = SCRIPTS.get(shell);
-  if (shell === undefined) throw usageError(`completion needs a shell: ${[...SCRIPTS.keys()].join(", ")}`);
-  if (!script) throw usageError(`no completion for "${shell}"`, { hint: didYouMean(shell, SCRIPTS.keys(), "shells") });
-  if (args.has("words")) {
-    host.stdout.verbatim.write(formatCandidates(await complete(commands, decodeWords(shell, words)), shell, args));
-    return EXIT.ok;
-  }
-  if (words.length > 0) throw usageError(`completion takes one shell, and "${words[0]}" follows it`);
-  const scriptFlags = args.has("no-descriptions") ? " --no-descriptions --words " : " --words ";
-  host.stdout.verbatim.write(script.replace(" --words ", scriptFlags));
-  return EXIT.ok;
-}
-
 export const createCommand = (commands: CommandTable): Command => ({
   usage: [...SCRIPTS.keys()].join("|"),
   description: "Prints a script that completes Ocarina's commands, flags and values in a shell.",
@@ -60,5 +92,20 @@ export const createCommand = (commands: CommandTable): Command => ({
     { name: "no-descriptions", help: "Offer words without their help" },
     { name: "words", help: "For the script's own use: complete the last of the words after --" },
   ],
-  run: (args, host) => run(commands, args, host),
+  async run(args, host): Promise<number> {
+    const [shell, ...words] = args.positionals;
+    const script = SCRIPTS.get(shell);
+    if (shell === undefined) throw usageError(`completion needs a shell: ${[...SCRIPTS.keys()].join(", ")}`);
+    if (!script) {
+      throw usageError(`no completion for "${shell}"`, { hint: didYouMean(shell, SCRIPTS.keys(), "shells") });
+    }
+    if (args.has("words")) {
+      host.stdout.verbatim.write(formatCandidates(await complete(commands, decodeWords(shell, words)), shell, args));
+      return EXIT.ok;
+    }
+    if (words.length > 0) throw usageError(`completion takes one shell, and "${words[0]}" follows it`);
+    const scriptFlags = args.has("no-descriptions") ? " --no-descriptions --words " : " --words ";
+    host.stdout.verbatim.write(script.replace(" --words ", scriptFlags));
+    return EXIT.ok;
+  },
 });

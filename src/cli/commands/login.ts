@@ -6,7 +6,6 @@ import type { Command } from "../command.ts";
 import type { Args } from "../flags/args.ts";
 import { SERVER_FLAGS, serverFromArgs, traceOf } from "../flags/server.ts";
 
-/** The server that `login` or `logout` is given. */
 export function httpServerFromArgs(args: Args, host: Host): HttpSpec {
   const { positionals } = args;
   const hint = "give the server's URL, or its configured name";
@@ -14,25 +13,6 @@ export function httpServerFromArgs(args: Args, host: Host): HttpSpec {
   const spec = serverFromArgs(args, host, positionals);
   if (spec.transport === "stdio") throw usageError(`"${positionals[0]}" is not a server at a URL`, { hint });
   return spec;
-}
-
-async function run(args: Args, host: Host): Promise<number> {
-  const clientId = args.get("client-id");
-  const login = await logIn(httpServerFromArgs(args, host), {
-    clientId,
-    clientSecret: args.get("client-secret") ?? (clientId && host.env.OCARINA_CLIENT_SECRET),
-    clientMetadataUrl: args.get("client-metadata-url"),
-    issuer: args.get("issuer"),
-    scope: args.all("scope").join(" "),
-    redirectUri: args.get("redirect-uri"),
-    timeoutMs: args.timeout("timeout"),
-    host,
-    trace: traceOf(args, host),
-  });
-  const scope = login.scope ? `, asking for ${login.scope}` : "";
-  host.stdout.print(`Logged in to ${login.url} through ${login.issuer}${scope}.\nThe tokens are in ${login.path}`);
-  if (!login.refresh_token && login.renew_at) host.warn("there is no refresh token: the login ends with its token");
-  return EXIT.ok;
 }
 
 export const command: Command = {
@@ -54,5 +34,22 @@ export const command: Command = {
     { name: "timeout", value: "DURATION", help: "How long to wait for the browser, also with no terminal (5m)" },
     ...SERVER_FLAGS,
   ],
-  run,
+  async run(args, host): Promise<number> {
+    const clientId = args.get("client-id");
+    const login = await logIn(httpServerFromArgs(args, host), {
+      clientId,
+      clientSecret: args.get("client-secret") ?? (clientId && host.env.OCARINA_CLIENT_SECRET),
+      clientMetadataUrl: args.get("client-metadata-url"),
+      issuer: args.get("issuer"),
+      scope: args.all("scope").join(" "),
+      redirectUri: args.get("redirect-uri"),
+      timeoutMs: args.timeout("timeout"),
+      host,
+      trace: traceOf(args, host),
+    });
+    const scope = login.scope ? `, asking for ${login.scope}` : "";
+    host.stdout.print(`Logged in to ${login.url} through ${login.issuer}${scope}.\nThe tokens are in ${login.path}`);
+    if (!login.refresh_token && login.renew_at) host.warn("there is no refresh token: the login ends with its token");
+    return EXIT.ok;
+  },
 };

@@ -9,10 +9,7 @@ import type { Command } from "../command.ts";
 import { MAX_REPORTED_WARNINGS, REPORT_FLAGS, withReports } from "../flags/report.ts";
 
 /** How the shards of each command become one run. They come checked and in order, each with its command's `json`. */
-const JOINS = new Map<string, (shards: ShardRun[]) => RunResult>([
-  ["play", joinCases],
-  ["load", joinLoad],
-]);
+const JOINS = new Map<string, (shards: ShardRun[]) => RunResult>([["play", joinCases], ["load", joinLoad]]);
 
 export const command: Command = {
   usage: "REPORT.json...",
@@ -25,9 +22,8 @@ export const command: Command = {
   ],
   run: (args, host) =>
     withReports(args, host, "merge", (reports) => {
-      if (args.positionals.length === 0) {
-        throw usageError("merge needs the JSON reports of the shards", { hint: "like: ocarina merge shard-*.json" });
-      }
+      const hint = "like: ocarina merge shard-*.json";
+      if (args.positionals.length === 0) throw usageError("merge needs the JSON reports of the shards", { hint });
       const shards = readShards(args.positionals, { keepDetails: reports.details });
       const join = JOINS.get(shards[0].command);
       if (!join) throw usageError(`the reports of ${shards[0].command} cannot be merged`);

@@ -17,11 +17,8 @@ export interface Flag {
   help: string;
 }
 
-export interface Syntax {
-  flags: Flag[];
-  /** How many arguments come before SERVER, where the command takes one. The words from there on are the server's. */
-  serverAt?: number;
-}
+/** `serverAt` is how many arguments come before SERVER, if there is one. The words from there on are the server's. */
+export type Syntax = { flags: Flag[]; serverAt?: number };
 
 /** A command line that was read. The methods that convert a value throw a usage error where it is wrong. */
 export class Args {
@@ -43,7 +40,6 @@ export class Args {
     return this.values.get(name)?.at(-1);
   }
 
-  /** The values of a flag that repeats. */
   all(name: string): string[] {
     return this.values.get(name) ?? [];
   }
@@ -105,20 +101,17 @@ function store(args: Args, flag: Flag, value: string | undefined): Error | undef
   }
   if (value === undefined) return usageError(`--${name} needs a value: --${name} ${flag.value}`);
   if (value === "" && /^(FILE|DIR)$/.test(flag.value)) return usageError(`--${name} is empty, and needs a path`);
-  if (choices && !choices.includes(value)) {
-    return usageError(`--${name} cannot be "${value}"`, { hint: `it takes ${choices.join(", ")}` });
-  }
-  if (!flag.repeat && args.has(name) && args.get(name) !== value) {
-    return usageError(`--${name} is given twice, and takes one value`);
-  }
+  const hint = choices && `it takes ${choices.join(", ")}`;
+  if (choices && !choices.includes(value)) return usageError(`--${name} cannot be "${value}"`, { hint });
+  const isConflict = !flag.repeat && args.has(name) && args.get(name) !== value;
+  if (isConflict) return usageError(`--${name} is given twice, and takes one value`);
   args.values.set(name, [...args.all(name), value]);
 }
 
 function unknownFlag(word: string, flags: Flag[]): Error {
   const [typed] = word.split("=");
-  return usageError(`unknown flag ${typed}`, {
-    hint: didYouMean(typed, flags.map(({ name }) => `--${name}`), "flags"),
-  });
+  const hint = didYouMean(typed, flags.map(({ name }) => `--${name}`), "flags");
+  return usageError(`unknown flag ${typed}`, { hint });
 }
 
 /** Stores the words of a server's command. A last `--out FILE` is still ours. */

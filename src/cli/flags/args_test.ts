@@ -5,7 +5,7 @@ import { OcarinaError } from "../../base/errors.ts";
 import { shellWords } from "../../process/shell_words.ts";
 import { readArgs } from "./args.ts";
 import { COMMANDS } from "../commands.ts";
-import { complete } from "../completion_candidates.ts";
+import { complete } from "../commands/completion.ts";
 
 const commands = await Promise.all(
   [...COMMANDS].map(async ([name, { load }]) => ({ name, ...(await load()).command })),

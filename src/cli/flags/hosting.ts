@@ -6,8 +6,7 @@ import { isLoopback, parseAddress, parseOrigin } from "../../mcp/server/address.
 import type { HttpOptions } from "../../mcp/server/http_host.ts";
 import type { Service, Trace } from "../../mcp/server/service.ts";
 import { hostOnStdio } from "../../mcp/server/stdio_host.ts";
-import type { Args } from "./args.ts";
-import type { Flag } from "../command.ts";
+import type { Args, Flag } from "./args.ts";
 import { traceOf } from "./server.ts";
 
 export const HOSTING_FLAGS: Flag[] = [
@@ -25,30 +24,22 @@ function httpOptions(args: Args, host: Host): Omit<HttpOptions, "onListen"> | un
     for (const { name } of HOSTING_FLAGS) if (args.has(name)) host.warn(`--${name} does nothing without --http`);
     return undefined;
   }
-  if (token === "" && !args.has("token")) {
-    throw usageError("OCARINA_TOKEN is set and empty", { hint: "give it a token, or unset it to serve without one" });
-  }
-  if (token !== undefined && !/^[!-~]([ -~]*[!-~])?$/.test(token)) {
-    throw usageError(token ? "the token must be printable ASCII, as a header is" : "--token is empty");
-  }
+  const hint = "give it a token, or unset it to serve without one";
+  if (token === "" && !args.has("token")) throw usageError("OCARINA_TOKEN is set and empty", { hint });
+  const isValid = token === undefined || /^[!-~]([ -~]*[!-~])?$/.test(token);
+  if (!isValid) throw usageError(token ? "the token must be printable ASCII, as a header is" : "--token is empty");
   const cert = args.get("tls-cert");
   const key = args.get("tls-key");
   if ((cert === undefined) !== (key === undefined)) throw usageError("--tls-cert and --tls-key go together");
   const address = parseAddress(args.get("http")!, token !== undefined);
-  if (!token && !isLoopback(address.hostname)) {
-    host.warn(`anyone who can reach ${address.hostname} can call: set --token`);
-  }
+  const isExposed = !token && !isLoopback(address.hostname);
+  if (isExposed) host.warn(`anyone who can reach ${address.hostname} can call: set --token`);
   const tls = cert === undefined ? undefined : { cert: readSource(cert).text, key: readSource(key!).text };
   return { address, token, tls, allowedOrigins: args.all("allow-origin").map(parseOrigin) };
 }
 
-interface Hosted {
-  service: Service;
-  /** Begins the line that says what is served where, such as `serving 2 tools`. */
-  summary: string;
-  /** Hides secrets in a client's frame that the redactor cannot know yet. */
-  conceal?(frame: string): string;
-}
+/** `summary` is like `serving 2 tools`. `conceal` hides secrets in a client's frame that are not known yet. */
+type Hosted = { service: Service; summary: string; conceal?(frame: string): string };
 
 /** Hosts a service until its client leaves or a signal comes, and returns the exit status. */
 export async function hostService(hosted: Hosted, args: Args, host: Host): Promise<number> {

@@ -10,54 +10,32 @@ import { type Format, FORMATS, renderReport } from "../../report/formats.ts";
 import { maskRun } from "../../report/masking.ts";
 import { statusLine } from "../../report/status_line.ts";
 import { failedSuite, type RunResult, verdictOf } from "../../results/result.ts";
-import type { Flag } from "../command.ts";
 import { refuseToReplaceRondo } from "../overwrite.ts";
-import type { Args } from "./args.ts";
+import type { Args, Flag } from "./args.ts";
 
 export const MAX_REPORTED_WARNINGS = 100;
 const STDOUT_FORMATS = [...FORMATS].filter(([, format]) => format.stdout).map(([name]) => name);
+const REPORT_HELP = `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`;
 
 export const REPORT_FLAGS: Flag[] = [
   { name: "output", value: "FORMAT", choices: ["text", ...STDOUT_FORMATS], help: "What goes to stdout" },
-  {
-    name: "report",
-    value: "FORMAT=PATH",
-    repeat: true,
-    gate: true,
-    help: `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`,
-  },
+  { name: "report", value: "FORMAT=PATH", repeat: true, gate: true, help: REPORT_HELP },
 ];
 
-/** The reports that a command line asks for. */
-export interface Reports {
-  /** Whether stdout is for people. */
-  text: boolean;
-  /** Whether a format shows each case's `details`. */
-  details: boolean;
-  /** The first warnings so far. They join those of the result. */
-  warnings: ReadonlySet<string>;
-}
+/** Whether stdout is for people, whether a format shows each case's `details`, and the first warnings so far. */
+export type Reports = { text: boolean; details: boolean; warnings: ReadonlySet<string> };
 
-interface ReportFile {
-  format: Format;
-  path: string;
-  /** A device or a pipe, which is appended to and not replaced. */
-  isStream: boolean;
-}
+/** A stream is a device or a pipe, which is appended to and not replaced. */
+type ReportFile = { format: Format; path: string; isStream: boolean };
 
 function parseReportFlag(value: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
   const [, name, path] = /^([^=]*)=([^]+)$/.exec(value) ?? [];
-  if (!path) {
-    throw usageError(`--report takes FORMAT=PATH, not "${value}"`, { hint: "like --report junit=out/junit.xml" });
-  }
+  const refuse = (message: string, hint: string): Error => usageError(message, { hint });
+  if (!path) throw refuse(`--report takes FORMAT=PATH, not "${value}"`, "like --report junit=out/junit.xml");
   const format = FORMATS.get(name);
-  if (!format) {
-    throw usageError(`unknown report format "${name}"`, { hint: didYouMean(name, FORMATS.keys(), "formats") });
-  }
-  if (path === "-") {
-    const flags = STDOUT_FORMATS.map((each) => `--output ${each}`);
-    throw usageError("--report writes to a file", { hint: `for stdout use ${flags.join(" or ")}` });
-  }
+  if (!format) throw refuse(`unknown report format "${name}"`, didYouMean(name, FORMATS.keys(), "formats"));
+  const stdoutFlags = STDOUT_FORMATS.map((each) => `--output ${each}`).join(" or ");
+  if (path === "-") throw refuse("--report writes to a file", `for stdout use ${stdoutFlags}`);
   const isSame = (other: string): boolean => resolve(other) === resolve(path);
   if (earlier.some((file) => isSame(file.path))) throw usageError(`two reports would be written to ${path}`);
   const inputs = [...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")];
@@ -81,10 +59,7 @@ function reportFiles(args: Args): { files: ReportFile[]; flagErrors: Failure[] }
   return { files, flagErrors };
 }
 
-/**
- * Masks a run, writes each file and returns the masked run. A file that cannot be written fails the run, so the others
- * are written again to say so.
- */
+/** Masks a run, writes it and returns it. A file that fails fails the run, so the others are written again to say so. */
 async function writeFiles(run: RunResult, files: readonly ReportFile[], host: Host): Promise<RunResult> {
   const masked = maskRun(run, host.redactor);
   for (const file of files) {
@@ -117,13 +92,10 @@ async function writeReports(run: RunResult, files: ReportFile[], host: Host, std
   return verdictOf(masked.suites).exit;
 }
 
+type CommandBody = (reports: Reports) => Promise<RunResult>;
+
 /** Runs a command's body and writes its reports. What it throws goes to stderr, and is a failed run in each report. */
-export async function withReports(
-  args: Args,
-  host: Host,
-  command: string,
-  body: (reports: Reports) => Promise<RunResult>,
-): Promise<number> {
+export async function withReports(args: Args, host: Host, command: string, body: CommandBody): Promise<number> {
   const startedAt = host.clock.now();
   const failedRun = (failures: Failure[]): RunResult => {
     const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];

@@ -49,7 +49,6 @@ function openBrowser(link: string, { env }: Host): Promise<string | undefined> {
   });
 }
 
-/** Shows and opens a link, and waits for the callback. */
 export async function openAndWait<T>(link: string, callback: Promise<T>, host: Host, timeoutMs?: number): Promise<T> {
   host.stderr.write(`Log in at this address, if no browser opens:\n\n  ${link}\n\n`);
   const done = new AbortController();

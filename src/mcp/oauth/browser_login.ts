@@ -13,22 +13,18 @@ import { oauthFetch } from "./oauth_fetch.ts";
 import { type Client, type Login, sameIssuer, TokenFile } from "./token_file.ts";
 import { tokenOf, tokenRequestOptions } from "./token_request.ts";
 
-/** An `auth` block, with the settings that only the `login` command has. */
-export interface LoginAuth extends AuthSpec {
-  redirectUri?: string;
-  /** How long to wait for the browser, with or without a terminal. */
-  timeoutMs?: number;
-}
+/** An `auth` block with the settings that only `login` has. With `timeoutMs` we wait even without a terminal. */
+export type LoginAuth = AuthSpec & { redirectUri?: string; timeoutMs?: number };
+
+type CodeGrant = { server: AuthServer; callback: Callback; client?: Client; scope?: string };
 
 function assertSecureLogin({ issuer, metadata }: AuthServer): void {
-  if (!metadata.code_challenge_methods_supported?.includes("S256")) {
-    throw oauthError(`${issuer} does not declare PKCE with S256, without which MCP allows no login`);
-  }
+  const hasPkce = metadata.code_challenge_methods_supported?.includes("S256");
+  if (!hasPkce) throw oauthError(`${issuer} does not declare PKCE with S256, without which MCP allows no login`);
   const { protocol, hostname, href } = new URL(metadata.authorization_endpoint);
   const isLoopback = /^(127\.0\.0\.1|\[::1\]|(.+\.)?localhost)$/.test(hostname);
-  if (protocol !== "https:" && !(protocol === "http:" && isLoopback)) {
-    throw oauthError(`the login page of ${issuer} is at ${href}, which is not https; it was not opened`);
-  }
+  if (protocol === "https:" || (protocol === "http:" && isLoopback)) return;
+  throw oauthError(`the login page of ${issuer} is at ${href}, which is not https; it was not opened`);
 }
 
 /** The client to log in as, in the specification's order. `undefined` means that we must register one. */
@@ -44,14 +40,14 @@ function knownClient(options: LoginAuth, { issuer, metadata }: AuthServer, previ
 
 async function register(target: HttpTarget, server: AuthServer, callback: Callback, scope?: string): Promise<Client> {
   const { issuer, metadata } = server;
+  const isSupported = (method: string) => metadata.token_endpoint_auth_methods_supported?.includes(method) ?? true;
   const clientMetadata = {
     client_name: "Ocarina",
     application_type: "native",
     redirect_uris: [callback.url],
     grant_types: ["authorization_code", "refresh_token"],
     response_types: ["code"],
-    token_endpoint_auth_method: ["none", "client_secret_basic", "client_secret_post"]
-      .find((method) => metadata.token_endpoint_auth_methods_supported?.includes(method) ?? true),
+    token_endpoint_auth_method: ["none", "client_secret_basic", "client_secret_post"].find(isSupported),
   };
   const registered = await registerClient(issuer, { metadata, clientMetadata, scope, fetchFn: oauthFetch(target) });
   const { client_id, client_secret, token_endpoint_auth_method } = registered;
@@ -69,16 +65,14 @@ function authorizationCodeIn(query: URLSearchParams, { issuer, metadata }: AuthS
   return code;
 }
 
-async function codeGrant(
-  target: HttpTarget,
-  options: LoginAuth,
-  { server, callback, client, scope }: { server: AuthServer; callback: Callback; client?: Client; scope?: string },
-): Promise<Login> {
+async function codeGrant(target: HttpTarget, options: LoginAuth, grant: CodeGrant): Promise<Login> {
   const { host } = target;
+  const { server, callback } = grant;
   const { issuer, metadata } = server;
   // OpenID providers issue a refresh token only for this scope.
-  if (scope && metadata.scopes_supported?.includes("offline_access")) scope = scopeUnion(scope, "offline_access");
-  client ??= await register(target, server, callback, scope);
+  const addsOfflineAccess = grant.scope && metadata.scopes_supported?.includes("offline_access");
+  const scope = addsOfflineAccess ? scopeUnion(grant.scope, "offline_access") : grant.scope;
+  const client = grant.client ?? await register(target, server, callback, scope);
   const request = tokenRequestOptions(target, options, server, client);
   const authorization = { ...request, redirectUrl: callback.url, state: callback.state, scope };
   const { authorizationUrl, codeVerifier } = await startAuthorization(issuer, authorization);
@@ -95,9 +89,8 @@ async function codeGrant(
 export async function browserLogin(target: HttpTarget, options: LoginAuth, challenge: Challenge): Promise<Login> {
   const { host } = target;
   const { resource_metadata } = challenge;
-  if (options.clientMetadataUrl && !isHttpsUrl(options.clientMetadataUrl)) {
-    throw usageError(`the client metadata URL "${options.clientMetadataUrl}" must be https and have a path`);
-  }
+  const { clientMetadataUrl: url } = options;
+  if (url && !isHttpsUrl(url)) throw usageError(`the client metadata URL "${url}" must be https and have a path`);
   const file = new TokenFile(target.givenUrl, host);
   const saved = file.read().login;
   const server = await discover(target, { resource_metadata, pinned: options.issuer, preferred: saved?.issuer });

@@ -4,14 +4,8 @@ import { usageError } from "../../base/errors.ts";
 import { listen } from "../../process/free_port.ts";
 import { oauthError } from "./errors.ts";
 
-/** The loopback listener that the browser comes back to, for one login. */
-export interface Callback {
-  url: string;
-  state: string;
-  /** The query of the first request that has our `state`. */
-  query: Promise<URLSearchParams>;
-  close(): void;
-}
+/** The loopback listener that the browser comes back to. `query` is that of the first request with our `state`. */
+export type Callback = { url: string; state: string; query: Promise<URLSearchParams>; close(): void };
 
 /** Port 0 stands for any free port. The pages are fixed text, so that nothing from a request is shown. */
 export async function listenForCallback(redirectUri = "http://127.0.0.1:0/callback"): Promise<Callback> {
@@ -35,12 +29,8 @@ export async function listenForCallback(redirectUri = "http://127.0.0.1:0/callba
     const reason = code === "EADDRINUSE" ? "another program listens there" : code;
     throw oauthError(`cannot listen on ${url.host} for the browser: ${reason}`);
   });
-  function close(): void {
-    server.close();
-    server.closeAllConnections();
-  }
   const isFixed = url.port !== "0";
   url.port = String(port);
   // Issuers compare a registered URI character by character, so it is passed on as it was written.
-  return { url: isFixed ? redirectUri : url.href, state, query, close };
+  return { url: isFixed ? redirectUri : url.href, state, query, close: () => server.close().closeAllConnections() };
 }

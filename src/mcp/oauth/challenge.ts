@@ -1,9 +1,5 @@
 /** The parameters of the Bearer challenge in a `WWW-Authenticate` header. */
-export interface Challenge {
-  error?: string;
-  scope?: string;
-  resource_metadata?: string;
-}
+export type Challenge = { error?: string; scope?: string; resource_metadata?: string };
 
 const PART = /([\w!#$%&'*+.^`|~-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?/g;
 
@@ -24,7 +20,6 @@ export function scopeUnion(...lists: (string | undefined)[]): string | undefined
   return [...new Set(lists.flatMap((list) => list?.match(/\S+/g) ?? []))].join(" ") || undefined;
 }
 
-/** Whether `wanted` has a scope that is not in `current`. */
 export function addsScope(current: string | undefined, wanted: string | undefined): boolean {
   return scopeUnion(current, wanted) !== scopeUnion(current);
 }

@@ -12,10 +12,7 @@ const MAX_RETRIES = 5;
 const BACKOFF_MS = 1000;
 
 /** What has been tried for one request. */
-export interface Retries {
-  count: number;
-  renewed?: boolean;
-}
+export type Retries = { count: number; renewed?: boolean };
 
 /**
  * The OAuth token of one server, shared by every connection to it for the life of the process. With a secret or a key
@@ -23,7 +20,6 @@ export interface Retries {
  * login in the token file. One renewal runs at a time, and only a renewal loads the SDK.
  */
 export class Credentials {
-  /** Whether a person is at the browser now. */
   inBrowser = false;
   #token?: Token;
   #renewal?: Promise<void>;
@@ -42,7 +38,6 @@ export class Credentials {
     if (login && this.#acceptsIssuer(login)) this.#token = login;
   }
 
-  /** The current `Authorization` header, if there is one. */
   authorization(): string | undefined {
     return this.#token && `Bearer ${this.#token.access_token}`;
   }
@@ -118,7 +113,7 @@ export class Credentials {
     const challenge = { ...given, resource_metadata: given.resource_metadata ?? this.#token?.resource_metadata };
     if (!this.#file) {
       const scope = this.auth.scope || scopeUnion(this.#token?.scope, challenge.scope);
-      return (await import("./client_grant.ts")).clientGrant(target, this.auth, { ...challenge, scope });
+      return (await import("./token_request.ts")).clientGrant(target, this.auth, { ...challenge, scope });
     }
     try {
       const token = await this.#tokenFromFile(this.#file, target, challenge);
@@ -139,7 +134,7 @@ export class Credentials {
     }
     if (!login || replacesToken(login, this.#token)) return login;
     if (!login.refresh_token) return this.#token;
-    return await (await import("./refresh.ts")).refresh(target, this.auth, challenge, login);
+    return await (await import("./token_request.ts")).refresh(target, this.auth, challenge, login);
   }
 
   async #logIn(target: HttpTarget, challenge: Challenge): Promise<Token> {
@@ -171,16 +166,16 @@ export function credentialsFor(target: HttpTarget, userHeaders: Record<string, s
   const { clientId, clientSecret, privateKey, issuer, interactive } = auth;
   if ("authorization" in userHeaders) {
     if (!clientSecret && !privateKey && !interactive) return undefined;
+    const hint = "a request carries only one of them: drop the other";
     throw usageError(`${target.server} cannot use OAuth: it has an Authorization header, or a user in its URL`, {
-      hint: "a request carries only one of them: drop the other",
+      hint,
     });
   }
   if (clientSecret && privateKey) throw usageError("auth takes a client_secret or a private_key, not both");
   if (clientSecret && !clientId) throw usageError("a client secret needs a client id");
   if (privateKey && !clientId && !auth.clientMetadataUrl) throw usageError("a private key needs a client id");
-  if (issuer && !/^https?:$/.test(URL.parse(issuer)?.protocol ?? "")) {
-    throw usageError(`the issuer "${issuer}" is not an http or https URL`);
-  }
+  const hasValidIssuer = !issuer || /^https?:$/.test(URL.parse(issuer)?.protocol ?? "");
+  if (!hasValidIssuer) throw usageError(`the issuer "${issuer}" is not an http or https URL`);
   const key = JSON.stringify([target.givenUrl, auth]);
   if (!credentialsByServer.has(key)) credentialsByServer.set(key, new Credentials(auth, target));
   return credentialsByServer.get(key);

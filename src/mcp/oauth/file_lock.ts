@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:f
 import { hostname } from "node:os";
 import { dirname } from "node:path";
 import type { Clock } from "../../base/clock.ts";
-import { usageError } from "../../base/errors.ts";
+import { systemErrorCode, usageError } from "../../base/errors.ts";
 import { describeFileError } from "../../base/files.ts";
 
 const POLL_MS = 25;
@@ -17,14 +17,12 @@ const ABANDONED_EMPTY_MS = 2000;
 /** The locks of this process. In a container, a process that was killed may well have had our id. */
 const ownLocks = new Set<string>();
 
-const codeOf = (error: unknown): string | undefined => (error as { code?: string }).code;
-
 function tryLock(path: string): boolean {
   try {
     writeFileSync(path, `${process.pid} ${hostname()}`, { flag: "wx", mode: 0o600 });
     return true;
   } catch (error) {
-    if (codeOf(error) === "EEXIST") return false;
+    if (systemErrorCode(error) === "EEXIST") return false;
     throw error;
   }
 }
@@ -38,7 +36,7 @@ function isAbandoned(path: string): boolean {
     if (machine === hostname() && Number(pid) > 0) process.kill(Number(pid), 0);
     return false;
   } catch (error) {
-    return codeOf(error) === "ESRCH";
+    return systemErrorCode(error) === "ESRCH";
   }
 }
 

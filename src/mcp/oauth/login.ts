@@ -49,9 +49,7 @@ export async function logOut(spec: HttpSpec, host: Host): Promise<{ url: string;
   const url = new Endpoint(spec, host).givenUrl;
   const file = new TokenFile(url, host);
   const { login, problem } = file.read();
-  if (!login && !problem && file.leftovers().length === 0) {
-    return { url, removed: false, others: file.loginsAtOrigin() };
-  }
+  if (!login && !problem && !file.leftovers().length) return { url, removed: false, others: file.loginsAtOrigin() };
   await file.locked(() => file.remove());
   return { url, removed: true, others: [] };
 }

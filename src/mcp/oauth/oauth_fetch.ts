@@ -46,25 +46,23 @@ export function oauthFetch(target: HttpTarget, misses: string[] = []) {
     const isPost = init.method === "POST";
     const [{ status, ok, headers }, text] = await fetchText(target, url, init);
     const location = status >= 300 && status < 400 && headers.get("location");
-    if (location && URL.parse(location, url.href)?.origin === url.origin) {
-      return new Response(null, { status, headers });
-    }
+    const staysAtOrigin = location && URL.parse(location, url.href)?.origin === url.origin;
+    if (staysAtOrigin) return new Response(null, { status, headers });
     const value = tryParseJson(text);
     const body = isObject(value) ? value : undefined;
     for (const name of SECRET_FIELDS) {
       if (typeof body?.[name] === "string") redactor.add(body[name], "an OAuth token");
     }
     if (ok && body && !(isPost && body.error)) return new Response(text);
-    let problem = `${url} answered HTTP ${status}${ok ? " without a JSON object" : ""}`;
-    if (location) {
-      problem = `${url} redirects (${status}) to ${location}, which is another origin; nothing was sent there`;
-    }
+    const problem = location
+      ? `${url} redirects (${status}) to ${location}, which is another origin; nothing was sent there`
+      : `${url} answered HTTP ${status}${ok ? " without a JSON object" : ""}`;
     if (!isPost && (status < 500 || status === 502)) {
       misses.push(problem);
       return new Response(null, { status: 404 });
     }
     if (typeof body?.error === "string") throw issuerError(`${url} refused`, body.error, body.error_description);
-    // A successful response in another format may hold tokens, so it is not shown.
+    // A successful response in another format may contain tokens, so it is not shown.
     throw oauthError(problem, undefined, noteOf("body", ok ? "" : redactor.shorten(text, BODY_EXCERPT)));
   };
 }

@@ -2,9 +2,9 @@
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { writeAtomically } from "../../base/atomic_write.ts";
-import { usageError } from "../../base/errors.ts";
+import { attempt, systemErrorCode, usageError } from "../../base/errors.ts";
 import { describeFileError } from "../../base/files.ts";
-import type { Env, Host } from "../../process/host.ts";
+import type { Host } from "../../process/host.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 
 const FORMAT = 1;
@@ -21,11 +21,7 @@ export interface Token {
 }
 
 /** An OAuth client, as its authorization server knows it. */
-export interface Client {
-  client_id: string;
-  client_secret?: string;
-  token_endpoint_auth_method?: string;
-}
+export type Client = { client_id: string; client_secret?: string; token_endpoint_auth_method?: string };
 
 /** A person's login to one server. */
 export interface Login extends Token, Client {
@@ -51,11 +47,6 @@ export function replacesToken(login: Login, current?: Token): boolean {
   return login.access_token !== current?.access_token && Date.now() < (login.renew_at ?? Infinity);
 }
 
-function configFolder(env: Env): string | undefined {
-  const windows = process.platform === "win32" && env.APPDATA;
-  return env.XDG_CONFIG_HOME || windows || (env.HOME ? join(env.HOME, ".config") : undefined);
-}
-
 /** FNV-1a. It only has to keep file names distinct, and loading `node:crypto` would slow every run. */
 function digest(text: string): string {
   let hash = 0xcbf29ce484222325n;
@@ -73,28 +64,21 @@ function isLogin(value: Json, server: string): boolean {
 
 const readJson = (path: string): Json => tryParseJson(new TextDecoder().decode(readFileSync(path))) ?? null;
 
-function ignoringErrors<T>(action: () => T): T | undefined {
-  try {
-    return action();
-  } catch {
-    return undefined;
-  }
-}
-
 /** The server that a file in the tokens folder belongs to. */
 function serverIn(path: string): string | undefined {
-  const value = ignoringErrors(() => readJson(path));
+  const value = attempt(() => readJson(path));
   return isObject(value) && typeof value.server === "string" ? value.server : undefined;
 }
 
 export class TokenFile {
   readonly #path?: string;
-  /** The URL without its query, which may hold a secret. */
+  /** The URL without its query, which may contain a secret. */
   readonly #server: string;
 
   constructor(url: string, private readonly host: Host) {
     const { origin, pathname, search, host: authority } = new URL(url);
-    const folder = configFolder(host.env);
+    const { XDG_CONFIG_HOME, APPDATA, HOME } = host.env;
+    const folder = XDG_CONFIG_HOME || (process.platform === "win32" && APPDATA) || (HOME && join(HOME, ".config"));
     this.#server = origin + pathname.replace(/\/+$/, "");
     const name = `${authority.replace(/[^\w.-]/g, "_").slice(0, 100)}-${digest(this.#server + search)}.json`;
     this.#path = folder && join(folder, "ocarina", "tokens", name);
@@ -112,7 +96,7 @@ export class TokenFile {
     try {
       value = readJson(this.#path);
     } catch (error) {
-      const absent = /^(ENOENT|ENOTDIR)$/.test((error as { code?: string }).code ?? "");
+      const absent = ["ENOENT", "ENOTDIR"].includes(systemErrorCode(error));
       return absent ? {} : { problem: `cannot read the token file ${this.#path}: ${describeFileError(error)}` };
     }
     if (isObject(value) && typeof value.format === "number" && value.format > FORMAT) {
@@ -136,7 +120,7 @@ export class TokenFile {
     return [...new Set(servers)].sort();
   }
 
-  /** The temporary files of writes that were killed. They hold tokens too. */
+  /** The temporary files of writes that were killed. They contain tokens too. */
   leftovers(): string[] {
     return this.#filesInFolder().filter((path) => {
       const name = basename(this.path);
@@ -147,7 +131,7 @@ export class TokenFile {
   }
 
   #filesInFolder(): string[] {
-    const names = ignoringErrors(() => readdirSync(dirname(this.path))) ?? [];
+    const names = attempt(() => readdirSync(dirname(this.path))) ?? [];
     return names.map((name) => join(dirname(this.path), name));
   }
 
@@ -155,7 +139,7 @@ export class TokenFile {
   write(login: Login): void {
     const text = JSON.stringify({ format: FORMAT, server: this.#server, ...login }, null, 2);
     writeAtomically(this.path, `${text}\n`, { mode: 0o600 });
-    for (const path of this.leftovers()) ignoringErrors(() => rmSync(path));
+    for (const path of this.leftovers()) attempt(() => rmSync(path));
   }
 
   /** Removes the file. Call it under {@link locked}. */

@@ -1,10 +1,7 @@
 import { usageError } from "../../base/errors.ts";
 
 /** Where to listen. Without a hostname it is every interface. */
-export interface Address {
-  hostname?: string;
-  port: number;
-}
+export type Address = { hostname?: string; port: number };
 
 /** Whether a host's name or address, without a port, can only mean this machine. */
 export function isLoopback(hostname: string | undefined): boolean {
@@ -14,9 +11,8 @@ export function isLoopback(hostname: string | undefined): boolean {
 /** Reads `HOST:PORT`, `:PORT` or `PORT`. Without a host it is loopback, unless a token guards the server. */
 export function parseAddress(text: string, hasToken: boolean): Address {
   const [, bracketed, name, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(text) ?? [];
-  if (port === undefined || Number(port) > 65535) {
-    throw usageError(`--http takes an address, not "${text}"`, { hint: "write it like :8080 or 127.0.0.1:8080" });
-  }
+  const hint = "write it like :8080 or 127.0.0.1:8080";
+  if (!port || Number(port) > 65535) throw usageError(`--http takes an address, not "${text}"`, { hint });
   return { hostname: bracketed || name || (hasToken ? undefined : "127.0.0.1"), port: Number(port) };
 }
 

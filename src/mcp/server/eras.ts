@@ -14,13 +14,8 @@ const CACHEABLE = /^(server\/discover|(tools|prompts|resources|resources\/templa
 
 export const NOT_INITIALIZED = `Send initialize first, or give ${META}protocolVersion in _meta`;
 
-/** What a client has declared for its session, or for one request without a session. */
-export interface ClientSettings {
-  revision: Revision;
-  clientCapabilities: JsonObject;
-  /** The least severe level that the client wants. Without one it wants no logs. */
-  logLevel?: Json;
-}
+/** What a client has declared for its session, or for one request without one. Without a `logLevel` it wants no logs. */
+export type ClientSettings = { revision: Revision; clientCapabilities: JsonObject; logLevel?: Json };
 
 export function wantsLog({ logLevel }: ClientSettings, level: Json | undefined): boolean {
   return logLevel !== undefined && LOG_LEVELS.indexOf(level) >= LOG_LEVELS.indexOf(logLevel);
@@ -37,7 +32,6 @@ export function unsupportedRevision(requested: string, { revisions }: Service): 
   return new RpcFault(CODE.wrongRevision, message, { supported, requested });
 }
 
-/** Validates the settings in a request's `_meta`. */
 export function statelessSettings(params: JsonObject, service: Service): ClientSettings {
   const meta = metaOf(params);
   const revision = meta[META + "protocolVersion"];
@@ -62,20 +56,14 @@ export function sessionSettings({ protocolVersion, capabilities }: JsonObject, s
 
 /** The result of `server/discover`. Our subscriptions stay quiet, so it promises no notice of changes. */
 export function discoverResult({ revisions, capabilities, instructions }: Service): JsonObject {
-  const quiet = Object.entries(capabilities).map(([name, settings]) => [
-    name,
-    isObject(settings) ? { ...settings, listChanged: undefined, subscribe: undefined } : settings,
-  ]);
-  return { supportedVersions: revisions.toReversed(), capabilities: Object.fromEntries(quiet), instructions };
+  const quiet = (offer?: Json) => isObject(offer) ? { ...offer, listChanged: undefined, subscribe: undefined } : offer;
+  const entries = Object.entries(capabilities).map(([name, offer]) => [name, quiet(offer)]);
+  return { supportedVersions: revisions.toReversed(), capabilities: Object.fromEntries(entries), instructions };
 }
 
 /** Adds the fields that 2026-07-28 requires, unless the result has them already. */
 export function withStatelessFields(method: string, result: JsonObject, { serverInfo }: Service): JsonObject {
   const { resultType = "complete" } = result;
-  return {
-    ...resultType === "complete" && CACHEABLE.test(method) && { ttlMs: 0, cacheScope: "private" },
-    ...result,
-    resultType,
-    _meta: { [META + "serverInfo"]: serverInfo, ...metaOf(result) },
-  };
+  const caching = resultType === "complete" && CACHEABLE.test(method) && { ttlMs: 0, cacheScope: "private" };
+  return { ...caching, ...result, resultType, _meta: { [META + "serverInfo"]: serverInfo, ...metaOf(result) } };
 }

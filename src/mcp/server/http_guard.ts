@@ -20,13 +20,11 @@ const hostnameOf = (url: string): string | undefined => URL.parse(url)?.hostname
 export function checkOrigin({ headers }: IncomingMessage, allowed: readonly string[], listensOn?: string): void {
   const { origin, host = "localhost" } = headers;
   const onLoopback = isLoopback(listensOn);
-  if (origin !== undefined && !allowed.includes(origin) && !(onLoopback && isLoopback(hostnameOf(origin)))) {
-    throw new HttpError(403, "This Origin is not allowed; --allow-origin adds one");
-  }
+  const isOriginOk = origin === undefined || allowed.includes(origin) || (onLoopback && isLoopback(hostnameOf(origin)));
+  if (!isOriginOk) throw new HttpError(403, "This Origin is not allowed; --allow-origin adds one");
   const name = hostnameOf(`http://${host}`);
-  if (onLoopback && !isLoopback(name) && !allowed.some((each) => hostnameOf(each) === name)) {
-    throw new HttpError(403, "This Host is not allowed; --allow-origin adds one");
-  }
+  const isHostOk = !onLoopback || isLoopback(name) || allowed.some((each) => hostnameOf(each) === name);
+  if (!isHostOk) throw new HttpError(403, "This Host is not allowed; --allow-origin adds one");
 }
 
 /** Digests have one length, so neither a token's length nor its content shows in the time that comparing takes. */

@@ -1,12 +1,11 @@
 import { once } from "node:events";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
-import { messageOf, usageError } from "../../base/errors.ts";
+import { attempt, messageOf, usageError } from "../../base/errors.ts";
 import { within } from "../../base/waiting.ts";
 import { listen } from "../../process/free_port.ts";
 import type { Address } from "./address.ts";
-import { HttpEndpoint } from "./http_endpoint.ts";
+import { HttpEndpoint, HttpReply } from "./http_endpoint.ts";
 import { checkBearerToken, checkOrigin, HttpError, readBody } from "./http_guard.ts";
-import { HttpReply } from "./http_reply.ts";
 import { Pending } from "./pending.ts";
 import { errorReply, FAULT, readFrame, type Service, type Trace } from "./service.ts";
 
@@ -32,26 +31,12 @@ export interface HttpOptions {
 async function createServer({ tls }: HttpOptions): Promise<Server> {
   if (!tls) return (await import("node:http")).createServer();
   const { createPrivateKey, X509Certificate } = await import("node:crypto");
-  function parse<T>(read: () => T, problem: string): T {
-    try {
-      return read();
-    } catch {
-      throw usageError(problem);
-    }
-  }
-  const certificate = parse(() => new X509Certificate(tls.cert), "--tls-cert is not a certificate in PEM");
-  const key = parse(() => createPrivateKey(tls.key), "--tls-key is not a private key without a passphrase in PEM");
+  const certificate = attempt(() => new X509Certificate(tls.cert));
+  if (!certificate) throw usageError("--tls-cert is not a certificate in PEM");
+  const key = attempt(() => createPrivateKey(tls.key));
+  if (!key) throw usageError("--tls-key is not a private key without a passphrase in PEM");
   if (!certificate.checkPrivateKey(key)) throw usageError("--tls-key is not the key of --tls-cert");
   return (await import("node:https")).createServer(tls);
-}
-
-/** Returns the endpoint's URL. */
-async function startListening(server: Server, { address: { hostname, port }, tls }: HttpOptions): Promise<string> {
-  const host = hostname?.includes(":") ? `[${hostname}]` : hostname;
-  const boundPort = await listen(server, hostname, port).catch((error) => {
-    throw usageError(`cannot listen on ${host ?? ""}:${port}: ${LISTEN_ERRORS[error.code] ?? error.message}`);
-  });
-  return `${tls ? "https" : "http"}://${host ?? "0.0.0.0"}:${boundPort}/mcp`;
 }
 
 function setCorsHeaders({ headers }: IncomingMessage, response: ServerResponse): void {
@@ -106,7 +91,11 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
       reply.finish(status, errorReply(null, { code: status === 500 ? FAULT.internal : FAULT.invalidRequest, message }));
     });
   });
-  options.onListen(await startListening(server, options));
+  const host = address.hostname?.includes(":") ? `[${address.hostname}]` : address.hostname;
+  const port = await listen(server, address.hostname, address.port).catch((error) => {
+    throw usageError(`cannot listen on ${host ?? ""}:${address.port}: ${LISTEN_ERRORS[error.code] ?? error.message}`);
+  });
+  options.onListen(`${options.tls ? "https" : "http"}://${host ?? "0.0.0.0"}:${port}/mcp`);
   if (!signal.aborted) await once(signal, "abort");
   server.close();
   closing.abort(new Error("The connection is closing"));

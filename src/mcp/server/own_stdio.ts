@@ -6,31 +6,24 @@ import { Pending } from "./pending.ts";
 /** How long a client that is slow to read gets for our last bytes. */
 const FLUSH_MS = 10_000;
 
-/** Writing never blocks, and never throws. */
-export interface OwnStdio {
-  write(data: string | Uint8Array): void;
-  /** Resolves when the client has closed either end. */
-  ended: Promise<void>;
-  /** Resolves when the client has read all that was written. */
-  flush(): Promise<void>;
-}
-
-/** Starts to read stdin. */
-export function ownStdio(onBytes: (bytes: Uint8Array) => void): OwnStdio {
+/** Starts to read stdin. Writing never blocks, and never throws. */
+export function ownStdio(onBytes: (bytes: Uint8Array) => void) {
   const { stdin, stdout } = process;
   const unsent = new Pending();
   let open = true;
   return {
-    write(data): void {
+    write(data: string | Uint8Array): void {
       if (open) stdout.write(data, unsent.begin());
     },
-    ended: new Promise((resolve) => {
+    /** Resolves when the client has closed either end. */
+    ended: new Promise<void>((resolve) => {
       stdin.on("data", onBytes).on("end", resolve).on("error", () => resolve());
       stdout.on("error", () => {
         open = false;
         resolve();
       });
     }),
+    /** Resolves when the client has read all that was written. */
     async flush(): Promise<void> {
       if (open) await within(unsent.idle(), FLUSH_MS);
     },

@@ -37,13 +37,11 @@ export class Peer {
     return this.#running.size > 0;
   }
 
-  /** Takes a frame's JSON, and returns the reply if there is one. */
   async receive(value: Json | undefined, send: Send): Promise<Json | undefined> {
     if (value === undefined) return errorReply(null, { code: FAULT.parse, message: "The message is not JSON" });
     if (!Array.isArray(value) || value.length === 0) return await this.#dispatch(value, send);
-    if (value.length > MAX_BATCH_LENGTH) {
-      return invalidRequestReply(null, `A batch is limited to ${MAX_BATCH_LENGTH} messages`);
-    }
+    const tooLong = `A batch is limited to ${MAX_BATCH_LENGTH} messages`;
+    if (value.length > MAX_BATCH_LENGTH) return invalidRequestReply(null, tooLong);
     const replies = (await Promise.all(value.map((each) => this.#dispatch(each, send)))).filter((each) => !!each);
     return replies.length > 0 ? replies : undefined;
   }
@@ -66,9 +64,8 @@ export class Peer {
       this.#questions.get(id)?.(message);
       return undefined;
     }
-    if (jsonrpc !== "2.0" || typeof method !== "string") {
-      return invalidRequestReply(id, 'A message needs jsonrpc "2.0" and a method');
-    }
+    const isWellFormed = jsonrpc === "2.0" && typeof method === "string";
+    if (!isWellFormed) return invalidRequestReply(id, 'A message needs jsonrpc "2.0" and a method');
     if (id === undefined) {
       if (method === "notifications/cancelled" && isObject(params)) this.#cancel(JSON.stringify(params.requestId));
       return undefined;

@@ -94,18 +94,13 @@ export class Endpoint implements HttpTarget {
         continue;
       }
       if ((status !== 401 && status !== 403) || !credentials || method === "DELETE") return response;
-      try {
-        const shouldRetry = await unlessAborted(credentials.recover(this, response, authorization, retries), signal);
-        if (!shouldRetry) return response;
-      } catch (error) {
-        discard(response);
-        throw error;
-      }
+      const recovery = unlessAborted(credentials.recover(this, response, authorization, retries), signal);
+      recovery.catch(() => discard(response));
+      if (!await recovery) return response;
       discard(response);
     }
   }
 
-  /** Reads a whole body, up to the limit of one message. */
   async text(response: Response): Promise<string> {
     const text = await bodyText(response, MESSAGE_LIMIT).catch((error) => Promise.reject(this.networkError(error)));
     if (text === undefined) throw this.tooLargeError();
@@ -118,14 +113,13 @@ export class Endpoint implements HttpTarget {
 
   networkError(error: unknown): OcarinaError {
     const { kind, why, hint } = networkFault(error);
-    if (kind === "closed") {
-      return runError(`${this.server} closed the connection before its reply`, { code: "stream_broke" });
-    }
+    const closedMessage = `${this.server} closed the connection before its reply`;
+    if (kind === "closed") return runError(closedMessage, { code: "stream_broke" });
     const details = { connectionRefused: kind === "refused", hint, notes: this.#proxyNote() };
     return unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", ...details });
   }
 
-  /** The error for a response that holds no reply: its status, and the start of its body. */
+  /** The error for a response without a reply in it: its status, and the start of its body. */
   statusError(response: Response, body: string, detail = ""): OcarinaError {
     const { status, statusText, headers } = response;
     const message = `${this.server} answered HTTP ${`${status} ${statusText}`.trim()}${detail} at ${this.url}`;
@@ -134,7 +128,9 @@ export class Endpoint implements HttpTarget {
     if ([403, 407, 502, 503, 504].includes(status)) notes.push(...this.#proxyNote());
     const details = { code: "http_status", httpStatus: status, notes } as const;
     if (![401, 403, 407].includes(status)) return runError(message, details);
-    return unreachableError(message, { ...details, hint: this.#accessHint(response) });
+    const headerHint = `check the Authorization header, or drop it and run: ${loginCommand(this.givenUrl)}`;
+    const hint = !this.credentials && status === 401 ? headerHint : this.credentials?.hint(this, response);
+    return unreachableError(message, { ...details, hint });
   }
 
   /** The user's headers replace ours, except that `accept` keeps the types that the transport needs. */
@@ -143,12 +139,6 @@ export class Endpoint implements HttpTarget {
     if (!ours.accept || headers.accept === ours.accept) return headers;
     const missing = ours.accept.split(", ").filter((type) => !headers.accept.toLowerCase().includes(type));
     return { ...headers, accept: [headers.accept, ...missing].join(", ") };
-  }
-
-  #accessHint(response: Response): string | undefined {
-    if (this.credentials) return this.credentials.hint(this, response);
-    if (response.status !== 401) return undefined;
-    return `check the Authorization header, or drop it and run: ${loginCommand(this.givenUrl)}`;
   }
 
   #proxyNote(): Note[] {
@@ -161,9 +151,8 @@ function checkedRedirect(from: string, location: string, status: number, count: 
   const to = URL.parse(location, from);
   const refuse = (reason: string, hint?: string): Error =>
     unreachableError(`${from} redirects (${status}) to ${to?.href ?? location}, ${reason}`, { code: "redirect", hint });
-  if (to?.origin !== new URL(from).origin) {
-    throw refuse("which is another origin; nothing was sent there", "if you trust it, use that URL");
-  }
+  const hint = "if you trust it, use that URL";
+  if (to?.origin !== new URL(from).origin) throw refuse("which is another origin; nothing was sent there", hint);
   if (status === 303) throw refuse("where our request cannot be sent again");
   if (count > MAX_REDIRECTS) throw refuse(`after ${MAX_REDIRECTS} redirects already`);
   return to.href;

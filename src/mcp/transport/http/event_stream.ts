@@ -1,21 +1,20 @@
+/** Server-sent events: reading a stream, and for Streamable HTTP, opening one with GET and resuming one that broke. */
 import { createParser } from "eventsource-parser";
+import { LONGEST_MS } from "../../../base/duration.ts";
 import { MESSAGE_LIMIT } from "../lines.ts";
-import type { Endpoint } from "./endpoint.ts";
+import { discard, type Endpoint, type HttpRequest, mediaType } from "./endpoint.ts";
 
-/** How far a stream has been read, for resuming it. */
-export interface StreamPosition {
-  lastId?: string;
-  /** How long the server wants us to wait before we come back. */
-  retryMs?: number;
-}
+const MAX_RETRIES_WITHOUT_EVENT = 3;
+const MAX_RETRIES_WITHOUT_MESSAGE = 100;
+const DEFAULT_RETRY_MS = 250;
+
+/** How far a stream has been read, and how long the server wants us to wait before we resume it. */
+export type StreamPosition = { lastId?: string; retryMs?: number };
+
+type OnEvent = (data: string, type: string) => void;
 
 /** Reads server-sent events that have data, until the stream ends or breaks. Throws only for one over the limit. */
-export async function readEvents(
-  endpoint: Endpoint,
-  response: Response,
-  position: StreamPosition,
-  onEvent: (data: string, type: string) => void,
-): Promise<void> {
+export async function readEvents(endpoint: Endpoint, response: Response, position: StreamPosition, onEvent: OnEvent) {
   let tooLarge = false;
   const parser = createParser({
     // The parser counts characters, and with them the field's name.
@@ -39,4 +38,48 @@ export async function readEvents(
   if (!tooLarge) return;
   reader?.cancel().catch(() => {});
   throw endpoint.tooLargeError();
+}
+
+/** The GET that opens a stream. Its headers are the session's. */
+type StreamRequest = Pick<HttpRequest, "headers" | "signal" | "longLived">;
+
+interface StreamReader extends StreamRequest {
+  onMessage(data: string): void;
+  /** Whether to open the stream again, now that it has ended after this event. */
+  shouldResume(lastId: string | undefined): boolean;
+}
+
+/** Opens an event stream with GET. Returns `undefined` if the server refuses in any way. */
+export async function getStream(endpoint: Endpoint, request: StreamRequest, lastId?: string) {
+  const headers = { accept: "text/event-stream", ...request.headers, ...lastId && { "last-event-id": lastId } };
+  const response = await endpoint.fetch({ ...request, method: "GET", headers }).catch(() => undefined);
+  if (response?.ok && mediaType(response) === "text/event-stream") return response;
+  if (response) discard(response);
+}
+
+/** Reads a stream, and resumes it if it ends too soon. */
+export async function followStream(endpoint: Endpoint, first: Response, reader: StreamReader): Promise<void> {
+  const { signal, onMessage, shouldResume } = reader;
+  const position: StreamPosition = {};
+  let response: Response | undefined = first;
+  let triesSinceEvent = 0;
+  let triesSinceMessage = 0;
+  function onEvent(data: string, type: string): void {
+    if (type !== "message") return;
+    triesSinceEvent = 0;
+    triesSinceMessage = 0;
+    onMessage(data);
+  }
+  while (true) {
+    const previousId = position.lastId;
+    if (response) await readEvents(endpoint, response, position, onEvent);
+    if (position.lastId !== previousId) triesSinceEvent = 0;
+    if (!shouldResume(position.lastId)) return;
+    if (triesSinceEvent >= MAX_RETRIES_WITHOUT_EVENT || triesSinceMessage >= MAX_RETRIES_WITHOUT_MESSAGE) return;
+    await endpoint.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, LONGEST_MS), signal);
+    if (signal.aborted || !shouldResume(position.lastId)) return;
+    response = await getStream(endpoint, reader, position.lastId);
+    triesSinceEvent++;
+    triesSinceMessage++;
+  }
 }

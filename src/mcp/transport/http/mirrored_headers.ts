@@ -9,11 +9,7 @@ const DATA_KEYWORDS = new Set(["const", "default", "enum", "examples"]);
 const SCHEMA_MAP_KEYWORDS = new Set(["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"]);
 
 /** An `x-mcp-header` annotation. It has a `path` if only `properties` lead to it. */
-export interface Mark {
-  name: Json;
-  type: Json | undefined;
-  path?: string[];
-}
+export type Mark = { name: Json; type: Json | undefined; path?: string[] };
 
 /** Every `x-mcp-header` annotation in a tool's input schema. */
 export function marksOf(tool: JsonObject): Mark[] {

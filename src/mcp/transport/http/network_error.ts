@@ -3,13 +3,8 @@ import { messageOf, type Note, noteOf } from "../../../base/errors.ts";
 import type { Env } from "../../../process/host.ts";
 
 /** A failure below HTTP. The request may have been sent only if the connection was `closed`. */
-export interface NetworkFault {
-  kind: "tls" | "dns" | "refused" | "closed" | "other";
-  why: string;
-  hint?: string;
-}
+export type NetworkFault = { kind: "tls" | "dns" | "refused" | "closed" | "other"; why: string; hint?: string };
 
-/** Classifies an error from `fetch`, or from reading a response's body. */
 export function networkFault(error: unknown): NetworkFault {
   const { code = "", cause } = error as { code?: string; cause?: unknown };
   const message = messageOf(cause ?? error).replace(/\.? For more information, pass `verbose.*/s, "");
@@ -21,14 +16,11 @@ export function networkFault(error: unknown): NetworkFault {
     return { kind: "tls", why, hint: isUntrusted ? "name your CA's file in NODE_EXTRA_CA_CERTS" : undefined };
   }
   if (/ENOTFOUND|EAI_AGAIN|getaddrinfo|dns error/i.test(text)) return { kind: "dns", why: "no such host" };
-  if (/refused|unable to connect/i.test(text)) {
-    return { kind: "refused", why: "connection refused", hint: "is the server running, and on that port?" };
-  }
+  const hint = "is the server running, and on that port?";
+  if (/refused|unable to connect/i.test(text)) return { kind: "refused", why: "connection refused", hint };
   if (/tls|ssl|EPROTO|InvalidContentType/i.test(text)) return { kind: "tls", why: `TLS: ${message}` };
-  if (/ECONNRESET|EPIPE|closed|reset|reading a body/i.test(text)) {
-    return { kind: "closed", why: "the connection closed" };
-  }
-  return { kind: "other", why: message };
+  const isClosed = /ECONNRESET|EPIPE|closed|reset|reading a body/i.test(text);
+  return isClosed ? { kind: "closed", why: "the connection closed" } : { kind: "other", why: message };
 }
 
 /** A note if requests to this URL go through a proxy, because a proxy's failure looks like the server's. */

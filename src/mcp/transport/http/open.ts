@@ -43,9 +43,8 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
   async function stop(): Promise<void> {
     await release();
     // A server that no longer answers is ending by itself, and our signal would hide its status.
-    if (child && !host.signal.aborted && await launcher!.isDown(endpoint)) {
-      await within(child.exited, EXIT_AFTER_BREAK_MS);
-    }
+    const isEnding = child && !host.signal.aborted && await launcher!.isDown(endpoint);
+    if (isEnding) await within(child.exited, EXIT_AFTER_BREAK_MS);
     await child?.stop();
     events.ended?.({ exit: await child?.finalExit() });
   }
@@ -62,9 +61,8 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
     if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await within(child.exited, EXIT_AFTER_BREAK_MS);
     else await host.clock.sleep(SETTLE_MS);
   }
-  child?.exited.then((exit) => {
-    onServerGone(runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" }), exit);
-  });
+  const exitError = (exit: ChildExit) => runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" });
+  child?.exited.then((exit) => onServerGone(exitError(exit), exit));
   const Channel = spec.transport === "sse" ? SseChannel : StreamableChannel;
   const channel = new Channel(endpoint, {
     frame(text, value, origin): void {

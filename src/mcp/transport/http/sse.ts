@@ -24,9 +24,8 @@ export class SseChannel {
     else if (message.method === undefined) this.#gate = within(posted, 500);
   }
 
-  close(): Promise<void> {
+  close(): void {
     this.#closing.abort();
-    return Promise.resolve();
   }
 
   async #listen(onPostUrl: (url: string) => void): Promise<void> {
@@ -50,9 +49,8 @@ export class SseChannel {
       failure = unreachableError(`${message}; nothing was sent there`, { code: "redirect" });
       this.close();
     }).catch((error) => failure = error);
-    if (!isOpen) {
-      throw failure ?? unreachableError(`the event stream at ${endpoint.url} ended without an endpoint event`);
-    }
+    const noEndpoint = `the event stream at ${endpoint.url} ended without an endpoint event`;
+    if (!isOpen) throw failure ?? unreachableError(noEndpoint);
     if (signal.aborted) return;
     events.closed(failure ?? runError(`${endpoint.server} closed its event stream`, { code: "closed" }));
   }

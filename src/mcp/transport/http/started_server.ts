@@ -1,25 +1,20 @@
 /** A server that we start, and then reach at its URL. */
+import { once } from "node:events";
 import { connect } from "node:net";
 import { formatDuration } from "../../../base/duration.ts";
 import { failuresOf, noteOf, unreachableError } from "../../../base/errors.ts";
-import { type Child, exitText, type Program, startChild } from "../../../process/child.ts";
+import { exitText, type Program, startChild } from "../../../process/child.ts";
+import type { Listener } from "../../../process/spawn.ts";
 import type { ConnectOptions } from "../../protocol/types.ts";
 import { discard, type Endpoint } from "./endpoint.ts";
 
 const POLL_MS = 20;
 
 function acceptsConnections(url: URL): Promise<boolean> {
-  return new Promise((resolve) => {
-    const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80);
-    const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port, timeout: 1000 });
-    function finish(outcome: "accepted" | "failed"): void {
-      socket.destroy();
-      resolve(outcome === "accepted");
-    }
-    socket.on("connect", () => finish("accepted"));
-    socket.on("error", () => finish("failed"));
-    socket.on("timeout", () => finish("failed"));
-  });
+  const port = Number(url.port) || (url.protocol === "https:" ? 443 : 80);
+  const socket = connect({ host: url.hostname.replace(/^\[|\]$/g, ""), port }).on("error", () => {});
+  const connected = once(socket, "connect", { signal: AbortSignal.timeout(1000) });
+  return connected.then(() => true, () => false).finally(() => socket.destroy());
 }
 
 /** Asks over HTTP, because a port forwarder such as Docker's accepts connections while no server is behind it. */
@@ -36,19 +31,13 @@ export async function isDown(endpoint: Endpoint, timeoutMs = 250): Promise<boole
 }
 
 /** Starts a server's program and waits until its URL answers. */
-export async function startServer(
-  program: Program,
-  endpoint: Endpoint,
-  { host, signal = host.signal }: ConnectOptions,
-  onStderr: (bytes: Uint8Array) => void,
-): Promise<Child> {
+export async function startServer(program: Program, endpoint: Endpoint, options: ConnectOptions, onStderr: Listener) {
+  const { host, signal = host.signal } = options;
   const url = new URL(endpoint.url);
   // Otherwise a server left over from another run would be tested in place of this one.
   if (await acceptsConnections(url)) {
-    throw unreachableError(`cannot start ${endpoint.server}: another program listens on ${url.host} already`, {
-      code: "not_started",
-      hint: "stop it, or use {{free_port}}",
-    });
+    const message = `cannot start ${endpoint.server}: another program listens on ${url.host} already`;
+    throw unreachableError(message, { code: "not_started", hint: "stop it, or use {{free_port}}" });
   }
   const timeoutMs = endpoint.spec.startupTimeoutMs || 60_000;
   const deadline = performance.now() + timeoutMs;
@@ -64,8 +53,6 @@ export async function startServer(
   }
   await child.stop();
   signal.throwIfAborted();
-  throw unreachableError(`${endpoint.server} ${problem}`, {
-    code: "not_started",
-    notes: noteOf("stderr", child.stderrTail()),
-  });
+  const notes = noteOf("stderr", child.stderrTail());
+  throw unreachableError(`${endpoint.server} ${problem}`, { code: "not_started", notes });
 }

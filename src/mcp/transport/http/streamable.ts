@@ -1,16 +1,18 @@
 import { failuresOf, type OcarinaError, runError } from "../../../base/errors.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../../base/json.ts";
 import { within } from "../../../base/waiting.ts";
-import { idNumber, isId, isReplyTo, META, metaOf, paramsOf } from "../../protocol/messages.ts";
+import { CODE, idNumber, isId, isReplyTo, META, metaOf, paramsOf } from "../../protocol/messages.ts";
+import { fillReply, type Outcome } from "../../protocol/reply.ts";
 import type { TransportEvents } from "../transport.ts";
 import { discard, type Endpoint, mediaType, POST_HEADERS } from "./endpoint.ts";
-import { interpretErrorStatus } from "./error_status.ts";
+import { followStream, getStream } from "./event_stream.ts";
 import { encodeHeaderValue, type Mark, mirroredHeaders, storeAnnotations } from "./mirrored_headers.ts";
-import { followStream, getStream } from "./resumption.ts";
 import { SseChannel } from "./sse.ts";
 
 /** How long we wait for what is optional: the GET stream's start, a stream's end after its reply, and closing. */
 const GRACE_MS = 500;
+
+const STATELESS_ERRORS: unknown[] = [CODE.headerMismatch, CODE.missingCapability, CODE.wrongRevision];
 
 /** One request's POST, and the streams that follow from it. */
 interface Post {
@@ -26,8 +28,8 @@ const keyOf = (id: Json | undefined): string => isId(id) ? String(id) : "";
 /** The reply to a POST in a frame. An error without a numeric id can only be meant for the POST that it answers. */
 function replyIn(value: Json | undefined, { message }: Post): JsonObject | undefined {
   if (Array.isArray(value)) return value.find((each) => isReplyTo(each, message.id));
-  const isErrorWithoutId = isObject(value) && value.jsonrpc && isObject(value.error) &&
-    Number.isNaN(idNumber(value.id));
+  if (!isObject(value)) return undefined;
+  const isErrorWithoutId = value.jsonrpc && isObject(value.error) && Number.isNaN(idNumber(value.id));
   return isErrorWithoutId || isReplyTo(value, message.id) ? value : undefined;
 }
 
@@ -71,7 +73,7 @@ export class StreamableChannel {
     }
     this.#closing.abort();
     this.#listener?.abort();
-    await this.#fallback?.close();
+    this.#fallback?.close();
   }
 
   #closeGateUntil(earlier: Promise<unknown>): void {
@@ -162,11 +164,21 @@ export class StreamableChannel {
     const { status } = response;
     const text = await endpoint.text(response).catch(() => "");
     const value = tryParseJson(text);
-    const { sessionLost, mayBeSse, isReply } = interpretErrorStatus(post.message.method, status, replyIn(value, post));
+    const reply = status === 400 || status === 404 ? replyIn(value, post) : undefined;
+    const outcome: Outcome = {};
+    if (reply) fillReply(outcome, reply);
+    const { error } = outcome;
+    // The SDKs of 2025 refuse a session or a header with a general code, so only their message says which it was.
+    const reason = error?.code === -32000 || error?.code === -32600 ? error.message : "";
+    const sessionLost = status === 404 || /\bsession.?id\b|\bsession not found|not initialized/i.test(reason);
     if (sessionLost && "mcp-session-id" in sent.headers) {
       const { notes } = endpoint.statusError(response, text).failures[0];
       throw runError(`${endpoint.server} does not know our session (HTTP ${status})`, { code: "session_lost", notes });
     }
+    const isInitialize = post.message.method === "initialize";
+    // A reply answers the request itself, and not the way in which it was sent.
+    const isReply = error !== undefined && (isInitialize || !/protocol.?version|\bheader|session.?id/i.test(reason));
+    const mayBeSse = isInitialize && [400, 404, 405].includes(status) && !STATELESS_ERRORS.includes(error?.code);
     // A server that answered in JSON-RPC is unlikely to have HTTP+SSE, so it gets less time.
     if (mayBeSse) this.#fallback = await this.#trySse(isReply ? 2000 : 10_000);
     if (mayBeSse && this.#fallback) return this.#fallback.send(sent.body, post.message);
@@ -184,10 +196,10 @@ export class StreamableChannel {
       const [{ code, httpStatus }] = failuresOf(error);
       if (["redirect", "login_needed", "oauth"].includes(code) || httpStatus === 401 || httpStatus === 403) throw error;
     }
-    await channel.close();
+    channel.close();
   }
 
-  /** Passes a frame on. `origin` is the POST whose response held it; a frame from the GET stream has none. */
+  /** Passes a frame on. `origin` is the POST in whose response it came; a frame from the GET stream has none. */
   #deliver(text: string, value: Json | undefined, origin?: Post): void {
     const post = origin ?? (isObject(value) ? this.#requests.get(keyOf(value.id)) : undefined);
     const reply = post && replyIn(value, post);

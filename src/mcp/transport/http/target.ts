@@ -20,9 +20,8 @@ export const HEADER_NAME = /^[!#$%&'*+\-.^`|~\w]+$/;
 /** Validates a server's URL and headers. Names become lower case, and a user in the URL moves to `authorization`. */
 export function parseTarget(spec: HttpSpec, host: Host): { url: URL; headers: Record<string, string> } {
   const url = URL.parse(spec.url);
-  if (!url || !/^https?:$/.test(url.protocol)) {
-    throw usageError(`"${spec.url}" is not an http or https URL`, { hint: "write it like http://127.0.0.1:8080/mcp" });
-  }
+  const hint = "write it like http://127.0.0.1:8080/mcp";
+  if (!url || !/^https?:$/.test(url.protocol)) throw usageError(`"${spec.url}" is not an http or https URL`, { hint });
   const headers: Record<string, string> = {};
   if (url.username || url.password) {
     const toByte = (_: string, hex: string): string => String.fromCharCode(parseInt(hex, 16));
@@ -34,9 +33,8 @@ export function parseTarget(spec: HttpSpec, host: Host): { url: URL; headers: Re
   }
   for (const [name, value] of Object.entries(spec.headers ?? {})) {
     if (!HEADER_NAME.test(name)) throw usageError(`"${name}" is not a header name`);
-    if (/[^\t\x20-\x7e\xa0-\xff]/.test(value.trim())) {
-      throw usageError(`the header ${name} has a line break or another character that HTTP cannot carry`);
-    }
+    const isValid = !/[^\t\x20-\x7e\xa0-\xff]/.test(value.trim());
+    if (!isValid) throw usageError(`the header ${name} has a line break or another character that HTTP cannot carry`);
     headers[name.toLowerCase()] = value.trim();
   }
   return { url, headers };
