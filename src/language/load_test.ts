@@ -50,7 +50,7 @@ Deno.test("only what a rondo scripts is declared to its servers", async () => {
   assert.deepEqual((await call("respond: {elicitation: {}}")).capabilities, { elicitation: true });
 });
 
-Deno.test("what only the whole plan shows is a mistake too", async () => {
+Deno.test("what only the whole plan shows is an error too", async () => {
   using dir = folder({
     "a.yaml": "rondo: [{motif: b.yaml}]",
     "b.yaml": "rondo: [{motif: a.yaml}]",

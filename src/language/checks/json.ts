@@ -21,12 +21,12 @@ function comparedPart(actual: Json, expected: Json | undefined): Json {
   return Object.fromEntries(kept.map(([key, item]) => [key, comparedPart(item!, getOwn(expected, key))]));
 }
 
-/** A string in the file may be a list or map written as JSON text. One with templates matches a value by its text. */
-function expandExpected(template: ValueTemplate, actual: Json, { variables }: CheckInput): Json {
+/** A string in the file is parsed if it is a list or map as JSON text, has templates, or is compared with plain text. */
+function expandExpected(template: ValueTemplate, actual: Json, { output, variables }: CheckInput): Json {
   const expected = expandValue(template, variables, typingLike(actual));
   if (typeof expected !== "string" || typeof actual === "string") return expected;
   const parsed = tryParseJson(expected) ?? expected;
-  return template.kind === "text" || isCollection(parsed) ? parsed : expected;
+  return isCollection(parsed) || template.kind === "text" || output.isPlainText ? parsed : expected;
 }
 
 /** Compares the output with a value. In a `subset` comparison, the output's objects may have more keys. */
