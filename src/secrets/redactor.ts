@@ -56,9 +56,9 @@ export class Redactor {
     }
   }
 
-  /** Masks the known secrets, for a terminal or a client. The second parameter is deprecated. */
-  mask<T extends Json>(value: T, shapes = false): Masked<T> {
-    return this.#maskValue(value, shapes ? "shapes" : "known") as Masked<T>;
+  /** Masks the known secrets, for a terminal or a client. */
+  mask<T extends Json>(value: T): Masked<T> {
+    return this.#maskValue(value, "known") as Masked<T>;
   }
 
   /** Also masks what is shaped like a secret, for reports, artifacts and other files that are passed on. */

@@ -124,7 +124,8 @@ Deno.test("any text is masked so that the secret is gone", async () => {
     fc.boolean(),
     (secret, before, after, spell, shapes) => {
       const redactor = knowing(secret);
-      const masked = redactor.mask(`${before} ${spell(secret)} ${after}`, shapes);
+      const input = `${before} ${spell(secret)} ${after}`;
+      const masked = shapes ? redactor.maskForExport(input) : redactor.mask(input);
       assert.ok(masked.includes("***") && !masked.includes(spell(secret)), masked);
     },
   );
