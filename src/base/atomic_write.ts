@@ -4,12 +4,8 @@ import { basename, dirname, join } from "node:path";
 import { usageError } from "./errors.ts";
 import { describeFileError } from "./files.ts";
 
-export interface WriteOptions {
-  /** Permissions. The default is those of the file that is replaced. */
-  mode?: number;
-  /** Fail where the file exists. */
-  exclusive?: boolean;
-}
+/** `mode` defaults to the permissions of the file that is replaced. With `exclusive`, an existing file is an error. */
+type WriteOptions = { mode?: number; exclusive?: boolean };
 
 function withTemporaryFile(path: string, use: (temporary: string, target: string, old?: fs.Stats) => void): void {
   let temporary: string | undefined;
@@ -28,7 +24,7 @@ function withTemporaryFile(path: string, use: (temporary: string, target: string
   }
 }
 
-/** A file's content: whole, or as pieces that are written as they come. */
+/** Whole, or in pieces that are written as they come. */
 export type Content = string | Uint8Array | Iterable<string>;
 
 function writeAndClose(fd: number, data: Content): void {

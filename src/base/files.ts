@@ -1,12 +1,12 @@
-/** Reading the files that users give us. */
+/** Reads the files that users give us. */
 import { closeSync, fstatSync, openSync, readFileSync, readSync } from "node:fs";
 import { messageOf, usageError } from "./errors.ts";
-import type { Source, Span } from "./source.ts";
+import type { Source } from "./source.ts";
 
 export const MIB = 1024 * 1024;
 
 /** The encodings that a byte order mark can announce, and UTF-8 without one. */
-export type Encoding = "utf-8" | "utf-8-bom" | "utf-16le" | "utf-16be";
+type Encoding = "utf-8" | "utf-8-bom" | "utf-16le" | "utf-16be";
 
 const FILE_ERRORS: Record<string, string> = {
   ENOENT: "no such file or folder",
@@ -28,30 +28,27 @@ function readUpTo(fd: number, limit: number): Uint8Array | undefined {
   const stat = fstatSync(fd);
   if (stat.isFile()) return stat.size > limit ? undefined : readFileSync(fd);
   const chunks: Uint8Array<ArrayBuffer>[] = [];
-  for (let total = 0; total <= limit;) {
-    const chunk = new Uint8Array(65536);
-    const count = readSync(fd, chunk);
+  const buffer = new Uint8Array(65536);
+  for (let total = 0; total <= limit; total += chunks.at(-1)!.length) {
+    const count = readSync(fd, buffer);
     if (count === 0) return Buffer.concat(chunks);
-    chunks.push(chunk.slice(0, count));
-    total += count;
+    chunks.push(buffer.slice(0, count));
   }
-  return undefined;
 }
 
-/** Reads a file or a pipe of at most `limit` bytes. `span` is where the user named it. */
-export function readBytes(path: string, limit = 64 * MIB, span?: Span): Uint8Array {
+/** Reads a file or a pipe of at most `limit` bytes. */
+export function readBytes(path: string, limit = 64 * MIB): Uint8Array {
   let bytes: Uint8Array | undefined;
+  let fd: number | undefined;
   try {
-    const fd = openSync(path, "r");
-    try {
-      bytes = readUpTo(fd, limit);
-    } finally {
-      closeSync(fd);
-    }
+    fd = openSync(path, "r");
+    bytes = readUpTo(fd, limit);
   } catch (error) {
-    throw usageError(`cannot read ${path}: ${describeFileError(error)}`, { span });
+    throw usageError(`cannot read ${path}: ${describeFileError(error)}`);
+  } finally {
+    if (fd !== undefined) closeSync(fd);
   }
-  if (!bytes) throw usageError(`${path} is larger than the limit of ${limit / MIB} MiB`, { span });
+  if (!bytes) throw usageError(`${path} is larger than the limit of ${limit / MIB} MiB`);
   return bytes;
 }
 
@@ -62,11 +59,8 @@ export function encodingOf(bytes: Uint8Array): Encoding {
 }
 
 /** Decodes UTF-8, or UTF-16 with a byte order mark. Bytes that are not valid are an error, which names their line. */
-export function decodeSource(
-  path: string,
-  bytes: Uint8Array,
-  encoding = encodingOf(bytes).replace("-bom", ""),
-): Source {
+export function decodeSource(path: string, bytes: Uint8Array, guessedEncoding?: string): Source {
+  const encoding = guessedEncoding ?? encodingOf(bytes).replace("-bom", "");
   let text: string;
   let invalidAt: number;
   try {
@@ -90,6 +84,6 @@ export function encodeText(text: string, encoding: Encoding): Uint8Array {
   return encoding === "utf-16le" ? bytes : bytes.swap16();
 }
 
-export function readSource(path: string, limit?: number, span?: Span): Source {
-  return decodeSource(path, readBytes(path, limit, span));
+export function readSource(path: string, limit?: number): Source {
+  return decodeSource(path, readBytes(path, limit));
 }

@@ -15,10 +15,10 @@ export class RawNumber {
   }
 }
 
-/** A JSON value. `JSON.stringify` writes it back digit for digit. */
+/** `JSON.stringify` writes it back digit for digit. */
 export type Json = null | boolean | number | string | RawNumber | Json[] | JsonObject;
 
-/** A JSON object. Read keys that come from outside with {@link getOwn}. */
+/** Read keys that come from outside with {@link getOwn}. */
 export type JsonObject = { [key: string]: Json | undefined };
 
 export function isObject(value: unknown): value is JsonObject {
@@ -43,7 +43,6 @@ export function numberFrom(literal: string): number | RawNumber {
   return String(value) === literal ? value : new RawNumber(literal);
 }
 
-/** Matches a whole JSON number literal. */
 export const JSON_NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/;
 
 // A reviver is slow, so it runs only on texts with a number that might not survive a double.
@@ -79,7 +78,6 @@ export function sortedJson(value: Json, indent = "", margin = ""): string {
   return Array.isArray(value) ? `[${body}]` : `{${body}}`;
 }
 
-/** A copy in which every object has its keys in sorted order. */
 export function withSortedKeys(value: Json): Json {
   if (Array.isArray(value)) return value.map(withSortedKeys);
   if (!isObject(value)) return value;
@@ -95,9 +93,5 @@ export function textOf(value: Json): string {
 
 /** A copy with every number as a double, for libraries that know no {@link RawNumber}. */
 export function withDoubles(value: Json): Json {
-  if (value instanceof RawNumber) return Number(value.text);
-  if (Array.isArray(value)) return value.map(withDoubles);
-  if (!isObject(value)) return value;
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(entries.map(([key, item]) => [key, withDoubles(item!)]));
+  return JSON.parse(JSON.stringify(value));
 }

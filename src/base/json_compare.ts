@@ -1,16 +1,15 @@
 /** Compares JSON values exactly: numbers by value at any size, objects in any key order. */
 import { getOwn, isNumber, isObject, type Json, numberFrom, type RawNumber } from "./json.ts";
 
+type Path = (string | number)[];
+
 /** One path at which two values differ. A side that has no value there is `undefined`. */
-export interface Difference {
-  path: (string | number)[];
-  expected: Json | undefined;
-  actual: Json | undefined;
-}
+export type Difference = { path: Path; expected: Json | undefined; actual: Json | undefined };
+
+const DECIMAL = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 
 function parseDecimal(literal: string): { sign: string; digits: string; exponent: number } {
-  const [, sign, whole, fraction = "", power = "0"] = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/.exec(literal) ??
-    ["", "", literal];
+  const [, sign = "", whole = literal, fraction = "", power = "0"] = DECIMAL.exec(literal) ?? [];
   const padded = (whole + fraction).replace(/^0+/, "");
   let end = padded.length;
   while (padded[end - 1] === "0") end--;
@@ -18,10 +17,9 @@ function parseDecimal(literal: string): { sign: string; digits: string; exponent
   return { sign, digits: padded.slice(0, end), exponent: Number(power) - fraction.length + padded.length - end };
 }
 
-/** Whether two JSON number literals have the same value. */
-export function sameNumber(left: string, right: string): boolean {
-  const a = parseDecimal(left);
-  const b = parseDecimal(right);
+export function sameNumber(leftLiteral: string, rightLiteral: string): boolean {
+  const a = parseDecimal(leftLiteral);
+  const b = parseDecimal(rightLiteral);
   return a.sign === b.sign && a.digits === b.digits && a.exponent === b.exponent;
 }
 
@@ -32,12 +30,7 @@ export function asInteger(literal: string): number | RawNumber | undefined {
 }
 
 /** Every difference, in document order. With `subset`, an actual object may have more keys. */
-export function* differences(
-  expected: Json | undefined,
-  actual: Json | undefined,
-  subset = false,
-  path: (string | number)[] = [],
-): Generator<Difference> {
+export function* differences(expected?: Json, actual?: Json, subset = false, path: Path = []): Generator<Difference> {
   if (expected === actual) return;
   if (isNumber(expected) && isNumber(actual) && sameNumber(String(expected), String(actual))) return;
   if (Array.isArray(expected) && Array.isArray(actual)) {

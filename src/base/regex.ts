@@ -2,58 +2,44 @@
 import type { RE2JS } from "re2js";
 import { messageOf, usageError } from "./errors.ts";
 
-export interface Regex {
-  readonly source: string;
-  /** How many capturing groups it has. */
-  readonly groups: number;
-  /** Whether it is found anywhere in a text. */
-  test(text: string): boolean;
-  /** The first group of the first match (the whole match where it has no group); `undefined` without one. */
-  firstGroup(text: string): string | undefined;
-  /** Replaces every match with a text, in which `$1` means nothing. */
-  replaceAll(text: string, literal: string): string;
-}
+export type Regex = ReturnType<typeof createRegex>;
 
-const MAX_MAX_CACHED_PATTERNS = 500;
-
-type CompileRegex = (source: string) => Regex;
-
-function describe(source: string, pattern: RE2JS): Regex {
+function createRegex(source: string, pattern: RE2JS) {
   const groups = pattern.groupCount();
   return {
     source,
     groups,
-    test: (text) => pattern.test(text),
-    firstGroup(text) {
+    /** Whether it is found anywhere in a text. */
+    test: (text: string): boolean => pattern.test(text),
+    /** The first group of the first match, or the whole match where the pattern has no group. */
+    firstGroup(text: string): string | undefined {
       const matcher = pattern.matcher(text);
       return matcher.find() ? matcher.group(Math.min(groups, 1)) ?? undefined : undefined;
     },
-    replaceAll: (text, literal) => pattern.matcher(text).replaceAll(() => literal),
+    /** Replaces every match with a text, in which `$1` means nothing. */
+    replaceAll: (text: string, literal: string): string => pattern.matcher(text).replaceAll(() => literal),
   };
 }
 
-function patternError(source: string, error: unknown): Error {
-  // The library quotes a piece of the pattern, and a piece of a secret cannot be masked.
-  const reason = messageOf(error).replace(/^error parsing regexp: /, "").replace(/: `[^]*$/, "");
-  const hint = /\(\?<?[=!]|\\[1-9]/.test(source) ? "RE2 has no lookaround and no backreferences" : undefined;
-  return usageError(`bad regular expression "${source}": ${reason}`, { hint });
+const MAX_CACHED_PATTERNS = 500;
+const cache = new Map<string, Regex>();
+let loading: Promise<(source: string) => Regex> | undefined;
+
+function compile(source: string, library: typeof RE2JS): Regex {
+  try {
+    if (cache.size >= MAX_CACHED_PATTERNS) cache.clear();
+    if (!cache.has(source)) cache.set(source, createRegex(source, library.compile(source)));
+    return cache.get(source)!;
+  } catch (error) {
+    // The library quotes a piece of the pattern, and a piece of a secret cannot be masked.
+    const reason = messageOf(error).replace(/^error parsing regexp: /, "").replace(/: `[^]*$/, "");
+    const hint = /\(\?<?[=!]|\\[1-9]/.test(source) ? "RE2 has no lookaround and no backreferences" : undefined;
+    throw usageError(`bad regular expression "${source}": ${reason}`, { hint });
+  }
 }
 
-let loading: Promise<CompileRegex> | undefined;
-
 /** Loads the library, and gives the function that compiles a pattern. It caches recent patterns. */
-export function loadRegex(): Promise<CompileRegex> {
-  loading ??= import("re2js").then((library) => {
-    const cache = new Map<string, Regex>();
-    return (source) => {
-      try {
-        if (cache.size >= MAX_MAX_CACHED_PATTERNS) cache.clear();
-        if (!cache.has(source)) cache.set(source, describe(source, library.RE2JS.compile(source)));
-        return cache.get(source)!;
-      } catch (error) {
-        throw patternError(source, error);
-      }
-    };
-  });
+export function loadRegex(): Promise<(source: string) => Regex> {
+  loading ??= import("re2js").then(({ RE2JS }) => (source) => compile(source, RE2JS));
   return loading;
 }

@@ -10,7 +10,7 @@ Deno.test("patterns are RE2's, and are found anywhere", () => {
   assert.throws(() => regex("a(?=b)"), /bad regular expression "a\(\?=b\)"/);
 });
 
-Deno.test("firstGroup tells an empty group from one that took no part", () => {
+Deno.test("firstGroup distinguishes an empty group from one that did not match", () => {
   assert.equal(regex("(?:x)(?P<id>\\d+)(y)").groups, 2);
   assert.equal(regex("#(?P<id>\\d+)").firstGroup("😀 #12 #13"), "12");
   assert.equal(regex("a(b*)").firstGroup("a"), "");

@@ -1,35 +1,20 @@
 /** A decoded file. `path` is written as the user would recognise it. */
-export interface Source {
-  readonly path: string;
-  readonly text: string;
-}
+export type Source = { readonly path: string; readonly text: string };
 
 /** A range of a source, in UTF-16 offsets. */
-export interface Span {
-  readonly source: Source;
-  readonly start: number;
-  readonly end: number;
-}
+export type Span = { readonly source: Source; readonly start: number; readonly end: number };
 
 /** A span as a reader needs it: plain data, with the line and column counted from 1. */
-export interface Location {
-  file: string;
-  line: number;
-  column: number;
-  length: number;
-  sourceLine: string;
-}
+export type Location = { file: string; line: number; column: number; length: number; sourceLine: string };
 
 const lineStartCache = new WeakMap<Source, number[]>();
 
 function lineStarts(source: Source): number[] {
-  let starts = lineStartCache.get(source);
-  if (!starts) {
-    starts = [0];
-    for (const end of source.text.matchAll(/\r\n?|\n/g)) starts.push(end.index + end[0].length);
-    lineStartCache.set(source, starts);
+  if (!lineStartCache.has(source)) {
+    const afterBreaks = Array.from(source.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length);
+    lineStartCache.set(source, [0].concat(afterBreaks));
   }
-  return starts;
+  return lineStartCache.get(source)!;
 }
 
 /** The line on which a span starts, counted from 1. */

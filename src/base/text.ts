@@ -21,7 +21,6 @@ export function oneLine(text: string, length = 200): string {
   return printable(truncate(truncate(text, length * 8).replace(/[ \t\r\n]+/g, " ").trim(), length));
 }
 
-/** A count with its noun: `1 step`, `2 steps`. */
 export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }

@@ -1,5 +1,4 @@
 /** W3C's `traceparent`. */
-
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})([\da-f]{32})-(?!0{16})([\da-f]{16})-[\da-f]{2}/;
 
 /** The trace and the span that a value names. One that is not valid names neither. */

@@ -1,13 +1,9 @@
 /** Whether a promise settled within `ms`. */
 export function within(promise: Promise<unknown>, ms: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, ms, false);
-    const settled = (): void => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    promise.then(settled, settled);
-  });
+  const { promise: answer, resolve } = Promise.withResolvers<boolean>();
+  const timer = setTimeout(resolve, ms, false);
+  promise.then(() => resolve(true), () => resolve(true));
+  return answer.finally(() => clearTimeout(timer));
 }
 
 /** A promise's outcome, unless `signal` aborts first: then its reason is thrown. */

@@ -8,26 +8,24 @@ import { type Action, ACTIONS, type Field, type Fields, type Shape, STEP } from 
 import { type Entry, isNull, type Mapping, type Node, scalarText } from "./yaml/nodes.ts";
 import { MAX_PROBLEMS } from "./yaml/parse.ts";
 
-const SHAPE_NAMES = {
+const SHAPE_NAMES: Record<string, string> = {
   boolean: "true or false",
   duration: "a duration",
   integer: "a whole number",
   count: "a whole number, 0 or more",
-  text: "text",
-  step: "a map",
-  any: "a value",
 };
+const KIND_NAMES = { scalar: "text", list: "a list", map: "a map" };
 
 /** The value of a boolean field that has been validated. */
-export function isTrue(node: Node | undefined): boolean {
-  return node !== undefined && spellsTrue(scalarText(node));
-}
+export const isTrue = (node?: Node): boolean => node !== undefined && spellsTrue(scalarText(node));
 
 /** The actions among a step's fields. A step with only `always` is a block. */
 export function actionsIn(entries: ReadonlyMap<string, Entry>): Action[] {
   const actions = ACTIONS.filter((action) => entries.has(action));
   return actions.length === 0 && entries.has("always") ? ["block"] : actions;
 }
+
+const choicesOf = (shape: Shape) => typeof shape === "object" && "choice" in shape ? shape.choice : undefined;
 
 function nodeKindOf(shape: Shape): Node["kind"] {
   if (typeof shape === "string") return shape === "step" ? "map" : "scalar";
@@ -40,29 +38,23 @@ function alternativesOf(shape: Shape): Shape[] {
 }
 
 function describeShape(shape: Shape): string {
-  if (typeof shape === "string") return SHAPE_NAMES[shape];
-  return "choice" in shape ? `one of ${shape.choice.join(", ")}` : `a ${nodeKindOf(shape)}`;
-}
-
-function describeNode(node: Node): string {
-  if (node.kind !== "scalar") return `a ${node.kind}`;
-  return isNull(node) ? "empty" : "text";
+  if (typeof shape === "string" && shape in SHAPE_NAMES) return SHAPE_NAMES[shape];
+  return choicesOf(shape) ? `one of ${choicesOf(shape)!.join(", ")}` : KIND_NAMES[nodeKindOf(shape)];
 }
 
 function isValidText(text: string, shape: Shape): boolean {
-  if (typeof shape === "object") return "choice" in shape && shape.choice.includes(text);
   if (shape === "boolean") return spellsTrue(text) || /^(false|no|off|n)$/i.test(text);
   if (shape === "integer") return /^-?\d+$/.test(text);
-  return shape === "count" ? /^\d+$/.test(text) : true;
+  return shape === "count" ? /^\d+$/.test(text) : choicesOf(shape)?.includes(text) ?? true;
 }
 
 function mainName(key: string, fields: Fields): string | undefined {
   return Object.hasOwn(fields, key) ? key : Object.keys(fields).find((name) => fields[name].aliases?.includes(key));
 }
 
-function hasSameEntries(node: Mapping, entries: Map<string, Entry>): boolean {
-  for (const entry of node.entries.values()) if (entries.get(entry.name) !== entry) return false;
-  return true;
+function withEntries(node: Mapping, entries: Map<string, Entry>): Mapping {
+  for (const entry of node.entries.values()) if (entries.get(entry.name) !== entry) return { ...node, entries };
+  return node;
 }
 
 /**
@@ -70,8 +62,6 @@ function hasSameEntries(node: Mapping, entries: Map<string, Entry>): boolean {
  * that are ignored or empty. A node that needs no change is returned as it is, so a large tree is not copied.
  */
 export class ShapeChecker {
-  readonly #required = new Map<Fields, string[]>();
-
   constructor(readonly problems: Failure[]) {}
 
   #report(span: Span, message: string, hint?: string): undefined {
@@ -85,7 +75,11 @@ export class ShapeChecker {
     if (shape === undefined) {
       const allowed = alternativesOf(expected).map(describeShape).join(" or ");
       const hint = expected === "text" ? "quote it to make it text" : undefined;
-      return this.#report(node, `${label} must be ${allowed}, not ${describeNode(node)}`, hint);
+      return this.#report(
+        node,
+        `${label} must be ${allowed}, not ${isNull(node) ? "empty" : KIND_NAMES[node.kind]}`,
+        hint,
+      );
     }
     if (node.kind === "scalar") return this.#scalar(node, shape, label);
     if (node.kind === "list") {
@@ -103,7 +97,7 @@ export class ShapeChecker {
       const value = this.check(entry.value, valueShape, `"${name}" in ${label}`);
       if (value) entries.set(name, value === entry.value ? entry : { ...entry, value });
     }
-    return hasSameEntries(node, entries) ? node : { ...node, entries };
+    return withEntries(node, entries);
   }
 
   #scalar(node: Node, shape: Shape, label: string): Node | undefined {
@@ -115,7 +109,7 @@ export class ShapeChecker {
       return undefined;
     }
     if (isValidText(text, shape)) return node;
-    const similar = typeof shape === "object" && "choice" in shape ? closest(text, shape.choice) : undefined;
+    const similar = closest(text, choicesOf(shape) ?? []);
     const hint = similar && `did you mean "${similar}"?`;
     return this.#report(node, `${label} must be ${describeShape(shape)}, not "${text}"`, hint);
   }
@@ -140,14 +134,9 @@ export class ShapeChecker {
       }
     }
     const damaged = this.problems.length > problemsBefore;
-    const missing = this.#requiredNames(fields).find((name) => !entries.has(name));
+    const missing = Object.keys(fields).find((name) => fields[name].required && !entries.has(name));
     if (missing) return damaged ? undefined : this.#report(node, `${label} needs "${missing}"`, fields[missing].doc);
-    return !damaged && hasSameEntries(node, entries) ? node : { ...node, entries, damaged };
-  }
-
-  #requiredNames(fields: Fields): string[] {
-    if (!this.#required.has(fields)) this.#required.set(fields, Object.keys(fields).filter((n) => fields[n].required));
-    return this.#required.get(fields)!;
+    return damaged ? { ...node, entries, damaged } : withEntries(node, entries);
   }
 
   #reportUnknownKey(entry: Entry, fields: Fields, label: string): void {

@@ -5,10 +5,7 @@ import type { Span } from "../../base/source.ts";
 import { closest, foldName } from "../../base/suggest.ts";
 
 /** The names of columns, as the rondo spells them. */
-export interface Header {
-  names: string[];
-  span: Span;
-}
+export type Header = { names: string[]; span: Span };
 
 /** A data file whose rows have all been checked. CSV has one header, and JSON has one for each set of keys. */
 export interface Table {
@@ -62,15 +59,14 @@ export function noColumnReadError(path: string, columns: string[], variables: Re
   // `user.id` is read from the column `user`, and a step's output comes from no column.
   const roots = new Set(Array.from(variables, (name) => name.split(".")[0]));
   const inputs = [...roots].filter((name) => name !== "output" && name !== "reply");
-  return usageError(`the rondo reads no column of ${path}`, {
-    notes: [
-      { label: "columns", text: columns.join(", ") || "(none)" },
-      { label: "it reads", text: inputs.join(", ") || "(no variable)" },
-    ],
-    hint: typo === undefined
-      ? "name the columns after the rondo's variables, which it reads as {{name}}"
-      : `should the column "${typo}" be "${closest(typo, variables)}"?`,
-  });
+  const notes = [
+    { label: "columns", text: columns.join(", ") || "(none)" },
+    { label: "it reads", text: inputs.join(", ") || "(no variable)" },
+  ];
+  const hint = typo === undefined
+    ? "name the columns after the rondo's variables, which it reads as {{name}}"
+    : `should the column "${typo}" be "${closest(typo, variables)}"?`;
+  return usageError(`the rondo reads no column of ${path}`, { notes, hint });
 }
 
 export function similarColumnWarning(column: string, variable: string): string {

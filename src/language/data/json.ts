@@ -5,7 +5,7 @@ import type { Source } from "../../base/source.ts";
 import type { ColumnMatcher, Header, Table } from "./columns.ts";
 
 const MAX_DEPTH = 1000;
-const FORMAT_HINT = 'a data file holds [{"name": …}, …], or one such object on each line';
+const FORMAT_HINT = 'a data file contains [{"name": …}, …], or one such object on each line';
 
 function errorAt(source: Source, offset: number, message: string, hint?: string): OcarinaError {
   const start = Math.min(offset, source.text.trimEnd().length - 1);

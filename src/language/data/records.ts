@@ -1,89 +1,74 @@
-/** Splits delimited text into records with csv-parse. All offsets here count UTF-8 bytes, as the library does. */
-import { CsvError, type Options, parse } from "csv-parse/sync";
+/**
+ * Splits delimited text into records. csv-parse reads the cells. No set of its options gives our rules for quotes, and
+ * its offsets are slow, so a pattern finds where each record ends, and the text is made standard CSV first.
+ */
+import { parse } from "csv-parse/sync";
 import { type OcarinaError, usageError } from "../../base/errors.ts";
 import type { Source, Span } from "../../base/source.ts";
 
-const RECORDS_AT_ONCE = 64;
+const RECORDS_AT_ONCE = 500;
+const QUOTED = /"[^"]*(?:""[^"]*)*"(?!")/.source;
+/** `relax_quotes` allows a quote inside an unquoted cell, as in `5" disk`. */
+const OPTIONS = { record_delimiter: ["\n", "\r\n", "\r"], relax_column_count: true, relax_quotes: true };
 
-export interface CsvFile {
-  source: Source;
-  bytes: Buffer;
-  delimiter: string;
+/** Its span includes its line break. */
+export type CsvRecord = Span & { cells: string[] };
+
+/** Spaces around a quoted cell are dropped. In TSV, which is often written unquoted, a misplaced quote is only text. */
+export class CsvReader {
+  readonly #validCell: string;
+  /** Finds the cells that start with a quote. It captures the spaces before, and the quoted text if it is valid. */
+  readonly #cellsWithQuote: RegExp;
+
+  constructor(readonly source: Source, readonly delimiter: string) {
+    const char = `[^${RegExp.escape(delimiter)}\r\n]`;
+    const spaces = delimiter === " " ? "" : " *";
+    const unquoted = delimiter === "\t" ? `${char}*` : `(?!${spaces}")${char}*`;
+    this.#validCell = `(?:${spaces}${QUOTED}${spaces}(?!${char})|${unquoted})`;
+    this.#cellsWithQuote = new RegExp(`(?<!${char})(${spaces})(?:(${QUOTED})${spaces}(?!${char})|"${char}*)`, "g");
+  }
+
+  /** Gives the records from `start` on, and throws when it reaches one with a misplaced quote. */
+  *records(start: number): Generator<CsvRecord> {
+    const { source } = this;
+    const delimiter = RegExp.escape(this.delimiter);
+    const record = new RegExp(`${this.#validCell}(?:${delimiter}${this.#validCell})*(?:\r\n?|\n|$)`, "y");
+    while (start < source.text.length) {
+      const ends: number[] = [];
+      record.lastIndex = start;
+      while (ends.length < RECORDS_AT_ONCE && record.lastIndex < source.text.length && record.test(source.text)) {
+        ends.push(record.lastIndex);
+      }
+      if (ends.length === 0) throw quoteError(source, start, `(?:${this.#validCell}${delimiter})*`);
+      for (const [index, cells] of this.#split(source.text.slice(start, ends.at(-1)), ends.length).entries()) {
+        yield { source, start, end: ends[index], cells };
+        start = ends[index];
+      }
+    }
+  }
+
+  #split(text: string, count: number): string[][] {
+    // Text without a quote needs no parser, and is read several times faster without one.
+    if (!text.includes('"')) return text.split(/\r\n?|\n/, count).map((line) => line.split(this.delimiter));
+    return parse(text.replace(this.#cellsWithQuote, toStandardCell), { ...OPTIONS, delimiter: this.delimiter });
+  }
+
+  /** A record's cells as they are in the file. Quoted text becomes NUL, which no file contains. */
+  outline({ start, end }: CsvRecord): string[] {
+    const hideQuoted = (cell: string, spaces: string, quoted?: string): string => quoted ? `${spaces}\0` : cell;
+    const line = this.source.text.slice(start, end).replace(this.#cellsWithQuote, hideQuoted);
+    return line.replace(/[\r\n]/g, "").split(this.delimiter);
+  }
 }
 
-export interface CsvRecord {
-  start: number;
-  /** Where the next record starts. */
-  end: number;
-  cells: string[];
-  /** The cells as they are in the file, with their quotes. */
-  written: string[];
+function toStandardCell(cell: string, _spaces: string, quoted?: string): string {
+  return quoted?.replaceAll("\r\n", "\n") ?? `"${cell.replaceAll('"', '""')}"`;
 }
 
-export function spanOf({ source, bytes }: CsvFile, { start, end }: { start: number; end: number }): Span {
-  return { source, start: bytes.toString("utf8", 0, start).length, end: bytes.toString("utf8", 0, end).length };
-}
-
-function quoteError(file: CsvFile, cellStart: number, message: string): OcarinaError {
-  const start = file.bytes.indexOf('"', cellStart);
+function quoteError(source: Source, recordStart: number, validCells: string): OcarinaError {
+  const start = source.text.indexOf('"', recordStart + source.text.slice(recordStart).match(validCells)![0].length);
+  const isClosed = new RegExp(`^${QUOTED}`).test(source.text.slice(start));
+  const message = isClosed ? "a quoted cell goes on after its closing quote" : "a quote is not closed";
   const hint = 'put quotes around the whole cell, and write "" for a quote inside it';
-  return usageError(message, { span: spanOf(file, { start, end: start + 1 }), hint });
-}
-
-/** Reads records from `start` on. If a quote is misplaced, it gives the records before that one, and the error. */
-function parseFrom(file: CsvFile, start: number, options: Options): { records: CsvRecord[]; error?: () => Error } {
-  const { bytes, delimiter } = file;
-  const records: CsvRecord[] = [];
-  let written: string[] = [];
-  let cellStart = start;
-  try {
-    parse(bytes.subarray(start), {
-      delimiter,
-      record_delimiter: ["\r\n", "\n", "\r"],
-      relax_column_count: true,
-      // These two allow `5" disk`, and spaces around a quoted cell. `cast` undoes the rest of what they allow.
-      relax_quotes: true,
-      trim: true,
-      cast(value, { bytes: end, quoting }) {
-        const text = bytes.toString("utf8", cellStart, start + end);
-        if (quoting && text.trim() !== `"${value.replaceAll('"', '""')}"`) {
-          throw new CsvError("CSV_INVALID_CLOSING_QUOTE", text);
-        }
-        written.push(text);
-        cellStart = start + end + Buffer.byteLength(delimiter);
-        return quoting ? value.replaceAll("\r\n", "\n") : text;
-      },
-      on_record(cells, { bytes: end }) {
-        records.push({ start: records.at(-1)?.end ?? start, end: start + end, cells, written });
-        written = [];
-        cellStart = start + end;
-        return null;
-      },
-      ...options,
-    });
-    return { records };
-  } catch (error) {
-    if (!(error instanceof CsvError)) throw error;
-    const isOpen = error.code === "CSV_QUOTE_NOT_CLOSED";
-    const message = isOpen ? "a quote is not closed" : "a quoted cell goes on after its closing quote";
-    return { records, error: () => quoteError(file, cellStart, message) };
-  }
-}
-
-/** Many programs write TSV without quoting, so there a misplaced quote is only text. */
-function parseTsvLine(file: CsvFile, start: number): CsvRecord {
-  const [record] = parseFrom(file, start, { to: 1, quote: false }).records;
-  const unquote = (cell: string) => /^ *"((?:[^"]|"")*)" *$/.exec(cell)?.[1].replaceAll('""', '"') ?? cell;
-  return { ...record, cells: record.cells.map(unquote) };
-}
-
-export function* readRecords(file: CsvFile, start: number): Generator<CsvRecord> {
-  for (let offset = start;;) {
-    const { records, error } = parseFrom(file, offset, { to: RECORDS_AT_ONCE });
-    if (error && file.delimiter === "\t") records.push(parseTsvLine(file, records.at(-1)?.end ?? offset));
-    yield* records;
-    if (error && file.delimiter !== "\t") throw error();
-    if (records.length === 0) return;
-    offset = records.at(-1)!.end;
-  }
+  return usageError(message, { span: { source, start, end: start + 1 }, hint });
 }

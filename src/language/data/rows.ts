@@ -33,18 +33,14 @@ export async function readRows(path: string, variables: ReadonlySet<string>): Pr
   const { text } = decodeSource(path, bytes, guessedEncoding);
   const source = { path, text: text.slice(text[0] === "\ufeff" ? 1 : 0, text.endsWith("\x1a") ? -1 : undefined) };
   const extension = extname(path).toLowerCase();
-  const isJson = /^\.(?:json|jsonl|ndjson)$/.test(extension) ||
-    /^\s*(?:\[\s*(?:[{[\]"]|$)|\{\s*["}])/.test(source.text);
+  const looksLikeJson = /^\s*(?:\[\s*(?:[{[\]"]|$)|\{\s*["}])/.test(source.text);
   const matcher = new ColumnMatcher(variables);
-  const table = isJson
+  const table = looksLikeJson || [".json", ".jsonl", ".ndjson"].includes(extension)
     ? readJsonTable(source, matcher)
     : (await import("./csv.ts")).readCsvTable(source, matcher, extension === ".tsv" ? "\t" : ",");
   const warnings = checkColumnTypos(table.headers, matcher);
-  if (guessedEncoding) {
-    warnings.unshift(
-      `this file is not UTF-8, so it is read as ${guessedEncoding}, which may be wrong; save it as UTF-8`,
-    );
-  }
+  const guessWarning = `this file is not UTF-8, so it is read as ${guessedEncoding}, which may be wrong`;
+  if (guessedEncoding) warnings.unshift(`${guessWarning}; save it as UTF-8`);
   const columns = [...new Set(table.headers.flatMap(({ names }) => names))];
   if (table.length === 0) throw usageError(`${path} has no rows`);
   if (!columns.some((name) => variables.has(name))) throw noColumnReadError(path, columns, variables);

@@ -184,3 +184,17 @@ Deno.test("any table that is written comes back", async () => {
   );
   await fc.assert(property, fuzz(200));
 });
+
+Deno.test("a stray quote in TSV leaves the quoted cells of its row as they are", async () => {
+  const rows = await read('city\ttime_zone\n"a" b\t"c\td"\n"e\nf"\t"g\n', ".tsv");
+  assert.deepEqual(rows, [{ city: '"a" b', time_zone: "c\td" }, { city: "e\nf", time_zone: '"g' }]);
+  assert.deepEqual(await read('city\ttime_zone\n"a" b\t"c\nd\te"\n', ".tsv"), [{
+    city: '"a" b',
+    time_zone: "c\nd\te",
+  }]);
+});
+
+Deno.test("only plain spaces beside a quoted cell are padding", async () => {
+  assert.deepEqual(await read('city,x\n\u00a0"a", "b" \n'), [{ city: '\u00a0"a"', x: "b" }]);
+  assert.match(String(await read('city,x\n"a"\u00a0,b\n')), /line 2: a quoted cell goes on/);
+});

@@ -32,15 +32,14 @@ function typoError(column: string, variable: string, span: Span): OcarinaError {
 /** Throws for a column that misspells a variable. Returns warnings for those that may be other words. */
 export function checkColumnTypos(headers: readonly Header[], matcher: ColumnMatcher): string[] {
   const byTypo = new Map([...matcher.variables].flatMap((name) => typosOf(name).map((typo) => [typo, name])));
-  const unread = headers.flatMap(({ names, span }) =>
-    names.filter((column) => !matcher.isRead(column)).map((column) => ({ column, names, span }))
-  );
+  const columns = headers.flatMap(({ names, span }) => names.map((column) => ({ column, names, span })));
+  const unread = columns.filter(({ column }) => !matcher.isRead(column));
   for (const { column, names, span } of unread) {
     const variable = byTypo.get(foldColumn(column));
     if (variable !== undefined && !names.includes(variable)) throw typoError(column, variable, span);
   }
   // A JSON key is also suspect if it is only in rows that lack a similar key, which other rows have.
-  const read = [...new Set(headers.flatMap(({ names }) => names))].filter((column) => matcher.isRead(column));
+  const read = [...new Set(columns.map(({ column }) => column))].filter((column) => matcher.isRead(column));
   return [...Map.groupBy(unread, ({ column }) => column)].flatMap(([column, rows]) => {
     const variable = closest(column, read.filter((name) => rows.every(({ names }) => !names.includes(name))));
     if (variable === undefined) return [];

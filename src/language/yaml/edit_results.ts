@@ -1,17 +1,14 @@
 /** Replaces the `result` fields of a rondo's steps in its text, and leaves every other byte as it is. */
 import { usageError } from "../../base/errors.ts";
 import { locate, type Source } from "../../base/source.ts";
-import { entriesOf, type Entry, itemsOf, type Mapping, type Node, scalarText } from "./nodes.ts";
+import { childrenOf, entriesOf, type Entry, itemsOf, type Mapping, type Node, scalarText } from "./nodes.ts";
 import { parseYaml } from "./parse.ts";
 import { blockYaml, flowYaml } from "./write.ts";
 
 const STEP_LISTS = ["rondo", "steps", "tasks", "block", "rescue", "always"];
-const UNTAGGED = { untagged: true };
 
 /** The texts of new baselines, by the offset at which their steps start. */
 type Baselines = ReadonlyMap<number, string>;
-
-type Edit = { from: number; to: number; text: string };
 
 /** A step's `result`, unless it comes from a `<<` merge. */
 function ownResult(step: Mapping): Entry | undefined {
@@ -21,9 +18,7 @@ function ownResult(step: Mapping): Entry | undefined {
 
 /** Whether a node in the text of `entry` is the target of an alias. */
 function containsAnchor(entry: Entry, node = entry.value): boolean {
-  if (node.start < entry.start) return false;
-  const children = node.kind === "list" ? node.items : [...entriesOf(node).values()].map(({ value }) => value);
-  return node.aliased || children.some((child) => containsAnchor(entry, child));
+  return node.start >= entry.start && (node.aliased || childrenOf(node).some((child) => containsAnchor(entry, child)));
 }
 
 /** The steps, by their offsets, that can take a new `result` without changing the value of an alias. */
@@ -64,7 +59,7 @@ function hasOnlyChanged(before: Node, after: Node | undefined, baselines: Baseli
 }
 
 /** Where a step's `result` goes in the file, and the text that goes there. */
-function resultEdit(step: Mapping, baseline: string, style: "block" | "flow"): Edit {
+function resultEdit(step: Mapping, baseline: string, style: "block" | "flow") {
   const file = step.source.text;
   const old = ownResult(step);
   const result = [{ type: "text", text: baseline }];
@@ -79,12 +74,12 @@ function resultEdit(step: Mapping, baseline: string, style: "block" | "flow"): E
     // A comment after the old value must not end up inside a block of text.
     const staysOnOneLine = old && (file[old.value.start] === "[" || end > old.valueEnd);
     if (style === "block" && !staysOnOneLine) {
-      text = blockYaml({ result }, margin, UNTAGGED).slice(margin.length, -1).replaceAll("\n", newline);
+      text = blockYaml({ result }, margin, { untagged: true }).slice(margin.length, -1).replaceAll("\n", newline);
     }
   } else if (/^\{\s*"/.test(file.slice(step.start, step.start + 200))) {
     text = `"result": [{"type": "text", "text": ${JSON.stringify(baseline)}}]`;
   }
-  text ??= `result: ${flowYaml(result, UNTAGGED)}`;
+  text ??= `result: ${flowYaml(result, { untagged: true })}`;
   return old ? { from: old.start, to: old.valueEnd, text } : { from: end, to: end, text: separator + text };
 }
 

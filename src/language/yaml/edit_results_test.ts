@@ -103,7 +103,19 @@ Deno.test("what is written is easy to read", () => {
 });
 
 Deno.test("the steps of a long rondo take baselines, also inside a block", () => {
-  const source = { path: "r.yaml", text: `rondo:\n${"- block:\n  - tool: a\n".repeat(2500)}` };
+  const source = {
+    path: "r.yaml",
+    text: `# ${"large ".repeat(400_000)}\nrondo:\n${"- block:\n  - tool: a\n".repeat(2500)}`,
+  };
   const edited = new ResultEditor(source).withResults(new Map([[source.text.lastIndexOf("tool"), "last"]]));
   assert.equal(edited, `${source.text}    result:\n      - type: text\n        text: last\n`);
+});
+
+Deno.test("a baseline of 8 MB is written, on one line or on many", () => {
+  const source = { path: "r.yaml", text: "rondo:\n- tool: a\n" };
+  for (const piece of ["hello world line\n", "hello world line ", '{"hello": "wd"},']) {
+    const text = piece.repeat(500_000);
+    const edited = new ResultEditor(source).withResults(new Map([[source.text.indexOf("tool"), text]]));
+    assert.deepEqual(read(edited), { rondo: [{ tool: "a", result: [{ type: "text", text }] }] });
+  }
 });

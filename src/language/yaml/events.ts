@@ -64,61 +64,41 @@ function parsePart(part: string): Event[] | undefined {
 /** Turns an event's offsets in a part into offsets in the file. A range that is absent starts at -1. */
 function shiftOffsets(event: Event, distance: number): void {
   if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) return;
-  if (event.anchorStart >= 0) {
-    event.anchorStart += distance;
-    event.anchorEnd += distance;
-  }
+  if (event.anchorStart >= 0) event.anchorStart += distance;
+  if (event.anchorEnd >= 0) event.anchorEnd += distance;
   if (event.type === EVENT_ID.ALIAS) return;
-  if (event.tagStart >= 0) {
-    event.tagStart += distance;
-    event.tagEnd += distance;
-  }
+  if (event.tagStart >= 0) event.tagStart += distance;
+  if (event.tagEnd >= 0) event.tagEnd += distance;
   if (event.type !== EVENT_ID.SCALAR) event.start += distance;
-  else if (event.valueStart >= 0) {
-    event.valueStart += distance;
-    event.valueEnd += distance;
+  if (event.type === EVENT_ID.SCALAR && event.valueStart >= 0) event.valueStart += distance;
+  if (event.type === EVENT_ID.SCALAR && event.valueEnd >= 0) event.valueEnd += distance;
+}
+
+function parseLastPart(part: string, source: Source): Event[] {
+  try {
+    return parseEvents(part, PARSER_OPTIONS);
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    throw syntaxError(source, source.text.length - part.length + (error.mark?.position ?? 0), error.reason);
   }
 }
 
 /** Gives the same events as one parse of the whole text would. */
-export class EventReader {
-  /** The line break, indentation and dash that start an item of a top-level list, which has the least indentation. */
-  readonly #itemStart: string | undefined;
-  /** Where the next part starts. */
-  #offset = 0;
-  /** The events of the current part that have not been read, the next one last. */
-  #pending: Event[] = [];
-
-  constructor(readonly source: Source) {
-    const itemStarts = source.text.length > PART_LENGTH ? source.text.match(/\n *-(?= )/g) : undefined;
-    this.#itemStart = itemStarts?.reduce((shortest, each) => each.length < shortest.length ? each : shortest);
-  }
-
-  next(): Event | undefined {
-    if (this.#pending.length === 0 && this.#offset < this.source.text.length) this.#readPart();
-    return this.#pending.pop();
-  }
-
-  #readPart(): void {
-    const { text } = this.source;
-    const start = this.#offset;
+export function* readEvents(source: Source): Generator<Event, undefined> {
+  const { text } = source;
+  // The line break, indentation and dash that start an item of a top-level list, which has the least indentation.
+  const itemStart = text.match(/\n *-(?= )/g)?.reduce((best, each) => each.length < best.length ? each : best);
+  let end = 0;
+  for (let start = 0; start < text.length; start = end) {
     const heading = start === 0 ? "" : PART_HEADING;
     let events: Event[] | undefined;
-    for (let length = PART_LENGTH; !events && this.#itemStart; length = 2 * (this.#offset - start)) {
-      const cut = text.indexOf(`${this.#itemStart} `, start + length);
-      if (cut < 0) break;
-      events = parsePart(heading + text.slice(start, cut) + this.#itemStart);
-      this.#offset = cut + 1;
+    for (let length = PART_LENGTH; !events; length = 2 * (end - start)) {
+      const cut = itemStart ? text.indexOf(`${itemStart} `, start + length) : -1;
+      end = cut < 0 ? text.length : cut + 1;
+      if (cut < 0) events = parseLastPart(heading + text.slice(start), source);
+      else events = parsePart(heading + text.slice(start, cut) + itemStart);
     }
-    const distance = start - heading.length;
-    if (!events) this.#offset = text.length;
-    try {
-      events ??= parseEvents(heading + text.slice(start), PARSER_OPTIONS);
-    } catch (error) {
-      if (!(error instanceof YAMLException)) throw error;
-      throw syntaxError(this.source, (error.mark?.position ?? 0) + distance, error.reason);
-    }
-    for (const event of events) shiftOffsets(event, distance);
-    this.#pending = events.slice(heading ? FRAME_EVENTS : 0).reverse();
+    for (const event of events) shiftOffsets(event, start - heading.length);
+    yield* events.slice(heading ? FRAME_EVENTS : 0);
   }
 }

@@ -3,25 +3,15 @@ import { usageError } from "../../base/errors.ts";
 import { type Json, numberFrom } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
 
-interface BaseNode extends Span {
-  /** An alias refers to this node, so it appears more than once in the tree. */
-  aliased: boolean;
-}
+/** A node is `aliased` if an alias refers to it, so that it appears more than once in the tree. */
+type BaseNode = Span & { aliased: boolean };
 
 /** Only a `plain` scalar can be a number, a boolean or null. A `raw` one is under the tag `!raw`. */
-export interface Scalar extends BaseNode {
-  kind: "scalar";
-  text: string;
-  plain: boolean;
-  raw: boolean;
-}
+export type Scalar = BaseNode & { kind: "scalar"; text: string; plain: boolean; raw: boolean };
 
-export interface List extends BaseNode {
-  kind: "list";
-  items: Node[];
-}
+export type List = BaseNode & { kind: "list"; items: Node[] };
 
-/** A mapping, with its `<<` merges resolved. In a long list it is packed: see packed.ts. */
+/** A mapping, with its `<<` merges resolved. In a large file it may be packed: see packed.ts. */
 export interface Mapping extends BaseNode {
   kind: "map";
   readonly entries: ReadonlyMap<string, Entry>;
@@ -81,9 +71,12 @@ export function itemsOf(node: Node | undefined): Node[] {
   return node.kind === "list" ? node.items : [node];
 }
 
-/** A mapping's entries. Any other node has none. */
 export function entriesOf(node: Node | undefined): ReadonlyMap<string, Entry> {
   return node?.kind === "map" ? node.entries : NO_ENTRIES;
+}
+
+export function childrenOf(node: Node): Node[] {
+  return node.kind === "list" ? node.items : Array.from(entriesOf(node).values(), ({ value }) => value);
 }
 
 export function isDamaged(node: Node): boolean {

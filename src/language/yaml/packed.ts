@@ -1,6 +1,6 @@
 /**
- * A tree of nodes takes about fifty times the memory of its text. The mappings in a long list are therefore stored as
- * arrays of numbers, and their entries are built again when they are read. Read `entries` once, and keep no child.
+ * A tree of nodes takes about fifty times the memory of its text. In a large file, the mappings in a long list are
+ * stored as numbers, and their entries are built again when they are read. Read `entries` once, and keep no child.
  */
 import type { Source } from "../../base/source.ts";
 import type { Entry, Mapping, Node } from "./nodes.ts";
@@ -16,10 +16,11 @@ export class Packer {
 
   constructor(readonly source: Source) {}
 
-  pack(mapping: Mapping): Mapping {
+  pack({ kind, source, start, end, aliased, flow, lastEnd, entries }: Mapping): Mapping {
     const numbers: number[] = [];
-    this.#writeEntries(mapping, numbers);
-    return new PackedMapping(mapping, new Int32Array(numbers), this);
+    this.#writeEntries(entries, numbers);
+    const packed = new PackedEntries(new Int32Array(numbers), this);
+    return Object.assign(packed, { kind, source, start, end, aliased, flow, lastEnd });
   }
 
   unpack(numbers: Int32Array): Map<string, Entry> {
@@ -31,15 +32,11 @@ export class Packer {
   }
 
   #indexOf(text: string): number {
-    let index = this.#stringIndexes.get(text);
-    if (index === undefined) {
-      index = this.#strings.push(text) - 1;
-      this.#stringIndexes.set(text, index);
-    }
-    return index;
+    if (!this.#stringIndexes.has(text)) this.#stringIndexes.set(text, this.#strings.push(text) - 1);
+    return this.#stringIndexes.get(text)!;
   }
 
-  #writeEntries({ entries }: Mapping, numbers: number[]): void {
+  #writeEntries(entries: Mapping["entries"], numbers: number[]): void {
     numbers.push(entries.size);
     for (const { name, start, end, valueEnd, value } of entries.values()) {
       numbers.push(this.#indexOf(name), start, end, valueEnd);
@@ -65,7 +62,7 @@ export class Packer {
       for (const item of node.items) this.#writeNode(item, numbers);
     } else {
       numbers.push(Number(node.flow), node.lastEnd);
-      this.#writeEntries(node, numbers);
+      this.#writeEntries(node.entries, numbers);
     }
   }
 
@@ -85,23 +82,8 @@ export class Packer {
   }
 }
 
-class PackedMapping implements Mapping {
-  readonly kind = "map";
-  readonly source: Source;
-  readonly start: number;
-  readonly end: number;
-  readonly aliased: boolean;
-  readonly flow: boolean;
-  readonly lastEnd: number;
-
-  constructor(mapping: Mapping, private readonly numbers: Int32Array, private readonly packer: Packer) {
-    this.source = mapping.source;
-    this.start = mapping.start;
-    this.end = mapping.end;
-    this.aliased = mapping.aliased;
-    this.flow = mapping.flow;
-    this.lastEnd = mapping.lastEnd;
-  }
+class PackedEntries {
+  constructor(private readonly numbers: Int32Array, private readonly packer: Packer) {}
 
   get entries(): ReadonlyMap<string, Entry> {
     return this.packer.unpack(this.numbers);

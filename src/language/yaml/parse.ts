@@ -1,20 +1,25 @@
 /** Builds the node tree from js-yaml's events. */
 import { CHOMPING_MODE, COLLECTION_STYLE, EVENT_ID, getScalarValue, SCALAR_STYLE } from "js-yaml";
-import type { AliasEvent, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
-import { type Failure, OcarinaError, usageError } from "../../base/errors.ts";
+import type { AliasEvent, Event, MappingEvent, ScalarEvent, SequenceEvent } from "js-yaml";
+import { createFailure, EXIT, type Failure, OcarinaError, usageError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { lineOf, type Source, type Span } from "../../base/source.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { EventReader, MAX_DEPTH, tooDeepError, unquotedTemplateError } from "./events.ts";
-import { type Entry, isNull, itemsOf, type List, type Mapping, type Node, type Scalar } from "./nodes.ts";
+import { MAX_DEPTH, readEvents, tooDeepError, unquotedTemplateError } from "./events.ts";
+import { childrenOf, entriesOf, isNull, itemsOf } from "./nodes.ts";
+import type { Entry, List, Mapping, Node, Scalar } from "./nodes.ts";
 import { Packer } from "./packed.ts";
 
 export const MAX_PROBLEMS = 1000;
-const MAX_UNPACKED_ITEMS = 2000;
+/** Packing costs time, so it is only for the long lists of a large file. */
+const MAX_UNPACKED_LENGTH = 2 * MIB;
+const MAX_UNPACKED_ITEMS = 100;
 /** What a node counts towards the limit on aliases, beside its text. */
 const NODE_SIZE = 8;
 const TEXT_TAGS = /^(!|!raw|!!str|!!timestamp)$/;
 const OTHER_TAGS = /^!!(int|float|bool|null|map|seq|merge)$/;
+/** Matches up to the next `]` or `}` that is not in a comment. */
+const UP_TO_BRACKET = /[^#\]}]*(?:#[^\r\n]*[^#\]}]*)*[\]}]?/y;
 
 function rawCopy(node: Node): Node {
   if (node.kind === "scalar") return { ...node, raw: true };
@@ -25,27 +30,24 @@ function rawCopy(node: Node): Node {
 
 class TreeBuilder {
   readonly problems: Failure[] = [];
-  readonly #events: EventReader;
+  readonly #events: Generator<Event, undefined>;
   readonly #packer: Packer;
   /** Where the last node ended in the text. The events do not say where a collection or an empty scalar ends. */
   #cursor = 0;
-  /** The size of the tree so far with its aliases expanded, and how much of that the aliases add. */
-  #size = 0;
+  /** How much the aliases so far add to the tree when they are expanded. */
   #aliasSize = 0;
-  /** The greatest depth that the node being built has reached. */
-  #deepest = 0;
-  #anchorCount = 0;
-  readonly #anchors = new Map<string, { node: Node; size: number; height: number }>();
+  #lastAnchorStart = -1;
+  readonly #anchors = new Map<string, Node>();
 
   constructor(readonly source: Source) {
-    this.#events = new EventReader(source);
+    this.#events = readEvents(source);
     this.#packer = new Packer(source);
   }
 
   /** The file's one document. Empty documents, which a stray `---` makes, are ignored. */
   document(): Node | undefined {
     let root: Node | undefined;
-    for (let event = this.#events.next(); event; event = this.#events.next()) {
+    for (const event of this.#events) {
       if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) continue;
       const node = this.#node(event, 0);
       if (isNull(node)) continue;
@@ -56,7 +58,7 @@ class TreeBuilder {
   }
 
   #report(span: Span, message: string, hint?: string): void {
-    if (this.problems.length < MAX_PROBLEMS) this.problems.push(...usageError(message, { span, hint }).failures);
+    if (this.problems.length < MAX_PROBLEMS) this.problems.push(createFailure(EXIT.usage, message, { span, hint }));
   }
 
   #span(start: number, end: number): Span {
@@ -65,28 +67,22 @@ class TreeBuilder {
 
   /** The next node in a collection at `depth`, or `undefined` at the collection's end. */
   #child(depth: number): Node | undefined {
-    const event = this.#events.next()!;
+    const event = this.#events.next().value!;
     return event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT ? undefined : this.#node(event, depth + 1);
   }
 
   #node(event: AliasEvent | ScalarEvent | SequenceEvent | MappingEvent, depth: number): Node {
     if (event.type === EVENT_ID.ALIAS) return this.#alias(event, depth);
-    const sizeBefore = this.#size;
-    const deepestBefore = this.#deepest;
     const tag = this.#tag(event);
-    this.#deepest = event.type === EVENT_ID.SCALAR ? depth : depth + 1;
     let node: Node;
     if (event.type === EVENT_ID.SCALAR) node = this.#scalar(event, tag);
     else if (depth >= MAX_DEPTH) throw tooDeepError(this.#span(event.start, event.start + 1));
     else node = event.type === EVENT_ID.SEQUENCE ? this.#list(event, depth) : this.#mapping(event, depth);
     if (tag === "!raw") node = rawCopy(node);
-    this.#size += NODE_SIZE;
     if (event.anchorStart >= 0) {
-      const anchor = { node, size: this.#size - sizeBefore, height: this.#deepest - depth };
-      this.#anchors.set(this.source.text.slice(event.anchorStart, event.anchorEnd), anchor);
-      this.#anchorCount++;
+      this.#anchors.set(this.source.text.slice(event.anchorStart, event.anchorEnd), node);
+      this.#lastAnchorStart = event.anchorStart;
     }
-    this.#deepest = Math.max(this.#deepest, deepestBefore);
     return node;
   }
 
@@ -111,14 +107,20 @@ class TreeBuilder {
       const hint = didYouMean(name, this.#anchors.keys(), "anchors so far");
       throw usageError(`no anchor &${name} ends before this alias`, { span, hint });
     }
-    this.#size += anchor.size;
-    this.#aliasSize += anchor.size;
-    this.#deepest = Math.max(this.#deepest, depth + anchor.height);
-    if (this.#aliasSize > 64 * MIB) throw usageError("the aliases expand beyond the limit of 64 MiB", { span });
-    if (this.#deepest > MAX_DEPTH) throw tooDeepError(span);
+    this.#checkLimits(anchor, depth, span);
     this.#cursor = anchorEnd;
-    anchor.node.aliased = true;
-    return anchor.node;
+    anchor.aliased = true;
+    return anchor;
+  }
+
+  /** A few lines of aliases can stand for a huge or very deep tree. */
+  #checkLimits(node: Node, depth: number, span: Span): void {
+    this.#aliasSize += NODE_SIZE + (node.kind === "scalar" ? node.text.length : 0);
+    if (this.#aliasSize > 64 * MIB) throw usageError("the aliases expand beyond the limit of 64 MiB", { span });
+    if (node.kind === "scalar") return;
+    if (depth >= MAX_DEPTH) throw tooDeepError(span);
+    for (const name of entriesOf(node).keys()) this.#aliasSize += NODE_SIZE + name.length;
+    for (const child of childrenOf(node)) this.#checkLimits(child, depth + 1, span);
   }
 
   /** A scalar's span includes its quotes, and leaves out the line break after a block of text. */
@@ -139,31 +141,23 @@ class TreeBuilder {
     const text = getScalarValue(source.text, event);
     const plain = tag ? OTHER_TAGS.test(tag) : event.style === SCALAR_STYLE.PLAIN;
     this.#cursor = end;
-    this.#size += text.length;
     return { kind: "scalar", source, start: Math.min(start, end), end, aliased: false, text, plain, raw: false };
   }
 
-  /** Moves the cursor past the next `]` or `}` that is not in a comment. */
   #skipClosingBracket(): void {
-    const { text } = this.source;
-    let inComment = false;
-    while (this.#cursor < text.length) {
-      const char = text[this.#cursor++];
-      if (char === "#" || char === "\n" || char === "\r") inComment = char === "#";
-      else if (!inComment && (char === "]" || char === "}")) return;
-    }
+    UP_TO_BRACKET.lastIndex = this.#cursor;
+    if (UP_TO_BRACKET.test(this.source.text)) this.#cursor = UP_TO_BRACKET.lastIndex;
   }
 
   #list({ start, style }: SequenceEvent, depth: number): List {
     const items: Node[] = [];
     const flow = style === COLLECTION_STYLE.FLOW;
+    const maxUnpacked = this.source.text.length > MAX_UNPACKED_LENGTH ? MAX_UNPACKED_ITEMS : Infinity;
     this.#cursor = flow ? start + 1 : start;
-    let anchorsBefore = this.#anchorCount;
     for (let item = this.#child(depth); item; item = this.#child(depth)) {
       // A later alias marks the node of its anchor, so an item that contains an anchor must stay as it is.
-      const shouldPack = items.length >= MAX_UNPACKED_ITEMS && this.#anchorCount === anchorsBefore;
+      const shouldPack = items.length >= maxUnpacked && this.#lastAnchorStart < items.at(-1)!.end;
       items.push(shouldPack && item.kind === "map" ? this.#packer.pack(item) : item);
-      anchorsBefore = this.#anchorCount;
     }
     if (flow) this.#skipClosingBracket();
     return { kind: "list", source: this.source, start, end: this.#cursor, aliased: false, items };

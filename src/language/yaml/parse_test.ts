@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { parseEvents } from "js-yaml";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { failuresOf } from "../../base/errors.ts";
-import { EventReader } from "./events.ts";
+import { readEvents } from "./events.ts";
 import { entriesOf, itemsOf, nodeValue } from "./nodes.ts";
 import { Packer } from "./packed.ts";
 import { parseYaml } from "./parse.ts";
@@ -41,12 +41,7 @@ Deno.test("a file that is parsed in parts gives the events of the whole file", a
     const text = [first, ...lines].join("\n").replaceAll("\n", eol);
     // A document's own event says how it ends, which is not known at its first part, and is not used.
     const comparable = (event: { directives?: unknown }) => event.directives ? "document" : event;
-    const inParts = attempt(() => {
-      const reader = new EventReader({ path: "r.yaml", text });
-      const events = [];
-      for (let event = reader.next(); event; event = reader.next()) events.push(comparable(event));
-      return events;
-    });
+    const inParts = attempt(() => Array.from(readEvents({ path: "r.yaml", text }), comparable));
     assert.deepEqual(inParts, attempt(() => parseEvents(text, {}).map(comparable)));
   });
   await fc.assert(property, fuzz(300));
@@ -65,9 +60,12 @@ Deno.test("a packed mapping has the same entries", () => {
 });
 
 Deno.test("an anchor late in a long list is known to be aliased", () => {
-  const text = `rondo:\n${"- {a: 1}\n".repeat(3000)}- &last {a: 2}\n- {b: *last}\nafter: *last\n`;
+  const text = `# ${"large ".repeat(400_000)}\nrondo:\n${
+    "- {a: 1}\n".repeat(3000)
+  }- &last {a: 2}\n- {b: *last}\nafter: *last\n`;
   const root = parseYaml({ path: "r.yaml", text })!;
   const items = itemsOf(entriesOf(root).get("rondo")!.value);
+  assert.notEqual(items[2999].constructor, Object, "this item is packed");
   assert.equal(items[3000].aliased, true);
   assert.deepEqual(items.slice(2999).map(nodeValue), [{ a: 1 }, { a: 2 }, { b: { a: 2 } }]);
 });

@@ -1,3 +1,4 @@
+/** Replaces each secret in a rondo that we write with `{{env.NAME}}`. */
 import type { Env, Host } from "../../process/host.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { secretsIn } from "../../secrets/names.ts";
@@ -11,7 +12,6 @@ const escapeBraces = (text: string): string => text.replace(/\{(?=\{)/g, "{{{env
 /** A shorter value is not masked when the rondo is played, whatever its variable is named. */
 const MIN_SECRET_LENGTH = 6;
 
-/** Replaces each secret in a rondo that we write with `{{env.NAME}}`. */
 export class SecretTemplates {
   /** The environment variables that contain a secret, with the longest value first. */
   readonly #variables: [value: string, name: string][] = [];
@@ -36,15 +36,14 @@ export class SecretTemplates {
   }
 
   #replaceSecrets(value: Json | undefined, label: string): Writable | undefined {
+    const { redactor } = this.host;
     if (Array.isArray(value)) return value.map((item) => this.#replaceSecrets(item, label)!);
     if (isObject(value)) {
-      const { redactor } = this.host;
       const entries = Object.entries(value).map(([key, item]) => [redactor.maskForExport(key), item] as const);
       return Object.fromEntries(entries.map(([key, item]) => [key, this.#replaceSecrets(item, key)]));
     }
     if (typeof value !== "string" && !isNumber(value)) return value;
-    const text = String(value);
-    return this.host.redactor.hasSecret(text) ? new TemplateText(this.#template(text, label, 0)) : value;
+    return redactor.hasSecret(String(value)) ? new TemplateText(this.#template(String(value), label, 0)) : value;
   }
 
   #template(text: string, label: string, from: number): string {
@@ -63,10 +62,9 @@ export class SecretTemplates {
   }
 
   #invent(secret: string, label: string): string {
-    let name = this.#invented.get(secret);
-    if (name) return name;
+    if (this.#invented.has(secret)) return this.#invented.get(secret)!;
     const stem = `SECRET_${label.toUpperCase().replace(/[^A-Z\d]+/g, "_").slice(0, 40)}`;
-    name = [...this.#invented.values()].includes(stem) ? `${stem}_${this.#invented.size + 1}` : stem;
+    const name = this.invented.includes(stem) ? `${stem}_${this.#invented.size + 1}` : stem;
     this.#invented.set(secret, name);
     if (secret.length >= MIN_SECRET_LENGTH) this.host.redactor.add(secret, `the value of ${name}`);
     this.host.warn(`a secret in "${label}" is written as {{env.${name}}}: set that variable to play the rondo`);
