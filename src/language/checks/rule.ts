@@ -25,5 +25,6 @@ export const rule: CheckType<Rule> = {
   },
   needsNotifications: ({ condition }) => readsNotifications(condition),
   wantedText: ({ condition }) => constantTemplate(condition.cel.source),
-  run: (rule, { attempt, output, variables }) => checkCondition("rule", rule, variables, { ...attempt, output }),
+  run: (rule, { attempt: { reply, durationMs }, output, variables }) =>
+    checkCondition("rule", rule, variables, { output, reply, durationMs }),
 };

@@ -108,13 +108,19 @@ function compileBaseline(entry: Entry | undefined): Call["baseline"] {
 }
 
 export function compileCall(kind: CallKind, step: Entries, compiler: Compiler): Call {
+  const target = callTypeOf(kind).compile(step.get(kind)!.value, compiler, step);
+  // A plain literal, without a spread, keeps each call of a large plan compact.
+  const { timeoutMs, respond, expect, snapshot } = compileSettings(step, compiler);
   const capture = step.get("capture");
   return {
     kind: "call",
-    target: callTypeOf(kind).compile(step.get(kind)!.value, compiler, step),
+    target,
     retry: compileRetry(step.get("retry"), compiler),
     grab: compileGrab(step.get("grab"), compiler),
-    ...compileSettings(step, compiler),
+    timeoutMs,
+    respond,
+    expect,
+    snapshot,
     capture: capture && compiler.pattern(capture.value, { place: capture, needsGroup: true }),
     baseline: compileBaseline(step.get("result")),
     allowDestructive: isOn(step.get("allow_destructive")?.value),
