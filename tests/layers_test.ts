@@ -70,7 +70,6 @@ Deno.test("no code reads a message or a hint of ours, so rewording one changes n
   const readForeignText = [
     "base/errors.ts",
     "language/checks/expected_error.ts",
-    "features/load/open_files.ts",
     "features/eval/chat.ts",
     "mcp/transport/http/network_error.ts",
   ];

@@ -51,12 +51,13 @@ export function exitText({ code, signal }: Exit): string {
 }
 
 function notStartedError({ command, args, cwd, env }: Program, error: unknown): Error {
+  const systemCode = systemErrorCode(error);
   const because = (why: string, hint?: string): Error =>
-    unreachableError(`cannot start ${command}: ${why}`, { hint, code: "not_started" });
+    unreachableError(`cannot start ${command}: ${why}`, { hint, code: "not_started", systemCode });
   if (cwd && !existsSync(cwd)) return because(`its working folder ${cwd} does not exist`);
   const texts = [command, ...args, ...Object.values(env ?? {})];
   if (texts.some((text) => text.includes("\0"))) return because("an argument or variable has a NUL character");
-  if (systemErrorCode(error) !== "ENOENT") return because(describeFileError(error));
+  if (systemCode !== "ENOENT") return because(describeFileError(error));
   if (/\s/.test(command)) return because("no such command", "name the program alone, and give its arguments apart");
   if (!/[\\/]/.test(command)) return because("no such command", "install it, or put its folder on PATH");
   return because(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");

@@ -1,7 +1,7 @@
 /** Detects that file descriptors ran out. The runtime may report that as a refused connection. */
 import { closeSync, openSync, readFileSync } from "node:fs";
 import { devNull } from "node:os";
-import type { Failure } from "../../base/errors.ts";
+import { type Failure, systemErrorCode } from "../../base/errors.ts";
 
 /** Starting a server takes several descriptors at once. */
 const MIN_FREE_DESCRIPTORS = 16;
@@ -24,7 +24,7 @@ function isOutOfDescriptors(): boolean {
     while (opened.length < MIN_FREE_DESCRIPTORS) opened.push(openSync(devNull, "r"));
     return false;
   } catch (error) {
-    return LIMIT_CODES.includes((error as { code?: string }).code);
+    return LIMIT_CODES.includes(systemErrorCode(error));
   } finally {
     for (const descriptor of opened) closeSync(descriptor);
   }

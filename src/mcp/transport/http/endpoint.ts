@@ -1,4 +1,11 @@
-import { type Note, noteOf, type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
+import {
+  type Note,
+  noteOf,
+  type OcarinaError,
+  runError,
+  systemErrorCode,
+  unreachableError,
+} from "../../../base/errors.ts";
 import { VERSION } from "../../../base/version.ts";
 import { unlessAborted } from "../../../base/waiting.ts";
 import type { Host } from "../../../process/host.ts";
@@ -115,7 +122,8 @@ export class Endpoint implements HttpTarget {
     const { kind, why, hint } = networkFault(error);
     const closedMessage = `${this.server} closed the connection before its reply`;
     if (kind === "closed") return runError(closedMessage, { code: "stream_broke" });
-    const details = { connectionRefused: kind === "refused", hint, notes: this.#proxyNote() };
+    const systemCode = systemErrorCode(error);
+    const details = { connectionRefused: kind === "refused", systemCode, hint, notes: this.#proxyNote() };
     return unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", ...details });
   }
 
