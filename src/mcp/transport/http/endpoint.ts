@@ -1,11 +1,5 @@
-import {
-  type Note,
-  noteOf,
-  type OcarinaError,
-  runError,
-  systemErrorCode,
-  unreachableError,
-} from "../../../base/errors.ts";
+import { noteOf, runError, systemErrorCode, unreachableError } from "../../../base/errors.ts";
+import type { Note, OcarinaError } from "../../../base/errors.ts";
 import { VERSION } from "../../../base/version.ts";
 import { unlessAborted } from "../../../base/waiting.ts";
 import type { Host } from "../../../process/host.ts";
