@@ -6,7 +6,7 @@ const UNIT_MS: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, μs: 1e
 const PART = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|μs|ms|s|m|h)/g;
 
 /** The longest delay of a timer, about 24 days. Longer ones would fire at once. */
-export const LONGEST_MS = 2 ** 31 - 1;
+export const MAX_TIMER_MS = 2 ** 31 - 1;
 
 /** Reads `250ms`, `1.5s` or `1m30s` as milliseconds. */
 export function parseDuration(text: string, span?: Span): number {
@@ -20,7 +20,7 @@ export function parseDuration(text: string, span?: Span): number {
   }
   let total = 0;
   for (const [, amount, unit] of trimmed.matchAll(PART)) total += Number(amount) * UNIT_MS[unit];
-  return Math.min(total, LONGEST_MS);
+  return Math.min(total, MAX_TIMER_MS);
 }
 
 /** A duration for people, to about three digits. */

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { failureOf } from "../../tests/support/failure_of.ts";
 import { fuzz } from "../../tests/support/fuzz.ts";
-import { formatDuration, LONGEST_MS, parseDuration } from "./duration.ts";
+import { formatDuration, MAX_TIMER_MS, parseDuration } from "./duration.ts";
 
 Deno.test("durations are spelt as in Go", () => {
   const cases = {
@@ -12,7 +12,7 @@ Deno.test("durations are spelt as in Go", () => {
     "1h1m30s": 3_690_000,
     ".5s": 500,
     "500µs": 0.5,
-    "9999h": LONGEST_MS,
+    "9999h": MAX_TIMER_MS,
   };
   for (const [text, ms] of Object.entries(cases)) assert.equal(parseDuration(text), ms, text);
   assert.match(failureOf(() => parseDuration("1.5")), /^2 .*no unit; write 1\.5s or 1\.5ms/);
@@ -33,7 +33,7 @@ Deno.test("any text is a mistake, or a wait that a timer can hold", async () => 
   const property = fc.property(fc.string({ unit: fc.constantFrom(..."019.+- smhnuµe", "ms", "1s") }), (text) => {
     let ms = 0;
     assert.match(failureOf(() => ms = parseDuration(text)), /^2 |^no failure/);
-    assert.ok(ms >= 0 && ms <= LONGEST_MS);
+    assert.ok(ms >= 0 && ms <= MAX_TIMER_MS);
   });
   await fc.assert(property, fuzz(1000));
 });

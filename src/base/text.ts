@@ -26,6 +26,6 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
 }
 
 /** Whether a text means true. Go Ocarina reads YAML 1.1's words where a field is a boolean. */
-export function spellsTrue(text: string): boolean {
+export function meansTrue(text: string): boolean {
   return /^(true|yes|on|y)$/i.test(text);
 }

@@ -1,5 +1,5 @@
 /** Whether a promise settled within `ms`. */
-export function within(promise: Promise<unknown>, ms: number): Promise<boolean> {
+export function settlesWithin(promise: Promise<unknown>, ms: number): Promise<boolean> {
   const { promise: answer, resolve } = Promise.withResolvers<boolean>();
   const timer = setTimeout(resolve, ms, false);
   promise.then(() => resolve(true), () => resolve(true));

@@ -3,7 +3,7 @@ import { parseDuration } from "../base/duration.ts";
 import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts";
 import type { Span } from "../base/source.ts";
 import { closest, didYouMean } from "../base/suggest.ts";
-import { spellsTrue } from "../base/text.ts";
+import { meansTrue } from "../base/text.ts";
 import { type Action, ACTIONS, type Field, type Fields, type Shape, STEP } from "./fields.ts";
 import { type Entry, isNull, type Mapping, type Node, scalarText } from "./yaml/nodes.ts";
 import { MAX_PROBLEMS } from "./yaml/parse.ts";
@@ -17,7 +17,7 @@ const SHAPE_NAMES: Record<string, string> = {
 const KIND_NAMES = { scalar: "text", list: "a list", map: "a map" };
 
 /** The value of a boolean field that has been validated. */
-export const isTrue = (node?: Node): boolean => node !== undefined && spellsTrue(scalarText(node));
+export const isTrue = (node?: Node): boolean => node !== undefined && meansTrue(scalarText(node));
 
 /** The actions among a step's fields. A step with only `always` is a block. */
 export function actionsIn(entries: ReadonlyMap<string, Entry>): Action[] {
@@ -43,7 +43,7 @@ function describeShape(shape: Shape): string {
 }
 
 function isValidText(text: string, shape: Shape): boolean {
-  if (shape === "boolean") return spellsTrue(text) || /^(false|no|off|n)$/i.test(text);
+  if (shape === "boolean") return meansTrue(text) || /^(false|no|off|n)$/i.test(text);
   if (shape === "integer") return /^-?\d+$/.test(text);
   return shape === "count" ? /^\d+$/.test(text) : choicesOf(shape)?.includes(text) ?? true;
 }

@@ -4,10 +4,10 @@ import { formatDuration } from "../base/duration.ts";
 import { noteOf, runError, systemErrorCode, unreachableError } from "../base/errors.ts";
 import { describeFileError, MIB } from "../base/files.ts";
 import type { Host } from "./host.ts";
-import { groupLives, releaseGroup, signalGroup, watchGroup } from "./process_groups.ts";
+import { isGroupAlive, releaseGroup, signalGroup, watchGroup } from "./process_groups.ts";
 import { type Exit, type Listener, spawn, type Spawned } from "./spawn.ts";
 import { Tail } from "./tail.ts";
-import { unlessAborted, within } from "../base/waiting.ts";
+import { settlesWithin, unlessAborted } from "../base/waiting.ts";
 
 /** A program to start. `env` goes over the host's environment. */
 export type Program = { command: string; args: string[]; env?: Record<string, string>; cwd?: string };
@@ -66,12 +66,12 @@ function notStartedError({ command, args, cwd, env }: Program, error: unknown): 
 async function terminateGroup({ pid, exited, stdoutEnded, stderrEnded }: Spawned): Promise<void> {
   signalGroup(pid, "SIGTERM");
   const latest = performance.now() + SIGNAL_GRACE_MS;
-  await within(Promise.all([exited, stdoutEnded, stderrEnded]), SIGNAL_GRACE_MS);
+  await settlesWithin(Promise.all([exited, stdoutEnded, stderrEnded]), SIGNAL_GRACE_MS);
   // What is left once the pipes have closed is mostly zombies, which in a container nobody may collect.
   const deadline = Math.min(latest, performance.now() + DRAIN_MS);
-  while (groupLives(pid) && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
-  if (groupLives(pid)) signalGroup(pid, "SIGKILL");
-  await within(exited, DRAIN_MS);
+  while (isGroupAlive(pid) && performance.now() < deadline) await new Promise((resolve) => setTimeout(resolve, 10));
+  if (isGroupAlive(pid)) signalGroup(pid, "SIGKILL");
+  await settlesWithin(exited, DRAIN_MS);
 }
 
 /** Starts a program, never through a shell. One that cannot be started is exit 3. */
@@ -94,13 +94,13 @@ export async function startChild(program: Program, options: ChildOptions): Promi
   const exited = spawned.exited.then(async (exit) => {
     const causedByUs = signalled;
     releaseGroup(spawned.pid);
-    await within(Promise.all([spawned.stdoutEnded, spawned.stderrEnded]), DRAIN_MS);
+    await settlesWithin(Promise.all([spawned.stdoutEnded, spawned.stderrEnded]), DRAIN_MS);
     return { ...exit, causedByUs };
   });
   async function stop(): Promise<void> {
     spawned.endInput();
-    if (stdin) await within(spawned.exited, INPUT_GRACE_MS);
-    if (!groupLives(spawned.pid)) return;
+    if (stdin) await settlesWithin(spawned.exited, INPUT_GRACE_MS);
+    if (!isGroupAlive(spawned.pid)) return;
     signalled = true;
     await terminateGroup(spawned);
   }
@@ -112,7 +112,7 @@ export async function startChild(program: Program, options: ChildOptions): Promi
       stopping ??= stop();
       return stopping;
     },
-    finalExit: async () => await within(exited, 2 * DRAIN_MS) ? exited : undefined,
+    finalExit: async () => await settlesWithin(exited, 2 * DRAIN_MS) ? exited : undefined,
   };
 }
 
@@ -135,7 +135,7 @@ export async function runToEnd(program: Program, options: RunOptions): Promise<F
   }
   const child = await startChild(program, { ...options, onStdout });
   try {
-    const ended = await unlessAborted(within(child.exited, timeoutMs), signal);
+    const ended = await unlessAborted(settlesWithin(child.exited, timeoutMs), signal);
     const limit = `${MAX_OUTPUT_BYTES / MIB} MiB`;
     if (size > MAX_OUTPUT_BYTES) throw runError(`${program.command} wrote more than the limit of ${limit}`);
     const stderrTail = child.stderrTail();

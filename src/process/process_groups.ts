@@ -60,7 +60,7 @@ export function watchGroup(pid: number, hasInput: boolean): void {
 }
 
 /** Whether a group that we started still has a member. An empty one is forgotten, since its id may be used again. */
-export function groupLives(pid: number): boolean {
+export function isGroupAlive(pid: number): boolean {
   if (!groups.has(pid)) return false;
   if (signalGroup(pid, 0)) return true;
   groups.delete(pid);
@@ -70,5 +70,5 @@ export function groupLives(pid: number): boolean {
 
 /** Forgets a group whose leader has ended, as soon as the rest of it has. */
 export function releaseGroup(pid: number): void {
-  if (groupLives(pid)) setTimeout(releaseGroup, 500, pid).unref();
+  if (isGroupAlive(pid)) setTimeout(releaseGroup, 500, pid).unref();
 }

@@ -4,7 +4,7 @@ import { messageOf } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import { randomId } from "../base/random_id.ts";
 import { plural, truncate } from "../base/text.ts";
-import { parentOf } from "../base/traceparent.ts";
+import { parseTraceparent } from "../base/traceparent.ts";
 import { VERSION } from "../base/version.ts";
 import type { Env, Host } from "../process/host.ts";
 import { type CaseResult, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
@@ -56,7 +56,7 @@ function caseValues(result: CaseResult): AttributeValues {
 
 /** Each suite's root span, under the span that `traceparent` names, and then its cases' spans. */
 function* spansOf(run: RunResult, traceparent: string | undefined): Generator<JsonObject> {
-  const { traceId: parentTrace, spanId: parentSpan } = parentOf(traceparent);
+  const { traceId: parentTrace, spanId: parentSpan } = parseTraceparent(traceparent);
   for (const suite of run.suites) {
     const traceId = suite.traceId ?? parentTrace ?? randomId(16);
     const rootId = randomId(8);

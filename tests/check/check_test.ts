@@ -5,7 +5,7 @@ import { CHECKS_PAGE, checksPage } from "../../scripts/check_docs.ts";
 import { UNKNOWN_NAME } from "../../src/features/check/check.ts";
 import { CHECKS } from "../../src/features/check/table.ts";
 import { REVISIONS } from "../../src/mcp/protocol/types.ts";
-import { desk } from "../oauth/support.ts";
+import { startOAuthSetup } from "../oauth/support.ts";
 import { assertExit, fixture, folder, freePort, npmServer, OCARINA, ocarina, start } from "../support/ocarina.ts";
 import { checkAsJson, type CheckRow, plantedOverHttp } from "../support/planted.ts";
 
@@ -153,7 +153,7 @@ Deno.test("anonymous requests stay on the server's origin, and a fixed token nee
 });
 
 Deno.test("a login is left out of anonymous requests, and its server must have metadata", async () => {
-  await using at = await desk();
+  await using at = await startOAuthSetup();
   await at.login();
   const authChecks = async () => {
     const { stdout } = await at.ocarina(["check", "--output", "json", "--protocol", "2025-11-25", at.url]);

@@ -10,7 +10,7 @@ import { driftOf } from "../../src/features/contract/drift.ts";
 import { lockText, readLock } from "../../src/features/contract/lock_file.ts";
 import { contractOf } from "../../src/features/contract/lock_form.ts";
 import { referenceOf } from "../../src/features/generate/reference.ts";
-import { RpcFault } from "../../src/mcp/server/service.ts";
+import { RpcException } from "../../src/mcp/server/service.ts";
 import { coerce } from "../../src/schema/coerce.ts";
 import { sampleArguments } from "../../src/schema/sample.ts";
 import { viewOf } from "../../src/schema/view.ts";
@@ -147,7 +147,7 @@ Deno.test("a damaged wire file is refused, or can be served", async () => {
       const client = { revision, client: {}, clientCapabilities: { elicitation: {} }, notify() {}, ask };
       for (const request of service ? [...EXCHANGES, { method: "prompts/list" }] : []) {
         await service.answer({ params: {}, ...request, ...client }).catch((error) => {
-          if (!(error instanceof RpcFault) || typeof error.code !== "number") throw error;
+          if (!(error instanceof RpcException) || typeof error.code !== "number") throw error;
         });
       }
     }),

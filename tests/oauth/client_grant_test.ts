@@ -6,10 +6,10 @@ import { join } from "node:path";
 import { machineClient } from "../../fixtures/oauth/authorization_server.ts";
 import { calls, scripted } from "../eval/scripted_model.ts";
 import { assertExit } from "../support/ocarina.ts";
-import { assertSays, desk } from "./support.ts";
+import { assertSays, startOAuthSetup } from "./support.ts";
 
 Deno.test("a client secret gets one token at each revision, which is masked and not kept", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const rondo = setup.rondo(setup.ci, [{ tool: "whoami", expect: { equals: "you are ci" } }, { tool: "blab" }]);
   const eras = ["--protocol", "2025-11-25", "--protocol", "2026-07-28"];
   const run = await setup.ocarina(["play", rondo, "--trace", ...eras, "--report", "json=out.json"]);
@@ -33,7 +33,7 @@ Deno.test("a private key signs for the client, whatever its kind and format", as
       jwks: { keys: [publicKey.export({ format: "jwk" })] },
     })
   );
-  await using setup = await desk({ clients });
+  await using setup = await startOAuthSetup({ clients });
   const pem = (id: string) => keys[id][0].privateKey.export({ format: "pem", type: keys[id][1] });
   const play = (client_id: string, private_key: string, algorithm?: string) =>
     setup.ocarina(["play", setup.rondo({ client_id, private_key, algorithm, issuer: setup.issuer })]);
@@ -46,8 +46,8 @@ Deno.test("a private key signs for the client, whatever its kind and format", as
 });
 
 Deno.test("a pinned issuer keeps the secret from any other, and none gets a warning", async () => {
-  await using setup = await desk();
-  await using other = await desk();
+  await using setup = await startOAuthSetup();
+  await using other = await startOAuthSetup();
   const play = (issuer?: string) => setup.ocarina(["play", setup.rondo({ ...setup.ci, issuer })]);
   assertSays(await play(other.issuer), 3, `names the authorization server ${setup.issuer}`, `must be ${other.issuer}`);
   assert.deepEqual([setup.authority.requests, other.authority.requests], [[], []]);
@@ -58,8 +58,8 @@ Deno.test("a pinned issuer keeps the secret from any other, and none gets a warn
 });
 
 Deno.test("neither a secret nor a token follows a redirect to another origin", async () => {
-  await using setup = await desk();
-  await using other = await desk();
+  await using setup = await startOAuthSetup();
+  await using other = await startOAuthSetup();
   const rondo = setup.rondo(setup.ci, undefined, { headers: { "x-gateway": "ours" } });
   setup.authority.intercept = (path, response) => {
     assert.equal(response.req.headers["x-gateway"], undefined);
@@ -73,7 +73,7 @@ Deno.test("neither a secret nor a token follows a redirect to another origin", a
 });
 
 Deno.test("more scope is asked for where the rondo sets none", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const play = (scope?: string) =>
     setup.ocarina(["play", setup.rondo({ ...setup.ci, scope }, [{ tool: "save" }, { tool: "whoami" }])]);
   assertSays(await play(), 0, "saved");
@@ -82,11 +82,11 @@ Deno.test("more scope is asked for where the rondo sets none", async () => {
 });
 
 Deno.test("a token is renewed before it expires, and when it is refused", async () => {
-  await using setup = await desk({ life: 3 });
+  await using setup = await startOAuthSetup({ life: 3 });
   const steps = [{ tool: "whoami" }, { sleep: "3s" }, { tool: "whoami" }];
   assertExit(await setup.ocarina(["play", setup.rondo(setup.ci, steps)]), 0);
   assert.ok(setup.authority.grants.length >= 2);
-  await using refusing = await desk();
+  await using refusing = await startOAuthSetup();
   refusing.server.intercept = () =>
     refusing.server.accepted === 4 && refusing.server.refusals === 1 && refusing.server.revokeTokens();
   assertExit(await refusing.ocarina(["play", refusing.rondo(refusing.ci, Array(4).fill({ tool: "whoami" }))]), 0);
@@ -94,7 +94,7 @@ Deno.test("a token is renewed before it expires, and when it is refused", async 
 });
 
 Deno.test("the users of a load share one token and one renewal", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   setup.server.intercept = () =>
     setup.server.accepted >= 80 && setup.authority.grants.length === 1 && setup.server.revokeTokens();
   const run = await setup.ocarina([
@@ -113,7 +113,7 @@ Deno.test("the users of a load share one token and one renewal", async () => {
 });
 
 Deno.test("each failure of an authorization server is exit 3, in its own words", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const play = (more = {}) => setup.ocarina(["play", setup.rondo({ ...setup.ci, ...more })]);
   assertSays(await play({ client_secret: "not-the-secret" }), 3, "invalid_client (client authentication failed)");
   const answers: [string, number, string, string][] = [
@@ -137,14 +137,14 @@ Deno.test("each failure of an authorization server is exit 3, in its own words",
 });
 
 Deno.test("a secret goes in the body where the client may not use Basic", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   setup.authority.intercept = (_, response) =>
     response.req.headers.authorization && response.writeHead(401).end('{"error":"invalid_client"}');
   assertSays(await setup.ocarina(["play", setup.rondo(setup.ci)]), 0, "you are ci");
 });
 
 Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const play = (auth: object, more = {}) =>
     setup.ocarina(["play", setup.rondo({ ...setup.ci, ...auth }, undefined, more)]);
   assertSays(await play({ client_id: undefined }), 2, "needs a client id");
@@ -155,7 +155,7 @@ Deno.test("an auth block that contradicts itself is exit 2, and nothing is sent"
 });
 
 Deno.test("a configured server's client secret works in the commands that take no rondo", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const auth = { ...setup.ci, client_secret: "${GIVEN}" };
   setup.home.write(".mcp.json", JSON.stringify({ mcpServers: { shop: { url: setup.url, auth } } }));
   const env = { GIVEN: setup.ci.client_secret };

@@ -1,7 +1,7 @@
 /** An authorization server that repeats a request in its error shows none of that request's secrets. */
 import { generateKeyPairSync } from "node:crypto";
 import { text } from "node:stream/consumers";
-import { assertSays, desk, LINK, signIn, visit } from "./support.ts";
+import { assertSays, LINK, signIn, startOAuthSetup, visit } from "./support.ts";
 
 /** Has the token endpoint refuse each request with these of its fields, and its Basic credentials. */
 function echo({ authority }, ...fields: string[]) {
@@ -15,7 +15,7 @@ function echo({ authority }, ...fields: string[]) {
 }
 
 Deno.test("an echoed client secret or assertion is masked", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   echo(setup, "client_assertion");
   const { privateKey } = generateKeyPairSync("ed25519");
   const keyed = {
@@ -29,7 +29,7 @@ Deno.test("an echoed client secret or assertion is masked", async () => {
 });
 
 Deno.test("an echoed authorization code or verifier is masked", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   echo(setup, "code", "code_verifier");
   const running = setup.beginLogin();
   await visit(await signIn((await running.seen(LINK))[1]));

@@ -5,14 +5,14 @@ import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { calls, scripted } from "../eval/scripted_model.ts";
 import { assertExit, freePort } from "../support/ocarina.ts";
-import { assertSays, desk, LINK, signIn, visit } from "./support.ts";
+import { assertSays, LINK, signIn, startOAuthSetup, visit } from "./support.ts";
 
 const message = (id: number | undefined, method: string, params = {}) =>
   `${JSON.stringify({ jsonrpc: "2.0", id, method, params })}\n`;
 const HELLO = { protocolVersion: "2025-11-25", capabilities: {}, clientInfo: { name: "test", version: "1" } };
 
 Deno.test("after one login every command reaches the server, until logout", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const hint = `ocarina login ${setup.url}`;
   for (const args of [["hum", setup.url], ["check", setup.url], ["play", setup.rondo()]]) {
     assertSays(await setup.ocarina(args), 3, "401", hint);
@@ -67,8 +67,8 @@ Deno.test("after one login every command reaches the server, until logout", asyn
 });
 
 Deno.test("a login is sent to its own server alone, and only under the pinned issuer", async () => {
-  await using setup = await desk();
-  await using other = await desk();
+  await using setup = await startOAuthSetup();
+  await using other = await startOAuthSetup();
   await setup.login();
   const seen: (string | null)[] = [];
   setup.server.intercept = other.server.intercept = ({ headers }) => seen.push(headers.get("authorization"));
@@ -89,7 +89,7 @@ Deno.test("a login is sent to its own server alone, and only under the pinned is
 });
 
 Deno.test("a callback with the wrong state is ignored, and a refusal shows the provider's error", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const running = setup.beginLogin(), back = await signIn((await running.seen(LINK))[1], "deny");
   for (const query of ["?code=stray&state=wrong", "?error=stray", "?code=stray&state="]) {
     assert.equal(await visit(new URL(query, back)), 400);
@@ -103,7 +103,7 @@ Deno.test("a callback with the wrong state is ignored, and a refusal shows the p
 Deno.test("a registered client logs in at its redirect URI, and is kept when more scope is asked for", async () => {
   const redirect = `http://localhost:${freePort()}/back`, client_secret = "the-desk-secret";
   const grant_types = ["authorization_code", "refresh_token"];
-  await using setup = await desk({
+  await using setup = await startOAuthSetup({
     clients: [{ client_id: "desk", client_secret, redirect_uris: [redirect], grant_types }],
   });
   await setup.login("--client-id", "desk", "--client-secret", client_secret, "--redirect-uri", redirect);
@@ -120,7 +120,7 @@ Deno.test("a registered client logs in at its redirect URI, and is kept when mor
 });
 
 Deno.test("with no terminal nothing waits for a browser, and only an interactive rondo opens one", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   assertSays(await setup.ocarina(["login", setup.url]), 3, "no terminal");
   assertSays(await setup.ocarina(["play", setup.rondo({ interactive: true })]), 3, "no terminal");
   assertSays(await setup.ocarina(["login", setup.url], { BROWSER: "false" }), 3, "the browser false failed");
@@ -135,7 +135,7 @@ Deno.test("with no terminal nothing waits for a browser, and only an interactive
 });
 
 Deno.test("an interactive rondo logs in by itself, and again for more scope", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const rondo = setup.rondo({ interactive: true }, [{ tool: "whoami" }, { tool: "save", timeout: "2m" }]);
   // This browser stays for as long as the run does.
   const running = setup.begin(["play", rondo], { BROWSER: "sh -c 'while kill -0 $PPID; do sleep 0.2; done'" });
@@ -148,7 +148,7 @@ Deno.test("an interactive rondo logs in by itself, and again for more scope", as
 });
 
 Deno.test("Ctrl-C ends a login that waits", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const running = setup.beginLogin();
   await running.seen(LINK);
   running.child.kill("SIGINT");
@@ -156,7 +156,7 @@ Deno.test("Ctrl-C ends a login that waits", async () => {
 });
 
 Deno.test("login says what it cannot work with", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const login = (...flags: string[]) => setup.beginLogin(...flags).done;
   assertSays(await setup.ocarina(["login"]), 2, "one server");
   assertSays(await setup.ocarina(["login", "npx"]), 2, "not a server at a URL");
@@ -179,7 +179,7 @@ Deno.test("login says what it cannot work with", async () => {
 });
 
 Deno.test("a 401 that names no OAuth metadata suggests a fixed token too", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   assert.doesNotMatch((await setup.ocarina(["hum", setup.url])).text, /fixed token/);
   await using bare = Deno.serve(
     { hostname: "127.0.0.1", port: 0, onListen() {} },
@@ -190,7 +190,7 @@ Deno.test("a 401 that names no OAuth metadata suggests a fixed token too", async
 });
 
 Deno.test("a secret in the address of a login is masked where that is shown", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   const running = setup.begin(["login", setup.url, "--client-id", "planted-91"], {
     BROWSER: "false",
     A_TOKEN: "planted-91",
@@ -202,7 +202,7 @@ Deno.test("a secret in the address of a login is masked where that is shown", as
 });
 
 Deno.test("a login registers a native public client, and asks for a refresh token", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   let registration;
   setup.authority.intercept = async (path, response) => {
     if (path !== "/reg") return;

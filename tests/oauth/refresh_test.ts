@@ -3,10 +3,10 @@ import assert from "node:assert/strict";
 import { readFileSync, renameSync, utimes, utimesSync, writeFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { assertExit, until } from "../support/ocarina.ts";
-import { assertSays, desk } from "./support.ts";
+import { assertSays, startOAuthSetup } from "./support.ts";
 
 Deno.test("runs that refresh at once take one new token, and lose none", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   await setup.login();
   setup.server.revokeTokens();
   setup.authority.requests.length = 0;
@@ -23,7 +23,7 @@ Deno.test("runs that refresh at once take one new token, and lose none", async (
 });
 
 Deno.test("a token that is due is refreshed before it is sent", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   await setup.login();
   const [file] = setup.tokenFiles(), kept = JSON.parse(readFileSync(file, "utf8")), refusals = setup.server.refusals;
   assert.ok(kept.renew_at > Date.now() && kept.renew_at < Date.now() + 3600_000);
@@ -33,7 +33,7 @@ Deno.test("a token that is due is refreshed before it is sent", async () => {
 });
 
 Deno.test("a run that is interrupted or killed during a refresh costs no login", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   await setup.login();
   for (const signal of ["SIGINT", "SIGKILL"] as const) {
     setup.server.revokeTokens();
@@ -57,7 +57,7 @@ Deno.test("a run that is interrupted or killed during a refresh costs no login",
 });
 
 Deno.test("what a kill during a write leaves behind blocks no run, and is removed with the tokens", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   await setup.login();
   const [file] = setup.tokenFiles(), lock = `${file}.lock`, whole = readFileSync(file);
   const leftover = join(dirname(file), `.${basename(file)}.abc.tmp`);
@@ -77,8 +77,8 @@ Deno.test("what a kill during a write leaves behind blocks no run, and is remove
 });
 
 Deno.test("an outage keeps the login, and one that has ended or moved says to log in again", async () => {
-  await using setup = await desk();
-  await using other = await desk();
+  await using setup = await startOAuthSetup();
+  await using other = await startOAuthSetup();
   await setup.login();
   setup.server.revokeTokens();
   setup.authority.intercept = (path, response) => path === "/token" && response.writeHead(503).end("back soon");
@@ -94,7 +94,7 @@ Deno.test("an outage keeps the login, and one that has ended or moved says to lo
 });
 
 Deno.test("a damaged token file says to log in again, which replaces it", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   await setup.login();
   const [file] = setup.tokenFiles(), whole = readFileSync(file, "utf8"), kept = JSON.parse(whole);
   const changed = (change: object) => JSON.stringify({ ...kept, ...change });

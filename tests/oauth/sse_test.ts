@@ -1,9 +1,9 @@
 /** OAuth over the HTTP+SSE transport of 2024, whose POSTs go to another path than its stream. */
 import assert from "node:assert/strict";
-import { assertSays, desk } from "./support.ts";
+import { assertSays, startOAuthSetup } from "./support.ts";
 
 Deno.test("a login and a client secret reach a server that has only HTTP+SSE", async () => {
-  await using setup = await desk();
+  await using setup = await startOAuthSetup();
   let stream: ReadableStreamDefaultController<Uint8Array>;
   const send = (event: string, data: string) => stream.enqueue(Buffer.from(`event: ${event}\ndata: ${data}\n\n`));
   setup.server.intercept = async (request) => {

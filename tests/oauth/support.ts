@@ -33,7 +33,7 @@ export async function visit(url: URL) {
 }
 
 /** Starts the servers and makes the folder, for `await using`. Every run is searched for secrets. */
-export async function desk(options: AuthorizationOptions = {}) {
+export async function startOAuthSetup(options: AuthorizationOptions = {}) {
   const server = await protectedServer(options), home = folder(), { url, issuer, authority } = server;
   const tokens = join(home.path, "config/ocarina/tokens");
   function begin(args: string[], env = {}, stdin: string | null = "") {

@@ -3,7 +3,7 @@ import { usageError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import { plural } from "../../base/text.ts";
 import { REVISIONS } from "../../mcp/protocol/types.ts";
-import { CALLS, type Exchange } from "../../features/recording/exchange.ts";
+import { CALLS, type RecordedExchange } from "../../features/recording/exchange.ts";
 import { mockService } from "../../features/recording/mock_service.ts";
 import { readWire } from "../../features/recording/wire_file.ts";
 import type { Args } from "../flags/args.ts";
@@ -11,7 +11,7 @@ import type { Command } from "../command.ts";
 import { HOSTING_FLAGS, hostService } from "../flags/hosting.ts";
 import { RONDO_FLAGS, type RondoInputs, rondoInputs } from "../flags/rondo.ts";
 
-async function readRecording(path: string, { variables }: RondoInputs, host: Host): Promise<Exchange[]> {
+async function readRecording(path: string, { variables }: RondoInputs, host: Host): Promise<RecordedExchange[]> {
   if (path.endsWith(".wire")) return readWire(path, host.warn);
   if (existsSync(`${path}.wire`)) return readWire(`${path}.wire`, host.warn);
   const { loadPlan } = await import("../../language/load.ts");

@@ -1,5 +1,5 @@
 import { usageError } from "../../base/errors.ts";
-import { parentOf } from "../../base/traceparent.ts";
+import { parseTraceparent } from "../../base/traceparent.ts";
 import { play, type PlayOptions } from "../../features/play/play.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
@@ -47,7 +47,7 @@ async function playOnce(args: Args, host: Host, reports: Reports, onRead?: (path
     shardSettings: shardSettings(args, SHARED_BY_SHARDS),
     strict: args.has("strict") ? { warnings: reports.warnings } : undefined,
     details: reports.details,
-    tracing: hasCollector && !policy.dryRun ? parentOf(host.env.TRACEPARENT) : undefined,
+    tracing: hasCollector && !policy.dryRun ? parseTraceparent(host.env.TRACEPARENT) : undefined,
     openSessions: (job) => openSessions(args, host, view.delayTrace(job, traceOf(args, host))),
   };
   if (args.has("update")) options.snapshots = "update";

@@ -1,7 +1,7 @@
 /** What was sent and what came back, as the checks see it. */
 import type { Note } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { CODE, META, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
 
 /** Lines for the report: `>` stands before what we sent, and `<` before what we received. */
 export type Evidence = { frames: string[] };
@@ -68,7 +68,7 @@ export class Exchange implements Evidence {
 
   /** Whether the server has the method, but answered this request with an error. */
   get declined(): boolean {
-    return this.error !== undefined && this.code !== CODE.methodNotFound;
+    return this.error !== undefined && this.code !== ERROR_CODE.methodNotFound;
   }
 
   /** Whether there is a final result, and not for example a request for input. */
@@ -123,7 +123,7 @@ export function joinEvidence(...parts: Evidence[]): Evidence {
 }
 
 export function subscriptionIdOf(message: JsonObject): Json | undefined {
-  return metaOf(paramsOf(message))[META + "subscriptionId"];
+  return metaOf(paramsOf(message))[META_PREFIX + "subscriptionId"];
 }
 
 /** The objects in what should be a list of them. */

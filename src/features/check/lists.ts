@@ -1,6 +1,6 @@
 /** A server's lists, fetched once for all the checks that read them. */
 import type { JsonObject } from "../../base/json.ts";
-import { CODE } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE } from "../../mcp/protocol/messages.ts";
 import { type Evidence, type Exchange, NoAnswerError, objectsIn } from "./exchange.ts";
 import { oncePerServer, type ServerUnderTest } from "./server.ts";
 
@@ -42,7 +42,7 @@ export async function fetchList(server: ServerUnderTest, name: ListName): Promis
     const isFirst = cursors.length === 0;
     const page = await server.request(method, isFirst ? undefined : { cursor: cursors.at(-1) });
     // The capability `resources` covers templates too, but a server need not have any.
-    if (name === "resourceTemplates" && isFirst && page.code === CODE.methodNotFound) return list;
+    if (name === "resourceTemplates" && isFirst && page.code === ERROR_CODE.methodNotFound) return list;
     if (!page.result) throw new NoAnswerError(`${method} got ${page.outcome}`, page);
     const { [name]: values, nextCursor } = page.result;
     if (!Array.isArray(values)) throw new NoAnswerError(`the result of ${method} has no list "${name}"`, page);

@@ -4,7 +4,7 @@
  */
 import * as sdk from "@modelcontextprotocol/core";
 import { z } from "zod";
-import { META, STATELESS } from "../../mcp/protocol/messages.ts";
+import { META_PREFIX, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 
 const MARCH = "2025-03-26";
@@ -57,7 +57,7 @@ export function messageSchemas(revision: Revision): MessageSchemas {
   const messages = narrow(sdk.PromptMessageSchema, { content }).array();
   const data = z.custom((value) => value !== undefined, "is missing");
 
-  const _meta = z.object(stateless ? { [META + "serverInfo"]: serverInfo.optional() } : {}).optional();
+  const _meta = z.object(stateless ? { [META_PREFIX + "serverInfo"]: serverInfo.optional() } : {}).optional();
   const result = (base: z.ZodObject, fields: z.ZodRawShape = {}, since = {}): z.ZodObject =>
     narrow(base, { _meta, ...fields }, since);
   const params = (base: z.ZodObject, fields: z.ZodRawShape = {}, since = {}): z.ZodObject =>

@@ -1,6 +1,6 @@
 /** A raw transport over stdio or HTTP+SSE, where all replies share one channel. */
 import { unlessAborted } from "../../base/waiting.ts";
-import { META, STATELESS } from "../../mcp/protocol/messages.ts";
+import { META_PREFIX, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { ConnectOptions, ServerSpec } from "../../mcp/protocol/types.ts";
 import { openTransport } from "../../mcp/transport/open.ts";
 import type { RawTransport } from "./exchange.ts";
@@ -42,7 +42,7 @@ export async function openShared(spec: ServerSpec, options: ConnectOptions, rece
       await unlessAborted(exchange.waiter.promise, signal);
       if (exchange.reply) return requests.delete(exchange);
       // Only a subscription ends without a reply. It stays open, because a reply may cross our cancellation.
-      const params = { requestId: exchange.id, _meta: { [META + "protocolVersion"]: STATELESS } };
+      const params = { requestId: exchange.id, _meta: { [META_PREFIX + "protocolVersion"]: STATELESS } };
       transport.send(JSON.stringify({ jsonrpc: "2.0", method: "notifications/cancelled", params }));
     },
     notes: transport.notes,

@@ -2,8 +2,8 @@
 import { runError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { Inbox, type Incoming } from "../../mcp/protocol/inbox.ts";
-import { CODE, isTooDeep, TOO_DEEP } from "../../mcp/protocol/messages.ts";
+import { Inbox, type ReceivedMessage } from "../../mcp/protocol/inbox.ts";
+import { ERROR_CODE, isTooDeep, TOO_DEEP } from "../../mcp/protocol/messages.ts";
 import type { Evidence, Exchange } from "./exchange.ts";
 
 const MAX_FRAMES = 50_000;
@@ -11,7 +11,7 @@ const MAX_MIB = 512;
 
 /** One message from the server, or a text that is not a message. */
 export interface Received extends Evidence {
-  kind: Incoming<Exchange>["kind"];
+  kind: ReceivedMessage<Exchange>["kind"];
   value: Json | undefined;
   exchange?: Exchange;
   /** Whether it came in an array. */
@@ -22,12 +22,12 @@ export interface Received extends Evidence {
 
 /** We declare no capability, so only a ping gets a result. */
 function answerTo({ id, method }: JsonObject): string {
-  const error = { code: CODE.methodNotFound, message: "Method not found" };
+  const error = { code: ERROR_CODE.methodNotFound, message: "Method not found" };
   return JSON.stringify(method === "ping" ? { jsonrpc: "2.0", id, result: {} } : { jsonrpc: "2.0", id, error });
 }
 
 export class Receiver {
-  readonly #incoming: Incoming<Exchange>[] = [];
+  readonly #incoming: ReceivedMessage<Exchange>[] = [];
   readonly inbox = new Inbox<Exchange>((incoming) => this.#incoming.push(incoming));
   #size = 0;
 

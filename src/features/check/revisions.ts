@@ -1,8 +1,8 @@
 /** Finds the revisions to check: one that begins with `initialize`, and the stateless one, each on its own connection. */
 import { failuresOf, noteOf, unreachableError } from "../../base/errors.ts";
 import { isObject } from "../../base/json.ts";
-import { bestOf, offeredBy } from "../../mcp/client/handshake.ts";
-import { CODE, serverName, STATELESS } from "../../mcp/protocol/messages.ts";
+import { offeredRevisions, preferredRevision } from "../../mcp/client/handshake.ts";
+import { ERROR_CODE, serverName, STATELESS } from "../../mcp/protocol/messages.ts";
 import { type Revision, REVISIONS, type RpcError, type ServerSpec } from "../../mcp/protocol/types.ts";
 import type { ConnectionOptions } from "./connection.ts";
 import { type Exchange, joinEvidence, NoAnswerError } from "./exchange.ts";
@@ -45,7 +45,7 @@ async function discover(server: ServerUnderTest, timeoutMs?: number): Promise<At
     server.capabilities = isObject(capabilities) ? capabilities : {};
     return isListed ? { server } : rejectedBy(opening, `server/discover was answered without ${STATELESS}`);
   }
-  if (opening.code !== CODE.methodNotFound) return rejectedBy(opening);
+  if (opening.code !== ERROR_CODE.methodNotFound) return rejectedBy(opening);
   // A stateless server that lacks this method can still be recognized by `resultType`.
   const list = await server.request("tools/list").catch(() => undefined);
   server.capabilities = { tools: {} };
@@ -73,7 +73,7 @@ async function connect(server: ServerUnderTest, timeoutMs?: number): Promise<Att
 async function connectWithSession(spec: ServerSpec, options: ConnectionOptions): Promise<Attempt> {
   const attempt = await connect(new ServerUnderTest(spec, spec.protocol ?? LATEST_WITH_SESSIONS, options));
   const error = attempt.rejection?.exchange?.error;
-  const older = error && !spec.protocol && bestOf(offeredBy(error as RpcError));
+  const older = error && !spec.protocol && preferredRevision(offeredRevisions(error as RpcError));
   return older && older < LATEST_WITH_SESSIONS ? connect(new ServerUnderTest(spec, older, options)) : attempt;
 }
 

@@ -2,8 +2,8 @@
 import { type Note, OcarinaError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
-import { type Mark, mirroredHeaders } from "../../mcp/transport/http/mirrored_headers.ts";
-import { META, metaOf, paramsOf, STATELESS } from "../../mcp/protocol/messages.ts";
+import { type HeaderAnnotation, mirroredHeaders } from "../../mcp/transport/http/mirrored_headers.ts";
+import { META_PREFIX, metaOf, paramsOf, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { type Evidence, type Exchange, NoAnswerError, type SendOptions } from "./exchange.ts";
@@ -13,9 +13,9 @@ import type { Received } from "./receiver.ts";
 const CLIENT_INFO = { name: "ocarina-check", version: VERSION };
 const LIST_METHODS = ["tools/list", "resources/list", "resources/templates/list", "prompts/list"];
 const STATELESS_META = {
-  [META + "protocolVersion"]: STATELESS,
-  [META + "clientInfo"]: CLIENT_INFO,
-  [META + "clientCapabilities"]: {},
+  [META_PREFIX + "protocolVersion"]: STATELESS,
+  [META_PREFIX + "clientInfo"]: CLIENT_INFO,
+  [META_PREFIX + "clientCapabilities"]: {},
 };
 
 type HeaderChanges = Record<string, string | undefined>;
@@ -47,7 +47,7 @@ export class ServerUnderTest {
   /** Lines for the report's summary. */
   readonly remarks = new Set<string>();
   /** The `x-mcp-header` annotations of each tool. */
-  readonly headerAnnotations = new Map<string, Mark[]>();
+  readonly headerAnnotations = new Map<string, HeaderAnnotation[]>();
   capabilities: JsonObject = {};
   sessionHeaders: HeaderChanges = {};
   /** How the server rejected the other kind of opening request, if it did. A call may close this connection. */
@@ -136,7 +136,7 @@ export class ServerUnderTest {
   #send(message: JsonObject, options: SendOptions): Promise<Exchange> {
     let usual = this.sessionHeaders;
     if (this.stateless) {
-      const revision = String(metaOf(paramsOf(message))[META + "protocolVersion"] ?? STATELESS);
+      const revision = String(metaOf(paramsOf(message))[META_PREFIX + "protocolVersion"] ?? STATELESS);
       usual = { [REVISION_HEADER]: revision, ...mirroredHeaders(message, this.headerAnnotations) };
     }
     return this.connection.send(message, { ...options, headers: { ...usual, ...options.headers } });

@@ -3,7 +3,7 @@ import { failuresOf } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import { isErrorResult, isReadOnly } from "../../mcp/protocol/result_text.ts";
-import { headerFault, marksOf } from "../../mcp/transport/http/mirrored_headers.ts";
+import { annotationProblem, annotationsOf } from "../../mcp/transport/http/mirrored_headers.ts";
 import { sampleArguments } from "../../schema/sample.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { viewOf } from "../../schema/view.ts";
@@ -52,7 +52,7 @@ export async function makeArguments(tool: ListItem): Promise<JsonObject> {
 }
 
 async function callTool(server: ServerUnderTest, tool: ListItem, args: JsonObject): Promise<TrialCall> {
-  server.headerAnnotations.set(tool.key, headerFault(tool.value) ? [] : marksOf(tool.value));
+  server.headerAnnotations.set(tool.key, annotationProblem(tool.value) ? [] : annotationsOf(tool.value));
   const meta = { progressToken: `progress-${server.exchanges.length}` };
   try {
     return { tool, args, exchange: await server.request("tools/call", { name: tool.key, arguments: args }, { meta }) };

@@ -5,7 +5,7 @@ import { MIB } from "../../base/files.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { bodyText } from "../../mcp/transport/http/body.ts";
 import { fetchSettings } from "../../mcp/transport/http/fetch_settings.ts";
-import { networkFault } from "../../mcp/transport/http/network_error.ts";
+import { classifyNetworkError } from "../../mcp/transport/http/network_error.ts";
 import type { Host } from "../../process/host.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
 
@@ -58,7 +58,7 @@ export async function send(endpoint: ModelEndpoint, { path, body, timeoutMs }: A
       const hint = "raise --timeout, or limit its replies with --max-tokens";
       throw unreachableError(`${subject} did not answer in ${formatDuration(timeoutMs)}`, { code: "timeout", hint });
     }
-    const { why, hint } = networkFault(error);
+    const { reason: why, hint } = classifyNetworkError(error);
     throw unreachableError(`cannot reach ${subject}: ${why}`, { code: "connection", hint });
   }
 }

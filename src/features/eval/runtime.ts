@@ -2,7 +2,7 @@
 import { failuresOf, type Note, noteOf, OcarinaError, unreachableError, usageError } from "../../base/errors.ts";
 import { isLoopback } from "../../mcp/server/address.ts";
 import { type Child, exitText, startChild } from "../../process/child.ts";
-import { freePort } from "../../process/free_port.ts";
+import { freePort } from "../../process/ports.ts";
 import type { Host } from "../../process/host.ts";
 import { addressOf, type ModelEndpoint, send } from "./endpoint.ts";
 import { type Model, type ModelChoice, probeModel, waitForModels } from "./probe.ts";

@@ -1,5 +1,5 @@
 /** The shape of a load: how many users, how fast, for how long, and one machine's share of it. */
-import { formatDuration, LONGEST_MS } from "../../base/duration.ts";
+import { formatDuration, MAX_TIMER_MS } from "../../base/duration.ts";
 import { usageError } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { Shard } from "../../results/result.ts";
@@ -83,5 +83,5 @@ export function validateProfile(profile: Profile): void {
   if (planned === 0) throw usageError("at this --rate no iteration is due within --duration");
   if (planned < count) throw usageError(`${plural(planned, "iteration")} cannot be shared by ${count} shards`);
   const totalMs = schedule ? schedule.dueAt(schedule.end - 1) : warmupMs + durationMs;
-  if (totalMs > LONGEST_MS - 60_000) throw usageError("a run cannot be longer than 24 days");
+  if (totalMs > MAX_TIMER_MS - 60_000) throw usageError("a run cannot be longer than 24 days");
 }

@@ -7,7 +7,7 @@ import type { RpcError, ServerMessage } from "../../mcp/protocol/types.ts";
 export type Question = ServerMessage & { answer?: JsonObject };
 
 /** One request and its outcome, the same in every revision: the rounds of `input_required` are folded into `questions`. */
-export type Exchange = {
+export type RecordedExchange = {
   /** Its position among the client's requests, from 1. */
   n: number;
   method: string;

@@ -3,7 +3,7 @@ import { getOwn, isNumber, isObject, type Json, type JsonObject, sortedJson } fr
 import { differences, sameJson } from "../../base/json_compare.ts";
 import { closest } from "../../base/suggest.ts";
 import { MASK } from "../../secrets/redactor.ts";
-import { type Exchange, requestKey, stableParams, subjectOf } from "./exchange.ts";
+import { type RecordedExchange, requestKey, stableParams, subjectOf } from "./exchange.ts";
 
 /** This is no regular expression, which would take polynomial time on a text with many masks. */
 function matchesMaskedText(recorded: string, text: string): boolean {
@@ -40,16 +40,16 @@ function commonPrefixLength(a: string, b: string): number {
 
 /** The exchanges, grouped by their request. Each group is in recorded order. */
 export class ExchangeIndex {
-  readonly #groups: Map<string, Exchange[]>;
-  readonly #maskedGroups: Exchange[][];
+  readonly #groups: Map<string, RecordedExchange[]>;
+  readonly #maskedGroups: RecordedExchange[][];
 
-  constructor(exchanges: readonly Exchange[]) {
+  constructor(exchanges: readonly RecordedExchange[]) {
     const normalized = exchanges.map((exchange) => ({ ...exchange, params: stableParams(exchange.params) }));
     this.#groups = Map.groupBy(normalized, ({ method, params }) => requestKey(method, params));
     this.#maskedGroups = [...this.#groups.values()].filter(([first]) => first.masked);
   }
 
-  find(method: string, params: JsonObject): Exchange[] | undefined {
+  find(method: string, params: JsonObject): RecordedExchange[] | undefined {
     return this.#groups.get(requestKey(method, params)) ??
       this.#maskedGroups.find(([first]) => first.method === method && matchesMasked(first.params, params));
   }

@@ -9,9 +9,9 @@ import { expandValue } from "../../language/expr/template_value.ts";
 import type { Call, RootPlan } from "../../language/plan.ts";
 import { allSteps } from "../../language/analyze/walk.ts";
 import { Scope } from "../../language/scope.ts";
-import type { Exchange } from "./exchange.ts";
+import type { RecordedExchange } from "./exchange.ts";
 
-function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error"> {
+function outcomeOf({ baseline, expect }: Call): Pick<RecordedExchange, "result" | "error"> {
   const error = expect?.error?.kind === "rpc_error" ? expect.error : undefined;
   const isError = expect?.error?.kind === "is_error";
   const content = baseline!.blocks.map(({ type, text }) => ({ type: "text", text: text ?? `[${type}]` }));
@@ -21,10 +21,10 @@ function outcomeOf({ baseline, expect }: Call): Pick<Exchange, "result" | "error
 }
 
 /** One exchange for each tool step of the file that has a `result`, and whose arguments no earlier step decides. */
-export function exchangesOf(plan: RootPlan, variables: ReadonlyMap<string, string>, host: Host): Exchange[] {
+export function exchangesOf(plan: RootPlan, variables: ReadonlyMap<string, string>, host: Host): RecordedExchange[] {
   const scope = Scope.root(plan, { variables, tmpDir: unmadeTmpDir }, host, host.warn);
   const { path } = plan.source;
-  const exchanges: Exchange[] = [];
+  const exchanges: RecordedExchange[] = [];
   let callCount = 0;
   for (const { action, span } of allSteps(plan)) {
     if (action.kind !== "call") continue;

@@ -1,12 +1,12 @@
 /** A recording as a server. */
 import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
-import { CODE, META, metaOf, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX, metaOf, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
-import { FAULT, type Incoming, RpcFault, type Service } from "../../mcp/server/service.ts";
-import { marksOf } from "../../mcp/transport/http/mirrored_headers.ts";
+import { RpcException, SERVER_CODE, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
+import { annotationsOf } from "../../mcp/transport/http/mirrored_headers.ts";
 import type { Host } from "../../process/host.ts";
-import { CALLS, type Exchange, type Question, stableParams } from "./exchange.ts";
+import { CALLS, type Question, type RecordedExchange, stableParams } from "./exchange.ts";
 import { ExchangeIndex, matchesMasked } from "./exchange_index.ts";
 
 /** The error code up to 2025-11-25. */
@@ -18,11 +18,14 @@ function capabilityOf(method: string): string | undefined {
 }
 
 /** The recorded server's name, capabilities and instructions, and what its tools want in headers. */
-function profileOf(exchanges: readonly Exchange[]): Omit<Service, "answer" | "revisions"> {
+function profileOf(exchanges: readonly RecordedExchange[]): Omit<Service, "answer" | "revisions"> {
   const answered = exchanges.filter(({ result }) => result);
   const handshakes = answered.filter(({ method }) => method === "initialize" || method === "server/discover");
   const handshake = handshakes.at(-1)?.result ?? {};
-  const serverInfos = [handshake.serverInfo, ...answered.map(({ result }) => metaOf(result)[META + "serverInfo"])];
+  const serverInfos = [
+    handshake.serverInfo,
+    ...answered.map(({ result }) => metaOf(result)[META_PREFIX + "serverInfo"]),
+  ];
   const declared = isObject(handshake.capabilities) ? handshake.capabilities : {};
   const used = answered.flatMap(({ method }) => capabilityOf(method) ?? []);
   const tools = answered.flatMap(({ method, result }) => method === "tools/list" ? result!.tools : []).filter(isObject);
@@ -30,12 +33,14 @@ function profileOf(exchanges: readonly Exchange[]): Omit<Service, "answer" | "re
     serverInfo: serverInfos.find(isObject) ?? { name: "ocarina-mock", version: VERSION },
     capabilities: { ...Object.fromEntries(used.map((name) => [name, {}])), ...declared },
     instructions: typeof handshake.instructions === "string" ? handshake.instructions : undefined,
-    headerMarks: new Map(tools.map((tool) => [textOf(tool.name ?? null), marksOf(tool).filter(({ path }) => path)])),
+    headerAnnotations: new Map(
+      tools.map((tool) => [textOf(tool.name ?? null), annotationsOf(tool).filter(({ path }) => path)]),
+    ),
   };
 }
 
 /** A list that the recorded client never asked for: the things that it used, with no schemas. */
-function listFromCalls(method: string, exchanges: readonly Exchange[]): JsonObject | undefined {
+function listFromCalls(method: string, exchanges: readonly RecordedExchange[]): JsonObject | undefined {
   function used(callMethod: string, key: string): string[] {
     const calls = exchanges.filter((each) => each.method === callMethod && each.result);
     return [...new Set(calls.map(({ params }) => textOf(params[key] ?? null)))];
@@ -57,8 +62,8 @@ function isSameAnswer({ method, answer }: Question, given: Json): boolean {
 }
 
 /** The index of the first exchange from `start` on that began with these answers, or else of the last one that did. */
-function indexForAnswers(group: Exchange[], start: number, answers: Json[]): number {
-  const agrees = ({ questions = [] }: Exchange): boolean =>
+function indexForAnswers(group: RecordedExchange[], start: number, answers: Json[]): number {
+  const agrees = ({ questions = [] }: RecordedExchange): boolean =>
     answers.every((given, index) => index < questions.length && isSameAnswer(questions[index], given));
   for (let index = start; index < group.length; index++) if (agrees(group[index])) return index;
   return group.findLastIndex(agrees);
@@ -70,35 +75,46 @@ const nextQuestionKey = (answers: Json[]): string => `question-${answers.length 
 function answersIn({ requestState, inputResponses }: JsonObject): Json[] {
   if (requestState === undefined) return [];
   const earlier = typeof requestState === "string" ? tryParseJson(requestState) : undefined;
-  if (!Array.isArray(earlier)) throw new RpcFault(FAULT.invalidParams, "This requestState is not one of ours");
+  if (!Array.isArray(earlier)) {
+    throw new RpcException(SERVER_CODE.invalidParams, "This requestState is not one of ours");
+  }
   const latest = isObject(inputResponses) ? inputResponses[nextQuestionKey(earlier)] : undefined;
   return latest === undefined ? earlier : [...earlier, latest];
 }
 
-function requireCapability({ method }: Question, { clientCapabilities }: Incoming): void {
+function requireCapability({ method }: Question, { clientCapabilities }: ServiceRequest): void {
   const name = method.split("/")[0];
   if (clientCapabilities[name]) return;
   const message = `The recorded server asked ${method}, and this client lacks the ${name} capability`;
-  throw new RpcFault(CODE.missingCapability, message, { requiredCapabilities: { [name]: {} } });
+  throw new RpcException(ERROR_CODE.missingCapability, message, { requiredCapabilities: { [name]: {} } });
 }
 
 /** Each client goes through the repeats of a request in recorded order, and stays at the last. */
-export function mockService(exchanges: readonly Exchange[], revisions: readonly Revision[], host: Host): Service {
+export function mockService(
+  exchanges: readonly RecordedExchange[],
+  revisions: readonly Revision[],
+  host: Host,
+): Service {
   const index = new ExchangeIndex(exchanges);
   const profile = profileOf(exchanges);
-  const positionsByClient = new WeakMap<object, Map<Exchange[], number>>();
+  const positionsByClient = new WeakMap<object, Map<RecordedExchange[], number>>();
   const quote = (value: Json): string => host.redactor.shorten(sortedJson(value), { maxLength: 600, oneLine: true });
 
-  function notRecorded(what: string, nearest: Json | undefined, code = FAULT.invalidParams, data = {}): RpcFault {
+  function notRecorded(
+    what: string,
+    nearest: Json | undefined,
+    code = SERVER_CODE.invalidParams,
+    data = {},
+  ): RpcException {
     const hint = nearest === undefined ? "the recording has none of its kind" : `the nearest is ${quote(nearest)}`;
     const message = `${what} was not recorded; ${hint}`;
     host.warn(message);
-    return new RpcFault(code, message, { ...data, [NOT_RECORDED]: true });
+    return new RpcException(code, message, { ...data, [NOT_RECORDED]: true });
   }
 
-  async function replay(group: Exchange[], request: Incoming): Promise<JsonObject> {
+  async function replay(group: RecordedExchange[], request: ServiceRequest): Promise<JsonObject> {
     const stateless = request.revision === STATELESS;
-    const positions = positionsByClient.get(request.client) ?? new Map<Exchange[], number>();
+    const positions = positionsByClient.get(request.client) ?? new Map<RecordedExchange[], number>();
     positionsByClient.set(request.client, positions);
     const answers = stateless ? answersIn(request.params) : [];
     while (true) {
@@ -113,7 +129,7 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
       if (!question) {
         positions.set(group, Math.max(start, found + 1));
         for (const { method, params } of notifications) request.notify(method, params);
-        if (error) throw new RpcFault(error.code, error.message, error.data);
+        if (error) throw new RpcException(error.code, error.message, error.data);
         return result!;
       }
       requireCapability(question, request);
@@ -125,7 +141,7 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
     }
   }
 
-  async function answer(request: Incoming): Promise<JsonObject | undefined> {
+  async function answer(request: ServiceRequest): Promise<JsonObject | undefined> {
     const { method, revision } = request;
     if (method === "server/discover") return undefined;
     const params = stableParams(request.params);
@@ -139,7 +155,7 @@ export function mockService(exchanges: readonly Exchange[], revisions: readonly 
     }
     const what = `${method} ${quote(params)}`;
     if (method !== "resources/read") throw notRecorded(what, nearest);
-    const code = revision === STATELESS ? FAULT.invalidParams : RESOURCE_NOT_FOUND;
+    const code = revision === STATELESS ? SERVER_CODE.invalidParams : RESOURCE_NOT_FOUND;
     throw notRecorded(what, nearest, code, { uri: params.uri });
   }
 

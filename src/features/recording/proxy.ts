@@ -1,11 +1,11 @@
 /** Stands between a client on our stdio and its server, and shows their messages to a `Traffic`. */
 import { EXIT, messageOf, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
-import { unlessAborted, within } from "../../base/waiting.ts";
+import { settlesWithin, unlessAborted } from "../../base/waiting.ts";
 import { isReplyTo } from "../../mcp/protocol/messages.ts";
 import type { ConnectOptions, HttpSpec, ServerSpec, StdioSpec } from "../../mcp/protocol/types.ts";
 import { LineSplitter, ownStdio } from "../../mcp/server/own_stdio.ts";
-import { errorReply, FAULT } from "../../mcp/server/service.ts";
+import { errorReply, SERVER_CODE } from "../../mcp/server/service.ts";
 import { openTransport } from "../../mcp/transport/open.ts";
 import { registerSecrets } from "../../mcp/transport/transport.ts";
 import { exitText, startChild } from "../../process/child.ts";
@@ -87,7 +87,7 @@ async function stdioUpstream(spec: StdioSpec, toClient: WriteToClient, options: 
       return hasAnswered ? runError(message) : unreachableError(`${message} while starting`);
     }),
     // What it wrote last is still in the pipe when it ends.
-    stop: () => child.stop().then(() => within(child.exited, QUIET_MS)),
+    stop: () => child.stop().then(() => settlesWithin(child.exited, QUIET_MS)),
   };
 }
 
@@ -122,7 +122,7 @@ async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: Pr
     lost({ id, method }, error): void {
       if (id === undefined || method === undefined) return host.warn(error.message);
       traffic.drop(id);
-      const reply = errorReply(id, { code: FAULT.internal, message: host.redactor.mask(error.message) });
+      const reply = errorReply(id, { code: SERVER_CODE.internal, message: host.redactor.mask(error.message) });
       toClient(`${JSON.stringify(reply)}\n`);
       const [failure] = error.failures;
       // A client that probes with server/discover may still go on to initialize.

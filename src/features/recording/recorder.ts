@@ -4,7 +4,7 @@ import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { type Failure, failuresOf, messageOf, usageError } from "../../base/errors.ts";
 import { describeFileError, MIB, readBytes } from "../../base/files.ts";
 import { sum } from "../../base/sum.ts";
-import { CALLS, type Exchange, subjectOf } from "./exchange.ts";
+import { CALLS, type RecordedExchange, subjectOf } from "./exchange.ts";
 import { GrowingFile } from "./growing_file.ts";
 import { type RondoOptions, RondoText } from "./rondo_text.ts";
 import { Traffic } from "./traffic.ts";
@@ -55,7 +55,7 @@ export class Recorder {
     this.#files?.wire.close();
   }
 
-  #record(exchange: Exchange): void {
+  #record(exchange: RecordedExchange): void {
     const { host } = this.options;
     if (this.failures.length > 0) return;
     const isCall = CALLS.has(exchange.method);
@@ -72,7 +72,7 @@ export class Recorder {
     }
   }
 
-  #renderOrWarn({ method, params }: Exchange, render: () => string): string | undefined {
+  #renderOrWarn({ method, params }: RecordedExchange, render: () => string): string | undefined {
     const { redactor, warn } = this.options.host;
     try {
       return render();

@@ -7,7 +7,7 @@ import { DEFAULT_REVISION } from "../../mcp/protocol/messages.ts";
 import { REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import { MASK } from "../../secrets/redactor.ts";
-import type { Exchange } from "./exchange.ts";
+import type { RecordedExchange } from "./exchange.ts";
 import { stepOf } from "./step.ts";
 
 const MAX_FLOW_LENGTH = 100;
@@ -54,7 +54,7 @@ export class RondoText {
     return `${blockYaml(this.#secrets.of({ server, defaults }))}rondo:\n`;
   }
 
-  step(exchange: Exchange, roots: Json[]): string {
+  step(exchange: RecordedExchange, roots: Json[]): string {
     const { host, withResults } = this.options;
     const rootsChanged = this.#defaultRoots !== undefined && JSON.stringify(roots) !== this.#defaultRoots;
     const { fields: unmasked, expect, output } = stepOf(exchange, rootsChanged ? roots : undefined);

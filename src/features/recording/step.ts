@@ -1,9 +1,9 @@
 /** An exchange as a step, with the client's answers as its `respond`. */
 import { runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
-import { CODE, nestsBeyond } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE, nestsBeyond } from "../../mcp/protocol/messages.ts";
 import * as results from "../../mcp/protocol/result_text.ts";
-import type { Exchange, Question } from "./exchange.ts";
+import type { Question, RecordedExchange } from "./exchange.ts";
 
 /** A rondo nests 100 levels at most, and a step's arguments begin some levels down. */
 const MAX_STEP_DEPTH = 90;
@@ -27,7 +27,7 @@ function completeFields({ ref, argument, context = {} }: JsonObject): JsonObject
 }
 
 /** A request that its own action could not send as it was, such as one without a name, becomes a `request` step. */
-function actionOf({ method, params }: Exchange): RecordedAction {
+function actionOf({ method, params }: RecordedExchange): RecordedAction {
   const { name, uri, arguments: args } = params;
   if (method === "tools/call" && isName(name) && isObject(args ?? {})) {
     return { fields: { tool: name, args }, outputOf: results.toolResultText };
@@ -79,11 +79,13 @@ function respondOf(questions: readonly Question[], roots: Json[] | undefined): J
 }
 
 /** The step that makes this call again. Throws the reason where no step can. */
-export function stepOf(exchange: Exchange, roots: Json[] | undefined): RecordedStep {
+export function stepOf(exchange: RecordedExchange, roots: Json[] | undefined): RecordedStep {
   const { method, params, questions = [], result, error } = exchange;
   if (!result && !error) throw runError("it got no valid reply");
   if (params.task !== undefined) throw runError("it ran as a task");
-  if (error?.code === CODE.wrongRevision || error?.code === CODE.headerMismatch) throw runError(error.message);
+  if (error?.code === ERROR_CODE.wrongRevision || error?.code === ERROR_CODE.headerMismatch) {
+    throw runError(error.message);
+  }
   const action = actionOf(exchange);
   const fields = { ...action.fields, respond: respondOf(questions, roots) };
   if (nestsBeyond(fields, MAX_STEP_DEPTH)) throw runError(`its arguments nest deeper than ${MAX_STEP_DEPTH} levels`);

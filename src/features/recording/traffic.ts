@@ -1,19 +1,19 @@
 /** Follows the messages between a client and a server, and reports each exchange as it ends. */
 import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { Inbox, type Incoming, type Match, type OpenRequest } from "../../mcp/protocol/inbox.ts";
+import { Inbox, type Match, type OpenRequest, type ReceivedMessage } from "../../mcp/protocol/inbox.ts";
 import { metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
-import { ownRevision } from "../../mcp/server/eras.ts";
-import { CALLS, type Exchange, type Question, requestKey, stableParams } from "./exchange.ts";
+import { revisionInMeta } from "../../mcp/server/revisions.ts";
+import { CALLS, type Question, type RecordedExchange, requestKey, stableParams } from "./exchange.ts";
 
 const MAX_NOTIFICATIONS_PER_CALL = 1000;
 
 /** These requests say nothing about the server, or have no end. */
 const UNRECORDED_METHODS = ["ping", "logging/setLevel", "subscriptions/listen"];
 
-type ClientRequest = OpenRequest & { exchange: Exchange };
+type ClientRequest = OpenRequest & { exchange: RecordedExchange };
 
 /** An exchange that got `input_required`. It goes on when the client repeats its request with this state. */
-type PausedExchange = { exchange: Exchange; key: string; state?: Json; questions: Map<string, Question> };
+type PausedExchange = { exchange: RecordedExchange; key: string; state?: Json; questions: Map<string, Question> };
 
 export class Traffic {
   /** The revision in use, where it is the one that the client asked for. */
@@ -28,7 +28,10 @@ export class Traffic {
   #exchangeCount = 0;
 
   /** An exchange that ends without a reply, as when the client cancels it, has no result and no error. */
-  constructor(private readonly onEnd: (exchange: Exchange) => void, private readonly warn: (text: string) => void) {}
+  constructor(
+    private readonly onEnd: (exchange: RecordedExchange) => void,
+    private readonly warn: (text: string) => void,
+  ) {}
 
   fromClient(value: Json | undefined): void {
     for (const message of [value].flat().filter(isObject)) this.#onClientMessage(message);
@@ -70,7 +73,7 @@ export class Traffic {
 
   #onRequest(id: Json, method: string, params: JsonObject): void {
     const exchange = this.#resume(method, params) ?? { n: ++this.#exchangeCount, method, params: stableParams(params) };
-    if (CALLS.has(method)) this.revision = ownRevision(params) ?? this.revision;
+    if (CALLS.has(method)) this.revision = revisionInMeta(params) ?? this.revision;
     this.openRequests.add({
       id,
       exchange,
@@ -83,7 +86,7 @@ export class Traffic {
   }
 
   /** The paused exchange that a request continues, with the request's answers added. */
-  #resume(method: string, params: JsonObject): Exchange | undefined {
+  #resume(method: string, params: JsonObject): RecordedExchange | undefined {
     const { inputResponses, requestState } = params;
     if ((inputResponses ?? requestState) === undefined) return undefined;
     const key = requestKey(method, stableParams(params));
@@ -104,7 +107,7 @@ export class Traffic {
     this.roots = usable.map(({ uri, name }) => typeof name === "string" ? { uri, name } : uri!);
   }
 
-  #onServerMessage({ kind, message, match }: Incoming<ClientRequest>): void {
+  #onServerMessage({ kind, message, match }: ReceivedMessage<ClientRequest>): void {
     if (kind === "question") this.#onQuestion(message, match);
     else if (kind === "notification" && match) this.#onNotification(message, match);
     else if (kind === "reply" && match) this.#onReply(message, match.request);
@@ -124,7 +127,7 @@ export class Traffic {
     this.onEnd(exchange);
   }
 
-  #pause(exchange: Exchange, { inputRequests, requestState }: JsonObject): void {
+  #pause(exchange: RecordedExchange, { inputRequests, requestState }: JsonObject): void {
     const requests = Object.entries(isObject(inputRequests) ? inputRequests : {});
     const questions = new Map(requests.map(([name, each]) => [name, serverMessage(isObject(each) ? each : {})]));
     if (questions.size > 0) exchange.questions = [...exchange.questions ?? [], ...questions.values()];

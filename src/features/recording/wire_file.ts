@@ -3,7 +3,7 @@ import { usageError } from "../../base/errors.ts";
 import { decodeSource, encodingOf, MIB, readBytes } from "../../base/files.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
-import type { Exchange } from "./exchange.ts";
+import type { RecordedExchange } from "./exchange.ts";
 
 const FORMAT = "ocarina-wire";
 const VERSION = 1;
@@ -30,7 +30,7 @@ function maskData<T extends Json | undefined>(value: T, redactor: Redactor): T {
 }
 
 /** An exchange as a line, without its secrets. */
-export function wireLine(exchange: Exchange, redactor: Redactor): string {
+export function wireLine(exchange: RecordedExchange, redactor: Redactor): string {
   const plain = JSON.stringify(exchange);
   if (redactor.maskForExport(plain) === plain) return `${plain}\n`;
   const { n, method, params: plainParams, error: plainError, ...rest } = exchange;
@@ -62,10 +62,10 @@ function wholeCharacters(bytes: Uint8Array): Uint8Array {
 }
 
 /** The exchanges, in the order sent. A last line that was cut short is left out, with a warning. */
-export function readWire(path: string, warn: (message: string) => void): Exchange[] {
+export function readWire(path: string, warn: (message: string) => void): RecordedExchange[] {
   const source = decodeSource(path, wholeCharacters(readBytes(path, MAX_WIRE_BYTES)));
   const lines = [...source.text.matchAll(/[^\r\n]+/g)].filter(([line]) => line.trim() !== "");
-  const exchanges: Exchange[] = [];
+  const exchanges: RecordedExchange[] = [];
   for (const { 0: line, index: start } of lines) {
     const value = tryParseJson(line);
     const span = { source, start, end: start + 1 };
@@ -80,7 +80,7 @@ export function readWire(path: string, warn: (message: string) => void): Exchang
     const isCutShort = value === undefined && start + line.length === source.text.length;
     if (isCutShort) warn(`the last line of ${path} is cut short, and is left out`);
     else if (problem) throw usageError(`this line is no exchange: ${problem}`, { span });
-    else exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as Exchange);
+    else exchanges.push({ n: exchanges.at(-1)?.n ?? 0, params: {}, ...value as JsonObject } as RecordedExchange);
   }
   if (exchanges.length === 0) throw usageError(`${path} has no exchange`, { hint: "record again" });
   return exchanges.sort((a, b) => a.n - b.n);

@@ -5,7 +5,7 @@ import { expandServer } from "../../language/compile/servers.ts";
 import { constantOf } from "../../language/expr/template.ts";
 import { Scope } from "../../language/scope.ts";
 import { UNKNOWN } from "../../language/value.ts";
-import { isRead } from "../../mcp/protocol/messages.ts";
+import { isReadOnlyMethod } from "../../mcp/protocol/messages.ts";
 import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Composite } from "./composite.ts";
@@ -15,7 +15,9 @@ import type { CallRun } from "./run_composite.ts";
 const READING_KINDS = ["resource", "list_resources", "list", "prompt", "complete", "discover"];
 
 function onlyReads(target: Target): boolean {
-  return target.kind === "request" ? isRead(constantOf(target.name) ?? "") : READING_KINDS.includes(target.kind);
+  return target.kind === "request"
+    ? isReadOnlyMethod(constantOf(target.name) ?? "")
+    : READING_KINDS.includes(target.kind);
 }
 
 /** Asks the rondo's servers for their hints. Throws if one cannot be reached. */

@@ -4,7 +4,7 @@ import { isObject, type JsonObject, tryParseJson } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import type { RunOptions, StepResult } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
-import type { Incoming } from "../../mcp/server/service.ts";
+import type { ServiceRequest } from "../../mcp/server/service.ts";
 import type { Host } from "../../process/host.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import type { Composite } from "./composite.ts";
@@ -46,7 +46,7 @@ function describeFailedStep({ name, failures }: StepResult, redactor: Redactor):
 }
 
 /** Returns the value of the rondo's `return`. If the run fails, it throws an error whose message is for the caller. */
-export async function runComposite({ name, plan }: Composite, request: Incoming, run: CallRun, log: FailureLog) {
+export async function runComposite({ name, plan }: Composite, request: ServiceRequest, run: CallRun, log: FailureLog) {
   const { host } = run;
   const firstFailed: StepResult[] = [];
   let failedCount = 0;

@@ -6,11 +6,11 @@ import { isObject, type JsonObject, textOf } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
-import { within } from "../../base/waiting.ts";
+import { settlesWithin } from "../../base/waiting.ts";
 import type { Policy } from "../../engine/run.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
 import { REVISIONS } from "../../mcp/protocol/types.ts";
-import { FAULT, type Incoming, RpcFault, type Service } from "../../mcp/server/service.ts";
+import { RpcException, SERVER_CODE, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
 import { abortFailure, type Host, withOwnSecrets } from "../../process/host.ts";
 import { bindArguments } from "./arguments.ts";
 import { CallQueue } from "./call_queue.ts";
@@ -60,7 +60,7 @@ export class CompositeService implements Service {
     });
   }
 
-  answer(request: Incoming): Promise<JsonObject | undefined> {
+  answer(request: ServiceRequest): Promise<JsonObject | undefined> {
     if (request.method === "tools/call") return this.#callTool(request);
     return request.method === "tools/list" ? this.#listTools(request.params) : Promise.resolve(undefined);
   }
@@ -72,11 +72,13 @@ export class CompositeService implements Service {
   }
 
   async #listTools({ cursor }: JsonObject): Promise<JsonObject> {
-    if (cursor !== undefined && cursor !== null) throw new RpcFault(FAULT.invalidParams, "The list has one page only");
+    if (cursor !== undefined && cursor !== null) {
+      throw new RpcException(SERVER_CODE.invalidParams, "The list has one page only");
+    }
     this.#loadingHints ??= this.#loadHints().finally(() => {
       this.#loadingHints = undefined;
     });
-    await within(this.#loadingHints, MAX_HINTS_WAIT_MS);
+    await settlesWithin(this.#loadingHints, MAX_HINTS_WAIT_MS);
     const define = (each: Composite) => definitionOf(each, { readOnlyHint: this.#isReadOnly.get(each) === true });
     return { tools: [...this.composites.values()].map(define) };
   }
@@ -96,15 +98,15 @@ export class CompositeService implements Service {
     }
   }
 
-  async #callTool(request: Incoming): Promise<JsonObject> {
+  async #callTool(request: ServiceRequest): Promise<JsonObject> {
     const name = request.params.name ?? null;
     const composite = typeof name === "string" && this.composites.get(name);
     if (!composite) {
       const hint = didYouMean(textOf(name), this.composites.keys(), "tools");
-      throw new RpcFault(FAULT.invalidParams, `Unknown tool ${oneLine(JSON.stringify(name))}: ${hint}`);
+      throw new RpcException(SERVER_CODE.invalidParams, `Unknown tool ${oneLine(JSON.stringify(name))}: ${hint}`);
     }
     const args = request.params.arguments ?? {};
-    if (!isObject(args)) throw new RpcFault(FAULT.invalidParams, "arguments must be an object");
+    if (!isObject(args)) throw new RpcException(SERVER_CODE.invalidParams, "arguments must be an object");
     const host = withOwnSecrets(this.options.host);
     try {
       const { variables, problems, undeclared } = bindArguments(composite, args);

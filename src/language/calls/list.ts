@@ -1,7 +1,7 @@
 /** `list` and `list_resources`. Both fetch every page, and show the pages to checks as one reply. */
 import { runError } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
-import { LISTS } from "../../mcp/client/listing.ts";
+import { LIST_METHODS } from "../../mcp/client/listing.ts";
 import { resourceUri } from "../../mcp/protocol/result_text.ts";
 import type { ListKind, Reply, Session } from "../../mcp/protocol/types.ts";
 import { nonEmpty, optional } from "../field.ts";
@@ -9,7 +9,7 @@ import { scalarText } from "../yaml/nodes.ts";
 import { type CallResponse, type CallType, type PreparedCall, readJson, responseOf } from "./call_type.ts";
 
 function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObject) => Json): PreparedCall {
-  const [method, key] = LISTS[kind];
+  const [method, key] = LIST_METHODS[kind];
   return {
     method,
     async send(options): Promise<CallResponse> {
@@ -28,7 +28,7 @@ function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObjec
 }
 
 export const list: CallType<{ kind: "list"; list: ListKind }> = {
-  field: nonEmpty({ choice: Object.keys(LISTS) }, "Lists these definitions."),
+  field: nonEmpty({ choice: Object.keys(LIST_METHODS) }, "Lists these definitions."),
   compile: (node) => ({ kind: "list", list: scalarText(node) as ListKind }),
   prepare: async (target, { connect }) => prepareListing(await connect(), target.list, (item) => item),
 };

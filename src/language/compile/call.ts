@@ -4,7 +4,7 @@ import type { Check } from "../checks/check_type.ts";
 import { compileExpectedError } from "../checks/expected_error.ts";
 import { CHECK_TYPES } from "../checks/table.ts";
 import { compilePath } from "../expr/path.ts";
-import { compileRemovablePath } from "../expr/path_remove.ts";
+import { compileRemovablePath } from "../expr/path/remove.ts";
 import { referencesIn } from "../expr/template.ts";
 import type { Call, CallSettings, Expect, Respond, SnapshotRules } from "../plan.ts";
 import { entriesOf, type Entry, isDamaged, itemsOf, type Node, scalarText } from "../yaml/nodes.ts";

@@ -5,7 +5,7 @@ import { isNumber, type Json, JSON_NUMBER } from "../../base/json.ts";
 import { asInteger } from "../../base/json_compare.ts";
 import { loadRegex, type Regex } from "../../base/regex.ts";
 import type { Span } from "../../base/source.ts";
-import { spellsTrue } from "../../base/text.ts";
+import { meansTrue } from "../../base/text.ts";
 import type { Capabilities } from "../../mcp/protocol/types.ts";
 import type { Cel } from "../expr/cel.ts";
 import { constantTemplate, parseTemplate, type Strictness, type Template } from "../expr/template.ts";
@@ -37,7 +37,7 @@ export function textAt(node: Node | undefined, name: string): string | undefined
   return value && scalarText(value);
 }
 
-export const isOn = (node: Node | undefined): boolean => node !== undefined && spellsTrue(scalarText(node));
+export const isOn = (node: Node | undefined): boolean => node !== undefined && meansTrue(scalarText(node));
 
 export const durationOf = (node: Node): number => parseDuration(scalarText(node));
 

@@ -6,7 +6,7 @@ import { isObject, type Json, parseJson } from "../../base/json.ts";
 import { differences, pathText } from "../../base/json_compare.ts";
 import { Value } from "../value.ts";
 import { applyPath, compilePath } from "./path.ts";
-import { compileRemovablePath, removePath } from "./path_remove.ts";
+import { compileRemovablePath, removePath } from "./path/remove.ts";
 import { expandPath, parseTemplate } from "./template.ts";
 
 const document = parseJson(

@@ -5,13 +5,13 @@ import { isObject, type JsonObject } from "../../base/json.ts";
 import { serverMessage } from "../protocol/messages.ts";
 import { brokenReply } from "../protocol/reply.ts";
 import type { Reply, RequestOptions, ServerMessage } from "../protocol/types.ts";
-import { MESSAGE_LIMIT } from "../transport/lines.ts";
+import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 
 export const DEFAULT_TIMEOUT_MS = 60_000;
 const MAX_ROUNDS = 100;
 const MAX_MESSAGES = 1_000_000;
 const TOO_MANY_MESSAGES = `sent more than the limit of ${MAX_MESSAGES} notifications and questions during one call`;
-const TOO_MUCH_COLLECTED = `sent more than the limit of ${MESSAGE_LIMIT / MIB} MiB beside its reply to one call`;
+const TOO_MUCH_COLLECTED = `sent more than the limit of ${MAX_MESSAGE_BYTES / MIB} MiB beside its reply to one call`;
 const SCRIPTED_QUESTIONS = ["elicitation/create", "sampling/createMessage", "roots/list"];
 
 /**
@@ -35,7 +35,7 @@ export class ActiveCall {
   /** Counts a notification, a question or stderr. Past a limit, gives what the server did, to follow its name. */
   count(size: number): string | undefined {
     this.#collectedSize += size;
-    if (this.#collectedSize > MESSAGE_LIMIT) return TOO_MUCH_COLLECTED;
+    if (this.#collectedSize > MAX_MESSAGE_BYTES) return TOO_MUCH_COLLECTED;
     if (this.reply.notifications.length + this.reply.requests.length > MAX_MESSAGES) return TOO_MANY_MESSAGES;
   }
 }

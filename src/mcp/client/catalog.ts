@@ -2,7 +2,7 @@
 import { noteOf, runError } from "../../base/errors.ts";
 import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
-import { CODE, serverName } from "../protocol/messages.ts";
+import { ERROR_CODE, serverName } from "../protocol/messages.ts";
 import type { ListKind, Session } from "../protocol/types.ts";
 
 /** The definitions of one list, by name or URI, in the server's order. */
@@ -33,7 +33,7 @@ async function readList(session: Session, kind: ListKind, host: Host): Promise<D
     runError(`the ${noun}s of ${server} cannot be listed: ${why}`, { notes: noteOf("stderr", session.stderrTail()) });
   if (error) {
     // SDKs announce prompts and resources for servers that never set up a handler for them.
-    const absent = !declares(session, kind) || (error.code === CODE.methodNotFound && kind !== "tools");
+    const absent = !declares(session, kind) || (error.code === ERROR_CODE.methodNotFound && kind !== "tools");
     if (replies.length === 1 && absent) return new Map();
     throw listError(`page ${replies.length} was refused: ${error.message} (${error.code})`);
   }

@@ -2,8 +2,8 @@
 import { failuresOf, type Note, noteOf, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
-import { within } from "../../base/waiting.ts";
-import { CODE, DEFAULT_REVISION, META, metaOf, STATELESS } from "../protocol/messages.ts";
+import { settlesWithin } from "../../base/waiting.ts";
+import { DEFAULT_REVISION, ERROR_CODE, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
 import { type Capabilities, type Discovery, type Revision, REVISIONS, type RpcError } from "../protocol/types.ts";
 import { ActiveCall } from "./call.ts";
 import type { RpcClient } from "./rpc.ts";
@@ -33,25 +33,25 @@ function clientCapabilities(revision: Revision, { elicitation, sampling }: Capab
 /** The `_meta` entries that every request carries from 2026-07-28. */
 export function statelessMeta(capabilities?: Capabilities): JsonObject {
   return {
-    [META + "protocolVersion"]: STATELESS,
-    [META + "clientInfo"]: CLIENT_INFO,
-    [META + "clientCapabilities"]: clientCapabilities(STATELESS, capabilities),
+    [META_PREFIX + "protocolVersion"]: STATELESS,
+    [META_PREFIX + "clientInfo"]: CLIENT_INFO,
+    [META_PREFIX + "clientCapabilities"]: clientCapabilities(STATELESS, capabilities),
   };
 }
 
 const stringsOf = (value: Json | undefined): string[] => Array.isArray(value) ? value.map(textOf) : [];
 
 /** The revisions that an error says the server has. */
-export const offeredBy = ({ data }: RpcError): string[] => isObject(data) ? stringsOf(data.supported) : [];
+export const offeredRevisions = ({ data }: RpcError): string[] => isObject(data) ? stringsOf(data.supported) : [];
 
 /** The newest of the offered revisions that has sessions, since rondos rely on their state; else the stateless one. */
-export function bestOf(offered: readonly string[]): Revision | undefined {
+export function preferredRevision(offered: readonly string[]): Revision | undefined {
   const known = REVISIONS.filter((revision) => offered.includes(revision));
   return known.findLast((revision) => revision !== STATELESS) ?? known[0];
 }
 
 export function refusalOf({ server }: RpcClient, method: string, error: RpcError): FailedAttempt {
-  return { reason: `${server} refused ${method}: ${error.message} (${error.code})`, offered: offeredBy(error) };
+  return { reason: `${server} refused ${method}: ${error.message} (${error.code})`, offered: offeredRevisions(error) };
 }
 
 function discoveryOf(protocolVersion: Revision, result: JsonObject, info: Json | undefined): Discovery {
@@ -79,21 +79,21 @@ async function initialize(rpc: RpcClient, revision: Revision, call: ActiveCall):
 async function discover(rpc: RpcClient, call: ActiveCall): Promise<AttemptOutcome> {
   const params = { _meta: statelessMeta(rpc.options.capabilities) };
   const firstReply = rpc.request("server/discover", params, call);
-  if (rpc.spec.transport === "stdio" && !await within(firstReply, DISCOVER_GRACE_MS)) {
+  if (rpc.spec.transport === "stdio" && !await settlesWithin(firstReply, DISCOVER_GRACE_MS)) {
     // A server that ignores a request answers a later one. A server that is only slow to start answers neither.
     const ping = rpc.request("ping", params, new ActiveCall(call.options));
     await Promise.race([ping, firstReply]).catch(() => {});
-    if (!await within(firstReply, DISCOVER_GRACE_MS)) return { reason: `${rpc.server} ignored server/discover` };
+    if (!await settlesWithin(firstReply, DISCOVER_GRACE_MS)) return { reason: `${rpc.server} ignored server/discover` };
   }
   let reply = await firstReply;
   // One instance behind a load balancer may refuse a revision that the next one has.
-  if (reply.error?.code === CODE.wrongRevision && offeredBy(reply.error).includes(STATELESS)) {
+  if (reply.error?.code === ERROR_CODE.wrongRevision && offeredRevisions(reply.error).includes(STATELESS)) {
     reply = await rpc.request("server/discover", params, call);
   }
   const { result, error } = reply;
   if (!result) return refusalOf(rpc, "server/discover", error!);
   const offered = stringsOf(result.supportedVersions);
-  const serverInfo = metaOf(result)[META + "serverInfo"] || result.serverInfo;
+  const serverInfo = metaOf(result)[META_PREFIX + "serverInfo"] || result.serverInfo;
   if (offered.includes(STATELESS)) return discoveryOf(STATELESS, result, serverInfo);
   return { reason: `${rpc.server} answered server/discover without ${STATELESS}`, offered };
 }
@@ -125,7 +125,7 @@ export async function negotiate(getClient: GetClient, call: ActiveCall, preferre
     attempts.set(revision, outcome);
     const offered = [...new Set([...attempts.values()].flatMap((each) => each.offered ?? []))];
     const candidates = offered.length > 0 ? offered : [STATELESS];
-    next = bestOf(candidates.filter((candidate) => !attempts.has(candidate)));
+    next = preferredRevision(candidates.filter((candidate) => !attempts.has(candidate)));
     if (next && !pinned) continue;
     const [first, ...later] = attempts.values();
     const prefix = pinned ? `${rpc.server} does not speak ${pinned}, the pinned revision: ` : "";

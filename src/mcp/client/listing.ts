@@ -9,7 +9,7 @@ import { DEFAULT_TIMEOUT_MS } from "./call.ts";
 const MAX_PAGES = 10_000;
 
 /** Each list's method, and the key of its items in a result. */
-export const LISTS: Record<ListKind, [method: string, key: string]> = {
+export const LIST_METHODS: Record<ListKind, [method: string, key: string]> = {
   tools: ["tools/list", "tools"],
   prompts: ["prompts/list", "prompts"],
   resources: ["resources/list", "resources"],
@@ -18,7 +18,7 @@ export const LISTS: Record<ListKind, [method: string, key: string]> = {
 
 /** Follows a list's cursors to its end. The timeout is for all pages together. A page that comes twice counts once. */
 export async function listPages(session: Session, kind: ListKind, options: RequestOptions): Promise<Listing> {
-  const [method, key] = LISTS[kind];
+  const [method, key] = LIST_METHODS[kind];
   const server = serverName(session.spec);
   const listing: Listing = { items: [], replies: [] };
   const seenCursors = new Set<string>();

@@ -6,7 +6,7 @@ import { readSource } from "../../base/files.ts";
 import type { Env } from "../../process/host.ts";
 import { getOwn, isObject, type Json, type JsonObject, parseJson, textOf } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { spellsTrue } from "../../base/text.ts";
+import { meansTrue } from "../../base/text.ts";
 import type { AuthSpec, ServerSpec } from "../protocol/types.ts";
 
 export const isUrl = (word: string): boolean => /^https?:\/\//i.test(word);
@@ -21,7 +21,7 @@ export function authFrom(fields: Readonly<Record<string, string | undefined>>): 
     clientMetadataUrl: fields.client_metadata_url,
     scope: fields.scope,
     issuer: fields.issuer,
-    interactive: spellsTrue(fields.interactive ?? ""),
+    interactive: meansTrue(fields.interactive ?? ""),
   };
 }
 

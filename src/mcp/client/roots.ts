@@ -1,6 +1,6 @@
 /** Up to 2025-11-25 a server may ask for roots once and keep them, so it must be notified when a call has others. */
 import type { JsonObject } from "../../base/json.ts";
-import { within } from "../../base/waiting.ts";
+import { settlesWithin } from "../../base/waiting.ts";
 
 /** How long a server has to ask again after the notification. */
 const ASK_AGAIN_MS = 1000;
@@ -29,7 +29,7 @@ export class Roots {
     if (!this.#serverReacts) return;
     const asked = Promise.withResolvers<void>();
     this.#announced = { roots, onAsked: asked.resolve };
-    this.#serverReacts = await within(asked.promise, ASK_AGAIN_MS);
+    this.#serverReacts = await settlesWithin(asked.promise, ASK_AGAIN_MS);
     this.#announced = undefined;
     if (this.#serverReacts) await new Promise((resolve) => setTimeout(resolve, APPLY_MS));
   }

@@ -3,9 +3,9 @@ import { formatDuration } from "../../base/duration.ts";
 import { type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { Tail } from "../../process/tail.ts";
-import { Inbox, type Incoming, type Match, type OpenRequest } from "../protocol/inbox.ts";
+import { Inbox, type Match, type OpenRequest, type ReceivedMessage } from "../protocol/inbox.ts";
 import type { ConnectionEnd } from "../protocol/message_log.ts";
-import { CODE, idNumber, isTooDeep, serverMessage, serverName, TOO_DEEP } from "../protocol/messages.ts";
+import { ERROR_CODE, idNumber, isTooDeep, serverMessage, serverName, TOO_DEEP } from "../protocol/messages.ts";
 import { brokenReply, fillReply } from "../protocol/reply.ts";
 import type { ConnectOptions, Reply, ServerSpec } from "../protocol/types.ts";
 import type { OpenTransport, Transport, TransportEvents } from "../transport/transport.ts";
@@ -135,7 +135,7 @@ export class RpcClient implements TransportEvents {
     if (!this.#endFailedRequests && !this.options.host.signal.aborted) this.onUnnoticedEnd?.(end);
   }
 
-  #onMessage({ kind, message, text, match }: Incoming<PendingRequest>): void {
+  #onMessage({ kind, message, text, match }: ReceivedMessage<PendingRequest>): void {
     if (kind === "reply") this.#onReply(message, text, match?.request);
     else if (kind === "notification") this.#onNotification(message, text.length, match);
     else if (kind === "question") this.#onQuestion(message, text.length, match?.request);
@@ -181,7 +181,10 @@ export class RpcClient implements TransportEvents {
       if (request) this.#countCollected(request.call, size);
       return;
     }
-    this.send({ id: message.id, error: { code: CODE.methodNotFound, message: "This client has no answer to that" } });
+    this.send({
+      id: message.id,
+      error: { code: ERROR_CODE.methodNotFound, message: "This client has no answer to that" },
+    });
     if (request) this.#cancel(request, failure ?? unansweredError(this.server, question), "a question had no answer");
     else this.options.host.warn(`${this.server} asked ${question.method} between calls, and was refused`);
   }

@@ -5,10 +5,10 @@ import { type JsonObject, textOf } from "../../base/json.ts";
 import { exitText } from "../../process/child.ts";
 import type { Host } from "../../process/host.ts";
 import type { ConnectionEnd, MessageLog } from "../protocol/message_log.ts";
-import { CODE, META, metaOf, STATELESS } from "../protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
 import type * as mcp from "../protocol/types.ts";
 import { ActiveCall, nextRoundParams } from "./call.ts";
-import { bestOf, negotiate, offeredBy, refusalOf, statelessMeta } from "./handshake.ts";
+import { negotiate, offeredRevisions, preferredRevision, refusalOf, statelessMeta } from "./handshake.ts";
 import { listPages } from "./listing.ts";
 import type { RpcClient } from "./rpc.ts";
 import { ToolList } from "./tool_list.ts";
@@ -65,7 +65,7 @@ export class LiveSession implements mcp.Session {
     const listing = await listPages(this, kind, options);
     if (listing.incomplete) this.#host.warn(listing.incomplete);
     if (kind !== "tools" || !this.#mirrorsHeaders) return listing;
-    const { headerFault } = await import("../transport/http/mirrored_headers.ts");
+    const { annotationProblem: headerFault } = await import("../transport/http/mirrored_headers.ts");
     listing.items = listing.items.filter((tool) => {
       const problem = headerFault(tool);
       const name = textOf(tool.name ?? null);
@@ -138,7 +138,7 @@ export class LiveSession implements mcp.Session {
       if (result?.resultType !== undefined && result.resultType !== "complete") {
         round++;
         roundParams = { ...params, ...nextRoundParams(this.rpc.server, result, call, round) };
-      } else if (error?.code === CODE.wrongRevision || error?.code === CODE.headerMismatch) {
+      } else if (error?.code === ERROR_CODE.wrongRevision || error?.code === ERROR_CODE.headerMismatch) {
         const canRetry = !retriedFor.includes(error.code) && await this.#prepareRetry(method, error, discovery, call);
         if (!canRetry) throw this.#refusedError(method, error, "request_refused");
         retriedFor.push(error.code);
@@ -155,18 +155,18 @@ export class LiveSession implements mcp.Session {
     if (!stateless && !observe && !meta) return params;
     const ours: JsonObject = stateless ? { ...this.#statelessMeta, ...meta } : { ...meta };
     if (observe) ours.progressToken = this.rpc.nextId;
-    if (observe && stateless) ours[META + "logLevel"] = "debug";
+    if (observe && stateless) ours[META_PREFIX + "logLevel"] = "debug";
     return { ...params, _meta: params?._meta ? { ...ours, ...metaOf(params) } : ours };
   }
 
   /** Corrects the headers or the revision that the server refused, and says whether sending again may help. */
   async #prepareRetry(method: string, error: mcp.RpcError, used: mcp.Discovery, call: ActiveCall): Promise<boolean> {
-    if (error.code === CODE.headerMismatch) {
+    if (error.code === ERROR_CODE.headerMismatch) {
       return method === "tools/call" && this.#mirrorsHeaders && await this.#refreshTools(call);
     }
-    const offered = offeredBy(error);
+    const offered = offeredRevisions(error);
     if (offered.includes(used.protocolVersion)) return true;
-    const revision = bestOf(offered);
+    const revision = preferredRevision(offered);
     if (!revision || this.spec.protocol) return false;
     await this.#renew(used, revision, call, `no longer speaks ${used.protocolVersion}`);
     return true;
@@ -196,7 +196,7 @@ export class LiveSession implements mcp.Session {
   }
 
   #refusedError(method: string, error: mcp.RpcError, code: FailureCode): Error {
-    const notes = [...noteOf("it offers", offeredBy(error).join(", ")), ...this.rpc.transport.notes()];
+    const notes = [...noteOf("it offers", offeredRevisions(error).join(", ")), ...this.rpc.transport.notes()];
     return runError(refusalOf(this.rpc, method, error).reason, { code, notes });
   }
 

@@ -2,7 +2,7 @@
 import type { Clock } from "../../base/clock.ts";
 import { noteOf, runError } from "../../base/errors.ts";
 import { isNumber, isObject, type JsonObject } from "../../base/json.ts";
-import { isRead, STATELESS } from "../protocol/messages.ts";
+import { isReadOnlyMethod, STATELESS } from "../protocol/messages.ts";
 import { toolHints } from "../protocol/result_text.ts";
 import type { Listing, Reply, Revision, Tools, ToolsOptions } from "../protocol/types.ts";
 
@@ -57,7 +57,7 @@ export class ToolList {
 
   /** Whether a request that may have run already can be sent again. */
   isRepeatable(method: string, params?: JsonObject): boolean {
-    if (method !== "tools/call") return isRead(method);
+    if (method !== "tools/call") return isReadOnlyMethod(method);
     const { readOnlyHint, idempotentHint } = toolHints(this.#calledBy(params));
     return readOnlyHint === true || idempotentHint === true;
   }

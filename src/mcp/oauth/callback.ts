@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { createServer } from "node:http";
 import { usageError } from "../../base/errors.ts";
-import { listen } from "../../process/free_port.ts";
+import { listen } from "../../process/ports.ts";
 import { oauthError } from "./errors.ts";
 
 /** The loopback listener that the browser comes back to. `query` is that of the first request with our `state`. */

@@ -4,7 +4,7 @@ export type Challenge = { error?: string; scope?: string; resource_metadata?: st
 const PART = /([\w!#$%&'*+.^`|~-]+)(?:\s*=\s*(?:"((?:[^"\\]|\\.)*)"|([^\s,]*)))?/g;
 
 /** Reads the Bearer challenge, which may be one of several. The SDK's reader sees only a first one. */
-export function challengeOf(header: string | null): Challenge {
+export function parseChallenge(header: string | null): Challenge {
   const found = new Map<string, string>();
   let scheme = "";
   for (const [, name, quoted, bare] of (header ?? "").matchAll(PART)) {

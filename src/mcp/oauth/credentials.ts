@@ -1,7 +1,7 @@
 import { failuresOf, usageError } from "../../base/errors.ts";
 import type { AuthSpec } from "../protocol/types.ts";
 import type { HttpTarget } from "../transport/http/target.ts";
-import { addsScope, type Challenge, challengeOf, scopeUnion } from "./challenge.ts";
+import { addsScope, type Challenge, parseChallenge, scopeUnion } from "./challenge.ts";
 import { loginCommand, loginNeededError } from "./errors.ts";
 import { type Login, replacesToken, sameIssuer, type Token, TokenFile } from "./token_file.ts";
 
@@ -53,7 +53,7 @@ export class Credentials {
 
   /** Handles a 401 or 403 to a request whose `Authorization` was `sent`. Returns whether to send the request again. */
   async recover(target: HttpTarget, response: Response, sent: string | undefined, retries: Retries): Promise<boolean> {
-    const challenge = challengeOf(response.headers.get("www-authenticate"));
+    const challenge = parseChallenge(response.headers.get("www-authenticate"));
     const needsScope = challenge.error === "insufficient_scope";
     if ((response.status === 403 && !needsScope) || retries.count >= MAX_RETRIES) return false;
     retries.count++;
@@ -80,7 +80,7 @@ export class Credentials {
 
   /** What the user can do about a 401 or 403 that we could not recover from. */
   hint({ givenUrl }: HttpTarget, response: Response): string | undefined {
-    const { error, scope, resource_metadata } = challengeOf(response.headers.get("www-authenticate"));
+    const { error, scope, resource_metadata } = parseChallenge(response.headers.get("www-authenticate"));
     const token = this.#token;
     if (error === "insufficient_scope" && token) {
       if (!addsScope(token.scope, scope)) return "the authorization server did not grant the scope that this needs";

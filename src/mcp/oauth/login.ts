@@ -5,7 +5,7 @@ import type { ConnectOptions, HttpSpec } from "../protocol/types.ts";
 import { discard, Endpoint, POST_HEADERS } from "../transport/http/endpoint.ts";
 import { registerSecrets } from "../transport/transport.ts";
 import type { LoginAuth } from "./browser_login.ts";
-import { type Challenge, challengeOf } from "./challenge.ts";
+import { type Challenge, parseChallenge } from "./challenge.ts";
 import { type Login, TokenFile } from "./token_file.ts";
 
 const PROBE_TIMEOUT_MS = 30_000;
@@ -26,7 +26,7 @@ async function fetchChallenge(endpoint: Endpoint): Promise<Challenge> {
   }
   let response = await probe(spec.transport === "sse" ? "GET" : "POST");
   if (response.status === 404 || response.status === 405) response = await probe("GET");
-  return challengeOf(response.headers.get("www-authenticate"));
+  return parseChallenge(response.headers.get("www-authenticate"));
 }
 
 /** Logs in through the browser, saves the tokens, and connects once to prove that the server accepts them. */

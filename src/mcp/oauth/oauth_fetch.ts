@@ -4,7 +4,7 @@ import { isObject, tryParseJson } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import { BODY_EXCERPT, bodyText } from "../transport/http/body.ts";
 import { fetchSettings } from "../transport/http/fetch_settings.ts";
-import { networkFault } from "../transport/http/network_error.ts";
+import { classifyNetworkError } from "../transport/http/network_error.ts";
 import type { HttpTarget } from "../transport/http/target.ts";
 import { issuerError, oauthError } from "./errors.ts";
 
@@ -29,7 +29,7 @@ async function fetchText(target: HttpTarget, url: URL, init: RequestInit): Promi
   } catch (error) {
     if (error instanceof OcarinaError) throw error;
     if (signal.aborted) throw oauthError(`cannot reach ${url} for OAuth: no answer in ${TIMEOUT_S}s`);
-    const { why, hint } = networkFault(error);
+    const { reason: why, hint } = classifyNetworkError(error);
     throw oauthError(`cannot reach ${url} for OAuth: ${why}`, hint);
   }
 }

@@ -1,7 +1,7 @@
 /** Turns a transport's events into messages: each is matched to its request, and written to the log. */
 import type { Json, JsonObject } from "../../base/json.ts";
 import { type ConnectionEnd, MessageLog } from "./message_log.ts";
-import { idNumber, kindOf, type MessageKind, META, metaOf, paramsOf } from "./messages.ts";
+import { idNumber, kindOf, type MessageKind, META_PREFIX, metaOf, paramsOf } from "./messages.ts";
 import { idOfUnreadable } from "./reply.ts";
 
 /** What matching needs to know of a request. Each user adds fields of its own. */
@@ -61,7 +61,7 @@ class OpenRequests<Request extends OpenRequest> {
     if (posted) return exactly(posted);
     if (kind === "notification") {
       const params = paramsOf(message);
-      const subscriptionId = metaOf(params)[META + "subscriptionId"];
+      const subscriptionId = metaOf(params)[META_PREFIX + "subscriptionId"];
       if (subscriptionId !== undefined) return exactly(this.get(subscriptionId));
       if (params.progressToken !== undefined) return exactly(this.#byProgressToken.get(keyOf(params.progressToken)));
     }
@@ -73,7 +73,7 @@ class OpenRequests<Request extends OpenRequest> {
 }
 
 /** One message of a frame. An `invalid` one is not JSON-RPC; it has a match where it looks like a damaged reply. */
-export type Incoming<Request> =
+export type ReceivedMessage<Request> =
   | { kind: MessageKind; text: string; message: JsonObject; match: Match<Request> | undefined }
   | { kind: "invalid"; text: string; message: Json | undefined; match: Match<Request> | undefined };
 
@@ -86,7 +86,7 @@ export class Inbox<Request extends OpenRequest> {
   readonly log = new MessageLog();
 
   /** `onMessage` gets each message once it is logged, and before the next one of its batch is matched. */
-  constructor(private readonly onMessage: (incoming: Incoming<Request>) => void) {}
+  constructor(private readonly onMessage: (incoming: ReceivedMessage<Request>) => void) {}
 
   frame(text: string, value: Json | undefined, origin?: JsonObject): void {
     const isBatch = Array.isArray(value) && value.some(kindOf);

@@ -3,7 +3,7 @@ import type { OcarinaError } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
 import type { ChildExit } from "../../process/child.ts";
-import { MESSAGE_LIMIT } from "../transport/lines.ts";
+import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 
 export interface ConnectionEnd {
   /** Why the server has gone. It is absent where we closed the connection. */
@@ -46,7 +46,7 @@ const MAX_RECENT_SIZE = 16 * 1024;
 
 /** What a log keeps for a reader that is behind. */
 const MAX_UNREAD_ENTRIES = 1_000_000;
-const MAX_UNREAD_SIZE = MESSAGE_LIMIT;
+const MAX_UNREAD_SIZE = MAX_MESSAGE_BYTES;
 
 /**
  * A log begins with its connection, and its last entry is the connection's end. It drops its oldest entries as it

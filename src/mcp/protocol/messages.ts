@@ -1,7 +1,7 @@
 /** The protocol's constants, and how to read a JSON-RPC message. */
 import { MIB } from "../../base/files.ts";
 import { isNumber, isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
-import { MESSAGE_LIMIT } from "../transport/lines.ts";
+import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 import type { ServerMessage, ServerSpec } from "./types.ts";
 
 /** The revision that a client tries first. */
@@ -11,10 +11,10 @@ export const DEFAULT_REVISION = "2025-11-25";
 export const STATELESS = "2026-07-28";
 
 /** The prefix of the protocol's own keys in `_meta`. */
-export const META = "io.modelcontextprotocol/";
+export const META_PREFIX = "io.modelcontextprotocol/";
 
 /** The error codes that the client acts on. */
-export const CODE = {
+export const ERROR_CODE = {
   methodNotFound: -32601,
   headerMismatch: -32020,
   missingCapability: -32021,
@@ -27,17 +27,17 @@ export const NOT_RECORDED = "ocarina/notRecorded";
 export const isMockMiss = ({ data }: { data?: Json }): boolean => isObject(data) && data[NOT_RECORDED] === true;
 
 /** How deep a message may nest. Writing or searching a much deeper one would overflow the stack. */
-export const DEEPEST = 1000;
+export const MAX_MESSAGE_DEPTH = 1000;
 
 /** These follow a server's name in a message. */
-export const TOO_LARGE = `sent a message larger than the limit of ${MESSAGE_LIMIT / MIB} MiB`;
-export const TOO_DEEP = `sent a message that nests deeper than the limit of ${DEEPEST} levels`;
+export const TOO_LARGE = `sent a message larger than the limit of ${MAX_MESSAGE_BYTES / MIB} MiB`;
+export const TOO_DEEP = `sent a message that nests deeper than the limit of ${MAX_MESSAGE_DEPTH} levels`;
 
 const LISTING_METHODS = ["tools/list", "prompts/list", "resources/list", "resources/templates/list"];
 const LOOKUP_METHODS = ["ping", "server/discover", "prompts/get", "resources/read", "completion/complete"];
 const READ_ONLY_METHODS = new Set([...LISTING_METHODS, ...LOOKUP_METHODS]);
 
-export const isRead = (method: string): boolean => READ_ONLY_METHODS.has(method);
+export const isReadOnlyMethod = (method: string): boolean => READ_ONLY_METHODS.has(method);
 
 export function nestsBeyond(value: Json | undefined, levels: number): boolean {
   if (Array.isArray(value)) return levels === 0 || value.some((item) => nestsBeyond(item, levels - 1));
@@ -49,7 +49,7 @@ export function nestsBeyond(value: Json | undefined, levels: number): boolean {
 
 export function isTooDeep(text: string, value: Json | undefined): boolean {
   // Each level takes two characters, so a short text needs no walk.
-  return text.length > 2 * DEEPEST && nestsBeyond(value, DEEPEST);
+  return text.length > 2 * MAX_MESSAGE_DEPTH && nestsBeyond(value, MAX_MESSAGE_DEPTH);
 }
 
 /** A server as the subject of a sentence. */

@@ -13,10 +13,10 @@ export function idOfUnreadable(text: string): number {
   return Number(found?.[1]);
 }
 
-export type Outcome = Pick<Reply, "result" | "error">;
+export type ReplyOutcome = Pick<Reply, "result" | "error">;
 
 /** Puts a message's result or error into a reply. Where the message is not a valid reply, describes what it has instead. */
-export function fillReply(reply: Outcome, message: JsonObject): string | undefined {
+export function fillReply(reply: ReplyOutcome, message: JsonObject): string | undefined {
   if (message.jsonrpc !== "2.0") return 'a message that lacks "jsonrpc": "2.0"';
   const result = message.result ?? undefined;
   const error = message.error ?? undefined;

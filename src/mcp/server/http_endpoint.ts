@@ -2,13 +2,13 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { isObject, type Json, JSON_NUMBER, type JsonObject, textOf } from "../../base/json.ts";
 import { sameNumber } from "../../base/json_compare.ts";
-import { CODE, paramsOf, STATELESS } from "../protocol/messages.ts";
+import { ERROR_CODE, paramsOf, STATELESS } from "../protocol/messages.ts";
 import type { RpcError } from "../protocol/types.ts";
 import { encodeHeaderValue, mirroredHeaders } from "../transport/http/mirrored_headers.ts";
-import { ownRevision, statelessSettings, unsupportedRevision } from "./eras.ts";
+import { revisionInMeta, statelessSettings, unsupportedRevision } from "./revisions.ts";
 import { HttpError } from "./http_guard.ts";
 import { Peer } from "./peer.ts";
-import { errorReply, type RpcFault, type Service, type Trace } from "./service.ts";
+import { errorReply, type RpcException, type Service, type Trace } from "./service.ts";
 
 const STREAM_HEADERS = { "content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no" };
 
@@ -22,7 +22,7 @@ const MAX_SESSIONS = 1000;
 type PostKind = "initialize" | "session" | "stateless";
 
 function kindOfPost(headers: IncomingHttpHeaders, message: JsonObject | undefined): PostKind {
-  if (ownRevision(message?.params) !== undefined) return "stateless";
+  if (revisionInMeta(message?.params) !== undefined) return "stateless";
   if (message?.method === "initialize") return "initialize";
   return headers["mcp-protocol-version"] === STATELESS ? "stateless" : "session";
 }
@@ -35,9 +35,9 @@ function isRequest(value: Json | undefined): value is JsonObject {
 function statusOf(reply: Json, kind: PostKind): number {
   if (!isObject(reply) || !isObject(reply.error)) return 200;
   const { code } = reply.error;
-  if (reply.id === null || code === CODE.wrongRevision) return 400;
-  if (kind === "stateless" && code === CODE.methodNotFound) return 404;
-  return kind === "stateless" && code === CODE.missingCapability ? 400 : 200;
+  if (reply.id === null || code === ERROR_CODE.wrongRevision) return 400;
+  if (kind === "stateless" && code === ERROR_CODE.methodNotFound) return 404;
+  return kind === "stateless" && code === ERROR_CODE.missingCapability ? 400 : 200;
 }
 
 /** Returns `undefined` for a value that is not encoded as the specification says. */
@@ -50,8 +50,11 @@ function decodeHeaderValue(value: string): string | undefined {
 
 /** Compares the headers of a 2026-07-28 request with its body, since a proxy may have routed it by them. */
 function headerMismatch(headers: IncomingHttpHeaders, body: JsonObject, service: Service): string | undefined {
-  const revision = encodeHeaderValue(textOf(ownRevision(body.params) ?? null));
-  const expected = { "mcp-protocol-version": revision, ...mirroredHeaders(body, service.headerMarks ?? new Map()) };
+  const revision = encodeHeaderValue(textOf(revisionInMeta(body.params) ?? null));
+  const expected = {
+    "mcp-protocol-version": revision,
+    ...mirroredHeaders(body, service.headerAnnotations ?? new Map()),
+  };
   for (const [name, value] of Object.entries(expected)) {
     if (headers[name] === undefined) return `The header ${name} is missing`;
     const given = decodeHeaderValue(String(headers[name]).trim());
@@ -152,12 +155,12 @@ export class HttpEndpoint {
       if (revision === undefined || service.revisions.some((each) => each === revision)) return undefined;
       return unsupportedRevision(String(revision), service);
     }
-    const mismatch = ownRevision(value.params) !== undefined && headerMismatch(headers, value, service);
-    if (mismatch) return { code: CODE.headerMismatch, message: mismatch };
+    const mismatch = revisionInMeta(value.params) !== undefined && headerMismatch(headers, value, service);
+    if (mismatch) return { code: ERROR_CODE.headerMismatch, message: mismatch };
     try {
       statelessSettings(paramsOf(value), service);
     } catch (error) {
-      return error as RpcFault;
+      return error as RpcException;
     }
   }
 

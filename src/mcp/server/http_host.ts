@@ -1,13 +1,13 @@
 import { once } from "node:events";
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { attempt, messageOf, usageError } from "../../base/errors.ts";
-import { within } from "../../base/waiting.ts";
-import { listen } from "../../process/free_port.ts";
+import { settlesWithin } from "../../base/waiting.ts";
+import { listen } from "../../process/ports.ts";
 import type { Address } from "./address.ts";
 import { HttpEndpoint, HttpReply } from "./http_endpoint.ts";
 import { checkBearerToken, checkOrigin, HttpError, readBody } from "./http_guard.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, FAULT, readFrame, type Service, type Trace } from "./service.ts";
+import { errorReply, readFrame, SERVER_CODE, type Service, type Trace } from "./service.ts";
 
 /** How long a shutdown waits for clients that are slow to read their last replies. */
 const FLUSH_MS = 5000;
@@ -88,7 +88,10 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
     route(request, reply).catch((error) => {
       const { status, message, headers } = error instanceof HttpError ? error : new HttpError(500, messageOf(error));
       for (const name in headers) response.setHeader(name, headers[name]);
-      reply.finish(status, errorReply(null, { code: status === 500 ? FAULT.internal : FAULT.invalidRequest, message }));
+      reply.finish(
+        status,
+        errorReply(null, { code: status === 500 ? SERVER_CODE.internal : SERVER_CODE.invalidRequest, message }),
+      );
     });
   });
   const host = address.hostname?.includes(":") ? `[${address.hostname}]` : address.hostname;
@@ -100,5 +103,5 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
   server.close();
   closing.abort(new Error("The connection is closing"));
   await running.idle();
-  await within(unsent.idle(), FLUSH_MS);
+  await settlesWithin(unsent.idle(), FLUSH_MS);
 }

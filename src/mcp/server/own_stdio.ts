@@ -1,6 +1,6 @@
 /** Our own stdin and stdout as a connection to the client that started us. */
 import { LineReader } from "../transport/lines.ts";
-import { within } from "../../base/waiting.ts";
+import { settlesWithin } from "../../base/waiting.ts";
 import { Pending } from "./pending.ts";
 
 /** How long a client that is slow to read gets for our last bytes. */
@@ -25,7 +25,7 @@ export function ownStdio(onBytes: (bytes: Uint8Array) => void) {
     }),
     /** Resolves when the client has read all that was written. */
     async flush(): Promise<void> {
-      if (open) await within(unsent.idle(), FLUSH_MS);
+      if (open) await settlesWithin(unsent.idle(), FLUSH_MS);
     },
   };
 }

@@ -1,16 +1,23 @@
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { CODE, isId, META, metaOf, STATELESS } from "../protocol/messages.ts";
+import { ERROR_CODE, isId, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
 import type { ServerMessage } from "../protocol/types.ts";
-import * as revisions from "./eras.ts";
-import { errorReply, FAULT, type Incoming, invalidRequestReply, RpcFault, type Service } from "./service.ts";
+import * as revisions from "./revisions.ts";
+import {
+  errorReply,
+  invalidRequestReply,
+  RpcException,
+  SERVER_CODE,
+  type Service,
+  type ServiceRequest,
+} from "./service.ts";
 
 /** Sends a message that belongs to a request, before its reply. */
 type Send = (message: JsonObject) => void;
 
 /** A request that is being answered. Its `send` does nothing after it was cancelled. */
-type Running = Pick<Incoming, "method" | "params" | "controller"> & { id: Json; send: Send };
+type Running = Pick<ServiceRequest, "method" | "params" | "controller"> & { id: Json; send: Send };
 
 /** The TypeScript SDKs drop progress that arrives in one read with its reply, so the reply waits this long. */
 const AFTER_PROGRESS_MS = 10;
@@ -38,7 +45,7 @@ export class Peer {
   }
 
   async receive(value: Json | undefined, send: Send): Promise<Json | undefined> {
-    if (value === undefined) return errorReply(null, { code: FAULT.parse, message: "The message is not JSON" });
+    if (value === undefined) return errorReply(null, { code: SERVER_CODE.parse, message: "The message is not JSON" });
     if (!Array.isArray(value) || value.length === 0) return await this.#dispatch(value, send);
     const tooLong = `A batch is limited to ${MAX_BATCH_LENGTH} messages`;
     if (value.length > MAX_BATCH_LENGTH) return invalidRequestReply(null, tooLong);
@@ -71,7 +78,9 @@ export class Peer {
       return undefined;
     }
     if (!isId(id)) return invalidRequestReply(null, "An id must be a string or a number");
-    if (!isObject(params)) return errorReply(id, { code: FAULT.invalidParams, message: "params must be an object" });
+    if (!isObject(params)) {
+      return errorReply(id, { code: SERVER_CODE.invalidParams, message: "params must be an object" });
+    }
     return this.#reply(id, method, params, send);
   }
 
@@ -90,7 +99,10 @@ export class Peer {
     try {
       reply = { jsonrpc: "2.0", id, result: await this.#result({ id, method, params, controller, send }) };
     } catch (error) {
-      reply = errorReply(id, error instanceof RpcFault ? error : { code: FAULT.internal, message: messageOf(error) });
+      reply = errorReply(
+        id,
+        error instanceof RpcException ? error : { code: SERVER_CODE.internal, message: messageOf(error) },
+      );
     }
     const pause = earliestReply - performance.now();
     if (pause > 0) await new Promise((resolve) => setTimeout(resolve, pause));
@@ -103,15 +115,17 @@ export class Peer {
     const { service } = this;
     const { serverInfo, capabilities, instructions } = service;
     const { method, params } = request;
-    if (revisions.ownRevision(params) !== undefined) return await this.#statelessResult(request);
+    if (revisions.revisionInMeta(params) !== undefined) return await this.#statelessResult(request);
     if (method === "ping") return {};
     if (method === "initialize") {
       this.settings = revisions.sessionSettings(params, service);
       return { protocolVersion: this.settings.revision, capabilities, serverInfo, instructions };
     }
-    if (!this.settings) throw new RpcFault(FAULT.invalidParams, revisions.NOT_INITIALIZED);
+    if (!this.settings) throw new RpcException(SERVER_CODE.invalidParams, revisions.NOT_INITIALIZED);
     if (method !== "logging/setLevel" || !capabilities.logging) return await this.#callService(request, this.settings);
-    if (!revisions.LOG_LEVELS.includes(params.level)) throw new RpcFault(FAULT.invalidParams, "level is no log level");
+    if (!revisions.LOG_LEVELS.includes(params.level)) {
+      throw new RpcException(SERVER_CODE.invalidParams, "level is no log level");
+    }
     this.settings.logLevel = params.level;
     return {};
   }
@@ -159,7 +173,7 @@ export class Peer {
 
   /** Nothing that we host changes by itself, so a subscription is acknowledged as empty and stays quiet. */
   async #listen({ id, controller, send }: Running): Promise<JsonObject> {
-    const _meta = { [META + "subscriptionId"]: id };
+    const _meta = { [META_PREFIX + "subscriptionId"]: id };
     send({ method: "notifications/subscriptions/acknowledged", params: { _meta, notifications: {} } });
     const signal = AbortSignal.any([controller.signal, this.closing]);
     await unlessAborted(new Promise(() => {}), signal).catch(() => {});
@@ -167,4 +181,5 @@ export class Peer {
   }
 }
 
-const methodNotFound = (method: string): Error => new RpcFault(CODE.methodNotFound, `Method not found: ${method}`);
+const methodNotFound = (method: string): Error =>
+  new RpcException(ERROR_CODE.methodNotFound, `Method not found: ${method}`);

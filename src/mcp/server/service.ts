@@ -1,14 +1,14 @@
 /** The interface that `serve` and `mock` implement. Hosting hides the revision and the transport from them. */
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
-import type { Mark } from "../transport/http/mirrored_headers.ts";
-import { DEEPEST, isId, isTooDeep } from "../protocol/messages.ts";
+import type { HeaderAnnotation } from "../transport/http/mirrored_headers.ts";
+import { isId, isTooDeep, MAX_MESSAGE_DEPTH } from "../protocol/messages.ts";
 import type { Revision, RpcError, ServerMessage } from "../protocol/types.ts";
 
 /** The JSON-RPC error codes that only a server gives. */
-export const FAULT = { parse: -32700, invalidRequest: -32600, invalidParams: -32602, internal: -32603 };
+export const SERVER_CODE = { parse: -32700, invalidRequest: -32600, invalidParams: -32602, internal: -32603 };
 
 /** Thrown to answer a request with a JSON-RPC error. */
-export class RpcFault extends Error {
+export class RpcException extends Error {
   constructor(readonly code: number, message: string, readonly data?: Json) {
     super(message);
   }
@@ -19,11 +19,11 @@ export function errorReply(id: Json | undefined, { code, message, data }: RpcErr
 }
 
 export function invalidRequestReply(id: Json | undefined, message: string): JsonObject {
-  return errorReply(id, { code: FAULT.invalidRequest, message });
+  return errorReply(id, { code: SERVER_CODE.invalidRequest, message });
 }
 
 /** A request that a service is answering. */
-export interface Incoming {
+export interface ServiceRequest {
   method: string;
   params: JsonObject;
   revision: Revision;
@@ -45,16 +45,16 @@ export interface Service {
   instructions?: string;
   revisions: readonly Revision[];
   /** Each tool's `x-mcp-header` annotations. */
-  headerMarks?: ReadonlyMap<string, Mark[]>;
+  headerAnnotations?: ReadonlyMap<string, HeaderAnnotation[]>;
   /** A request's result, or `undefined` for a method that it does not have. */
-  answer(request: Incoming): Promise<JsonObject | undefined>;
+  answer(request: ServiceRequest): Promise<JsonObject | undefined>;
 }
 
 /** Parses a client's frame. For one that nests too deeply, `rejection` is the reply to send. */
 export function readFrame(text: string): { value?: Json; rejection?: JsonObject } {
   const value = tryParseJson(text);
   if (!isTooDeep(text, value)) return { value };
-  const message = `A message is limited to ${DEEPEST} levels of nesting`;
+  const message = `A message is limited to ${MAX_MESSAGE_DEPTH} levels of nesting`;
   return { rejection: invalidRequestReply(isObject(value) ? value.id : null, message) };
 }
 

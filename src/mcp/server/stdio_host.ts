@@ -2,11 +2,11 @@ import { messageOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { MESSAGE_LIMIT } from "../transport/lines.ts";
+import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 import { LineSplitter, ownStdio } from "./own_stdio.ts";
 import { Peer } from "./peer.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, FAULT, invalidRequestReply, readFrame, type Service, type Trace } from "./service.ts";
+import { errorReply, invalidRequestReply, readFrame, SERVER_CODE, type Service, type Trace } from "./service.ts";
 
 /** Hosts a service on stdin and stdout until stdin ends or `signal` aborts, and then finishes the running requests. */
 export async function hostOnStdio(service: Service, signal: AbortSignal, trace?: Trace): Promise<void> {
@@ -27,10 +27,11 @@ export async function hostOnStdio(service: Service, signal: AbortSignal, trace?:
       send(rejection ?? await peer.receive(value, send));
     } catch (error) {
       // A result may be too large or too deep to be written.
-      send(errorReply(isObject(value) ? value.id : null, { code: FAULT.internal, message: messageOf(error) }));
+      send(errorReply(isObject(value) ? value.id : null, { code: SERVER_CODE.internal, message: messageOf(error) }));
     }
   }
-  const onTooLong = (): void => send(invalidRequestReply(null, `A message is limited to ${MESSAGE_LIMIT / MIB} MiB`));
+  const onTooLong = (): void =>
+    send(invalidRequestReply(null, `A message is limited to ${MAX_MESSAGE_BYTES / MIB} MiB`));
   const lines = new LineSplitter((line) => answer(line).then(running.begin()), onTooLong);
   const stdio = ownStdio((bytes) => lines.push(bytes));
   await unlessAborted(stdio.ended, signal).then(() => lines.flush(), () => {});

@@ -1,7 +1,7 @@
 /** Framing for stdio. Lines end at the LF byte alone, and only whole lines are decoded. */
 import { MIB } from "../../base/files.ts";
 
-export const MESSAGE_LIMIT = 256 * MIB;
+export const MAX_MESSAGE_BYTES = 256 * MIB;
 
 const LF = 10;
 const CR = 13;
@@ -12,7 +12,7 @@ export class LineReader {
   #parts: Uint8Array[] = [];
   #size = 0;
 
-  constructor(private readonly onLine: (line: string) => void, private readonly limit = MESSAGE_LIMIT) {}
+  constructor(private readonly onLine: (line: string) => void, private readonly limit = MAX_MESSAGE_BYTES) {}
 
   /** Takes bytes, which must not change afterwards. Gives false once a line is over the limit. */
   push(bytes: Uint8Array): boolean {

@@ -2,7 +2,7 @@
 import { type Note, noteOf, runError } from "../../base/errors.ts";
 import type { FailureCode } from "../../base/failure_codes.ts";
 import { tryParseJson } from "../../base/json.ts";
-import { within } from "../../base/waiting.ts";
+import { settlesWithin } from "../../base/waiting.ts";
 import { type ChildExit, exitText, startChild } from "../../process/child.ts";
 import { serverName, TOO_LARGE } from "../protocol/messages.ts";
 import type { ConnectOptions, StdioSpec } from "../protocol/types.ts";
@@ -54,7 +54,9 @@ export async function openStdio(spec: StdioSpec, options: ConnectOptions, events
   }
   child.exited.then((exit) => onServerGone(exitText(exit), "server_exited", exit));
   child.stdoutEnded.then(async () => {
-    if (open && !await within(child.exited, EXIT_AFTER_STDOUT_MS)) onServerGone("closed its stdout", "server_exited");
+    if (open && !await settlesWithin(child.exited, EXIT_AFTER_STDOUT_MS)) {
+      onServerGone("closed its stdout", "server_exited");
+    }
   });
   return {
     send(frame): void {

@@ -57,6 +57,6 @@ export async function withFreePort<Spec extends ServerSpec>(spec: Spec): Promise
   const json = JSON.stringify(spec);
   const placeholder = JSON.stringify(FREE_PORT).slice(1, -1);
   if (!json.includes(placeholder)) return spec;
-  const { freePort } = await import("../../process/free_port.ts");
+  const { freePort } = await import("../../process/ports.ts");
   return JSON.parse(json.replaceAll(placeholder, String(await freePort())));
 }

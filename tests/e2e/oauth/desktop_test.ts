@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { CLIENT_SECRET, PASSWORD } from "../../../fixtures/oauth/authorization_server.ts";
-import { assertSays, desk } from "../../oauth/support.ts";
+import { assertSays, startOAuthSetup } from "../../oauth/support.ts";
 import { ROOT, until } from "../../support/ocarina.ts";
 import { launchChromium } from "../support/chromium.ts";
 
@@ -11,7 +11,7 @@ const LIFE_S = 4;
 
 Deno.test("the same rondo plays with a client secret, and after one login that outlives its token", async () => {
   await using browser = await launchChromium();
-  await using at = await desk({ life: LIFE_S });
+  await using at = await startOAuthSetup({ life: LIFE_S });
   const play = (env = {}) =>
     at.ocarina(["play", join(ROOT, "examples/oauth/protected.yaml")], { MCP_URL: at.url, ISSUER: at.issuer, ...env });
   assertSays(await play({ CLIENT_SECRET }), 0, "you are ci");

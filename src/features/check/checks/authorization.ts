@@ -1,7 +1,7 @@
 /** How a server that needs credentials answers a client without them. No request leaves the server's origin. */
 import { isObject, tryParseJson } from "../../../base/json.ts";
 import { Endpoint } from "../../../mcp/transport/http/endpoint.ts";
-import { challengeOf } from "../../../mcp/oauth/challenge.ts";
+import { parseChallenge } from "../../../mcp/oauth/challenge.ts";
 import type { HttpSpec } from "../../../mcp/protocol/types.ts";
 import type { Assertions } from "../assertions.ts";
 import { check, UNKNOWN_NAME, withDefaults } from "../check.ts";
@@ -71,7 +71,7 @@ export const AUTHORIZATION = withDefaults({ transports: ["http"], from: "2025-03
       if (!refusal || refusal instanceof NoAnswerError) return;
       const { givenUrl, credentials } = endpointOf(server);
       const { origin, pathname } = new URL(givenUrl);
-      const named = challengeOf(refusal.http!.headers.get(CHALLENGE_HEADER)).resource_metadata;
+      const named = parseChallenge(refusal.http!.headers.get(CHALLENGE_HEADER)).resource_metadata;
       if (named && !URL.canParse(named)) return assert.fail(refusal, `resource_metadata is no absolute URL: ${named}`);
       if (named && new URL(named).origin !== origin) return;
       const defaultUrls = new Set([origin + WELL_KNOWN + pathname.replace(/\/$/, ""), origin + WELL_KNOWN]);

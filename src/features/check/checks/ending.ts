@@ -4,7 +4,7 @@ import { exitText, startChild } from "../../../process/child.ts";
 import { LineReader } from "../../../mcp/transport/lines.ts";
 import { STATELESS } from "../../../mcp/protocol/messages.ts";
 import type { StdioSpec } from "../../../mcp/protocol/types.ts";
-import { unlessAborted, within } from "../../../base/waiting.ts";
+import { settlesWithin, unlessAborted } from "../../../base/waiting.ts";
 import { check, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
 
 const MAX_WAIT_MS = 10_000;
@@ -32,11 +32,11 @@ export const ENDING = [
         trace?.(spec.name, "sent", request);
         child.write(`${request}\n`);
         const replyOrExit = Promise.race([reply.promise, child.exited]);
-        const inTime = await unlessAborted(within(replyOrExit, startupMs), host.signal);
+        const inTime = await unlessAborted(settlesWithin(replyOrExit, startupMs), host.signal);
         if (!inTime || typeof await replyOrExit !== "string") return;
         child.endInput();
         const waitMs = Math.min(timeoutMs, MAX_WAIT_MS);
-        const exited = await unlessAborted(within(child.exited, waitMs), host.signal);
+        const exited = await unlessAborted(settlesWithin(child.exited, waitMs), host.signal);
         const frames = [`> ${request}`, `< ${await reply.promise}`, "> (end of input)"];
         if (exited) frames.push(`< (${exitText(await child.exited)})`);
         assert.ok(exited, { frames }, `the server still ran ${formatDuration(waitMs)} after its stdin ended`);

@@ -1,7 +1,7 @@
 /** From 2026-07-28, headers repeat parts of the body, and a server must compare the two. */
 import type { JsonObject } from "../../../base/json.ts";
 import { mirroredHeaders } from "../../../mcp/transport/http/mirrored_headers.ts";
-import { CODE, META } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX } from "../../../mcp/protocol/messages.ts";
 import type { Assertions } from "../assertions.ts";
 import { check, forEach, FUTURE_REVISION, UNKNOWN_NAME, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import { REVISION_HEADER } from "../raw_http.ts";
@@ -27,7 +27,7 @@ async function assertHeaderValidated(server: ServerUnderTest, assert: Assertions
   for (const value of [undefined, wrongValue]) {
     const exchange = await server.request(method, params, { headers: { [header]: value }, mayBeRejected: true });
     const request = value === undefined ? `${method} without ${header}` : `${method} with ${header}: ${value}`;
-    assert.error(exchange, request, CODE.headerMismatch, 400);
+    assert.error(exchange, request, ERROR_CODE.headerMismatch, 400);
   }
 }
 
@@ -35,7 +35,7 @@ export const HTTP_HEADERS = withDefaults({ transports: ["http"], ...WITHOUT_SESS
   check("http-unknown-method", `${PAGE}#protocol-version-header`, {
     must: "Answer an unknown method with 404 and the error -32601.",
     async run(server, assert) {
-      assert.error(await requestUnknownMethod(server), "an unknown method", CODE.methodNotFound, 404);
+      assert.error(await requestUnknownMethod(server), "an unknown method", ERROR_CODE.methodNotFound, 404);
     },
   }),
   check("http-version-mismatch", `${PAGE}#protocol-version-header`, {
@@ -43,9 +43,9 @@ export const HTTP_HEADERS = withDefaults({ transports: ["http"], ...WITHOUT_SESS
     async run(server, assert) {
       // The header has the right revision, because a server may route an older one to its code for sessions.
       const headers = { [REVISION_HEADER]: server.revision };
-      const meta = { [META + "protocolVersion"]: FUTURE_REVISION };
+      const meta = { [META_PREFIX + "protocolVersion"]: FUTURE_REVISION };
       const exchange = await server.harmlessRequest({ headers, meta, mayBeRejected: true });
-      assert.error(exchange, "a request with two different revisions", CODE.headerMismatch, 400);
+      assert.error(exchange, "a request with two different revisions", ERROR_CODE.headerMismatch, 400);
     },
   }),
   check("http-method-header", `${PAGE}#server-validation`, {
@@ -72,7 +72,7 @@ export const HTTP_HEADERS = withDefaults({ transports: ["http"], ...WITHOUT_SESS
       if (!request) return;
       const headers = { "mcp-name": `=?base64?${btoa(request.params.name ?? request.params.uri)}?=` };
       const exchange = await server.request(request.method, request.params, { headers, mayBeRejected: true });
-      const isAccepted = exchange.reply && exchange.code !== CODE.headerMismatch;
+      const isAccepted = exchange.reply && exchange.code !== ERROR_CODE.headerMismatch;
       assert.ok(isAccepted, exchange, `a matching Mcp-Name in Base64 got ${exchange.outcome}`);
     },
   }),

@@ -1,7 +1,7 @@
 /** JSON-RPC itself: ids, errors, notifications and batches. */
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { CODE, META } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX } from "../../../mcp/protocol/messages.ts";
 import type { Assertions } from "../assertions.ts";
 import { check, forEach, INVALID_PARAMS, INVALID_REQUEST, UNKNOWN_NAME, UNKNOWN_NOTIFICATION } from "../check.ts";
 import { Exchange, joinEvidence, NoAnswerError, orNoAnswer } from "../exchange.ts";
@@ -90,7 +90,7 @@ export const JSON_RPC = [
     skipReason: "the unknown method got no error",
     async run(server, assert) {
       const exchange = await requestUnknownMethod(server);
-      if (exchange.error) assert.error(exchange, "an unknown method", CODE.methodNotFound);
+      if (exchange.error) assert.error(exchange, "an unknown method", ERROR_CODE.methodNotFound);
     },
   }),
   check("bad-params", "basic#responses", {
@@ -107,7 +107,7 @@ export const JSON_RPC = [
     run: forEach(requestWithEmptyParams, (exchange, assert, server) => {
       if (!exchange.error && exchange.result?.isError !== true) return;
       // Without a name there is no Mcp-Name header either, which the server may notice first.
-      const missesHeader = server.stateless && exchange.code === CODE.headerMismatch;
+      const missesHeader = server.stateless && exchange.code === ERROR_CODE.headerMismatch;
       if (missesHeader || exchange.code === INVALID_REQUEST) assert.pass(exchange);
       else assert.error(exchange, `${exchange.method} with empty params`, INVALID_PARAMS);
     }),
@@ -123,7 +123,7 @@ export const JSON_RPC = [
     async run(server, assert) {
       if (server.stateless && server.transport === "http") return;
       const { message } = await server.harmlessRequest();
-      const _meta = server.stateless ? { [META + "protocolVersion"]: server.revision } : undefined;
+      const _meta = server.stateless ? { [META_PREFIX + "protocolVersion"]: server.revision } : undefined;
       const targets = { "a finished request": message.id, "an unknown request": UNKNOWN_NAME, "no request": undefined };
       for (const [target, requestId] of Object.entries(targets)) {
         const notification = { method: "notifications/cancelled", params: { requestId, _meta } };

@@ -1,6 +1,6 @@
 /** How a connection begins: `initialize` and its negotiation, or `server/discover` and the metadata of each request. */
 import { isObject, type Json } from "../../../base/json.ts";
-import { CODE, META, STATELESS } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE, META_PREFIX, STATELESS } from "../../../mcp/protocol/messages.ts";
 import { check, withDefaults } from "../check.ts";
 import { FUTURE_REVISION, INVALID_PARAMS, UNKNOWN_REVISION, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
 import { joinEvidence } from "../exchange.ts";
@@ -55,7 +55,7 @@ export const NEGOTIATION = check("version-negotiation", "basic/lifecycle#version
     if (needsOwnConnection) await server.connection.close();
     const request = `initialize for the revision ${UNKNOWN_REVISION}`;
     const offered = exchange.result?.protocolVersion;
-    const isRefused = exchange.code === INVALID_PARAMS || exchange.code === CODE.wrongRevision;
+    const isRefused = exchange.code === INVALID_PARAMS || exchange.code === ERROR_CODE.wrongRevision;
     const detail = exchange.result ? " without a revision" : "";
     if (offered === UNKNOWN_REVISION) assert.fail(exchange, `${request} was agreed to, but there is no such revision`);
     else assert.ok(typeof offered === "string" || isRefused, exchange, `${request} got ${exchange.outcome}${detail}`);
@@ -66,8 +66,8 @@ export const STATELESS_NEGOTIATION = withDefaults(WITHOUT_SESSIONS, [
   check("version-unsupported", "basic/versioning#protocol-version-negotiation", {
     must: "Refuse a request for an unknown revision with -32022 (HTTP 400), and list the supported ones in its data.",
     async run(server, assert) {
-      const exchange = await server.harmlessRequest({ meta: { [META + "protocolVersion"]: FUTURE_REVISION } });
-      assert.error(exchange, `a request for the revision ${FUTURE_REVISION}`, CODE.wrongRevision, 400);
+      const exchange = await server.harmlessRequest({ meta: { [META_PREFIX + "protocolVersion"]: FUTURE_REVISION } });
+      assert.error(exchange, `a request for the revision ${FUTURE_REVISION}`, ERROR_CODE.wrongRevision, 400);
       if (assert.violations.length > 0) return;
       const data = exchange.error?.data;
       const isListed = isObject(data) && Array.isArray(data.supported) && data.supported.includes(STATELESS);
@@ -77,14 +77,14 @@ export const STATELESS_NEGOTIATION = withDefaults(WITHOUT_SESSIONS, [
   check("meta-required", "basic#meta", {
     must: "Refuse a request whose `_meta` lacks the client's capabilities with -32602 (HTTP 400).",
     async run(server, assert) {
-      const exchange = await server.harmlessRequest({ meta: { [META + "clientCapabilities"]: undefined } });
+      const exchange = await server.harmlessRequest({ meta: { [META_PREFIX + "clientCapabilities"]: undefined } });
       assert.error(exchange, "a request without clientCapabilities", INVALID_PARAMS, 400);
     },
   }),
   check("meta-optional", "basic#meta", {
     must: "Serve a request whose `_meta` lacks `clientInfo`, which is optional.",
     async run(server, assert) {
-      const exchange = await server.harmlessRequest({ meta: { [META + "clientInfo"]: undefined } });
+      const exchange = await server.harmlessRequest({ meta: { [META_PREFIX + "clientInfo"]: undefined } });
       assert.result(exchange, "a request without clientInfo");
     },
   }),

@@ -1,6 +1,6 @@
 /** Rules for every message. These checks send nothing: they read what the earlier checks received. */
 import { isNumber, isObject, type JsonObject, textOf, withDoubles } from "../../../base/json.ts";
-import { META, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
+import { META_PREFIX, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
 import { check, forEach, RESOURCE_NOT_FOUND, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import type { Evidence, Exchange } from "../exchange.ts";
 import { LISTS } from "../lists.ts";
@@ -156,7 +156,7 @@ export const EVERY_RESULT = withDefaults(WITHOUT_SESSIONS, [
   check("server-info", "basic#meta", {
     should: "Name the server in the `_meta` of every result, under `io.modelcontextprotocol/serverInfo`.",
     run: forEach(exchangesWithResult, (exchange, assert) => {
-      const serverInfo = metaOf(exchange.result)[META + "serverInfo"];
+      const serverInfo = metaOf(exchange.result)[META_PREFIX + "serverInfo"];
       assert.ok(serverInfo !== undefined, exchange, `the result of ${exchange.method} does not name the server`);
     }),
   }),

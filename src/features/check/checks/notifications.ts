@@ -1,7 +1,7 @@
 /** Log levels, and whether the server was allowed to send each of its notifications. */
 import { isNumber, type Json, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { META, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
+import { META_PREFIX, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
 import { check, forEach, INVALID_PARAMS, WITH_SESSIONS, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import { joinEvidence, subscriptionIdOf } from "../exchange.ts";
 import type { ServerUnderTest } from "../server.ts";
@@ -23,7 +23,7 @@ export const LOG_LEVELS = withDefaults({ capability: "logging" }, [
     should: "Refuse a log level that does not exist with -32602.",
     async run(server, assert) {
       const exchange = server.stateless
-        ? await server.harmlessRequest({ meta: { [META + "logLevel"]: "loudest" } })
+        ? await server.harmlessRequest({ meta: { [META_PREFIX + "logLevel"]: "loudest" } })
         : await server.request("logging/setLevel", { level: "loudest" });
       assert.error(exchange, 'the log level "loudest"', INVALID_PARAMS);
     },

@@ -1,6 +1,6 @@
 /** Prompts, and the completion of their arguments and of templates' variables. */
 import type { JsonObject } from "../../../base/json.ts";
-import { CODE } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { check, INVALID_PARAMS, UNKNOWN_NAME, withDefaults } from "../check.ts";
 import { objectsIn } from "../exchange.ts";
 import { limitItems, type ListItem, listItems } from "../lists.ts";
@@ -21,7 +21,7 @@ export const PROMPTS = withDefaults({ capability: "prompts" }, [
         const required = requiredArguments(prompt);
         const args = Object.fromEntries(required.map((name) => [name, "1"]));
         const exchange = await server.request("prompts/get", { name: prompt.key, arguments: args });
-        if (exchange.declined && (required.length > 0 || exchange.code === CODE.missingCapability)) continue;
+        if (exchange.declined && (required.length > 0 || exchange.code === ERROR_CODE.missingCapability)) continue;
         const mayHaveReason = exchange.declined && exchange.code !== INVALID_PARAMS;
         (mayHaveReason ? assert.orWarn : assert).result(exchange, `the prompt "${prompt.key}"`);
       }

@@ -1,5 +1,5 @@
 /** What can be checked about tasks without running one. Only 2025-11-25 has them: later they are an extension. */
-import { CODE } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { check, INVALID_PARAMS, INVALID_REQUEST, UNKNOWN_NAME, withDefaults } from "../check.ts";
 import { limitItems } from "../lists.ts";
 import { makeArguments, readOnlyTools, requiresTask } from "../tool_calls.ts";
@@ -30,7 +30,7 @@ export const TASKS = withDefaults({ from: "2025-11-25", until: "2025-11-25", cap
       for (const tool of limitItems(server, tools, "tools that require a task")) {
         const exchange = await server.request("tools/call", { name: tool.key, arguments: await makeArguments(tool) });
         if (exchange.code === INVALID_REQUEST) assert.pass(exchange);
-        else assert.error(exchange, `a call to "${tool.key}" without a task`, CODE.methodNotFound);
+        else assert.error(exchange, `a call to "${tool.key}" without a task`, ERROR_CODE.methodNotFound);
       }
     },
   }),

@@ -2,8 +2,8 @@
 import { messageOf } from "../../../base/errors.ts";
 import { isObject, tryParseJson } from "../../../base/json.ts";
 import { wrappedResult } from "../../../mcp/protocol/result_text.ts";
-import { headerFault, marksOf } from "../../../mcp/transport/http/mirrored_headers.ts";
-import { CODE } from "../../../mcp/protocol/messages.ts";
+import { annotationProblem, annotationsOf } from "../../../mcp/transport/http/mirrored_headers.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { findViolations } from "../../../schema/validate.ts";
 import { violationText } from "../../../schema/violation.ts";
 import type { Assertions } from "../assertions.ts";
@@ -63,8 +63,8 @@ export const TOOLS = withDefaults(FOR_TOOLS, [
     must: "Put `x-mcp-header` only on plain string, integer or boolean properties, each with a header name of its own.",
     skipReason: "no tool has an x-mcp-header",
     run: forEach(listed("tools"), (tool, assert) => {
-      if (marksOf(tool.value).length === 0) return;
-      const problem = headerFault(tool.value);
+      if (annotationsOf(tool.value).length === 0) return;
+      const problem = annotationProblem(tool.value);
       assert.ok(!problem, tool, `clients must drop the tool "${tool.key}": ${problem}`);
     }),
   }),
@@ -141,7 +141,7 @@ export const TOOLS = withDefaults(FOR_TOOLS, [
     skipReason: "no tool refused a wrong argument",
     run: forEach(wrongTypeCalls, (call, assert) => {
       const { tool, argument, exchange } = call;
-      if (succeeded(call) || exchange instanceof NoAnswerError || exchange.code === CODE.headerMismatch) return;
+      if (succeeded(call) || exchange instanceof NoAnswerError || exchange.code === ERROR_CODE.headerMismatch) return;
       if (exchange.reply) assert.result(exchange, `a wrong "${argument}" for "${tool.key}"`);
     }),
   }),

@@ -3,7 +3,7 @@ import { isCollection, isNumber, isObject, type Json, sortedJson, tryParseJson }
 import { sameJson } from "../../../base/json_compare.ts";
 import type { Snapshot } from "../../../engine/run.ts";
 import { parseLoose } from "../../../language/expr/loose_json.ts";
-import { removePath } from "../../../language/expr/path_remove.ts";
+import { removePath } from "../../../language/expr/path/remove.ts";
 import type { BaselineBlock, SnapshotRules } from "../../../language/plan.ts";
 
 const MASKED = "<masked>";

@@ -7,11 +7,11 @@ import { type Credentials, credentialsFor, type Retries } from "../../oauth/cred
 import { loginCommand } from "../../oauth/errors.ts";
 import { serverName, TOO_LARGE } from "../../protocol/messages.ts";
 import type { HttpSpec } from "../../protocol/types.ts";
-import { MESSAGE_LIMIT } from "../lines.ts";
+import { MAX_MESSAGE_BYTES } from "../lines.ts";
 import { BODY_EXCERPT, bodyText } from "./body.ts";
 import { fetchSettings } from "./fetch_settings.ts";
 import { getWithNodeHttp, reserveFetchSlot } from "./long_lived_streams.ts";
-import { networkFault, proxyNote } from "./network_error.ts";
+import { classifyNetworkError, proxyNote } from "./network_error.ts";
 import { type HttpTarget, parseTarget } from "./target.ts";
 
 const MAX_REDIRECTS = 5;
@@ -103,7 +103,7 @@ export class Endpoint implements HttpTarget {
   }
 
   async text(response: Response): Promise<string> {
-    const text = await bodyText(response, MESSAGE_LIMIT).catch((error) => Promise.reject(this.networkError(error)));
+    const text = await bodyText(response, MAX_MESSAGE_BYTES).catch((error) => Promise.reject(this.networkError(error)));
     if (text === undefined) throw this.tooLargeError();
     return text;
   }
@@ -113,7 +113,7 @@ export class Endpoint implements HttpTarget {
   }
 
   networkError(error: unknown): OcarinaError {
-    const { kind, why, hint } = networkFault(error);
+    const { kind, reason: why, hint } = classifyNetworkError(error);
     const closedMessage = `${this.server} closed the connection before its reply`;
     if (kind === "closed") return runError(closedMessage, { code: "stream_broke" });
     const systemCode = systemErrorCode(error);

@@ -1,7 +1,7 @@
 /** Server-sent events: reading a stream, and for Streamable HTTP, opening one with GET and resuming one that broke. */
 import { createParser } from "eventsource-parser";
-import { LONGEST_MS } from "../../../base/duration.ts";
-import { MESSAGE_LIMIT } from "../lines.ts";
+import { MAX_TIMER_MS } from "../../../base/duration.ts";
+import { MAX_MESSAGE_BYTES } from "../lines.ts";
 import { discard, type Endpoint, type HttpRequest, mediaType } from "./endpoint.ts";
 
 const MAX_RETRIES_WITHOUT_EVENT = 3;
@@ -18,13 +18,13 @@ export async function readEvents(endpoint: Endpoint, response: Response, positio
   let tooLarge = false;
   const parser = createParser({
     // The parser counts characters, and with them the field's name.
-    maxBufferSize: MESSAGE_LIMIT + "data: ".length,
+    maxBufferSize: MAX_MESSAGE_BYTES + "data: ".length,
     onError: (error) => tooLarge ||= error.type === "max-buffer-size-exceeded",
     onRetry: (ms) => position.retryMs = ms,
     onId: (id) => position.lastId = id,
     onEvent({ data, event }): void {
       // A character takes three bytes at most, so most events need no count of bytes.
-      tooLarge ||= data.length > MESSAGE_LIMIT / 3 && Buffer.byteLength(data) > MESSAGE_LIMIT;
+      tooLarge ||= data.length > MAX_MESSAGE_BYTES / 3 && Buffer.byteLength(data) > MAX_MESSAGE_BYTES;
       if (!tooLarge && data.trim()) onEvent(data, event || "message");
     },
   });
@@ -76,7 +76,7 @@ export async function followStream(endpoint: Endpoint, first: Response, reader: 
     if (position.lastId !== previousId) triesSinceEvent = 0;
     if (!shouldResume(position.lastId)) return;
     if (triesSinceEvent >= MAX_RETRIES_WITHOUT_EVENT || triesSinceMessage >= MAX_RETRIES_WITHOUT_MESSAGE) return;
-    await endpoint.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, LONGEST_MS), signal);
+    await endpoint.host.clock.sleep(Math.min(position.retryMs ?? DEFAULT_RETRY_MS, MAX_TIMER_MS), signal);
     if (signal.aborted || !shouldResume(position.lastId)) return;
     response = await getStream(endpoint, reader, position.lastId);
     triesSinceEvent++;

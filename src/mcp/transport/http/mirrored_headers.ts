@@ -9,11 +9,11 @@ const DATA_KEYWORDS = new Set(["const", "default", "enum", "examples"]);
 const SCHEMA_MAP_KEYWORDS = new Set(["properties", "patternProperties", "dependentSchemas", "$defs", "definitions"]);
 
 /** An `x-mcp-header` annotation. It has a `path` if only `properties` lead to it. */
-export type Mark = { name: Json; type: Json | undefined; path?: string[] };
+export type HeaderAnnotation = { name: Json; type: Json | undefined; path?: string[] };
 
 /** Every `x-mcp-header` annotation in a tool's input schema. */
-export function marksOf(tool: JsonObject): Mark[] {
-  const annotations: Mark[] = [];
+export function annotationsOf(tool: JsonObject): HeaderAnnotation[] {
+  const annotations: HeaderAnnotation[] = [];
   const queue: { schema: Json | undefined; path?: string[] }[] = [{ schema: tool.inputSchema, path: [] }];
   for (const { schema, path } of queue) {
     if (Array.isArray(schema)) schema.forEach((item) => queue.push({ schema: item }));
@@ -31,9 +31,9 @@ export function marksOf(tool: JsonObject): Mark[] {
 }
 
 /** Why a client must reject a tool for its annotations, if it must. */
-export function headerFault(tool: JsonObject): string | undefined {
+export function annotationProblem(tool: JsonObject): string | undefined {
   const seen = new Set<string>();
-  for (const { name, type, path } of marksOf(tool)) {
+  for (const { name, type, path } of annotationsOf(tool)) {
     const subject = `its x-mcp-header ${JSON.stringify(name)}`;
     if (typeof name !== "string" || !HEADER_NAME.test(name)) return `${subject} is no header name`;
     if (seen.has(name.toLowerCase())) return `${subject} is used twice`;
@@ -46,10 +46,10 @@ export function headerFault(tool: JsonObject): string | undefined {
 }
 
 /** Stores the valid annotations of each tool in a result of `tools/list`. */
-export function storeAnnotations(result: Json | undefined, tools: Map<string, Mark[]>): void {
+export function storeAnnotations(result: Json | undefined, tools: Map<string, HeaderAnnotation[]>): void {
   if (!isObject(result) || !Array.isArray(result.tools)) return;
   for (const tool of result.tools.filter(isObject)) {
-    if (typeof tool.name === "string") tools.set(tool.name, headerFault(tool) ? [] : marksOf(tool));
+    if (typeof tool.name === "string") tools.set(tool.name, annotationProblem(tool) ? [] : annotationsOf(tool));
   }
 }
 
@@ -60,7 +60,10 @@ export function encodeHeaderValue(text: string): string {
 }
 
 /** The headers that mirror a message, given the valid annotations of each tool. */
-export function mirroredHeaders(message: JsonObject, tools: ReadonlyMap<string, Mark[]>): Record<string, string> {
+export function mirroredHeaders(
+  message: JsonObject,
+  tools: ReadonlyMap<string, HeaderAnnotation[]>,
+): Record<string, string> {
   const { method, params } = message;
   if (typeof method !== "string") return {};
   const headers: Record<string, string> = { "mcp-method": encodeHeaderValue(method) };

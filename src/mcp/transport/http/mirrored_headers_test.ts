@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { encodeHeaderValue, headerFault } from "./mirrored_headers.ts";
+import { annotationProblem, encodeHeaderValue } from "./mirrored_headers.ts";
 
 Deno.test("a value that a header cannot carry as it is goes in Base64", () => {
   for (const plain of ["eu-west", "two words", "a\tb", ""]) assert.equal(encodeHeaderValue(plain), plain);
@@ -10,7 +10,7 @@ Deno.test("a value that a header cannot carry as it is goes in Base64", () => {
 
 Deno.test("an annotation must be a unique token on a string, integer or boolean that only properties lead to", () => {
   const mark = (name: string, type: string | string[] = "string") => ({ type, "x-mcp-header": name });
-  const fault = (properties: object) => headerFault({ inputSchema: { properties } } as never) ?? "none";
+  const fault = (properties: object) => annotationProblem({ inputSchema: { properties } } as never) ?? "none";
   assert.equal(
     fault({ a: { properties: { default: mark("A", ["integer", "null"]) } }, b: { default: mark("") } }),
     "none",

@@ -3,9 +3,9 @@ import { messageOf, type Note, noteOf } from "../../../base/errors.ts";
 import type { Env } from "../../../process/host.ts";
 
 /** A failure below HTTP. The request may have been sent only if the connection was `closed`. */
-export type NetworkFault = { kind: "tls" | "dns" | "refused" | "closed" | "other"; why: string; hint?: string };
+export type NetworkProblem = { kind: "tls" | "dns" | "refused" | "closed" | "other"; reason: string; hint?: string };
 
-export function networkFault(error: unknown): NetworkFault {
+export function classifyNetworkError(error: unknown): NetworkProblem {
   const { code = "", cause } = error as { code?: string; cause?: unknown };
   const message = messageOf(cause ?? error).replace(/\.? For more information, pass `verbose.*/s, "");
   // A word in a URL could be mistaken for a cause.
@@ -13,14 +13,14 @@ export function networkFault(error: unknown): NetworkFault {
   const isUntrusted = /issuer|self.signed|unable.to.verify/i.test(text);
   if (isUntrusted || /cert/i.test(text)) {
     const why = message.includes(code) ? `TLS: ${message}` : `TLS: ${message} (${code})`;
-    return { kind: "tls", why, hint: isUntrusted ? "name your CA's file in NODE_EXTRA_CA_CERTS" : undefined };
+    return { kind: "tls", reason: why, hint: isUntrusted ? "name your CA's file in NODE_EXTRA_CA_CERTS" : undefined };
   }
-  if (/ENOTFOUND|EAI_AGAIN|getaddrinfo|dns error/i.test(text)) return { kind: "dns", why: "no such host" };
+  if (/ENOTFOUND|EAI_AGAIN|getaddrinfo|dns error/i.test(text)) return { kind: "dns", reason: "no such host" };
   const hint = "is the server running, and on that port?";
-  if (/refused|unable to connect/i.test(text)) return { kind: "refused", why: "connection refused", hint };
-  if (/tls|ssl|EPROTO|InvalidContentType/i.test(text)) return { kind: "tls", why: `TLS: ${message}` };
+  if (/refused|unable to connect/i.test(text)) return { kind: "refused", reason: "connection refused", hint };
+  if (/tls|ssl|EPROTO|InvalidContentType/i.test(text)) return { kind: "tls", reason: `TLS: ${message}` };
   const isClosed = /ECONNRESET|EPIPE|closed|reset|reading a body/i.test(text);
-  return isClosed ? { kind: "closed", why: "the connection closed" } : { kind: "other", why: message };
+  return isClosed ? { kind: "closed", reason: "the connection closed" } : { kind: "other", reason: message };
 }
 
 /** A note if requests to this URL go through a proxy, because a proxy's failure looks like the server's. */

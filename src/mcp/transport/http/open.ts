@@ -2,7 +2,7 @@
 import { failuresOf, type Note, noteOf, OcarinaError, runError } from "../../../base/errors.ts";
 import type { FailureCode } from "../../../base/failure_codes.ts";
 import { isObject, tryParseJson } from "../../../base/json.ts";
-import { within } from "../../../base/waiting.ts";
+import { settlesWithin } from "../../../base/waiting.ts";
 import { type ChildExit, exitText } from "../../../process/child.ts";
 import type { ConnectOptions, HttpSpec } from "../../protocol/types.ts";
 import type { Transport, TransportEvents } from "../transport.ts";
@@ -44,7 +44,7 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
     await release();
     // A server that no longer answers is ending by itself, and our signal would hide its status.
     const isEnding = child && !host.signal.aborted && await launcher!.isDown(endpoint);
-    if (isEnding) await within(child.exited, EXIT_AFTER_BREAK_MS);
+    if (isEnding) await settlesWithin(child.exited, EXIT_AFTER_BREAK_MS);
     await child?.stop();
     events.ended?.({ exit: await child?.finalExit() });
   }
@@ -58,7 +58,7 @@ export async function openHttp(spec: HttpSpec, options: ConnectOptions, events: 
   /** Gives the server's exit and its last stderr the time to arrive, so that a failure can show them. */
   async function awaitExplanation(error: OcarinaError): Promise<void> {
     if (!child) return;
-    if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await within(child.exited, EXIT_AFTER_BREAK_MS);
+    if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await settlesWithin(child.exited, EXIT_AFTER_BREAK_MS);
     else await host.clock.sleep(SETTLE_MS);
   }
   const exitError = (exit: ChildExit) => runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" });

@@ -1,6 +1,6 @@
 import { type OcarinaError, runError, unreachableError } from "../../../base/errors.ts";
 import { type JsonObject, tryParseJson } from "../../../base/json.ts";
-import { within } from "../../../base/waiting.ts";
+import { settlesWithin } from "../../../base/waiting.ts";
 import type { TransportEvents } from "../transport.ts";
 import { discard, type Endpoint, mediaType } from "./endpoint.ts";
 import { readEvents } from "./event_stream.ts";
@@ -21,7 +21,7 @@ export class SseChannel {
   send(frame: string, message: JsonObject): void {
     const posted = this.#gate.then(() => this.#post(frame)).catch((error) => this.events.lost(message, error));
     if (message.method === "notifications/initialized") this.#gate = posted;
-    else if (message.method === undefined) this.#gate = within(posted, 500);
+    else if (message.method === undefined) this.#gate = settlesWithin(posted, 500);
   }
 
   close(): void {

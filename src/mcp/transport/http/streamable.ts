@@ -1,18 +1,18 @@
 import { failuresOf, type OcarinaError, runError } from "../../../base/errors.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../../base/json.ts";
-import { within } from "../../../base/waiting.ts";
-import { CODE, idNumber, isId, isReplyTo, META, metaOf, paramsOf } from "../../protocol/messages.ts";
-import { fillReply, type Outcome } from "../../protocol/reply.ts";
+import { settlesWithin } from "../../../base/waiting.ts";
+import { ERROR_CODE, idNumber, isId, isReplyTo, META_PREFIX, metaOf, paramsOf } from "../../protocol/messages.ts";
+import { fillReply, type ReplyOutcome } from "../../protocol/reply.ts";
 import type { TransportEvents } from "../transport.ts";
 import { discard, type Endpoint, mediaType, POST_HEADERS } from "./endpoint.ts";
 import { followStream, getStream } from "./event_stream.ts";
-import { encodeHeaderValue, type Mark, mirroredHeaders, storeAnnotations } from "./mirrored_headers.ts";
+import { encodeHeaderValue, type HeaderAnnotation, mirroredHeaders, storeAnnotations } from "./mirrored_headers.ts";
 import { SseChannel } from "./sse.ts";
 
 /** How long we wait for what is optional: the GET stream's start, a stream's end after its reply, and closing. */
 const GRACE_MS = 500;
 
-const STATELESS_ERRORS: unknown[] = [CODE.headerMismatch, CODE.missingCapability, CODE.wrongRevision];
+const STATELESS_ERRORS: unknown[] = [ERROR_CODE.headerMismatch, ERROR_CODE.missingCapability, ERROR_CODE.wrongRevision];
 
 /** One request's POST, and the streams that follow from it. */
 interface Post {
@@ -44,7 +44,7 @@ export class StreamableChannel {
   readonly #requests = new Map<string, Post>();
   readonly #notifications = new Set<Promise<unknown>>();
   readonly #closing = new AbortController();
-  readonly #annotations = new Map<string, Mark[]>();
+  readonly #annotations = new Map<string, HeaderAnnotation[]>();
   #sessionHeaders: Record<string, string> = {};
   #stateless = false;
   #listener?: AbortController;
@@ -64,12 +64,12 @@ export class StreamableChannel {
   }
 
   async close(): Promise<void> {
-    if (this.#gate) await within(this.#gate, GRACE_MS);
-    if (this.#notifications.size) await within(Promise.all(this.#notifications), GRACE_MS);
+    if (this.#gate) await settlesWithin(this.#gate, GRACE_MS);
+    if (this.#notifications.size) await settlesWithin(Promise.all(this.#notifications), GRACE_MS);
     for (const { controller } of this.#requests.values()) controller.abort();
     if (this.#sessionHeaders["mcp-session-id"]) {
       const request = { method: "DELETE", headers: this.#sessionHeaders, signal: this.#closing.signal } as const;
-      await within(this.endpoint.fetch(request).then(discard), 2 * GRACE_MS);
+      await settlesWithin(this.endpoint.fetch(request).then(discard), 2 * GRACE_MS);
     }
     this.#closing.abort();
     this.#listener?.abort();
@@ -104,12 +104,12 @@ export class StreamableChannel {
     });
     this.#notifications.add(sent);
     if (method === "notifications/initialized") this.#closeGateUntil(sent.then(() => this.#listen()));
-    else if (method === undefined) this.#closeGateUntil(within(sent, GRACE_MS));
+    else if (method === undefined) this.#closeGateUntil(settlesWithin(sent, GRACE_MS));
   }
 
   async #request(body: string, message: JsonObject): Promise<void> {
     const key = keyOf(message.id);
-    const revision = metaOf(paramsOf(message))[META + "protocolVersion"];
+    const revision = metaOf(paramsOf(message))[META_PREFIX + "protocolVersion"];
     const stateless = typeof revision === "string";
     const post: Post = { message, stateless, controller: new AbortController(), answered: false };
     const { signal } = post.controller;
@@ -165,7 +165,7 @@ export class StreamableChannel {
     const text = await endpoint.text(response).catch(() => "");
     const value = tryParseJson(text);
     const reply = status === 400 || status === 404 ? replyIn(value, post) : undefined;
-    const outcome: Outcome = {};
+    const outcome: ReplyOutcome = {};
     if (reply) fillReply(outcome, reply);
     const { error } = outcome;
     // The SDKs of 2025 refuse a session or a header with a general code, so only their message says which it was.
@@ -190,7 +190,7 @@ export class StreamableChannel {
     const channel = new SseChannel(this.endpoint, this.events);
     this.#closing.signal.addEventListener("abort", () => channel.close());
     try {
-      if (await within(channel.postUrl, timeoutMs) && await channel.postUrl) return channel;
+      if (await settlesWithin(channel.postUrl, timeoutMs) && await channel.postUrl) return channel;
     } catch (error) {
       // These failures say more than the refusal of `initialize` does.
       const [{ code, httpStatus }] = failuresOf(error);
@@ -235,6 +235,6 @@ export class StreamableChannel {
       if (this.#listener === listener) this.listening = false;
       listener.abort();
     });
-    await within(opening, GRACE_MS);
+    await settlesWithin(opening, GRACE_MS);
   }
 }

@@ -1,10 +1,10 @@
 /** Removes what a path matches from a value, for `snapshot.ignore`. */
-import { usageError } from "../../base/errors.ts";
-import { isObject, type Json } from "../../base/json.ts";
-import { compilePath, matchesQuery, type Path } from "./path.ts";
-import { entriesOf } from "./path/modifiers.ts";
-import { matchesPattern } from "./path/query.ts";
-import type { Step } from "./path/syntax.ts";
+import { usageError } from "../../../base/errors.ts";
+import { isObject, type Json } from "../../../base/json.ts";
+import { compilePath, matchesQuery, type Path } from "../path.ts";
+import { entriesOf } from "./modifiers.ts";
+import { matchesPattern } from "./query.ts";
+import type { Step } from "./syntax.ts";
 
 /** Whether steps lead to parts of the value, and compute nothing. `isLast` says that no steps follow them. */
 function isRemovable(steps: readonly Step[], { isLast } = { isLast: true }): boolean {
