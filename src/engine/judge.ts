@@ -95,8 +95,9 @@ export class Judge {
   /** Whether an attempt fails a check that no later attempt may make up for. */
   async failsForGood(attempt: Attempt): Promise<boolean> {
     const checks = this.#replyChecks.filter(({ check }) => check.type.everyAttempt);
-    const failures = await Promise.all(checks.map((active) => this.#runCheck(active, attempt)));
-    return failures.flat().length > 0;
+    const failures: Failure[] = [];
+    for (const active of checks) await this.#runCheck(active, attempt, attempt.output, failures);
+    return failures.length > 0;
   }
 
   /** Adds every failure of the last attempt to `failures`. Gives the value that `echo` and the step's checks saw. */
@@ -104,7 +105,8 @@ export class Judge {
     const { layers, onOutput } = this.options;
     // After an error that was not expected, unused answers and checks on the output would only be noise.
     const unexpected = this.unexpectedError(attempt);
-    failures.push(...unexpected ? [unexpected] : unusedAnswers);
+    if (unexpected) failures.push(unexpected);
+    else failures.push(...unusedAnswers);
     let output: Value | undefined;
     try {
       output = narrow(this.call, attempt.output, layers[0].variables);
@@ -113,33 +115,43 @@ export class Judge {
     }
     if (output) onOutput?.(output);
     if (!unexpected) {
-      failures.push(...this.#checkExpectedError(attempt), ...this.#checkTypo(attempt));
+      if (this.#errorLayer) {
+        failures.push(...this.#checkExpectedError(attempt, this.#errorLayer), ...this.#checkTypo(attempt));
+      }
       for (const active of this.#outputChecks) {
         const seen = active.source === "step" ? output : attempt.output;
-        if (seen) failures.push(...await this.#runCheck(active, attempt, seen));
+        const pending = seen && this.#runCheck(active, attempt, seen, failures);
+        if (pending) await pending;
       }
       if (failures.length > 0) failures[0].hint ??= this.#wrappedValueHint(attempt);
     }
-    for (const active of this.#replyChecks) failures.push(...await this.#runCheck(active, attempt));
+    for (const active of this.#replyChecks) {
+      const pending = this.#runCheck(active, attempt, attempt.output, failures);
+      if (pending) await pending;
+    }
     if (!unexpected) failures.push(...this.#compareSnapshot(attempt, failures));
     return output ?? attempt.output;
   }
 
-  async #runCheck(active: ActiveCheck, attempt: Attempt, output: Value = attempt.output): Promise<Failure[]> {
+  /** Adds a check's failures. Most checks need not wait, and then no promise is made, since that costs on every call. */
+  #runCheck(active: ActiveCheck, attempt: Attempt, output: Value, failures: Failure[]): Promise<void> | undefined {
     const { check: { type, expected, span }, variables, source } = active;
+    const add = (found: Failure[]): void => {
+      if (found.length > 0) failures.push(...withLocation(found, span));
+    };
     try {
-      const failures = await type.run(expected, { attempt, output, source, variables, host: this.options.host });
-      return withLocation(failures, span);
+      const found = type.run(expected, { attempt, output, source, variables, host: this.options.host });
+      if (!Array.isArray(found)) return found.then(add, (error) => add(failuresOf(error)));
+      add(found);
     } catch (error) {
-      return failuresOf(error, span);
+      add(failuresOf(error));
     }
   }
 
-  #checkExpectedError(attempt: Attempt): Failure[] {
-    if (!this.#errorLayer) return [];
-    const expected = this.#errorLayer.settings.expect!.error!;
+  #checkExpectedError(attempt: Attempt, { settings, variables }: SettingsLayer): Failure[] {
+    const expected = settings.expect!.error!;
     try {
-      return withLocation(checkExpectedError(attempt, expected, this.#errorLayer.variables), expected.span);
+      return withLocation(checkExpectedError(attempt, expected, variables), expected.span);
     } catch (error) {
       return failuresOf(error);
     }

@@ -50,7 +50,7 @@ async function runFile(context: RunContext): Promise<Outcome> {
   const { scope } = context;
   const failures = [...scope.learnSecrets(), ...checkParams(scope)];
   if (failures.length > 0) throw new OcarinaError(failures);
-  return await runSteps(scope.plan.steps, { ...context, stopsAtFailure: context.bails });
+  return await runSteps(scope.plan.steps, context);
 }
 
 async function runSteps(steps: readonly Step[], outer: RunContext): Promise<Outcome> {
@@ -168,7 +168,7 @@ async function runMotif(step: Step, motif: Motif, outer: RunContext): Promise<Ou
   if (run.tooDeep && callers.some(({ action }) => (action as Motif).plan === motif.plan)) return "fatal";
   if (callers.length >= rules.MAX_MOTIF_DEPTH) run.tooDeep = true;
   const context = rules.enterMotif(step, motif, outer);
-  const outcome = await runFile(context);
+  const outcome = await runFile({ ...context, stopsAtFailure: context.bails });
   if (!step.echo) return outcome;
   const { name, span } = motif.plan.returns!;
   const returned = context.scope.get(name);
@@ -181,11 +181,18 @@ async function runMotif(step: Step, motif: Motif, outer: RunContext): Promise<Ou
 export async function runPlan(plan: RootPlan, options: RunOptions): Promise<RunOutcome> {
   const { host, inputs, listener, policy, signal } = options;
   const scope = Scope.root(plan, inputs, host, (message) => listener.onWarning(message));
+  const { server, tags, filter, trail, path } = rules.rootContext(scope, policy);
+  // `load` comes here for every iteration, and spreading an object costs far more than listing its fields.
   const context: RunContext = {
-    ...rules.rootContext(scope, policy),
+    scope,
+    server,
+    tags,
+    filter,
+    trail,
+    path,
     run: { plan, options, specs: new Map(), stepCount: 0, reportedStop: false, tooDeep: false },
     signal,
-    stopsAtFailure: false,
+    stopsAtFailure: policy.bail === true,
     bails: policy.bail === true,
     report: (result) => listener.onStepEnd(result),
   };

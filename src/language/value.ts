@@ -65,6 +65,11 @@ export class Value {
     return this.#parsed.json;
   }
 
+  /** Whether it is a null from a reply or a loop's list. In version 1 any other null is empty text. */
+  get isRealNull(): boolean {
+    return this.#json === null && this.origin !== "given";
+  }
+
   /** The list or map that this value is, or that it contains as JSON text. */
   get collection(): Json[] | JsonObject | undefined {
     if (typeof this.#json === "string" && !/^\s*[[{]/.test(this.#json)) return undefined;

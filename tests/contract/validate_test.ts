@@ -149,7 +149,7 @@ Deno.test("a motif is checked with the values of each inclusion, also through an
   }
 });
 
-Deno.test("the value of a set is checked where its inputs are known, and equal loop items each count", async () => {
+Deno.test("the value of a set counts as unknown, and equal loop items each count", async () => {
   using dir = library({
     "r.yaml": rondo(
       [
@@ -160,10 +160,10 @@ Deno.test("the value of a set is checked where its inputs are known, and equal l
       "keys: {big: 50}\n",
     ),
   });
-  const { stdout } = await dir.expect(1, ["validate", "r.yaml"]);
+  const { stdout } = await dir.expect(0, ["validate", "r.yaml"]);
   assert.match(
     stdout,
-    /60 is greater than 50[^]*validated 3 calls against the server's schemas: 1 error, 0 warnings\n$/,
+    /validated 3 calls against the server's schemas: 0 errors, 0 warnings\n1 argument that only a run/,
   );
 });
 

@@ -31,6 +31,19 @@ Deno.test("a null from a reply is passed back as null, also through a motif", as
   assert.deepEqual(sent.slice(2), Array(4).fill({ note: null }));
 });
 
+Deno.test("a null from a reply is still null inside a loop's item or a map under with", async () => {
+  const inner = 'tool: typed, args: {note: "{{item.a}}", name: "{{item}}"}';
+  const { sent } = await play(
+    steps(
+      "tool: data, args: {a: null}, grab: a, echo: value",
+      `loop: [{a: "{{value}}"}], ${inner}`,
+      'motif: pass.yaml, with: {item: {a: "{{value}}"}}',
+    ),
+    { files: { "pass.yaml": steps(inner) } },
+  );
+  assert.deepEqual(sent.slice(1), Array(2).fill({ note: null, name: '{"a":""}' }));
+});
+
 Deno.test("in version 1 a null that the rondo or its data gives is empty text", async () => {
   const files = { "pass.yaml": steps(NOTE) };
   const { sent } = await play(

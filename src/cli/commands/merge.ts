@@ -30,7 +30,7 @@ export const command: Command = {
       const warnings = [...new Set(shards.flatMap((shard) => shard.warnings ?? []))].slice(0, MAX_REPORTED_WARNINGS);
       const run = { ...join(shards), warnings };
       for (const warning of warnings) host.warn(warning);
-      if (args.has("strict")) run.suites.push(...strictSuites(run, true));
+      if (args.has("strict")) run.suites.push(...strictSuites(run));
       if (reports.text) new TextReporter(host, { quiet: args.has("quiet") }).wholeRun(run);
       return Promise.resolve(run);
     }),

@@ -6,10 +6,11 @@ import { REVISIONS } from "../../mcp/protocol/types.ts";
 import { CALLS, type RecordedExchange } from "../../features/recording/exchange.ts";
 import { mockService } from "../../features/recording/mock_service.ts";
 import { readWire } from "../../features/recording/wire_file.ts";
+import type { RondoInputs } from "../../language/inputs.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { HOSTING_FLAGS, hostService } from "../flags/hosting.ts";
-import { RONDO_FLAGS, type RondoInputs, rondoInputs } from "../flags/rondo.ts";
+import { RONDO_FLAGS, rondoInputs } from "../flags/rondo.ts";
 
 async function readRecording(path: string, { variables }: RondoInputs, host: Host): Promise<RecordedExchange[]> {
   if (path.endsWith(".wire")) return readWire(path, host.warn);

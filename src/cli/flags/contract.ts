@@ -7,6 +7,7 @@ import { type Outline, outlineOf } from "../../features/contract/calls.ts";
 import type { Findings } from "../../features/contract/findings.ts";
 import { createCatalogReader, type LoadedRondos } from "../../features/contract/live.ts";
 import { loadRondos } from "../../language/find_rondos.ts";
+import { inputWarnings, loadRows, rowVariables } from "../../language/inputs.ts";
 import type { RootPlan } from "../../language/plan.ts";
 import type { Host } from "../../process/host.ts";
 import { type Color, paint, paintLines } from "../../report/color.ts";
@@ -17,7 +18,7 @@ import type { CaseResult } from "../../results/result.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
 import { REPORT_FLAGS, withReports } from "./report.ts";
-import { DATA_FLAG, dataRows, inputWarnings, RONDO_FLAGS, rondoInputs, rowVariables } from "./rondo.ts";
+import { DATA_FLAG, RONDO_FLAGS, rondoInputs } from "./rondo.ts";
 import { openSessions } from "./server.ts";
 
 export const CONTRACT_FLAGS: Flag[] = [...RONDO_FLAGS, DATA_FLAG, ...REPORT_FLAGS];
@@ -86,7 +87,7 @@ async function loadForContract(args: Args, host: Host, tmpDir: TmpDir): Promise<
   const plans = await loadRondos(args.positionals, { ...inputs.load, serverless: offline });
   const warnings: Failure[] = [];
   const collecting: Host = { ...host, warn: (warning) => warnings.push(createFailure(EXIT.failed, warning)) };
-  const rows = await dataRows(args, plans, collecting);
+  const rows = await loadRows(plans, inputs, collecting);
   warnings.push(...inputWarnings(plans, inputs));
   const options = { tmpDir: tmpDir.path, columns: rows?.columns, protocol: inputs.protocol, offline };
   function* outlines(plan: RootPlan): Generator<Outline> {

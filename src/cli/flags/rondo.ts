@@ -1,8 +1,7 @@
 /** The flags of every command that takes a rondo. */
 import { usageError } from "../../base/errors.ts";
-import { loadRows, type RondoInputs } from "../../language/inputs.ts";
+import type { RondoInputs } from "../../language/inputs.ts";
 import type { LoadOptions } from "../../language/load.ts";
-import type { RootPlan } from "../../language/plan.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import { shellWords } from "../../process/shell_words.ts";
@@ -52,12 +51,3 @@ export function rondoInputs(args: Args, host: Host): RondoInputs {
     protocol: args.get("protocol") as Revision | undefined,
   };
 }
-
-/** @deprecated Import these, and `loadRows` in place of `dataRows`, from language/inputs.ts. */
-export { inputWarnings, type RondoInputs, rowVariables } from "../../language/inputs.ts";
-export const dataRows = (args: Args, plans: readonly RootPlan[], host: Host) =>
-  loadRows(plans, {
-    variables: new Map(args.all("extra-vars").map(parseVariable)),
-    dataPath: args.get("data"),
-    load: {},
-  }, host);

@@ -80,6 +80,8 @@ export function outlineOf(plan: RootPlan, options: OutlineOptions, host: Host): 
   }
   const { undefinedNames, truncated } = evaluateStatically(root, {
     maxSteps: MAX_STEPS,
+    // A placeholder from `set` is often guarded by a `when` or an `assert`, so checking it would fail correct rondos.
+    forgetsAssignments: true,
     // Whoever plays or serves the rondo gives its params.
     assumedNames: [...options.columns ?? [], ...plan.params.map(({ name }) => name)],
     // An undefined variable is among the undefined names too, with more to say about it.

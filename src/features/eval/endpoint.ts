@@ -58,8 +58,8 @@ export async function send(endpoint: ModelEndpoint, { path, body, timeoutMs }: A
       const hint = "raise --timeout, or limit its replies with --max-tokens";
       throw unreachableError(`${subject} did not answer in ${formatDuration(timeoutMs)}`, { code: "timeout", hint });
     }
-    const { reason: why, hint } = classifyNetworkError(error);
-    throw unreachableError(`cannot reach ${subject}: ${why}`, { code: "connection", hint });
+    const { reason, hint } = classifyNetworkError(error);
+    throw unreachableError(`cannot reach ${subject}: ${reason}`, { code: "connection", hint });
   }
 }
 

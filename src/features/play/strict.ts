@@ -3,9 +3,7 @@ import { createFailure, EXIT } from "../../base/errors.ts";
 import { failedSuite, type RunResult, type SuiteResult, verdictOf } from "../../results/result.ts";
 
 /** A failure for each warning of a run, and one if no step passed or failed. */
-export function strictSuites(run: RunResult, options: { mayBeEmpty?: boolean } | true = {}): SuiteResult[] {
-  // @deprecated `true` means the default.
-  const mayBeEmpty = options !== true && options.mayBeEmpty;
+export function strictSuites(run: RunResult, { mayBeEmpty = false }: { mayBeEmpty?: boolean } = {}): SuiteResult[] {
   const { passed, failed } = verdictOf(run.suites);
   const messages = [...run.warnings ?? []];
   if (passed + failed === 0 && !mayBeEmpty) messages.push("nothing was checked");

@@ -38,6 +38,8 @@ interface EvaluatorOptions {
    * step is visited about once, and nothing is evaluated. The default, 0, is enough to find undefined names.
    */
   maxSteps?: number;
+  /** Makes every variable that a step sets unknown, also where its value could be worked out. */
+  forgetsAssignments?: boolean;
   /** Variables that a run will be given, although their values are not known now. */
   assumedNames?: Iterable<string>;
   /** Sees each step that has no steps inside it, before it sets any variable. */
@@ -103,7 +105,7 @@ class Evaluator {
   }
 
   #assign(name: string, value: Value | Unknown, { scope, reach }: StaticContext): void {
-    if (reach === "sure") scope.set(name, value);
+    if (reach === "sure" && !this.options.forgetsAssignments) scope.set(name, value);
     // A step that these values leave out may run with others, so it still defines the name.
     else if (reach !== "never" || !scope.isDefined(name)) scope.set(name, UNKNOWN);
   }

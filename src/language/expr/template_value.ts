@@ -28,6 +28,12 @@ export interface Typing {
 
 const AS_TEXT: Typing = { property: () => AS_TEXT, item: () => AS_TEXT, convert: (value) => value.text };
 
+const KEEPING_NULL: Typing = {
+  property: () => KEEPING_NULL,
+  item: () => KEEPING_NULL,
+  convert: (value) => value.isRealNull ? null : value.text,
+};
+
 function fill(value: ValueTemplate, typing: Typing, fillTemplate: (template: Template, typing: Typing) => Json): Json {
   if (value.kind === "literal") return value.value;
   if (value.kind === "data") return typing.convert(value.value);
@@ -57,7 +63,11 @@ export function expandValueForDisplay(value: ValueTemplate, variables: Variables
 export function evaluateValue(value: ValueTemplate, variables: Variables, origin: Origin = "given"): Value {
   if (value.kind === "data") return value.value;
   if (value.kind === "text") return evaluateTemplate(value.template, variables);
-  return Value.fromJson(expandValue(value, variables), origin);
+  const asTexts = expandValue(value, variables);
+  const hasNull = templatesIn(value).some((template) => evaluateTemplate(template, variables).isRealNull);
+  if (!hasNull) return Value.fromJson(asTexts, origin);
+  // A path into the list or map finds the null, while its text has "" there, as for any other template.
+  return Value.fromJson(expandValue(value, variables, KEEPING_NULL), "reply", JSON.stringify(asTexts));
 }
 
 export function templatesIn(value: ValueTemplate): Template[] {

@@ -41,16 +41,11 @@ export function typingLike(actual: Json | undefined): Typing {
   };
 }
 
-/** A null that the rondo or a data file gives is empty text. Only one from a reply or a loop's list is sent as null. */
-function isSentAsNull(value: Value, { types }: SchemaView): boolean {
-  return value.origin !== "given" && value.json === null && (!types || types.includes("null"));
-}
-
 function viewTyping(view: SchemaView): Typing {
   return {
     property: (name) => viewTyping(view.property(name)),
     item: (index) => viewTyping(view.item(index)),
-    convert: (value) => isSentAsNull(value, view) ? null : coerce(value.text, view),
+    convert: (value) => value.isRealNull && (view.types?.includes("null") ?? true) ? null : coerce(value.text, view),
   };
 }
 

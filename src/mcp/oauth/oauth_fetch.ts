@@ -29,8 +29,8 @@ async function fetchText(target: HttpTarget, url: URL, init: RequestInit): Promi
   } catch (error) {
     if (error instanceof OcarinaError) throw error;
     if (signal.aborted) throw oauthError(`cannot reach ${url} for OAuth: no answer in ${TIMEOUT_S}s`);
-    const { reason: why, hint } = classifyNetworkError(error);
-    throw oauthError(`cannot reach ${url} for OAuth: ${why}`, hint);
+    const { reason, hint } = classifyNetworkError(error);
+    throw oauthError(`cannot reach ${url} for OAuth: ${reason}`, hint);
   }
 }
 

@@ -58,7 +58,7 @@ export class MessageLog {
   position = 0;
   /** How the connection ended, once it has. This is never dropped. */
   end?: ConnectionEnd;
-  readonly #entries = new Map<number, LogEntry>();
+  readonly #entries: LogEntry[] = [];
   readonly #cursors = new Set<{ position: number }>();
   #oldest = 0;
   #size = 0;
@@ -68,7 +68,7 @@ export class MessageLog {
     if (this.end) return;
     if (event.kind === "end") this.end = event.end;
     const sequence = this.position++;
-    this.#entries.set(sequence, { sequence, event, size });
+    this.#entries.push({ sequence, event, size });
     this.#size += size;
     this.#trim();
     this.#arrival?.resolve();
@@ -82,10 +82,8 @@ export class MessageLog {
     return {
       read: () => {
         const dropped = Math.max(0, this.#oldest - cursor.position);
-        const entries: LogEntry[] = [];
-        for (cursor.position += dropped; cursor.position < this.position; cursor.position++) {
-          entries.push(this.#entries.get(cursor.position)!);
-        }
+        const entries = this.#entries.slice(cursor.position + dropped - this.#oldest);
+        cursor.position = Math.max(cursor.position, this.position);
         this.#trim();
         return { entries, dropped };
       },
@@ -106,13 +104,12 @@ export class MessageLog {
     while (this.#exceeds(MAX_RECENT_ENTRIES, MAX_RECENT_SIZE)) {
       const isUnread = this.#cursors.size > 0 && [...this.#cursors].some(({ position }) => position <= this.#oldest);
       if (isUnread && !this.#exceeds(MAX_UNREAD_ENTRIES, MAX_UNREAD_SIZE)) return;
-      this.#size -= this.#entries.get(this.#oldest)!.size;
-      this.#entries.delete(this.#oldest);
+      this.#size -= this.#entries.shift()!.size;
       this.#oldest++;
     }
   }
 
   #exceeds(maxEntries: number, maxSize: number): boolean {
-    return this.#entries.size > maxEntries || this.#size > maxSize;
+    return this.#entries.length > maxEntries || this.#size > maxSize;
   }
 }

@@ -113,12 +113,12 @@ export class Endpoint implements HttpTarget {
   }
 
   networkError(error: unknown): OcarinaError {
-    const { kind, reason: why, hint } = classifyNetworkError(error);
+    const { kind, reason, hint } = classifyNetworkError(error);
     const closedMessage = `${this.server} closed the connection before its reply`;
     if (kind === "closed") return runError(closedMessage, { code: "stream_broke" });
     const systemCode = systemErrorCode(error);
     const details = { connectionRefused: kind === "refused", systemCode, hint, notes: this.#proxyNote() };
-    return unreachableError(`cannot reach ${this.url}: ${why}`, { code: "unreachable", ...details });
+    return unreachableError(`cannot reach ${this.url}: ${reason}`, { code: "unreachable", ...details });
   }
 
   /** The error for a response without a reply in it: its status, and the start of its body. */

@@ -12,8 +12,8 @@ export function classifyNetworkError(error: unknown): NetworkProblem {
   const text = `${code} ${message}`.replace(/https?:\/\/\S+/g, "");
   const isUntrusted = /issuer|self.signed|unable.to.verify/i.test(text);
   if (isUntrusted || /cert/i.test(text)) {
-    const why = message.includes(code) ? `TLS: ${message}` : `TLS: ${message} (${code})`;
-    return { kind: "tls", reason: why, hint: isUntrusted ? "name your CA's file in NODE_EXTRA_CA_CERTS" : undefined };
+    const reason = message.includes(code) ? `TLS: ${message}` : `TLS: ${message} (${code})`;
+    return { kind: "tls", reason, hint: isUntrusted ? "name your CA's file in NODE_EXTRA_CA_CERTS" : undefined };
   }
   if (/ENOTFOUND|EAI_AGAIN|getaddrinfo|dns error/i.test(text)) return { kind: "dns", reason: "no such host" };
   const hint = "is the server running, and on that port?";
