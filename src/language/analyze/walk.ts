@@ -6,16 +6,16 @@ export const stepsOfBlock = ({ block, rescue, always }: Block): Step[] => [...bl
 
 /** These steps and those in their blocks, each before the steps inside it. Motifs are not entered. */
 export function flattenSteps(steps: readonly Step[]): Step[] {
-  const inside = ({ action }: Step): Step[] => action.kind === "block" ? flattenSteps(stepsOfBlock(action)) : [];
-  return steps.flatMap((step) => [step, ...inside(step)]);
+  const inside = (block: Block): Step[] => flattenSteps(stepsOfBlock(block));
+  return steps.flatMap((step) => step.action.kind === "block" ? [step, ...inside(step.action)] : step);
 }
 
 /** Every step of a rondo and its motifs, once, in the order in which a run would first come to it. */
 export function allSteps(plan: Plan, seen: Set<Plan> = new Set()): Step[] {
   if (seen.has(plan)) return [];
   seen.add(plan);
-  const inside = ({ action }: Step): Step[] => action.kind === "motif" ? allSteps(action.plan, seen) : [];
-  return flattenSteps(plan.steps).flatMap((step) => [step, ...inside(step)]);
+  const steps = flattenSteps(plan.steps);
+  return steps.flatMap((step) => step.action.kind === "motif" ? [step, ...allSteps(step.action.plan, seen)] : step);
 }
 
 export function firstServerCall(plan: Plan): Step | undefined {

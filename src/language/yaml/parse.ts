@@ -13,7 +13,7 @@ import { Packer } from "./packed.ts";
 export const MAX_PROBLEMS = 1000;
 /** Packing costs time, so it is only for the long lists of a large file. */
 const MAX_UNPACKED_LENGTH = 2 * MIB;
-const MAX_UNPACKED_ITEMS = 100;
+const MAX_UNPACKED_ITEMS = 2000;
 /** What a node counts towards the limit on aliases, beside its text. */
 const NODE_SIZE = 8;
 const TEXT_TAGS = /^(!|!raw|!!str|!!timestamp)$/;
