@@ -23,9 +23,15 @@ export function parseDuration(text: string, span?: Span): number {
   return Math.min(total, MAX_TIMER_MS);
 }
 
+/** Every step's line needs this, and `toPrecision` is much slower. */
+function roundToTwoDigits(value: number): number {
+  const scale = 10 ** (1 - Math.floor(Math.log10(value)));
+  return Math.round(value * scale) / scale;
+}
+
 /** A duration for people, to about three digits. */
 export function formatDuration(ms: number): string {
-  if (ms < 999.5) return `${ms < 10 ? Number(ms.toPrecision(2)) : Math.round(ms)}ms`;
+  if (ms < 999.5) return `${ms > 0 && ms < 10 ? roundToTwoDigits(ms) : Math.round(ms)}ms`;
   if (ms < 59_995) return `${Number((ms / 1000).toFixed(2))}s`;
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}m${seconds % 60 ? `${seconds % 60}s` : ""}`;

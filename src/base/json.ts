@@ -57,8 +57,12 @@ export function parseJson(text: string): Json {
   return MAY_LOSE_DIGITS.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 }
 
+const JSON_FIRST_CHARACTERS = '{["-0123456789tfn';
+
 export function tryParseJson(text: string): Json | undefined {
-  if (!/^\s*[-\d"[{tfn]/.test(text)) return undefined;
+  // An exception is slow, and most prose shows by its first character that it is not JSON.
+  const first = text.trimStart().charAt(0);
+  if (first === "" || !JSON_FIRST_CHARACTERS.includes(first)) return undefined;
   try {
     return parseJson(text);
   } catch {

@@ -1,6 +1,7 @@
 /** Showing text that came from elsewhere. Mask it first: a secret that was cut or escaped is not found again. */
 
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]|\p{Surrogate}/gu;
+const NOT_PLAIN_LINE = /[^ -~]|^ | $| {2}/;
 
 /** Escapes control characters and lone surrogates, and keeps tabs and line feeds. */
 export function printable(text: string): string {
@@ -18,6 +19,7 @@ export function truncate(text: string, length: number): string {
 
 /** A printable view on one line, of about `length` characters at most. */
 export function oneLine(text: string, length = 200): string {
+  if (text.length <= length && !NOT_PLAIN_LINE.test(text)) return text;
   return printable(truncate(truncate(text, length * 8).replace(/[ \t\r\n]+/g, " ").trim(), length));
 }
 

@@ -157,7 +157,10 @@ export function terminalMasker(redactor: Redactor) {
   return {
     text: mask,
     failure: (failure: Failure): MaskedFailure => maskFailure(failure, mask),
-    case: (result: CaseResult): CaseResult => maskCase(result, mask, mask),
+    case(result: CaseResult): CaseResult {
+      const needsNothing = redactor.isEmpty && result.failures.length === 0;
+      return needsNothing ? result : maskCase(result, mask, mask);
+    },
     section: (section: Section): Section => maskSection(section, mask),
   };
 }

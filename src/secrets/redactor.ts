@@ -33,6 +33,11 @@ export class Redactor {
   /** The secrets of `parents` are masked first, or a short secret of ours could break up a longer one of theirs. */
   constructor(readonly parents: Redactor[] = []) {}
 
+  /** Whether {@link mask} has nothing to look for. */
+  get isEmpty(): boolean {
+    return this.#search.isEmpty && this.parents.length === 0;
+  }
+
   /** Makes a value secret at any length. {@link leaks} reports it by its `label`. */
   add(value: string, label: string): void {
     this.#search.add(value, label);
@@ -110,7 +115,7 @@ export class Redactor {
   }
 
   #maskValue(value: Json, reach: Reach): Json {
-    if (reach === "known" && this.#search.isEmpty && this.parents.length === 0) return value;
+    if (reach === "known" && this.isEmpty) return value;
     if (typeof value === "string") return this.#maskText(value, reach);
     if (isNumber(value)) {
       const masked = this.#maskText(String(value), reach);

@@ -5,8 +5,6 @@ import type { CaseResult } from "../../results/result.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 
 const MAX_DETAIL_LENGTH = 20_000;
-/** Most steps have none of these, and even an undefined field takes memory. */
-const RARE_FIELDS = ["path", "row", "recovered", "message", "resource", "spanId"] as const;
 
 /** The text that follows the name of each step in a row. */
 export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count: number): string {
@@ -17,9 +15,11 @@ export function rowSuffix(row: ReadonlyMap<string, string>, index: number, count
 /** A result without its output, its reply and the engine's own fields, so that a long run stays small. */
 export function caseOf(result: StepResult): CaseResult {
   const { name, status, failures, startedAt, durationMs, server, protocol, method, tool, file, line } = result;
-  const kept = { name, status, failures, startedAt, durationMs, server, protocol, method, tool, file, line };
-  for (const field of RARE_FIELDS) if (result[field] !== undefined) Object.assign(kept, { [field]: result[field] });
-  return kept;
+  const { row, path, recovered, message, resource, spanId } = result;
+  const kept = { name, status, failures, startedAt, durationMs, server, protocol, method, tool, file, line, row };
+  // Most steps have none of these, and even an undefined field takes memory.
+  const hasMore = (path ?? recovered ?? message ?? resource ?? spanId) !== undefined;
+  return hasMore ? { ...kept, path, recovered, message, resource, spanId } : kept;
 }
 
 /** As {@link caseOf}, but the beginning of the output and of each message is kept as text. */

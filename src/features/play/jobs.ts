@@ -82,6 +82,7 @@ async function playJob(job: Job, options: JobOptions, state: PlayState): Promise
   const sessions = options.openSessions(job);
   const tmpDir = new TmpDir(host.env);
   const run = options.policy.dryRun ? dryRunPlan : runPlan;
+  const jobPolicy = { ...options.policy, protocol: job.protocol, traceId };
 
   function addResult(result: StepResult): void {
     if (result.status === "ok" && result.checked === false) counts.unchecked++;
@@ -103,7 +104,7 @@ async function playJob(job: Job, options: JobOptions, state: PlayState): Promise
         baselines?.onStepEnd(result);
         addResult(result);
       };
-      const policy = { ...options.policy, protocol: job.protocol, traceId, compareSnapshot: baselines?.compare };
+      const policy = baselines ? { ...jobPolicy, compareSnapshot: baselines.compare } : jobPolicy;
       const inputs = { variables: rowVariables(row, options.inputs), tmpDir: tmpDir.path };
       const rowListener = { onStepEnd, onWarning: host.warn };
       const { ok } = await run(job.plan, { host, sessions, inputs, policy, signal, listener: rowListener });

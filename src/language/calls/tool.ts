@@ -58,7 +58,8 @@ function requireArguments({ name, inputSchema }: JsonObject, given: readonly str
 
 function warnOfMistypedOptions({ name, inputSchema }: JsonObject, given: string[], variables: Variables): void {
   const { propertyNames, required } = viewOf(inputSchema);
-  for (const unknown of given.filter((argument) => !propertyNames.includes(argument))) {
+  for (const unknown of given) {
+    if (propertyNames.includes(unknown)) continue;
     const unused = propertyNames.filter((argument) => !given.includes(argument) && !required.includes(argument));
     const intended = closest(unknown, unused);
     if (intended) variables.warn(`the tool "${name}" names no argument "${unknown}"; did you mean "${intended}"?`);

@@ -92,7 +92,8 @@ export function readCsvTable(source: Source, matcher: ColumnMatcher, defaultDeli
   }
   function cellsAt(index: number): [string, string][] {
     const cells: string[] = JSON.parse(isSpaced ? rowsWithoutSpaces[index] : rows[index]);
-    return names.flatMap((name, column) => name === "" ? [] : [[name, cells[column]]]);
+    const named = names.map((name, column): [string, string] => [name, cells[column]]);
+    return named.filter(([name]) => name !== "");
   }
   return { length: rows.length, headers: [{ names: names.filter((name) => name !== ""), span: header }], cellsAt };
 }

@@ -10,6 +10,7 @@ import { brokenReply, fillReply } from "../protocol/reply.ts";
 import type { ConnectOptions, Reply, ServerSpec } from "../protocol/types.ts";
 import type { OpenTransport, Transport, TransportEvents } from "../transport/transport.ts";
 import { type ActiveCall, answerQuestion, unansweredError } from "./call.ts";
+import { RequestWatch } from "./request_watch.ts";
 import { Roots } from "./roots.ts";
 
 const MAX_CANCELLED_IDS = 1000;
@@ -18,10 +19,8 @@ interface PendingRequest extends OpenRequest {
   readonly id: number;
   readonly method: string;
   readonly call: ActiveCall;
-  readonly timer: ReturnType<typeof setTimeout>;
   resolve(reply: Reply): void;
   reject(error: unknown): void;
-  onAbort(): void;
 }
 
 /**
@@ -44,6 +43,11 @@ export class RpcClient implements TransportEvents {
   readonly #inbox = new Inbox<PendingRequest>((incoming) => this.#onMessage(incoming));
   readonly log = this.#inbox.log;
   readonly #pending = this.#inbox.requests;
+  readonly #watch = new RequestWatch<PendingRequest>({
+    open: () => this.#pending.all(),
+    onTimeout: (request) => this.#timeOut(request),
+    onAbort: (request) => this.#cancel(request, request.call.options.signal?.reason, "cancelled"),
+  });
   readonly #cancelledIds = new Set<number>();
   readonly #skipped = new Tail();
   /** Only the first is named, so that a server with many such replies gets one warning. */
@@ -75,13 +79,11 @@ export class RpcClient implements TransportEvents {
         expectsQuestion: answer !== undefined,
         method,
         call,
-        timer: setTimeout(() => this.#timeOut(request), Math.max(1, Math.ceil(call.deadline - performance.now()))),
         resolve,
         reject,
-        onAbort: () => this.#cancel(request, signal?.reason, "cancelled"),
       };
-      signal?.addEventListener("abort", request.onAbort);
       this.#pending.add(request);
+      this.#watch.add(request);
       this.transport.send(frame, message);
     });
   }
@@ -147,7 +149,7 @@ export class RpcClient implements TransportEvents {
     if (request) {
       const problem = fillReply(request.call.reply, message);
       if (problem) return this.#failBrokenReply(request, problem, text);
-      this.#stopWaiting(request);
+      this.#pending.delete(request);
       request.resolve(request.call.reply);
     } else if (this.#cancelledIds.delete(idNumber(message.id))) {
       host.warn(`${this.server} answered a cancelled request`);
@@ -235,17 +237,12 @@ export class RpcClient implements TransportEvents {
   #failAll({ failures: [failure] }: OcarinaError): void {
     this.closedBy ??= new OcarinaError([{ ...failure, notes: [...this.#skippedNote(), ...failure.notes ?? []] }]);
     for (const request of this.#pending.all()) this.#fail(request, this.closedBy);
+    this.#watch.close();
   }
 
   #fail(request: PendingRequest, error: unknown): void {
-    this.#stopWaiting(request);
-    request.reject(error);
-  }
-
-  #stopWaiting(request: PendingRequest): void {
     this.#pending.delete(request);
-    clearTimeout(request.timer);
-    request.call.options.signal?.removeEventListener("abort", request.onAbort);
+    request.reject(error);
   }
 
   #skip(text: string, warning: string): void {
