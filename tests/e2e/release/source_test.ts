@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { assertExit, ROOT, run } from "../../support/ocarina.ts";
 
-const FILES = ["golden_test.ts", "npm_servers_test.ts", "quirks/revisions_test.ts"].map((name) => `tests/${name}`);
+const FILES = ["golden_test.ts", "play/npm_servers_test.ts", "mcp/revisions_test.ts"].map((name) => `tests/${name}`);
 
 Deno.test("the binary's tests also pass with the program run by Deno from source", async () => {
   const test = [Deno.execPath(), "test", "-A", "--no-check", "--parallel", ...FILES];
