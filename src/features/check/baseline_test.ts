@@ -2,9 +2,10 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { failuresOf } from "../../base/errors.ts";
-import { appliesTo, excuses, parseBaseline } from "./baseline.ts";
+import { parseBaseline } from "../../results/baseline.ts";
+import { appliesTo, baselineSyntax, excuses } from "./baseline.ts";
 
-const parse = (text: string) => parseBaseline({ path: "known.txt", text }, ["ping", "http-origin"]);
+const parse = (text: string) => parseBaseline({ path: "known.txt", text }, baselineSyntax(["ping", "http-origin"]));
 
 Deno.test("a baseline is lines, a YAML list or a JSON list", () => {
   for (
@@ -34,8 +35,13 @@ Deno.test("a word covers the findings that have it whole", () => {
     "research",
   ];
   assert.deepEqual(findings.map((text) => excuses(entry, text)), [true, true, false, false]);
-  assert.equal(entry.revision, "2025-06-18");
+  assert.equal(entry.scope, "2025-06-18");
   assert.throws(() => parse("ping: search"), /a word must follow/);
+});
+
+Deno.test("in double quotes, a word may have spaces and punctuation", () => {
+  const words = parse('["ping", "ping:my tool", "ping:a#b,c"] # "ping:no"').map(({ word }) => word);
+  assert.deepEqual(words, [undefined, "my tool", "a#b,c"]);
 });
 
 Deno.test("an unknown id or revision is an error with its line", () => {

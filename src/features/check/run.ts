@@ -1,13 +1,13 @@
 /** Runs every check in each revision of a server, and fills the result model. */
 import { failuresOf } from "../../base/errors.ts";
-import { MIB, readSource } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
 import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../../results/result.ts";
 import { withFreePort } from "../../mcp/transport/transport.ts";
 import type { ConnectOptions, Revision, ServerSpec } from "../../mcp/protocol/types.ts";
-import { appliesTo, type BaselineEntry, excuses, parseBaseline } from "./baseline.ts";
+import { type BaselineEntry, readBaseline } from "../../results/baseline.ts";
+import { appliesTo, baselineSyntax, excuses } from "./baseline.ts";
 import { type ConformanceCheck, ruleOf } from "./check.ts";
 import { forEachRevision } from "./revisions.ts";
 import { type CheckOutcome, runCheck } from "./run_check.ts";
@@ -73,7 +73,7 @@ export async function checkServer(givenSpec: ServerSpec, options: CheckOptions):
   const { host: { clock, signal }, baselinePath, timeoutMs = 30_000 } = options;
   const startupMs = options.startupMs ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
   const ids = CHECKS.map(({ id }) => id);
-  const baseline = baselinePath === undefined ? [] : parseBaseline(readSource(baselinePath, MIB), ids);
+  const baseline = readBaseline(baselinePath, baselineSyntax(ids));
   const startedAt = clock.now();
   const suites: SuiteResult[] = [];
   const records: CheckRecord[] = [];

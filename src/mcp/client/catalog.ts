@@ -23,9 +23,11 @@ type Kinds = readonly ListKind[];
 
 export const LIST_KINDS = Object.keys(LISTS) as Kinds;
 
-const declares = ({ discovery }: Session, kind: ListKind): boolean => !!discovery.capabilities[LISTS[kind].capability];
+export const declares = ({ discovery }: Session, kind: ListKind): boolean =>
+  !!discovery.capabilities[LISTS[kind].capability];
 
-async function readList(session: Session, kind: ListKind, host: Host): Promise<Definitions> {
+/** Every item of a list, also one whose name comes twice. Each has a string in the field that names it. */
+export async function readItems(session: Session, kind: ListKind, host: Host): Promise<JsonObject[]> {
   const { noun, id } = LISTS[kind];
   const server = serverName(session.spec);
   const { items, incomplete, error, replies } = await session.list(kind, { signal: host.signal });
@@ -34,14 +36,20 @@ async function readList(session: Session, kind: ListKind, host: Host): Promise<D
   if (error) {
     // SDKs announce prompts and resources for servers that never set up a handler for them.
     const absent = !declares(session, kind) || (error.code === ERROR_CODE.methodNotFound && kind !== "tools");
-    if (replies.length === 1 && absent) return new Map();
+    if (replies.length === 1 && absent) return [];
     throw listError(`page ${replies.length} was refused: ${error.message} (${error.code})`);
   }
   if (incomplete) throw listError(incomplete);
+  if (items.some((item) => typeof item[id] !== "string")) throw listError(`one of them has no ${id}`);
+  return items;
+}
+
+async function readList(session: Session, kind: ListKind, host: Host): Promise<Definitions> {
+  const { noun, id } = LISTS[kind];
+  const server = serverName(session.spec);
   const definitions = new Map<string, JsonObject>();
-  for (const item of items) {
-    const name = item[id];
-    if (typeof name !== "string") throw listError(`one of them has no ${id}`);
+  for (const item of await readItems(session, kind, host)) {
+    const name = item[id] as string;
     if (definitions.has(name)) host.warn(`${server} lists the ${noun} "${name}" twice; the last one counts`);
     definitions.set(name, item);
   }
