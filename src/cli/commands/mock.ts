@@ -36,7 +36,7 @@ export const command: Command = {
   examples: ["ocarina mock session.yaml", "ocarina mock session.yaml --http :8080"],
   flags: [
     ...HOSTING_FLAGS,
-    ...RONDO_FLAGS.filter(({ name }) => name !== "server")
+    ...RONDO_FLAGS.filter(({ name }) => name !== "server" && name !== "config")
       .map((flag) => flag.name === "protocol" ? { ...flag, help: "Speak this revision only" } : flag),
   ],
   run,

@@ -14,6 +14,8 @@ export interface Flag {
   choices?: readonly string[];
   /** Without it a run may pass that should fail, so among a server's words it is an error, not just a warning. */
   gate?: boolean;
+  /** Many servers have a flag of this name too, so it gets no warning among a server's words. */
+  isCommon?: boolean;
   help: string;
 }
 
@@ -130,7 +132,7 @@ function findLateFlags(server: string[], flags: Flag[]): Flag[] {
     const flag = findLongFlag(word, flags);
     const value = word.split("=")[1] ?? words[index + 1];
     // With a value that ours cannot take, as in `--protocol http`, it can only be the server's.
-    return flag && (flag.choices?.includes(value) ?? true) ? [flag] : [];
+    return flag && !flag.isCommon && (flag.choices?.includes(value) ?? true) ? [flag] : [];
   });
 }
 

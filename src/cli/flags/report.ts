@@ -13,6 +13,8 @@ import { refuseToReplaceRondo } from "../overwrite.ts";
 import type { Args, Flag } from "./args.ts";
 
 export const MAX_REPORTED_WARNINGS = 100;
+/** The flags that name a file which a command reads. */
+const INPUT_FLAGS = ["data", "env-file", "baseline", "config"];
 const STDOUT_FORMATS = [...FORMATS].filter(([, format]) => format.stdout).map(([name]) => name);
 const REPORT_HELP = `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`;
 
@@ -37,7 +39,7 @@ function parseReportFlag(value: string, args: Args, earlier: readonly ReportFile
   if (path === "-") throw refuse("--report writes to a file", `for stdout use ${stdoutFlags}`);
   const isSame = (other: string): boolean => realTarget(other) === realTarget(path);
   if (earlier.some((file) => isSame(file.path))) throw usageError(`two reports would be written to ${path}`);
-  const inputs = [...args.positionals, ...args.all("data"), ...args.all("env-file"), ...args.all("baseline")];
+  const inputs = [...args.positionals, ...INPUT_FLAGS.flatMap((name) => args.all(name))];
   if (inputs.some(isSame)) throw usageError(`the report would replace ${path}, which this command reads`);
   refuseToReplaceRondo(path);
   assertWritable(path);

@@ -7,12 +7,13 @@ import type { Revision } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
 import { shellWords } from "../../process/shell_words.ts";
 import type { Args, Flag } from "./args.ts";
-import { PROTOCOL_FLAG, TRACE_FLAG } from "./server.ts";
+import { CONFIG_FLAG, PROTOCOL_FLAG, TRACE_FLAG, useConfigFlag } from "./server.ts";
 
 export const RONDO_FLAGS: Flag[] = [
   { name: "extra-vars", short: "e", value: "KEY=VALUE", repeat: true, help: "Set a variable" },
   { name: "env-file", value: "FILE", repeat: true, help: "Read environment variables that are not set yet" },
   { name: "server", value: "[NAME=]SERVER", repeat: true, help: "Replace a server's whole block" },
+  CONFIG_FLAG,
   PROTOCOL_FLAG,
   TRACE_FLAG,
 ];
@@ -46,6 +47,7 @@ export function rondoInputs(args: Args, host: Host): RondoInputs {
   const fromFiles = Object.fromEntries(args.all("env-file").flatMap((path) => [...readEnvFile(path)]));
   host.redactor.addNamed(fromFiles);
   Object.assign(host.env, { ...fromFiles, ...host.env });
+  useConfigFlag(args, host);
   for (const value of [...args.all("extra-vars"), ...args.all("server")]) host.redactor.addUrlPasswords(value);
   return {
     variables: new Map(args.all("extra-vars").map(parseVariable)),

@@ -5,7 +5,8 @@ import type { Host } from "../../process/host.ts";
 import { addSecrets, secretsInWords } from "../../secrets/command_words.ts";
 import { printable } from "../../base/text.ts";
 import { isUrl } from "../../mcp/client/spec_fields.ts";
-import { findConfiguredServer } from "../../mcp/config/lookup.ts";
+import type { ChosenConfig } from "../../mcp/config/chosen_config.ts";
+import { chooseConfig, findConfiguredServer } from "../../mcp/config/lookup.ts";
 import { type ConnectOptions, type Revision, REVISIONS, type ServerSpec } from "../../mcp/protocol/types.ts";
 import { SessionCache, type SessionCacheOptions } from "../../mcp/client/session_cache.ts";
 import { statusLine } from "../../report/status_line.ts";
@@ -19,12 +20,27 @@ export const PROTOCOL_FLAG: Flag = {
   help: "Pin a protocol revision",
 };
 
+export const CONFIG_FLAG: Flag = {
+  name: "config",
+  value: "FILE",
+  isCommon: true,
+  help: "Look servers' names up in this editor's config only",
+};
+
 /** The flags of a command that takes SERVER. */
 export const SERVER_FLAGS: Flag[] = [
   { name: "header", short: "H", value: "'NAME: VALUE'", repeat: true, help: "A header for a server at a URL" },
+  CONFIG_FLAG,
   PROTOCOL_FLAG,
   TRACE_FLAG,
 ];
+
+/** The same, for a command on which `--config` without SERVER stands for all the file's servers. */
+export const SERVER_OR_CONFIG_FLAGS: Flag[] = SERVER_FLAGS.map((flag) =>
+  flag === CONFIG_FLAG
+    ? { ...flag, help: "Every enabled server of an editor's config, or the one that SERVER names" }
+    : flag
+);
 
 const MAX_TRACED_FRAME_LENGTH = 1024 * 1024;
 const URL_WITHOUT_SCHEME = /^(localhost|[\w.-]+(?=:)|\d+(\.\d+){3}|\[[\da-f:]+\])(:\d+)?(\/|$)/i;
@@ -34,6 +50,23 @@ function parseHeader(header: string): [string, string] {
   if (name !== undefined) return [name, value];
   // The message does not quote the header, which is likely to contain a token.
   throw usageError("--header takes a name, a colon and a value", { hint: "like -H 'Authorization: Bearer TOKEN'" });
+}
+
+/** Reads the file of `--config`, if there is one, and makes it the place where names are looked up. */
+export function useConfigFlag(args: Args, host: Host): ChosenConfig | undefined {
+  const path = args.get("config");
+  return path === undefined ? undefined : chooseConfig(path, host);
+}
+
+/** The config that stands in for SERVER. Beside a SERVER it must have that name, or the file would go unchecked. */
+export function wholeConfigFromArgs(args: Args, host: Host): ChosenConfig | undefined {
+  const config = useConfigFlag(args, host);
+  if (!config || args.server.length === 0) return config;
+  if (args.server.length > 1 || isUrl(args.server[0])) {
+    const hint = "leave SERVER out for all of them, or put --config after the command if it is the server's own flag";
+    throw usageError("with --config, SERVER must be the name of one of its servers", { hint });
+  }
+  config.find(args.server[0], { mayBeProgram: false });
 }
 
 function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpec {
@@ -54,6 +87,7 @@ export function serverFromArgs(args: Args, host: Host, words: readonly string[] 
   if (!words[0]) {
     throw usageError("no server is given", { hint: "name a command with its arguments, a configured server or a URL" });
   }
+  useConfigFlag(args, host);
   addSecrets(secretsInWords(words), host.redactor);
   for (const word of words) host.redactor.addUrlPasswords(word);
   const spec = { ...specOfWords(words, host), protocol: args.get("protocol") as Revision | undefined };

@@ -17,6 +17,12 @@ export interface ConfigEntry {
   fields: Json;
   /** The file that has it. */
   path: string;
+  /** The keys that lead to it from the top of that file. */
+  keys: string[];
+  /** Whether the entry, or a list elsewhere in its file, turns it off. */
+  isDisabled: boolean;
+  /** The project's folder, where that is not the folder in which we run. */
+  workspace?: string;
   dialect: Dialect;
   /** The folder of the plugin or extension, if the file belongs to one. */
   pluginRoot: string;
@@ -25,13 +31,16 @@ export interface ConfigEntry {
 }
 
 /** The places in a file that hold a map of servers. Codex and Zed fill in no variables. */
-const SECTIONS: { keys: string[]; dialect?: Dialect }[] = [
+const SECTIONS: Section[] = [
   { keys: ["mcpServers"] },
   { keys: ["servers"], dialect: "vscode" },
   { keys: ["mcp", "servers"], dialect: "vscode" },
   { keys: ["mcp_servers"], dialect: "literal" },
   { keys: ["context_servers"], dialect: "literal" },
 ];
+
+/** A map of servers, and the keys that lead to it. */
+type Section = { keys: string[]; servers?: JsonObject; dialect?: Dialect };
 
 const PLUGIN_MANIFEST = ".claude-plugin/plugin.json";
 
@@ -52,22 +61,32 @@ function parseToml({ path, text }: Source): Json {
   }
 }
 
-function parseFile(path: string): Json {
+/** An error gives its line, but does not show it: it may well hold a token. */
+export function readConfigSource(path: string): Source {
   const bytes = readBytes(path);
-  let source: Source;
   try {
-    source = decodeSource(path, bytes);
+    return decodeSource(path, bytes);
   } catch (error) {
-    // The error would show its line.
     const [{ at, hint }] = (error as OcarinaError).failures;
     throw usageError(`${path}:${at?.line}: this is not UTF-8 text`, { hint });
   }
-  return path.endsWith(".toml") ? parseToml(source) : parseJsonc(source);
 }
 
-function dialectOfPath(path: string): Dialect {
+export const isToml = (path: string): boolean => path.endsWith(".toml");
+
+const parseSource = (source: Source): Json => isToml(source.path) ? parseToml(source) : parseJsonc(source);
+
+const parseFile = (path: string): Json => parseSource(readConfigSource(path));
+
+/** No other client has servers of these types right under `mcp`. */
+function hasOpenCodeServers(config: JsonObject): boolean {
+  const isServer = (value: Json | undefined) => isObject(value) && (value.type === "local" || value.type === "remote");
+  return Object.values(objectAt(config, "mcp") ?? {}).some(isServer);
+}
+
+function dialectOfFile(path: string, config: JsonObject): Dialect {
   const folder = basename(dirname(resolve(path)));
-  if (/^opencode\.jsonc?$/.test(basename(path))) return "opencode";
+  if (/^opencode\.jsonc?$/.test(basename(path)) || hasOpenCodeServers(config)) return "opencode";
   if (folder === ".gemini" || basename(path) === "gemini-extension.json") return "gemini";
   return folder === ".cursor" ? "cursor" : "common";
 }
@@ -87,8 +106,8 @@ function inputsOf(config: JsonObject, pluginRoot: string): JsonObject {
   return objectAt(config, "user_config") ?? objectAt(manifest, "userConfig") ?? {};
 }
 
-/** What Claude Code keeps for the project that we are in. It knows a project by its repository's root, if it has one. */
-function projectServers(config: JsonObject): JsonObject[] {
+/** The keys under which Claude Code may keep the project that we are in: our folder, or its repository's root. */
+function projectKeys(config: JsonObject): string[] {
   if (!config.projects) return [];
   const folders = [process.cwd()];
   for (let folder = folders[0]; folder !== dirname(folder); folder = dirname(folder)) {
@@ -96,54 +115,86 @@ function projectServers(config: JsonObject): JsonObject[] {
     folders.push(folder);
     break;
   }
-  const keys = folders.flatMap((folder) => [folder, folder.replaceAll("\\", "/")]);
-  return keys.map((key) => objectAt(config, "projects", key, "mcpServers") ?? {});
+  return [...new Set(folders.flatMap((folder) => [folder, folder.replaceAll("\\", "/")]))];
 }
 
 /** The one server of a Claude Desktop extension, by the extension's name. */
-function extensionServers(config: JsonObject): JsonObject[] {
-  const fields = objectAt(config, "server", "mcp_config");
+function extensionSections(config: JsonObject): Section[] {
+  const keys = ["server", "mcp_config"];
+  const fields = objectAt(config, ...keys);
   if (!fields || typeof config.name !== "string") return [];
   const override = objectAt(fields, "platform_overrides", process.platform);
-  return [{ [config.name]: { ...fields, ...override } }];
+  return [{ keys, servers: { [config.name]: { ...fields, ...override } } }];
 }
 
 /** A plugin's `.mcp.json` may have its servers at the top, with no key around them. */
-function bareServers(config: JsonObject, path: string): JsonObject[] {
+function bareSections(config: JsonObject, path: string): Section[] {
   if (!path.endsWith("mcp.json")) return [];
   const isServer = (value: Json | undefined) => isObject(value) && typeof (value.command ?? value.url) === "string";
-  return [Object.fromEntries(Object.entries(config).filter(([, value]) => isServer(value)))];
+  return [{ keys: [], servers: Object.fromEntries(Object.entries(config).filter(([, value]) => isServer(value))) }];
 }
 
 /** A plugin's manifest may name other files in place of its servers. */
-function linkedServers(config: JsonObject, pluginRoot: string): JsonObject[] {
+function linkedSections(config: JsonObject, path: string): Section[] {
+  if (basename(path) !== "plugin.json") return [];
   const links = Array.isArray(config.mcpServers) ? config.mcpServers : [config.mcpServers];
-  return links.map((link) => {
-    if (typeof link !== "string" || !link.endsWith(".json")) return {};
-    const linked = parseFile(resolve(pluginRoot, link));
-    return objectAt(linked, "mcpServers") ?? objectAt(linked) ?? {};
+  return links.flatMap((link) => {
+    if (typeof link !== "string" || !link.endsWith(".json")) return [];
+    const linked = parseFile(resolve(pluginRootOf(path), link));
+    return { keys: ["mcpServers"], servers: objectAt(linked, "mcpServers") ?? objectAt(linked) };
   });
+}
+
+function sectionsOf(config: JsonObject, path: string, dialect: Dialect): Section[] {
+  const places: Section[] = [
+    ...projectKeys(config).map((project) => ({ keys: ["projects", project, "mcpServers"] })),
+    ...SECTIONS,
+    // For VS Code and Gemini CLI, `mcp` holds settings.
+    ...dialect === "opencode" ? [{ keys: ["mcp"] }] : [],
+  ];
+  return [
+    ...places.map((place) => ({ ...place, servers: objectAt(config, ...place.keys) })),
+    ...extensionSections(config),
+    ...bareSections(config, path),
+    ...linkedSections(config, path),
+  ];
+}
+
+/** Gemini CLI and Claude Code turn servers off in lists, away from their entries. */
+function createDisabledTest(config: JsonObject): (name: string, fields: Json) => boolean {
+  const { allowed, excluded } = objectAt(config, "mcp") ?? {};
+  const ofProjects = projectKeys(config).map((project) => objectAt(config, "projects", project)?.disabledMcpServers);
+  const listed = [excluded, ...ofProjects].filter(Array.isArray).flat();
+  const isLeftOut = (name: string) => Array.isArray(allowed) && allowed.length > 0 && !allowed.includes(name);
+  return (name, fields) => {
+    const { disabled, enabled } = objectAt(fields) ?? {};
+    return disabled === true || enabled === false || listed.includes(name) || isLeftOut(name);
+  };
+}
+
+/** Every entry in a file of any client. Two sections may have the same name, and the first then counts. */
+export function entriesOf(source: Source): ConfigEntry[] {
+  const { path } = source;
+  const config = objectAt(parseSource(source)) ?? {};
+  const pluginRoot = pluginRootOf(path);
+  const common = { path, pluginRoot, inputs: inputsOf(config, pluginRoot) };
+  const fileDialect = dialectOfFile(path, config);
+  const isDisabled = createDisabledTest(config);
+  return sectionsOf(config, path, fileDialect).flatMap((section) => {
+    const dialect = fileDialect === "common" ? section.dialect ?? "common" : fileDialect;
+    return Object.entries(section.servers ?? {}).map(([name, fields = null]) => {
+      return { ...common, name, fields, dialect, keys: [...section.keys, name], isDisabled: isDisabled(name, fields) };
+    });
+  });
+}
+
+export function entriesByName(entries: readonly ConfigEntry[]): Map<string, ConfigEntry> {
+  const byName = new Map<string, ConfigEntry>();
+  for (const entry of entries) if (!byName.has(entry.name)) byName.set(entry.name, entry);
+  return byName;
 }
 
 /** The servers in a file of any client, by name. A file that cannot be read or parsed is a usage error. */
 export function readConfigFile(path: string): Map<string, ConfigEntry> {
-  const config = objectAt(parseFile(path)) ?? {};
-  const pluginRoot = pluginRootOf(path);
-  const inputs = inputsOf(config, pluginRoot);
-  const entries = new Map<string, ConfigEntry>();
-  const fileDialect = dialectOfPath(path);
-  function add(maps: JsonObject[], sectionDialect: Dialect = "common"): void {
-    const dialect = fileDialect === "common" ? sectionDialect : fileDialect;
-    for (const [name, fields = null] of maps.flatMap((map) => Object.entries(map))) {
-      if (!entries.has(name)) entries.set(name, { name, fields, path, dialect, pluginRoot, inputs });
-    }
-  }
-  add(projectServers(config));
-  for (const { keys, dialect } of SECTIONS) add([objectAt(config, ...keys) ?? {}], dialect);
-  // For VS Code and Gemini CLI, `mcp` holds settings.
-  if (fileDialect === "opencode") add([objectAt(config, "mcp") ?? {}]);
-  add(extensionServers(config));
-  add(bareServers(config, path));
-  if (basename(path) === "plugin.json") add(linkedServers(config, pluginRoot));
-  return entries;
+  return entriesByName(entriesOf(readConfigSource(path)));
 }

@@ -1,5 +1,6 @@
 /** From a config's entry to the server that it describes. Clients have several spellings for each field. */
 import { existsSync } from "node:fs";
+import { resolve } from "node:path";
 import { readEnvFile } from "../../base/env_file.ts";
 import { attempt, failuresOf, OcarinaError, usageError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
@@ -65,9 +66,14 @@ class EntryReader {
     return Object.fromEntries(this.#entriesOf(field).map(([key, value]) => [key, this.variables.expand(value)]));
   }
 
+  #inWorkspace(path: string): string {
+    const { workspace } = this.entry;
+    return workspace === undefined ? path : resolve(workspace, path);
+  }
+
   #readEnvFile(): void {
     if (!this.fields.envFile) return;
-    const path = this.variables.expandPath(this.fields.envFile);
+    const path = this.#inWorkspace(this.variables.expandPath(this.fields.envFile));
     // Such a file is seldom committed, and in CI its variables come from the environment.
     if (!existsSync(path)) return void this.warnings.push(`its envFile ${path} does not exist`);
     try {
@@ -111,7 +117,7 @@ class EntryReader {
     // Only VS Code reads a `~` in an argument as the home folder.
     const isVsCode = this.entry.dialect === "vscode";
     const args = written.map((arg) => isVsCode ? variables.expandPath(arg) : variables.expand(arg));
-    const cwd = variables.expandPath(fields.cwd) || undefined;
+    const cwd = this.#inWorkspace(variables.expandPath(fields.cwd)) || undefined;
     return { transport: "stdio", command, args: [...firstArgs, ...args], ...environment, cwd };
   }
 

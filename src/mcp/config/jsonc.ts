@@ -70,3 +70,20 @@ export function parseJsonc(source: Source): Json {
   const { line, column } = locate({ source, start: offset, end: offset });
   throw usageError(`${source.path}:${line}:${column}: this is not valid JSON: ${reason}`, { hint });
 }
+
+/** Each key of a valid text, with the keys that lead to it. The place of an item in a list counts as a key. */
+export function* jsonKeys(text: string): Generator<{ keys: string[]; offset: number }> {
+  const open: { isList: boolean; key: string }[] = [];
+  let previous = "";
+  for (const { 0: token, index: offset } of asPlainJson(text).matchAll(TOKEN)) {
+    const inner = open.at(-1);
+    const startsMember = previous === "{" || previous === "[" || previous === ",";
+    previous = token;
+    if (token === "}" || token === "]") open.pop();
+    else if (inner && startsMember) {
+      inner.key = inner.isList ? String(Number(inner.key) + 1) : JSON.parse(token);
+      yield { keys: open.map(({ key }) => key), offset };
+    }
+    if (token === "{" || token === "[") open.push({ isList: token === "[", key: "-1" });
+  }
+}

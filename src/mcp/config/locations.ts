@@ -1,6 +1,6 @@
 /** Where MCP clients keep their config files. docs/configs.md has the same list. */
 import { existsSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { join, resolve, sep } from "node:path";
 import type { Env } from "../../process/host.ts";
 
 export interface ConfigLocation {
@@ -20,6 +20,9 @@ const OTHER_PROJECT_FILES = [
   "opencode.jsonc",
   ".roo/mcp.json",
   ".kiro/settings/mcp.json",
+];
+
+const PLUGIN_FILES = [
   ".claude-plugin/plugin.json",
   ".codex-plugin/plugin.json",
   ".cursor-plugin/plugin.json",
@@ -31,6 +34,19 @@ const OTHER_PROJECT_FILES = [
 export const homeFolder = (env: Env): string | undefined => env.HOME ?? env.USERPROFILE;
 
 const inside = (folder: string | undefined, path: string): string | undefined => folder && join(folder, path);
+
+/** The project that a file belongs to by its place, such as `shop` for `shop/.vscode/mcp.json`, unless we run in it. */
+export function otherProjectOf(path: string, env: Env): string | undefined {
+  const absolute = resolve(path);
+  const projectFiles = [".mcp.json", ".vscode/mcp.json", ".cursor/mcp.json", ...OTHER_PROJECT_FILES];
+  const place = projectFiles.find((file) => absolute.endsWith(join(sep, file)));
+  if (!place) return undefined;
+  const project = resolve(absolute.slice(0, -place.length));
+  // The user's own files have the same names, and serve whatever project is open.
+  const userFolders = [homeFolder(env), inside(env.XDG_CONFIG_HOME || inside(homeFolder(env), ".config"), "opencode")];
+  const isElsewhere = ![".", ...userFolders].some((folder) => folder && resolve(folder) === project);
+  return isElsewhere ? project : undefined;
+}
 
 /** The files that exist, in the order in which a name is looked up. */
 export function configLocations(env: Env): ConfigLocation[] {
@@ -63,7 +79,7 @@ export function configLocations(env: Env): ConfigLocation[] {
   ];
   // In the home folder, a project's file and the user's are the same one.
   const found = new Map<string, ConfigLocation>();
-  for (const path of [...mainFiles, ...OTHER_PROJECT_FILES, ...otherUserFiles]) {
+  for (const path of [...mainFiles, ...OTHER_PROJECT_FILES, ...PLUGIN_FILES, ...otherUserFiles]) {
     if (!path || !existsSync(path) || found.has(resolve(path))) continue;
     found.set(resolve(path), { path, beatsPrograms: mainFiles.includes(path) });
   }

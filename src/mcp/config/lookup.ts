@@ -7,6 +7,7 @@ import type { Env, Host } from "../../process/host.ts";
 import { isOnPath } from "../../process/spawn.ts";
 import { addSecrets } from "../../secrets/command_words.ts";
 import type { ServerSpec } from "../protocol/types.ts";
+import { ChosenConfig } from "./chosen_config.ts";
 import { type ConfigEntry, readConfigFile } from "./config_file.ts";
 import { serverOfEntry } from "./entry.ts";
 import { type ConfigLocation, configLocations } from "./locations.ts";
@@ -89,8 +90,18 @@ function cachedLookup(name: string, env: Env, options: LookupOptions): Lookup {
   return lookup;
 }
 
+const chosenConfigs = new WeakMap<Env, ChosenConfig>();
+
+/** From now on, this file takes the place of all the usual ones. It is read once, since it may be a pipe. */
+export function chooseConfig(path: string, host: Host): ChosenConfig {
+  if (!chosenConfigs.has(host.env)) chosenConfigs.set(host.env, new ChosenConfig(path, host));
+  return chosenConfigs.get(host.env)!;
+}
+
 /** The server of that name in the first config that has it. */
 export function findConfiguredServer(name: string, host: Host, options: LookupOptions): ServerSpec | undefined {
+  const chosen = chosenConfigs.get(host.env);
+  if (chosen) return chosen.find(name, options);
   if (options.mayBeProgram && /[\\/]/.test(name)) return undefined;
   const { spec, warnings } = cachedLookup(name, host.env, options);
   // The spinner shows a server's arguments before it is connected to.

@@ -35,8 +35,7 @@ export function inputVariable(id: string): string {
   return SYSTEM_VARIABLE.test(name) || /^\d/.test(name) ? `INPUT_${name}` : name;
 }
 
-function builtInVariables({ pluginRoot }: ConfigEntry, env: Env): Env {
-  const workspace = process.cwd();
+function builtInVariables({ pluginRoot, workspace = process.cwd() }: ConfigEntry, env: Env): Env {
   const aliases = (value: string | undefined, ...names: string[]) => names.map((name) => [name, value]);
   return Object.fromEntries([
     ...aliases(workspace, "workspaceFolder", `workspaceFolder:${basename(workspace)}`, "workspaceRoot"),
