@@ -11,9 +11,10 @@ import { PLAY_ROWS } from "./play_rows.ts";
 import { programs } from "./programs.ts";
 import { asBaseline, overBaseline, type Sample } from "./row.ts";
 import { SERVE_ROWS } from "./serve_rows.ts";
+import { SUITE_ROWS } from "./suite_rows.ts";
 import { type Measured, tables } from "./tables.ts";
 
-const ROWS = [...PLAY_ROWS, ...LOAD_ROWS, ...SERVE_ROWS, ...CONTRACT_ROWS, ...FUZZ_ROWS];
+const ROWS = [...PLAY_ROWS, ...SUITE_ROWS, ...LOAD_ROWS, ...SERVE_ROWS, ...CONTRACT_ROWS, ...FUZZ_ROWS];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,

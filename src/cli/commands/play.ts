@@ -87,8 +87,9 @@ async function playOnce(args: Args, host: Host, reports: Reports, watching?: Wat
     strict: args.has("strict") ? { warnings: reports.warnings } : undefined,
     details: reports.details,
     tracing,
-    openSessions: (job, wanted) =>
-      openSessions(args, host, { ...wanted, trace: view.traceOf(job, traceOf(args, host)) }),
+    shareServers: args.has("share-servers"),
+    traceOf: (job) => view.traceOf(job, traceOf(args, host)),
+    openSessions: (wanted) => openSessions(args, host, wanted),
   };
   if (args.has("update")) options.snapshots = "update";
   const result = await play(options, view);
@@ -148,6 +149,7 @@ export const command: Command = {
     { name: "update", help: "Write the baselines that are new or changed" },
     ...REPORT_FLAGS,
     { name: "jobs", short: "j", value: "N", help: "Rondos at once (1)" },
+    { name: "share-servers", help: "Keep a server running for the next rondo with the same server block" },
     SHARD_FLAG,
     { name: "strict", help: "Fail a run that had a warning, or checked nothing" },
     { name: "bail", help: "Stop at the first failure" },

@@ -1,7 +1,7 @@
 /** Plays one job, and keeps its results. */
 import type { Failure } from "../../base/errors.ts";
 import { dryRunPlan } from "../../engine/dry_run.ts";
-import type { Policy, RunListener, RunOptions, StepResult, TestResult, Trace } from "../../engine/run.ts";
+import type { OwnSessions, Policy, RunListener, StepResult, TestResult, Trace } from "../../engine/run.ts";
 import { runPlan } from "../../engine/run_plan.ts";
 import { openServices, type Services } from "../../engine/services.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
@@ -44,6 +44,28 @@ export interface JobListener {
   onServerLog(job: Job, server: string, line: string): void;
   onRowEnd(job: Job): void;
   onJobEnd(job: Job): void;
+  /** Something has failed that belongs to no job, such as `strict`, or a shared server between two jobs. */
+  onRunFailure(result: CaseResult): void;
+}
+
+type ServerListeners = Pick<SessionCacheOptions, "onLog" | "trace">;
+
+/** The connections that the rows of a job share. */
+export interface JobSessions extends OwnSessions, Pick<RunListener, "onStepStart"> {
+  takeCrashes(): Failure[] | undefined;
+  /** Whether it got a server that an earlier job had used. */
+  readonly hasReused?: boolean;
+}
+
+/** A job, as its servers see it. */
+export interface ServerUser extends ServerListeners {
+  job: Job;
+}
+
+/** Has servers that outlast a job. */
+export interface ServerLender {
+  /** `own` is for the servers that are not shared, and is closed with the result. */
+  open(user: ServerUser, own: SessionCache, tmpDir: TmpDir): Promise<JobSessions>;
 }
 
 export interface JobOptions {
@@ -57,7 +79,11 @@ export interface JobOptions {
   /** Makes requests carry a trace, which may be a new one for each job. */
   tracing?: { startTrace(): Trace };
   lastFailures?: LastFailures;
-  openSessions(job: Job, options: Pick<SessionCacheOptions, "onLog" | "keepsCrashes">): SessionCache;
+  /** Keeps a server running for a later job whose server block comes out the same. */
+  shareServers?: boolean;
+  /** Takes the frames of a job's servers, under `--trace`. */
+  traceOf(job: Job): ServerListeners["trace"];
+  openSessions(options: ServerListeners & Pick<SessionCacheOptions, "keepsCrashes">): SessionCache;
 }
 
 /** The state that the jobs of one run share. */
@@ -67,6 +93,8 @@ export interface PlayState {
   baselines: ReadonlyMap<RootPlan, Baselines>;
   /** The calls that passed without a check, those with a baseline in the rondo, and tests that a bare url left shared. */
   counts: { unchecked: number; withBaseline: number; halfIsolated: number };
+  /** The suites of the jobs that got a server which an earlier job had used. */
+  suitesOnUsedServers: SuiteResult[];
   /** A row has failed under `bail`, so no other row of any job starts. */
   hasBailed?: boolean;
 }
@@ -91,12 +119,13 @@ export class JobRun {
     this.#sortedColumns = state.rows?.columns.toSorted() ?? [];
   }
 
-  async play(): Promise<SuiteResult> {
+  async play(pool?: ServerLender): Promise<SuiteResult> {
     const { job, state, options: { host } } = this;
     state.listener.onJobStart(job);
-    const sessions = this.#openSessions();
-    const services = this.#openServices();
     const tmpDir = new TmpDir(host.env);
+    const own = this.#openSessions();
+    const sessions: JobSessions = pool ? await pool.open({ job, ...this.#serverListeners() }, own, tmpDir) : own;
+    const services = this.#openServices();
     try {
       for (const index of job.rows) {
         if (state.hasBailed || host.signal.aborted) break;
@@ -110,6 +139,7 @@ export class JobRun {
       this.#addCrashes("server exit", sessions.takeCrashes());
       state.listener.onJobEnd(job);
     }
+    if (sessions.hasReused) state.suitesOnUsedServers.push(this.#suite);
     this.#suite.durationMs = host.clock.now() - this.#suite.startedAt;
     return this.#suite;
   }
@@ -125,19 +155,24 @@ export class JobRun {
     return observesAll || this.#tests ? onLog : undefined;
   }
 
+  #serverListeners(): ServerListeners {
+    return { onLog: this.#logListener(), trace: this.options.traceOf(this.job) };
+  }
+
   readonly #openSessions = (): SessionCache =>
-    this.options.openSessions(this.job, { onLog: this.#logListener(), keepsCrashes: this.job.plan.version === 2 });
+    this.options.openSessions({ ...this.#serverListeners(), keepsCrashes: this.job.plan.version === 2 });
 
   readonly #openServices = (): Services | undefined =>
     openServices(this.job.plan, { host: this.options.host, safe: this.#policy.safe, onLog: this.#logListener() });
 
-  async #playRow(index: number, shared: Pick<RunOptions, "sessions" | "services">, tmpDir: TmpDir): Promise<void> {
+  async #playRow(index: number, shared: { sessions: JobSessions; services?: Services }, tmpDir: TmpDir): Promise<void> {
     const { job, state, options: { host } } = this;
     const { rows } = state;
     const suffix = rows ? rowSuffix(rows.at(index), index, rows.length, this.#sortedColumns) : "";
     const row = rows && index + 1;
     const baselines = state.baselines.get(job.plan)?.startRow(index, tmpDir);
     const listener: RunListener = {
+      onStepStart: shared.sessions.onStepStart,
       onStepEnd: (result) => {
         // A test's name has the row, and its steps are shown under it.
         if (!this.#tests) result.name += suffix;

@@ -24,12 +24,20 @@ export async function playJobs(jobs: Job[], options: JobOptions, state: PlayStat
   const suites: SuiteResult[] = [];
   // The workers share one iterator, so each job is taken once.
   const queue = jobs.entries();
+  const serverFailures: SuiteResult[] = [];
   async function work(): Promise<void> {
-    for (const [index, job] of queue) {
-      if (!state.hasBailed && !signal.aborted) suites[index] = await new JobRun(job, options, state).play();
+    const pool = options.shareServers ? new (await import("./server_pool.ts")).ServerPool(options) : undefined;
+    try {
+      for (const [index, job] of queue) {
+        if (!state.hasBailed && !signal.aborted) suites[index] = await new JobRun(job, options, state).play(pool);
+      }
+    } finally {
+      if (pool) serverFailures.push(...await pool.close());
     }
   }
   await Promise.all(jobs.slice(0, options.concurrency).map(work));
+  for (const { cases } of serverFailures) state.listener.onRunFailure(cases[0]);
+  suites.push(...serverFailures);
   if (!signal.aborted) return suites;
   const interruption = abortFailure(signal);
   const failures = suites.flatMap(({ cases }) => cases).flatMap((each) => each.failures);

@@ -8,7 +8,7 @@ import { preflight, unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import { fingerprint, rowVariables } from "../../language/inputs.ts";
 import type { RootPlan } from "../../language/plan.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
-import { type CaseResult, failedSuite, type RunResult, type Shard, type SuiteResult } from "../../results/result.ts";
+import { failedSuite, type RunResult, type Shard, type SuiteResult, verdictOf } from "../../results/result.ts";
 import { maskedRemark } from "../../secrets/masks.ts";
 import { emptyRunSuites } from "./empty_run.ts";
 import type { Job, JobListener, JobOptions } from "./job_run.ts";
@@ -30,12 +30,10 @@ export interface PlayOptions extends JobOptions {
   strict?: { warnings: ReadonlySet<string> };
 }
 
-/** `onStart` comes once the rondos have passed preflight, then the events of the jobs, and then the other two. */
+/** `onStart` comes once the rondos have passed preflight, then the events of the jobs, and then `onSaveError`. */
 export interface PlayListener extends JobListener {
   onStart(jobs: readonly Job[]): void;
   onSaveError(failures: Failure[]): void;
-  /** A check of the run as a whole has failed, such as `strict`. */
-  onRunFailure(result: CaseResult): void;
 }
 
 /** Writes the new baselines. A file that cannot be written fails the run. */
@@ -65,6 +63,13 @@ function checkUnusedBaselines(all: Iterable<Baselines>, run: RunResult): SuiteRe
   return unused.flatMap(({ path, failure }) => failure ? failedSuite(path, [failure], run.startedAt) : []);
 }
 
+function sharingRemark(suitesOnUsedServers: readonly SuiteResult[], jobCount: number): string {
+  const remark = `${suitesOnUsedServers.length} of ${plural(jobCount, "file")} reused a server`;
+  const failed = suitesOnUsedServers.filter((suite) => verdictOf([suite]).failed > 0).length;
+  if (failed === 0) return remark;
+  return `${remark}, and ${failed} of those failed; play such a file alone to see whether an earlier one is the cause`;
+}
+
 /** Throws what is wrong with the rondos or their inputs before any server starts. Later failures are in the result. */
 export async function play(options: PlayOptions, listener: PlayListener): Promise<RunResult> {
   const { host, inputs, snapshots, shard, lastFailures } = options;
@@ -86,7 +91,9 @@ export async function play(options: PlayOptions, listener: PlayListener): Promis
   const jobs = jobsOf(plans, options.protocols, rows?.length ?? 1, shard).sort((a, b) => hasFailed(b) - hasFailed(a));
   listener.onStart(jobs);
   const counts = { unchecked: 0, withBaseline: 0, halfIsolated: 0 };
-  const suites = await playJobs(jobs, { ...options, policy }, { listener, rows, baselines, counts });
+  const suitesOnUsedServers: SuiteResult[] = [];
+  const state = { listener, rows, baselines, counts, suitesOnUsedServers };
+  const suites = await playJobs(jobs, { ...options, policy }, state);
 
   const remarks: string[] = [];
   const run: RunResult = { command: "play", suites, startedAt, durationMs: host.clock.now() - startedAt, remarks };
@@ -100,6 +107,7 @@ export async function play(options: PlayOptions, listener: PlayListener): Promis
     const tests = plural(counts.halfIsolated, "isolated test");
     remarks.push(`${tests} got only a new session: a server with a url and no start keeps its state`);
   }
+  if (options.shareServers && !policy.dryRun) remarks.push(sharingRemark(suitesOnUsedServers, jobs.length));
   if (!snapshots) remarks.push(...baselineRemark(counts.withBaseline, "--snapshot"));
   if (snapshots === "update") await saveBaselines(baselines.values(), run, listener);
   const runFailures = snapshots === "compare" ? checkUnusedBaselines(baselines.values(), run) : [];

@@ -20,6 +20,12 @@ import { ToolList } from "./tool_list.ts";
 /** How long a server has to accept a log level. The call is made in any case. */
 const SET_LOG_LEVEL_MS = 5000;
 
+/** Whether a request changes what the server sends later on. The level `debug` is the one that we ask for ourselves. */
+function changesSession(method: string, params: JsonObject | undefined): boolean {
+  if (method === "logging/setLevel") return params?.level !== "debug";
+  return method === "resources/subscribe" || method === "initialize";
+}
+
 export class LiveSession implements mcp.Session {
   readonly spec: mcp.ServerSpec;
   readonly log: MessageLog;
@@ -33,6 +39,8 @@ export class LiveSession implements mcp.Session {
   #subscriptions?: Promise<mcp.Subscriptions>;
   /** A new handshake that is under way. Requests wait for it. */
   #renewal?: Promise<void>;
+  /** Whether a call has left something behind that the next user of the session would inherit. */
+  #hasLeftovers = false;
 
   constructor(private readonly rpc: RpcClient, public discovery: mcp.Discovery) {
     this.spec = rpc.spec;
@@ -105,6 +113,12 @@ export class LiveSession implements mcp.Session {
     return this.rpc.transport.stderrTail();
   }
 
+  prepareForReuse(): boolean {
+    this.#tools.invalidate();
+    this.#askingForLogs = undefined;
+    return this.alive && !this.#hasLeftovers && !this.#subscriptions;
+  }
+
   close(): Promise<void> {
     return this.rpc.close();
   }
@@ -157,6 +171,7 @@ export class LiveSession implements mcp.Session {
   ): Promise<mcp.Reply> {
     const isToolCall = method === "tools/call";
     if (method === "logging/setLevel") this.#logLevelWasSent = true;
+    if (changesSession(method, params)) this.#hasLeftovers = true;
     // The transport learns from the list which arguments it must repeat in headers.
     if (isToolCall && !this.#tools.latest && this.#mirrorsHeaders) await this.#refreshTools(call);
     /** A request is sent again once at most for each of these failure codes and error codes. */
@@ -170,7 +185,9 @@ export class LiveSession implements mcp.Session {
       try {
         reply = await this.rpc.request(method, this.#withMeta(roundParams, call), call);
       } catch (error) {
-        const [{ code, message }] = failuresOf(error);
+        const [{ code, message, httpReply }] = failuresOf(error);
+        // Unless it refused the request, the server may still be working on it.
+        if (!httpReply) this.#hasLeftovers = true;
         const isRepeatable = code === "stream_broke" && this.#tools.isRepeatable(method, params);
         if (retriedFor.includes(code) || !(isRepeatable || code === "session_lost")) throw error;
         retriedFor.push(code);
@@ -182,6 +199,7 @@ export class LiveSession implements mcp.Session {
       if (call.failedVisit) throw call.failedVisit;
       const { result, error } = reply;
       if (isToolCall && createdTask(result)) {
+        this.#hasLeftovers = true;
         return options?.followsTask ? (await this.#toolCall(params, call)).resume() : reply;
       }
       if (isToolCall && asksForTasksExtension(error) && !call.declaresTasks && call.options.task !== "raw") {

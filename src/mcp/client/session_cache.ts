@@ -36,7 +36,7 @@ interface CachedSession {
 /** A server's spec may differ by data row, so one name can start any number of processes. */
 const MAX_PROCESSES_PER_SERVER = 32;
 
-const hasProcess = (spec: ServerSpec): boolean => spec.transport === "stdio" || spec.start !== undefined;
+export const hasProcess = (spec: ServerSpec): boolean => spec.transport === "stdio" || spec.start !== undefined;
 
 const closeEntry = ({ connecting }: CachedSession): Promise<void> =>
   connecting.then((session) => session.close(), () => {});

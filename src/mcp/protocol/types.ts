@@ -258,6 +258,11 @@ export interface Session {
   settle(): Promise<void>;
   /** The last lines that the server wrote to stderr, masked. */
   stderrTail(): string;
+  /**
+   * Forgets what it cached, so that another user can have it. Says false where that user would inherit something: a
+   * subscription, a log level, a task, or a request that got no reply.
+   */
+  prepareForReuse(): boolean;
   /** Ends the session and every process that was started for it. Never throws. */
   close(): Promise<void>;
 }

@@ -1,6 +1,7 @@
 /** Tells of a server's process that failed by itself while no call was running, since no step would show it. */
-import { createFailure, EXIT, serverTailNote } from "../../base/errors.ts";
+import { createFailure, EXIT, type Failure, serverTailNote } from "../../base/errors.ts";
 import { type ChildExit, exitText } from "../../process/child.ts";
+import type { Host } from "../../process/host.ts";
 import { serverName } from "../protocol/messages.ts";
 import type { ConnectOptions } from "../protocol/types.ts";
 
@@ -15,7 +16,13 @@ export function reportCrash({ name, exit, stderr, wasClosing }: EndedProcess, op
   const message = `${serverName({ name })} ${exitText(exit)} while no call was running`;
   const listener = wasClosing ? options.onFailedShutdown : options.onCrash;
   const details = { code: "server_exited", idleServer: name, notes: serverTailNote(stderr) } as const;
-  if (listener) return listener(createFailure(EXIT.failed, message, details));
+  const crash = createFailure(EXIT.failed, message, details);
+  if (listener) listener(crash);
+  else warnOfCrash(crash, options.host);
+}
+
+export function warnOfCrash({ message, notes }: Failure, host: Host): void {
+  const stderr = notes?.find((note) => note.isServerTail)?.text ?? "";
   const shown = stderr.length > MAX_STDERR_IN_WARNING ? `…${stderr.slice(-MAX_STDERR_IN_WARNING)}` : stderr;
-  options.host.warn(stderr ? `${message}; its stderr:\n${shown.replace(/^/gm, "  ")}` : message);
+  host.warn(stderr ? `${message}; its stderr:\n${shown.replace(/^/gm, "  ")}` : message);
 }
