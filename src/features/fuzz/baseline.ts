@@ -1,7 +1,7 @@
 /** The findings that a server is known to have, each written as `id` or `id:tool`. */
 import * as baseline from "../../results/baseline.ts";
 import { KINDS } from "./kinds.ts";
-import type { Suspicion } from "./suspicion.ts";
+import type { Suspicion } from "./proof/suspicion.ts";
 
 export function readBaseline(path: string): string[] {
   return baseline.readBaseline(path, { noun: "finding", ids: Object.keys(KINDS) }).map(({ text }) => text);

@@ -9,7 +9,7 @@ import type { Reply, ServerMessage, Session } from "../../mcp/protocol/types.ts"
 import { sampleArguments } from "../../schema/sample.ts";
 import { viewOf } from "../../schema/view.ts";
 import { type Call, type Input, resolve } from "./call.ts";
-import { findInReply } from "./harvest.ts";
+import { findInReply } from "./inputs/harvest.ts";
 import { URI_VARIABLE } from "./operations.ts";
 
 const MAX_STDERR_LENGTH = 100_000;

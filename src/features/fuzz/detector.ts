@@ -4,8 +4,8 @@ import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import type { Random } from "../../schema/generate/random.ts";
 import type { Call, DraftObject, Input, Known } from "./call.ts";
 import type { Operation } from "./operations.ts";
-import type { Reader } from "./readers.ts";
-import type { Report } from "./suspicion.ts";
+import type { Reader } from "./inputs/readers.ts";
+import type { Report } from "./proof/suspicion.ts";
 
 /** A read that needs the write's reply has no `before`. */
 export type ObservedRead = { reader: Reader; before?: Call; after: Call };

@@ -7,12 +7,12 @@ import { MADE_UP_WORD } from "../../schema/generate/values.ts";
 import { type Call, type DraftObject, type Input, isAccepted, isRefused, Known, knownIn } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { Detector, Lab, ObservedWrite } from "./detector.ts";
-import type { Change, Drafter, Given } from "./drafter.ts";
-import { findInArguments } from "./harvest.ts";
+import type { Change, Drafter, Given } from "./inputs/drafter.ts";
+import { findInArguments } from "./inputs/harvest.ts";
 import { isIdentifier, meaningOf } from "./names.ts";
 import type { Operation } from "./operations.ts";
-import { Pool } from "./pool.ts";
-import { type Reader, readersOf } from "./readers.ts";
+import { Pool } from "./inputs/pool.ts";
+import { type Reader, readersOf } from "./inputs/readers.ts";
 
 /** Thrown in place of a call that cannot be made any more. */
 export class EpisodeOver extends Error {}

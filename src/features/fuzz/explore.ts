@@ -6,14 +6,14 @@ import type { Random } from "../../schema/generate/random.ts";
 import { type Call, isAccepted, isRefused } from "./call.ts";
 import { Caller } from "./caller.ts";
 import type { Detector } from "./detector.ts";
-import { Drafter, type Given } from "./drafter.ts";
+import { Drafter, type Given } from "./inputs/drafter.ts";
 import { type Campaign, Episode, EpisodeOver } from "./episode.ts";
 import type { Action } from "./names.ts";
 import type { Operation } from "./operations.ts";
 import type { Pace } from "./pace.ts";
 import type { OpenServer, Stage } from "./stage.ts";
-import { Turns } from "./turns.ts";
-import { variationsOf } from "./variations.ts";
+import { Turns } from "./inputs/turns.ts";
+import { variationsOf } from "./inputs/variations.ts";
 
 /** An episode ends with the round in which it has made so many calls. */
 const EPISODE_CALLS = 600;

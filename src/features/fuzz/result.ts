@@ -8,9 +8,9 @@ import { excuses } from "./baseline.ts";
 import type { Call } from "./call.ts";
 import { uriOf } from "./caller.ts";
 import { kindOf } from "./kinds.ts";
-import type { Finding } from "./prove.ts";
-import { completeSteps, editedArguments } from "./steps.ts";
-import type { Turns } from "./turns.ts";
+import type { Finding } from "./proof/prove.ts";
+import { completeSteps, editedArguments } from "./proof/steps.ts";
+import type { Turns } from "./inputs/turns.ts";
 
 const MAX_SHOWN_CALLS = 8;
 const MAX_MESSAGE_LENGTH = 500;

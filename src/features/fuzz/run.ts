@@ -11,12 +11,12 @@ import { Explorer } from "./explore.ts";
 import { DETECTORS } from "./findings/table.ts";
 import { listResources, type Operation, type Selection, selectTools } from "./operations.ts";
 import { defaultRate, Pace } from "./pace.ts";
-import { type Finding, Prover } from "./prove.ts";
+import { type Finding, Prover } from "./proof/prove.ts";
 import { findingCase, findingJson, judge, toolCase, toolJson, toolsSection } from "./result.ts";
-import { saveFindings } from "./save.ts";
+import { saveFindings } from "./proof/save.ts";
 import { type OpenServer, Stage, type StageOptions } from "./stage.ts";
-import { proveAll, Suspicions } from "./suspicions.ts";
-import type { Turns } from "./turns.ts";
+import { proveAll, Suspicions } from "./proof/suspicions.ts";
+import type { Turns } from "./inputs/turns.ts";
 
 export interface FuzzOptions extends StageOptions, Limits {
   selection: Selection;

@@ -10,7 +10,7 @@ import { blockYaml, type Writable } from "../../language/yaml/write.ts";
 import { SessionCache } from "../../mcp/client/session_cache.ts";
 import type { ConnectOptions, Revision, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import type { WrittenStep } from "./steps.ts";
+import type { WrittenStep } from "./proof/steps.ts";
 import { type Head, headFor, SECOND_SESSION, type Target } from "./target.ts";
 
 const QUESTIONS = { elicitation: true, sampling: true };

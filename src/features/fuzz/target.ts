@@ -10,7 +10,7 @@ import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
 import { TemplateText, type Writable } from "../../language/yaml/write.ts";
 import { FREE_PORT, type ServerSpec } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import type { Given } from "./drafter.ts";
+import type { Given } from "./inputs/drafter.ts";
 
 export type Head = Record<string, Writable | undefined>;
 

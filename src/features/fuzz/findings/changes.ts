@@ -3,8 +3,8 @@ import { isObject, type Json } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import { snakeCase } from "../../../schema/generate/field.ts";
 import type { Call, Path } from "../call.ts";
-import { isProse } from "../harvest.ts";
-import { grabOfAll } from "../suspicion.ts";
+import { isProse } from "../inputs/harvest.ts";
+import { grabOfAll } from "../proof/suspicion.ts";
 
 const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|\b\d\d:\d\d:\d\d[\d.]*|\b1\d{9}(?:\d{3})?\b/g;
 /** A server may count and stamp every call, also one that changes nothing. */

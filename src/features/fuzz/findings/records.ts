@@ -2,10 +2,10 @@
 import { isObject, type Json, type JsonObject } from "../../../base/json.ts";
 import { type Call, type Found, type Known, knownIn, type Path, valueAt } from "../call.ts";
 import type { ObservedWrite } from "../detector.ts";
-import { isProse } from "../harvest.ts";
+import { isProse } from "../inputs/harvest.ts";
 import { isIdentifier, overlap, sameName } from "../names.ts";
-import { isSame } from "../pool.ts";
-import { escapeKey, grabOf, Phrase } from "../suspicion.ts";
+import { isSame } from "../inputs/pool.ts";
+import { escapeKey, grabOf, Phrase } from "../proof/suspicion.ts";
 
 /** An object in an output. `grab` leads to it, also where it stands elsewhere in its list. */
 export type ShownRecord = { fields: JsonObject; path: Path; grab: string | Phrase | undefined };

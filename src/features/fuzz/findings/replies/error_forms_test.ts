@@ -1,0 +1,26 @@
+import assert from "node:assert/strict";
+import type { Call } from "../../call.ts";
+import { exceptionOf } from "./error_forms.ts";
+
+const isCertain = (text: string, stderr = "") => exceptionOf({ text, stderr, args: {} } as Call)?.isCertain === true;
+
+const traceback = (source: string, exception: string) =>
+  `Traceback (most recent call last):\n  File "a.py", line 3, in f\n    ${source}\n${exception}\n\n` +
+  "Traceback (most recent call last):\n    raise UnexpectedToolError(x) from exc\nmcp.UnexpectedToolError: Error executing tool f\n";
+
+Deno.test("a language's own error is an exception, in each SDK's wrapping", () => {
+  assert.ok(isCertain("Cannot read properties of undefined (reading 'id')"));
+  assert.ok(isCertain("MCP error -32603: Invalid time value"));
+  assert.ok(isCertain("Error calling tool 'f': 'NoneType' object is not subscriptable"));
+  assert.ok(isCertain("panic recovered in f tool handler: runtime error: index out of range [1]"));
+  assert.ok(isCertain("Error executing tool f", traceback("return d[key]", "KeyError: 'a'")));
+});
+
+Deno.test("an error that the author meant, quoted or passed on is none", () => {
+  assert.ok(!isCertain("ENOENT: no such file or directory, open 'a'"));
+  assert.ok(!isCertain("the script failed: Cannot read properties of undefined (reading 'id')"));
+  assert.ok(
+    !isCertain("Error executing tool f", traceback('raise KeyError("no such note")', "KeyError: 'no such note'")),
+  );
+  assert.ok(!isCertain("Error executing tool f", traceback("open(path)", "FileNotFoundError: [Errno 2] No such file")));
+});

@@ -1,0 +1,121 @@
+/** Whether a thing can be read from when it is made until it is deleted, and no longer. */
+import { sameJson } from "../../../../base/json_compare.ts";
+import { type Call, isAccepted, isRefused, type Known, knownIn, scalarsIn } from "../../call.ts";
+import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
+import { isProse } from "../../inputs/harvest.ts";
+import { isIdentifier, meaningOf, MISSING, overlap, wordsOf } from "../../names.ts";
+import { patternOf } from "../../proof/patterns.ts";
+import { isSame } from "../../inputs/pool.ts";
+import { IS_REFUSED, Phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { isExplained } from "../replies/error_forms.ts";
+import { identityOf, recordIn } from "../records.ts";
+import { isDryRun } from "./side_effects.ts";
+
+/** After these, a thing may rightly be gone from where it was. */
+const TAKES_AWAY =
+  /^(?:move|rename|archive|cancel|close|merge|expire|revoke|release|pop|consume|checkout|finish|complete|end|stop|restore|rollback|undo|discard|execute|exec|run|query|ack|un\w+)$/;
+const SOFT_DELETE = /trash|soft|archiv|restor|recover/i;
+const MARKED_AS_DELETED =
+  /"\w*(?:deleted|trashed|archived)\w*": ?(?!false|null| )|"(?:deleted|trashed|archived|cancell?ed)"(?!:)/i;
+const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|trash|version|revision/i;
+
+function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: ObservedRead): Suspicion | undefined {
+  const { name: tool, action } = write.operation;
+  if (!isRefused(after) || isExplained(after) || reader.role === "search") return undefined;
+  const by = after.operation.name;
+  const pattern = patternOf(after);
+  const check = { call: after, fields: { expect: { is_error: "any", not_matches: pattern } } };
+  if (isAccepted(before)) {
+    const mayRename = Object.keys(write.args).some((name) => /^new|name$|slug$|path$/i.test(name)) &&
+      MISSING.test(after.text) &&
+      knownIn(after.draft).some(({ meaning }) => meaning.attribute !== "id");
+    if (mayRename || wordsOf(tool).some((word) => TAKES_AWAY.test(word))) return undefined;
+    const message = `${by} worked before this call, and now answers: ${after.text}`;
+    return {
+      kind: "read-broken",
+      tool,
+      message,
+      steps: [{ call: before, fields: { expect: { not_matches: pattern } } }, {
+        call: write,
+        mayBeRefused: write.isUnusual,
+      }, check],
+    };
+  }
+  const isNew = knownIn(after.draft).some(({ origin }) => origin.call === write && (origin.path || origin.capture));
+  if (
+    before || action !== "create" || !isNew || !reader.isExact ||
+    !(MISSING.test(after.text) || /invalid/i.test(after.text))
+  ) return undefined;
+  const message = `${by} refuses the id that this call just gave out: ${after.text}`;
+  return { kind: "id-refused", tool, message, steps: [{ call: write, mayBeRefused: write.isUnusual }, check] };
+}
+
+/** Whether a delete is about a tool's things as a whole. `remove_tag(note_id, tag)` does not delete the note. */
+function deletesThing({ operation, draft, args }: Call, identity: Known): boolean {
+  const { required } = operation.view;
+  const lastId = required.findLast((name) => isIdentifier(meaningOf(name, [])));
+  if (lastId !== undefined && !scalarsIn(args[lastId]).includes(String(identity.value))) return false;
+  const names = [...identity.meaning.of, identity.meaning.attribute];
+  const isNamed = operation.nouns.length === 0 || names.includes(operation.nouns.at(-1)!);
+  return isNamed && required.length <= knownIn(draft).length && !/^(?:clear|reset)/.test(operation.name);
+}
+
+/** A soft delete shows in the thing, as a flag or a status. So only a thing that is shown exactly as before counts. */
+function stepsOfSurvivor(
+  write: Call,
+  identity: Known,
+  { reader, before, after }: Required<ObservedRead>,
+): Step[] | undefined {
+  const record = recordIn(after, identity);
+  const earlier = recordIn(before, identity);
+  // A second delete of a thing that is marked as deleted changes nothing.
+  if (MARKED_AS_DELETED.test(record ? JSON.stringify(record.fields) : before.text)) return undefined;
+  if (record?.grab instanceof Phrase) {
+    if (!sameJson(earlier?.fields, record.fields)) return undefined;
+    // All matches in place of the first, since there should be none.
+    const grab = new Phrase([...record.grab.parts, "#"]);
+    return [
+      { call: before, fields: { grab, echo: "before", expect: { rule: "size(output) > 0" } } },
+      { call: write },
+      { call: after, fields: { grab, expect: { rule: "output != before" } } },
+    ];
+  }
+  const id = String(identity.value);
+  const isSameKind = overlap(after.operation.nouns, write.operation.nouns);
+  const isAskedFor = reader.role === "getter" && reader.isExact && scalarsIn(after.args).includes(id);
+  const isListed = reader.role !== "getter" && after.found.some(({ known }) => isSame(known, identity));
+  const isShown = isProse(after) ? isSameKind && (isAskedFor || isListed) : isAskedFor && record !== undefined;
+  const mayBeKept = reader.role === "getter" &&
+    SOFT_DELETE.test(`${write.operation.definition.description} ${write.text}`);
+  if (!isShown || mayBeKept || before.text !== after.text) return undefined;
+  const expect = isListed ? { contains: identity } : undefined;
+  return [
+    { call: before, fields: { echo: "before", expect } },
+    { call: write },
+    { call: after, fields: { expect: { is_error: "any", rule: `${IS_REFUSED} || output != before` } } },
+  ];
+}
+
+function suspectSurvivor(observed: ObservedWrite, { reader, before, after }: ObservedRead): Suspicion | undefined {
+  const { write } = observed;
+  const identity = identityOf(observed);
+  if (!identity || !before || !isAccepted(before) || !isAccepted(after) || !deletesThing(write, identity)) {
+    return undefined;
+  }
+  const by = after.operation.name;
+  const steps = KEEPS_THE_PAST.test(by) ? undefined : stepsOfSurvivor(write, identity, { reader, before, after });
+  const message = `${by} still shows ${JSON.stringify(identity.value)} after it was deleted`;
+  return steps && { kind: "not-deleted", tool: write.operation.name, message, steps };
+}
+
+export const lifeCycle: CreateDetector = ({ report }) => ({
+  onWrite(observed) {
+    const { write } = observed;
+    if (!isAccepted(write) || isDryRun(write)) return;
+    const suspect = write.operation.action === "delete" ? suspectSurvivor : suspectRefusal;
+    for (const read of observed.reads) {
+      const suspicion = suspect(observed, read);
+      if (suspicion) report(suspicion);
+    }
+  },
+});

@@ -1,0 +1,57 @@
+/** What the detectors that read a write back have in common. */
+import { isObject, type Json } from "../../../../base/json.ts";
+import { type Call, type Draft, type DraftObject, isAccepted, Known, resolve, scalarsIn } from "../../call.ts";
+import type { ObservedRead } from "../../detector.ts";
+import { isProse } from "../../inputs/harvest.ts";
+import { isIdentifier, meaningOf, wordsOf } from "../../names.ts";
+import type { Step } from "../../proof/suspicion.ts";
+import { isDryRun } from "./side_effects.ts";
+
+/** The fields that servers tidy, or hide, on purpose. */
+const TIDIED = /^(?:tag|label|slug|email|category|currency|phone|password|secret|token|url|file|folder)$/;
+
+export type Argument = { name: string; draft: Draft; value: Json };
+
+/** Whether a call should leave its arguments to be read. */
+export function storesArguments(write: Call): boolean {
+  const { action, name } = write.operation;
+  const undoes = wordsOf(name).some((word) => /^(?:un\w+|remove|release)$/.test(word));
+  return isAccepted(write) && action !== "delete" && !undoes && !isDryRun(write);
+}
+
+/** The arguments that a record may have as fields. Those inside an object, such as `changes`, count too. */
+export function argumentsOf(draft: DraftObject): Argument[] {
+  return Object.entries(draft).flatMap(([name, value]): Argument[] => {
+    if (value === undefined) return [];
+    const inner = Array.isArray(value) && value.length === 1 ? value[0] : value;
+    if (!(inner instanceof Known) && isObject(inner)) return argumentsOf(inner);
+    return [{ name, draft: value, value: resolve(value) }];
+  });
+}
+
+/** A text without the differences that are usual and harmless. */
+export const fold = (text: string): string => text.normalize().toLowerCase().replace(/\s+/g, " ").trim();
+
+export const show = (value: Json | undefined): string => JSON.stringify(value) ?? "nothing";
+
+export const textsIn = (read: Call): string[] => isProse(read) ? [read.text] : scalarsIn(read.data);
+
+/** Line by line, since prose may indent or number the lines. It may also quote a text as JSON or CSV does. */
+export function showsText(read: Call, text: string): boolean {
+  const output = fold(textsIn(read).join("\n"));
+  const spellings = (line: string): string[] => [line, JSON.stringify(line).slice(1, -1), line.replaceAll('"', '""')];
+  return text.split("\n").every((line) => spellings(line).some((each) => output.includes(fold(each))));
+}
+
+/** Whether a server may well make a key of this text, or hide it. */
+export function isTidiedText({ operation }: Call, name: string): boolean {
+  const meaning = meaningOf(name, operation.nouns);
+  return TIDIED.test(meaning.attribute) || (isIdentifier(meaning) && meaning.attribute !== "name");
+}
+
+/** The write, and the read with its check. */
+export function writeAndRead(write: Call, { before, after }: ObservedRead, fields: Step["fields"]): Step[] {
+  // The earlier read may have filled a cache.
+  const first = isAccepted(before) ? [{ call: before, isOptional: true }] : [];
+  return [...first, { call: write, mayBeRefused: write.isUnusual }, { call: after, fields }];
+}

@@ -1,0 +1,98 @@
+/** Finds the values in a call that later calls can use. */
+import { isObject, type Json } from "../../../base/json.ts";
+import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
+import { type Call, type Found, Known, type Origin, type Path, scalarsIn } from "../call.ts";
+import { meaningOf, nounsOfKey, overlap, wordsOf } from "../names.ts";
+import { escapePattern } from "../proof/patterns.ts";
+
+const MAX_FOUND = 300;
+const MAX_PROSE_LENGTH = 4000;
+const MAX_DEPTH = 6;
+
+/** `Title: Lunch`, `id=7` and `"id": "a1"`. */
+const LABELLED = /([A-Za-z_]+)("?\*{0,2} ?[:=]\*{0,2} ?["'`]?)([\w][\w./@-]*\w|\w)/g;
+/** A word with a digit, as in `Created note #12` or `- TCK-7`. */
+const NUMBERED = /(?:([A-Za-z]+)( [#"'`([]?)|^[\W]*)((?:[A-Za-z]+[-_]?)*?\d[\w-]{0,40})(?![\w:.]\d)/gm;
+/** A quoted name, and a line that is one name after a bullet or a label such as `[FILE]`. */
+const NAMED = /["'`]([\w][\w ./-]{0,60})["'`]|^(?:[-*•] |\[\w+\] )?([\w][\w./-]*)$|^[-*•] ([\w][\w./-]*)/gm;
+
+function foundInData(call: Call, sent: readonly string[]): Found[] {
+  const found: Found[] = [];
+  function visit(
+    value: Json | undefined,
+    path: Path,
+    key: string,
+    owner: readonly string[],
+    context: Set<string>,
+  ): void {
+    if (found.length >= MAX_FOUND || path.length > MAX_DEPTH) return;
+    if (typeof value === "string" || typeof value === "number") {
+      context.add(String(value));
+      found.push({ known: new Known(value, meaningOf(key, owner), { call, path }, context), path, owner });
+    } else if (Array.isArray(value)) {
+      value.forEach((item, index) => visit(item, [...path, index], key, owner, context));
+    } else if (isObject(value)) {
+      const nouns = path.length > 0 && key !== "name" ? nounsOfKey(key) : [];
+      const inner = new Set(sent);
+      for (const [name, item] of Object.entries(value)) {
+        visit(item, [...path, name], name, nouns.length > 0 ? nouns : owner, inner);
+      }
+    }
+  }
+  visit(call.data, [], "name", call.operation.nouns, new Set(sent));
+  return found;
+}
+
+/** A step can capture one value. It is the first new id in the reply to a write, and the others are written out. */
+function foundInProse(call: Call, sent: readonly string[]): Found[] {
+  const text = call.text.slice(0, MAX_PROSE_LENGTH);
+  const owner = call.operation.nouns;
+  const context = new Set(sent);
+  const found: Found[] = [];
+  let canCapture = call.operation.action !== "read";
+  function add(value: string, key: string, nouns: readonly string[], before?: string): void {
+    const origin: Origin = { call };
+    const meaning = meaningOf(key, nouns);
+    if (canCapture && before && meaning.attribute === "id" && !sent.includes(value)) {
+      origin.capture = `${escapePattern(before)}([\\w-]+)`;
+      canCapture = false;
+    }
+    found.push({ known: new Known(value, meaning, origin, context), owner });
+  }
+  for (const [, label, gap, value] of text.matchAll(LABELLED)) add(value, label, owner, label + gap);
+  if (/\d/.test(text)) {
+    for (const [, word = "", gap, value] of text.matchAll(NUMBERED)) {
+      const isOurs = MADE_UP_WORD.test(word + value);
+      // In "Showing 3 of 7" no number is an id.
+      const isCount = /^\d+$/.test(value) && word !== "" && gap === " " && !overlap(wordsOf(word), [...owner, "id"]);
+      if (!isOurs && !isCount) add(value, "id", [...wordsOf(word), ...owner], word && word + gap);
+    }
+  }
+  for (const [, quoted, line, item] of text.matchAll(NAMED)) add(quoted ?? line ?? item, "name", owner);
+  return found.slice(0, MAX_FOUND);
+}
+
+export function findInReply(call: Call): Found[] {
+  const sent = scalarsIn(call.args);
+  return isProse(call) ? foundInProse(call, sent) : foundInData(call, sent);
+}
+
+/** Whether the output is text, alone or wrapped as `{"result": "text"}`. */
+export function isProse({ data }: Call): boolean {
+  return data === undefined || (isObject(data) && typeof data.result === "string" && Object.keys(data).length === 1);
+}
+
+/** The values that a write brought to the server. */
+export function findInArguments(call: Call): Known[] {
+  const context = new Set([
+    ...scalarsIn(call.args),
+    ...call.found.slice(0, 10).map(({ known }) => String(known.value)),
+  ]);
+  function visit(draft: unknown, key: string): Known[] {
+    if (typeof draft === "string") return [new Known(draft, meaningOf(key, call.operation.nouns), { call }, context)];
+    if (Array.isArray(draft)) return draft.flatMap((item) => visit(item, key));
+    if (draft instanceof Known || !isObject(draft)) return [];
+    return Object.entries(draft).flatMap(([name, item]) => visit(item, name));
+  }
+  return visit(call.draft, "");
+}

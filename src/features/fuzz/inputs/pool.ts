@@ -1,0 +1,97 @@
+/** The values that are known to exist on the server, grouped by what they mean. */
+import { isObject, type JsonObject } from "../../../base/json.ts";
+import { isHarmless } from "../../../schema/generate/harmless.ts";
+import { type Call, Known, knownIn, valueAt } from "../call.ts";
+import { findInArguments } from "./harvest.ts";
+import { FIT, fitOf, isIdentifier, type Meaning, MISSING, overlap } from "../names.ts";
+
+const MAX_SHELVES = 300;
+const MAX_VALUES_PER_SHELF = 30;
+const MAX_VALUE_LENGTH = 2000;
+
+/** The values of one meaning, oldest first. */
+export interface Shelf {
+  name: string;
+  meaning: Meaning;
+  values: Map<string, Known>;
+}
+
+/** A pool lasts for as long as the server's process. */
+export class Pool {
+  readonly shelves = new Map<string, Shelf>();
+  /** Objects that were read, by the key that they were under. They show what an argument without a schema may hold. */
+  readonly objects = new Map<string, JsonObject>();
+  /** The values that came from writes, by their text. */
+  readonly #written = new Map<string, Known[]>();
+  readonly #deleted: Known[] = [];
+
+  constructor(private readonly isSecret: (text: string) => boolean) {}
+
+  learn(call: Call): void {
+    const { action } = call.operation;
+    if (action === "delete") return this.#forget(knownIn(call.draft), call.operation.nouns);
+    // A repaired server may refuse this read, and a rondo that took its ids from it would stay red.
+    if (action === "read" && call.isUnusual) return;
+    const values = call.found.map(({ known }) => known);
+    if (action !== "read") values.unshift(...findInArguments(call));
+    for (const known of values) this.#add(known, action !== "read");
+    for (const { path } of call.found.slice(0, 20)) {
+      const parent = path && valueAt(call.data, path.slice(0, -1));
+      const key = path?.slice(0, -1).findLast((each) => typeof each === "string");
+      if (key && isObject(parent) && this.objects.size < MAX_SHELVES) this.objects.set(key, parent);
+    }
+  }
+
+  /** Takes the values off the shelves that a refusal calls missing. A read that shows them again brings them back. */
+  doubt({ draft, text }: Call): void {
+    if (!MISSING.test(text)) return;
+    for (const known of knownIn(draft).filter(({ value }) => text.includes(String(value)))) {
+      for (const shelf of this.shelves.values()) {
+        const isThatShelf = shelf.meaning.attribute === known.meaning.attribute &&
+          shelf.meaning.of.join() === known.meaning.of.join();
+        if (isThatShelf) shelf.values.delete(String(known.value));
+      }
+    }
+  }
+
+  /** Whether a call has deleted the thing that this value names. */
+  isDeleted(known: Known): boolean {
+    return this.#deleted.some((gone) => isSame(gone, known));
+  }
+
+  #add(known: Known, isWritten: boolean): void {
+    const text = String(known.value);
+    // Ids of one kind have one shape, so a value of another shape is probably something else.
+    const shape = known.meaning.attribute === "id" && text.length < 16 ? text.replace(/\d+/g, "9") : "";
+    const name = `${known.meaning.of.join(" ")}.${known.meaning.attribute} ${/^\D{0,5}9$/.test(shape) ? shape : ""}`;
+    const shelf = this.shelves.get(name) ?? { name, meaning: known.meaning, values: new Map() };
+    if (shelf.values.has(text) || text.trim() === "" || text.length > MAX_VALUE_LENGTH) return;
+    if (!isHarmless(text) || this.isSecret(text) || this.isDeleted(known)) return;
+    if (this.shelves.size < MAX_SHELVES) this.shelves.set(name, shelf);
+    // A rondo takes a value from the call that made it, since its place in a list depends on all other calls.
+    const first = this.#written.get(text)?.find((each) => isSame(each, known));
+    if (isWritten && !first) this.#written.set(text, [...this.#written.get(text) ?? [], known]);
+    shelf.values.set(text, first ? new Known(known.value, known.meaning, first.origin, known.context) : known);
+    // The oldest values stay: they are mostly the server's own data, which is richer than ours.
+    if (shelf.values.size > MAX_VALUES_PER_SHELF) {
+      shelf.values.delete([...shelf.values.keys()][MAX_VALUES_PER_SHELF / 2]);
+    }
+  }
+
+  #forget(values: readonly Known[], nouns: readonly string[]): void {
+    const gone = values.findLast(({ meaning }) => isIdentifier(meaning) && overlap(meaning.of, nouns));
+    if (!gone) return;
+    this.#deleted.push(gone);
+    for (const shelf of this.shelves.values()) {
+      const known = shelf.values.get(String(gone.value));
+      if (known && isSame(gone, known)) shelf.values.delete(String(gone.value));
+    }
+  }
+}
+
+/** Whether two values name the same thing. Things of different kinds share small numbers, so those must mean the same. */
+export function isSame(a: Known, b: Known): boolean {
+  const text = String(a.value);
+  if (text !== String(b.value)) return false;
+  return !/^[\d.-]{1,6}$/.test(text) || fitOf(a.meaning, b.meaning) === FIT.same;
+}

@@ -1,0 +1,151 @@
+/** Turns recorded calls into the steps of a rondo, in which later calls take their values from earlier replies. */
+import { isObject } from "../../../base/json.ts";
+import { TemplateText, type Writable } from "../../../language/yaml/write.ts";
+import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
+import { type Call, isAccepted, Known, type Origin } from "../call.ts";
+import { URI_VARIABLE } from "../operations.ts";
+import { escapeKey, Phrase, type Step, type StepField } from "./suspicion.ts";
+
+export type WrittenStep = Record<string, Writable | undefined>;
+
+/** The millisecond within about a day. */
+const RUN_ID = "string(int(now()) % 100000) + string(now().getMilliseconds())";
+const MADE_UP_WORDS = new RegExp(MADE_UP_WORD, "g");
+
+/** What a finding's rondo consists of, while it is shrunk. */
+export interface Script {
+  steps: readonly Step[];
+  /** Earlier calls that the fault needs, though no value comes from them. */
+  earlier: readonly Call[];
+  /** The arguments that get a shorter text, or are left out where there is no `value`. */
+  edits: readonly { call: Call; name: string; value?: string }[];
+  /** The server keeps its data when it is started again, so each run needs names of its own. */
+  hasUniqueNames: boolean;
+}
+
+function knownInField(field: StepField | undefined): Known[] {
+  if (field instanceof Known) return [field];
+  if (field instanceof Phrase) return field.parts.filter((part) => part instanceof Known);
+  return Array.isArray(field) || isObject(field) ? Object.values(field).flatMap(knownInField) : [];
+}
+
+/** A call's `args` or its `draft`, with the script's edits. */
+export function editedArguments<T>(
+  call: Call,
+  args: Record<string, T | undefined>,
+  { edits }: Script,
+): Record<string, T | string> {
+  const edited = new Map<string, T | string | undefined>(Object.entries(args));
+  for (const edit of edits) if (edit.call === call) edited.set(edit.name, edit.value);
+  return Object.fromEntries([...edited].flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
+}
+
+/** The script's steps, after all the calls that they need, and the origins of the values that any of them uses. */
+export function completeSteps(script: Script): { steps: Step[]; origins: Origin[] } {
+  const own = new Set(script.steps.map(({ call }) => call));
+  const needed = new Set<Call>();
+  const origins: Origin[] = [];
+  function addSources(field: StepField): void {
+    for (const { origin } of knownInField(field)) {
+      origins.push(origin);
+      // A value that is written out needs the write that made it, and no read that only showed it.
+      if (origin.path || origin.capture || origin.call.operation.action !== "read") addCall(origin.call);
+    }
+  }
+  function addCall(call: Call): void {
+    if (needed.has(call)) return;
+    needed.add(call);
+    addSources(editedArguments(call, call.draft, script));
+  }
+  for (const call of [...script.earlier, ...own]) if (call) addCall(call);
+  for (const { fields = {} } of script.steps) addSources(fields);
+  const before = [...needed].filter((call) => !own.has(call)).sort((a, b) => a.index - b.index);
+  return { steps: [...before.map((call) => ({ call })), ...script.steps], origins };
+}
+
+/** The URI that a call to a resource reads. */
+export function uriPhrase({ operation, draft }: Call): Phrase {
+  const pieces = operation.name.split(URI_VARIABLE);
+  return new Phrase(pieces.map((piece, index) => index % 2 ? draft[piece] as string | Known : piece));
+}
+
+class StepWriter {
+  readonly #variables = new Map<Call, string>();
+  usesRunId = false;
+
+  constructor(private readonly script: Script, private readonly origins: readonly Origin[]) {}
+
+  write({ call, fields = {} }: Step): WrittenStep {
+    const own = this.#value(fields) as WrittenStep;
+    if (!call) return own;
+    const { respond } = call;
+    const action = this.#action(call);
+    const expect = isAccepted(call) ? undefined : { is_error: "any" };
+    const isFree = !fields.grab && !fields.echo && !fields.loop;
+    const step: WrittenStep = { ...action, respond, ...isFree && this.#echo(call), ...own };
+    return "expect" in step ? step : { ...step, expect };
+  }
+
+  #action(call: Call): WrittenStep {
+    const { kind, name } = call.operation;
+    if (kind === "resource") return { resource: this.#value(uriPhrase(call)) };
+    const args = editedArguments(call, call.draft, this.script);
+    if (call.lacksProgressToken) return { request: "tools/call", args: this.#value({ name, arguments: args }) };
+    return { tool: name, args: Object.keys(args).length > 0 ? this.#value(args) : undefined };
+  }
+
+  #echo(call: Call): WrittenStep {
+    const used = this.origins.filter((origin) => origin.call === call && (origin.path || origin.capture));
+    if (used.length === 0) return {};
+    const noun = call.operation.nouns.findLast((each) => /^[a-z]+$/.test(each)) ?? "reply";
+    const echo = `${noun}${this.#variables.size + 1}`;
+    this.#variables.set(call, echo);
+    const { capture } = used[0];
+    return { grab: capture && call.data !== undefined ? "result" : undefined, capture, echo };
+  }
+
+  #template({ origin: { call, path, capture } }: Known): string | undefined {
+    const variable = (path || capture) && this.#variables.get(call);
+    return variable ? `{{${[variable, ...(path ?? []).map(escapeKey)].join(".")}}}` : undefined;
+  }
+
+  #withRunId(text: string): string {
+    if (!this.script.hasUniqueNames || text.includes("{{") || !MADE_UP_WORD.test(text)) return text;
+    this.usesRunId = true;
+    return text.replace(MADE_UP_WORDS, "$&{{run_id}}");
+  }
+
+  #value(field: StepField | undefined): Writable | undefined {
+    if (field instanceof Known) {
+      const template = this.#template(field);
+      return template ? new TemplateText(template) : this.#value(field.value);
+    }
+    if (field instanceof Phrase) {
+      const textOf = (part: string | Known): string =>
+        part instanceof Known ? this.#template(part) ?? textOf(String(part.value)) : this.#withRunId(String(part));
+      return new TemplateText(field.parts.map(textOf).join(""));
+    }
+    if (typeof field === "string") {
+      const text = this.#withRunId(field);
+      return text === field ? field : new TemplateText(text);
+    }
+    if (Array.isArray(field)) return field.map((item) => this.#value(item)!);
+    if (!isObject(field)) return field as Writable | undefined;
+    return Object.fromEntries(Object.entries(field).map(([key, item]) => [key, this.#value(item)]));
+  }
+}
+
+/** `rule` names the last step. */
+export function writeSteps(script: Script, rule: string): WrittenStep[] {
+  const { steps, origins } = completeSteps(script);
+  const writer = new StepWriter(script, origins);
+  const written = steps.map((step) => writer.write(step));
+  written.push({ name: rule, ...written.pop() });
+  const refusable = steps.findIndex(({ mayBeRefused }) => mayBeRefused);
+  if (refusable >= 0) {
+    const [write, ...later] = written.splice(refusable);
+    const attempt = { block: [write, { set: { accepted: "true" } }], rescue: [{ set: { accepted: "false" } }] };
+    written.push(attempt, ...later.map((step) => ({ ...step, when: step.when ?? "accepted" })));
+  }
+  return writer.usesRunId ? [{ set: { run_id: RUN_ID } }, ...written] : written;
+}

@@ -1,0 +1,66 @@
+/** A suspicion is a small rondo that should be red. It becomes a finding by being played. */
+import type { FailureCode } from "../../../base/failure_codes.ts";
+import type { Call, Draft, Known, Path } from "../call.ts";
+import type { KindId } from "../kinds.ts";
+import { patternOf } from "./patterns.ts";
+
+/** A text with values from earlier calls in it. */
+export class Phrase {
+  constructor(readonly parts: readonly (string | Known)[]) {}
+}
+
+export type StepField = Draft | Phrase | StepField[] | { [key: string]: StepField | undefined };
+
+/** A recorded call, other fields of a step, or both. */
+export interface Step {
+  call?: Call;
+  fields?: Record<string, StepField | undefined>;
+  /** The fault may show without it. */
+  isOptional?: boolean;
+  /** To refuse this call is a fix too. The steps after it are then skipped. */
+  mayBeRefused?: boolean;
+}
+
+export interface Suspicion {
+  kind: KindId;
+  /** The tool whose call caused the fault. */
+  tool: string;
+  /** Suspicions of one kind with the same cause are one finding. The default is the tool. */
+  cause?: string;
+  message: string;
+  /** The calls that their arguments depend on are added. The last step states the right behaviour, and fails. */
+  steps: Step[];
+  /** How it fails. The default is `check_failed`. */
+  failsWith?: readonly FailureCode[];
+  /** What the error of the last step must match, where its check would also fail on other errors. */
+  errorPattern?: string;
+  /** Steps that must pass after the same earlier calls, or the fault is not the tool's. */
+  control?: Step[];
+  /** Whether the last step checks one reply by itself, so that its arguments can be shrunk. */
+  isAboutOneReply?: boolean;
+  /** `play` only warns of it, so it is red under `--strict`. */
+  needsStrict?: boolean;
+}
+
+/** A rule that is true of an error, in either of its forms. */
+export const IS_REFUSED = "has(reply.error) || has(reply.result.isError) && reply.result.isError";
+
+export type Report = (suspicion: Suspicion) => void;
+
+/** Any reply will do but one with this pattern, which by default is the one that the call got. */
+export function replyWithout(
+  call: Call,
+  pattern: string = patternOf(call),
+): Pick<Suspicion, "steps" | "isAboutOneReply"> {
+  return { steps: [{ call, fields: { expect: { is_error: "any", not_matches: pattern } } }], isAboutOneReply: true };
+}
+
+export const escapeKey = (key: string | number): string => String(key).replace(/[^\w-]/gu, "\\$&");
+
+/** A path for `grab`, or `undefined` for the whole output. */
+export const grabOf = (path: Path): string | undefined => path.map(escapeKey).join(".") || undefined;
+
+/** The same, through every item of each list, so that it does not depend on where an item stands. */
+export function grabOfAll(path: Path): string | undefined {
+  return path.map((key) => typeof key === "number" ? "#" : escapeKey(key)).join(".") || undefined;
+}

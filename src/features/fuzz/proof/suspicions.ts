@@ -1,0 +1,72 @@
+/** Keeps the suspicions of a run, a few for each cause, and turns them into findings. */
+import type { Clock } from "../../../base/clock.ts";
+import { kindOf, KINDS } from "../kinds.ts";
+import { type Finding, firstScript, type Prover } from "./prove.ts";
+import { Shrinker } from "./shrink.ts";
+import type { Suspicion } from "./suspicion.ts";
+
+const MAX_CAUSES = 200;
+const EXAMPLES_PER_CAUSE = 3;
+/** Which example of a cause to play, and how far back into the calls before it to go. */
+const TRIES: [example: number, depth: number][] = [[0, 0], [0, 1], [1, 0], [1, 1], [0, 2], [2, 0], [2, 2], [0, 3]];
+
+export class Suspicions {
+  readonly #byCause = new Map<string, Suspicion[]>();
+
+  get size(): number {
+    return this.#byCause.size;
+  }
+
+  readonly add = (suspicion: Suspicion): void => {
+    const key = `${suspicion.kind} ${suspicion.cause ?? suspicion.tool}`;
+    const examples = this.#byCause.get(key) ?? [];
+    if (examples.length === 0 && this.size >= MAX_CAUSES) return;
+    if (examples.length < EXAMPLES_PER_CAUSE) this.#byCause.set(key, [...examples, suspicion]);
+  };
+
+  /** In the order of the table of kinds, which has the gravest first. */
+  groups(): Suspicion[][] {
+    const order = Object.keys(KINDS);
+    return [...this.#byCause.values()].sort((a, b) => order.indexOf(a[0].kind) - order.indexOf(b[0].kind));
+  }
+}
+
+export interface ProofOptions {
+  prover: Prover;
+  clock: Clock;
+  /** Ends the reproducing. What is left is `untried`. */
+  signal: AbortSignal;
+  /** Shrinking stops at this time. */
+  shrinkUntil: number;
+  onProgress(activity: string): void;
+}
+
+/** Every cause gets a short try before any gets a long one, so that a few hard ones do not use up the time. */
+export async function proveAll(groups: readonly Suspicion[][], options: ProofOptions): Promise<Finding[]> {
+  const { prover, clock, signal, shrinkUntil } = options;
+  const findings = groups.map(([suspicion]): Finding => ({
+    suspicion,
+    script: firstScript(suspicion),
+    proof: "untried",
+  }));
+  for (const [example, depth] of TRIES) {
+    for (const [index, finding] of findings.entries()) {
+      const suspicion = groups[index][example];
+      if (finding.proof === "reproduced" || !suspicion || signal.aborted) continue;
+      options.onProgress(`reproducing ${suspicion.kind} in ${suspicion.tool}`);
+      const script = await prover.reproduce(suspicion, depth);
+      if (script) findings[index] = { suspicion, script, proof: "reproduced" };
+      else if (!signal.aborted) finding.proof = "not reproduced";
+    }
+  }
+  // Those that are quick to shrink go first, and leave their time to the others. A hang takes a timeout for each play.
+  const cost = ({ suspicion, script }: Finding): number =>
+    suspicion.failsWith?.includes("timeout") ? 1000 : script.earlier.length;
+  const toShrink = findings.filter(({ proof }) => proof === "reproduced").sort((a, b) => cost(a) - cost(b));
+  for (const [index, finding] of toShrink.entries()) {
+    options.onProgress(`shrinking ${finding.suspicion.kind} in ${finding.suspicion.tool}`);
+    const until = clock.now() + (shrinkUntil - clock.now()) / (toShrink.length - index);
+    await new Shrinker(finding, prover, () => clock.now() < until && !signal.aborted).shrink();
+  }
+  return findings.filter(({ proof, suspicion }) => proof !== "not reproduced" || !kindOf(suspicion.kind).needsProof);
+}
