@@ -10,6 +10,7 @@ export const COMMANDS: CommandTable = new Map(Object.entries({
   diff: { summary: "Compare a rondo's calls with the server, with coverage", load: () => import("./commands/diff.ts") },
   docs: { summary: "Write a server's reference as Markdown", load: () => import("./commands/docs.ts") },
   check: { summary: "Check a server against the MCP specification", load: () => import("./commands/check.ts") },
+  audit: { summary: "Audit what a server tells a model", load: () => import("./commands/audit.ts") },
   fuzz: { summary: "Look for bugs with generated calls", load: () => import("./commands/fuzz.ts") },
   record: { summary: "Record a client's traffic as a rondo", load: () => import("./commands/record.ts") },
   mock: { summary: "Serve a recording as a server", load: () => import("./commands/mock.ts") },

@@ -2,7 +2,7 @@
 import { formatDuration } from "../base/duration.ts";
 import { oneLine, printable } from "../base/text.ts";
 import type { Host } from "../process/host.ts";
-import { type CaseResult, type RunResult, verdictOf } from "../results/result.ts";
+import { type CaseResult, type RunResult, type Section, verdictOf } from "../results/result.ts";
 import { type Color, paint, paintLines } from "./color.ts";
 import { failureLines } from "./failure_text.ts";
 import { inertInLog } from "./lines.ts";
@@ -78,14 +78,16 @@ export class TextReporter {
     this.#writeUnderHeading(`${margin}${text.replaceAll("\n", `\n${margin}`)}\n`);
   }
 
-  summary(run: RunResult): void {
+  sections(sections: readonly Section[] = []): void {
     statusLine(this.host).clear();
+    if (this.options.quiet) return;
+    for (const each of sections.map(this.#mask.section)) this.#writeList(short(each.title), sectionLines(each));
+  }
+
+  summary(run: RunResult): void {
+    this.sections(run.sections);
     const verdict = verdictOf(run.suites);
-    if (!this.options.quiet) {
-      const sections = run.sections?.map(this.#mask.section) ?? [];
-      for (const section of sections) this.#writeList(short(section.title), sectionLines(section));
-      if (verdict.failed > 0 && verdict.total > CASES_PER_SCREEN) this.#listFailures(run);
-    }
+    if (!this.options.quiet && verdict.failed > 0 && verdict.total > CASES_PER_SCREEN) this.#listFailures(run);
     const remarks = remarksOf(run, verdict).map(this.#mask.text);
     const lines = remarks.map((text) => this.#paint("yellow", oneLine(text, MAX_REMARK_LENGTH)));
     lines.push(this.#paint(COLORS[outcomeOfRun(verdict)], tally(run)));

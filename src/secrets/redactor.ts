@@ -148,6 +148,11 @@ export class Redactor {
     return [...new Set(found.map(({ what }) => what))].map((what) => ({ what }));
   }
 
+  /** Where a text has a secret, or what is shaped like one. Only a hit on a known secret has `sources`. */
+  locate(text: string): Hit[] {
+    return outermost(this.#findWithParents(text, "shapes"));
+  }
+
   #find(text: string, reach: Reach): Hit[] {
     const search = this.#search;
     if (reach === "known" && search.isEmpty) return [];

@@ -27,7 +27,7 @@ const UNSUPPORTED_FIELDS = {
 const nonEmpty = <T extends object>(map: T): T | undefined => Object.keys(map).length > 0 ? map : undefined;
 
 /** Cline nests the fields under `transport`, and Zed used to under `command`. OpenCode's `command` is a list. */
-function flattened(fields: JsonObject): JsonObject {
+export function flattened(fields: JsonObject): JsonObject {
   const flat = isObject(fields.transport) ? { ...fields, ...fields.transport } : fields;
   const { command } = flat;
   if (isObject(command)) return { ...flat, ...command, command: command.path };

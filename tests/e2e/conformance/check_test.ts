@@ -2,8 +2,9 @@
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseBaseline } from "../../../src/features/check/baseline.ts";
+import { baselineSyntax } from "../../../src/features/check/baseline.ts";
 import { CHECKS } from "../../../src/features/check/table.ts";
+import { parseBaseline } from "../../../src/results/baseline.ts";
 import { assertExit, folder, freePort } from "../../support/ocarina.ts";
 import { checkAsJson, type CheckRow } from "../../support/planted.ts";
 import { officialRunner } from "../support/official_runner.ts";
@@ -55,7 +56,7 @@ async function holdsBaseline(name: string, transport: "stdio" | "http" | "sse", 
   const result = await checkAsJson([...flags, ...server], { timeoutMs: 600_000 });
   assert.deepEqual(result.red.filter(({ known }) => !known), []);
   assertExit(result, 0);
-  const known = parseBaseline({ path: name, text }, CHECKS.map(({ id }) => id));
+  const known = parseBaseline({ path: name, text }, baselineSyntax(CHECKS.map(({ id }) => id)));
   assert.deepEqual(result.redIds, known.map(({ id }) => id).sort());
   const eras = REAL_SERVERS[name].stateless.some((each) => each === transport) ? ["2026-07-28"] : [];
   assert.deepEqual([...new Set(result.checks.map(({ protocol }) => protocol))], ["2025-11-25", ...eras]);

@@ -1,0 +1,71 @@
+/** All that a server tells a client before any call, and the texts in it. */
+import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { declares, LIST_KINDS, LISTS, readItems } from "../../mcp/client/catalog.ts";
+import type { Discovery, ListKind, Session } from "../../mcp/protocol/types.ts";
+import type { Host } from "../../process/host.ts";
+
+/** One item of a list. `label` is how a message names it, such as `the tool "search"`. */
+export type Definition = { name: string; label: string; fields: JsonObject };
+
+/** A name that a list has twice is here twice, since clients differ in which of the two they keep. */
+export type Definitions = Record<ListKind, Definition[]> & { discovery: Discovery };
+
+export type Path = readonly (string | number)[];
+
+export async function readDefinitions(session: Session, host: Host): Promise<Definitions> {
+  const lists = {} as Record<ListKind, Definition[]>;
+  for (const kind of LIST_KINDS) {
+    const { noun, id } = LISTS[kind];
+    const items = kind === "tools" || declares(session, kind) ? await readItems(session, kind, host) : [];
+    lists[kind] = items.map((fields) => {
+      const name = fields[id] as string;
+      return { name, label: `the ${noun} "${name}"`, fields };
+    });
+  }
+  return { ...lists, discovery: session.discovery };
+}
+
+/** The items of every list, after what the server says of itself. */
+export function everyDefinition(definitions: Definitions): Definition[] {
+  const { instructions, serverInfo } = definitions.discovery;
+  return [
+    { name: "instructions", label: "the server", fields: { instructions } },
+    { name: "serverInfo", label: "the server", fields: { serverInfo } },
+    ...LIST_KINDS.flatMap((kind) => definitions[kind]),
+  ];
+}
+
+/** `path` changes after the call, so a visitor that keeps it must copy it. */
+type TextVisitor = (text: string, path: Path, isKey: boolean) => void;
+
+/** Visits each key and each string, at every depth. A client passes a schema on whole, with any keyword that it has. */
+export function forEachText(root: Json, visit: TextVisitor): void {
+  const path: (string | number)[] = [];
+  function enter(step: string | number, value: Json | undefined): void {
+    path.push(step);
+    if (typeof step === "string") visit(step, path, true);
+    walk(value);
+    path.pop();
+  }
+  function walk(value: Json | undefined): void {
+    if (typeof value === "string") visit(value, path, false);
+    else if (Array.isArray(value)) value.forEach((item, index) => enter(index, item));
+    else if (isObject(value)) { for (const key of Object.keys(value)) enter(key, value[key]); }
+  }
+  walk(root);
+}
+
+/** The object under a key, or an empty one. */
+export function objectIn(fields: JsonObject, key: string): JsonObject {
+  const value = fields[key];
+  return isObject(value) ? value : {};
+}
+
+/** The schemas of a tool's arguments, by name. */
+export function argumentsOf({ fields }: Definition): JsonObject {
+  return objectIn(objectIn(fields, "inputSchema"), "properties");
+}
+
+export function hasText(value: Json | undefined): boolean {
+  return typeof value === "string" && value.trim() !== "";
+}
