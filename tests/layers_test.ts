@@ -97,6 +97,9 @@ Deno.test("secrets are masked only where text leaves the process, or is stored f
     "language/yaml/secret_templates.ts",
     // Values that are stored and compared later.
     "cli/commands/lock.ts",
+    "cli/lock_config.ts",
+    "cli/lock_steps.ts",
+    "cli/diff_sides.ts",
     "engine/parallel.ts",
     "features/load/input_marks.ts",
     "features/play/snapshot/",
@@ -134,7 +137,7 @@ Deno.test("only these files write text that nothing masks on its way out", () =>
     "cli/commands/init.ts",
     "features/generate/saved_rondo.ts",
     "features/fuzz/save.ts",
-    "cli/commands/lock.ts",
+    "cli/lock_steps.ts",
     "cli/commands/schema.ts",
   ];
   assert.deepEqual(filesOutside(toFiles, /\bwriteAtomically\(/), []);

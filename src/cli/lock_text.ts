@@ -3,23 +3,11 @@ import { createFailure, EXIT, type Failure } from "../base/errors.ts";
 import type { Output } from "../process/host.ts";
 import { oneLine, plural } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
-import { commonStart, visible, windowAround } from "../report/visible.ts";
+import { differingPart, visible } from "../report/visible.ts";
 import type { Drift } from "../features/contract/drift.ts";
 
 const COLORS: Record<Drift["verdict"], Color> = { breaking: "alarm", compatible: "yellow", new: "dim" };
 const ORDER: readonly Drift["verdict"][] = ["breaking", "compatible", "new"];
-const MAX_SHOWN = 2000;
-
-/** The part in which a text differs from another, with some context, and with hidden characters made visible. */
-function differingPart(text: string, other = ""): string {
-  const from = commonStart(text, other);
-  const maxSuffix = Math.min(text.length, other.length) - from;
-  let suffix = 0;
-  while (suffix < maxSuffix && text.at(-1 - suffix) === other.at(-1 - suffix)) suffix++;
-  const [start] = windowAround(text, from, 120);
-  const [, end] = windowAround(text, 0, Math.min(text.length - suffix + 40, start + MAX_SHOWN));
-  return `${start > 0 ? "…" : ""}${visible(text.slice(start, end))}${end < text.length ? "…" : ""}`;
-}
 
 function changeLines({ verdict, path, message, was, now }: Drift, output: Output): string {
   const label = paint(output, COLORS[verdict], verdict.padEnd(10));
@@ -30,8 +18,8 @@ function changeLines({ verdict, path, message, was, now }: Drift, output: Output
 }
 
 /** The changes under a heading for each definition, the breaking ones first. Their texts must be masked already. */
-export function driftText(drift: readonly Drift[], output: Output): string {
-  const namesServers = drift.some(({ server }) => server !== "default");
+export function driftText(drift: readonly Drift[], output: Output, { underServer = false } = {}): string {
+  const namesServers = !underServer && drift.some(({ server }) => server !== "default");
   const heading = ({ server, kind, name }: Drift): string =>
     `${kind} ${visible(name)}${namesServers && kind !== "server" ? ` of ${visible(server)}` : ""}`;
   const worstFirst = drift.toSorted((a, b) => ORDER.indexOf(a.verdict) - ORDER.indexOf(b.verdict));
@@ -41,9 +29,9 @@ export function driftText(drift: readonly Drift[], output: Output): string {
 }
 
 /** A change as the reports list it. */
-export function driftFailure({ verdict, server, kind, name, path, message, was, now }: Drift, lock: string): Failure {
+export function driftFailure({ verdict, server, kind, name, path, message, was, now }: Drift, lock?: string): Failure {
   const subject = `${kind} ${name}${server === "default" || kind === "server" ? "" : ` of ${server}`}`;
-  const text = `${lock}: ${subject}: ${path && `${path}: `}${message} (${verdict})`;
+  const text = `${lock ? `${lock}: ` : ""}${subject}: ${path && `${path}: `}${message} (${verdict})`;
   return createFailure(EXIT.failed, text, { expected: was, actual: now });
 }
 

@@ -1,12 +1,14 @@
 /** Runs a command on every enabled server of the file that `--config` names. */
 import { type Failure, failuresOf, usageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
+import { type Catalog, readCatalog } from "../mcp/client/catalog.ts";
 import type { ChosenConfig, ConfigServer } from "../mcp/config/chosen_config.ts";
-import type { Revision, ServerSpec } from "../mcp/protocol/types.ts";
+import type { ListKind, Revision, ServerSpec } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
 import { statusLine } from "../report/status_line.ts";
 import { type CaseResult, failedSuite, type RunResult, type SuiteResult, verdictOf } from "../results/result.ts";
 import type { Args } from "./flags/args.ts";
+import { openSessions } from "./flags/server.ts";
 
 /** Launchers such as npx are heavy, and too many at once would make each other miss their time to start. */
 const MAX_SERVERS_AT_ONCE = 8;
@@ -66,6 +68,20 @@ export function startOnServers<T>(context: ConfigContext, work: ServerWork<T>): 
   return config.servers.map((server) =>
     server.isDisabled ? Promise.resolve({ server, failures: [] }) : enqueue(() => workOn(server))
   );
+}
+
+/** The lists of each server, as a client with no capabilities sees them. */
+export function readCatalogs(context: ConfigContext, kinds?: readonly ListKind[]): Promise<ServerOutcome<Catalog>[]> {
+  const { args, host } = context;
+  return Promise.all(startOnServers(context, async (spec) => {
+    // The spinner already names the servers that are running.
+    const sessions = openSessions(args, host, { onConnect: undefined });
+    try {
+      return await readCatalog(await sessions.get(spec, {}, host.signal), host, kinds);
+    } finally {
+      await sessions.close();
+    }
+  }));
 }
 
 /** The section of a server that gave no result: it is disabled, or it failed. */

@@ -1,9 +1,11 @@
 /** The Markdown report, for a job's summary or a comment on a pull request. */
 import { formatDuration } from "../base/duration.ts";
-import { oneLine, plural } from "../base/text.ts";
+import { plural } from "../base/text.ts";
 import { type CaseResult, type RunResult, type Section, verdictOf } from "../results/result.ts";
 import { failureLines } from "./failure_text.ts";
 import { type Line, plainText } from "./lines.ts";
+import { changeLogPage } from "./markdown_changes.ts";
+import { fenced, inline, takeBytes } from "./markdown_text.ts";
 import {
   countsOf,
   messageOfCase,
@@ -21,30 +23,8 @@ import { isNumeric, sectionLines } from "./section_text.ts";
 const MAX_BYTES = { suites: 50_000, failures: 400_000, warnings: 100_000, section: 30_000, cases: 200_000 };
 const MAX_FAILURES_PER_CASE = 10;
 const ICONS = { pass: "✅", fail: "❌", warn: "⚠️", skip: "⏭️" };
-const MARKUP = /[\\`*_[\]<>&|~#$@]|:(?=\/\/|[\w+-]+:)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= |$)/gi;
 
-/** A text on one line, with nothing in it that Markdown would act on. */
-const inline = (text: string): string => oneLine(text, 300).replace(MARKUP, "\\$&");
 const tableLine = (cells: string[]): string => `| ${cells.join(" | ")} |`;
-
-function fenced(text: string, language: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
-  return `${fence}${language}\n${text}\n${fence}`;
-}
-
-/** The texts of the first items within the limit, and a line that counts the others, if there are any. */
-function takeBytes<T>(maxBytes: number, items: T[], toText: (item: T) => string): { shown: string[]; rest: string } {
-  const shown: string[] = [];
-  let bytes = 0;
-  for (const item of items) {
-    const text = toText(item);
-    bytes += Buffer.byteLength(text) + 2;
-    if (bytes > maxBytes) return { shown, rest: `… and ${items.length - shown.length} more.` };
-    shown.push(text);
-  }
-  return { shown, rest: "" };
-}
 
 function table<T>(maxBytes: number, columns: string[], items: T[], rowOf: (item: T) => string[]): string[] {
   const { shown, rest } = takeBytes(maxBytes, items, (item) => tableLine(rowOf(item)));
@@ -106,6 +86,7 @@ function sectionBlocks(section: Section): string[] {
 
 export function render(run: RunResult): string[] {
   const verdict = verdictOf(run.suites);
+  if (run.changeLog) return [changeLogPage(run.changeLog, noticesOf(run, verdict))];
   const cases = run.suites.flatMap((suite) => suite.cases);
   const blocks = [
     `## ${ICONS[outcomeOfRun(verdict)]} ocarina ${inline(run.command)}: ${tally(run)}`,

@@ -7,7 +7,7 @@ import { attempt, type Failure, type Note } from "../base/errors.ts";
 import { causeOf } from "../base/failure_codes.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Location } from "../base/source.ts";
-import type { CaseResult, RunResult, Section } from "../results/result.ts";
+import type { CaseResult, ChangeLog, RunResult, Section } from "../results/result.ts";
 import { MASK, type Redactor } from "../secrets/redactor.ts";
 import { indentedJson, parseContainer } from "./lines.ts";
 import { hasFailures } from "./outcome.ts";
@@ -133,6 +133,14 @@ function maskSection(section: Section, mask: Mask): Section {
   return { kind: section.kind, title, xLabel: mask(section.xLabel), yLabel: mask(section.yLabel), series };
 }
 
+function maskChangeLog({ from, to, changes }: ChangeLog, mask: Mask): ChangeLog {
+  const masked = changes.map(({ verdict, kind, name, server, path, message, was, now }) => {
+    const subject = { verdict, kind, name: name && mask(name), server: server && mask(server), path: mask(path) };
+    return { ...subject, message: mask(message), was: was && mask(was), now: now && mask(now) };
+  });
+  return { from: mask(from), to: mask(to), changes: masked };
+}
+
 /** A run for report files, annotations and spans, which also hide what is only shaped like a secret. */
 export function maskRun(run: RunResult, redactor: Redactor): RunResult {
   const mask: Mask = (text) => redactor.maskForExport(text);
@@ -151,6 +159,7 @@ export function maskRun(run: RunResult, redactor: Redactor): RunResult {
     remarks: run.remarks?.map(mask),
     warnings: run.warnings?.map(mask),
     sections: run.sections?.map((section) => maskSection(section, mask)),
+    changeLog: run.changeLog && maskChangeLog(run.changeLog, mask),
     json: run.json && maskData(run.json, mask) as JsonObject,
     skippedAs: run.skippedAs,
     mustRun: run.mustRun,

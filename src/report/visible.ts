@@ -2,6 +2,7 @@
 import { printable } from "../base/text.ts";
 
 const WINDOW_WIDTH = 160;
+const MAX_DIFFERING_PART = 2000;
 /** Comparing slices of this length is much faster than comparing each character. */
 const STRIDE = 4096;
 const ESCAPES: Record<string, string> = { "\t": "\\t", "\n": "\\n" };
@@ -50,4 +51,15 @@ export function lookAlikeRemark(expected: string, actual: string): string | unde
   if (!isSameNormalized && left.slice(1) !== right.slice(1)) return undefined;
   const [wanted, got] = codes.map((code) => `U+${code!.toString(16).toUpperCase().padStart(4, "0")}`);
   return `character ${at + 1} is ${got}, not ${wanted}${isSameNormalized ? " (another Unicode normal form)" : ""}`;
+}
+
+/** The part in which a text differs from another, with some context, and with hidden characters made visible. */
+export function differingPart(text: string, other = ""): string {
+  const from = commonStart(text, other);
+  const maxSuffix = Math.min(text.length, other.length) - from;
+  let suffix = 0;
+  while (suffix < maxSuffix && text.at(-1 - suffix) === other.at(-1 - suffix)) suffix++;
+  const [start] = windowAround(text, from, 120);
+  const [, end] = windowAround(text, 0, Math.min(text.length - suffix + 40, start + MAX_DIFFERING_PART));
+  return `${start > 0 ? "…" : ""}${visible(text.slice(start, end))}${end < text.length ? "…" : ""}`;
 }

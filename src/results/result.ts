@@ -61,6 +61,29 @@ export interface Series {
   points: [x: number, y: number][];
 }
 
+/** How one version of a server differs from another. The Markdown report shows this in place of the cases. */
+export interface ChangeLog {
+  /** What the two sides are called. */
+  from: string;
+  to: string;
+  changes: LoggedChange[];
+}
+
+export interface LoggedChange {
+  verdict: "breaking" | "compatible" | "new";
+  /** Such as `tool`, with its name. */
+  kind: string;
+  name?: string;
+  /** Set where several servers are compared. */
+  server?: string;
+  /** The part of the definition that changed, or empty. */
+  path: string;
+  message: string;
+  /** The two values, where they are too long for the message. */
+  was?: string;
+  now?: string;
+}
+
 /** One machine's share of a run, counted from 1. */
 export interface Shard {
   index: number;
@@ -78,6 +101,7 @@ export interface RunResult {
   /** The first warnings that went to stderr. */
   warnings?: string[];
   sections?: Section[];
+  changeLog?: ChangeLog;
   /** What the summary calls the cases that did not run. The default is `skipped`. */
   skippedAs?: string;
   /** The command's own fields in the JSON report. They go over the common ones, except `ok`. */

@@ -27,12 +27,18 @@ function credentialsIn(words: string, value: string): string[] {
   return cookieValues.filter((part) => part.length >= MIN_SECRET_LENGTH);
 }
 
+const wordsOf = (name: string): string =>
+  name.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/([A-Z])([A-Z][a-z])/g, "$1_$2").toLowerCase();
+
+export function isSecretName(name: string): boolean {
+  return ANY_WORD.test(name) && (SECRET_WORD.test(wordsOf(name)) || SECRET_WORD.test(name.toLowerCase()));
+}
+
 /** The secrets in a named value: none, or the value and the credentials inside it. */
 export function secretsIn(name: string, value: string): string[] {
-  if (value.length < MIN_SECRET_LENGTH || !ANY_WORD.test(name)) return [];
-  const words = name.replace(/([a-z])([A-Z])/g, "$1_$2").replace(/([A-Z])([A-Z][a-z])/g, "$1_$2").toLowerCase();
-  const isSecretName = SECRET_WORD.test(words) || SECRET_WORD.test(name.toLowerCase());
+  if (value.length < MIN_SECRET_LENGTH || !isSecretName(name)) return [];
+  const words = wordsOf(name);
   const isCount = /tokens/.test(words) && /^\d{1,9}$/.test(value);
-  if (!isSecretName || isCount || isPath(value)) return [];
+  if (isCount || isPath(value)) return [];
   return [value, ...credentialsIn(words, value).filter((part) => part.length >= MIN_PART_LENGTH)];
 }

@@ -62,6 +62,7 @@ const catalogOf = (lists) => ({
   resource_templates: new Map(),
 });
 const contract = (catalog) => contractOf(catalog, (value) => value);
+const textOfLock = (server) => lockText({ servers: new Map([["s", server]]), configEntries: new Map() });
 
 Deno.test("any schema can be viewed, sampled, checked against, locked, compared and documented", async () => {
   using dir = folder();
@@ -80,7 +81,7 @@ Deno.test("any schema can be viewed, sampled, checked against, locked, compared 
         })
       );
       assert.match(referenceOf({ serverInfo: args }, was, (value) => value), /^### t$/m);
-      dir.write("lock", lockText(new Map([["s", contract(was)]])));
+      dir.write("lock", textOfLock(contract(was)));
       const locked = contract(readLock(join(dir.path, "lock")).servers.get("s"));
       assert.deepEqual(driftOf("s", locked, contract(was)), []);
       driftOf("s", locked, contract(now));
@@ -114,10 +115,10 @@ Deno.test("a damaged lock is refused, or can be compared", async () => {
   using dir = folder();
   const live = contract(catalogOf(parseJson(LIBRARY)));
   await fc.assert(
-    fc.property(damaged(lockText(new Map([["s", live]])).replaceAll("\n", "")), (text) => {
+    fc.property(damaged(textOfLock(live).replaceAll("\n", "")), (text) => {
       dir.write("lock", text);
       const lock = unlessRefused(() => readLock(join(dir.path, "lock")));
-      for (const locked of lock?.servers.values() ?? []) driftOf("s", contract(locked), live, { legacy: lock.legacy });
+      for (const locked of lock?.servers.values() ?? []) driftOf("s", contract(locked), live, { version: lock.version });
     }),
     fuzz(300),
   );

@@ -14,7 +14,13 @@ Deno.test("a lock has a version, keeps every digit, and does not depend on order
     "wrote r.yaml.lock: 2 tools, 1 prompt, 1 resource template of 1 server\n",
   );
   const lock = dir.read("r.yaml.lock");
-  assert.deepEqual(Object.keys(JSON.parse(lock)), ["prompts", "resourceTemplates", "servers", "version"]);
+  assert.deepEqual(Object.keys(JSON.parse(lock)), [
+    "instructions",
+    "prompts",
+    "resourceTemplates",
+    "servers",
+    "version",
+  ]);
   assert.match(lock, /"maximum": 9223372036854775807,/);
   dir.change((catalog) => {
     catalog.pageSize = 1;
@@ -127,7 +133,8 @@ Deno.test("a missing, damaged, empty or later lock is exit 2, and is left alone"
       ['{"servers": {"default": {"a": {"inputschema": {}}}}}', /"inputschema"/],
       ['{"servers": {"default": {}}, "prompts": {}}', /no version/],
       ['{"version": 1, "servers": {"default": {}}}', /"prompts" is missing/],
-      ['{"version": 2}', /format version 2/],
+      ['{"version": 2, "servers": {}, "prompts": {}, "resourceTemplates": {}}', /"instructions" is missing/],
+      ['{"version": 3}', /format version 3/],
     ]
   ) {
     dir.write("r.yaml.lock", text);

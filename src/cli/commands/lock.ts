@@ -1,24 +1,18 @@
 /** `ocarina lock`. */
-import { existsSync, statSync } from "node:fs";
-import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
-import { attempt, OcarinaError, usageError, warningText } from "../../base/errors.ts";
+import { statSync } from "node:fs";
+import { OcarinaError, usageError, warningText } from "../../base/errors.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 import { type Json, parseJson } from "../../base/json.ts";
-import { plural, printable } from "../../base/text.ts";
-import { isStream } from "../../base/write_target.ts";
-import { compareLock, type Drift, driftOf } from "../../features/contract/drift.ts";
+import { compareLock, driftOf } from "../../features/contract/drift.ts";
 import type { LoadedRondos } from "../../features/contract/live.ts";
-import { type Lock, lockText, readLock } from "../../features/contract/lock_file.ts";
-import { type Contract, contractOf, LOCKED_KINDS } from "../../features/contract/lock_form.ts";
-import { type Catalog, LISTS } from "../../mcp/client/catalog.ts";
+import { type Contract, contractOfCatalog, LOCKED_KINDS } from "../../features/contract/lock_form.ts";
+import type { Catalog } from "../../mcp/client/catalog.ts";
 import { firstServerCall } from "../../language/analyze/walk.ts";
-import { maskedRemark, sourcesIn } from "../../secrets/masks.ts";
-import { lostSecretHint } from "../../secrets/match_masks.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
 import { casesOf, CONTRACT_FLAGS, type ContractResult, errorResult, withRondos } from "../flags/contract.ts";
-import { driftFailure, driftTally, driftText } from "../lock_text.ts";
-import { refuseToReplaceRondo } from "../overwrite.ts";
+import { assertLockFlags, assertLockWritable, LockCheck, saveLock } from "../lock_steps.ts";
+import { driftText } from "../lock_text.ts";
 
 /** The live contracts of the servers that the rondo calls, and of `more`. Each row of data may give another. */
 async function liveContracts(rondos: LoadedRondos, host: Host, more: string[] = []): Promise<Map<string, Contract[]>> {
@@ -36,28 +30,11 @@ async function liveContracts(rondos: LoadedRondos, host: Host, more: string[] = 
   const withoutFolder = (value: Json): Json =>
     folder ? parseJson(JSON.stringify(value).replaceAll(folder, "{{tmp_dir}}")) : value;
   const clean = (value: Json): Json => host.redactor.maskForComparison(withoutFolder(value));
-  return new Map([...catalogs].map(([name, all]) => [name, [...all].map((each) => contractOf(each, clean))]));
-}
-
-function describeContents(servers: ReadonlyMap<string, Contract>): string {
-  const counts = LOCKED_KINDS.flatMap((kind) => {
-    const count = [...servers.values()].reduce((sum, contract) => sum + contract[kind].size, 0);
-    return count > 0 || kind === "tools" ? plural(count, LISTS[kind].noun) : [];
-  });
-  return `${counts.join(", ")} of ${plural(servers.size, "server")}`;
-}
-
-/** A file that `--out` names may be something other than a lock. */
-function assertReplaceable(path: string): void {
-  const stat = statSync(path, { throwIfNoEntry: false });
-  if (!stat?.isFile() || stat.size === 0 || isStream(path) || attempt(() => readLock(path))) return;
-  throw usageError(`${path} exists, and is not a usable lock`, { hint: "delete it first, or name another file" });
+  return new Map([...catalogs].map(([name, all]) => [name, [...all].map((each) => contractOfCatalog(each, clean))]));
 }
 
 async function writeLock(path: string, rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
-  assertWritable(path);
-  refuseToReplaceRondo(path);
-  if (args.has("out")) assertReplaceable(path);
+  assertLockWritable(path, args);
   const servers = new Map<string, Contract>();
   for (const [name, [first, ...rest]] of await liveContracts(rondos, host)) {
     servers.set(name, first);
@@ -67,50 +44,27 @@ async function writeLock(path: string, rondos: LoadedRondos, args: Args, host: H
   }
   const rondo = rondos.plans[0].source.path;
   if (servers.size === 0) throw usageError(`${rondo} calls no server, so there is nothing to lock`);
-  const text = lockText(servers);
-  writeAtomically(path, text);
-  const lock = host.redactor.mask(path);
-  const sources = sourcesIn(text);
-  const masked = sources.length > 0 ? `; ${maskedRemark(sources)}` : "";
-  const line = `wrote ${printable(lock)}: ${describeContents(servers)}${host.redactor.mask(masked)}`;
-  return { text: `${line}\n`, json: { lock, servers: [...servers.keys()] }, cases: casesOf([], [], line), errors: [] };
-}
-
-/** Says so if the lock has a secret masked that the live servers lack. */
-function hintOnSecrets(lock: Lock, live: ReadonlyMap<string, Contract[]>): string | undefined {
-  const textOf = (contracts: Iterable<Contract>): string =>
-    JSON.stringify(Array.from(contracts, (contract) => LOCKED_KINDS.map((kind) => [...contract[kind]])));
-  return lostSecretHint("the lock", textOf(lock.servers.values()), textOf([...live.values()].flat()));
+  const line = saveLock(path, { servers, configEntries: new Map() }, host);
+  const json = { lock: host.redactor.mask(path), servers: [...servers.keys()] };
+  return { text: `${line}\n`, json, cases: casesOf([], [], line), errors: [] };
 }
 
 async function checkLock(path: string, rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
-  if (!existsSync(path)) throw usageError(`there is no lock at ${path}`, { hint: "write one with ocarina lock" });
-  const lock = readLock(path);
-  const hint = "write it again with ocarina lock";
-  if (lock.servers.size === 0) throw usageError(`${path} locks no server`, { hint });
+  const check = new LockCheck(path, args, host);
+  const { lock } = check;
   const live = await liveContracts(rondos, host, [...lock.servers.keys()]);
-  const drift = compareLock(lock, live, (value) => host.redactor.maskStored(value));
-  const fails = ({ verdict }: Drift): boolean =>
-    verdict === "breaking" || (verdict === "compatible" && !args.has("breaking"));
-  const name = host.redactor.mask(path);
-  const secretHint = drift.some(fails) ? hintOnSecrets(lock, live) : undefined;
-  const errors = drift.filter(fails).map((each) => ({ ...driftFailure(each, name), hint: secretHint }));
-  const warnings = drift.filter((each) => !fails(each)).map((each) => driftFailure(each, name));
-  const newCount = drift.length > 0 ? `; ${drift.length} new` : "";
-  const summary = drift.every(({ verdict }) => verdict === "new")
-    ? `no drift: ${describeContents(lock.servers)} match ${printable(name)}${newCount}`
-    : `${driftTally(drift)}, against ${printable(name)}`;
-  let text = drift.length > 0 ? `${driftText(drift, host.stdout)}\n${summary}\n` : `${summary}\n`;
-  if (secretHint) text += `${host.redactor.mask(secretHint)}\n`;
-  if (lock.legacy) text += "this lock has descriptions and input schemas only; ocarina lock writes a fuller one\n";
-  const json = { lock: name, changes: drift.map((each) => ({ ...each })) };
-  return { text, json, cases: casesOf(errors, warnings, summary), errors: [] };
+  const drift = compareLock(lock, live, check.options);
+  const { summary, cases, hints } = check.judge(drift, [...lock.servers.values()], [...live.values()].flat());
+  const lines = [summary, ...hints, ...check.versionHints()];
+  const text = `${drift.length > 0 ? `${driftText(drift, host.stdout)}\n` : ""}${lines.join("\n")}\n`;
+  const json = { lock: check.name, changes: drift.map((each) => ({ ...each })) };
+  return { text, json, cases, errors: [], remarks: check.versionHints() };
 }
 
 /** A single file gives its own result. Several, or a folder, give the combined result of those that call a server. */
 async function lockAll(rondos: LoadedRondos, args: Args, host: Host): Promise<ContractResult> {
   for (const warning of rondos.warnings) host.warn(warningText(warning));
-  if (args.has("breaking") && !args.has("check")) throw usageError("--breaking needs --check");
+  assertLockFlags(args);
   const run = args.has("check") ? checkLock : writeLock;
   const [rondo] = args.positionals;
   if (args.positionals.length === 1 && !statSync(rondo).isDirectory()) {
@@ -129,19 +83,33 @@ async function lockAll(rondos: LoadedRondos, args: Args, host: Host): Promise<Co
     json: { locks: results.map(({ json }) => json).filter(({ lock }) => lock) },
     cases: results.flatMap(({ cases }) => cases),
     errors: results.flatMap(({ errors }) => errors),
+    remarks: [...new Set(results.flatMap(({ remarks }) => remarks ?? []))],
   };
 }
 
+async function run(args: Args, host: Host): Promise<number> {
+  const isForConfig = args.has("config") && args.positionals.length === 0;
+  if (isForConfig) return (await import("../lock_config.ts")).lockConfig(args, host);
+  return withRondos(args, host, "lock", (rondos) => lockAll(rondos, args, host));
+}
+
+const CONFIG_HELP = "Every enabled server of an editor's config. With a rondo, where its names are looked up";
+
 export const command: Command = {
-  usage: "RONDO...",
-  description: "Writes the tools, prompts and resource templates of each rondo's servers to a lock file.\n" +
+  usage: "RONDO... | --config FILE",
+  description: "Writes the instructions, tools, prompts and resource templates of servers to a lock file.\n" +
     "With --check, compares the live servers with it, and shows each change as breaking or compatible.",
-  examples: ["ocarina lock smoke.yaml", "ocarina lock tests --check --breaking"],
+  examples: [
+    "ocarina lock smoke.yaml",
+    "ocarina lock tests --check --breaking",
+    "ocarina lock --config .mcp.json --check --exact",
+  ],
   flags: [
     { name: "check", help: "Fail where something locked is gone or has changed" },
     { name: "breaking", help: "With --check, fail on breaking changes only" },
-    { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock)" },
-    ...CONTRACT_FLAGS,
+    { name: "exact", help: "With --check, fail on anything new too" },
+    { name: "out", short: "o", value: "FILE", help: "The lock file (RONDO.lock, or the config's FILE.lock)" },
+    ...CONTRACT_FLAGS.map((flag) => flag.name === "config" ? { ...flag, help: CONFIG_HELP } : flag),
   ],
-  run: (args, host) => withRondos(args, host, "lock", (rondos) => lockAll(rondos, args, host)),
+  run,
 };

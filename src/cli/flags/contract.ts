@@ -1,5 +1,5 @@
 /** What `validate`, `diff` and `lock` share: their flags, their rondos, and where their result goes. */
-import { createFailure, EXIT, type Failure, failuresOf } from "../../base/errors.ts";
+import { createFailure, EXIT, type Failure, failuresOf, usageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
@@ -14,7 +14,7 @@ import { type Color, paint, paintLines } from "../../report/color.ts";
 import { failureLines, writeErrors } from "../../report/failure_text.ts";
 import { inertInLog } from "../../report/lines.ts";
 import { terminalMasker } from "../../report/masking.ts";
-import type { CaseResult } from "../../results/result.ts";
+import type { CaseResult, RunResult } from "../../results/result.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
 import { REPORT_FLAGS, withReports } from "./report.ts";
@@ -25,7 +25,7 @@ export const CONTRACT_FLAGS: Flag[] = [...RONDO_FLAGS, DATA_FLAG, ...REPORT_FLAG
 
 export const STRICT_FLAG: Flag = { name: "strict", help: "Fail on a likely typo too, such as an unknown argument" };
 
-type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
+export type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
 
 export interface ContractResult {
   /** For stdout. It may have colours, so its parts are masked already. */
@@ -36,6 +36,8 @@ export interface ContractResult {
   cases: UntimedCase[];
   /** What prevented a check: invalid files, and servers that could not be reached. They go to stderr. */
   errors: Failure[];
+  /** For the reports. `text` has them already. */
+  remarks?: string[];
 }
 
 type RunCommand = (rondos: LoadedRondos) => Promise<ContractResult>;
@@ -98,18 +100,46 @@ async function loadForContract(args: Args, host: Host, tmpDir: TmpDir): Promise<
   return { plans, warnings, outlines, tmpDir, catalog: createCatalogReader(host, () => openSessions(args, host)) };
 }
 
-/** Loads the rondos, runs `body` and writes its result. */
-export function withRondos(args: Args, host: Host, command: string, body: RunCommand): Promise<number> {
+/** A result with a suite for each server, in place of one list of cases. */
+export type ServersResult = Omit<ContractResult, "cases"> & Pick<RunResult, "changeLog"> & {
+  suites: { name: string; cases: UntimedCase[] }[];
+};
+
+/** Runs `body` and writes its result. */
+export function withResult(
+  args: Args,
+  host: Host,
+  command: string,
+  body: () => Promise<ContractResult | ServersResult>,
+): Promise<number> {
   return withReports(args, host, command, async (reports) => {
-    const tmpDir = new TmpDir(host.env);
     const startedAt = host.clock.now();
-    const { text, json, cases, errors } = await loadForContract(args, host, tmpDir).then(body).catch(errorResult);
-    tmpDir.remove();
+    const result = await body().catch(errorResult);
+    const { text, errors, remarks } = result;
     if (errors.length > 0) writeErrors(errors, host);
     if (reports.text) host.stdout.verbatim.write(inertInLog(text, host.env));
     const time = { startedAt, durationMs: host.clock.now() - startedAt };
-    const timed = cases.map((each) => ({ ...each, startedAt, durationMs: 0 }));
-    const suites = [{ name: `ocarina ${command}`, ...time, cases: timed }];
-    return { command, ...time, suites, json: { version: 1, errors: errors.map(failureJson), ...json } };
+    const { suites, changeLog }: Pick<ServersResult, "suites" | "changeLog"> = "suites" in result
+      ? result
+      : { suites: [{ name: `ocarina ${command}`, cases: result.cases }] };
+    const timed = suites.map(({ name, cases }) => {
+      return { name, ...time, cases: cases.map((each) => ({ ...each, startedAt, durationMs: 0 })) };
+    });
+    const json = { version: 1, errors: errors.map(failureJson), ...result.json };
+    return { command, ...time, suites: timed, remarks, changeLog, json };
   });
+}
+
+/** Loads the rondos, runs `body` and writes its result. */
+export function withRondos(args: Args, host: Host, command: string, body: RunCommand): Promise<number> {
+  return withResult(args, host, command, () => {
+    const tmpDir = new TmpDir(host.env);
+    return loadForContract(args, host, tmpDir).then(body).finally(() => tmpDir.remove());
+  });
+}
+
+/** For a way to run a command that takes no rondo. `instead` names the flag that stands in for one. */
+export function refuseRondoFlags(args: Args, instead: string): void {
+  const flag = ["extra-vars", "data", "server", "strict", "min-coverage"].find((name) => args.has(name));
+  if (flag) throw usageError(`--${flag} is for a rondo, and has no meaning with ${instead}`);
 }

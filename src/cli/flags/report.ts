@@ -14,7 +14,7 @@ import type { Args, Flag } from "./args.ts";
 
 export const MAX_REPORTED_WARNINGS = 100;
 /** The flags that name a file which a command reads. */
-const INPUT_FLAGS = ["data", "env-file", "baseline", "config", "manifest"];
+const INPUT_FLAGS = ["data", "env-file", "baseline", "config", "manifest", "old", "new"];
 const STDOUT_FORMATS = [...FORMATS].filter(([, format]) => format.stdout).map(([name]) => name);
 const REPORT_HELP = `Also write a report to a file: ${[...FORMATS.keys()].join(", ")}`;
 

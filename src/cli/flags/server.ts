@@ -20,6 +20,14 @@ export const PROTOCOL_FLAG: Flag = {
   help: "Pin a protocol revision",
 };
 
+export const HEADER_FLAG: Flag = {
+  name: "header",
+  short: "H",
+  value: "'NAME: VALUE'",
+  repeat: true,
+  help: "A header for a server at a URL",
+};
+
 export const CONFIG_FLAG: Flag = {
   name: "config",
   value: "FILE",
@@ -29,7 +37,7 @@ export const CONFIG_FLAG: Flag = {
 
 /** The flags of a command that takes SERVER. */
 export const SERVER_FLAGS: Flag[] = [
-  { name: "header", short: "H", value: "'NAME: VALUE'", repeat: true, help: "A header for a server at a URL" },
+  HEADER_FLAG,
   CONFIG_FLAG,
   PROTOCOL_FLAG,
   TRACE_FLAG,
@@ -82,20 +90,28 @@ function specOfWords([first, ...rest]: readonly string[], host: Host): ServerSpe
   return configured ?? { name: "default", transport: "stdio", command: first, args: rest };
 }
 
-/** The server that a command line names: a URL, a configured name, or a command with its arguments. */
-export function serverFromArgs(args: Args, host: Host, words: readonly string[] = args.server): ServerSpec {
+/** The server that some words name: a URL, a configured name, or a command with its arguments. */
+export function serverFromWords(words: readonly string[], args: Args, host: Host): ServerSpec {
   if (!words[0]) {
     throw usageError("no server is given", { hint: "name a command with its arguments, a configured server or a URL" });
   }
   useConfigFlag(args, host);
   addSecrets(secretsInWords(words), host.redactor);
   for (const word of words) host.redactor.addUrlPasswords(word);
-  const spec = { ...specOfWords(words, host), protocol: args.get("protocol") as Revision | undefined };
+  return { ...specOfWords(words, host), protocol: args.get("protocol") as Revision | undefined };
+}
+
+export function withHeaderFlags(spec: ServerSpec, args: Args, host: Host): ServerSpec {
   if (!args.has("header")) return spec;
   const headers = Object.fromEntries(args.all("header").map(parseHeader));
   host.redactor.addNamed(headers);
   if (spec.transport === "stdio") throw usageError("--header is for a server at a URL");
   return { ...spec, headers: { ...spec.headers, ...headers } };
+}
+
+/** The server of a command line, with the headers that it gives. */
+export function serverFromArgs(args: Args, host: Host, words: readonly string[] = args.server): ServerSpec {
+  return withHeaderFlags(serverFromWords(words, args, host), args, host);
 }
 
 /** The configured name to write into a rondo, where SERVER is one and no flag adds to it. */

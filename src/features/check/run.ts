@@ -23,7 +23,9 @@ export interface CheckOptions extends ConnectOptions {
   strict: boolean;
   /** Whether `onCase` gets every check with its frames. Otherwise it gets the findings, and then a count of passes. */
   verbose: boolean;
-  baselinePath?: string;
+  baseline: readonly BaselineEntry[];
+  /** Whether other servers have the same baseline. An entry that names no server may then be there for one of those. */
+  sharesBaseline?: boolean;
   onProgress(activity: string): void;
   onSuite(name: string): void;
   onCase(result: CaseResult): void;
@@ -53,8 +55,8 @@ function toJson({ check, revision, status, message, known, frames = [] }: CheckR
 }
 
 /** Whether an entry's check came to a verdict, and has no finding in any revision that the entry excuses. */
-function nowPasses(entry: BaselineEntry, records: readonly CheckRecord[]): boolean {
-  const own = records.filter(({ check, revision }) => appliesTo(entry, check.id, revision));
+function nowPasses(entry: BaselineEntry, records: readonly CheckRecord[], server: string): boolean {
+  const own = records.filter(({ check, revision }) => appliesTo(entry, check.id, revision, server));
   const hasVerdict = own.some(({ status, findings, aborted }) => status === "pass" || (findings && !aborted));
   return hasVerdict && !own.some(({ findings }) => findings?.some((finding) => excuses(entry, finding)));
 }
@@ -67,20 +69,23 @@ function foldPasses({ cases, startedAt }: SuiteResult): CaseResult | undefined {
   return { name: plural(passes.length, "check"), status: "ok", failures: [], startedAt, durationMs };
 }
 
+/** `servers` are the names that an entry may have after its `@`, beside the revisions. */
+export function readCheckBaseline(path: string | undefined, servers?: readonly string[]): BaselineEntry[] {
+  return readBaseline(path, baselineSyntax(CHECKS.map(({ id }) => id), servers));
+}
+
 /** Throws if the server speaks no revision. What goes wrong after the first check becomes a failed case. */
 export async function checkServer(givenSpec: ServerSpec, options: CheckOptions): Promise<RunResult> {
   const spec = await withFreePort(givenSpec);
-  const { host: { clock, signal }, baselinePath, timeoutMs = 30_000 } = options;
+  const { host: { clock, signal }, baseline, timeoutMs = 30_000 } = options;
   const startupMs = options.startupMs ?? spec.startupTimeoutMs ?? Math.max(60_000, timeoutMs);
-  const ids = CHECKS.map(({ id }) => id);
-  const baseline = readBaseline(baselinePath, baselineSyntax(ids));
   const startedAt = clock.now();
   const suites: SuiteResult[] = [];
   const records: CheckRecord[] = [];
   const remarks = new Set<string>();
 
   function recordOf(check: ConformanceCheck, revision: Revision, outcome: CheckOutcome): CheckRecord {
-    const entries = baseline.filter((entry) => appliesTo(entry, check.id, revision));
+    const entries = baseline.filter((entry) => appliesTo(entry, check.id, revision, spec.name));
     const known = outcome.findings?.every((finding) => entries.some((entry) => excuses(entry, finding))) ?? false;
     const status = options.strict && outcome.status === "warn" ? "fail" : outcome.status;
     if (known && outcome.aborted) remarks.add(`the baseline excuses ${check.id}, in which ${outcome.message}`);
@@ -120,7 +125,8 @@ export async function checkServer(givenSpec: ServerSpec, options: CheckOptions):
     suites.push(suite);
     options.onCase(suite.cases[0]);
   }
-  const nowPassing = baseline.filter((entry) => nowPasses(entry, records)).map(({ text }) => text);
+  const ownEntries = baseline.filter(({ scope }) => !options.sharesBaseline || scope === spec.name);
+  const nowPassing = ownEntries.filter((entry) => nowPasses(entry, records, spec.name)).map(({ text }) => text);
   for (const text of nowPassing) remarks.add(`${text} is in the baseline, and now passes: remove it`);
   const json = { checks: records.map(toJson), now_passing: nowPassing, remarks: [...remarks] };
   const durationMs = clock.now() - startedAt;

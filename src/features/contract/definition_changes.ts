@@ -27,7 +27,7 @@ function isBreakingExecution({ name, was = "forbidden", now = "forbidden" }: Cha
   return name === "taskSupport" && was !== now && now !== "optional";
 }
 
-/** Compares `annotations` or `execution` field by field. Short, harmless additions share one line. */
+/** Compares `annotations`, `execution` or `_meta` field by field. Short, harmless additions share one line. */
 function settingChanges(settings: ChangedField, isBreaking: (field: ChangedField) => boolean): Change[] {
   const { name: path, was, now } = settings;
   const changes: Change[] = [];
@@ -50,6 +50,7 @@ function fieldChanges(field: ChangedField, path: string): Change[] {
   if (name === "arguments") return schemaChanges(promptSchema(was), promptSchema(now), "input", path);
   if (name === "annotations") return settingChanges(field, isBreakingHint);
   if (name === "execution") return settingChanges(field, isBreakingExecution);
+  if (name === "_meta" && isObject(was ?? {}) && isObject(now ?? {})) return settingChanges(field, () => false);
   if (name === "outputSchema") {
     if (was === undefined) return [{ verdict: "compatible", path, message: "was added" }];
     if (now === undefined) return [{ verdict: "breaking", path, message: "was removed" }];

@@ -1,25 +1,27 @@
-/** The lock file. Version 1 adds to the format of Go Ocarina, which has no version and only tools. */
+/** The lock file. Each version adds to the format of Go Ocarina, which has no version and only tools. */
 import { messageOf, usageError } from "../../base/errors.ts";
 import { MIB, readSource } from "../../base/files.ts";
 import { visibleJson } from "../../base/invisible.ts";
 import { getOwn, isObject, type Json, type JsonObject, parseJson, sortedJson, textOf } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
-import { type Contract, createContract, LOCKED_FIELDS, LOCKED_KINDS, type LockedKind } from "./lock_form.ts";
+import { type Contract, createContract, fieldsIn, LOCK_VERSION, LOCKED_KINDS, type LockVersion } from "./lock_form.ts";
 
-const VERSION = 1;
 const MAX_FILE_SIZE = 256 * MIB;
 
 /** The top-level key of each list. Under it come a server's name, then an item's. */
 const SECTIONS = { tools: "servers", prompts: "prompts", resource_templates: "resourceTemplates" };
 
 export interface Lock {
+  version: LockVersion;
   servers: ReadonlyMap<string, Contract>;
-  /** It has no version, so it has only the description and the input schema of each tool. */
-  legacy: boolean;
+  /** In the lock of a config: the digest of each server's entry. */
+  configEntries: ReadonlyMap<string, string>;
 }
 
-export function lockText(servers: ReadonlyMap<string, Contract>): string {
-  const lock: JsonObject = { version: VERSION };
+export function lockText({ servers, configEntries }: Omit<Lock, "version">): string {
+  const instructions = Array.from(servers, ([server, contract]) => [server, contract.instructions ?? ""]);
+  const lock: JsonObject = { version: LOCK_VERSION, instructions: Object.fromEntries(instructions) };
+  if (configEntries.size > 0) lock.configEntries = Object.fromEntries(configEntries);
   for (const kind of LOCKED_KINDS) {
     // In Go Ocarina's format, every tool has a description.
     const defaults = kind === "tools" ? { description: "" } : {};
@@ -35,31 +37,63 @@ function expectObject(value: Json | undefined, where: string): JsonObject {
   throw new Error(`${where} is ${value === undefined ? "missing" : "not an object"}`);
 }
 
-function parseDefinition(kind: LockedKind, item: Json | undefined, where: string): JsonObject {
+function parseDefinition(item: Json | undefined, fields: readonly string[], where: string): JsonObject {
   const definition = expectObject(item, where);
   for (const [field, value] of Object.entries(definition)) {
-    if (!LOCKED_FIELDS[kind].includes(field)) throw new Error(`${where} has the key "${field}"`);
+    if (!fields.includes(field)) throw new Error(`${where} has the key "${field}"`);
     const mustBeObject = field.endsWith("Schema") && value !== null && typeof value !== "boolean";
     if (mustBeObject) expectObject(value, `${where}.${field}`);
   }
   return definition;
 }
 
-function parseLock(lock: Json): Lock {
+function expectText(value: Json | undefined, where: string): string {
+  if (typeof value === "string") return value;
+  throw new Error(`${where} is ${value === undefined ? "missing" : "not a string"}`);
+}
+
+/** The top-level keys that each have every server's name under them. */
+function sectionsIn(version: LockVersion): string[] {
+  if (version === 0) return [SECTIONS.tools];
+  return version === 1 ? Object.values(SECTIONS) : [...Object.values(SECTIONS), "instructions"];
+}
+
+function parseServer(lock: JsonObject, server: string, version: LockVersion): Contract {
+  const sections = sectionsIn(version);
+  const partIn = (section: string): Json | undefined => getOwn(lock[section] as JsonObject, server);
+  const instructions = sections.includes("instructions") ? partIn("instructions") : "";
+  return createContract((kind) => {
+    if (!sections.includes(SECTIONS[kind])) return [];
+    const where = `${SECTIONS[kind]}.${server}`;
+    // A lock without a version may have the fields of version 1, which are then not compared.
+    const fields = fieldsIn(version === 0 ? 1 : version, kind);
+    const items = Object.entries(expectObject(partIn(SECTIONS[kind]), where));
+    return items.map(([name, item]) => [name, parseDefinition(item, fields, `${where}.${name}`)]);
+  }, expectText(instructions, `instructions.${server}`));
+}
+
+function parseLock(lock: Json, version: LockVersion): Lock {
   if (!isObject(lock)) throw new Error("it is not a JSON object");
-  const legacy = lock.version === undefined;
-  const sections = legacy ? [SECTIONS.tools] : Object.values(SECTIONS);
+  const sections = sectionsIn(version);
   const names = new Set(sections.flatMap((section) => Object.keys(expectObject(lock[section], `"${section}"`))));
-  const unknownKey = Object.keys(lock).find((key) => key !== "version" && !sections.includes(key));
-  if (unknownKey !== undefined) throw new Error(`it has the key "${unknownKey}"${legacy ? " and no version" : ""}`);
-  const parseServer = (server: string): Contract =>
-    createContract((kind) => {
-      if (!sections.includes(SECTIONS[kind])) return [];
-      const where = `${SECTIONS[kind]}.${server}`;
-      const items = expectObject(getOwn(lock[SECTIONS[kind]] as JsonObject, server), where);
-      return Object.entries(items).map(([name, item]) => [name, parseDefinition(kind, item, `${where}.${name}`)]);
-    });
-  return { servers: new Map([...names].map((server) => [server, parseServer(server)])), legacy };
+  const knownKeys = ["version", ...sections, ...version >= 2 ? ["configEntries"] : []];
+  const unknownKey = Object.keys(lock).find((key) => !knownKeys.includes(key));
+  if (unknownKey !== undefined) throw new Error(`it has the key "${unknownKey}"${version ? "" : " and no version"}`);
+  const digests = Object.entries(expectObject(lock.configEntries ?? {}, '"configEntries"'));
+  return {
+    version,
+    servers: new Map([...names].map((server) => [server, parseServer(lock, server, version)])),
+    configEntries: new Map(digests.map(([server, digest]) => [server, expectText(digest, `configEntries.${server}`)])),
+  };
+}
+
+function versionOf(json: Json, path: string): LockVersion {
+  if (!isObject(json) || json.version === undefined) return 0;
+  const version = Number(textOf(json.version));
+  if (version === 1 || version === LOCK_VERSION) return version;
+  const found = `${path} has the format version ${sortedJson(json.version)}`;
+  const hint = "use the Ocarina that wrote it, or delete it and write it again with ocarina lock";
+  throw usageError(`${found}, and this Ocarina reads 1 and ${LOCK_VERSION}`, { hint });
 }
 
 /** Throws a usage error if the lock is damaged, or has a later version. */
@@ -76,13 +110,9 @@ export function readLock(path: string): Lock {
   } catch (error) {
     throw damaged(`it is not JSON (${messageOf(error)})`);
   }
-  if (isObject(json) && json.version !== undefined && Number(textOf(json.version)) !== VERSION) {
-    const message = `${path} has the format version ${sortedJson(json.version)}, and this Ocarina reads ${VERSION}`;
-    const hint = "use the Ocarina that wrote it, or delete it and write it again with ocarina lock";
-    throw usageError(message, { hint });
-  }
+  const version = versionOf(json, path);
   try {
-    return parseLock(json);
+    return parseLock(json, version);
   } catch (error) {
     throw damaged(messageOf(error));
   }

@@ -72,14 +72,20 @@ export function contentsOf(catalog: Catalog): string {
   return kinds.map((kind) => plural(catalog[kind].size, LISTS[kind].noun)).join(", ");
 }
 
-/** The whole page. `mask` takes the secrets out of what the server said. */
-export function referenceOf(discovery: Discovery, catalog: Catalog, mask: (value: Json) => Json): string {
+/** Takes the secrets out of what a server said. */
+type Mask = (value: Json) => Json;
+
+/** For one of several servers on a page: its heading, and what names the page's anchors. */
+type PagePart = { heading?: string; anchorOf?(heading: string): string };
+
+/** One server's page, or its part of one. */
+export function referenceOf(discovery: Discovery, catalog: Catalog, mask: Mask, part: PagePart = {}): string {
   const masked = (item: JsonObject): JsonObject =>
     Object.fromEntries(Object.entries(item).map(([key, value]) => [key, mask(value ?? null)]));
   const { name, title, version, description, websiteUrl } = masked(discovery.serverInfo);
-  const heading = text(title || name || "MCP server");
+  const heading = part.heading ?? text(title || name || "MCP server");
   // Every heading gets an anchor, because it changes the anchors of later headings with the same text.
-  const anchorOf = createAnchorNamer();
+  const anchorOf = part.anchorOf ?? createAnchorNamer();
   anchorOf(heading);
   const server = name && `${code(text(name))}${version ? ` ${inline(text(version))}` : ""}, `;
   const facts = `${server || ""}protocol ${discovery.protocolVersion}: ${contentsOf(catalog)}.`;
@@ -100,4 +106,18 @@ export function referenceOf(discovery: Discovery, catalog: Catalog, mask: (value
     }
   }
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
+
+/** A server by its name in a config, with its lists, or a sentence on why it has none. */
+export type NamedCatalog = { name: string; catalog?: Catalog; remark: string };
+
+/** One page for several servers. */
+export function referenceOfAll(servers: readonly NamedCatalog[], mask: Mask): string {
+  const anchorOf = createAnchorNamer();
+  return servers.map(({ name, catalog, remark }) => {
+    const heading = text(mask(name));
+    if (catalog) return referenceOf(catalog.discovery, catalog, mask, { heading, anchorOf });
+    anchorOf(heading);
+    return `# ${inline(heading)}\n\n${inline(text(mask(remark)))}\n`;
+  }).join("\n");
 }

@@ -9,7 +9,11 @@ import type { Discovery, ListKind, Session } from "../protocol/types.ts";
 export type Definitions = ReadonlyMap<string, JsonObject>;
 
 /** Each list. One that the server does not have, or that was not asked for, is empty. */
-export type Catalog = Readonly<Record<ListKind, Definitions> & { discovery: Discovery }>;
+export interface Catalog extends Readonly<Record<ListKind, Definitions>> {
+  readonly discovery: Discovery;
+  /** The items that a later one of the same name has replaced in its list. A client may well use these. */
+  readonly replaced?: Readonly<Record<ListKind, readonly JsonObject[]>>;
+}
 
 /** For each list: what one item is called, the field that names it, and the capability that announces it. */
 export const LISTS: Readonly<Record<ListKind, { noun: string; id: string; capability: string }>> = {
@@ -44,11 +48,11 @@ export async function readItems(session: Session, kind: ListKind, host: Host): P
   return items;
 }
 
-async function readList(session: Session, kind: ListKind, host: Host): Promise<Definitions> {
+function byName(items: readonly JsonObject[], session: Session, kind: ListKind, host: Host): Definitions {
   const { noun, id } = LISTS[kind];
   const server = serverName(session.spec);
   const definitions = new Map<string, JsonObject>();
-  for (const item of await readItems(session, kind, host)) {
+  for (const item of items) {
     const name = item[id] as string;
     if (definitions.has(name)) host.warn(`${server} lists the ${noun} "${name}" twice; the last one counts`);
     definitions.set(name, item);
@@ -59,9 +63,12 @@ async function readList(session: Session, kind: ListKind, host: Host): Promise<D
 /** Reads those of `kinds` that the server declares. Tools, and the lists in `needed`, are asked for in any case. */
 export async function readCatalog(session: Session, host: Host, kinds = LIST_KINDS, needed?: Kinds): Promise<Catalog> {
   const catalog = {} as Record<ListKind, Definitions>;
+  const replaced = {} as Record<ListKind, JsonObject[]>;
   for (const kind of LIST_KINDS) {
     const wanted = needed?.includes(kind) || (kinds.includes(kind) && (declares(session, kind) || kind === "tools"));
-    catalog[kind] = wanted ? await readList(session, kind, host) : new Map();
+    const items = wanted ? await readItems(session, kind, host) : [];
+    catalog[kind] = byName(items, session, kind, host);
+    replaced[kind] = items.filter((item) => catalog[kind].get(item[LISTS[kind].id] as string) !== item);
   }
-  return { ...catalog, discovery: session.discovery };
+  return { ...catalog, replaced, discovery: session.discovery };
 }

@@ -1,0 +1,57 @@
+/** The changes between two versions of a server, as Markdown for a pull request or release notes. */
+import { oneLine, plural } from "../base/text.ts";
+import type { ChangeLog, LoggedChange } from "../results/result.ts";
+import { fenced, inline, takeBytes } from "./markdown_text.ts";
+import { differingPart, visible } from "./visible.ts";
+
+/** A comment on GitHub takes 65,536 characters. */
+const GROUPS: { verdict: LoggedChange["verdict"]; title: string; maxBytes: number }[] = [
+  { verdict: "breaking", title: "Breaking changes", maxBytes: 30_000 },
+  { verdict: "new", title: "New", maxBytes: 12_000 },
+  { verdict: "compatible", title: "Compatible changes", maxBytes: 20_000 },
+];
+
+/** A text as code on one line, whatever backticks it has. */
+function code(text: string): string {
+  const line = visible(oneLine(text, 300));
+  const longestRun = (line.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
+  const fence = "`".repeat(longestRun + 1);
+  return longestRun > 0 || line === "" ? `${fence} ${line} ${fence}` : fence + line + fence;
+}
+
+function subjectOf({ kind, name, server }: LoggedChange): string {
+  const noun = kind[0].toUpperCase() + kind.slice(1);
+  return `${noun}${name === undefined ? "" : ` ${code(name)}`}${server === undefined ? "" : ` of ${code(server)}`}`;
+}
+
+function valuesBlock({ was, now }: LoggedChange, margin: string): string {
+  const lines = [was && `- ${differingPart(was, now)}`, now && `+ ${differingPart(now, was)}`].filter(Boolean);
+  return lines.length > 0 ? `\n${fenced(lines.join("\n"), "diff")}`.replaceAll("\n", `\n${margin}`) : "";
+}
+
+/** One item of the list: a definition that came or went, or one with its changes under it. */
+function listItem([subject, changes]: [string, LoggedChange[]]): string {
+  const [first] = changes;
+  if (first.verdict === "new") return `- ${subject}${first.now ? `: ${inline(first.now)}` : ""}`;
+  if (changes.length === 1 && !first.path) return `- ${subject} ${inline(first.message)}`;
+  const lines = changes.map((change) =>
+    `  - ${change.path && `${code(change.path)}: `}${inline(change.message)}${valuesBlock(change, "    ")}`
+  );
+  return [`- ${subject}`, ...lines].join("\n");
+}
+
+function headline(changes: readonly LoggedChange[]): string {
+  if (changes.length === 0) return "No changes";
+  const count = (verdict: LoggedChange["verdict"]): number => changes.filter((each) => each.verdict === verdict).length;
+  return `${plural(count("breaking"), "breaking change")}, ${count("compatible")} compatible, ${count("new")} new`;
+}
+
+export function changeLogPage({ from, to, changes }: ChangeLog, notices: readonly string[]): string {
+  const groups = GROUPS.flatMap(({ verdict, title, maxBytes }) => {
+    const bySubject = Map.groupBy(changes.filter((each) => each.verdict === verdict), subjectOf);
+    const { shown, rest } = takeBytes(maxBytes, [...bySubject], listItem);
+    return bySubject.size > 0 ? [`### ${title}`, shown.join("\n"), rest] : [];
+  });
+  const blocks = [`## ${headline(changes)}`, `From ${code(from)} to ${code(to)}.`, ...notices.map(inline), ...groups];
+  return `${blocks.filter(Boolean).join("\n\n")}\n`;
+}
