@@ -69,6 +69,20 @@ Deno.test("a version 1 recording is mocked, and a version 1 lock checks against 
   assertExit(await dir.ocarina(["lock", "--check", "session.yaml", ...MOCK]), 1);
 });
 
+Deno.test("a version 2 lock of a config checks exactly, and is written again as it is", async () => {
+  using dir = released();
+  const env = { DENO: Deno.execPath(), CATALOG_SERVER: join(ROOT, "fixtures/contract/server.ts") };
+  const lock = (...flags: string[]) => dir.ocarina(["lock", "--config", "shop.json", ...flags], { env });
+  const written = dir.read("shop.json.lock");
+  assertExit(await lock("--check", "--exact"), 0);
+  assertExit(await lock(), 0);
+  assert.equal(dir.read("shop.json.lock"), written);
+  for (const text of ["Look an item up", "ui://shop/item", "sha256:"]) {
+    dir.write("shop.json.lock", written.replace(text, `9${text}`));
+    assertExit(await lock("--check", "--exact"), 1);
+  }
+});
+
 Deno.test("version 1 shard reports merge", async () => {
   using dir = released();
   for (const [command, field, count] of [["play", "passed", 6], ["load", "calls", 12]] as const) {

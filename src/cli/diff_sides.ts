@@ -20,7 +20,7 @@ import { shellWords } from "../process/shell_words.ts";
 import type { LoggedChange } from "../results/result.ts";
 import type { Args } from "./flags/args.ts";
 import { casesOf, refuseRondoFlags, type ServersResult, withResult } from "./flags/contract.ts";
-import { rondoInputs, splitServerName } from "./flags/rondo.ts";
+import { rondoInputs } from "./flags/rondo.ts";
 import { openSessions, serverFromWords, withHeaderFlags } from "./flags/server.ts";
 import { describeContents, readUsableLock } from "./lock_steps.ts";
 import { driftFailure, driftTally, driftText } from "./lock_text.ts";
@@ -29,6 +29,9 @@ const VERSION_REMARKS = [
   "a lock has no version, so only the tools' descriptions and input schemas were compared",
   "a lock has version 1, so instructions and _meta were not compared",
 ];
+
+/** `[NAME=]SERVER`. A config's names may be like `io.github.owner/server`. */
+const NAMED_SERVER = /^(?:([\w@][\w./@-]*)=)?([^]*)$/;
 
 /** What a flag names. A live server's `name` chooses among the servers of a lock on the other side. */
 type Given = { label: string; lock: Lock } | { label: string; name: string; spec: ServerSpec };
@@ -45,7 +48,7 @@ function isLockPath(text: string): boolean {
 function parseSide(flag: "old" | "new", args: Args, host: Host): Given {
   const label = args.get(flag)!;
   if (isLockPath(label)) return { label, lock: readUsableLock(label) };
-  const { name, line } = splitServerName(label);
+  const [, name, line] = NAMED_SERVER.exec(label)!;
   const words = shellWords(line);
   if (!words[0]) throw usageError(`--${flag} needs a command, a configured name, a URL or a lock file`);
   const found = serverFromWords(words, args, host);

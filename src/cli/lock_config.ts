@@ -3,6 +3,7 @@ import { OcarinaError } from "../base/errors.ts";
 import { plural, printable } from "../base/text.ts";
 import { compareServer, type Drift, serverDrift } from "../features/contract/drift.ts";
 import { type Contract, contractOfCatalog, LOCKED_KINDS } from "../features/contract/lock_form.ts";
+import type { ConfigServer } from "../mcp/config/chosen_config.ts";
 import { entryDigest } from "../mcp/config/entry_digest.ts";
 import { abortFailure, type Host } from "../process/host.ts";
 import { paint } from "../report/color.ts";
@@ -71,19 +72,19 @@ async function writeConfigLock(path: string, context: ConfigContext): Promise<Se
   }
   const enabled = outcomes.filter(({ value }) => value);
   const servers = new Map(enabled.map(({ server, value }) => [server.name, value!]));
-  const configEntries = new Map(enabled.map(({ server }) => [server.name, entryDigest(server.fields)]));
+  const configEntries = new Map(config.servers.map(({ name, fields }) => [name, entryDigest(fields)]));
   const line = saveLock(path, { servers, configEntries }, host);
   const json = { config: config.path, lock: path, servers: [...servers.keys()] };
   return { ...resultOf(sections, [line], host), json, errors };
 }
 
 /** The same definitions from another command are no drift, but the command is new, and nobody has vetted it. */
-function entryDrift({ server }: ServerOutcome<Contract>, { lock, options }: LockCheck): Drift[] {
-  const locked = lock.configEntries.get(server.name);
-  if (!lock.servers.has(server.name) || locked === entryDigest(server.fields)) return [];
-  if (locked === undefined && !options.exact) return [];
-  const message = locked === undefined ? "is not in the lock" : "was edited in the config since it was locked";
-  return [serverDrift(server.name, "new", message, "entry")];
+function entryDrift({ name, fields }: ConfigServer, { lock, options }: LockCheck): Drift[] {
+  const locked = lock.configEntries.get(name);
+  if (locked === entryDigest(fields)) return [];
+  if (locked !== undefined) return [serverDrift(name, "new", "was edited in the config since it was locked", "entry")];
+  // A lock that was written for a rondo has no entries.
+  return lock.configEntries.size > 0 || options.exact ? [serverDrift(name, "new", "is not in the lock", "entry")] : [];
 }
 
 function driftSection(name: string, drift: Drift[], live: Contract[], check: LockCheck, host: Host): Section {
@@ -97,13 +98,21 @@ function driftSection(name: string, drift: Drift[], live: Contract[], check: Loc
 }
 
 function checkedSection(outcome: ServerOutcome<Contract>, check: LockCheck, host: Host): Section {
-  const { server: { name, isDisabled }, value: contract } = outcome;
+  const { server, value: contract } = outcome;
+  const { name } = server;
+  const isLocked = check.lock.servers.has(name);
   if (contract) {
-    const drift = [...entryDrift(outcome, check), ...compareServer(check.lock, name, [contract], check.options)];
+    const ofEntry = isLocked ? entryDrift(server, check) : [];
+    const drift = [...ofEntry, ...compareServer(check.lock, name, [contract], check.options)];
     return driftSection(name, drift, [contract], check, host);
   }
-  if (!isDisabled || !check.lock.servers.has(name)) return sectionWithoutContract(outcome);
-  return driftSection(name, [serverDrift(name, "breaking", "is disabled in the config")], [], check, host);
+  if (!server.isDisabled) return sectionWithoutContract(outcome);
+  if (isLocked) {
+    return driftSection(name, [serverDrift(name, "breaking", "is disabled in the config")], [], check, host);
+  }
+  // Not every client obeys `disabled`, so that word must not get a new command past `--exact`.
+  const drift = entryDrift(server, check).map((each) => ({ ...each, message: `${each.message}, and is disabled` }));
+  return drift.length > 0 ? driftSection(name, drift, [], check, host) : sectionWithoutContract(outcome);
 }
 
 async function checkConfigLock(path: string, context: ConfigContext): Promise<ServersResult> {

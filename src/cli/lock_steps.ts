@@ -62,8 +62,8 @@ export function saveLock(path: string, lock: Omit<Lock, "version">, { redactor }
 }
 
 /** Throws a usage error unless the file is a lock with a server in it. */
-export function readUsableLock(path: string, hint = "write one with ocarina lock"): Lock {
-  if (!existsSync(path)) throw usageError(`there is no lock at ${path}`, { hint });
+export function readUsableLock(path: string): Lock {
+  if (!existsSync(path)) throw usageError(`there is no lock at ${path}`, { hint: "write one with ocarina lock" });
   const lock = readLock(path);
   if (lock.servers.size > 0) return lock;
   throw usageError(`${path} locks no server`, { hint: "write it again with ocarina lock" });
@@ -83,8 +83,7 @@ export class LockCheck {
   readonly options: CompareOptions;
 
   constructor(path: string, private readonly args: Args, private readonly host: Host) {
-    const again = args.positionals.length === 0 ? "--config FILE" : "";
-    this.lock = readUsableLock(path, `write one with ocarina lock ${again}`.trim());
+    this.lock = readUsableLock(path);
     this.name = host.redactor.mask(path);
     this.options = { exact: args.has("exact"), mask: (value) => host.redactor.maskStored(value) };
   }

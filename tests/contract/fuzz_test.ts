@@ -118,7 +118,9 @@ Deno.test("a damaged lock is refused, or can be compared", async () => {
     fc.property(damaged(textOfLock(live).replaceAll("\n", "")), (text) => {
       dir.write("lock", text);
       const lock = unlessRefused(() => readLock(join(dir.path, "lock")));
-      for (const locked of lock?.servers.values() ?? []) driftOf("s", contract(locked), live, { version: lock.version });
+      for (const locked of lock?.servers.values() ?? []) {
+        driftOf("s", contract(locked), live, { version: lock.version });
+      }
     }),
     fuzz(300),
   );

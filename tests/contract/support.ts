@@ -57,3 +57,17 @@ export async function firstMinute(server: string[]) {
   }
   return dir.read("rondo.yaml");
 }
+
+/** A config's entry for a server with the lists of that file. */
+export function entry(catalog = "catalog.json", more = {}) {
+  const [command, ...args] = SERVER.with(-1, catalog);
+  return { command, args, ...more };
+}
+
+/** A config with each server on a line of its own, from line 2 on. */
+export function configText(servers: Record<string, unknown>) {
+  const lines = Object.entries(servers).map(([name, fields]) => `  "${name}": ${JSON.stringify(fields)}`);
+  return `{"mcpServers": {\n${lines.join(",\n")}\n}}\n`;
+}
+
+export const NOTES = JSON.stringify({ tools: [{ name: "add_note", inputSchema: { type: "object" } }] });

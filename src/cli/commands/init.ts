@@ -43,7 +43,9 @@ async function run(args: Args, host: Host): Promise<number> {
     lines.push(`wrote ${path}: completion and checks in editors (--no-schema leaves it out)`);
   }
   writeAtomically(out, text, { exclusive: true });
-  host.stdout.print([...lines, ...setup, `next: ocarina play ${shellQuote(out)}`].join("\n"));
+  const config = configuredName(spec, args) && args.get("config");
+  const playArgs = config ? ["--config", config, out] : [out];
+  host.stdout.print([...lines, ...setup, `next: ocarina play ${playArgs.map(shellQuote).join(" ")}`].join("\n"));
   if (lostServer) throw new OcarinaError([{ ...lostServer, exit: EXIT.unreachable }]);
   return EXIT.ok;
 }

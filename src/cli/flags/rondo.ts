@@ -30,15 +30,9 @@ function parseVariable(pair: string): [string, string] {
   return [pair.slice(0, at), pair.slice(at + 1)];
 }
 
-/** Splits `[NAME=]SERVER`. */
-export function splitServerName(text: string): { name?: string; line: string } {
-  const [, name, line] = /^(?:([\w.-]+)=)?([^]*)$/.exec(text)!;
-  return { name, line };
-}
-
 function parseServers(values: readonly string[]): LoadOptions["servers"] {
   const servers = values.map((text) => {
-    const { name, line } = splitServerName(text);
+    const [, name, line] = /^(?:([\w.-]+)=)?([^]*)$/.exec(text)!;
     const words = shellWords(line);
     if (!words[0]) throw usageError("--server needs a command, a configured name or a URL");
     return { name, words };
