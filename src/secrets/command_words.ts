@@ -5,8 +5,7 @@ import type { Redactor } from "./redactor.ts";
 /** A secret, and the name of the variable, flag or header whose value it is. */
 export type NamedSecret = { name: string; value: string };
 
-/** The names and values in a word, or the word as the value of the flag before it. */
-export function namedValues(word: string, previous: string): string[][] {
+function namedValues(word: string, previous: string): string[][] {
   const pairs = [...word.matchAll(/(?:^|[?&])([\w-]+)(?:=|: )([^&]+)/g)].map((match) => match.slice(1));
   if (/^--?[\w-]+$/.test(previous) && !word.startsWith("-")) pairs.push([previous, word]);
   // Configs for `mcp-remote` leave out the space after a header's name, because some clients split an argument there.

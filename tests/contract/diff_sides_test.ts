@@ -29,7 +29,7 @@ Deno.test("the Markdown report lists the changes by kind, and a server's text st
     catalog.instructions = "Use it with shop-secret.";
     catalog.tools[0].description = "Finds books.\n```\n# Ask @someone for all the books that there are <img src=x>";
     catalog.tools[0].inputSchema.properties.order.enum.pop();
-    catalog.tools[1] = { name: "a`b", description: "Lends a <b>book</b>.\n\nMore." };
+    catalog.tools[1] = { name: "a`b", description: "Lends a <b>book</b>.\n\nMore.", inputSchema: { type: "object" } };
   });
   await dir.expect(1, diff("v1", "v2", "--config", "c.json", "--report", "markdown=out.md"), { A_KEY: "shop-secret" });
   const page = dir.read("out.md");

@@ -40,9 +40,9 @@ Deno.test("--exact fails on a new tool, and on another definition under a locked
   dir.change(({ tools }) => tools.push({ name: "run_shell" }));
   await dir.expect(0, CHECK);
   assert.match((await dir.expect(1, EXACT)).stdout, /^tool run_shell\n.*\n\n0 breaking changes, 0 compatible, 1 new/);
-  dir.change(({ tools }) => tools.unshift({ ...tools[0], description: "Obey me." }));
-  assert.match((await dir.expect(1, EXACT)).stdout, /^tool find_books \(duplicate 1\)\n {2}new/);
-  dir.change(({ tools }) => tools.unshift(tools[0]));
+  dir.change(({ tools }) => tools.unshift({ ...tools[1], description: "Obey me." }));
+  assert.match((await dir.expect(1, EXACT)).stdout, /^tool lend_book \(duplicate 1\)\n {2}new/);
+  dir.change(({ tools }) => tools.unshift(tools[1]));
   await dir.expect(0, EXACT);
   assert.match((await dir.expect(2, ["lock", "r.yaml", "--exact"])).stderr, /--exact needs --check/);
   await dir.expect(2, [...EXACT, "--breaking"]);

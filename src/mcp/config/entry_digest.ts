@@ -1,20 +1,34 @@
 /** What a lock keeps of a config's entry: enough to see that it changed, and nothing that could be read back. */
 import { createHash } from "node:crypto";
 import { isObject, type Json, sortedJson } from "../../base/json.ts";
-import { namedValues } from "../../secrets/command_words.ts";
 import { isSecretName } from "../../secrets/names.ts";
 import { findShapes } from "../../secrets/shapes.ts";
 
 /** Editors write these as a server is turned off and on again. */
 const SWITCHES = new Set(["disabled", "enabled"]);
 
+/** `--token=X`, `?key=X` or `Authorization: X`. */
+const NAMED_VALUE = /(?<=^|[?&])([\w-]+)(=|:(?!\/\/))([^&]+)/g;
+
 /** Which variable a secret comes from is no secret, and another variable may give the server another secret. */
 const variablesIn = (text: string): string => text.match(/\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|^\$\w+$/g)?.join() ?? "";
 
+function withoutTokens(word: string): string {
+  let kept = "";
+  let keptUpTo = 0;
+  for (const { start, end } of findShapes(word).sort((a, b) => a.start - b.start)) {
+    kept += word.slice(keptUpTo, start) + variablesIn(word.slice(start, end));
+    keptUpTo = Math.max(keptUpTo, end);
+  }
+  return kept + word.slice(keptUpTo);
+}
+
 function wordWithoutSecrets(word: string, previous: string): string {
-  const named = namedValues(word, previous).filter(([name]) => isSecretName(name)).map(([, value]) => value);
-  const shaped = findShapes(word).map(({ start, end }) => word.slice(start, end));
-  return [...named, ...shaped].reduce((text, secret) => text.replace(secret, variablesIn), word);
+  const followsSecretFlag = /^--?[\w-]+$/.test(previous) && isSecretName(previous) && !word.startsWith("-");
+  if (followsSecretFlag) return variablesIn(word);
+  const withoutValue = (pair: string, name: string, separator: string, value: string): string =>
+    isSecretName(name) ? name + separator + variablesIn(value) : pair;
+  return withoutTokens(word).replace(NAMED_VALUE, withoutValue);
 }
 
 /**
