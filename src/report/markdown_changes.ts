@@ -10,6 +10,7 @@ const GROUPS: { verdict: LoggedChange["verdict"]; title: string; maxBytes: numbe
   { verdict: "new", title: "New", maxBytes: 12_000 },
   { verdict: "compatible", title: "Compatible changes", maxBytes: 20_000 },
 ];
+const MAX_NOTICE_BYTES = 2000;
 
 /** A text as code on one line, whatever backticks it has. */
 function code(text: string): string {
@@ -52,6 +53,7 @@ export function changeLogPage({ from, to, changes }: ChangeLog, notices: readonl
     const { shown, rest } = takeBytes(maxBytes, [...bySubject], listItem);
     return bySubject.size > 0 ? [`### ${title}`, shown.join("\n"), rest] : [];
   });
-  const blocks = [`## ${headline(changes)}`, `From ${code(from)} to ${code(to)}.`, ...notices.map(inline), ...groups];
+  const { shown, rest } = takeBytes(MAX_NOTICE_BYTES, [...notices], inline);
+  const blocks = [`## ${headline(changes)}`, `From ${code(from)} to ${code(to)}.`, ...shown, rest, ...groups];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }

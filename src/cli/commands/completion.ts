@@ -12,7 +12,7 @@ function flagValues(flag: Flag, typed: string, prefix = ""): Candidates {
   if (flag.choices) return flag.choices.map((choice) => ({ word: prefix + choice }));
   // In FORMAT=PATH, the path starts after the sign.
   const placeholder = flag.value?.split("=").at(typed.includes("=") ? -1 : 0) ?? "";
-  return /^(FILE|DIR|PATH)$/.test(placeholder) ? "files" : [];
+  return /(^|\|)(FILE|DIR|PATH)$/.test(placeholder) ? "files" : [];
 }
 
 function completeArgument(command: Command, before: string[], typed: string): Candidates {

@@ -43,8 +43,12 @@ export const command: Command = {
   flags: [
     COVERAGE_FLAG,
     STRICT_FLAG,
-    { name: "old", value: "SERVER", help: "The earlier version: a command in quotes, a name, a URL or a lock file" },
-    { name: "new", value: "SERVER", help: "The later version, in the same forms" },
+    {
+      name: "old",
+      value: "SERVER|FILE",
+      help: "The earlier version: a command in quotes, a name, a URL or a lock file",
+    },
+    { name: "new", value: "SERVER|FILE", help: "The later version, in the same forms" },
     { ...HEADER_FLAG, help: "A header for each of --old and --new that is at a URL" },
     ...CONTRACT_FLAGS,
   ],

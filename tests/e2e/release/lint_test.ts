@@ -22,9 +22,8 @@ Deno.test("shellcheck passes every shell script, and bash's completion", async (
 
 Deno.test("actionlint passes the workflows, and the manual's against action.yml", async () => {
   assertExit(await run([actionlint, ...WORKFLOWS], { cwd: ROOT }), 0);
-  const recipes = [...read("docs/ci.md").matchAll(/```yaml\n(# \.github\/workflows\/[^]*?)```/g)].map(([, text]) =>
-    text
-  );
+  const pages = read("docs/ci.md") + read("docs/vetting.md");
+  const recipes = [...pages.matchAll(/```yaml\n(# \.github\/workflows\/[^]*?)```/g)].map(([, text]) => text);
   assert.ok(recipes.length >= 2);
   using files = folder({ "action.yml": read("action.yml"), ".git/HEAD": "" });
   recipes.forEach((text, index) =>
