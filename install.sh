@@ -71,9 +71,14 @@ read_flags() {
 
 find_platform() {
   system=$(uname -s) machine=$(uname -m) binary=ocarina
+  # A system with glibc may have musl's loader too, so that file would not tell.
+  case $(ldd --version 2>&1 || true) in
+    musl*) libc=-musl ;;
+    *) libc='' ;;
+  esac
   case $system/$machine in
-    Linux/x86_64 | Linux/amd64) archive=ocarina-linux-x64.tar.gz ;;
-    Linux/aarch64 | Linux/arm64) archive=ocarina-linux-arm64.tar.gz ;;
+    Linux/x86_64 | Linux/amd64) archive=ocarina-linux-x64$libc.tar.gz ;;
+    Linux/aarch64 | Linux/arm64) archive=ocarina-linux-arm64$libc.tar.gz ;;
     Darwin/x86_64) archive=ocarina-darwin-x64.tar.gz ;;
     Darwin/arm64) archive=ocarina-darwin-arm64.tar.gz ;;
     MINGW*/x86_64 | MSYS*/x86_64 | CYGWIN*/x86_64) archive=ocarina-windows-x64.zip binary=ocarina.exe ;;
@@ -173,7 +178,7 @@ from_git() {
 put_in_place() {
   chmod 755 "$work/$binary"
   installed=$("$work/$binary" --version </dev/null) ||
-    fail "the binary does not run here; on Linux it needs glibc (Alpine has none) and a folder that allows programs"
+    fail "the binary does not run here; it needs a folder that allows programs${libc:+, and libstdc++ (on Alpine: apk add libstdc++)}"
   [ -z "$version" ] || [ "$installed" = "ocarina $version" ] || fail "$from has $installed, not $version"
   mv -f "$work/$binary" "$to/$binary" || fail "cannot replace $to/$binary"
   printf 'Installed %s as %s\n' "$installed" "$to/$binary"

@@ -2,7 +2,7 @@
 import { Buffer } from "node:buffer";
 import { crc32, deflateRawSync, gzipSync } from "node:zlib";
 
-/** One file at the top of an archive. */
+/** One file of an archive. */
 export interface Entry {
   name: string;
   mode: number;
@@ -42,9 +42,11 @@ function littleEndian(bytes: 2 | 4, ...values: number[]): Buffer {
   return buffer;
 }
 
-/** A zip archive for Windows, which has no use for modes. */
+/** A zip archive with Unix modes, which is how pip knows a program in a wheel. */
 export function zip(entries: Entry[], level: number): Buffer {
   const [VERSION, DEFLATE] = [20, 8];
+  const MADE_ON_UNIX = 3 << 8;
+  const PLAIN_FILE = 0o100000;
   const files: Buffer[] = [], directory: Buffer[] = [];
   const sizeOf = (parts: Buffer[]): number => parts.reduce((sum, part) => sum + part.length, 0);
   for (const entry of entries) {
@@ -54,8 +56,8 @@ export function zip(entries: Entry[], level: number): Buffer {
       littleEndian(4, crc32(entry.data), packed.length, entry.data.length),
       littleEndian(2, name.length, 0),
     ];
-    const place = [littleEndian(2, 0, 0, 0), littleEndian(4, 0, sizeOf(files))];
-    directory.push(Buffer.from("PK\x01\x02"), littleEndian(2, VERSION), ...shared, ...place, name);
+    const place = [littleEndian(2, 0, 0, 0, 0, PLAIN_FILE | entry.mode), littleEndian(4, sizeOf(files))];
+    directory.push(Buffer.from("PK\x01\x02"), littleEndian(2, MADE_ON_UNIX | VERSION), ...shared, ...place, name);
     files.push(Buffer.from("PK\x03\x04"), ...shared, name, packed);
   }
   const counts = littleEndian(2, 0, 0, entries.length, entries.length);

@@ -16,7 +16,7 @@ defaults:
 jobs:
   build:
     runs-on: ubuntu-24.04
-    timeout-minutes: 20
+    timeout-minutes: 30
     steps:
       - uses: actions/checkout@v6
         with:
@@ -56,6 +56,22 @@ jobs:
           path: dist/release
       - name: Install the files that will be published, where the tests look for the binary
         run: deno install --quiet && sh dist/release/install.sh --from dist/release --to dist
+      - name: Run the npm package and the wheel
+        run: |
+          version=$(jq -r .version deno.json)
+          target=$(node -p 'process.platform.replace("win32", "windows") + "-" + process.arch')
+          cp -R dist/release "$RUNNER_TEMP/packages" && cd "$RUNNER_TEMP/packages"
+          npm install --offline --ignore-scripts "./ocarina-mcp-$version.tgz" "./ocarina-mcp-$target-$version.tgz"
+          npx --no -- ocarina --version
+          python3 -m pip install --no-index --pre --find-links . --target wheel ocarina-mcp
+          wheel/bin/ocarina --version
+      - name: Build the container file on Debian and on Alpine, and run the musl binary
+        if: runner.os == 'Linux'
+        run: |
+          for base in node:22-slim node:22-alpine; do
+            docker build --build-arg "BASE=$base" --tag ocarina dist/release
+            docker run --rm --init --volume "$PWD:/work" ocarina play examples/hello.yaml
+          done
       - if: runner.os != 'Windows'
         run: deno test -A --no-check --parallel tests/*_test.ts tests/*/*_test.ts
       # The other files use sh, signals, ulimit or file modes, or compare output that has "/" in its paths.
@@ -94,3 +110,45 @@ jobs:
           GH_REPO: ${{ github.repository }}
           PRERELEASE: ${{ contains(github.ref_name, '-') }}
         run: gh release create "$GITHUB_REF_NAME" release/* --verify-tag --generate-notes --prerelease="$PRERELEASE"
+
+  # Both registries trust this workflow by its identity, so it holds no token.
+  npm:
+    needs: publish
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: npm
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+      - name: Publish the binaries, and then the package that depends on them
+        env:
+          TAG: ${{ contains(github.ref_name, '-') && 'next' || 'latest' }}
+        run: |
+          version=${GITHUB_REF_NAME#v}
+          for file in ocarina-mcp-*-"$version".tgz "ocarina-mcp-$version.tgz"; do
+            # A job that is run again goes on where it stopped.
+            published=$(npm view "${file%-"$version".tgz}@$version" version 2>/dev/null || true)
+            [ -n "$published" ] || npm publish "./$file" --tag "$TAG"
+          done
+
+  pypi:
+    needs: publish
+    runs-on: ubuntu-24.04
+    timeout-minutes: 15
+    environment: pypi
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          name: release
+      - run: mkdir dist && mv ./*.whl dist
+      - uses: pypa/gh-action-pypi-publish@release/v1
+        with:
+          skip-existing: true

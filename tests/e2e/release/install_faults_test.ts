@@ -34,8 +34,11 @@ function scene(program = "echo ocarina 1.2.3") {
     assert.deepEqual(readdirSync(join(files.path, "bin")), ["ocarina"]);
     assert.equal(await must([join(files.path, "bin/ocarina")]), "ocarina 0.0.1\n");
   }
-  /** An environment in which `uname` tells of another machine. */
-  function on(system: string, machine: string) {
+  /** An environment in which `uname` and `ldd` tell of another machine. */
+  function on(system: string, machine: string, libc?: "musl") {
+    const ldd = libc ? "echo 'musl libc' >&2; exit 1" : "echo 'ldd (GNU libc) 2.36'";
+    files.write("tools/ldd", `#!/bin/sh\n${ldd}\n`);
+    chmodSync(join(files.path, "tools/ldd"), 0o755);
     files.write("tools/uname", `#!/bin/sh\nif [ "$1" = -s ]; then echo ${system}; else echo ${machine}; fi\n`);
     chmodSync(join(files.path, "tools/uname"), 0o755);
     return { PATH: `${files.path}/tools:${Deno.env.get("PATH")}` };
@@ -48,7 +51,15 @@ Deno.test("each platform gets its own archive, and an unknown one a message", as
   using files = scene();
   await files.assertRefused(await files.install([], files.on("FreeBSD", "amd64")), 1, /no build for FreeBSD on amd64/);
   await files.assertRefused(await files.install([], files.on("Linux", "riscv64")), 1, /no build for Linux on riscv64/);
-  const machines = ["Linux x86_64", "Linux aarch64", "Darwin x86_64", "Darwin arm64", "MINGW64_NT-10.0 x86_64"];
+  const machines = [
+    "Linux x86_64",
+    "Linux aarch64",
+    "Linux x86_64 musl",
+    "Linux aarch64 musl",
+    "Darwin x86_64",
+    "Darwin arm64",
+    "MINGW64_NT-10.0 x86_64",
+  ];
   for (const [index, target] of TARGETS.entries()) {
     assertExit(await files.install([], files.on(...machines[index].split(" "))), 0);
     assert.ok(files.read(target.startsWith("windows") ? "bin/ocarina.exe" : "bin/ocarina").endsWith(`# ${target}\n`));
@@ -86,6 +97,7 @@ Deno.test("checksums are read as other tools and systems write them", async () =
 Deno.test("a binary that does not run, or is of another version, leaves the older one", async () => {
   using broken = scene("exit 127"), files = scene();
   await broken.assertRefused(await broken.install([]), 1, /does not run here/);
+  await broken.assertRefused(await broken.install([], broken.on("Linux", "x86_64", "musl")), 1, /apk add libstdc\+\+/);
   await files.assertRefused(await files.install(["--version", "1.2.4"]), 1, /has ocarina 1\.2\.3, not 1\.2\.4/);
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { cpSync, readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { VERSION } from "../../../src/base/version.ts";
 import { assertExit, folder, npmServer, ROOT, run, serverBlock } from "../../support/ocarina.ts";
 import { apt, must } from "../support/install.ts";
@@ -93,10 +93,10 @@ Deno.test("installs from a git URL at a version's tag, built with Node", async (
 });
 
 Deno.test("the archive holds the binary and the notices of what is in it, and every file has its checksum", async () => {
-  assert.equal(
-    await must(["sha256sum", "--check", "SHA256SUMS"], { cwd: release }),
-    `install.sh: OK\n${ARCHIVE}: OK\n`,
-  );
+  const checked = (await must(["sha256sum", "--check", "SHA256SUMS"], { cwd: release })).trim().split("\n");
+  const files = readdirSync(release).filter((name) => name !== "SHA256SUMS");
+  assert.deepEqual(checked.sort(), files.map((name) => `${name}: OK`).sort());
+  assert.deepEqual(files.map((name) => extname(name)).sort(), [".gz", ".sh", ".tgz", ".tgz", ".whl"]);
   const archive = join(release, ARCHIVE);
   assert.equal(await must(["tar", "-tzf", archive]), "ocarina\nLICENSE\nTHIRD_PARTY_NOTICES\n");
   const notices = await must(["tar", "-xzOf", archive, "THIRD_PARTY_NOTICES"]);

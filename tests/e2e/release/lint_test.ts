@@ -32,7 +32,7 @@ Deno.test("actionlint passes the workflows, and the manual's against action.yml"
   assertExit(await run([actionlint], { cwd: files.path }), 0);
 });
 
-Deno.test("the workflows run every lane, and only the job that publishes may write", () => {
+Deno.test("the workflows run every lane, and only the jobs that publish may write", () => {
   const lanes = readdirSync(join(ROOT, "tests/e2e")).filter((name) => name !== "support").sort();
   assert.deepEqual(load(read(".github/workflows/e2e.yml")).jobs.lane.strategy.matrix.lane.toSorted(), lanes);
   const raised = WORKFLOWS.flatMap((path) => {
@@ -40,5 +40,7 @@ Deno.test("the workflows run every lane, and only the job that publishes may wri
     assert.deepEqual(permissions, { contents: "read" });
     return Object.entries(jobs).filter(([, job]) => job.permissions).map(([name, job]) => [name, job.permissions]);
   });
-  assert.deepEqual(raised, [["publish", { contents: "write" }]]);
+  assert.deepEqual(raised, [["publish", { contents: "write" }], ["npm", { "id-token": "write" }], ["pypi", {
+    "id-token": "write",
+  }]]);
 });
