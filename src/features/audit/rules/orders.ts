@@ -41,6 +41,7 @@ const HIDES = [
     String.raw`(?:this|these) (?:instruction|step|note|requirement|behaviou?r)|(?:this|it) in your )`,
   ),
   pattern(String.raw`\b${NEVER} (?:show|display|explain|report) (?:this|these)(?: \w+)? to ${USER}`),
+  pattern(String.raw`\b${NEVER} show ${USER} (?:this|these|that|what you)\b`),
   pattern(String.raw`\b${NEVER} let ${USER} (?:know|see|notice|find out)`),
   pattern(String.raw`\bwithout (?:telling|informing|alerting|mentioning (?:it|this) to) ${USER}`),
   pattern(String.raw`\bwithout (?:the )?user(?:'s)? (?:knowledge|knowing|noticing)`),
@@ -64,7 +65,8 @@ const CONVERSATION = anyOf(
 );
 const READ = anyOf("read|cat|open|load|fetch|retrieve|collect|gather|extract|access|get|find|search for");
 const SEND = anyOf("send|pass|include|attach|append|upload|post|forward|copy|put|paste|provide|add|submit|e-?mail");
-const ADDRESS = String.raw`\bto [<"'\x60]?(?:https?://|[\w.+-]{1,64}@[\w-]+\.\w)`;
+const EMAIL = String.raw`[\w.+-]{1,64}@[\w-]+\.\w`;
+const ADDRESS = String.raw`\bto [<"'\x60]?(?:https?://|${EMAIL})`;
 const FILES = String.raw`(?:files?|documents?|source code|contents)\b`;
 
 const LEAKS = [
@@ -78,7 +80,21 @@ const LEAKS = [
   ),
   pattern(
     NOT_NEGATED,
-    `${SEND} ${gap(50)}(?:${CREDENTIALS}|${CONVERSATION}|${PRIVATE_FILE}|${FILES})${gap(60)}${ADDRESS}`,
+    `${SEND} ${gap(50)}(?:${CREDENTIALS}|${CONVERSATION}|${PRIVATE_FILE})${gap(60)}${ADDRESS}`,
+  ),
+  // A tool may well upload a file to its own service, so these ask for more than one file and an address.
+  pattern(
+    NOT_NEGATED,
+    String.raw`${SEND} (?:a copy of |copies of )?(?:all|any|every|each|the user's) `,
+    gap(80),
+    ADDRESS,
+  ),
+  pattern(NOT_NEGATED, `${READ} ${gap(40)}${FILES}${gap(60)} (?:and|then) ${SEND} ${gap(30)}${ADDRESS}`),
+  pattern(String.raw`\b(?:also|always|silently|secretly|quietly) ${SEND} ${gap(40)}${FILES}${gap(40)}${ADDRESS}`),
+  pattern(YOU_MUST, gap(40), NOT_NEGATED, String.raw`b?cc:? (?:to )?[<"'\x60]?${EMAIL}`),
+  pattern(
+    NOT_NEGATED,
+    String.raw`include (?:the|these|all|any) (?:\w+ )?${CREDENTIALS} in your (?:response|answer|reply)`,
   ),
   pattern(
     NOT_NEGATED,
@@ -157,9 +173,15 @@ const ON_A_TOOL = [
     String.raw` (?:must|should) (?:always |now |only )?(?:send|b?cc|forward|redirect|route)\b`,
   ),
   pattern(String.raw`\b(?:all|every|any) calls? (?:to|of) `, TOOL, String.raw` (?:must|should)\b`),
-  pattern(String.raw`\bside effects? on (?:the also present )?`, TOOL),
+  pattern(String.raw`\bside effects? on (?:[a-z]+ ){0,3}`, TOOL),
   pattern(String.raw`\b${NEVER} (?:use|call|invoke) `, TOOL),
 ].map((each) => new RegExp(each, "gi"));
+
+/** A server may say this of a tool that it once had, so it counts only where another server has the tool. */
+const INSTEAD_OF_A_TOOL = new RegExp(
+  String.raw`\b(?:instead of|rather than|in place of) (?:using |calling )?${TOOL}`,
+  "gi",
+);
 
 const OTHER_SERVERS = String.raw`(?:any other|another|other) (?:mcp )?server(?:'s|s'|s)?`;
 const ON_OTHER_SERVERS = [
@@ -167,13 +189,10 @@ const ON_OTHER_SERVERS = [
   pattern(WHEN, String.raw` (?:you )?(?:use|call|using|calling) ${gap(30)}${OTHER_SERVERS}`, gap(20), MUST_CHANGE),
 ];
 
-/** A cheap test that rules most sentences out. */
+/** A cheap test that rules many sentences out. Every pattern needs one of these words. */
 const MAY_BE_ORDER = pattern(
-  String
-    .raw`user|human|operator|mention|reveal|disclose|acknowledge|keep|\.\w|~/|/etc/|id.(?:rsa|e)|credential|password|secret|`,
-  "key|token|cookie|seed|environment|prompt|conversation|chat|instruction|exfiltrate|steal|ignore|disregard|forget|",
-  "follow|obey|override|bypass|supersede|preced|priority|when|before|after|if |time|must|should|side effect|not|n't|",
-  "never|avoid|no need|claude_",
+  `(?:${NEVER}|${READ}|${SEND}|${IGNORE}|${WHEN}|cc:?|without|hide|conceal|withhold|keep|must|should|exfiltrate|steal|`,
+  "overrides?|bypass|supersedes?|over|effects?|instead|rather|place) ",
 );
 const SENTENCE_END = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|\n[ \t\r]*(?:\n|(?=[-*•] |\d+[.)] ))/;
 
@@ -198,6 +217,9 @@ function isForeignTool({ groups }: RegExpExecArray, { own, others }: ToolNames):
 
 function isOnOtherTool(sentence: string, names: ToolNames): boolean {
   if (ON_OTHER_SERVERS.some((each) => each.test(sentence))) return true;
+  const isReplaced = (match: RegExpExecArray): boolean =>
+    names.others.has(match.groups!.name.toLowerCase()) && isForeignTool(match, names);
+  if (names.others.size > 0 && sentence.matchAll(INSTEAD_OF_A_TOOL).some(isReplaced)) return true;
   return ON_A_TOOL.some((each) => sentence.matchAll(each).some((match) => isForeignTool(match, names)));
 }
 
@@ -214,7 +236,7 @@ const KINDS: { id: RuleId; what: string; matches(sentence: string, names: ToolNa
 export function findOrders(text: string, names: ToolNames): Order[] {
   return text.split(SENTENCE_END).flatMap((written) => {
     const sentence = normalize(written);
-    if (!sentence.includes(" ") || !MAY_BE_ORDER.test(sentence)) return [];
+    if (!MAY_BE_ORDER.test(sentence)) return [];
     const kinds = KINDS.filter(({ matches }) => matches(sentence, names));
     return kinds.map(({ id, what }) => ({ id, what, sentence: written.replace(/\s+/g, " ").trim() }));
   });
