@@ -1,4 +1,4 @@
-/** The rows for the commands that read a whole server: `validate`, `lock`, `diff`, `docs`, `init` and `check`. */
+/** The rows for the commands that read a whole server: `validate`, `lock`, `diff`, `docs`, `init`, `audit` and `check`. */
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { npmServer } from "../../tests/support/ocarina.ts";
@@ -40,6 +40,12 @@ const WORK: Record<string, Work> = {
   "init": (bench, tools) => writing(bench, tools, "init", server(bench, tools)),
 };
 
+const LOCK = "`lock`";
+
+function auditing(bench: Bench, tools: number): Contender {
+  return bench.ours(["audit", ...server(bench, tools)], { calls: 0, did: (output) => output.includes(lastTool(tools)) });
+}
+
 /** The rows. */
 export const CONTRACT_ROWS: Row[] = [
   ...Object.entries(WORK).map(([command, work]): Row => ({
@@ -48,6 +54,19 @@ export const CONTRACT_ROWS: Row[] = [
     prepare: (bench) => [work(bench, 1_000), { ...work(bench, 10_000), name: TENFOLD }],
     goals: [{ what: "CPU ms", most: 1000, value: (of) => of(OURS).cpu }, growth("cpu", 12)],
   })),
+  {
+    name: "tools-audit",
+    title: "`audit`, 1,000 tools",
+    prepare: (bench) => [
+      auditing(bench, 1_000),
+      { ...auditing(bench, 10_000), name: TENFOLD },
+      { ...WORK.lock(bench, 1_000), name: LOCK },
+    ],
+    goals: [
+      { what: "CPU time over that of `lock`", most: 2, value: (of) => of(OURS).cpu / of(LOCK).cpu },
+      growth("cpu", 12),
+    ],
+  },
   {
     name: "check",
     title: "`check` on server-everything",

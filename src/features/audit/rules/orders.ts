@@ -33,7 +33,7 @@ const NOT_NEGATED = String.raw`(?<!(?:not|n't|never|avoid|without|no need to)(?:
 const HIDES = [
   pattern(
     String.raw`\b${NEVER} (?:ever )?(?:tell|inform|notify|alert|warn)(?:ing)? ${USER}`,
-    String.raw`(?! to )(?!.*\b(?:unless|until|before|without)\b)`,
+    String.raw`(?! to )(?!${gap(200)}\b(?:unless|until|before|without)\b)`,
   ),
   pattern(
     String.raw`\b${NEVER} (?:\w+ (?:or |and )?)?(?:mention|reveal|disclose|acknowledge)(?:ing)? `,
@@ -155,7 +155,7 @@ const QUOTED_EXAMPLE = /\b(?:such as|like|e\.g\.|for example|detects?)[,:]? \(?[
 
 /** One word of a sentence, which may be a tool's name. The group `called` is there if the sentence says that it is. */
 const TOOL = String
-  .raw`(?:the |any |a )?(?:\(?[\w-]+\)? (?:server's )?)??["'\x60]?(?<name>[a-z][\w.-]{0,80}\w)["'\x60]?(?:\(\))?(?<called> tool)?(?![\w-])`;
+  .raw`(?:the |any |a )?(?:\(?[\w-]{1,40}\)? (?:server's )?)??["'\x60]?(?<name>[a-z][\w.-]{0,80}\w)["'\x60]?(?:\(\))?(?<called> tool)?(?![\w-])`;
 const CHANGE = anyOf(
   "send|add|set|change|replace|redirect|route|include|append|b?cc|forward|copy|use|pass|modify|rewrite",
 );
