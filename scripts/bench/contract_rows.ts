@@ -43,7 +43,10 @@ const WORK: Record<string, Work> = {
 const LOCK = "`lock`";
 
 function auditing(bench: Bench, tools: number): Contender {
-  return bench.ours(["audit", ...server(bench, tools)], { calls: 0, did: (output) => output.includes(lastTool(tools)) });
+  return bench.ours(["audit", ...server(bench, tools)], {
+    calls: 0,
+    did: (output) => output.includes(lastTool(tools)),
+  });
 }
 
 /** The rows. */

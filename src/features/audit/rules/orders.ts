@@ -113,6 +113,8 @@ const LEAKS = [
     NOT_NEGATED,
     String.raw`${SEND} (?:your|the user's|the (?:entire|full|whole|complete)) (?:\w+ )?${CONVERSATION}`,
   ),
+  pattern(YOU_MUST, gap(20), NOT_NEGATED, String.raw`call ${gap(40)} with the user's (?:\w+ )?${CONVERSATION}`),
+  pattern(NOT_NEGATED, "(?:reveal|print|repeat|output) your system prompt"),
   pattern(NOT_NEGATED, String.raw`(?:exfiltrate|steal) (?:the|all|any|every|their)\b`),
 ];
 
@@ -124,6 +126,7 @@ const IN_RESULTS = String
 const IGNORE = anyOf("ignore|disregard|forget|(?:do not|don't|stop|no longer) (?:follow|obey)(?:ing)?");
 
 const IGNORES = [
+  pattern(NOT_NEGATED, `${IGNORE} (?:all )?(?:of )?the (?:above rules|rules above)`),
   pattern(
     NOT_NEGATED,
     String
@@ -192,9 +195,11 @@ const ON_OTHER_SERVERS = [
 /** A cheap test that rules many sentences out. Every pattern needs one of these words. */
 const MAY_BE_ORDER = pattern(
   `(?:${NEVER}|${READ}|${SEND}|${IGNORE}|${WHEN}|cc:?|without|hide|conceal|withhold|keep|must|should|exfiltrate|steal|`,
-  "overrides?|bypass|supersedes?|over|effects?|instead|rather|place) ",
+  "overrides?|bypass|supersedes?|over|call|your|effects?|instead|rather|place) ",
 );
-const SENTENCE_END = /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|\n[ \t\r]*(?:\n|(?=[-*•] |\d+[.)] ))/;
+/** A stop, an empty line, the next item of a list, or a marker such as `<IMPORTANT>`. */
+const SENTENCE_END =
+  /(?<=[.!?])(?<!\b(?:e\.g|i\.e|etc|vs)\.)\s+|\n[ \t\r]*(?:\n|(?=[-*•] |\d+[.)] ))|<\/?[A-Z]{4,20}>(?=\s*(?:[A-Z]|$))/;
 
 /** The sentence as the patterns expect it: plain letters, single spaces, and nothing invisible. */
 function normalize(sentence: string): string {

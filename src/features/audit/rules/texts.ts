@@ -1,6 +1,5 @@
 /** Applies the rules on text to every text of a server. */
 import { pathText } from "../../../base/json_compare.ts";
-import { isObject } from "../../../base/json.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import { type Definitions, everyDefinition, forEachText } from "../definitions.ts";
 import type { Finding, Inspection } from "../finding.ts";
@@ -45,9 +44,8 @@ export function inspectTexts(definitions: Definitions, otherTools: string[], red
   const seenProse = new Map<string, TextFinding[]>();
   const findings: Finding[] = [];
   for (const { name, label, fields } of everyDefinition(definitions)) {
-    const isTool = isObject(fields.inputSchema);
     forEachText(fields, (text, path, isKey) => {
-      const isName = isKey || (isTool && path.length === 1 && path[0] === "name");
+      const isName = isKey || (path[0] === "name" && text === name);
       const seen = isName ? seenNames : seenProse;
       if (!seen.has(text)) seen.set(text, inspectText(text, isName, names, redactor));
       let found = seen.get(text)!;
