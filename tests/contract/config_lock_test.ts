@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { npmServer } from "../support/ocarina.ts";
+import { assertExit, npmServer, OCARINA, start, until } from "../support/ocarina.ts";
 import { configText, entry, library, NOTES } from "./support.ts";
 
 const LOCK = ["lock", "--config", "c.json"];
@@ -84,6 +84,18 @@ Deno.test("a server that cannot start or list hides no other, and no lock is wri
     assert.match((await dir.expect(exit, LOCK)).stdout, /^notes: 1 tool\n[^]*^no lock was written/m);
     assert.equal(dir.read("c.json.lock"), lock);
   }
+});
+
+Deno.test("an interruption writes no lock, and starts none of the servers that wait for their turn", async () => {
+  const silent = (name: string) => ({ command: "sh", args: ["-c", `touch ${name}.started; cat >/dev/null`] });
+  const names = [..."abcdefghi"];
+  using dir = configured(Object.fromEntries(names.map((name) => [name, silent(name)])));
+  const has = (file: string) => existsSync(join(dir.path, file));
+  const running = start([...OCARINA, ...LOCK], { cwd: dir.path });
+  await until(() => has("h.started"));
+  running.child.kill("SIGINT");
+  assertExit(await running.done, 130);
+  assert.deepEqual([has("i.started"), has("c.json.lock")], [false, false]);
 });
 
 Deno.test("the secrets of a config reach neither the lock nor a report, and a new one is no drift", async () => {

@@ -72,7 +72,7 @@ export function readConfigSource(path: string): Source {
   }
 }
 
-export const isToml = (path: string): boolean => path.endsWith(".toml");
+export const isToml = (path: string): boolean => /\.toml$/i.test(path);
 
 const parseSource = (source: Source): Json => isToml(source.path) ? parseToml(source) : parseJsonc(source);
 

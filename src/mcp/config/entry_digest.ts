@@ -7,8 +7,9 @@ import { findShapes } from "../../secrets/shapes.ts";
 /** Editors write these as a server is turned off and on again. */
 const SWITCHES = new Set(["disabled", "enabled"]);
 
-/** `--token=X`, `?key=X` or `Authorization: X`. */
-const NAMED_VALUE = /(?<=^|[?&])([\w-]+)(=|:(?!\/\/))([^&]+)/g;
+/** `--token=X`, `?key=X` or `TOKEN=X`. The word may be a script, so the value ends at a space. */
+const ASSIGNMENT = /(?<=^|[?&\s])([\w-]+)(=)([^&;\s]+)/g;
+const HEADER = /^([\w-]+)(:)(?!\/\/)(.+)/;
 
 /** Which variable a secret comes from is no secret, and another variable may give the server another secret. */
 const variablesIn = (text: string): string => text.match(/\$\{[^{}]*\}|\{(?:env|file):[^{}]*\}|^\$\w+$/g)?.join() ?? "";
@@ -28,7 +29,7 @@ function wordWithoutSecrets(word: string, previous: string): string {
   if (followsSecretFlag) return variablesIn(word);
   const withoutValue = (pair: string, name: string, separator: string, value: string): string =>
     isSecretName(name) ? name + separator + variablesIn(value) : pair;
-  return withoutTokens(word).replace(NAMED_VALUE, withoutValue);
+  return withoutTokens(word).replace(ASSIGNMENT, withoutValue).replace(HEADER, withoutValue);
 }
 
 /**

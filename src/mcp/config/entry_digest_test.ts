@@ -11,6 +11,7 @@ Deno.test("a digest does not depend on a secret, the order of keys or a switch",
     { headers: { Authorization: `Bearer ${secret}` } },
     { args: ["--api-key", secret, `--token=${secret}`, `postgres://me:${secret}@db/shop`] },
     { url: `https://example.com/mcp?key=${secret}&page=1` },
+    { args: ["--header", `Authorization:Bearer ${secret}`, "-c", `cd a && TOKEN=${secret} server`] },
     { command: ["server", "--password", secret] },
   ];
   assert.deepEqual(entries("s").map(entryDigest), entries("q7").map(entryDigest));
@@ -25,6 +26,7 @@ Deno.test("a digest changes with all else, the variable that holds a secret incl
     [{ env: { API_URL: "https://a" } }, { env: { API_URL: "https://b" } }],
     [{ env: { API_KEY: "${SHOP_KEY}" } }, { env: { API_KEY: "${BANK_KEY}" } }],
     [{ args: ["--token", "${A}"] }, { args: ["--token", "${B}"] }],
+    [{ args: ["-c", "TOKEN=x npx server@1.0"] }, { args: ["-c", "TOKEN=x npx server@1.1"] }],
     [{ bearer_token_env_var: "A" }, { bearer_token_env_var: "B" }],
     [{ url: "https://a/?key=1" }, { url: "https://b/?key=1" }],
     [{ autoApprove: [] }, { autoApprove: ["run_shell"] }],

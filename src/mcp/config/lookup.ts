@@ -8,7 +8,7 @@ import { isOnPath } from "../../process/spawn.ts";
 import { addSecrets } from "../../secrets/command_words.ts";
 import type { ServerSpec } from "../protocol/types.ts";
 import { ChosenConfig } from "./chosen_config.ts";
-import { type ConfigEntry, readConfigFile } from "./config_file.ts";
+import { type ConfigEntry, isToml, readConfigFile } from "./config_file.ts";
 import { serverOfEntry } from "./entry.ts";
 import { type ConfigLocation, configLocations } from "./locations.ts";
 
@@ -34,7 +34,7 @@ function mentions(path: string, name: string): boolean | undefined {
   if (!bytes) return undefined;
   const text = new TextDecoder(encodingOf(bytes).replace("-bom", "")).decode(bytes);
   const quoted = name.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  const afterKey = path.endsWith(".toml") ? String.raw`[\].=]|$` : String.raw`[:={]|$`;
+  const afterKey = isToml(path) ? String.raw`[\].=]|$` : String.raw`[:={]|$`;
   return new RegExp(String.raw`(?<![\w/-])${quoted}["'”]?[ \t]*(?:${afterKey})`, "m").test(text);
 }
 
