@@ -16,10 +16,13 @@ const SIGNAL_EXITS = { SIGINT: EXIT.interrupted, SIGTERM: EXIT.terminated, SIGHU
 /** `lostOutput` gives the error that made stdout lose text, as on a full disk. A closed pipe is no loss. */
 type ProcessHost = Host & { lostOutput(): unknown };
 
+/** With `process[name]` the compiler would assume that any member is used, `dlopen` too, and make all code slower. */
+const runtimeStream = (name: "stdout" | "stderr") => name === "stdout" ? process.stdout : process.stderr;
+
 function openStream(name: "stdout" | "stderr", onLoss?: (error: unknown) => void): Stream {
   const fd = name === "stdout" ? 1 : 2;
   // The runtime's own stream objects take milliseconds to load, so only a terminal pays for them.
-  const terminal = fstatSync(fd).isCharacterDevice() ? process[name] : undefined;
+  const terminal = fstatSync(fd).isCharacterDevice() ? runtimeStream(name) : undefined;
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const isTerminal = terminal?.isTTY === true && TERM !== "dumb";
   let isOpen = true;
