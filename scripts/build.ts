@@ -30,8 +30,9 @@ export function build(outfile: string, more: string[] = []): Promise<void> {
   const native = MACHINE_CODE && !more.some((flag) => flag.startsWith("--target"));
   return runTool(BUN, [
     ...["build", "main.ts", "--compile", "--minify", "--format=esm", "--splitting"],
-    // With bytecode, --trim drops Bun's own command-line tools and no API.
-    ...native ? ["--aot", "--no-compile-function-source", `--aot-order=${ORDER}`] : ["--bytecode", "--trim"],
+    ...native ? ["--aot", "--no-compile-function-source", `--aot-order=${ORDER}`] : ["--bytecode"],
+    // Drops Bun's own command-line tools. Machine code also loses the APIs that no code names, and starts 0.6 ms sooner.
+    "--trim",
     // Without these two the binary would read .env, and run a bunfig.toml's preload, from the user's folder.
     ...["--no-compile-autoload-dotenv", "--no-compile-autoload-bunfig"],
     ...["--outfile", outfile, ...more],

@@ -23,9 +23,10 @@ export function parseDuration(text: string, span?: Span): number {
   return Math.min(total, MAX_TIMER_MS);
 }
 
-/** Every step's line needs this, and `toPrecision` is much slower. */
+/** For a value between 0 and 10. Every step's line needs this, and `toPrecision` or a logarithm is much slower. */
 function roundToTwoDigits(value: number): number {
-  const scale = 10 ** (1 - Math.floor(Math.log10(value)));
+  let scale = 10;
+  while (value * scale < 10) scale *= 10;
   return Math.round(value * scale) / scale;
 }
 

@@ -10,11 +10,13 @@ export type Location = { file: string; line: number; column: number; length: num
 const lineStartCache = new WeakMap<Source, number[]>();
 
 function lineStarts(source: Source): number[] {
-  if (!lineStartCache.has(source)) {
-    const afterBreaks = Array.from(source.text.matchAll(/\r\n?|\n/g), (end) => end.index + end[0].length);
-    lineStartCache.set(source, [0].concat(afterBreaks));
-  }
-  return lineStartCache.get(source)!;
+  const known = lineStartCache.get(source);
+  if (known) return known;
+  const starts = [0];
+  const lineBreak = /\r\n?|\n/g;
+  while (lineBreak.test(source.text)) starts.push(lineBreak.lastIndex);
+  lineStartCache.set(source, starts);
+  return starts;
 }
 
 /** The line on which a span starts, counted from 1. */

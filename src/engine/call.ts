@@ -50,7 +50,7 @@ class RunningCall {
     try {
       const attempt = await (retry ? this.#retry(retry, failures) : this.#attempt());
       if (attempt.reply.cancelled) await this.options.notifications?.afterCancellation?.(attempt.reply);
-      failures.push(...this.#responder.failures);
+      for (const failure of this.#responder.failures) failures.push(failure);
       const output = await this.#judge.judge(attempt, failures, this.#responder.unusedAnswers());
       this.#finish(attempt, output, failures);
     } catch (error) {
@@ -102,12 +102,14 @@ class RunningCall {
       checksNames,
       unchecked,
       notifications: this.options.notifications,
-      connect: async () => {
-        this.#session = await connect(http?.connecting);
-        this.result.protocol = this.#session.discovery.protocolVersion;
-        return this.#session;
-      },
+      connect: () => connect(http?.connecting).then((session) => this.#useSession(session)),
     });
+  }
+
+  #useSession(session: Session): Session {
+    this.#session = session;
+    this.result.protocol = session.discovery.protocolVersion;
+    return session;
   }
 
   async #attempt(): Promise<Attempt> {
@@ -148,23 +150,14 @@ class RunningCall {
       };
       const response = await prepared.send(options);
       const { reply, output, isError, blocks, describeError, httpStatus, pages } = response;
+      const durationMs = clock.now() - started;
+      result.durationMs += durationMs;
       result.exchange.reply = reply;
-      return {
-        reply,
-        output,
-        isError,
-        blocks,
-        describeError,
-        httpStatus,
-        pages,
-        prepared,
-        durationMs: clock.now() - started,
-      };
+      return { reply, output, isError, blocks, describeError, httpStatus, pages, prepared, durationMs };
     } catch (error) {
+      result.durationMs += clock.now() - started;
       // An answer that could not be made shows as an unanswered question, and its own error says more.
       throw this.#responder.failures.length > 0 ? new OcarinaError(this.#responder.failures) : error;
-    } finally {
-      result.durationMs += clock.now() - started;
     }
   }
 

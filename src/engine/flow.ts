@@ -44,8 +44,9 @@ function reportStop(step: Step, context: RunContext): Outcome {
 
 /** Begins a run of a file. Throws if its params or secrets are wrong. */
 export function startFile(scope: Scope): void {
-  const failures = scope.learnSecrets().concat(checkParams(scope));
-  if (failures.length > 0) throw new OcarinaError(failures);
+  const ofSecrets = scope.learnSecrets();
+  const ofParams = checkParams(scope);
+  if (ofSecrets.length > 0 || ofParams.length > 0) throw new OcarinaError([...ofSecrets, ...ofParams]);
 }
 
 /** Runs the steps of a motif's file. */

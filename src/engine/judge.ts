@@ -15,7 +15,8 @@ import type { Host } from "../process/host.ts";
 import type { SnapshotOutput } from "./run.ts";
 
 const REPLY_CHECK_TYPES = Object.values(CHECK_TYPES).filter(({ subject }) => subject === "reply");
-const IMPLIED_CHECK_TYPES = REPLY_CHECK_TYPES.filter(({ implied }) => implied);
+const IMPLIED_CHECKS: Check[] = REPLY_CHECK_TYPES.filter(({ implied }) => implied)
+  .map((type) => ({ type, expected: type.implied, span: undefined }));
 
 export interface JudgeOptions {
   host: Host;
@@ -32,6 +33,15 @@ type ActiveCheck = Pick<CheckInput, "variables" | "source"> & { check: Check };
 const needsNotifications = ({ check }: ActiveCheck): boolean =>
   check.type.needsNotifications?.(check.expected) === true;
 const needsHeaders = ({ check }: ActiveCheck): boolean => check.type.needsHeaders?.(check.expected) === true;
+
+/** Of each kind of check on the reply, the strongest that is written or else the implied one, unless it is turned off. */
+function chooseReplyChecks(written: ActiveCheck[], variables: Variables): ActiveCheck[] {
+  const implied = IMPLIED_CHECKS.map((check): ActiveCheck => ({ check, variables, source: "implied" }));
+  if (written.length === 0) return implied;
+  const all = [...written, ...implied];
+  const strongest = REPLY_CHECK_TYPES.flatMap((type) => all.find(({ check }) => check.type === type) ?? []);
+  return strongest.filter(({ check }) => check.expected !== false);
+}
 
 function grab({ path, span }: NonNullable<Call["grab"]>, output: Value, variables: Variables): Value {
   const json = parseOutput(output);
@@ -63,7 +73,7 @@ function onPage(failure: Failure, number: number): Failure {
 /** Knows all that one call is expected to do, by its own `expect` and the `defaults` above it. */
 export class Judge {
   readonly #outputChecks: ActiveCheck[] = [];
-  readonly #replyChecks: ActiveCheck[] = [];
+  readonly #replyChecks: ActiveCheck[];
   /** The strongest layer that has `is_error`, `error` or `http_status`. */
   readonly #errorLayer?: SettingsLayer;
 
@@ -79,12 +89,7 @@ export class Judge {
         list.push({ check, variables, source });
       }
     }
-    for (const type of onReply.length > 0 ? REPLY_CHECK_TYPES : IMPLIED_CHECK_TYPES) {
-      const strongest = onReply.find(({ check }) => check.type === type);
-      const check = strongest?.check ?? { type, expected: type.implied ?? false };
-      if (check.expected === false) continue;
-      this.#replyChecks.push(strongest ?? { check, variables: layers[0].variables, source: "implied" });
-    }
+    this.#replyChecks = chooseReplyChecks(onReply, layers[0].variables);
     this.#errorLayer = hasResult ? layers.find(({ settings }) => settings.expect?.error) : undefined;
   }
 
@@ -124,7 +129,7 @@ export class Judge {
     // After an error that was not expected, unused answers and checks on the output would only be noise.
     const unexpected = this.unexpectedError(attempt);
     if (unexpected) failures.push(unexpected);
-    else failures.push(...unusedAnswers);
+    else if (unusedAnswers.length > 0) failures.push(...unusedAnswers);
     let output: Value | undefined;
     try {
       output = narrow(this.call, attempt.output, layers[0].variables);

@@ -1,7 +1,7 @@
 /** Evaluates CEL over a run's variables, within its step's time, and explains a condition that is false. */
 import type { Clock } from "../base/clock.ts";
 import { formatDuration } from "../base/duration.ts";
-import type { Note } from "../base/errors.ts";
+import type { Failure, Note } from "../base/errors.ts";
 import { attempt, createFailure, EXIT, failuresOf, OcarinaError, runError, warningText } from "../base/errors.ts";
 import { type Json, type JsonObject, textOf } from "../base/json.ts";
 import type { Span } from "../base/source.ts";
@@ -83,7 +83,7 @@ class BoundEvaluation {
   #operandFilter?: (value: Json) => Json;
 
   constructor(
-    private readonly expression: Expression,
+    readonly expression: Expression,
     private readonly context: Pick<ExpressionContext, "variables" | "outcome" | "host">,
   ) {
     try {
@@ -155,35 +155,59 @@ export async function pauseIfBusy(clock: Clock): Promise<void> {
   if (busyMs >= SLICE_MS) await pause(clock);
 }
 
-/** Evaluates an expression in slices of time. One that ends in its first slice is never stopped. */
-async function runToEnd(expression: Expression, context: ExpressionContext): Promise<BoundEvaluation> {
+/** Goes on with an evaluation that did not end in its first slice of time. */
+async function runInSlices(evaluation: BoundEvaluation, context: ExpressionContext, started: number): Promise<void> {
   const { host: { clock }, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = context;
-  const { span } = expression;
-  const started = clock.now();
-  const evaluation = new BoundEvaluation(expression, context);
-  while (!evaluation.run(SLICE_MS)) {
+  const { span } = evaluation.expression;
+  do {
     await pause(clock);
     if (signal.aborted) throw new OcarinaError([abortFailure(signal)]);
     if (clock.now() - started < timeoutMs) continue;
     const hint =
       "a macro inside a macro visits every pair of items; simplify it, or raise timeout on the call or under defaults";
     throw runError(`the expression timed out after ${formatDuration(timeoutMs)}`, { span, hint, code: "timeout" });
-  }
+  } while (!evaluation.run(SLICE_MS));
+  await pause(clock);
+}
+
+/**
+ * Evaluates an expression, and gives what `read` makes of it. One that ends in its first slice of time is never stopped.
+ * Nearly all do, and then no promise is made, since that costs on every call.
+ */
+function runToEnd<T>(
+  expression: Expression,
+  context: ExpressionContext,
+  read: (evaluation: BoundEvaluation) => T,
+): T | Promise<T> {
+  const { clock } = context.host;
+  const started = clock.now();
+  const evaluation = new BoundEvaluation(expression, context);
+  if (!evaluation.run(SLICE_MS)) return runInSlices(evaluation, context, started).then(() => read(evaluation));
   busyMs += clock.now() - started;
-  if (busyMs >= SLICE_MS) await pause(clock);
-  return evaluation;
+  return busyMs < SLICE_MS ? read(evaluation) : pause(clock).then(() => read(evaluation));
 }
 
 export async function evaluate(expression: Expression, context: ExpressionContext): Promise<Json> {
-  return (await runToEnd(expression, context)).value();
+  return await runToEnd(expression, context, (evaluation) => evaluation.value());
 }
 
 /** `explain` gives the notes for a failure. It costs nothing until it is called. */
 export type Condition = { isTrue: boolean; explain(): Note[] };
 
 export async function evaluateCondition(expression: Expression, context: ExpressionContext): Promise<Condition> {
-  const evaluation = await runToEnd(expression, context);
-  return { isTrue: evaluation.isTrue(), explain: () => evaluation.explain() };
+  return await runToEnd(expression, context, (evaluation) => ({
+    isTrue: evaluation.isTrue(),
+    explain: () => evaluation.explain(),
+  }));
+}
+
+/** No failure for a condition that is true, and otherwise the one that `fail` makes of its explanation. */
+export function requireCondition(
+  expression: Expression,
+  context: ExpressionContext,
+  fail: (notes: Note[]) => Failure,
+): Failure[] | Promise<Failure[]> {
+  return runToEnd(expression, context, (evaluation) => evaluation.isTrue() ? [] : [fail(evaluation.explain())]);
 }
 
 /**

@@ -101,5 +101,5 @@ export function checkParams(scope: Scope): Failure[] {
   for (const param of scope.plan.params) {
     failures.push(...checkParamIsGiven(param, scope), ...checkParamValue(param, scope));
   }
-  return failures.concat(checkKeyTypes(scope));
+  return scope.plan.keys.size === 0 ? failures : failures.concat(checkKeyTypes(scope));
 }

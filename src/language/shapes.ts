@@ -26,11 +26,26 @@ const KIND_NAMES = { scalar: "text", list: "a list", map: "a map" };
 /** The value of a boolean field that has been validated. */
 export const isTrue = (node?: Node): boolean => node !== undefined && meansTrue(scalarText(node));
 
+const ACTION_NAMES: ReadonlySet<string> = new Set(ACTIONS);
+
 /** The actions among a step's fields. A step with only `always` is a block. */
 export function actionsIn(entries: ReadonlyMap<string, Entry>): Action[] {
-  const actions = ACTIONS.filter((action) => entries.has(action));
+  const actions: Action[] = [];
+  for (const name of entries.keys()) if (ACTION_NAMES.has(name)) actions.push(name as Action);
+  if (actions.length > 1) return ACTIONS.filter((action) => entries.has(action));
   return actions.length === 0 && entries.has("always") ? ["block"] : actions;
 }
+
+/** Keeps what `compute` gives for each part of the description, since a long rondo asks the same for every step. */
+function remembered<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const results = new Map<Key, Result>();
+  return (key) => {
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key)!;
+  };
+}
+
+const requiredNames = remembered((fields: Fields) => Object.keys(fields).filter((name) => fields[name].required));
 
 const choicesOf = (shape: Shape) => typeof shape === "object" && "choice" in shape ? shape.choice : undefined;
 
@@ -45,9 +60,9 @@ function nodeKindOf(shape: Shape): Node["kind"] {
   return "list" in shape ? "list" : "map";
 }
 
-function alternativesOf(shape: Shape): Shape[] {
-  return typeof shape === "object" && "either" in shape ? shape.either.flatMap(alternativesOf) : [shape];
-}
+const alternativesOf: (shape: Shape) => readonly Shape[] = remembered((shape: Shape) =>
+  typeof shape === "object" && "either" in shape ? shape.either.flatMap(alternativesOf) : [shape]
+);
 
 function describeShape(shape: Shape): string {
   if (typeof shape === "string" && shape in SHAPE_NAMES) return SHAPE_NAMES[shape];
@@ -90,13 +105,14 @@ export class ShapeChecker {
 
   /** `label` names the node in messages. */
   check(node: Node, expected: Shape, label: string): Node | undefined {
-    const shape = alternativesOf(expected).find((each) => each === "any" || nodeKindOf(each) === node.kind);
+    const alternatives = alternativesOf(expected);
+    const shape = alternatives.find((each) => each === "any" || nodeKindOf(each) === node.kind);
     if (shape === "any") {
       this.#misreadings.checkTree(node);
       return node;
     }
     if (shape === undefined) {
-      const allowed = alternativesOf(expected).map(describeShape).join(" or ");
+      const allowed = alternatives.map(describeShape).join(" or ");
       const hint = expected === "text" ? "quote it to make it text" : undefined;
       return this.#report(
         node,
@@ -104,7 +120,7 @@ export class ShapeChecker {
         hint,
       );
     }
-    if (node.kind === "scalar") return this.#scalar(node, alternativesOf(expected), label);
+    if (node.kind === "scalar") return this.#scalar(node, alternatives, label);
     if (node.kind === "list") {
       const itemShape = (shape as { list: Shape }).list;
       const itemLabel = nounOf(itemShape) ?? `an item of ${label}`;
@@ -125,7 +141,7 @@ export class ShapeChecker {
     return withEntries(node, entries);
   }
 
-  #scalar(node: Scalar, shapes: Shape[], label: string): Node | undefined {
+  #scalar(node: Scalar, shapes: readonly Shape[], label: string): Node | undefined {
     if (shapes.includes("text")) {
       this.#misreadings.checkScalar(node);
       this.#misreadings.checkNullText(node);
@@ -146,29 +162,38 @@ export class ShapeChecker {
   /** Checks a mapping of known fields. It gives `undefined` if a required field is missing. */
   fields(node: Mapping, fields: Fields, label: string): Mapping | undefined {
     const problemsBefore = this.problems.length;
-    const entries = new Map<string, Entry>();
-    for (const entry of node.entries.values()) {
-      const key = entry.name;
-      if (key.startsWith("x-")) continue;
-      const name = mainName(key, fields);
-      if (name === undefined) {
-        this.#reportUnknownKey(entry, fields, label);
+    const written = node.entries;
+    // Nearly every mapping stays as it is written, so the copy begins at the first entry that changes.
+    let changed: Map<string, Entry> | undefined;
+    let keptCount = 0;
+    for (const entry of written.values()) {
+      const name = entry.name.startsWith("x-") ? undefined : this.#nameOf(entry, written, fields, label);
+      const value = name === undefined ? undefined : this.#field(entry, name, fields[name]);
+      if (!changed && name === entry.name && value === entry.value) {
+        keptCount++;
         continue;
       }
-      const firstKey = fields[name].aliases ? node.entries.keys().find((each) => mainName(each, fields) === name) : key;
-      if (firstKey !== key) this.#report(entry, `"${key}" and "${firstKey}" are the same field`, "keep one");
-      else {
-        const value = this.#field(entry, name, fields[name]);
-        if (value) entries.set(name, value === entry.value ? entry : { ...entry, value });
-      }
+      changed ??= new Map([...written].slice(0, keptCount));
+      if (value) changed.set(name!, value === entry.value ? entry : { ...entry, value });
     }
+    const entries = changed ?? written;
     const damaged = this.problems.length > problemsBefore;
-    const missing = Object.keys(fields).find((name) => fields[name].required && !entries.has(name));
+    const missing = requiredNames(fields).find((name) => !entries.has(name));
     if (missing) return damaged ? undefined : this.#report(node, `${label} needs "${missing}"`, fields[missing].doc);
-    return damaged ? { ...node, entries, damaged } : withEntries(node, entries);
+    if (damaged) return { ...node, entries, damaged };
+    return changed ? { ...node, entries } : node;
   }
 
-  #reportUnknownKey(entry: Entry, fields: Fields, label: string): void {
+  /** The main name of an entry's field. A key that is unknown, or that repeats a field, is reported and has none. */
+  #nameOf(entry: Entry, siblings: Mapping["entries"], fields: Fields, label: string): string | undefined {
+    const key = entry.name;
+    const name = mainName(key, fields);
+    if (name === undefined) return this.#reportUnknownKey(entry, fields, label);
+    const firstKey = fields[name].aliases ? siblings.keys().find((each) => mainName(each, fields) === name) : key;
+    return firstKey === key ? name : this.#report(entry, `"${key}" and "${firstKey}" are the same field`, "keep one");
+  }
+
+  #reportUnknownKey(entry: Entry, fields: Fields, label: string): undefined {
     const names = Object.keys(fields).flatMap((name) => [name, ...fields[name].aliases ?? []]);
     const isCheck = fields === STEP && Object.hasOwn((STEP.expect.shape as { fields: Fields }).fields, entry.name);
     const ownName = fields === RONDO ? HOOKS_ELSEWHERE.get(entry.name) : undefined;

@@ -23,6 +23,7 @@ import { statusLine } from "./status_line.ts";
 import { truncateToWidth, widthOf } from "./width.ts";
 
 const COLORS: Record<Outcome, Color> = { pass: "green", fail: "alarm", warn: "yellow", skip: "dim" };
+const LABELS: Record<Outcome, string> = { pass: "PASS", fail: "FAIL", warn: "WARN", skip: "SKIP" };
 const MAX_NAME_LENGTH = 300;
 const MAX_REMARK_LENGTH = 2000;
 const MIN_PREVIEW_WIDTH = 24;
@@ -41,7 +42,7 @@ export class TextReporter {
   readonly #mask: ReturnType<typeof terminalMasker>;
   /** Under `quiet`, a suite's heading waits here for its first failure. */
   #heading = "";
-  #isAfterBlankLine = true;
+  #lastText?: string;
 
   constructor(private readonly host: Host, private readonly options: TextOptions = {}) {
     this.#mask = terminalMasker(host.redactor);
@@ -109,6 +110,7 @@ export class TextReporter {
 
   #caseBody(result: CaseResult): string {
     const output = this.options.verbose && result.output ? this.#wholeOutput(result.output) : "";
+    if (result.failures.length === 0) return output;
     const failures = result.failures.map((failure) => {
       const [message, ...rest] = failureLines(failure);
       return `${paintLines(this.host.stdout, [{ ...message, margin: "      " }, ...rest])}\n`;
@@ -120,7 +122,7 @@ export class TextReporter {
     const outcome = outcomeOf(result);
     const name = short(titleOf(result));
     const time = result.durationMs > 0 && outcome !== "skip" ? `  ${formatDuration(result.durationMs)}` : "";
-    let line = `${this.#paint(COLORS[outcome], outcome.toUpperCase())}  ${name}${this.#paint("dim", time)}`;
+    let line = `${this.#paint(COLORS[outcome], LABELS[outcome])}  ${name}${this.#paint("dim", time)}`;
     const remark = recoveryOf(result) ?? (result.failures.length > 0 ? undefined : result.message);
     if (remark) line += `  ${this.#paint(outcome === "warn" ? "yellow" : "dim", `(${short(remark)})`)}`;
     if (outcome === "pass" && !this.options.verbose && result.output) {
@@ -161,11 +163,12 @@ export class TextReporter {
   }
 
   #writeParagraph(text: string): void {
-    this.#write(this.#isAfterBlankLine ? text : `\n${text}`);
+    const isAfterBlankLine = this.#lastText?.endsWith("\n\n") ?? true;
+    this.#write(isAfterBlankLine ? text : `\n${text}`);
   }
 
   #write(text: string): void {
-    this.#isAfterBlankLine = text.endsWith("\n\n");
+    this.#lastText = text;
     this.host.stdout.verbatim.write(inertInLog(text, this.host.env));
   }
 }

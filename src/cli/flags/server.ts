@@ -136,5 +136,5 @@ export function openSessions(args: Args, host: Host, options?: Partial<SessionCa
     else line.spin(`connecting to ${spec.url}`);
     return () => line.clear();
   };
-  return new SessionCache({ host, trace: traceOf(args, host), onConnect, ...options });
+  return new SessionCache({ host, trace: traceOf(args, host), onConnect, pollsForReplies: true, ...options });
 }

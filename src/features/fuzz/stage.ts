@@ -54,7 +54,7 @@ class ServerStart {
     };
     this.#host = { ...host, warn };
     this.#tmpDir = new TmpDir(host.env);
-    this.cache = new SessionCache({ host: this.#host, trace, keepsCrashes: true });
+    this.cache = new SessionCache({ host: this.#host, trace, keepsCrashes: true, pollsForReplies: true });
   }
 
   run(plan: RootPlan, more: Partial<RunOptions>, answersQuestions = false): ReturnType<typeof runPlan> {

@@ -41,7 +41,7 @@ export class Connections {
       return () => connecting.record(clock.now() - startedAt);
     }
     const borrowStarts = (): Promise<SharedStarts> => this.#sharedStarts ??= openSharedStarts(this.#options);
-    const get: Sessions["get"] = async (spec, capabilities, signal, http) => {
+    const connect: Sessions["get"] = async (spec, capabilities, signal, http) => {
       let server = servers.get(spec.name);
       if (!server || (server.failedAt !== undefined && clock.now() - server.failedAt >= RECONNECT_DELAY_MS)) {
         const replaced = server;
@@ -58,6 +58,11 @@ export class Connections {
         if (!http?.expectsRefusal) server.failedAt ??= clock.now();
         throw signal?.aborted ? error : new OcarinaError(failuresOf(error).map(explainOpenFileLimit));
       }
+    };
+    const get: Sessions["get"] = (spec, capabilities, signal, http) => {
+      const server = servers.get(spec.name);
+      const live = server?.failedAt === undefined ? server?.cache.getLive(spec, capabilities) : undefined;
+      return live ?? connect(spec, capabilities, signal, http);
     };
     // A server with `start` is there for all users, so one of them can only end its own session with it.
     const end = async ({ name }: ServerSpec): Promise<void> => {

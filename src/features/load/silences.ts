@@ -114,8 +114,9 @@ export class Silences {
 
   addReply(result: StepResult, sessions: Sessions): void {
     const { step, startedAt, durationMs } = result;
-    const watches = [...this.#serverWatches(result, sessions), watchOf(this.#steps, step, this.run)];
-    for (const watch of watches) watch.answered(startedAt, startedAt + durationMs);
+    const endedAt = startedAt + durationMs;
+    for (const watch of this.#serverWatches(result, sessions)) watch.answered(startedAt, endedAt);
+    watchOf(this.#steps, step, this.run).answered(startedAt, endedAt);
   }
 
   addFailure(result: StepResult, sessions: Sessions): void {

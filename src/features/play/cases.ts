@@ -13,9 +13,9 @@ export function rowSuffix(
   count: number,
   sortedColumns: string[],
 ): string {
-  const cells: string[] = [];
-  for (const name of sortedColumns) if (row.has(name)) cells.push(`${name}=${row.get(name)}`);
-  return ` (row ${index + 1}/${count} ${cells.join(",")})`;
+  let cells = "";
+  for (const name of sortedColumns) if (row.has(name)) cells += `${cells && ","}${name}=${row.get(name)}`;
+  return ` (row ${index + 1}/${count} ${cells})`;
 }
 
 /** A result without its output, its reply and the engine's own fields, so that a long run stays small. */

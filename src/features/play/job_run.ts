@@ -193,8 +193,17 @@ export class JobRun {
     const policy = baselines ? { ...this.#policy, compareSnapshot: baselines.compare } : this.#policy;
     const inputs = { variables: rowVariables(rows, index, this.options.inputs), tmpDir: tmpDir.path };
     const run = this.#policy.dryRun ? dryRunPlan : runPlan;
-    const own = { openSessions: this.#openSessions, openServices: this.#openServices };
-    const { ok } = await run(job.plan, { host, ...shared, ...own, inputs, policy, signal: host.signal, listener });
+    const { ok } = await run(job.plan, {
+      host,
+      sessions: shared.sessions,
+      services: shared.services,
+      openSessions: this.#openSessions,
+      openServices: this.#openServices,
+      inputs,
+      policy,
+      signal: host.signal,
+      listener,
+    });
     // A dry run never waits, so slow expressions would keep Ctrl-C out until the last row.
     if (policy.dryRun) await pauseIfBusy(host.clock);
     if (host.signal.aborted) baselines?.coverage.stop();

@@ -32,8 +32,11 @@ export function expandArguments(
   context: CallContext,
 ): JsonObject | undefined {
   const { variables, expectsError, unchecked } = context;
-  const args = target.args && expandArgs(target.args, variables, argumentTyping(schema, variables.version, unchecked));
-  const needsReview = target.respelled || target.misplaced || (target.args?.kind === "text" && !unchecked);
-  if (!args || !needsReview) return args;
+  if (!target.args) return undefined;
+  // Arguments without a template need no types from the schema.
+  const typing = target.args.kind === "literal" ? undefined : argumentTyping(schema, variables.version, unchecked);
+  const args = expandArgs(target.args, variables, typing);
+  const needsReview = target.respelled || target.misplaced || (target.args.kind === "text" && !unchecked);
+  if (!needsReview) return args;
   return reviewArguments(target, args, schema, { expectsError, warn: (each) => variables.warn(warningText(each)) });
 }

@@ -5,7 +5,7 @@ import type { Span } from "../../base/source.ts";
 import type { TextBlock } from "../../mcp/protocol/result_text.ts";
 import type { Reply, RequestOptions, Revision, Session, ToolsOptions } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import { type Compiler, type Entries, isOn, spanOf } from "../compile/compiler.ts";
+import { type Compiler, type Entries, isOn } from "../compile/compiler.ts";
 import type { Path } from "../expr/path.ts";
 import type { Template, Variables } from "../expr/template.ts";
 import type { ValueTemplate } from "../expr/template_value.ts";
@@ -138,7 +138,8 @@ export function compileNamed<Kind extends string>(kind: Kind, compiler: Compiler
   if (node?.kind === "scalar" && node.raw) compiler.build.error(node, "args must be a map or a template, not raw text");
   // A prompt's arguments are strings in the protocol.
   const args = node && compiler.value(node, kind === "prompt" ? "text" : "argument", strictness);
-  const argSpans = node && [...entriesOf(node)].map(([name, entry]) => ({ name, ...spanOf(entry) }));
+  const argSpans = node &&
+    [...entriesOf(node).values()].map(({ name, source, start, end }) => ({ name, source, start, end }));
   const respelled = node && kind === "tool" && !isOn(step.get("unchecked")?.value) ? findRespelled(node) : undefined;
   return { kind, name: compiler.template(step.get(kind)!.value), args, argSpans, respelled, misplaced: undefined };
 }
@@ -169,7 +170,10 @@ export function readJson(pick: (result: JsonObject) => Json): ReadResult {
 export const localReply = (result: JsonObject): Reply => ({ result, notifications: [], requests: [], stderr: "" });
 
 export function prepareRequest(session: Session, method: string, params: Params, read: ReadResult): PreparedCall {
-  return { method, params, send: async (options) => responseOf(await session.request(method, params, options), read) };
+  const send: PreparedCall["send"] = (options) =>
+    session.request(method, params, options).then((reply) => responseOf(reply, read));
+  // Adding a field to an object costs more than changing one, and every `tool` step sets `tool`.
+  return { method, params, tool: undefined, send };
 }
 
 export function unsafeError(reason: string): Error {

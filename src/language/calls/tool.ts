@@ -7,7 +7,7 @@ import * as results from "../../mcp/protocol/result_text.ts";
 import type { Session } from "../../mcp/protocol/types.ts";
 import { schemaProblem } from "../../schema/validate.ts";
 import { requiredWithoutDefault } from "../../schema/required.ts";
-import { viewOf } from "../../schema/view.ts";
+import { type SchemaView, viewOf } from "../../schema/view.ts";
 import { expand, type Variables } from "../expr/template.ts";
 import { nonEmpty } from "../field.ts";
 import { findMistypedArgument, findTypo } from "../v1/typos.ts";
@@ -45,8 +45,7 @@ export function requireTool(tools: Tools | undefined, name: string, context: Cal
   if (safe && !results.isReadOnly(tools.get(name))) throw unsafeError(`the tool "${name}" is not marked read-only`);
 }
 
-function requireArguments({ name, inputSchema }: JsonObject, given: readonly string[]): void {
-  const view = viewOf(inputSchema);
+function requireArguments(name: string, view: SchemaView, given: readonly string[]): void {
   if (view.required.every((argument) => given.includes(argument))) return;
   const missing = requiredWithoutDefault(view).filter((argument) => !given.includes(argument));
   if (missing.length === 0) return;
@@ -57,14 +56,12 @@ function requireArguments({ name, inputSchema }: JsonObject, given: readonly str
   throw runError(message, { hint, code: "missing_argument" });
 }
 
-function refuseUnknownArguments({ name, inputSchema }: JsonObject, given: string[], target: NamedTarget<"tool">): void {
-  const view = viewOf(inputSchema);
+function refuseUnknownArguments(name: string, view: SchemaView, given: string[], target: NamedTarget<"tool">): void {
   const [unknown] = unknownArguments(view, given);
   if (unknown !== undefined) throw unknownArgumentError(`the tool "${name}"`, unknown, view, target.argSpans);
 }
 
-function warnOfMistypedOptions({ name, inputSchema }: JsonObject, given: string[], variables: Variables): void {
-  const view = viewOf(inputSchema);
+function warnOfMistypedOptions(name: string, view: SchemaView, given: string[], variables: Variables): void {
   const { propertyNames } = view;
   for (const unknown of given) {
     if (propertyNames.includes(unknown)) continue;
@@ -114,16 +111,18 @@ export const tool: CallType<NamedTarget<"tool">> = {
     const { variables, expectsError, checksNames, unchecked } = context;
     const session = await context.connect();
     const name = expand(target.name, variables);
-    const tools = await listTools(session, name, context);
+    const cached = session.cachedTools?.(context.listOptions);
+    const tools = cached?.has(name) ? cached : await listTools(session, name, context);
     requireTool(tools, name, context);
     const definition = tools?.get(name);
     const args = expandArguments(target, definition?.inputSchema, context) ?? {};
     const given = argumentNames(target, args);
     if (definition && !unchecked) {
       warnOfUnusableSchema(definition, variables);
-      if (checksNames) refuseUnknownArguments(definition, given, target);
-      if (!expectsError) requireArguments(definition, Object.keys(args));
-      if (!checksNames) warnOfMistypedOptions(definition, given, variables);
+      const view = viewOf(definition.inputSchema);
+      if (checksNames) refuseUnknownArguments(name, view, given, target);
+      if (!expectsError) requireArguments(name, view, Object.keys(args));
+      if (!checksNames) warnOfMistypedOptions(name, view, given, variables);
     }
     const prepared = prepareRequest(session, "tools/call", { name, arguments: args }, readToolResult);
     prepared.tool = { definition, revision: session.discovery.protocolVersion };

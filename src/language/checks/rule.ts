@@ -2,11 +2,11 @@
 import type { Failure } from "../../base/errors.ts";
 import { constantTemplate, expandForDisplay, type Template } from "../expr/template.ts";
 import {
-  evaluateCondition,
   type Expression,
   type ExpressionContext,
   readsHeaders,
   readsNotifications,
+  requireCondition,
 } from "../expression.ts";
 import { nonEmpty, oneOrMany } from "../field.ts";
 import { checkFailure, type CheckType } from "./check_type.ts";
@@ -14,13 +14,13 @@ import { checkFailure, type CheckType } from "./check_type.ts";
 type Rule = { condition: Expression; message?: Template };
 
 /** Checks a `rule` or an `assert` step. `noun` names it in the failure, unless it has a message of its own. */
-export async function checkCondition(noun: string, rule: Rule, context: ExpressionContext): Promise<Failure[]> {
+export function checkCondition(noun: string, rule: Rule, context: ExpressionContext): Failure[] | Promise<Failure[]> {
   const { condition, message } = rule;
-  const { isTrue, explain } = await evaluateCondition(condition, context);
-  if (isTrue) return [];
-  const source = condition.cel.source.trim();
-  const text = message ? expandForDisplay(message, context.variables) : `the ${noun} is false: ${source}`;
-  return [checkFailure(text, { span: condition.span, notes: explain() })];
+  return requireCondition(condition, context, (notes) => {
+    const source = condition.cel.source.trim();
+    const text = message ? expandForDisplay(message, context.variables) : `the ${noun} is false: ${source}`;
+    return checkFailure(text, { span: condition.span, notes });
+  });
 }
 
 export const rule: CheckType<Rule> = {

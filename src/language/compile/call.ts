@@ -18,31 +18,33 @@ import { findMisplacedFields } from "./misplaced.ts";
 const DEFAULT_RETRIES_WITH_UNTIL = 3;
 const DEFAULT_RETRY_DELAY_MS = 5000;
 
-function compileChecks(entry: Entry, compiler: Compiler, siblings: Entries): Check[] {
-  const type = CHECK_TYPES[entry.name];
-  const nodes = type.takesList ? itemsOf(entry.value) : [entry.value];
-  return nodes.flatMap((node) => {
-    if (type.takesList && scalarText(node) === "") {
-      return compiler.build.error(node, `an item of ${entry.name} is empty`) ?? [];
+function compileChecks(entries: Entries, compiler: Compiler): Check[] {
+  const checks: Check[] = [];
+  for (const entry of entries.values()) {
+    const type = CHECK_TYPES[entry.name];
+    if (!type) continue;
+    for (const node of type.takesList ? itemsOf(entry.value) : [entry.value]) {
+      // A failure points at the key, unless a list has several checks under it.
+      const span = spanOf(node === entry.value ? entry : node);
+      if (type.takesList && scalarText(node) === "") compiler.build.error(node, `an item of ${entry.name} is empty`);
+      else checks.push({ type, expected: type.compile(node, compiler, entries, span), span });
     }
-    // A failure points at the key, unless a list has several checks under it.
-    const span = spanOf(node === entry.value ? entry : node);
-    return { type, expected: type.compile(node, compiler, siblings, span), span };
-  });
+  }
+  return checks;
 }
 
 function compileExpect(entry: Entry, compiler: Compiler): Expect {
   const start = compiler.readers.length;
   const entries = entriesOf(entry.value);
-  if ([...entries.keys()].every((name) => name === "message") && !isDamaged(entry.value)) {
+  const hasCheck = entries.size > (entries.has("message") ? 1 : 0);
+  if (!hasCheck && !isDamaged(entry.value)) {
     compiler.build.error(entry, "expect has no check", "give it one, such as contains, or remove it");
   }
   if (entries.has("message") && !entries.has("rule")) {
     const advice = "to check an error's text, use contains";
     compiler.build.warn(entries.get("message")!, `message checks nothing: it is what a false rule says; ${advice}`);
   }
-  const checkEntries = [...entries.values()].filter(({ name }) => name in CHECK_TYPES);
-  const checks = checkEntries.flatMap((each) => compileChecks(each, compiler, entries));
+  const checks = compileChecks(entries, compiler);
   return { checks, error: compileExpectedError(entries, compiler), reads: compiler.readersSince(start) };
 }
 

@@ -141,14 +141,19 @@ export class Compiler {
       return isConstant ? { kind: "literal", value: items.map((item) => item.value) } : { kind: "list", items };
     }
     const entries: [string, ValueTemplate][] = [];
-    for (const [name, entry] of node.entries) entries.push([name, this.value(entry.value, mode, strictness)]);
-    const literals = entries.flatMap(([name, item]) => item.kind === "literal" ? [[name, item.value]] : []);
+    const literals: [string, Json][] = [];
+    for (const [name, entry] of node.entries) {
+      const item = this.value(entry.value, mode, strictness);
+      entries.push([name, item]);
+      if (item.kind === "literal") literals.push([name, item.value]);
+    }
     if (literals.length < entries.length) return { kind: "map", entries };
     return { kind: "literal", value: Object.fromEntries(literals) };
   }
 
   #scalar(node: Scalar, mode: ScalarMode): Json {
     if (mode === "text") return scalarText(node);
+    if (!node.plain) return node.text;
     const value = this.build.catchErrors(node, () => scalarValue(node)) ?? null;
     if (!isNumber(value)) return value;
     if (mode === "argument") return asInteger(String(value)) ?? value;

@@ -54,9 +54,13 @@ export async function readRows(path: string, variables: ReadonlySet<string>, ver
   const columns = [...new Set(table.headers.flatMap(({ names }) => names))];
   if (table.length === 0) throw usageError(`${path} has no rows`);
   if (!columns.some((name) => variables.has(name))) throw noColumnReadError(path, columns, variables);
-  function at(index: number): Map<string, string> {
+  // A row is read twice running: for the names of its steps, and for its variables.
+  let latest: { index: number; row: Map<string, string> } | undefined;
+  function at(index: number): ReadonlyMap<string, string> {
+    if (latest?.index === index) return latest.row;
     const row = new Map<string, string>();
     for (const [name, value] of table.cellsAt(index)) row.set(name, textOf(value));
+    latest = { index, row };
     return row;
   }
   function valuesAt(index: number): Map<string, Value> {

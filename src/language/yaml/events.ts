@@ -91,8 +91,8 @@ function parseLastPart(part: string, source: Source): Event[] {
   }
 }
 
-/** Gives the same events as one parse of the whole text would. */
-export function* readEvents(source: Source): Generator<Event, undefined> {
+/** Gives the events of each part. Together they are the same as one parse of the whole text would give. */
+export function* readEventParts(source: Source): Generator<Event[], undefined> {
   const { text } = source;
   // The line break, indentation and dash that start an item of a top-level list, which has the least indentation.
   const itemStart = text.match(/\n *-(?= )/g)?.reduce((best, each) => each.length < best.length ? each : best);
@@ -107,6 +107,6 @@ export function* readEvents(source: Source): Generator<Event, undefined> {
       else events = parsePart(heading + text.slice(start, cut) + itemStart);
     }
     for (const event of events) shiftOffsets(event, start - heading.length);
-    yield* events.slice(heading ? FRAME_EVENTS : 0);
+    yield events.slice(heading ? FRAME_EVENTS : 0);
   }
 }

@@ -33,9 +33,10 @@ export interface Entry extends Span {
 export type Node = Scalar | List | Mapping;
 
 const NO_ENTRIES: ReadonlyMap<string, Entry> = new Map();
+const NULL_SPELLINGS = ["", "~", "null", "Null", "NULL"];
 
 export function isNull(node: Node): boolean {
-  return node.kind === "scalar" && node.plain && /^(|~|null|Null|NULL)$/.test(node.text);
+  return node.kind === "scalar" && node.plain && NULL_SPELLINGS.includes(node.text);
 }
 
 /** A scalar's value under YAML 1.2's core schema. Numbers keep every digit. */

@@ -5,7 +5,7 @@ import { createFailure, EXIT, type Failure, OcarinaError, usageError } from "../
 import { MIB } from "../../base/files.ts";
 import { lineOf, type Source, type Span } from "../../base/source.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { MAX_DEPTH, readEvents, tooDeepError, unquotedTemplateError } from "./events.ts";
+import { MAX_DEPTH, readEventParts, tooDeepError, unquotedTemplateError } from "./events.ts";
 import { childrenOf, entriesOf, isNull, itemsOf } from "./nodes.ts";
 import type { Entry, List, Mapping, Node, Scalar } from "./nodes.ts";
 import { Packer } from "./packed.ts";
@@ -31,7 +31,10 @@ function rawCopy(node: Node): Node {
 
 class TreeBuilder {
   readonly problems: Failure[] = [];
-  readonly #events: Generator<Event, undefined>;
+  readonly #parts: Generator<Event[], undefined>;
+  /** The events of the current part, and the index of the next one. */
+  #events: Event[] = [];
+  #eventIndex = 0;
   readonly #packer: Packer;
   /** Where the last node ended in the text. The events do not say where a collection or an empty scalar ends. */
   #cursor = 0;
@@ -41,14 +44,14 @@ class TreeBuilder {
   readonly #anchors = new Map<string, Node>();
 
   constructor(readonly source: Source) {
-    this.#events = readEvents(source);
+    this.#parts = readEventParts(source);
     this.#packer = new Packer(source);
   }
 
   /** The file's one document. Empty documents, which a stray `---` makes, are ignored. */
   document(): Node | undefined {
     let root: Node | undefined;
-    for (const event of this.#events) {
+    for (let event = this.#nextEvent(); event; event = this.#nextEvent()) {
       if (event.type === EVENT_ID.DOCUMENT || event.type === EVENT_ID.POP) continue;
       const node = this.#node(event, 0);
       if (isNull(node)) continue;
@@ -56,6 +59,16 @@ class TreeBuilder {
       else root = node;
     }
     return root;
+  }
+
+  #nextEvent(): Event | undefined {
+    while (this.#eventIndex === this.#events.length) {
+      const part = this.#parts.next().value;
+      if (!part) return undefined;
+      this.#events = part;
+      this.#eventIndex = 0;
+    }
+    return this.#events[this.#eventIndex++];
   }
 
   #report(span: Span, message: string, hint?: string): void {
@@ -68,7 +81,7 @@ class TreeBuilder {
 
   /** The next node in a collection at `depth`, or `undefined` at the collection's end. */
   #child(depth: number): Node | undefined {
-    const event = this.#events.next().value!;
+    const event = this.#nextEvent()!;
     return event.type === EVENT_ID.POP || event.type === EVENT_ID.DOCUMENT ? undefined : this.#node(event, depth + 1);
   }
 

@@ -3,7 +3,7 @@ import * as fc from "fast-check";
 import { parseEvents } from "js-yaml";
 import { fuzz } from "../../../tests/support/fuzz.ts";
 import { failuresOf } from "../../base/errors.ts";
-import { readEvents } from "./events.ts";
+import { readEventParts } from "./events.ts";
 import { entriesOf, itemsOf, nodeValue } from "./nodes.ts";
 import { Packer } from "./packed.ts";
 import { parseYaml } from "./parse.ts";
@@ -41,7 +41,7 @@ Deno.test("a file that is parsed in parts gives the events of the whole file", a
     const text = [first, ...lines].join("\n").replaceAll("\n", eol);
     // A document's own event says how it ends, which is not known at its first part, and is not used.
     const comparable = (event: { directives?: unknown }) => event.directives ? "document" : event;
-    const inParts = attempt(() => Array.from(readEvents({ path: "r.yaml", text }), comparable));
+    const inParts = attempt(() => [...readEventParts({ path: "r.yaml", text })].flat().map(comparable));
     assert.deepEqual(inParts, attempt(() => parseEvents(text, {}).map(comparable)));
   });
   await fc.assert(property, fuzz(300));

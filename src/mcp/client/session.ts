@@ -95,6 +95,10 @@ export class LiveSession implements mcp.Session {
     });
   }
 
+  cachedTools(options: mcp.ToolsOptions): mcp.Tools | undefined {
+    return this.#tools.peek(options);
+  }
+
   subscriptions(): Promise<mcp.Subscriptions> {
     this.#subscriptions ??= import("./subscriptions.ts").then(({ SessionSubscriptions }) =>
       new SessionSubscriptions(this, this.rpc, {

@@ -15,7 +15,8 @@ import { unlessAborted } from "../../base/waiting.ts";
 import { hasSharedStart } from "../transport/transport.ts";
 import type { SharedStarts } from "./shared_starts.ts";
 
-export interface SessionCacheOptions extends Pick<ConnectOptions, "host" | "trace" | "onLog" | "onCrash"> {
+export interface SessionCacheOptions
+  extends Pick<ConnectOptions, "host" | "trace" | "onLog" | "onCrash" | "pollsForReplies"> {
   /** Keeps each crash between calls, or after the last, for `takeCrashes`, in place of a warning. */
   keepsCrashes?: boolean;
   /** Gives the shared `start` programs, where they are not this cache's own to stop. */
@@ -64,10 +65,11 @@ export class SessionCache implements Sessions {
 
   /** A spec must not change once it was given. Without `signal`, connecting ends only with its timeout or `close`. */
   get(spec: ServerSpec, capabilities: Capabilities, signal?: AbortSignal, http?: HttpOptions): Promise<Session> {
+    const live = this.getLive(spec, capabilities);
+    if (live) return live;
     const key = this.#keyOf(spec, capabilities);
     const cached = this.#entries.get(key);
     if (cached) cached.lastUse = ++this.#uses;
-    if (cached?.session?.alive) return cached.connecting;
     const expectsRefusal = http?.expectsRefusal === true;
     if (cached && !cached.session) {
       return unlessAborted(cached.connecting, signal).catch((error) => {
@@ -95,6 +97,14 @@ export class SessionCache implements Sessions {
     const entry: CachedSession = { spec, connecting, lastUse: ++this.#uses, expectsRefusal };
     this.#entries.set(key, entry);
     return connecting;
+  }
+
+  /** What `get` would give, if the session is connected and alive. */
+  getLive(spec: ServerSpec, capabilities: Capabilities): Promise<Session> | undefined {
+    const cached = this.#entries.get(this.#keyOf(spec, capabilities));
+    if (!cached?.session?.alive) return undefined;
+    cached.lastUse = ++this.#uses;
+    return cached.connecting;
   }
 
   async end(spec: ServerSpec, capabilities: Capabilities): Promise<void> {
@@ -143,9 +153,15 @@ export class SessionCache implements Sessions {
   }
 
   #connectOptions(): ConnectOptions {
-    const { host, trace, onLog, onCrash, keepsCrashes } = this.options;
+    const { host, trace, onLog, onCrash, keepsCrashes, pollsForReplies } = this.options;
     const keep = (failure: Failure): void => void this.#crashes.push(failure);
-    return { host, trace, onLog, ...keepsCrashes ? { onCrash: keep, onFailedShutdown: keep } : { onCrash } };
+    return {
+      host,
+      trace,
+      onLog,
+      pollsForReplies,
+      ...keepsCrashes ? { onCrash: keep, onFailedShutdown: keep } : { onCrash },
+    };
   }
 
   #sharedStarts(): Promise<SharedStarts> {

@@ -26,30 +26,38 @@ function lifetimeMs({ replies }: Listing, revision: Revision): number {
   return Math.min(...replies.map(({ result }) => isNumber(result?.ttlMs) ? Number(String(result.ttlMs)) : 0));
 }
 
+/** A list that is on its way, or that has `arrived`. */
+type CachedList = { tools: Promise<Tools>; arrived?: Tools; expiresAt: number };
+
 export class ToolList {
   /** The last list that arrived, also once it is stale. */
   latest?: Tools;
   #latestItems: JsonObject[] = [];
-  #cached?: { tools: Promise<Tools>; expiresAt: number };
+  #cached?: CachedList;
 
   constructor(private readonly clock: Clock) {}
 
   /** The list that is cached or on its way, if the options allow its use. Else calls `list`, and caches what it gives. */
-  get({ fresh, allowExpired }: ToolsOptions, revision: Revision, list: () => Promise<Listing>): Promise<Tools> {
-    if (this.#cached && !fresh && (allowExpired || this.clock.now() < this.#cached.expiresAt)) {
-      return this.#cached.tools;
-    }
+  get(options: ToolsOptions, revision: Revision, list: () => Promise<Listing>): Promise<Tools> {
+    const usable = this.#usable(options);
+    if (usable) return usable.tools;
     const now = this.clock.now();
     const tools: Promise<Tools> = list().then((arrived) => {
       cached.expiresAt = now + lifetimeMs(arrived, revision);
-      return this.#update(arrived.items);
+      cached.arrived = this.#update(arrived.items);
+      return cached.arrived;
     });
-    const cached = { tools, expiresAt: Infinity };
+    const cached: CachedList = { tools, arrived: undefined, expiresAt: Infinity };
     this.#cached = cached;
     tools.catch(() => {
       if (this.#cached === cached) this.invalidate();
     });
     return tools;
+  }
+
+  /** What `get` would give, if that is at hand. */
+  peek(options: ToolsOptions): Tools | undefined {
+    return this.#usable(options)?.arrived;
   }
 
   invalidate(): void {
@@ -62,6 +70,13 @@ export class ToolList {
     if (method !== "tools/call") return isReadOnlyMethod(method);
     const { readOnlyHint, idempotentHint } = toolHints(this.calledBy(params));
     return readOnlyHint === true || idempotentHint === true;
+  }
+
+  #usable({ fresh, allowExpired }: ToolsOptions): CachedList | undefined {
+    const cached = this.#cached;
+    if (!cached || fresh) return undefined;
+    // Most lists never expire, and every call asks, so those are answered without the clock.
+    return allowExpired || cached.expiresAt === Infinity || this.clock.now() < cached.expiresAt ? cached : undefined;
   }
 
   /** An unchanged list keeps its objects, because compiled schemas are cached by their identity. */

@@ -187,9 +187,22 @@ function resultShapes(stateless: boolean): Map<string, Shape> {
 
 const shapesByEra = new Map<boolean, Map<string, Shape>>();
 
+function isBareText(block: Json): boolean {
+  if (!isObject(block) || block.type !== "text" || typeof block.text !== "string") return false;
+  for (const key in block) if (key !== "type" && key !== "text") return false;
+  return true;
+}
+
+/** The usual result of a tool, which is known to be right without a walk through the shapes. */
+function hasOnlyText(result: JsonObject): boolean {
+  for (const key in result) if (key !== "content") return false;
+  return Array.isArray(result.content) && result.content.every(isBareText);
+}
+
 /** What the clients refuse in a final result, or `undefined` if they take it. */
 export function findResultRefusals(method: string, result: JsonObject, revision: Revision): Refusal[] | undefined {
   const stateless = revision === STATELESS;
+  if (!stateless && method === "tools/call" && hasOnlyText(result)) return undefined;
   if (!shapesByEra.has(stateless)) shapesByEra.set(stateless, resultShapes(stateless));
   return shapesByEra.get(stateless)!.get(method)?.(result);
 }

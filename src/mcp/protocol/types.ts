@@ -106,6 +106,8 @@ export interface ConnectOptions {
   onFailedShutdown?(failure: Failure): void;
   /** Sees each line of the server's stderr, and each of its log messages, unmasked. */
   onLog?(server: string, line: string): void;
+  /** Waits for a quick server's replies without sleeping. `load` does not: it reports its CPU time as its workload. */
+  pollsForReplies?: boolean;
   /** Needed for a spec with `startedBy`. */
   sharedStarts?: StartSharing;
   /** For the handshake. */
@@ -252,6 +254,8 @@ export interface Session {
    * It is the same map for as long as the list is unchanged. Throws where the tools cannot be listed.
    */
   tools(options?: ToolsOptions): Promise<Tools>;
+  /** What `tools` would give, if that needs no request. It saves each call a wait. */
+  cachedTools?(options: ToolsOptions): Tools | undefined;
   /** The same object each time. Its code loads at first use. */
   subscriptions(): Promise<Subscriptions>;
   /** Resolves when what the server sent beside its last reply, such as stderr, has had time to arrive. */

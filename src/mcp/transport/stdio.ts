@@ -7,6 +7,7 @@ import { type ChildExit, exitText, startChild } from "../../process/child.ts";
 import { serverName, TOO_LARGE } from "../protocol/messages.ts";
 import type { ConnectOptions, StdioSpec } from "../protocol/types.ts";
 import { LineReader } from "./lines.ts";
+import { ReplyPoll } from "./reply_poll.ts";
 import type { Transport, TransportEvents } from "./transport.ts";
 
 /** How long we wait for the exit of a server that closed its stdout. Its status is the better explanation. */
@@ -19,11 +20,13 @@ export async function openStdio(spec: StdioSpec, options: ConnectOptions, events
   let open = true;
   let closing: Promise<void> | undefined;
   let stderrChunks = 0;
+  const poll = options.pollsForReplies ? new ReplyPoll() : undefined;
   const lines = new LineReader((line) => {
     trace?.(spec.name, "received", line);
     events.frame(line, tryParseJson(line));
   });
   function onStdout(bytes: Uint8Array): void {
+    poll?.onReply();
     if (open && !lines.push(bytes)) onServerGone(TOO_LARGE, "message_too_large");
   }
   function onStderr(bytes: Uint8Array): void {
@@ -57,9 +60,10 @@ export async function openStdio(spec: StdioSpec, options: ConnectOptions, events
     }
   });
   return {
-    send(frame): void {
+    send(frame, message): void {
       trace?.(spec.name, "sent", frame);
       child.write(frame + "\n");
+      if (message?.id !== undefined) poll?.onRequest();
     },
     async settle(): Promise<void> {
       // What was written before the reply is in the pipe by now, so we read until a round brings no more.
