@@ -28,6 +28,7 @@ const capabilities = { tools: { listChanged: true }, prompts: {}, resources: { s
 
 const RESULTS = [
   ["tools/call", sdk.CallToolResultSchema, { content, structuredContent: {}, isError: false, _meta: {} }],
+  ["tools/call", sdk.CallToolResultSchema, { content: [{ type: "text", text: "a" }] }],
   ["tools/list", sdk.ListToolsResultSchema, { tools: [tool], nextCursor: "2" }],
   ["resources/list", sdk.ListResourcesResultSchema, { resources: [resource] }],
   ["resources/templates/list", sdk.ListResourceTemplatesResultSchema, { resourceTemplates: [template] }],
