@@ -159,13 +159,14 @@ export async function pauseIfBusy(clock: Clock): Promise<void> {
 async function runInSlices(evaluation: BoundEvaluation, context: ExpressionContext, started: number): Promise<void> {
   const { host: { clock }, signal, timeoutMs = DEFAULT_TIMEOUT_MS } = context;
   const { span } = evaluation.expression;
+  const hint =
+    "a macro inside a macro visits every pair of items; simplify it, or raise timeout on the call or under defaults";
   do {
     await pause(clock);
     if (signal.aborted) throw new OcarinaError([abortFailure(signal)]);
-    if (clock.now() - started < timeoutMs) continue;
-    const hint =
-      "a macro inside a macro visits every pair of items; simplify it, or raise timeout on the call or under defaults";
-    throw runError(`the expression timed out after ${formatDuration(timeoutMs)}`, { span, hint, code: "timeout" });
+    if (clock.now() - started >= timeoutMs) {
+      throw runError(`the expression timed out after ${formatDuration(timeoutMs)}`, { span, hint, code: "timeout" });
+    }
   } while (!evaluation.run(SLICE_MS));
   await pause(clock);
 }
