@@ -136,7 +136,7 @@ Deno.test("only these files write text that nothing masks on its way out", () =>
     "cli/commands/docs.ts",
     "cli/commands/init.ts",
     "features/generate/saved_rondo.ts",
-    "features/fuzz/save.ts",
+    "features/fuzz/proof/save.ts",
     "cli/lock_steps.ts",
     "cli/commands/schema.ts",
   ];
