@@ -13,6 +13,8 @@ export interface Origin {
   call: Call;
   path?: Path;
   capture?: string;
+  /** The call that deleted the thing. A rondo that uses the value makes this call too. */
+  deletedBy?: Call;
 }
 
 /** A value that the server gave out or accepted. */
@@ -30,6 +32,9 @@ export class Known {
     return value === this.value ? this : new Known(value, this.meaning, this.origin, this.context);
   }
 }
+
+/** A new value that is built on a known one, such as a path inside a known folder. */
+export class Derived extends Known {}
 
 /** Arguments that still say which of their values came from earlier calls. */
 export type Draft = Json | Known | Draft[] | DraftObject;
@@ -116,3 +121,6 @@ export type Found = { known: Known; path?: Path; owner: readonly string[] };
 export const isAccepted = (call: Call | undefined): boolean => call?.outcome === "accepted";
 
 export const isRefused = ({ outcome }: Call): boolean => outcome === "refused" || outcome === "disguised";
+
+/** Equal for calls to one tool that give the same arguments, whatever their values. */
+export const shapeOf = ({ operation, args }: Call): string => `${operation.name} ${Object.keys(args)}`;

@@ -2,19 +2,19 @@
 import type { JsonObject } from "../../base/json.ts";
 import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import type { Random } from "../../schema/generate/random.ts";
-import type { Call, DraftObject, Input, Known } from "./call.ts";
+import type { Call, Draft, DraftObject, Input } from "./call.ts";
 import type { Operation } from "./operations.ts";
-import type { Reader } from "./inputs/readers.ts";
-import type { Report } from "./proof/suspicion.ts";
+import type { Reader, Topic } from "./inputs/readers.ts";
+import type { Report, Suspicion } from "./proof/suspicion.ts";
+
+const EXAMPLES_KEPT = 3;
 
 /** A read that needs the write's reply has no `before`. */
 export type ObservedRead = { reader: Reader; before?: Call; after: Call };
 
-/** A write with the reads around it. */
-export interface ObservedWrite {
+/** A write with the reads around it. Its subject has the values in its reply and in its arguments. */
+export interface ObservedWrite extends Topic {
   write: Call;
-  /** The values in its reply and in its arguments. */
-  subject: Known[];
   reads: ObservedRead[];
 }
 
@@ -25,20 +25,34 @@ export interface Lab {
   readonly operations: readonly Operation[];
   /** The arguments that the user has fixed, and that no experiment may change. */
   readonly givenNames: ReadonlySet<string>;
-  /** Every detector sees this call too. It throws where the run or the server has ended. */
+  /** Every detector's `onCall` sees this call too. It throws where the run or the server has ended. */
   send(input: Input): Promise<Call>;
+  /** The same, but a read that has been made since the last write is not made again. */
+  read(input: Input): Promise<Call>;
+  sendAtOnce(inputs: readonly Input[]): Promise<Call[]>;
+  /** Makes a write between reads, for every detector's `onWrite`. */
+  observeWrite(input: Input, options?: { readsBefore: boolean }): Promise<ObservedWrite>;
+  list(kind: ListKind): Promise<JsonObject[]>;
+
   /** New ordinary arguments, with each optional one at this chance. */
   draft(operation: Operation, fullness: number): DraftObject;
-  sendAtOnce(inputs: readonly Input[]): Promise<Call[]>;
-  /** Reads that may show what an input is about. */
-  readersOf(input: Input, kind?: Operation["kind"]): Reader[];
-  list(kind: ListKind): Promise<JsonObject[]>;
+  /** An ordinary value for one argument. */
+  valueFor(operation: Operation, argument: string): Draft | undefined;
+  /** A new made-up word. */
+  word(): string;
+  isValid(input: Input): Promise<boolean>;
+  /** All the reads that may show something of a topic. */
+  readersOf(topic: Topic): Reader[];
+  searchesFor(text: string, topic: Topic): Reader[];
 }
 
+/** The `on…` methods only look. The `probe…` methods may make calls, and follow only the scheduler's own. */
 export interface Detector {
   onCall?(call: Call): void | Promise<void>;
-  onWrite?(observed: ObservedWrite, lab: Lab): void | Promise<void>;
-  /** Comes after a call of the scheduler's own, whatever its outcome. */
+  onWrite?(observed: ObservedWrite): void;
+  /** The table has those that only read before those that write again. */
+  probeWrite?(observed: ObservedWrite, lab: Lab): void | Promise<void>;
+  /** Comes after a read or a write, whatever its outcome. */
   probe?(call: Call, lab: Lab): Promise<void>;
   /** For what only all calls together can show. */
   atEnd?(): void;
@@ -59,4 +73,31 @@ export function createQuota(first: number): (key: string) => boolean {
     counts.set(key, count);
     return count <= first || Number.isInteger(Math.sqrt(count - first));
   };
+}
+
+/** Holds back the suspicions that only several cases can justify. One case against a key clears it for good. */
+export class Evidence {
+  readonly #suspicions = new Map<string, Suspicion[]>();
+  readonly #cleared = new Set<string>();
+
+  constructor(private readonly casesNeeded: number) {}
+
+  suspect(key: string, suspicion: Suspicion): void {
+    const earlier = this.#suspicions.get(key) ?? [];
+    if (earlier.length < Math.max(this.casesNeeded, EXAMPLES_KEPT)) this.#suspicions.set(key, [...earlier, suspicion]);
+  }
+
+  clear(key: string): void {
+    this.#cleared.add(key);
+  }
+
+  isCleared(key: string): boolean {
+    return this.#cleared.has(key);
+  }
+
+  /** Those with enough cases, and none against them. */
+  standing(isExpected: (key: string) => boolean = () => true): Suspicion[] {
+    const open = [...this.#suspicions].filter(([key]) => !this.isCleared(key) && isExpected(key));
+    return open.flatMap(([, suspicions]) => suspicions.length >= this.casesNeeded ? suspicions : []);
+  }
 }

@@ -3,16 +3,15 @@ import type { JsonObject } from "../../base/json.ts";
 import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import { coerce } from "../../schema/coerce.ts";
 import type { Random } from "../../schema/generate/random.ts";
-import { MADE_UP_WORD } from "../../schema/generate/values.ts";
-import { type Call, type DraftObject, type Input, isAccepted, isRefused, Known, knownIn } from "./call.ts";
+import { findViolations, schemaProblem } from "../../schema/validate.ts";
+import { type Call, type Draft, type DraftObject, type Input, isAccepted, isRefused, resolve } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { Detector, Lab, ObservedWrite } from "./detector.ts";
 import type { Change, Drafter, Given } from "./inputs/drafter.ts";
-import { findInArguments } from "./inputs/harvest.ts";
-import { isIdentifier, meaningOf } from "./names.ts";
-import type { Operation } from "./operations.ts";
 import { Pool } from "./inputs/pool.ts";
-import { type Reader, readersOf } from "./inputs/readers.ts";
+import { type Reader, type ReaderOptions, readersOf, searchFor, type Topic } from "./inputs/readers.ts";
+import { observeWrite } from "./observe.ts";
+import type { Operation } from "./operations.ts";
 
 /** Thrown in place of a call that cannot be made any more. */
 export class EpisodeOver extends Error {}
@@ -32,45 +31,83 @@ export interface Campaign {
   isReliable(operation: Operation): boolean;
 }
 
+const keyOf = (operation: Operation, args: unknown): string => `${operation.name} ${JSON.stringify(args)}`;
+
 export class Episode implements Lab {
   readonly session: Session;
   readonly random: Random;
   readonly operations: readonly Operation[];
   readonly givenNames: ReadonlySet<string>;
+  readonly word: () => string;
   /** The server has taken an invalid write, and may hold data that breaks other tools. */
   isTainted = false;
   readonly #pool: Pool;
+  readonly #readerOptions: ReaderOptions;
+  /** By tool, the last ordinary arguments that it accepted. */
+  readonly #examples = new Map<Operation, DraftObject>();
+  readonly #readsSinceWrite = new Map<string, Call>();
 
   constructor(private readonly campaign: Campaign, readonly caller: Caller) {
+    const { random, drafter, given } = campaign;
     this.session = caller.session;
-    this.random = campaign.random;
+    this.random = random;
     this.operations = campaign.operations;
-    this.givenNames = new Set(campaign.given.values.keys());
+    this.givenNames = new Set(given.values.keys());
+    this.word = drafter.word;
     this.#pool = new Pool(campaign.isSecret);
+    function givenTo({ view }: Operation): DraftObject {
+      const names = view.propertyNames.filter((name) => given.values.has(name));
+      return Object.fromEntries(names.map((name) => [name, coerce(given.values.get(name)!, view.property(name))]));
+    }
+    const exampleOf = (operation: Operation): DraftObject | undefined => this.#examples.get(operation);
+    this.#readerOptions = { givenTo, exampleOf, experience: drafter.experience, random };
   }
 
   draft(operation: Operation, fullness: number, change?: Change): DraftObject {
     return this.campaign.drafter.draft(operation, this.#pool, fullness, change);
   }
 
+  valueFor(operation: Operation, argument: string): Draft | undefined {
+    return this.draft(operation, 0, { path: [argument], branch: 0, make: (_, ordinary) => ordinary() })[argument];
+  }
+
+  async isValid({ operation: { schema }, draft }: Input): Promise<boolean> {
+    return schemaProblem(schema) === undefined && (await findViolations(schema, resolve(draft))).length === 0;
+  }
+
   async send(input: Input): Promise<Call> {
     const { campaign } = this;
     await campaign.beforeCall();
-
     const call = await this.caller.send(input);
     campaign.afterCall(call);
-    campaign.drafter.learn(call);
-    if (isAccepted(call) && !call.broken && !call.isMisleading) this.#pool.learn(call);
-    else if (isRefused(call)) this.#pool.doubt(call);
+    this.#learn(call);
     for (const detector of campaign.detectors) {
       const pending = detector.onCall?.(call);
       if (pending) await pending;
     }
     // A server that hangs may be stuck for good.
-    const isTainted = (call.broken || call.isMisleading) && isAccepted(call) && call.operation.action !== "read";
     if (!this.session.alive || call.failure?.code === "timeout") throw new EpisodeOver();
-    if (isTainted) this.isTainted = true;
     return call;
+  }
+
+  #learn(call: Call): void {
+    const { operation } = call;
+    this.campaign.drafter.experience.learn(call);
+    if (operation.action === "read") this.#readsSinceWrite.set(keyOf(operation, call.args), call);
+    else this.#readsSinceWrite.clear();
+    if (isRefused(call)) this.#pool.doubt(call);
+    if (!isAccepted(call)) return;
+    if (call.broken || call.isMisleading) {
+      this.isTainted ||= operation.action !== "read";
+      return;
+    }
+    this.#pool.learn(call);
+    if (!call.isUnusual) this.#examples.set(operation, call.draft);
+  }
+
+  async read(input: Input): Promise<Call> {
+    const earlier = this.#readsSinceWrite.get(keyOf(input.operation, resolve(input.draft)));
+    return earlier && !earlier.lacksProgressToken ? earlier : await this.send(input);
   }
 
   async sendAtOnce(inputs: readonly Input[]): Promise<Call[]> {
@@ -85,58 +122,21 @@ export class Episode implements Lab {
     return (await this.session.list(kind, this.caller.limits)).items;
   }
 
-  readersOf(input: Input, kind?: Operation["kind"]): Reader[] {
-    return this.#readersOf(input.operation, subjectOfDraft(input.operation, input.draft), kind);
+  get #reliableReads(): Operation[] {
+    return this.operations.filter((each) => each.action === "read" && this.campaign.isReliable(each));
   }
 
-  #readersOf(operation: Operation, subject: readonly Known[], kind?: Operation["kind"]): Reader[] {
-    const { campaign } = this;
-    const reads = this.operations.filter((each) =>
-      each.action === "read" && each.kind === (kind ?? each.kind) && campaign.isReliable(each)
-    );
-    const given = Object.fromEntries(
-      reads.flatMap(({ view }) =>
-        view.propertyNames.filter((name) => campaign.given.values.has(name))
-          .map((name) => [name, coerce(campaign.given.values.get(name)!, view.property(name))])
-      ),
-    );
-    return readersOf(reads, { subject, nouns: operation.nouns, given }, this.random);
+  readersOf(topic: Topic): Reader[] {
+    return readersOf(this.#reliableReads, topic, this.#readerOptions);
   }
 
-  /** Makes a write between reads, and shows them to the detectors. */
-  async observeWrite(input: Input): Promise<Call> {
-    const isNew = input.operation.action === "create" && knownIn(input.draft).length === 0;
-    const earlier: { reader: Reader; before: Call }[] = [];
-    const readers = isNew && this.random.chance(0.7) ? [] : this.readersOf(input);
-    for (const reader of readers) earlier.push({ reader, before: await this.send(reader) });
-    const write = await this.send(input);
-    const inReply = write.found.slice(0, 30).map(({ known }) => known).filter(({ meaning }) => isIdentifier(meaning));
-    const inArguments = [...subjectOfDraft(input.operation, input.draft), ...findInArguments(write)];
-    const subject = input.operation.action === "create" ? [...inReply, ...inArguments] : [...inArguments, ...inReply];
-    const observed: ObservedWrite = { write, subject, reads: [] };
-    for (const { reader, before } of earlier) observed.reads.push({ reader, before, after: await this.send(reader) });
-    const isUnread = ({ operation, role }: Reader): boolean =>
-      !earlier.some(({ reader }) => reader.operation === operation || (role === "list" && reader.role === "list"));
-    for (const reader of isAccepted(write) ? this.#readersOf(input.operation, subject).filter(isUnread) : []) {
-      observed.reads.push({ reader, after: await this.send(reader) });
-    }
-    for (const detector of this.campaign.detectors) await detector.onWrite?.(observed, this);
-    return write;
+  searchesFor(text: string, topic: Topic): Reader[] {
+    return this.#reliableReads.flatMap((operation) => searchFor(text, operation, topic, this.#readerOptions) ?? []);
   }
-}
 
-/** The known values of a draft, each also under the name that this tool has for it. */
-function subjectOfDraft({ nouns, action }: Operation, draft: DraftObject): Known[] {
-  // A search should stop finding a deleted thing by its texts.
-  const texts = knownIn(action === "delete" ? draft : undefined).flatMap(({ context, origin }) =>
-    [...context].filter((text) => MADE_UP_WORD.test(text)).map((text) =>
-      new Known(text, meaningOf("", []), { call: origin.call }, context)
-    )
-  );
-  const values = Object.entries(draft).flatMap(([name, value]) =>
-    knownIn(value).flatMap((
-      known,
-    ) => [new Known(known.value, meaningOf(name, nouns), known.origin, known.context), known])
-  );
-  return [...values, ...texts];
+  async observeWrite(input: Input, options?: { readsBefore: boolean }): Promise<ObservedWrite> {
+    const observed = await observeWrite(input, this, options);
+    for (const detector of this.campaign.detectors) detector.onWrite?.(observed);
+    return observed;
+  }
 }

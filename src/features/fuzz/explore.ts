@@ -16,7 +16,7 @@ import { Turns } from "./inputs/turns.ts";
 import { variationsOf } from "./inputs/variations.ts";
 
 /** An episode ends with the round in which it has made so many calls. */
-const EPISODE_CALLS = 600;
+const EPISODE_CALLS = 1000;
 const ORDER: Action[] = ["create", "read", "update", "other", "delete"];
 const MAX_IDLE_ROUNDS = 20;
 /** A read that is slower than this is not used to watch other calls. */
@@ -85,7 +85,9 @@ export class Explorer implements Campaign {
   }
 
   afterCall(call: Call): void {
-    const turns = this.turns.get(call.operation)!;
+    // A resource that the server has listed only during the run has no turns.
+    const turns = this.turns.get(call.operation);
+    if (!turns) return;
     const { counts } = turns;
     counts.calls++;
     counts.spentMs += call.durationMs;
@@ -129,7 +131,9 @@ export class Explorer implements Campaign {
   async #runEpisode(episode: Episode): Promise<void> {
     for (let round = 0; episode.caller.history.length < EPISODE_CALLS && !this.#isOver; round++) {
       const callsBefore = this.calls;
-      for (const turns of this.turns.values()) {
+      // Once there are things to work on, any tool may follow any other.
+      const all = [...this.turns.values()];
+      for (const turns of round < 2 ? all : this.random.shuffled(all)) {
         if (!this.#isDue(turns, round)) continue;
         await this.#takeTurn(turns, episode);
         // A tool with many arguments needs more turns to get through them.
@@ -163,9 +167,11 @@ export class Explorer implements Campaign {
     if (!input) return;
     this.#current = turns;
     const isWatched = input.operation.action !== "read" && !input.broken;
-    const call = await (isWatched ? episode.observeWrite(input) : episode.send(input));
+    const observed = isWatched ? await episode.observeWrite(input) : undefined;
+    const call = observed?.write ?? await episode.send(input);
     const isTooSlow = this.options.deadline !== undefined && call.durationMs > MAX_PROBED_MS;
-    if (call.broken || !probes || isTooSlow) return;
-    for (const detector of this.detectors) if (detector.probe) await detector.probe(call, episode);
+    if (call.broken || isTooSlow) return;
+    for (const { probeWrite } of this.detectors) if (probeWrite && observed) await probeWrite(observed, episode);
+    for (const { probe } of this.detectors) if (probe && probes) await probe(call, episode);
   }
 }

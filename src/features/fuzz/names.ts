@@ -12,12 +12,16 @@ const ACTIONS: [Action, RegExp][] = [
 const FILLER = /^(?:by|to|from|for|of|in|all|the|result|data|item|record|row|entry|value|detail|info)$/;
 const IDENTIFIER = /^(?:id|uuid|key|slug|name|code|number|sku|path|ref|handle|username|filename|isbn)$/;
 
-const REFERENCE = /^(?:source|src|target|from|to|parent)$/;
+/** Arguments that name a thing by its part in the call. */
+export const REFERENCE = /^(?:source|src|destination|dest|dst|target|from|to|parent|old|new)$/;
 
 /** The names of arguments, in snake case. */
-export const PAGE_SIZE = /^(?:limit|page_size|per_page|max_results|max_items|max_count|page_limit|first|top)$/;
+export const PAGE_SIZE =
+  /^(?:limit|page_size|per_page|max_(?:results|items|count|rows)|page_limit|first|top|top_[kn])$/;
 export const PAGE_START = /^(?:cursor|offset|skip|page|page_number|after|(?:next_|start_)?(?:page_token|cursor))$/;
 export const SEARCH = /^(?:q|query|search|keyword|term|pattern|find|old|search_\w+|old_(?:text|str\w*|content))$/;
+
+export const SORT = /^(?:sort|order|direction|descending|ascending|reverse)(?:_|$)|_(?:sort|order)$/;
 
 /** An error that says that a thing does not exist. */
 export const MISSING = /not found|no such|not exist|n't exist|unknown|\bno \w+ (?:with|found|named)|could not find/i;
@@ -37,6 +41,11 @@ export function wordsOf(name: string): string[] {
 }
 
 export const sameName = (a: string, b: string): boolean => wordsOf(a).join("") === wordsOf(b).join("");
+
+export const hasWord = (name: string, pattern: RegExp): boolean => wordsOf(name).some((word) => pattern.test(word));
+
+/** Whether a tool brings back what was deleted. */
+export const restores = (toolName: string): boolean => hasWord(toolName, /^(?:restore|undelete|untrash|recover)$/);
 
 const actionOfWord = (word: string): Action | undefined => ACTIONS.find(([, verbs]) => verbs.test(word))?.[0];
 

@@ -6,9 +6,10 @@ import { isReadOnly, toolHints } from "../../mcp/protocol/result_text.ts";
 import type { ListKind, RequestOptions, Session, Tools } from "../../mcp/protocol/types.ts";
 import { snakeCase } from "../../schema/generate/field.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
-import { type Action, actionOf, nounsOfTool, wordsOf } from "./names.ts";
+import { type Action, actionOf, type Meaning, meaningOf, nounsOfTool, PAGE_SIZE, REFERENCE, wordsOf } from "./names.ts";
 
 const MAX_RESOURCES = 10;
+const MAX_PAGE_SIZE = 100;
 export const URI_VARIABLE = /\{\+?(\w+)\*?\}/g;
 
 /** A tool, or a resource as a read whose name is its URI, and whose arguments are the variables of its template. */
@@ -58,7 +59,7 @@ export function selectTools(tools: Tools, selection: Selection): { operations: O
   return { operations: wanted.filter(isAllowed).map((name) => toolOperation(name, tools.get(name)!)), leftOut };
 }
 
-function resourceOperation(definition: JsonObject): Operation {
+export function resourceOperation(definition: JsonObject): Operation {
   const name = textOf(definition.uriTemplate ?? definition.uri ?? null);
   const required = Array.from(name.matchAll(URI_VARIABLE), (match) => match[1]);
   const properties = Object.fromEntries(required.map((each) => [each, { type: "string", pattern: "^[\\w.-]+$" }]));
@@ -81,4 +82,25 @@ export async function listResources(session: Session, options: RequestOptions): 
 /** The first argument whose name, in snake case, matches. */
 export function argumentLike({ view }: Operation, pattern: RegExp): string | undefined {
   return view.propertyNames.find((name) => pattern.test(snakeCase(name)));
+}
+
+/** The description of a tool, with that of one of its arguments. */
+export function describe({ definition, view }: Operation, argument?: string): string {
+  const own = argument === undefined ? "" : view.property(argument).description ?? "";
+  return `${textOf(definition.description ?? "")} ${own}`;
+}
+
+/** What an argument takes. `source` and `destination` do not say, but their descriptions often do. */
+export function meaningIn({ view, nouns }: Operation, argument: string): Meaning {
+  const description = REFERENCE.test(argument) ? view.property(argument).description ?? "" : "";
+  const attribute = /\b(?:path|id|key|name)\b/.exec(description.toLowerCase())?.[0];
+  return meaningOf(attribute ?? argument, nouns);
+}
+
+/** The argument that asks for as many items as a tool gives at once, if it has one. */
+export function largestPage(operation: Operation): Record<string, number> {
+  const name = argumentLike(operation, PAGE_SIZE);
+  if (name === undefined) return {};
+  const maximum = operation.view.property(name).narrowed(0).number("maximum");
+  return { [name]: Math.min(maximum ?? MAX_PAGE_SIZE, MAX_PAGE_SIZE) };
 }

@@ -10,6 +10,8 @@ import type { Random } from "./random.ts";
 /** Every made-up text has a word of this shape, by which it can be found again in any reply. */
 export const MADE_UP_WORD = /zq[a-z]{3}/;
 
+export const madeUpWordsIn = (text: string): string[] => [...new Set(text.match(new RegExp(MADE_UP_WORD, "g")))];
+
 const LONG_TEXT_LENGTH = 3000;
 const LARGE_NUMBERS = [1000, 3_000_000_000];
 const DAY_MS = 86_400_000;
@@ -23,73 +25,73 @@ export function madeUpWord(nth: number): string {
 }
 
 /** What the values of one call share. Its dates lie close together, with the end of a range after its start. */
-export interface Source {
+export interface Maker {
   random: Random;
   day: number;
   word(): string;
 }
 
-function plainText({ view, name, textKind }: Field, source: Source): string {
+function plainText({ view, name, textKind }: Field, maker: Maker): string {
   const isEnd = END_OF_RANGE.test(snakeCase(name));
   const dayAfter = (days: number): string => new Date(FIRST_DAY + days * DAY_MS).toISOString().slice(0, 10);
   const time = isEnd ? "11:00" : "10:00";
   switch (textKind) {
     case "date":
-      return dayAfter(source.day + (isEnd ? 2 : 0));
+      return dayAfter(maker.day + (isEnd ? 2 : 0));
     case "date-time":
-      return `${dayAfter(source.day)}T${time}:00Z`;
+      return `${dayAfter(maker.day)}T${time}:00Z`;
     case "time":
       return time;
     case "email":
-      return `${source.word()}@example.invalid`;
+      return `${maker.word()}@example.invalid`;
     case "url":
-      return `https://example.invalid/${source.word()}`;
+      return `https://example.invalid/${maker.word()}`;
     case "host":
-      return `${source.word()}.example.invalid`;
+      return `${maker.word()}.example.invalid`;
     case "file":
-      return source.word() + source.random.pick([".txt", ".md", ""]);
+      return maker.word() + maker.random.pick([".txt", ".md", ""]);
     case "formatted":
       return sampleText(view, name, 0).replace("example.com", "example.invalid");
     case "text":
-      return source.word().padEnd(Math.min(view.number("minLength") ?? 0, LONG_TEXT_LENGTH), "x")
+      return maker.word().padEnd(Math.min(view.number("minLength") ?? 0, LONG_TEXT_LENGTH), "x")
         .slice(0, view.number("maxLength"));
   }
 }
 
-function matchingText(field: Field, source: Source): string {
-  const text = plainText(field, source);
+function matchingText(field: Field, maker: Maker): string {
+  const text = plainText(field, maker);
   const pattern = field.view.keyword("pattern");
   if (typeof pattern !== "string") return text;
   const fitting = [text, text.toUpperCase()].find((each) => attempt(() => new RegExp(pattern).test(each)));
   if (fitting !== undefined) return fitting;
-  const others = source.random.matching(pattern);
-  if (others.length > 0 && source.random.chance(0.6)) return source.random.pick(others);
+  const others = maker.random.matching(pattern);
+  if (others.length > 0 && maker.random.chance(0.6)) return maker.random.pick(others);
   // A pattern may demand a real host or an absolute path. The text then stays invalid, and is not sent.
   const sample = sampleText(field.view, field.name, 0);
   return isHarmless(sample) ? sample : text;
 }
 
 /** An ordinary value for a field that is no list and no object. */
-export function plainValue(field: Field, source: Source): Json {
+export function plainValue(field: Field, maker: Maker): Json {
   const { view, type, name } = field;
-  if (view.enum?.length) return source.random.pick(view.enum);
-  if (type === "boolean") return source.random.chance(0.5);
+  if (view.enum?.length) return maker.random.pick(view.enum);
+  if (type === "boolean") return maker.random.chance(0.5);
   if (type === "null") return null;
-  if (type === "string") return matchingText(field, source);
+  if (type === "string") return matchingText(field, maker);
   if (field.isWait && type === "number" && (view.number("minimum") ?? 0) <= 0) return 0.01;
   const offset = END_OF_RANGE.test(snakeCase(name)) ? 4 : 0;
-  return sampleNumber(view, type, field.isWait ? 0 : offset + source.random.below(4));
+  return sampleNumber(view, type, field.isWait ? 0 : offset + maker.random.below(4));
 }
 
 /** A value, made anew for each call so that its word is new. */
 export interface Edge {
-  make(source: Source): Json;
+  make(maker: Maker): Json;
   /** It may rightly take a long time. */
   isLarge?: boolean;
 }
 
 const constant = (value: Json): Edge => ({ make: () => value });
-const afterWord = (text: string): Edge => ({ make: (source) => source.word() + text });
+const afterWord = (text: string): Edge => ({ make: (maker) => maker.word() + text });
 
 function freeTextEdges({ view }: Field): Edge[] {
   const length = Math.min(view.number("maxLength") ?? LONG_TEXT_LENGTH, 4 * LONG_TEXT_LENGTH);
@@ -99,12 +101,19 @@ function freeTextEdges({ view }: Field): Edge[] {
     afterWord(' O\'Brien, "Jr" (50% [a+b'),
     afterWord(" costs $$5 or $& a\\d {x}"),
     afterWord("\nsecond line\n\nlast line"),
-    { make: (source) => source.word().padEnd(length - 1, " long text") + "z" },
+    afterWord("\r\nsecond line\r\n"),
+    { make: (maker) => maker.word().padEnd(length - 1, " long text") + "z" },
     afterWord(" Two Words"),
+    afterWord(" <b>R&D</b> a|b #1 50%25\ttab"),
     constant(" "),
     constant("007"),
-    { make: (source) => `${source.word()} `.padEnd(Math.min(length, 300), "é日") },
-    { make: (source) => source.random.text() },
+    { make: (maker) => `${maker.word()} `.padEnd(Math.min(length, 300), "é日") },
+    // A cut at any even or odd length splits one of these.
+    {
+      make: (maker) =>
+        maker.word() + "x".repeat(maker.random.below(2)) + "😀".repeat(Math.max(0, Math.min(length / 2 - 3, 300))),
+    },
+    { make: (maker) => maker.random.text() },
   ];
 }
 
@@ -132,7 +141,7 @@ function numberEdges({ view, type, isWait }: Field): Edge[] {
   const limits = [view.number("minimum"), view.number("maximum")].filter((limit) => limit !== undefined);
   // Zod gives every integer the limits of a double, which nobody chose.
   const chosen = limits.filter((limit) => Math.abs(limit) < Number.MAX_SAFE_INTEGER);
-  const numbers = new Set([0, ...chosen, 1, -1, ...type === "number" ? [0.5, 19.99] : [], ...LARGE_NUMBERS]);
+  const numbers = new Set([0, ...chosen, 1, -1, ...type === "number" ? [0.5, 19.99, 1.15] : [], ...LARGE_NUMBERS]);
   return [...numbers].map((value) => ({ ...constant(value), isLarge: value >= LARGE_NUMBERS[0] }));
 }
 

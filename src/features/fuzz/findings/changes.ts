@@ -11,6 +11,8 @@ const TIME = /\d{4}-\d\d-\d\d[T ]\d\d:\d\d[\d:.]*|\b\d\d:\d\d:\d\d[\d.]*|\b1\d{9
 const BOOKKEEPING =
   /(?:^|_)(?:at|time|timestamp|updated|modified|accessed|version|revision|rev|etag|uptime|elapsed|ms|seconds|hits|misses|requests|calls)$/;
 
+export const isBookkeeping = (key: string): boolean => BOOKKEEPING.test(snakeCase(key));
+
 /** `grab` leads to what changed, in every item of a list. */
 export type Change = { grab: string | undefined; before: Json | undefined; after: Json | undefined };
 
@@ -21,9 +23,7 @@ function* changesAt(before: Json | undefined, after: Json | undefined, path: Pat
       yield { grab: grabOfAll([...path, 0]), before: before.length, after: after.length };
     } else for (const [index, item] of before.entries()) yield* changesAt(item, after[index], [...path, index]);
   } else if (isObject(before) && isObject(after)) {
-    const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])].filter((key) =>
-      !BOOKKEEPING.test(snakeCase(key))
-    );
+    const keys = [...new Set([...Object.keys(before), ...Object.keys(after)])].filter((key) => !isBookkeeping(key));
     if (keys.some((key) => before[key] === undefined || after[key] === undefined)) {
       yield { grab: wholeAt(path), before, after };
     } else for (const key of keys) yield* changesAt(before[key], after[key], [...path, key]);

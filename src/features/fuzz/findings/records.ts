@@ -5,7 +5,7 @@ import type { ObservedWrite } from "../detector.ts";
 import { isProse } from "../inputs/harvest.ts";
 import { isIdentifier, overlap, sameName } from "../names.ts";
 import { isSame } from "../inputs/pool.ts";
-import { escapeKey, grabOf, Phrase } from "../proof/suspicion.ts";
+import { escapeKey, grabOf, Phrase, phrase } from "../proof/suspicion.ts";
 
 /** An object in an output. `grab` leads to it, also where it stands elsewhere in its list. */
 export type ShownRecord = { fields: JsonObject; path: Path; grab: string | Phrase | undefined };
@@ -29,11 +29,13 @@ export function identityOf({ write, subject }: ObservedWrite): Known | undefined
     identifiers.find(isSent);
 }
 
+/** `note_id` in a comment is not the comment's own id. */
+export function isOwnId({ known: { meaning }, owner }: Found): boolean {
+  return isIdentifier(meaning) && (meaning.of === owner || overlap(meaning.of, owner));
+}
+
 export function recordIn(read: Call | undefined, identity: Known): ShownRecord | undefined {
   if (!read || isProse(read)) return undefined;
-  // `note_id` in a comment is not the comment's own id.
-  const isOwnId = ({ known: { meaning }, owner }: Found): boolean =>
-    isIdentifier(meaning) && (meaning.of === owner || overlap(meaning.of, owner));
   // A tag may be named as a note's id is.
   const isSameKind = ({ known: { meaning }, owner }: Found): boolean =>
     meaning.attribute === identity.meaning.attribute || overlap(owner, identity.meaning.of);
@@ -68,12 +70,7 @@ export function isBlank(value: Json | undefined): boolean {
   return !value || ((Array.isArray(value) || isObject(value)) && Object.keys(value).length === 0);
 }
 
-/** The one list of a reply that has its items. */
-export function itemsIn({ data }: Call): { path: Path; items: Json[] } | undefined {
-  if (Array.isArray(data)) return { path: [], items: data };
-  if (!isObject(data)) return undefined;
-  const lists = Object.entries(data).filter(([, value]) => Array.isArray(value));
-  const ofObjects = lists.filter(([, value]) => isObject((value as Json[])[0]));
-  const [only] = lists.length === 1 ? lists : ofObjects.length === 1 ? ofObjects : [];
-  return only && { path: [only[0]], items: only[1] as Json[] };
+/** The path to one field of a record. */
+export function grabOfField({ grab }: ShownRecord, key: string): Phrase {
+  return grab === undefined ? phrase`${escapeKey(key)}` : phrase`${grab}.${escapeKey(key)}`;
 }

@@ -1,47 +1,62 @@
 /** Every detector. The kinds that they report are in `../kinds.ts`. */
 import type { CreateDetector } from "../detector.ts";
-import { cancellation } from "./timing/cancellation.ts";
-import { content } from "./replies/content.ts";
-import { dryRuns } from "./writes/dry_runs.ts";
-import { errors } from "./replies/errors.ts";
-import { ignoredArguments } from "./reads/ignored_arguments.ts";
-import { lifeCycle } from "./writes/life_cycle.ts";
-import { lostCalls } from "./replies/lost_calls.ts";
-import { notifications } from "./timing/notifications.ts";
+import { badCursors } from "./reads/bad_cursors.ts";
+import { choices } from "./reads/choices.ts";
+import { filters } from "./reads/filters.ts";
+import { limits } from "./reads/limits.ts";
 import { paging } from "./reads/paging.ts";
-import { plainCalls } from "./replies/plain_calls.ts";
-import { races } from "./timing/races.ts";
-import { refusals } from "./replies/refusals.ts";
-import { sharedSettings } from "./timing/shared_settings.ts";
-import { sideEffects } from "./writes/side_effects.ts";
+import { queries } from "./reads/queries.ts";
+import { ranges } from "./reads/ranges.ts";
+import { resources } from "./reads/resources.ts";
 import { sorting } from "./reads/sorting.ts";
-import { staleViews } from "./writes/stale_views.ts";
 import { totals } from "./reads/totals.ts";
-import { unknownIds } from "./writes/unknown_ids.ts";
+import { content } from "./replies/content.ts";
+import { errors } from "./replies/errors.ts";
+import { garbled } from "./replies/garbled.ts";
+import { lostCalls } from "./replies/lost_calls.ts";
+import { plainCalls } from "./replies/plain_calls.ts";
+import { refusals } from "./replies/refusals.ts";
 import { validation } from "./replies/validation.ts";
+import { cancellation } from "./timing/cancellation.ts";
+import { notifications } from "./timing/notifications.ts";
+import { races } from "./timing/races.ts";
+import { sharedSettings } from "./timing/shared_settings.ts";
+import { bystanders } from "./writes/bystanders.ts";
+import { collections } from "./writes/collections.ts";
+import { dryRuns } from "./writes/dry_runs.ts";
+import { duplicates } from "./writes/duplicates.ts";
+import { followUps } from "./writes/follow_ups.ts";
+import { lifeCycle } from "./writes/life_cycle.ts";
+import { references } from "./writes/references.ts";
+import { searchIndex } from "./writes/search_index.ts";
+import { sideEffects } from "./writes/side_effects.ts";
+import { staleViews } from "./writes/stale_views.ts";
+import { unknownIds } from "./writes/unknown_ids.ts";
+import { views } from "./writes/views.ts";
 import { writtenFields } from "./writes/written_fields.ts";
 import { writtenTexts } from "./writes/written_texts.ts";
 
-export const DETECTORS: CreateDetector[] = [
-  lostCalls,
-  content,
-  errors,
-  validation,
-  refusals,
+/** Those that look at one reply, or at many of one tool. */
+const OF_REPLIES = [lostCalls, content, garbled, errors, validation, refusals, plainCalls];
+
+const OF_READS = [paging, badCursors, limits, filters, ranges, choices, sorting, totals, queries, resources];
+
+/** These only read after a write. */
+const OF_WRITES = [
   writtenFields,
   writtenTexts,
-  staleViews,
+  views,
+  collections,
+  bystanders,
   lifeCycle,
-  sideEffects,
-  paging,
-  ignoredArguments,
-  sorting,
-  plainCalls,
-  notifications,
-  races,
-  cancellation,
+  searchIndex,
+  staleViews,
+  references,
   sharedSettings,
-  totals,
-  dryRuns,
-  unknownIds,
+  cancellation,
 ];
+
+/** These write again, so they come after all that look at the first write. The last may leave data that misleads. */
+const WRITING = [sideEffects, dryRuns, duplicates, followUps, notifications, races, unknownIds];
+
+export const DETECTORS: CreateDetector[] = [...OF_REPLIES, ...OF_READS, ...OF_WRITES, ...WRITING];

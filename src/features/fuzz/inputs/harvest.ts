@@ -1,13 +1,15 @@
 /** Finds the values in a call that later calls can use. */
 import { isObject, type Json } from "../../../base/json.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
-import { type Call, type Found, Known, type Origin, type Path, scalarsIn } from "../call.ts";
-import { meaningOf, nounsOfKey, overlap, wordsOf } from "../names.ts";
+import { type Call, Derived, type Found, Known, knownIn, type Origin, type Path, scalarsIn } from "../call.ts";
+import { isIdentifier, meaningOf, nounsOfKey, overlap, wordsOf } from "../names.ts";
+import { meaningIn } from "../operations.ts";
 import { escapePattern } from "../proof/patterns.ts";
 
 const MAX_FOUND = 300;
 const MAX_PROSE_LENGTH = 4000;
 const MAX_DEPTH = 6;
+const MAX_NEIGHBOURS = 8;
 
 /** `Title: Lunch`, `id=7` and `"id": "a1"`. */
 const LABELLED = /([A-Za-z_]+)("?\*{0,2} ?[:=]\*{0,2} ?["'`]?)([\w][\w./@-]*\w|\w)/g;
@@ -89,10 +91,20 @@ export function findInArguments(call: Call): Known[] {
     ...call.found.slice(0, 10).map(({ known }) => String(known.value)),
   ]);
   function visit(draft: unknown, key: string): Known[] {
-    if (typeof draft === "string") return [new Known(draft, meaningOf(key, call.operation.nouns), { call }, context)];
+    const text = draft instanceof Derived ? draft.value : draft;
+    if (typeof text === "string") return [new Known(text, meaningIn(call.operation, key), { call }, context)];
     if (Array.isArray(draft)) return draft.flatMap((item) => visit(item, key));
     if (draft instanceof Known || !isObject(draft)) return [];
     return Object.entries(draft).flatMap(([name, item]) => visit(item, name));
   }
   return visit(call.draft, "");
+}
+
+/** The ids that a value came with, such as the folder of a message, or the path of an entry in the trash. */
+export function neighboursOf({ value, meaning, origin: { call } }: Known): Known[] {
+  if (!isIdentifier(meaning)) return [];
+  const beside = call.found.map(({ known }) => known).filter(({ context }) => context.has(String(value)));
+  const sent = [...knownIn(call.draft), ...call.operation.action === "read" ? [] : findInArguments(call)];
+  const others = [...sent, ...beside].filter((other) => other.value !== value && isIdentifier(other.meaning));
+  return others.slice(0, MAX_NEIGHBOURS);
 }

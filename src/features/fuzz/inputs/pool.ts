@@ -3,11 +3,12 @@ import { isObject, type JsonObject } from "../../../base/json.ts";
 import { isHarmless } from "../../../schema/generate/harmless.ts";
 import { type Call, Known, knownIn, valueAt } from "../call.ts";
 import { findInArguments } from "./harvest.ts";
-import { FIT, fitOf, isIdentifier, type Meaning, MISSING, overlap } from "../names.ts";
+import { FIT, fitOf, isIdentifier, type Meaning, MISSING, overlap, restores } from "../names.ts";
 
 const MAX_SHELVES = 300;
 const MAX_VALUES_PER_SHELF = 30;
 const MAX_VALUE_LENGTH = 2000;
+const MAX_RECENT = 6;
 
 /** The values of one meaning, oldest first. */
 export interface Shelf {
@@ -23,18 +24,23 @@ export class Pool {
   readonly objects = new Map<string, JsonObject>();
   /** The values that came from writes, by their text. */
   readonly #written = new Map<string, Known[]>();
-  readonly #deleted: Known[] = [];
+  /** The ids of the things that are deleted, each with the call that did it. */
+  deleted: Known[] = [];
+  /** The values of the last few writes. */
+  #recent: string[] = [];
 
   constructor(private readonly isSecret: (text: string) => boolean) {}
 
   learn(call: Call): void {
     const { action } = call.operation;
-    if (action === "delete") return this.#forget(knownIn(call.draft), call.operation.nouns);
+    if (action === "delete") return this.#forget(call);
+    if (action === "create" || restores(call.operation.name)) this.#revive(call);
     // A repaired server may refuse this read, and a rondo that took its ids from it would stay red.
     if (action === "read" && call.isUnusual) return;
     const values = call.found.map(({ known }) => known);
     if (action !== "read") values.unshift(...findInArguments(call));
     for (const known of values) this.#add(known, action !== "read");
+    if (action !== "read") this.#noteRecent([...knownIn(call.draft), ...values.slice(0, MAX_RECENT)]);
     for (const { path } of call.found.slice(0, 20)) {
       const parent = path && valueAt(call.data, path.slice(0, -1));
       const key = path?.slice(0, -1).findLast((each) => typeof each === "string");
@@ -56,7 +62,24 @@ export class Pool {
 
   /** Whether a call has deleted the thing that this value names. */
   isDeleted(known: Known): boolean {
-    return this.#deleted.some((gone) => isSame(gone, known));
+    return this.deleted.some((gone) => isSame(gone, known));
+  }
+
+  isRecent({ value }: Known): boolean {
+    return this.#recent.includes(String(value));
+  }
+
+  #noteRecent(values: readonly Known[]): void {
+    const ids = values.filter(({ meaning }) => isIdentifier(meaning)).map(({ value }) => String(value));
+    this.#recent = [...new Set([...ids, ...this.#recent])].slice(0, MAX_RECENT);
+  }
+
+  #revive(call: Call): void {
+    const back = knownIn(call.draft).filter(({ origin }) => origin.deletedBy);
+    this.deleted = this.deleted.filter((gone) => !back.some((known) => isSame(gone, known)));
+    for (const { value, meaning, origin, context } of back) {
+      this.#add(new Known(value, meaning, { ...origin, deletedBy: undefined }, context), true);
+    }
   }
 
   #add(known: Known, isWritten: boolean): void {
@@ -78,15 +101,23 @@ export class Pool {
     }
   }
 
-  #forget(values: readonly Known[], nouns: readonly string[]): void {
-    const gone = values.findLast(({ meaning }) => isIdentifier(meaning) && overlap(meaning.of, nouns));
-    if (!gone) return;
-    this.#deleted.push(gone);
+  #forget(call: Call): void {
+    const gone = deletedBy(call);
+    if (!gone || this.isDeleted(gone)) return;
+    this.deleted.push(new Known(gone.value, gone.meaning, { ...gone.origin, deletedBy: call }, gone.context));
+    // The reply may have a ticket for bringing the thing back.
+    for (const { known } of call.found) if (isIdentifier(known.meaning)) this.#add(known, true);
     for (const shelf of this.shelves.values()) {
       const known = shelf.values.get(String(gone.value));
       if (known && isSame(gone, known)) shelf.values.delete(String(gone.value));
     }
   }
+}
+
+/** The id of the thing that a call to a deleting tool is about. `remove_tag(note_id, tag)` does not delete the note. */
+export function deletedBy({ draft, operation: { nouns } }: Call): Known | undefined {
+  const isOfThatKind = ({ meaning }: Known): boolean => nouns.length === 0 || overlap(meaning.of, nouns);
+  return knownIn(draft).findLast((known) => isIdentifier(known.meaning) && isOfThatKind(known));
 }
 
 /** Whether two values name the same thing. Things of different kinds share small numbers, so those must mean the same. */

@@ -1,19 +1,39 @@
 /** Finds the reads that may show a thing. */
-import { fieldOf } from "../../../schema/generate/field.ts";
+import { type Field, fieldOf } from "../../../schema/generate/field.ts";
 import type { Random } from "../../../schema/generate/random.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
-import { type DraftObject, type Input, Known } from "../call.ts";
-import { converted } from "./drafter.ts";
-import { FIT, fitOf, isIdentifier, meaningOf, overlap, SEARCH } from "../names.ts";
-import { argumentLike, type Operation } from "../operations.ts";
+import { type Draft, type DraftObject, type Input, Known } from "../call.ts";
+import { FIT, fitOf, isIdentifier, overlap, sameName, SEARCH } from "../names.ts";
+import { argumentLike, largestPage, meaningIn, type Operation } from "../operations.ts";
+import type { Experience } from "./experience.ts";
+import { neighboursOf } from "./harvest.ts";
+import { converted } from "./sources.ts";
 
 const MAX_GETTERS = 3;
+const PLAIN_IN_URI = /^[\w.-]+$/;
 
-/** A `getter` takes the thing's id, a `search` a word of its text, and a `list` nothing. */
+/** A `getter` takes the thing's id, a `search` a word of its text, and a `list` neither. */
 export interface Reader extends Input {
   role: "getter" | "list" | "search";
   /** Whether each of its arguments means the same as the value that it got. */
   isExact: boolean;
+}
+
+/** What the reads should show. */
+export interface Topic {
+  /** The values that name the thing, the likeliest first. */
+  subject: readonly Known[];
+  /** The arguments of the call that is about it. A read may need them too, as it does the range of some cells. */
+  sent: DraftObject;
+}
+
+export interface ReaderOptions {
+  /** The arguments that the user has fixed. */
+  givenTo(operation: Operation): DraftObject;
+  /** Arguments that a read has accepted since the server started. */
+  exampleOf(operation: Operation): DraftObject | undefined;
+  experience: Experience;
+  random: Random;
 }
 
 /** The word by which a search can find a value that we made up. */
@@ -22,50 +42,78 @@ function wordIn({ value, meaning, origin, context }: Known): Known[] {
   return word ? [new Known(word, meaning, { call: origin.call }, context)] : [];
 }
 
-function readerOf(
-  operation: Operation,
-  subject: readonly Known[],
-  given: DraftObject,
-  random: Random,
-): Reader | undefined {
-  const { view, nouns, kind } = operation;
-  const draft: DraftObject = {};
+/** The first of these values that means what an argument takes, in the argument's type. */
+function findValue(values: readonly Known[], operation: Operation, field: Field): Known | undefined {
+  const wanted = meaningIn(operation, field.name);
+  const canBeSent = ({ value }: Known): boolean =>
+    converted(value, field) !== undefined && (operation.kind === "tool" || PLAIN_IN_URI.test(String(value)));
+  const withFit = (fit: number): Known | undefined =>
+    values.find((known) => fitOf(wanted, known.meaning) === fit && canBeSent(known));
+  const known = withFit(FIT.same) ?? withFit(FIT.likely);
+  return known?.as(converted(known.value, field)!);
+}
+
+/** A value for an argument that says nothing about which thing is read. */
+function fillerFor(operation: Operation, field: Field, { sent }: Topic, options: ReaderOptions): Draft | undefined {
+  if (operation.kind === "resource") return undefined;
+  const sameArgument = Object.keys(sent).find((name) => sameName(name, field.name));
+  if (sameArgument !== undefined && typeof sent[sameArgument] !== "object") return sent[sameArgument];
+  if (field.view.enum) return options.random.pick(field.view.enum);
+  return isIdentifier(meaningIn(operation, field.name)) ? undefined : options.exampleOf(operation)?.[field.name];
+}
+
+/** `except` is an argument that the caller fills in. */
+function readerOf(operation: Operation, topic: Topic, options: ReaderOptions, except?: string): Reader | undefined {
+  const { view } = operation;
+  const page = options.experience.refusesLargePages(operation) ? {} : largestPage(operation);
+  const draft: DraftObject = { ...page, ...options.givenTo(operation) };
   const reader: Reader = { operation, draft, role: "list", isExact: true };
-  const searchArgument = argumentLike(operation, SEARCH);
   for (const name of view.propertyNames) {
     const field = fieldOf(view.property(name).narrowed(0), name);
-    if (field.isWait && field.view.default !== undefined) return undefined;
-    if (given[name] !== undefined) draft[name] = given[name];
-    if (given[name] !== undefined || !view.required.includes(name) || field.view.default !== undefined) continue;
-    const item = field.type === "array" ? fieldOf(field.view.item(0).narrowed(0), name) : field;
-    const wanted = meaningOf(name, nouns);
-    const fits = (known: Known): boolean =>
-      converted(known.value, item) !== undefined && (kind === "tool" || /^[\w.-]+$/.test(String(known.value)));
-    const best = (fit: number): Known | undefined =>
-      subject.find((known) => fitOf(wanted, known.meaning) === fit && fits(known));
-    const words = name === searchArgument ? subject.flatMap(wordIn) : [];
-    const known = words.length > 0 ? random.pick(words) : best(FIT.same) ?? best(FIT.likely);
-    if (!known) return undefined;
-    if (words.length > 0) reader.role = "search";
-    else if (reader.role === "list") reader.role = "getter";
-    reader.isExact &&= fitOf(wanted, known.meaning) === FIT.same && isIdentifier(wanted);
-    const value = known.as(converted(known.value, item) ?? known.value);
-    draft[name] = field.type === "array" ? [value] : value;
+    const hasDefault = field.view.default !== undefined;
+    if (field.isWait && hasDefault) return undefined;
+    if (name === except || draft[name] !== undefined || !view.required.includes(name) || hasDefault) continue;
+    const isList = field.type === "array";
+    const item = isList ? fieldOf(field.view.item(0).narrowed(0), name) : field;
+    const own = findValue(topic.subject, operation, item);
+    const known = own ?? findValue(topic.subject.flatMap(neighboursOf), operation, item);
+    const wanted = meaningIn(operation, name);
+    reader.isExact &&= own !== undefined && fitOf(wanted, own.meaning) === FIT.same && isIdentifier(wanted);
+    if (known) reader.role = "getter";
+    draft[name] = known ? isList ? [known] : known : fillerFor(operation, field, topic, options);
+    if (draft[name] === undefined) return undefined;
   }
   return reader;
 }
 
-/** A few getters, a list and a search. `subject` has the values of one call, and `nouns` says what that works on. */
-export function readersOf(
-  reads: readonly Operation[],
-  { subject, nouns, given }: { subject: readonly Known[]; nouns: readonly string[]; given: DraftObject },
-  random: Random,
-): Reader[] {
-  const all = random.shuffled(reads.flatMap((operation) => readerOf(operation, subject, given, random) ?? []));
-  const isRelated = ({ operation }: Reader): boolean => overlap(operation.nouns, nouns);
-  const inRole = (wanted: Reader["role"]): Reader[] => {
+/** A search for one word, if the tool is one. */
+export function searchFor(word: Draft, operation: Operation, topic: Topic, options: ReaderOptions): Reader | undefined {
+  const name = argumentLike(operation, SEARCH);
+  const isFree = name !== undefined && options.givenTo(operation)[name] === undefined;
+  const reader = isFree ? readerOf(operation, topic, options, name) : undefined;
+  return reader && { operation, draft: { ...reader.draft, [name!]: word }, role: "search", isExact: false };
+}
+
+/** Each way to read about a topic, in a random order. */
+export function readersOf(reads: readonly Operation[], topic: Topic, options: ReaderOptions): Reader[] {
+  const { random } = options;
+  const words = topic.subject.flatMap(wordIn);
+  const readers = reads.flatMap((operation) => {
+    const search = words.length > 0 ? searchFor(random.pick(words), operation, topic, options) : undefined;
+    const query = argumentLike(operation, SEARCH);
+    const needsQuery = query !== undefined && operation.view.required.includes(query);
+    return [search, needsQuery ? undefined : readerOf(operation, topic, options)];
+  });
+  return random.shuffled(readers.filter((reader) => reader !== undefined));
+}
+
+/** A few getters, a list and a search, mostly of the things that `nouns` names. */
+export function chooseReaders(all: readonly Reader[], nouns: readonly string[], random: Random): Reader[] {
+  const rankOf = ({ operation, isExact }: Reader): number => 2 * Number(overlap(operation.nouns, nouns)) + +isExact;
+  function inRole(wanted: Reader["role"], count: number): Reader[] {
     const readers = all.filter(({ role }) => role === wanted);
-    return random.chance(0.7) ? [...readers.filter(isRelated), ...readers.filter((each) => !isRelated(each))] : readers;
-  };
-  return [...inRole("getter").slice(0, MAX_GETTERS), ...inRole("list").slice(0, 1), ...inRole("search").slice(0, 1)];
+    if (random.chance(0.7)) readers.sort((a, b) => rankOf(b) - rankOf(a));
+    return readers.slice(0, count);
+  }
+  return [...inRole("getter", MAX_GETTERS), ...inRole("list", 1), ...inRole("search", 1)];
 }

@@ -10,6 +10,7 @@ import { completeSteps, type Script, writeSteps, type WrittenStep } from "./step
 import type { Suspicion } from "./suspicion.ts";
 
 const MAX_RELATED_CALLS = 12;
+const LAST_CALLS = 2;
 
 export interface Finding {
   suspicion: Suspicion;
@@ -38,7 +39,9 @@ function earlierCalls({ steps }: Suspicion): Call[][] {
     [...scalarsIn(args), ...found.slice(0, 1).map(({ known }) => String(known.value))].some((value) =>
       mentioned.has(value)
     );
-  const sets = [[], writes.filter(touches).slice(-MAX_RELATED_CALLS), writes, all];
+  // A refused call may have left a lock behind, and a crash may come a call late.
+  const related = new Set([...writes.filter(touches).slice(-MAX_RELATED_CALLS), ...all.slice(-LAST_CALLS)]);
+  const sets = [[], all.filter((call) => related.has(call)), writes, all];
   return sets.filter((set, index) => index === 0 || set.length > sets[index - 1].length);
 }
 

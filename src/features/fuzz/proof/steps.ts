@@ -4,13 +4,13 @@ import { TemplateText, type Writable } from "../../../language/yaml/write.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
 import { type Call, isAccepted, Known, type Origin } from "../call.ts";
 import { URI_VARIABLE } from "../operations.ts";
-import { escapeKey, Phrase, type Step, type StepField } from "./suspicion.ts";
+import { celPath, escapeKey, Phrase, type Step, type StepField } from "./suspicion.ts";
 
 export type WrittenStep = Record<string, Writable | undefined>;
 
 /** The millisecond within about a day. */
 const RUN_ID = "string(int(now()) % 100000) + string(now().getMilliseconds())";
-const MADE_UP_WORDS = new RegExp(MADE_UP_WORD, "g");
+const MADE_UP_WORDS = new RegExp(MADE_UP_WORD, "gi");
 
 /** What a finding's rondo consists of, while it is shrunk. */
 export interface Script {
@@ -50,6 +50,7 @@ export function completeSteps(script: Script): { steps: Step[]; origins: Origin[
       origins.push(origin);
       // A value that is written out needs the write that made it, and no read that only showed it.
       if (origin.path || origin.capture || origin.call.operation.action !== "read") addCall(origin.call);
+      if (origin.deletedBy) addCall(origin.deletedBy);
     }
   }
   function addCall(call: Call): void {
@@ -76,11 +77,13 @@ class StepWriter {
   constructor(private readonly script: Script, private readonly origins: readonly Origin[]) {}
 
   write({ call, fields = {} }: Step): WrittenStep {
-    const own = this.#value(fields) as WrittenStep;
+    const own = this.#fields(fields);
     if (!call) return own;
     const { respond } = call;
     const action = this.#action(call);
-    const expect = isAccepted(call) ? undefined : { is_error: "any" };
+    // A repaired server may refuse an odd call that only came before the fault.
+    const mayBeRefused = !isAccepted(call) || (call.isUnusual && this.script.earlier.includes(call));
+    const expect = mayBeRefused ? { is_error: "any" } : undefined;
     const isFree = !fields.grab && !fields.echo && !fields.loop;
     const step: WrittenStep = { ...action, respond, ...isFree && this.#echo(call), ...own };
     return "expect" in step ? step : { ...step, expect };
@@ -109,10 +112,21 @@ class StepWriter {
     return variable ? `{{${[variable, ...(path ?? []).map(escapeKey)].join(".")}}}` : undefined;
   }
 
-  #withRunId(text: string): string {
-    if (!this.script.hasUniqueNames || text.includes("{{") || !MADE_UP_WORD.test(text)) return text;
+  #withRunId(text: string, suffix = "{{run_id}}"): string {
+    if (!this.script.hasUniqueNames || text.includes("{{") || text.search(MADE_UP_WORDS) < 0) return text;
     this.usesRunId = true;
-    return text.replace(MADE_UP_WORDS, "$&{{run_id}}");
+    return text.replace(MADE_UP_WORDS, `$&${suffix}`);
+  }
+
+  /** CEL takes no templates. A made-up word is always inside a string there. */
+  #expression(rule: string | Phrase): string {
+    const textOf = (part: string | Known): string => {
+      if (typeof part === "string") return this.#withRunId(part, '" + run_id + "');
+      const { call, path, capture } = part.origin;
+      const variable = (path || capture) && this.#variables.get(call);
+      return variable ? celPath(variable, path ?? []) : textOf(JSON.stringify(part.value));
+    };
+    return rule instanceof Phrase ? rule.parts.map(textOf).join("") : textOf(rule);
   }
 
   #value(field: StepField | undefined): Writable | undefined {
@@ -133,6 +147,14 @@ class StepWriter {
     if (!isObject(field)) return field as Writable | undefined;
     return Object.fromEntries(Object.entries(field).map(([key, item]) => [key, this.#value(item)]));
   }
+
+  #fields(fields: NonNullable<Step["fields"]>): WrittenStep {
+    const written = this.#value(fields) as WrittenStep;
+    if (fields.assert instanceof Phrase) return { ...written, assert: this.#expression(fields.assert) };
+    const { rule } = (fields.expect ?? {}) as { rule?: StepField };
+    if (typeof rule !== "string" && !(rule instanceof Phrase)) return written;
+    return { ...written, expect: { ...written.expect as WrittenStep, rule: this.#expression(rule) } };
+  }
 }
 
 /** `rule` names the last step. */
@@ -145,7 +167,11 @@ export function writeSteps(script: Script, rule: string): WrittenStep[] {
   if (refusable >= 0) {
     const [write, ...later] = written.splice(refusable);
     const attempt = { block: [write, { set: { accepted: "true" } }], rescue: [{ set: { accepted: "false" } }] };
-    written.push(attempt, ...later.map((step) => ({ ...step, when: step.when ?? "accepted" })));
+    const guarded = later.map((step, index) => {
+      const condition = steps[refusable + 1 + index].needsRefusal ? "!accepted" : "accepted";
+      return { ...step, when: step.when ? `${condition} && ${step.when}` : condition };
+    });
+    written.push(attempt, ...guarded);
   }
   return writer.usesRunId ? [{ set: { run_id: RUN_ID } }, ...written] : written;
 }

@@ -19,6 +19,8 @@ export interface Step {
   isOptional?: boolean;
   /** To refuse this call is a fix too. The steps after it are then skipped. */
   mayBeRefused?: boolean;
+  /** After such a call, this step runs only if that was refused. */
+  needsRefusal?: boolean;
 }
 
 export interface Suspicion {
@@ -45,7 +47,8 @@ export interface Suspicion {
 /** A rule that is true of an error, in either of its forms. */
 export const IS_REFUSED = "has(reply.error) || has(reply.result.isError) && reply.result.isError";
 
-export type Report = (suspicion: Suspicion) => void;
+/** Does nothing with `undefined`, so that a detector can hand on whatever a check of its own gave. */
+export type Report = (suspicion: Suspicion | undefined) => void;
 
 /** Any reply will do but one with this pattern, which by default is the one that the call got. */
 export function replyWithout(
@@ -64,3 +67,26 @@ export const grabOf = (path: Path): string | undefined => path.map(escapeKey).jo
 export function grabOfAll(path: Path): string | undefined {
   return path.map((key) => typeof key === "number" ? "#" : escapeKey(key)).join(".") || undefined;
 }
+
+/** Words that CEL does not take after a dot. */
+const RESERVED =
+  /^(?:in|as|if|else|for|let|var|true|false|null|void|loop|while|const|break|return|import|package|function|continue|namespace)$/;
+
+/** The CEL expression for a place inside a variable. */
+export function celPath(variable: string, path: Path): string {
+  const isPlain = (key: string | number): boolean => /^[a-z_]\w*$/i.test(`${key}`) && !RESERVED.test(`${key}`);
+  return variable + path.map((key) => isPlain(key) ? `.${key}` : `[${JSON.stringify(key)}]`).join("");
+}
+
+/** A phrase from a template literal, as in phrase`id == ${known}`. */
+export function phrase(texts: TemplateStringsArray, ...values: (string | Known | Phrase)[]): Phrase {
+  const partsOf = (value: typeof values[number] = ""): Phrase["parts"] =>
+    value instanceof Phrase ? value.parts : [value];
+  return new Phrase(texts.flatMap((text, index) => [text, ...partsOf(values[index])]));
+}
+
+/** The last step of a rondo for a call that should be refused. */
+export const shouldBeRefused = (call: Call): Step => ({
+  call,
+  fields: { expect: { is_error: "any", rule: IS_REFUSED } },
+});

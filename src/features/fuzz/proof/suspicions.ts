@@ -17,7 +17,8 @@ export class Suspicions {
     return this.#byCause.size;
   }
 
-  readonly add = (suspicion: Suspicion): void => {
+  readonly add = (suspicion: Suspicion | undefined): void => {
+    if (!suspicion) return;
     const key = `${suspicion.kind} ${suspicion.cause ?? suspicion.tool}`;
     const examples = this.#byCause.get(key) ?? [];
     if (examples.length === 0 && this.size >= MAX_CAUSES) return;

@@ -1,28 +1,24 @@
 /** Whether small pages have the items of a large one. */
-import { isObject, type Json, type JsonObject } from "../../../../base/json.ts";
-import { snakeCase } from "../../../../schema/generate/field.ts";
-import { type Call, type DraftObject, isAccepted, isRefused, type Path, type Scalar, valueAt } from "../../call.ts";
+import {
+  type Call,
+  type DraftObject,
+  isAccepted,
+  isRefused,
+  type Path,
+  type Scalar,
+  shapeOf,
+  valueAt,
+} from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
-import { isIdentifier, meaningOf, PAGE_SIZE, PAGE_START } from "../../names.ts";
-import { argumentLike, type Operation } from "../../operations.ts";
-import { escapeKey, grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
-import { itemsIn } from "../records.ts";
+import { PAGE_SIZE, PAGE_START } from "../../names.ts";
+import { argumentLike, largestPage, type Operation } from "../../operations.ts";
+import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { findField, grabOfIds, HAS_MORE, idKeyOf, idsOf, isWhole, itemsAt, listIn, NEXT } from "../lists.ts";
 
-const LARGE_PAGE = 100;
-const MAX_PAGES = 12;
+const MAX_PAGES = 8;
 const SAME_ITEMS = ["size(output) == size(all)", "all.all(item, item in output)"];
-const NEXT = /^(?:next|next_(?:cursor|page_token|token|offset|page)|end_cursor|cursor)$/;
-const HAS_MORE = /^(?:has_more|has_next|has_next_page|more)$/;
-
-/** The path of a field at the top of a page, or in an object such as `pagination`. */
-function findField(data: Json | undefined, name: RegExp): Path | undefined {
-  const keyIn = (object: JsonObject): string | undefined =>
-    Object.keys(object).find((key) => name.test(snakeCase(key)));
-  if (!isObject(data)) return undefined;
-  if (keyIn(data)) return [keyIn(data)!];
-  const [outer, inner] = Object.entries(data).find(([, value]) => isObject(value) && keyIn(value)) ?? [];
-  return outer === undefined ? undefined : [outer, keyIn(inner as JsonObject)!];
-}
+/** An order that is random may come out the same a few times. */
+const REPEATED_READS = 20;
 
 /** One list, read as one large page. `ids` tell its items apart. */
 interface Listing {
@@ -34,9 +30,8 @@ interface Listing {
   startArgument: string;
 }
 
-function idsOf(page: Call, { itemsPath, idKey }: Pick<Listing, "itemsPath" | "idKey">): string[] {
-  const items = valueAt(page.data, itemsPath);
-  return (Array.isArray(items) ? items : []).map((item) => JSON.stringify(idKey ? valueAt(item, [idKey]) : item));
+function idsOn(page: Call, { itemsPath, idKey }: Listing): string[] {
+  return idsOf(itemsAt(page, itemsPath), idKey);
 }
 
 function describe(all: readonly string[], paged: readonly string[], size: number): string | undefined {
@@ -48,11 +43,8 @@ function describe(all: readonly string[], paged: readonly string[], size: number
   return extra && `pages of ${size} have the item ${extra}, which one large page lacks`;
 }
 
-const idsGrab = (path: Path, idKey?: string): string | undefined =>
-  idKey ? [...path.map(escapeKey), "#", escapeKey(idKey)].join(".") : grabOf(path);
-
 function suspicionOf({ large, itemsPath, idKey }: Listing, message: string, steps: Step[]): Suspicion {
-  const grab = idsGrab(itemsPath, idKey);
+  const grab = grabOfIds(itemsPath, idKey);
   const first = { call: large, fields: { grab, echo: "all" } };
   // A list that changes by itself, or is drawn at random, proves nothing.
   const control = [first, { call: large, fields: { grab, expect: { rule: SAME_ITEMS } } }];
@@ -67,13 +59,13 @@ async function followCursors(
 ): Promise<Suspicion | undefined> {
   const { large, ids, itemsPath, idKey, startArgument, sizeArgument } = listing;
   const { operation } = large;
-  const paged = idsOf(first, listing);
+  const paged = idsOn(first, listing);
   let page = first;
   for (let count = 0; valueAt(page.data, cursorPath) && count < 2 * MAX_PAGES && isAccepted(page); count++) {
     const cursor = valueAt(page.data, cursorPath) as Scalar;
     const isText = operation.view.property(startArgument).types?.includes("string");
     page = await lab.send({ operation, draft: { ...first.draft, [startArgument]: isText ? String(cursor) : cursor } });
-    paged.push(...idsOf(page, listing));
+    paged.push(...idsOn(page, listing));
   }
   const message = isRefused(page)
     ? `it refuses its own cursor: ${page.text}`
@@ -81,11 +73,24 @@ async function followCursors(
   if (!message) return undefined;
   const paginate = { cursor: grabOf(cursorPath), arg: startArgument, items: grabOf(itemsPath) };
 
-  const step = { call: first, fields: { paginate, grab: idsGrab([], idKey), expect: { rule: SAME_ITEMS } } };
+  const step = { call: first, fields: { paginate, grab: grabOfIds([], idKey), expect: { rule: SAME_ITEMS } } };
   return {
     ...suspicionOf(listing, message, [step]),
     failsWith: ["check_failed", "tool_error", "rpc_error", "too_many_pages", "failed"],
   };
+}
+
+/** A client stops, or goes on, by what a page says of the next one. */
+function suspectHasMore(listing: Listing, pages: readonly Call[], size: number): Suspicion | undefined {
+  const path = findField(pages[0].data, HAS_MORE);
+  const isLast = (index: number): boolean => index === pages.length - 1;
+  const wrong = path ? pages.findIndex((page, index) => valueAt(page.data, path) === isLast(index)) : -1;
+  if (wrong < 0) return undefined;
+  const rule = `output == (size(all) > ${(wrong + 1) * size})`;
+  const step = { call: pages[wrong], fields: { grab: grabOf(path!), expect: { rule } } };
+  const message = `page ${wrong + 1} of ${pages.length} has ${path!.join(".")}: ${isLast(wrong)}`;
+  // To promise a page that is then empty loses nothing.
+  return { ...suspicionOf(listing, message, [step]), kind: isLast(wrong) ? "wrong-total" : "paging" };
 }
 
 async function countPages(listing: Listing, first: Call, lab: Lab): Promise<Suspicion | undefined> {
@@ -105,18 +110,11 @@ async function countPages(listing: Listing, first: Call, lab: Lab): Promise<Susp
     pages.push(await pageAt(isNumbered ? base + pages.length : pages.length * size));
   }
   if (!pages.every(isAccepted)) return undefined;
-  const message = describe(ids, pages.flatMap((page) => idsOf(page, listing)), size);
-  const morePath = findField(first.data, HAS_MORE);
-  if (!message) {
-    const early = morePath && pages.slice(0, -1).findIndex((page) => valueAt(page.data, morePath) === false);
-    if (early === undefined || early < 0) return undefined;
-    const rule = `output || size(all) <= ${(early + 1) * size}`;
-    const step = { call: pages[early], fields: { grab: grabOf(morePath!), expect: { rule } } };
-    return suspicionOf(listing, `page ${early + 1} says that there are no more items, and there are`, [step]);
-  }
+  const message = describe(ids, pages.flatMap((page) => idsOn(page, listing)), size);
+  if (!message) return suspectHasMore(listing, pages, size);
   const steps: Step[] = pages.map((call, index) => ({
     call,
-    fields: { grab: idsGrab(itemsPath, idKey), echo: `page${index + 1}` },
+    fields: { grab: grabOfIds(itemsPath, idKey), echo: `page${index + 1}` },
   }));
   const joined = pages.map((_, index) => `page${index + 1}`).join(" + ");
   const assert = `size(paged) == math.least(size(all), ${
@@ -125,43 +123,51 @@ async function countPages(listing: Listing, first: Call, lab: Lab): Promise<Susp
   return suspicionOf(listing, message, [...steps, { fields: { set: { paged: joined } } }, { fields: { assert } }]);
 }
 
+/** Where the order changes from call to call, pages go wrong by chance. A test of the order is red every time. */
+async function suspectOrder(listing: Listing, { message }: Suspicion, lab: Lab): Promise<Suspicion | undefined> {
+  const { large, ids, itemsPath, idKey } = listing;
+  for (let count = 0; count < 3; count++) {
+    const again = idsOn(await lab.send({ operation: large.operation, draft: large.draft }), listing);
+    if (again.join() === ids.join()) continue;
+    const fields = { grab: grabOfIds(itemsPath, idKey), loop: REPEATED_READS, expect: { rule: "output == all" } };
+    return suspicionOf(listing, `${message}, since the order changes from call to call`, [{ call: large, fields }]);
+  }
+}
+
 async function comparePages(operation: Operation, base: DraftObject, lab: Lab): Promise<Suspicion | undefined> {
   const [sizeArgument, startArgument] = [argumentLike(operation, PAGE_SIZE)!, argumentLike(operation, PAGE_START)!];
-  const sizeView = operation.view.property(sizeArgument);
-  const pageOf = (size: number): Promise<Call> =>
-    lab.send({ operation, draft: { ...base, [sizeArgument]: size, [startArgument]: undefined } });
-  const largeSize = Math.min(sizeView.number("maximum") ?? LARGE_PAGE, LARGE_PAGE);
-  const large = await pageOf(largeSize);
-  const list = isAccepted(large) ? itemsIn(large) : undefined;
-  if (!list || list.items.length < 2 || list.items.length >= largeSize) return undefined;
-  // The server may have a limit of its own on a page.
-  if ([NEXT, HAS_MORE].some((name) => valueAt(large.data, findField(large.data, name) ?? ["?"]))) return undefined;
-  const keys = isObject(list.items[0])
-    ? Object.keys(list.items[0]).filter((key) => isIdentifier(meaningOf(key, [])))
-    : [];
-  const isUnique = (idKey?: string): boolean =>
-    new Set(idsOf(large, { itemsPath: list.path, idKey })).size === list.items.length;
-  const idKey = keys.find(isUnique);
-  if (!isUnique(idKey)) return undefined;
-  const ids = idsOf(large, { itemsPath: list.path, idKey });
+  const draft = { ...base, [startArgument]: undefined };
+  const large = await lab.read({ operation, draft: { ...draft, ...largestPage(operation) } });
+  const list = listIn(large);
+  if (!list || list.items.length < 2 || !isWhole(large, list)) return undefined;
+  const idKey = idKeyOf(list.items);
+  const ids = idsOf(list.items, idKey);
+  if (new Set(ids).size < ids.length) return undefined;
   const listing: Listing = { large, itemsPath: list.path, idKey, ids, sizeArgument, startArgument };
-  const size = Math.max(sizeView.number("minimum") ?? 1, 1 + lab.random.below(3), Math.ceil(ids.length / MAX_PAGES));
-  const first = await pageOf(size);
-  if (!isAccepted(first) || size >= ids.length || idsOf(first, listing).length > size + 1) return undefined;
-  const cursorPath = findField(first.data, NEXT);
-  if (cursorPath && list.path.length > 0) return await followCursors(listing, first, cursorPath, lab);
-  return /offset|skip|^page(?:_?number)?$/i.test(startArgument) ? await countPages(listing, first, lab) : undefined;
+  const smallest = operation.view.property(sizeArgument).number("minimum") ?? 1;
+  const size = Math.max(smallest, 1 + lab.random.below(Math.min(3, ids.length - 1)), Math.ceil(ids.length / MAX_PAGES));
+  const first = await lab.send({ operation, draft: { ...draft, [sizeArgument]: size } });
+  if (!isAccepted(first) || size >= ids.length || idsOn(first, listing).length > size + 1) return undefined;
+  const cursorPath = list.path.length > 0 ? findField(first.data, NEXT) : undefined;
+  const isCounted = /offset|skip|^page(?:_?number)?$/i.test(startArgument);
+  const suspicion = cursorPath
+    ? await followCursors(listing, first, cursorPath, lab)
+    : isCounted
+    ? await countPages(listing, first, lab)
+    : undefined;
+  return suspicion && (await suspectOrder(listing, suspicion, lab) ?? suspicion);
 }
 
 export const paging: CreateDetector = ({ report }) => {
-  const quota = createQuota(10);
+  const quota = createQuota(4);
   return {
     async probe(call, lab) {
       const { operation } = call;
-      if (operation.action !== "read" || !isAccepted(call) || call.isUnusual) return;
-      if (!argumentLike(operation, PAGE_SIZE) || !argumentLike(operation, PAGE_START) || !quota(operation.name)) return;
-      const suspicion = await comparePages(operation, call.draft, lab);
-      if (suspicion) report(suspicion);
+      const isPaged = argumentLike(operation, PAGE_SIZE) && argumentLike(operation, PAGE_START);
+      if (operation.action !== "read" || !isPaged || call.isUnusual) return;
+      if ((listIn(call)?.items.length ?? 0) > 0 && quota(shapeOf(call))) {
+        report(await comparePages(operation, call.draft, lab));
+      }
     },
   };
 };

@@ -1,9 +1,12 @@
 /** A list whose order does not follow the argument that asks for one. */
-import { type Call, isAccepted, valueAt } from "../../call.ts";
-import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
-import { argumentLike } from "../../operations.ts";
+import type { Json } from "../../../../base/json.ts";
+import { type Call, valueAt } from "../../call.ts";
+import { type CreateDetector, createQuota, Evidence, type Lab } from "../../detector.ts";
+import { wordsOf } from "../../names.ts";
+import { argumentLike, type Operation } from "../../operations.ts";
 import { grabOf, grabOfAll, type Suspicion } from "../../proof/suspicion.ts";
-import { itemsIn } from "../records.ts";
+import { listIn } from "../lists.ts";
+import { show } from "../writes/written.ts";
 
 const SORT_KEY = /^(?:sort|sort_by|order_by|sort_key|sort_field)$/;
 const MIN_ITEMS = 3;
@@ -11,9 +14,12 @@ const MIN_ITEMS = 3;
 /** Texts have many orders, so only numbers are judged. */
 function suspectKey(call: Call): Suspicion | undefined {
   const name = argumentLike(call.operation, SORT_KEY);
-  const key = name && call.args[name];
-  const list = itemsIn(call);
-  if (typeof key !== "string" || !list || !call.operation.view.property(name!).enum) return undefined;
+  const choice = name && call.args[name];
+  const list = listIn(call);
+  if (typeof choice !== "string" || !list || !call.operation.view.property(name!).enum) return undefined;
+  // "price" and "price_desc" both sort by `price_cents`.
+  const key = Object.keys(list.items[0] ?? {}).find((each) => wordsOf(each)[0] === wordsOf(choice)[0]);
+  if (key === undefined) return undefined;
   const values = list.items.map((item) => valueAt(item, [key]));
   if (!values.every((value) => typeof value === "number")) return undefined;
   const sorted = values.toSorted((a, b) => a - b);
@@ -22,51 +28,57 @@ function suspectKey(call: Call): Suspicion | undefined {
   return {
     kind: "argument-ignored",
     tool: call.operation.name,
-    cause: `${call.operation.name} order`,
-    message: `with ${name}: "${key}" the items are not in that order: ${values.join(", ")}`,
+    cause: `${call.operation.name} ${name}`,
+    message: `with ${name}: "${choice}" the items are not in that order: ${values.join(", ")}`,
     steps: [{ call, fields: { grab: grabOfAll([...list.path, 0, key]), expect: { rule } } }],
   };
 }
 
-export const sorting: CreateDetector = ({ report }) => {
-  const quota = createQuota(6);
-  /** By tool, until the two directions differ. Items that tie may come in one order for both. */
-  const suspicions = new Map<string, { count: number; example: Suspicion } | undefined>();
+/** The argument that gives the direction, and its two values. */
+function directionOf({ view }: Operation): { name: string; values: Json[] } | undefined {
+  for (const name of view.propertyNames) {
+    const { enum: choices = [], types } = view.property(name);
+    const values = choices.filter((value) => /^(?:asc|desc)(?:ending)?$/i.test(String(value)));
+    if (values.length === 2) return { name, values };
+    if (types?.includes("boolean") && /^(?:ascending|descending|desc|reverse)$/.test(name)) {
+      return { name, values: [true, false] };
+    }
+  }
+}
 
-  async function compareDirections({ operation, draft }: Call, lab: Lab): Promise<void> {
-    const { view, name: tool } = operation;
-    const name = view.propertyNames.find((each) =>
-      ["asc", "desc"].every((value) => view.property(each).enum?.includes(value))
-    );
-    if (!name || (suspicions.has(tool) && !suspicions.get(tool)) || !quota(tool)) return;
-    const ascending = await lab.send({ operation, draft: { ...draft, [name]: "asc" } });
-    const descending = await lab.send({ operation, draft: { ...draft, [name]: "desc" } });
-    const list = itemsIn(ascending);
+export const sorting: CreateDetector = ({ report }) => {
+  const quota = createQuota(4);
+  /** Items that tie may come in one order for both directions. */
+  const sameOrder = new Evidence(3);
+
+  async function compareDirections({ operation, draft, args }: Call, lab: Lab): Promise<void> {
+    const direction = directionOf(operation);
+    const tool = operation.name;
+    // It may work for one key and not for another.
+    const id = `${tool} ${args[argumentLike(operation, SORT_KEY) ?? ""]}`;
+    if (!direction || sameOrder.isCleared(id) || !quota(id)) return;
+    const { name, values } = direction;
+    const first = await lab.read({ operation, draft: { ...draft, [name]: values[0] } });
+    const second = await lab.read({ operation, draft: { ...draft, [name]: values[1] } });
+    const list = listIn(first);
     if (!list || list.items.length < MIN_ITEMS) return;
-    if (JSON.stringify(list) !== JSON.stringify(itemsIn(descending))) return void suspicions.set(tool, undefined);
+    if (show(list.items) !== show(listIn(second)?.items)) return sameOrder.clear(id);
     const grab = grabOf(list.path);
     const steps = [
-      { call: ascending, fields: { grab, echo: "ascending", expect: { rule: `size(output) >= ${MIN_ITEMS}` } } },
-      { call: descending, fields: { grab, expect: { rule: "output != ascending" } } },
+      { call: first, fields: { grab, echo: "first", expect: { rule: `size(output) >= ${MIN_ITEMS}` } } },
+      { call: second, fields: { grab, expect: { rule: "output != first" } } },
     ];
-    const message = `${name}: "asc" and "desc" give the same order`;
-    const first: Suspicion = { kind: "argument-ignored", tool, cause: `${tool} order`, message, steps };
-    const { count = 0, example = first } = suspicions.get(tool) ?? {};
-    suspicions.set(tool, { count: count + 1, example });
+    const message = `${name}: ${values.map(show).join(" and ")} give the same order`;
+    sameOrder.suspect(id, { kind: "argument-ignored", tool, cause: `${tool} ${name}`, message, steps });
   }
 
   return {
     async probe(call, lab) {
-      if (call.operation.action !== "read" || !isAccepted(call) || (itemsIn(call)?.items.length ?? 0) < MIN_ITEMS) {
-        return;
-      }
-      const suspicion = suspectKey(call);
-      if (suspicion) report(suspicion);
+      if (call.operation.action !== "read" || (listIn(call)?.items.length ?? 0) < MIN_ITEMS) return;
+      report(suspectKey(call));
       await compareDirections(call, lab);
     },
 
-    atEnd() {
-      for (const each of suspicions.values()) if (each && each.count >= 3) report(each.example);
-    },
+    atEnd: () => sameOrder.standing().forEach(report),
   };
 };

@@ -1,9 +1,10 @@
 /** What is wrong with one reply by itself: its output, its binary content, its progress, or a secret in it. */
-import { isNumber, isObject, type JsonObject } from "../../../../base/json.ts";
+import { isNumber, isObject, type JsonObject, tryParseJson } from "../../../../base/json.ts";
 import { findResultRefusals } from "../../../../mcp/protocol/client_shapes.ts";
 import { findViolations, schemaProblem } from "../../../../schema/validate.ts";
 import { violationText } from "../../../../schema/violation.ts";
-import type { Call } from "../../call.ts";
+import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
+import { type Call, scalarsIn } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
 import type { StepField, Suspicion } from "../../proof/suspicion.ts";
 
@@ -29,6 +30,24 @@ function expecting(
   return { tool: call.operation.name, steps, isAboutOneReply: true };
 }
 
+/** A tool that gives back a file which we wrote can only go by its name. */
+function isOurFile({ args }: Call, base64: string): boolean {
+  const names = scalarsIn(args).filter((text) => /\.\w{3,4}$/.test(text));
+  const start = Buffer.from(base64.slice(0, 400), "base64").toString();
+  return names.length > 0 && [...names, start].some((text) => MADE_UP_WORD.test(text));
+}
+
+function suspectJson(call: Call, { contents }: JsonObject): Suspicion | undefined {
+  const [block] = Array.isArray(contents) ? contents : [];
+  if (!isObject(block) || block.mimeType !== "application/json" || typeof block.text !== "string") return undefined;
+  // We may have written this text into a file whose name ends in .json.
+  if (tryParseJson(block.text) !== undefined || !/^\s*(?:[[{]|None$)/.test(block.text)) return undefined;
+  const first = "reply.result.contents[0]";
+  const rule = `has(reply.error) || ${first}.mimeType != "application/json" || type(json(${first}.text)) != type`;
+  const message = `the resource is said to be application/json, and is not JSON: ${block.text}`;
+  return { kind: "mime-type", message, failsWith: ["check_failed", "failed"], ...expecting(call, { rule }) };
+}
+
 function suspectMimeType(call: Call, result: JsonObject): Suspicion | undefined {
   const list = call.operation.kind === "tool" ? "content" : "contents";
   for (const [index, block] of (Array.isArray(result[list]) ? result[list] : []).entries()) {
@@ -38,12 +57,7 @@ function suspectMimeType(call: Call, result: JsonObject): Suspicion | undefined 
     const { mimeType, [key]: data } = part;
     const signature = SIGNATURES.get(String(mimeType));
     if (!signature || typeof data !== "string" || data === "" || data.startsWith(signature)) continue;
-    // A tool that gives back a file which we wrote can only go by its name.
-    if (
-      /zq[a-z]{3}/.test(Buffer.from(data.slice(0, 400), "base64").toString()) &&
-      /\.\w{3}"/.test(JSON.stringify(call.args))
-    ) continue;
-    if (/zq[a-z]{3}[^"]*\.(?:png|jpe?g|gif|pdf)"/.test(JSON.stringify(call.args))) continue;
+    if (isOurFile(call, data)) continue;
     const at = part === block ? "b" : "b.resource";
     const guard = part === block ? "" : "has(b.resource) && ";
     const isWrong =
@@ -87,7 +101,6 @@ export const content: CreateDetector = ({ report, isSecret }) => ({
   onCall(call) {
     const { reply, operation } = call;
     if (!reply) return;
-    const reportAny = (suspicion: Suspicion | undefined): void => suspicion && report(suspicion);
     if (
       isSecret(JSON.stringify([reply.result ?? reply.error, reply.notifications])) &&
       !isSecret(JSON.stringify(call.args))
@@ -95,15 +108,15 @@ export const content: CreateDetector = ({ report, isSecret }) => ({
       const message = "the reply holds a secret from the server's environment or its settings";
       report({ kind: "secret", message, failsWith: ["secret_leaked"], ...expecting(call, { no_secrets: true }) });
     }
-    if (reply.notifications.length > 1) reportAny(suspectProgress(call));
+    if (reply.notifications.length > 1) report(suspectProgress(call));
     const { result } = reply;
     if (!result || call.outcome === "refused" || call.broken) return;
-    reportAny(suspectMimeType(call, result));
+    report(suspectMimeType(call, result) ?? suspectJson(call, result));
     const [refusal] = operation.kind === "tool" && findResultRefusals("tools/call", result, "2025-11-25") || [];
     if (refusal?.path[0] === "content") {
       const message = `official clients refuse the result, at ${refusal.path.join(".")}`;
       report({ kind: "broken-reply", message, needsStrict: true, ...expecting(call, {}) });
     }
-    if (isObject(operation.definition.outputSchema)) return suspectOutput(call, result).then(reportAny);
+    if (isObject(operation.definition.outputSchema)) return suspectOutput(call, result).then(report);
   },
 });

@@ -2,12 +2,15 @@
 import { textsOf } from "../../../../mcp/protocol/result_text.ts";
 import { type Call, isRefused } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
+import { hasWord, isIdentifier } from "../../names.ts";
+import { meaningIn } from "../../operations.ts";
 import { escapePattern, patternOf } from "../../proof/patterns.ts";
 import { IS_REFUSED, replyWithout, type Suspicion } from "../../proof/suspicion.ts";
 import { exceptionOf, INVALID_OUTPUT, MASKED, STACK_TRACE } from "./error_forms.ts";
 
 const NO_REASON =
   /^\W*(?:(?:MCP )?[Ee]rror(?: -?\d+| (?:executing|calling) tool \S+)?|[Ff]ailed|Unknown error)?\W*$|\[object Object\]|(?:^|: )(?:None|undefined|null|<nil>|\{\})\.?$|%!\w\(/;
+const NO_RESULTS = /(?:^|: )No (?:results|matches|(?:matching )?\w+s (?:found|match\w*))\b/i;
 
 function suspectException(call: Call): Suspicion | undefined {
   const exception = exceptionOf(call);
@@ -82,10 +85,20 @@ function suspectHiddenError(call: Call): Suspicion {
   };
 }
 
+/** A model that is told of an error tries again, or gives up, where it should go on with an empty list. */
+function suspectEmptyResult(call: Call): Suspicion | undefined {
+  const { operation, text } = call;
+  const takesId = operation.view.required.some((name) => isIdentifier(meaningIn(operation, name)));
+  const isSearch = hasWord(operation.name, /^(?:search|list)$/) && operation.action === "read" && !takesId;
+  if (!isSearch || call.outcome !== "refused" || call.broken || !NO_RESULTS.test(text)) return undefined;
+  const message = `a search that finds nothing is reported as an error: ${text}`;
+  const steps = [{ call, fields: { expect: { is_error: false } } }];
+  return { kind: "empty-error", tool: operation.name, message, steps, failsWith: ["tool_error", "rpc_error"] };
+}
+
 export const errors: CreateDetector = ({ report }) => ({
   onCall(call) {
     if (!isRefused(call)) return;
-    const suspicion = suspectError(call) ?? (call.outcome === "disguised" ? suspectHiddenError(call) : undefined);
-    if (suspicion) report(suspicion);
+    report(suspectError(call) ?? (call.outcome === "disguised" ? suspectHiddenError : suspectEmptyResult)(call));
   },
 });

@@ -88,7 +88,7 @@ export const refusals: CreateDetector = ({ report }) => {
   return {
     onCall(call) {
       const { operation } = call;
-      if (call.broken) return;
+      if (call.broken || (operation.kind === "resource" && !operation.definition.name)) return;
       if (!tools.has(operation)) tools.set(operation, { refused: 0, refusals: new Map() });
       const record = tools.get(operation)!;
       if (isAccepted(call)) {

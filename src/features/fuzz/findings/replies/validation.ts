@@ -26,6 +26,7 @@ export const validation: CreateDetector = ({ report }) => {
   return {
     onCall(call) {
       if (call.broken) return isAccepted(call) ? report(suspectAccepted(call)) : undefined;
+      if (call.operation.kind !== "tool") return;
       if (!records.has(call.operation)) records.set(call.operation, { refusals: 0, hasPassed: false });
       const record = records.get(call.operation)!;
       if (!isRefused(call) || !INVALID_INPUT.test(call.text)) record.hasPassed = true;

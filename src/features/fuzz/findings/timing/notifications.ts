@@ -4,6 +4,8 @@ import type { ListKind, Session } from "../../../../mcp/protocol/types.ts";
 import { type Call, type Input, isAccepted } from "../../call.ts";
 import { uriOf } from "../../caller.ts";
 import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
+import { chooseReaders } from "../../inputs/readers.ts";
+import { topicOf } from "../../observe.ts";
 import { uriPhrase } from "../../proof/steps.ts";
 import type { Step, Suspicion } from "../../proof/suspicion.ts";
 import { changesBetween } from "../changes.ts";
@@ -51,8 +53,12 @@ async function watchLists(input: Input, lab: Lab): Promise<Suspicion[]> {
   return suspicions;
 }
 
+const isResource = ({ operation }: Input): boolean => operation.kind === "resource";
+
 async function watchResource(input: Input, lab: Lab): Promise<Suspicion[]> {
-  const reader = lab.readersOf(input, "resource").at(0);
+  const reader = chooseReaders(lab.readersOf(topicOf(input)).filter(isResource), input.operation.nouns, lab.random).at(
+    0,
+  );
   if (!reader || !declares(lab.session, "resources", "subscribe")) return [];
   const before = await lab.send(reader);
   const subscriptions = await lab.session.subscriptions();

@@ -48,7 +48,7 @@ async function compare(input: Input, reader: Input, lab: Lab): Promise<Suspicion
 export const races: CreateDetector = ({ report }) => {
   const quota = createQuota(3);
   return {
-    async onWrite({ write, reads }, lab) {
+    async probeWrite({ write, reads }, lab) {
       const { operation, draft } = write;
       if (!isAccepted(write) || write.isUnusual || write.respond || operation.action === "delete") return;
       const counting = reads.find(({ before, after }) => before && changesBetween(before, after).some(isCount));

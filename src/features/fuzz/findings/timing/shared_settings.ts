@@ -20,7 +20,7 @@ const hasSeveralSessions = ({ spec, discovery }: Session): boolean =>
 export const sharedSettings: CreateDetector = ({ report }) => {
   const latest = new Map<Operation, Call>();
   return {
-    onWrite({ write, reads }, lab) {
+    probeWrite({ write, reads }, lab) {
       const { operation } = write;
       if (!isAccepted(write) || !isSetting(operation) || !hasSeveralSessions(lab.session)) return;
       const earlier = latest.get(operation);

@@ -1,9 +1,17 @@
 /** A dry run that approves a call which is then refused. */
-import { isAccepted } from "../../call.ts";
+import { snakeCase } from "../../../../schema/generate/field.ts";
+import { type Call, isAccepted } from "../../call.ts";
 import { type CreateDetector, createQuota } from "../../detector.ts";
 import { argumentLike } from "../../operations.ts";
 import { isExplained } from "../replies/error_forms.ts";
-import { DRY_RUN } from "./side_effects.ts";
+
+const DRY_RUN = /^(?:dry_run|preview|validate_only|simulate)$/;
+
+export function isDryRun({ args }: Call): boolean {
+  return Object.entries(args).some(([name, value]) =>
+    DRY_RUN.test(snakeCase(name)) ? value === true : /^confirm/.test(name) && value === false
+  );
+}
 
 export const dryRuns: CreateDetector = ({ report }) => {
   const quota = createQuota(30);

@@ -3,21 +3,21 @@ import { sameJson } from "../../../../base/json_compare.ts";
 import { type Call, isAccepted, isRefused, type Known, knownIn, scalarsIn } from "../../call.ts";
 import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
-import { isIdentifier, meaningOf, MISSING, overlap, wordsOf } from "../../names.ts";
+import { hasWord, isIdentifier, meaningOf, MISSING, overlap } from "../../names.ts";
 import { patternOf } from "../../proof/patterns.ts";
 import { isSame } from "../../inputs/pool.ts";
 import { IS_REFUSED, Phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { isExplained } from "../replies/error_forms.ts";
 import { identityOf, recordIn } from "../records.ts";
-import { isDryRun } from "./side_effects.ts";
+import { isDryRun } from "./dry_runs.ts";
 
 /** After these, a thing may rightly be gone from where it was. */
-const TAKES_AWAY =
+export const TAKES_AWAY =
   /^(?:move|rename|archive|cancel|close|merge|expire|revoke|release|pop|consume|checkout|finish|complete|end|stop|restore|rollback|undo|discard|execute|exec|run|query|ack|un\w+)$/;
 const SOFT_DELETE = /trash|soft|archiv|restor|recover/i;
 const MARKED_AS_DELETED =
   /"\w*(?:deleted|trashed|archived)\w*": ?(?!false|null| )|"(?:deleted|trashed|archived|cancell?ed)"(?!:)/i;
-const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|trash|version|revision/i;
+export const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|trash|version|revision/i;
 
 function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: ObservedRead): Suspicion | undefined {
   const { name: tool, action } = write.operation;
@@ -26,10 +26,12 @@ function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: Obs
   const pattern = patternOf(after);
   const check = { call: after, fields: { expect: { is_error: "any", not_matches: pattern } } };
   if (isAccepted(before)) {
+    // A read that was only given what the thing came with, such as its folder, may rightly miss it now.
+    if (reader.role === "getter" && !reader.isExact && MISSING.test(after.text)) return undefined;
     const mayRename = Object.keys(write.args).some((name) => /^new|name$|slug$|path$/i.test(name)) &&
       MISSING.test(after.text) &&
       knownIn(after.draft).some(({ meaning }) => meaning.attribute !== "id");
-    if (mayRename || wordsOf(tool).some((word) => TAKES_AWAY.test(word))) return undefined;
+    if (mayRename || hasWord(tool, TAKES_AWAY)) return undefined;
     const message = `${by} worked before this call, and now answers: ${after.text}`;
     return {
       kind: "read-broken",
@@ -113,9 +115,6 @@ export const lifeCycle: CreateDetector = ({ report }) => ({
     const { write } = observed;
     if (!isAccepted(write) || isDryRun(write)) return;
     const suspect = write.operation.action === "delete" ? suspectSurvivor : suspectRefusal;
-    for (const read of observed.reads) {
-      const suspicion = suspect(observed, read);
-      if (suspicion) report(suspicion);
-    }
+    for (const read of observed.reads) report(suspect(observed, read));
   },
 });

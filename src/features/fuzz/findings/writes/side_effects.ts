@@ -1,11 +1,15 @@
 /** Calls that should change nothing: a read-only tool's, an idempotent tool's second, a dry run, and a refused one. */
+import { sameJson } from "../../../../base/json_compare.ts";
 import { isReadOnly, toolHints } from "../../../../mcp/protocol/result_text.ts";
 import { snakeCase } from "../../../../schema/generate/field.ts";
 import { type Call, type Input, isAccepted, resolve } from "../../call.ts";
-import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
+import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "../../detector.ts";
+import { chooseReaders } from "../../inputs/readers.ts";
 import type { KindId } from "../../kinds.ts";
 import type { Step, Suspicion } from "../../proof/suspicion.ts";
+import { topicOf } from "../../observe.ts";
 import { type Change, changesBetween } from "../changes.ts";
+import { isDryRun } from "./dry_runs.ts";
 
 const MAX_RESTLESS = 1000;
 /** An order that is random may come out the same a few times. */
@@ -13,14 +17,6 @@ const CONTROL_READS = 12;
 
 /** These are meant to show every call. */
 const JOURNAL = /audit|(?:^|_)(?:logs?|history|activity|metrics|usage|health)(?:_|$)/;
-
-export const DRY_RUN = /^(?:dry_run|preview|validate_only|simulate)$/;
-
-export function isDryRun({ args }: Call): boolean {
-  return Object.entries(args).some(([name, value]) =>
-    DRY_RUN.test(snakeCase(name)) ? value === true : /^confirm/.test(name) && value === false
-  );
-}
 
 interface Experiment {
   kind: KindId;
@@ -50,7 +46,8 @@ async function judge(
   if (!change) return undefined;
   const { grab } = change;
   const tool = culprit.operation.name;
-  const opening: Step[] = [...first ? [{ call: first }] : [], { call: before, fields: { grab, echo: "before" } }];
+  const firstStep = first && { call: first, mayBeRefused: first.isUnusual };
+  const opening: Step[] = [...firstStep ? [firstStep] : [], { call: before, fields: { grab, echo: "before" } }];
   const check = { grab, expect: { rule: "output == before" } };
   const lookUp = { fields: { list: "tools", grab: `#(name==${JSON.stringify(tool)})`, echo: "tool" } };
   const when = hint && `has(tool.annotations) && has(tool.annotations.${hint}) && tool.annotations.${hint}`;
@@ -70,64 +67,66 @@ async function judge(
   };
 }
 
+/** To make a refused call succeed is a fix too. */
+function withRefusalOnly([before, { call }, after]: Step[]): Step[] {
+  return [before, { call, mayBeRefused: true, fields: { expect: undefined } }, { ...after, needsRefusal: true }];
+}
+
 export const sideEffects: CreateDetector = ({ report }) => {
-  const quota = createQuota(8);
+  const [readQuota, repeatQuota] = [createQuota(20), createQuota(60)];
   const restless = new Set<string>();
 
-  async function experiment(
-    input: Input,
-    lab: Lab,
-    about: Pick<Experiment, "kind" | "what" | "hint" | "first">,
-  ): Promise<void> {
-    const isSameCall = ({ operation, draft }: Input): boolean =>
-      operation === input.operation && JSON.stringify(resolve(draft)) === JSON.stringify(resolve(input.draft));
-    const readers = lab.readersOf(input).filter((reader) => !isSameCall(reader));
-    if (readers.length === 0) return;
+  async function watchRead({ operation }: Call, lab: Lab): Promise<void> {
+    const input = { operation, draft: lab.draft(operation, lab.random.pick([0, 0.5, 1])) };
+    const isSameCall = (other: Input): boolean =>
+      other.operation === operation && sameJson(resolve(other.draft), resolve(input.draft));
+    const readers = lab.readersOf(topicOf(input)).filter((reader) => !isSameCall(reader));
+    if (readers.length === 0 || !await lab.isValid(input)) return;
     // With several reads, one of them could be the tool that changes things.
-    const reader = lab.random.pick(readers);
+    const reader = lab.random.pick(chooseReaders(readers, operation.nouns, lab.random));
     const before = await lab.send(reader);
     const culprit = await lab.send(input);
-    const suspicion = await judge({ ...about, before, culprit, after: await lab.send(reader) }, lab, restless);
-    if (suspicion) report(suspicion);
+    const after = await lab.send(reader);
+    const about = { kind: "not-read-only", what: "it is marked read-only, and", hint: "readOnlyHint" } as const;
+    report(await judge({ ...about, before, culprit, after }, lab, restless));
+  }
+
+  async function repeatWrite({ write: first, reads }: ObservedWrite, lab: Lab): Promise<void> {
+    const { operation, draft, isUnusual } = first;
+    const watched = ["getter", "list"].flatMap((role) => reads.find(({ reader }) => reader.role === role) ?? []);
+    const culprit = await lab.send({ operation, draft, isUnusual });
+    const what = "it is marked idempotent, and its second call";
+    const about = { kind: "not-idempotent", what, hint: "idempotentHint", first, culprit } as const;
+    for (const { reader, after: before } of watched) {
+      report(await judge({ ...about, before, after: await lab.send(reader) }, lab, restless));
+    }
+  }
+
+  async function compareAroundIdleWrite({ write, reads }: ObservedWrite, lab: Lab): Promise<void> {
+    const what = isAccepted(write) ? "a dry run" : `a call that is refused (${write.text})`;
+    for (const { before, after } of reads) {
+      const experiment = before && { kind: "unwanted-write", what, before, culprit: write, after } as const;
+      const suspicion = experiment && await judge(experiment, lab, restless);
+      if (suspicion) {
+        return report(isAccepted(write) ? suspicion : { ...suspicion, steps: withRefusalOnly(suspicion.steps) });
+      }
+    }
   }
 
   return {
     async probe(call, lab) {
-      const { operation } = call;
-      if (!isAccepted(call) || operation.kind !== "tool" || call.isUnusual) return;
-      if (isReadOnly(operation.definition)) {
-        if (!quota(operation.name)) return;
-        const input = { operation, draft: lab.draft(operation, lab.random.pick([0, 0.5])) };
-        await experiment(input, lab, {
-          kind: "not-read-only",
-          what: "it is marked read-only, and",
-          hint: "readOnlyHint",
-        });
-      } else if (toolHints(operation.definition).idempotentHint === true && quota(operation.name)) {
-        const about = { what: "it is marked idempotent, and its second call", hint: "idempotentHint", first: call };
-        await experiment({ operation, draft: call.draft }, lab, { kind: "not-idempotent", ...about });
-      }
+      const { definition, name } = call.operation;
+      if (isAccepted(call) && isReadOnly(definition) && readQuota(name)) await watchRead(call, lab);
     },
 
-    async onWrite({ write, reads }, lab) {
-      const isRefused = write.outcome === "refused";
-      if (!isRefused && !(isAccepted(write) && isDryRun(write))) return;
-      const what = isRefused ? `a call that is refused (${write.text})` : "a dry run";
-      for (const { before, after } of reads) {
-        const suspicion = before &&
-          await judge({ kind: "unwanted-write", what, before, culprit: write, after }, lab, restless);
-        if (!suspicion) continue;
-        // To make the call succeed is a fix too.
-        if (isRefused) suspicion.steps = withRefusalOnly(suspicion.steps);
-        return report(suspicion);
+    async probeWrite(observed, lab) {
+      const { write } = observed;
+      const { definition, name } = write.operation;
+      if (write.outcome === "refused" || (isAccepted(write) && isDryRun(write))) {
+        await compareAroundIdleWrite(observed, lab);
+      } else if (isAccepted(write) && toolHints(definition).idempotentHint === true && repeatQuota(name)) {
+        await repeatWrite(observed, lab);
       }
     },
   };
 };
-
-function withRefusalOnly([before, { call }, after]: Step[]): Step[] {
-  return [before, { call, mayBeRefused: true, fields: { expect: undefined } }, {
-    ...after,
-    fields: { ...after.fields, when: "!accepted" },
-  }];
-}

@@ -1,5 +1,5 @@
 /** Two reads of the same things, such as a tool and a resource, of which only one shows what is written. */
-import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
+import { MADE_UP_WORD, madeUpWordsIn } from "../../../../schema/generate/values.ts";
 import { type Call, isAccepted } from "../../call.ts";
 import { type CreateDetector, createQuota } from "../../detector.ts";
 import type { Operation } from "../../operations.ts";
@@ -25,8 +25,8 @@ export const staleViews: CreateDetector = ({ report }) => {
       if (takesNothing(operation) && !changing.has(operation) && MADE_UP_WORD.test(text)) changing.add(operation);
     },
 
-    async onWrite({ write, reads }, lab) {
-      const words = storesArguments(write) ? JSON.stringify(write.args).match(new RegExp(MADE_UP_WORD, "g")) ?? [] : [];
+    async probeWrite({ write, reads }, lab) {
+      const words = storesArguments(write) ? madeUpWordsIn(JSON.stringify(write.args)) : [];
       for (const { reader, after } of reads) {
         const word = words.find((each) => after.text.includes(each));
         if (!word || reader.role !== "list") continue;

@@ -4,11 +4,15 @@ import { type Call, type Draft, type DraftObject, isAccepted, Known, resolve, sc
 import type { ObservedRead } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
 import { isIdentifier, meaningOf, wordsOf } from "../../names.ts";
+import { describe, type Operation } from "../../operations.ts";
 import type { Step } from "../../proof/suspicion.ts";
-import { isDryRun } from "./side_effects.ts";
+import { isDryRun } from "./dry_runs.ts";
 
 /** The fields that servers tidy, or hide, on purpose. */
 const TIDIED = /^(?:tag|label|slug|email|category|currency|phone|password|secret|token|url|file|folder)$/;
+
+const MIN_PREVIEW_LENGTH = 30;
+const ELLIPSIS = /…|\.\.\.|truncated/;
 
 export type Argument = { name: string; draft: Draft; value: Json };
 
@@ -36,11 +40,21 @@ export const show = (value: Json | undefined): string => JSON.stringify(value) ?
 
 export const textsIn = (read: Call): string[] => isProse(read) ? [read.text] : scalarsIn(read.data);
 
-/** Line by line, since prose may indent or number the lines. It may also quote a text as JSON or CSV does. */
+export const linesOf = (text: string): string[] => text.split(/[\r\n]+/).filter(Boolean);
+
+/** Whether a read shows only the start of a long text, and says so. */
+export function isPreview({ operation }: Call, shown: Json | undefined): boolean {
+  const isAnnounced = /preview|snippet|excerpt|truncat|shorten|first \d+ char/i.test(describe(operation));
+  return typeof shown === "string" && shown.length >= MIN_PREVIEW_LENGTH && (isAnnounced || ELLIPSIS.test(shown));
+}
+
+/** Line by line, since prose may indent or number the lines. It may also quote a text as JSON, CSV or Markdown does. */
 export function showsText(read: Call, text: string): boolean {
   const output = fold(textsIn(read).join("\n"));
-  const spellings = (line: string): string[] => [line, JSON.stringify(line).slice(1, -1), line.replaceAll('"', '""')];
-  return text.split("\n").every((line) => spellings(line).some((each) => output.includes(fold(each))));
+  const spellings = (
+    line: string,
+  ): string[] => [line, JSON.stringify(line).slice(1, -1), line.replaceAll('"', '""'), line.replaceAll("|", "\\|")];
+  return linesOf(text).every((line) => spellings(line).some((each) => output.includes(fold(each))));
 }
 
 /** Whether a server may well make a key of this text, or hide it. */
@@ -54,4 +68,14 @@ export function writeAndRead(write: Call, { before, after }: ObservedRead, field
   // The earlier read may have filled a cache.
   const first = isAccepted(before) ? [{ call: before, isOptional: true }] : [];
   return [...first, { call: write, mayBeRefused: write.isUnusual }, { call: after, fields }];
+}
+
+export function nullClears(operation: Operation, argument: string): boolean {
+  const description = operation.view.property(argument).description ?? "";
+  return /\bnull\b/i.test(description) && /clear|remov|unset|unassign|detach/i.test(description);
+}
+
+export function blankKeepsValue(operation: Operation, argument: string): boolean {
+  const description = operation.view.property(argument).description ?? "";
+  return /(?:empty|blank|zero|\b0)\b[^.;,]*(?:keep|unchanged|ignored|as it is)/i.test(description);
 }

@@ -5,9 +5,19 @@ import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Call, isAccepted, scalarsIn } from "../../call.ts";
 import type { CreateDetector, ObservedRead } from "../../detector.ts";
 import { sameName, wordsOf } from "../../names.ts";
-import { escapeKey, Phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
-import { identityOf, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
-import { type Argument, argumentsOf, fold, isTidiedText, show, showsText } from "./written.ts";
+import type { Step, Suspicion } from "../../proof/suspicion.ts";
+import { grabOfField, identityOf, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
+import {
+  type Argument,
+  argumentsOf,
+  blankKeepsValue,
+  fold,
+  isPreview,
+  isTidiedText,
+  nullClears,
+  show,
+  showsText,
+} from "./written.ts";
 import { storesArguments, writeAndRead } from "./written.ts";
 
 const PARTIAL_UPDATE = /^(?:update|edit|patch|modify|change|rename|move|assign|set)$/;
@@ -43,15 +53,15 @@ function isTidied(write: Call, { name, value }: Argument, shown: Json | undefine
   return write.isUnusual === true && Number.isInteger(value) && value !== 0 && Math.abs(Number(shown)) <= 100;
 }
 
-function fieldCheck({ grab }: ShownRecord, key: string, { draft, value }: Argument): Step["fields"] {
+function fieldCheck(record: ShownRecord, key: string, { draft, value }: Argument): Step["fields"] {
+  const { grab } = record;
   if (isBlank(value)) {
     // Go leaves out a field that is blank.
     const field = `output[${show(key)}]`;
     return { grab, expect: { rule: `!(${show(key)} in output) || ${field} == null || ${field} == ${show(value)}` } };
   }
   if (!Array.isArray(value)) return { grab, expect: { json: { [key]: draft } } };
-  const parts = grab instanceof Phrase ? [...grab.parts, "."] : grab ? [`${grab}.`] : [];
-  return { grab: new Phrase([...parts, escapeKey(key)]), expect: { contains: scalarsIn(value) } };
+  return { grab: grabOfField(record, key), expect: { contains: scalarsIn(value) } };
 }
 
 function suspectField(
@@ -68,8 +78,11 @@ function suspectField(
   const isOld = earlier ? sameJson(earlier.fields[key], shown) : isBlank(shown);
   const isNothingAdded = isBlank(value) && typeof value !== "boolean" && write.operation.action !== "update";
   // A list may show a preview of what the thing itself has in full, and a default may stand in for a blank value.
-  const isExcused = isOld ? isNothingAdded : isShownElsewhere || value === "" || isTidied(write, argument, shown);
-  if (isExcused) return undefined;
+  const isExcused = isOld
+    ? isNothingAdded
+    : isShownElsewhere || isPreview(read.after, shown) || isBlank(value) && value !== 0 ||
+      isTidied(write, argument, shown);
+  if (isExcused || (isBlank(value) && blankKeepsValue(write.operation, name))) return undefined;
   const still = isOld && earlier ? "still " : "";
   return {
     kind: isOld ? "write-lost" : "write-altered",
@@ -120,7 +133,7 @@ export const writtenFields: CreateDetector = ({ report }) => {
   function compare(sighting: Sighting, argument: Argument, isShownElsewhere: boolean): void {
     const { write: { operation }, earlier, record } = sighting;
     const key = keyFor(record.fields, argument.name);
-    if (key === undefined || argument.value === null) return;
+    if (key === undefined || (argument.value === null && !nullClears(operation, argument.name))) return;
     const id = `${operation.name} ${argument.name}`;
     const isWrite = operation.action !== "other";
     const found = evidence.get(id) ?? { isWrite, wasKept: false, wasApplied: false, suspicions: [] };

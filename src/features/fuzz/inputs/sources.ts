@@ -1,0 +1,173 @@
+/** Where the value for one argument may come from, and how much each source is tried at first. */
+import { looksLikeError } from "../../../mcp/protocol/error_body.ts";
+import { type Field, snakeCase } from "../../../schema/generate/field.ts";
+import { isReservedHost } from "../../../schema/generate/harmless.ts";
+import { MADE_UP_WORD, type Maker, plainValue } from "../../../schema/generate/values.ts";
+import { Derived, type Draft, Known, type Scalar } from "../call.ts";
+import { FIT, fitOf, hasWord, isIdentifier, type Meaning, restores, SEARCH, wordsOf } from "../names.ts";
+import { meaningIn, type Operation } from "../operations.ts";
+import type { Experience } from "./experience.ts";
+import type { Pool, Shelf } from "./pool.ts";
+
+/** The weight of a shelf, by its {@link FIT}. A made-up value has 1. */
+const WEIGHTS_BY_FIT = [0.02, 0.5, 5, 15];
+/** The oldest values of a shelf are mostly the server's own, which have more to them than ours. */
+const SERVERS_OWN = 4;
+const SHARED_BY_MANY = /^(?:tag|label|category|group|folder|author|assignee|owner|user)$/;
+
+export type ValueSource = { name: string; weight: number; make(): Draft };
+
+/** The call that is being drafted. */
+export interface Drafting extends Maker {
+  operation: Operation;
+  pool: Pool;
+  experience: Experience;
+  /** The known values that it has so far. */
+  taken: Known[];
+}
+
+/** The value in the type of the field, if it can have that type. */
+export function converted(value: Scalar, { type, view, textKind }: Field): Scalar | undefined {
+  if (view.enum) return view.enum.includes(value) ? value : undefined;
+  if (textKind === "host" && !isReservedHost(String(value)) && /[.:]/.test(String(value))) return undefined;
+  if (type === "string") return view.types ? String(value) : value;
+  if (type !== "integer" && type !== "number") return undefined;
+  const number = typeof value === "number" || /^[1-9]\d{0,14}$/.test(value) ? Number(value) : NaN;
+  return Number.isInteger(number) || (type === "number" && Number.isFinite(number)) ? number : undefined;
+}
+
+/** Whether an argument gives a thing its name, and so does not refer to a thing that exists. */
+export function isNewName(operation: Operation, argument: string): boolean {
+  const { action, nouns, view, name: tool } = operation;
+  const { attribute, of } = meaningIn(operation, argument);
+  if (wordsOf(argument)[0] === "new") return true;
+  if (attribute === "id") return false;
+  if (/^(?:destination|dest|dst|target)(?:_path|_name|_key)?$/.test(snakeCase(argument))) {
+    return hasWord(tool, /^(?:move|copy|rename|duplicate|clone)$/);
+  }
+  if (action === "create") return of === nouns;
+  return attribute === "name" && !view.required.includes(argument);
+}
+
+const isSearch = ({ type, name }: Field): boolean => type === "string" && SEARCH.test(snakeCase(name));
+
+/** It prefers a value that goes with those that the call has already, such as a task of the same project. */
+function take(values: readonly Known[], field: Field, { random, taken, pool }: Drafting): Known {
+  const isUnused = (known: Known): boolean => !taken.some(({ value }) => value === known.value);
+  const isRelated = (known: Known): boolean =>
+    taken.some((other) => known.context.has(String(other.value)) || other.context.has(String(known.value)));
+  const preferences: [chance: number, test: (known: Known) => boolean][] = [
+    [0.9, isUnused],
+    [0.85, isRelated],
+    // Several calls in a row on one thing bring it into states that no single call does.
+    [0.4, (known) => pool.isRecent(known)],
+    [0.3, (known) => values.indexOf(known) < SERVERS_OWN],
+  ];
+  let candidates = values;
+  for (const [chance, test] of preferences) {
+    const preferred = random.chance(chance) ? candidates.filter(test) : [];
+    if (preferred.length > 0) candidates = preferred;
+  }
+  const known = random.pick(candidates);
+  taken.push(known);
+  return known.as(converted(known.value, field) ?? known.value);
+}
+
+function pieceOf({ value, meaning, origin, context }: Known, { random }: Drafting): Known {
+  const wordsOrLines = random.chance(0.7) ? /\p{L}{3,}/gu : /\p{L}[\p{L}\d ]{1,60}\p{L}/gu;
+  // A reply that gave such a word back would read as an error.
+  const pieces = String(value).match(wordsOrLines)?.filter((each) => !looksLikeError(each)) ?? [];
+  const piece = random.pick(pieces) ?? String(value).slice(0, 3);
+  return new Known(piece, meaning, { call: origin.call }, context);
+}
+
+function shelfSource({ name, meaning, values }: Shelf, field: Field, drafting: Drafting): ValueSource | undefined {
+  const { operation, taken } = drafting;
+  const first = values.values().next().value;
+  if (!first || converted(first.value, field) === undefined) return undefined;
+  const takeOne = (): Known => take([...values.values()], field, drafting);
+  if (isSearch(field) && typeof first.value === "string") {
+    return { name, weight: taken.length > 0 ? 0.05 : 0.5, make: () => pieceOf(takeOne(), drafting) };
+  }
+  const wanted = meaningIn(operation, field.name);
+  const fit = fitOf(wanted, meaning);
+  if (fit === FIT.none && !isIdentifier(meaning)) return undefined;
+  return { name, weight: WEIGHTS_BY_FIT[fit] * reuseOf(operation, field.name, meaning), make: takeOne };
+}
+
+/** How likely an argument is to want a value that exists. A write mostly needs a new title, and an old id. */
+function reuseOf(operation: Operation, argument: string, shelf: Meaning): number {
+  const { action } = operation;
+  const wanted = meaningIn(operation, argument);
+  if (action === "read" || action === "delete") return 1;
+  if (isIdentifier(wanted)) return isNewName(operation, argument) ? 0.01 : 1;
+  if (wanted.attribute !== shelf.attribute) return 1;
+  return action === "other" || SHARED_BY_MANY.test(wanted.attribute) ? 0.15 : 0.01;
+}
+
+/** The ids and names of deleted things: to restore them, to make them anew, or to use them by mistake. */
+function deletedSources(field: Field, drafting: Drafting): ValueSource[] {
+  const { operation, pool } = drafting;
+  const wanted = meaningIn(operation, field.name);
+  const deleted = pool.deleted.filter(({ meaning, value }) =>
+    fitOf(wanted, meaning) >= FIT.likely && converted(value, field) !== undefined
+  );
+  if (deleted.length === 0) return [];
+  const weight = restores(operation.name) ? 50 : isNewName(operation, field.name) ? 0.3 : 1;
+  return [{ name: "deleted", weight, make: () => take(deleted, field, drafting) }];
+}
+
+/** New names that are close to one of ours: in capitals, a letter longer, or inside it as in a folder. */
+function nearNameSources(field: Field, drafting: Drafting): ValueSource[] {
+  const { operation, pool, random } = drafting;
+  const wanted = meaningIn(operation, field.name);
+  if (field.type !== "string" || !isIdentifier(wanted) || !isNewName(operation, field.name)) return [];
+  function near(name: string, weight: number, shelf: Shelf, change: (text: string) => string): ValueSource[] {
+    const ours = [...shelf.values.values()].filter(({ value }) => MADE_UP_WORD.test(String(value)));
+    function make(): Derived {
+      const { value, origin } = random.pick(ours);
+      return new Derived(change(String(value)), wanted, { call: origin.call }, new Set());
+    }
+    return ours.length > 0 ? [{ name: `${name} ${shelf.name}`, weight, make }] : [];
+  }
+  const shelves = [...pool.shelves.values()].filter(({ meaning }) => fitOf(wanted, meaning) >= FIT.likely);
+  return shelves.flatMap((shelf) => [
+    ...near("in capitals", 0.05, shelf, (text) => text.toUpperCase()),
+    ...near("longer than", 0.1, shelf, (text) => `${text}x`),
+    ...wanted.attribute === "path" ? near("inside", 0.5, shelf, (text) => `${text}/${drafting.word()}`) : [],
+  ]);
+}
+
+/** Pieces of the texts that came with the values which the call has already, such as the body of the note it names. */
+function relatedTextSources(field: Field, drafting: Drafting): ValueSource[] {
+  const { taken, pool, operation } = drafting;
+  if (taken.length === 0 || field.type !== "string" || field.textKind !== "text") return [];
+  const isRelated = ({ value, context }: Known): boolean =>
+    typeof value === "string" && taken.some((other) => other.value !== value && context.has(String(other.value)));
+  const usualWeight = isSearch(field) ? 5 : 0.03;
+  return [...pool.shelves.values()].flatMap(({ name, meaning, values }) => {
+    const newest = isIdentifier(meaning) ? undefined : values.values().filter(isRelated).toArray().at(-1);
+    if (!newest || !/\p{L}{4}/u.test(String(newest.value))) return [];
+    const isLikely = operation.nouns.includes(meaning.attribute) || /^(?:body|content|text)$/.test(meaning.attribute);
+    const weight = isLikely ? 10 * usualWeight : usualWeight / 5;
+    return { name: `piece of ${name}`, weight, make: () => pieceOf(newest, drafting) };
+  });
+}
+
+/** What the schema, the description and the tool's errors offer. */
+function suggestedSources(field: Field, { operation, experience, random }: Drafting): ValueSource[] {
+  const suggested = [...field.suggestions, ...experience.offeredFor(operation, field.name)];
+  if (field.textKind === "file" && operation.action === "read") suggested.push(".");
+  return suggested.length > 0 ? [{ name: "suggested", weight: 1, make: () => random.pick(suggested) }] : [];
+}
+
+export function sourcesFor(field: Field, drafting: Drafting): ValueSource[] {
+  return [
+    ...[...drafting.pool.shelves.values()].flatMap((shelf) => shelfSource(shelf, field, drafting) ?? []),
+    ...deletedSources(field, drafting),
+    ...nearNameSources(field, drafting),
+    ...relatedTextSources(field, drafting),
+    ...suggestedSources(field, drafting),
+    { name: "made up", weight: 1, make: () => plainValue(field, drafting) },
+  ];
+}
