@@ -52,7 +52,8 @@ export function fieldLike({ data }: Call, name: RegExp): Json | undefined {
 /** Whether a list is surely not one page of a longer one. */
 export function isWhole(call: Call, { items }: List): boolean {
   const { operation, args } = call;
-  const [size, start] = [argumentLike(operation, PAGE_SIZE), argumentLike(operation, PAGE_START)];
+  const size = argumentLike(operation, PAGE_SIZE) ?? argumentLike(operation, /_limit$/);
+  const start = argumentLike(operation, PAGE_START);
   if (fieldLike(call, NEXT) || fieldLike(call, HAS_MORE) || (start && args[start] !== undefined)) return false;
   // A server may keep to a round limit of its own, whatever is asked for.
   const isRound = items.length > 0 && items.length % 5 === 0;

@@ -38,6 +38,10 @@ export class Experience {
     return (accepted + 1) / (tried + 1);
   }
 
+  hasAccepted(operation: Operation, argument: string, source: string): boolean {
+    return this.#scoreOf(operation, argument, source).accepted > 0;
+  }
+
   offeredFor(operation: Operation, argument: string): readonly string[] {
     return this.#offered.get(`${operation.name} ${argument}`) ?? [];
   }

@@ -108,3 +108,10 @@ export function neighboursOf({ value, meaning, origin: { call } }: Known): Known
   const others = [...sent, ...beside].filter((other) => other.value !== value && isIdentifier(other.meaning));
   return others.slice(0, MAX_NEIGHBOURS);
 }
+
+/** We send no absolute path. A server with a tree of its own often takes the same path without the first slash. */
+export function relative(known: Known): Known {
+  const { value, meaning, origin, context } = known;
+  if (typeof value !== "string" || meaning.attribute !== "path" || !/^\/[^/]/.test(value)) return known;
+  return new Known(value.slice(1), meaning, { call: origin.call }, context);
+}

@@ -2,7 +2,7 @@
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import { isHarmless } from "../../../schema/generate/harmless.ts";
 import { type Call, Known, knownIn, valueAt } from "../call.ts";
-import { findInArguments } from "./harvest.ts";
+import { findInArguments, relative } from "./harvest.ts";
 import { FIT, fitOf, isIdentifier, type Meaning, MISSING, overlap, restores } from "../names.ts";
 
 const MAX_SHELVES = 300;
@@ -37,7 +37,7 @@ export class Pool {
     if (action === "create" || restores(call.operation.name)) this.#revive(call);
     // A repaired server may refuse this read, and a rondo that took its ids from it would stay red.
     if (action === "read" && call.isUnusual) return;
-    const values = call.found.map(({ known }) => known);
+    const values = call.found.map(({ known }) => relative(known));
     if (action !== "read") values.unshift(...findInArguments(call));
     for (const known of values) this.#add(known, action !== "read");
     if (action !== "read") this.#noteRecent([...knownIn(call.draft), ...values.slice(0, MAX_RECENT)]);

@@ -1,12 +1,13 @@
 /** Finds the reads that may show a thing. */
 import { type Field, fieldOf } from "../../../schema/generate/field.ts";
+import { isHarmless } from "../../../schema/generate/harmless.ts";
 import type { Random } from "../../../schema/generate/random.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
 import { type Draft, type DraftObject, type Input, Known } from "../call.ts";
 import { FIT, fitOf, isIdentifier, overlap, sameName, SEARCH } from "../names.ts";
 import { argumentLike, largestPage, meaningIn, type Operation } from "../operations.ts";
 import type { Experience } from "./experience.ts";
-import { neighboursOf } from "./harvest.ts";
+import { neighboursOf, relative } from "./harvest.ts";
 import { converted } from "./sources.ts";
 
 const MAX_GETTERS = 3;
@@ -46,9 +47,10 @@ function wordIn({ value, meaning, origin, context }: Known): Known[] {
 function findValue(values: readonly Known[], operation: Operation, field: Field): Known | undefined {
   const wanted = meaningIn(operation, field.name);
   const canBeSent = ({ value }: Known): boolean =>
-    converted(value, field) !== undefined && (operation.kind === "tool" || PLAIN_IN_URI.test(String(value)));
+    converted(value, field) !== undefined && isHarmless(String(value)) &&
+    (operation.kind === "tool" || PLAIN_IN_URI.test(String(value)));
   const withFit = (fit: number): Known | undefined =>
-    values.find((known) => fitOf(wanted, known.meaning) === fit && canBeSent(known));
+    values.map(relative).find((known) => fitOf(wanted, known.meaning) === fit && canBeSent(known));
   const known = withFit(FIT.same) ?? withFit(FIT.likely);
   return known?.as(converted(known.value, field)!);
 }

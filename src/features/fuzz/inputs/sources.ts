@@ -13,6 +13,7 @@ import type { Pool, Shelf } from "./pool.ts";
 const WEIGHTS_BY_FIT = [0.02, 0.5, 5, 15];
 /** The oldest values of a shelf are mostly the server's own, which have more to them than ours. */
 const SERVERS_OWN = 4;
+const MADE_UP = "made up";
 const SHARED_BY_MANY = /^(?:tag|label|category|group|folder|author|assignee|owner|user)$/;
 
 export type ValueSource = { name: string; weight: number; make(): Draft };
@@ -91,7 +92,9 @@ function shelfSource({ name, meaning, values }: Shelf, field: Field, drafting: D
   }
   const wanted = meaningIn(operation, field.name);
   const fit = fitOf(wanted, meaning);
-  if (fit === FIT.none && !isIdentifier(meaning)) return undefined;
+  // An argument of any name may take an id, unless it has shown that it takes any text.
+  const takesAnyText = drafting.experience.hasAccepted(operation, field.name, MADE_UP) && operation.action !== "read";
+  if (fit === FIT.none && (!isIdentifier(meaning) || takesAnyText)) return undefined;
   return { name, weight: WEIGHTS_BY_FIT[fit] * reuseOf(operation, field.name, meaning), make: takeOne };
 }
 
@@ -168,6 +171,6 @@ export function sourcesFor(field: Field, drafting: Drafting): ValueSource[] {
     ...nearNameSources(field, drafting),
     ...relatedTextSources(field, drafting),
     ...suggestedSources(field, drafting),
-    { name: "made up", weight: 1, make: () => plainValue(field, drafting) },
+    { name: MADE_UP, weight: 1, make: () => plainValue(field, drafting) },
   ];
 }

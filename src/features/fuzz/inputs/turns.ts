@@ -13,7 +13,11 @@ const MAX_DRAFTS = 4;
 /** After so many refusals in a row, variations are tried although no call has succeeded. */
 const ORDINARY_TRIES = 10;
 const TRIES_PER_VARIATION = 5;
+const TURNS_BETWEEN_TRIES = 10;
+const MAX_SKIPPED = 16;
 const MAX_LOSSES = 6;
+
+type Trial = { variation: Variation; tries: number };
 
 export interface Counts {
   calls: number;
@@ -28,14 +32,14 @@ export class Turns {
   problem?: string;
   /** The crashes and hangs so far. Each costs a restart, and a hang costs as much as two. */
   losses = 0;
-  readonly #waiting: { variation: Variation; tries: number }[];
+  readonly #waiting: Trial[];
   readonly #isValidated: boolean;
-  #variations: Variation[];
-  #current?: { variation: Variation; tries: number };
+  /** The variations that are tried again, on other things and with other arguments. */
+  #accepted: Variation[] = [];
+  #current?: Trial;
   #turn = 0;
 
   constructor(readonly operation: Operation, variations: Variation[], private readonly random: Random) {
-    this.#variations = variations;
     this.#waiting = variations.map((variation) => ({ variation, tries: 0 }));
     this.#isValidated = schemaProblem(operation.schema) === undefined;
   }
@@ -52,45 +56,50 @@ export class Turns {
     const turn = this.#turn++;
     const { random } = this;
     const isStuck = this.counts.accepted === 0 && (turn < ORDINARY_TRIES || turn % 2 === 0);
+    const isOrdinary = isStuck || (this.hasVariationsLeft ? turn % 5 === 0 : random.chance(0.5));
     this.#current = undefined;
-    if (isStuck || turn % 5 === 0 || this.#variations.length === 0) {
-      return await this.#input(episode, turn === 0 ? 0 : random.pick([0, 0, 0.3, 1]));
-    }
-    for (let skipped = 0; skipped < MAX_DRAFTS * 4; skipped++) {
-      const waiting = this.#waiting.shift();
-      this.#current = waiting ?? { variation: random.pick(this.#variations), tries: TRIES_PER_VARIATION };
-      const { variation } = this.#current;
+    const varied = isOrdinary ? undefined : await this.#variedInput(episode, mayTaint);
+    return varied ?? await this.#input(episode, turn === 0 ? 0 : random.pick([0, 0, 0.3, 1]));
+  }
+
+  async #variedInput(episode: Episode, mayTaint: boolean): Promise<Input | undefined> {
+    const { random } = this;
+    for (let skipped = 0; skipped < MAX_SKIPPED; skipped++) {
+      const trial = this.#waiting.shift() ?? this.#pickAccepted();
+      if (!trial) return undefined;
+      const { variation, tries } = trial;
       if (variation.kind === "invalid" && this.operation.action !== "read" && !mayTaint) {
-        if (waiting) this.#waiting.push(waiting);
+        this.#waiting.push(trial);
         continue;
       }
-      if (!waiting && variation.kind === "invalid" && random.chance(0.8)) continue;
-      const input = await this.#input(episode, waiting?.tries === 0 ? 0 : random.pick([0, 0.3, 0.6]), variation);
-      if (input) return input;
-      // Most often the schema does not allow this value.
-      this.#drop(variation);
-      if (this.#variations.length === 0) break;
+      const input = await this.#input(episode, tries === 0 ? 0 : random.pick([0, 0.3, 0.6]), variation);
+      // Without one, the schema most often does not allow this value.
+      if (!input) continue;
+      this.#current = trial;
+      return input;
     }
-    this.#current = undefined;
-    return await this.#input(episode, 0.3);
+  }
+
+  #pickAccepted(): Trial | undefined {
+    return this.#accepted.length > 0
+      ? { variation: this.random.pick(this.#accepted), tries: TRIES_PER_VARIATION }
+      : undefined;
   }
 
   /** Hears how the last input from {@link next} ended. */
   learn(call: Call): void {
-    const current = this.#current;
-    if (!current) return;
-    const { variation } = current;
-    const isTainting = variation.kind === "invalid" && isAccepted(call);
-    if (call.outcome === "lost" || call.outcome === "slow" || isTainting) this.#drop(variation);
-    else if (!isAccepted(call) && variation.kind !== "invalid") {
+    const trial = this.#current;
+    if (!trial || trial.variation.kind === "invalid") return;
+    const { variation } = trial;
+    if (call.outcome === "lost" || call.outcome === "slow") {
+      this.#accepted = this.#accepted.filter((each) => each !== variation);
+    } else if (isAccepted(call)) {
+      if (!this.#accepted.includes(variation)) this.#accepted.push(variation);
+    } else {
       // The refusal may have been about another argument.
-      current.tries += variation.kind === "edge" && isAbout(call, variation) ? TRIES_PER_VARIATION : 1;
-      if (current.tries < TRIES_PER_VARIATION) this.#waiting.splice(10, 0, current);
+      trial.tries += variation.kind === "edge" && isAbout(call, variation) ? TRIES_PER_VARIATION : 1;
+      if (trial.tries < TRIES_PER_VARIATION) this.#waiting.splice(TURNS_BETWEEN_TRIES, 0, trial);
     }
-  }
-
-  #drop(variation: Variation): void {
-    this.#variations = this.#variations.filter((each) => each !== variation);
   }
 
   async #input(episode: Episode, fullness: number, variation?: Variation): Promise<Input | undefined> {

@@ -29,6 +29,8 @@ export interface Suspicion {
   tool: string;
   /** Suspicions of one kind with the same cause are one finding. The default is the tool. */
   cause?: string;
+  /** A finding of this kind in the same tool would explain it, and then stands in its place. */
+  explainedBy?: KindId;
   message: string;
   /** The calls that their arguments depend on are added. The last step states the right behaviour, and fails. */
   steps: Step[];

@@ -42,6 +42,12 @@ export interface ProofOptions {
   onProgress(activity: string): void;
 }
 
+function isExplained({ suspicion: { explainedBy, tool } }: Finding, findings: readonly Finding[]): boolean {
+  return findings.some(({ proof, suspicion }) =>
+    proof === "reproduced" && suspicion.kind === explainedBy && suspicion.tool === tool
+  );
+}
+
 /** Every cause gets a short try before any gets a long one, so that a few hard ones do not use up the time. */
 export async function proveAll(groups: readonly Suspicion[][], options: ProofOptions): Promise<Finding[]> {
   const { prover, clock, signal, shrinkUntil } = options;
@@ -53,7 +59,7 @@ export async function proveAll(groups: readonly Suspicion[][], options: ProofOpt
   for (const [example, depth] of TRIES) {
     for (const [index, finding] of findings.entries()) {
       const suspicion = groups[index][example];
-      if (finding.proof === "reproduced" || !suspicion || signal.aborted) continue;
+      if (finding.proof === "reproduced" || !suspicion || isExplained(finding, findings) || signal.aborted) continue;
       options.onProgress(`reproducing ${suspicion.kind} in ${suspicion.tool}`);
       const script = await prover.reproduce(suspicion, depth);
       if (script) findings[index] = { suspicion, script, proof: "reproduced" };
@@ -69,5 +75,7 @@ export async function proveAll(groups: readonly Suspicion[][], options: ProofOpt
     const until = clock.now() + (shrinkUntil - clock.now()) / (toShrink.length - index);
     await new Shrinker(finding, prover, () => clock.now() < until && !signal.aborted).shrink();
   }
-  return findings.filter(({ proof, suspicion }) => proof !== "not reproduced" || !kindOf(suspicion.kind).needsProof);
+  const isDisproved = ({ proof, suspicion }: Finding): boolean =>
+    proof === "not reproduced" && kindOf(suspicion.kind).needsProof === true;
+  return findings.filter((finding) => !isDisproved(finding) && !isExplained(finding, findings));
 }

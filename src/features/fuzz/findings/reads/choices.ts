@@ -52,6 +52,7 @@ async function compareWithDefault(call: Call, name: string, lab: Lab): Promise<S
   const check = { grab, expect: { rule: "output == implicit" } };
   return {
     kind: "wrong-default",
+    explainedBy: "paging",
     tool: operation.name,
     cause: `${operation.name} ${name}`,
     message: `${name} is said to be ${show(value)} by default, and with that value ${grab ?? "the output"} differs`,

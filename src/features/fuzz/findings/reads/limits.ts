@@ -7,7 +7,8 @@ import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { grabOfIds, idKeyOf, idsOf, itemsAt, listIn } from "../lists.ts";
 
 function suspicionOf({ operation }: Call, message: string, steps: Step[], control?: Step[]): Suspicion {
-  return { kind: "argument-ignored", tool: operation.name, cause: `${operation.name} limit`, message, steps, control };
+  const tool = operation.name;
+  return { kind: "argument-ignored", tool, cause: `${tool} limit`, explainedBy: "paging", message, steps, control };
 }
 
 function suspectTooMany(call: Call, name: string): Suspicion | undefined {

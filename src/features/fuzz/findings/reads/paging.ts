@@ -165,9 +165,13 @@ export const paging: CreateDetector = ({ report }) => {
       const { operation } = call;
       const isPaged = argumentLike(operation, PAGE_SIZE) && argumentLike(operation, PAGE_START);
       if (operation.action !== "read" || !isPaged || call.isUnusual) return;
-      if ((listIn(call)?.items.length ?? 0) > 0 && quota(shapeOf(call))) {
-        report(await comparePages(operation, call.draft, lab));
-      }
+      if (!listIn(call)?.items.length || !quota(shapeOf(call))) return;
+      // A fault that shows without any filter makes the plainer finding.
+      const isNeeded = ([name]: [string, unknown]): boolean =>
+        operation.view.required.includes(name) || lab.givenNames.has(name);
+      const plain = Object.fromEntries(Object.entries(call.draft).filter(isNeeded));
+      const suspicion = await comparePages(operation, call.draft, lab);
+      if (suspicion) report(await comparePages(operation, plain, lab) ?? suspicion);
     },
   };
 };

@@ -5,7 +5,7 @@ import { type CreateDetector, createQuota } from "../../detector.ts";
 import { SEARCH } from "../../names.ts";
 import { argumentLike, describe } from "../../operations.ts";
 import { expectMatches, expectNoMatches, hasMatches } from "../lists.ts";
-import { show } from "../writes/written.ts";
+import { newWordsOf, show, showsText } from "../writes/written.ts";
 
 const IGNORES_CASE = /case[- ]?insensitive|(?:ignor\w+|regardless of|any) (?:the |letter )?case|case is ignored/i;
 const IS_LITERAL = /literal|substring|contain|plain text|text to (?:find|look)/i;
@@ -43,7 +43,10 @@ export const queries: CreateDetector = ({ report }) => {
         const { operation, draft } = search;
         const name = argumentLike(operation, SEARCH)!;
         const word = String(search.args[name]);
-        const [line] = scalarsIn(write.args).find((text) => text.startsWith(word))?.split(/[\r\n\t]/) ?? [];
+        const text = newWordsOf(write).includes(word)
+          ? scalarsIn(write.args).find((each) => each.startsWith(word))
+          : undefined;
+        const line = text && reads.some(({ after }) => showsText(after, text)) ? text.split(/[\r\n\t]/)[0] : undefined;
         const isShort = line !== undefined && line.length <= MAX_QUERY_LENGTH && !/ß|İ/.test(line);
         if (!isShort || !quota(`${operation.name} ${line.replace(MADE_UP_WORD, "")}`)) continue;
         for (const { query, shouldMatch, why } of variantsOf(search, name, word, line)) {

@@ -33,7 +33,8 @@ function boundOf(name: string, { call, records }: Unfiltered): Bound | undefined
   }
   if (textKind !== "date" && textKind !== "date-time") return undefined;
   const times = keys.filter((each) => DAY.test(String(records[0][each])));
-  const key = times.length === 1 ? times[0] : times.find((each) => wordsOf(each)[0] === wordsOf(rest)[0]);
+  const isAnyTime = times.length === 1 && /^(?:date|day|time)?$/.test(rest) && !/^(?:updated|modified)/.test(times[0]);
+  const key = isAnyTime ? times[0] : times.find((each) => wordsOf(each)[0] === wordsOf(rest)[0]);
   return { name, end, type: textKind, key };
 }
 

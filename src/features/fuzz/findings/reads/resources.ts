@@ -1,7 +1,7 @@
 /** Whether the resources that a server lists can be read, and a template takes a name that must be encoded. */
 import { isObject, textOf } from "../../../../base/json.ts";
 import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
-import { isAccepted, isRefused, Known } from "../../call.ts";
+import { type Input, isAccepted, isRefused, Known } from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "../../detector.ts";
 import { isIdentifier } from "../../names.ts";
 import { resourceOperation } from "../../operations.ts";
@@ -20,11 +20,13 @@ function nameToEncode({ subject, reads }: ObservedWrite): Known | undefined {
   return subject.find((known) => isOdd(known) && isReadable(known));
 }
 
+const routeOf = (write: Input, read: Input): string => `${write.operation.name} ${read.operation.name}`;
+
 export const resources: CreateDetector = ({ report }) => {
   const quota = createQuota(4);
   /** The URIs that have been read since the server started, by its session. */
   const seen = new WeakMap<Lab["session"], Set<string>>();
-  /** The templates that have worked for a plain name which we made up. */
+  /** The tools and templates that have worked together for a plain name which we made up. */
   const working = new Set<string>();
 
   async function readListed({ write }: ObservedWrite, lab: Lab): Promise<void> {
@@ -40,7 +42,7 @@ export const resources: CreateDetector = ({ report }) => {
       report({
         kind: "id-refused",
         tool: write.operation.name,
-        cause: `listed resource ${write.operation.action === "delete"}`,
+        cause: write.operation.action === "delete" ? undefined : "resources",
         message: `the server lists ${uri}, and refuses to read it: ${read.text}`,
         steps: [
           { call: write, mayBeRefused: write.isUnusual },
@@ -55,7 +57,7 @@ export const resources: CreateDetector = ({ report }) => {
   async function readEncoded({ write }: ObservedWrite, name: Known, lab: Lab): Promise<void> {
     const standIn = new Known("plain", name.meaning, { call: write }, name.context);
     const readers = lab.readersOf({ subject: [standIn], sent: {} });
-    for (const { operation, draft } of readers.filter(({ operation }) => working.has(operation.name))) {
+    for (const { operation, draft } of readers.filter((reader) => working.has(routeOf(write, reader)))) {
       const variable = Object.keys(draft).find((key) => draft[key] === standIn);
       if (variable === undefined) continue;
       const read = await lab.send({ operation, draft: { ...draft, [variable]: encodeURIComponent(name.value) } });
@@ -67,7 +69,7 @@ export const resources: CreateDetector = ({ report }) => {
       report({
         kind: "id-refused",
         tool: write.operation.name,
-        cause: operation.name,
+        cause: "resources",
         message,
         steps,
         failsWith: REFUSALS,
@@ -76,10 +78,10 @@ export const resources: CreateDetector = ({ report }) => {
   }
 
   return {
-    onCall(call) {
-      const { operation, args } = call;
-      if (operation.kind === "resource" && isAccepted(call) && MADE_UP_WORD.test(JSON.stringify(args))) {
-        working.add(operation.name);
+    onWrite({ write, reads }) {
+      for (const { after } of reads) {
+        const hasReadOurs = isAccepted(after) && MADE_UP_WORD.test(JSON.stringify(after.args));
+        if (after.operation.kind === "resource" && hasReadOurs) working.add(routeOf(write, after));
       }
     },
 

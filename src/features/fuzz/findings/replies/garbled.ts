@@ -29,7 +29,7 @@ function suspectSign(call: Call, text: string): Suspicion | undefined {
     // A file that is not text has such characters by nature.
     if (!found || text.includes("\0") || pattern.test(JSON.stringify(call.args))) continue;
     const excerpt = text.slice(Math.max(0, found.index - CONTEXT_LENGTH), found.index + CONTEXT_LENGTH);
-    const message = `the output has ${what}: ${excerpt}`;
+    const message = `the output has ${what}: ${excerpt.toWellFormed()}`;
     return { kind: "garbled", tool, cause: what, message, ...replyWithout(call, escapePattern(found[0])) };
   }
 }

@@ -22,7 +22,8 @@ function suspectList({ write, read, earlier, record }: Sighting, key: string, ad
   if (!Array.isArray(old) || !Array.isArray(now) || old.length === 0 || old.length > MAX_ITEMS) return undefined;
   const sent = scalarsIn(write.args).map(fold);
   const named = old.filter((item: Json) => !isCollection(item) && sent.includes(fold(String(item))));
-  const least = adds ? old.length : old.length - named.length;
+  // One tool may both add and remove.
+  const least = old.length - named.length;
   const size = `(${show(key)} in output && ${celPath("output", [key])} != null ? size(${
     celPath("output", [key])
   }) : 0)`;

@@ -21,6 +21,19 @@ function isName(operation: Operation, name: string): boolean {
   return isNewName(operation, name) && isIdentifier(meaningIn(operation, name)) || /^(?:title|email)$/.test(name);
 }
 
+function saysTaken({ text, args }: Call, name: string): boolean {
+  const isAboutIt = text.includes(name) || text.toLowerCase().includes(String(args[name]).toLowerCase());
+  return isAboutIt && TAKEN.test(text);
+}
+
+function promisesUnique(operation: Operation, name: string, isInCapitals: boolean): boolean {
+  const own = operation.view.property(name).description ?? "";
+  const aboutIt = describe(operation).split(/[.;] /).filter((each) => wordsOf(each).includes(wordsOf(name).at(-1)!));
+  const promise = [own, ...aboutIt].find((each) => PROMISE.test(each));
+  if (promise === undefined || (operation.action !== "create" && SCOPED.test(promise))) return false;
+  return !isInCapitals || IGNORES_CASE.test(promise);
+}
+
 /** The same call for another thing: with new texts where it makes one, and with another id where it changes one. */
 function draftForAnother({ operation, draft }: Call, name: string, lab: Lab): DraftObject | undefined {
   const known = Object.entries(draft).filter(([, value]) => knownIn(value).length > 0);
@@ -49,13 +62,9 @@ export const duplicates: CreateDetector = ({ report }) => {
     const second = await lab.send(input);
     const kind = `${operation.nouns.at(-1)} ${wordsOf(name).at(-1)} ${isInCapitals}`;
     const hasParent = knownIn(base).length > (operation.action === "create" ? 0 : 1);
-    if (isRefused(second) && TAKEN.test(second.text) && !hasParent) refusedBy.set(kind, tool);
+    if (isRefused(second) && saysTaken(second, name) && !hasParent) refusedBy.set(kind, tool);
     if (!isAccepted(second) || accepted.has(`${tool} ${name} ${isInCapitals}`)) return;
-    const description = describe(operation, name);
-    const isAboutIt = PROMISE.test(operation.view.property(name).description ?? "") ||
-      (PROMISE.test(description) && wordsOf(description).includes(wordsOf(name).at(-1)!));
-    const isPromised = isAboutIt && (operation.action === "create" || !SCOPED.test(description)) &&
-      (!isInCapitals || IGNORES_CASE.test(description));
+    const isPromised = promisesUnique(operation, name, isInCapitals);
     const message = `it accepts ${name}: ${show(value)} for a second thing`;
     const steps = [{ call: first }, shouldBeRefused(second)];
     accepted.set(`${tool} ${name} ${isInCapitals}`, {

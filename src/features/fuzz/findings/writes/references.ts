@@ -1,5 +1,4 @@
 /** What is left of a thing that is gone: others that still refer to it, and writes that still take its id. */
-import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Call, type Found, isAccepted, isRefused, type Known, knownIn, scalarsIn } from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
@@ -16,6 +15,7 @@ import { show } from "./written.ts";
 
 const MAX_REFERRERS = 3;
 const MAX_LISTS = 4;
+const FREE_TEXT = /^(?:title|name|text|body|content|description|note|subject|memo|comment|value|tag|label)$/;
 const REMOVES = /^(?:merge|rename)$/;
 /** These fields record what once happened. */
 const OF_THE_PAST = /author|sender|creat|_by\b|previous|former|merged|origin|source|line/i;
@@ -40,12 +40,13 @@ async function findGone({ write, reads }: ObservedWrite, lab: Lab): Promise<Know
 }
 
 function referenceIn(call: Call, id: Known): Found | undefined {
-  // A number or a common word may be there by chance.
-  const isDistinct = id.meaning.attribute === "id" ? /[a-z]/i.test(`${id.value}`) : MADE_UP_WORD.test(`${id.value}`);
+  // A number or a common word may be in any field by chance.
+  const isDistinct = id.meaning.attribute === "id" && /[a-z]/i.test(String(id.value));
+  const mayRefer = ({ meaning }: Known): boolean =>
+    fitOf(meaning, id.meaning) >= FIT.likely || (isDistinct && !FREE_TEXT.test(meaning.attribute));
+  const isOfThePast = ({ path }: Found): boolean => [OF_THE_PAST, KEEPS_THE_PAST].some((each) => each.test(`${path}`));
   const isReference = (found: Found): boolean =>
-    isSame(found.known, id) && !isOwnId(found) && !OF_THE_PAST.test(`${found.path}`) &&
-    !KEEPS_THE_PAST.test(`${found.path}`) &&
-    (fitOf(found.known.meaning, id.meaning) >= FIT.likely || (isDistinct && id.meaning.attribute === "id"));
+    isSame(found.known, id) && !isOwnId(found) && !isOfThePast(found) && mayRefer(found.known);
   return isAccepted(call) && !isProse(call) ? call.found.find(isReference) : undefined;
 }
 

@@ -8,12 +8,16 @@ import type { Operation } from "../../operations.ts";
 import { grabOfAll, type Step } from "../../proof/suspicion.ts";
 import { expectMatches, expectNoMatches, hasMatches } from "../lists.ts";
 import { isDryRun } from "./dry_runs.ts";
-import { argumentsOf } from "./written.ts";
+import { TAKES_AWAY } from "./life_cycle.ts";
+import { argumentsOf, newWordsOf } from "./written.ts";
 
 const WORDS_PER_WRITE = 2;
 
 /** A word in a thing. `place` is equal for words that a search should treat alike, such as those of any title. */
 type Sighting = { word: string; place: string; read?: Call };
+
+const bringsOld = ({ operation: { name } }: Call): boolean =>
+  restores(name) || hasWord(name, /^(?:copy|duplicate|clone)$/);
 
 export const searchIndex: CreateDetector = ({ report }) => {
   const quota = createQuota(6);
@@ -46,16 +50,16 @@ export const searchIndex: CreateDetector = ({ report }) => {
           .flatMap((read) => ({ word, read, place: placeOf(word, read, write) ?? "" }))
       ).filter(({ place }) => place !== "");
     }
-    const { name } = write.operation;
-    const bringsOldWords = restores(name) || hasWord(name, /^(?:copy|duplicate|clone)$/);
-    const isFromWrite = ({ word }: Sighting): boolean => bringsOldWords || sent.some((text) => text.includes(word));
+    const bringsOldWords = bringsOld(write);
+    const newWords = newWordsOf(write);
+    const isFromWrite = ({ word }: Sighting): boolean => bringsOldWords || newWords.includes(word);
     // Where no getter shows the thing, the search is the only read.
-    const unread = afters.length > 0 || write.isUnusual ? [] : madeUpWordsIn(sent.join());
+    const unread = afters.length > 0 || write.isUnusual ? [] : newWords;
     const onlySent = unread.map((word) => ({ word, place: placeOf(word, undefined, write) ?? "" }));
     const isSameThing = getters.some(({ before, after }) => isAccepted(before) && isAccepted(after));
     return {
       gained: [...wordsOnlyIn(afters, bringsOldWords ? [] : befores).filter(isFromWrite), ...onlySent],
-      lost: isSameThing ? wordsOnlyIn(befores, afters) : [],
+      lost: isSameThing && !hasWord(write.operation.name, TAKES_AWAY) ? wordsOnlyIn(befores, afters) : [],
     };
   }
 
@@ -84,7 +88,8 @@ export const searchIndex: CreateDetector = ({ report }) => {
         const key = `${call.operation.name} ${sighting.place}`;
         if (hasMatches(call)) {
           hits.set(key, call);
-          missed.clear(`${tool}\n${key}`);
+          // An old word may be in other things too.
+          if (!bringsOld(write)) missed.clear(`${tool}\n${key}`);
           continue;
         }
         const message = `${call.operation.name} does not find the text after this call, as it does after other tools`;

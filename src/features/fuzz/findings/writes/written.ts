@@ -1,6 +1,7 @@
 /** What the detectors that read a write back have in common. */
 import { isObject, type Json } from "../../../../base/json.ts";
-import { type Call, type Draft, type DraftObject, isAccepted, Known, resolve, scalarsIn } from "../../call.ts";
+import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
+import { type Call, type Draft, type DraftObject, isAccepted, Known, knownIn, resolve, scalarsIn } from "../../call.ts";
 import type { ObservedRead } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
 import { isIdentifier, meaningOf, wordsOf } from "../../names.ts";
@@ -77,5 +78,11 @@ export function nullClears(operation: Operation, argument: string): boolean {
 
 export function blankKeepsValue(operation: Operation, argument: string): boolean {
   const description = operation.view.property(argument).description ?? "";
-  return /(?:empty|blank|zero|\b0)\b[^.;,]*(?:keep|unchanged|ignored|as it is)/i.test(description);
+  return /(?:empty|blank|zero|\b0)\b[^.;,]*(?:keep|unchanged|ignored|as it is|default)/i.test(description);
+}
+
+/** The made-up words of a call that no earlier call has had. */
+export function newWordsOf({ args, draft }: Call): string[] {
+  const old = knownIn(draft).map(({ value }) => String(value).toLowerCase()).join();
+  return madeUpWordsIn(JSON.stringify(args)).filter((word) => !old.includes(word));
 }

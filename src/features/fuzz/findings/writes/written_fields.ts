@@ -77,12 +77,12 @@ function suspectField(
   if (isOtherType) return undefined;
   const isOld = earlier ? sameJson(earlier.fields[key], shown) : isBlank(shown);
   const isNothingAdded = isBlank(value) && typeof value !== "boolean" && write.operation.action !== "update";
-  // A list may show a preview of what the thing itself has in full, and a default may stand in for a blank value.
-  const isExcused = isOld
-    ? isNothingAdded
-    : isShownElsewhere || isPreview(read.after, shown) || isBlank(value) && value !== 0 ||
-      isTidied(write, argument, shown);
-  if (isExcused || (isBlank(value) && blankKeepsValue(write.operation, name))) return undefined;
+  // A default may stand in for a blank value, and a list may show a preview of what the thing itself has in full.
+  const mayDiffer = isBlank(value) || isShownElsewhere || isPreview(read.after, shown) ||
+    isTidied(write, argument, shown);
+  const isZeroIgnored = (value === 0 || value === false) && write.operation.action === "create";
+  if (isOld ? isNothingAdded : mayDiffer && !isZeroIgnored) return undefined;
+  if (isBlank(value) && blankKeepsValue(write.operation, name)) return undefined;
   const still = isOld && earlier ? "still " : "";
   return {
     kind: isOld ? "write-lost" : "write-altered",
