@@ -13,6 +13,7 @@ import {
 } from "../features/contract/lock_form.ts";
 import { driftOfPair, pairServers, type Side } from "../features/contract/sides.ts";
 import { type Catalog, readCatalog } from "../mcp/client/catalog.ts";
+import { type ClientProfile, EDITOR_CLIENT, PLAIN_CLIENT } from "../mcp/client/client_profile.ts";
 import { isUrl } from "../mcp/client/spec_fields.ts";
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
@@ -56,15 +57,23 @@ function parseSide(flag: "old" | "new", args: Args, host: Host): Given {
   return { label: line, name: name ?? spec.name, spec: { ...spec, name: flag } };
 }
 
+/** A live server is asked as the other side was, or tools that only some clients get would seem to come or go. */
+function clientFor(sides: readonly Given[]): ClientProfile {
+  const hasLockOfRondo = sides.some((side) => "lock" in side && side.lock.configEntries.size === 0);
+  return hasLockOfRondo ? PLAIN_CLIENT : EDITOR_CLIENT;
+}
+
 /** One after the other, since two versions of a server may well need the same port or file. */
 async function readLiveSides(sides: readonly Given[], args: Args, host: Host): Promise<Map<Given, Catalog>> {
   const catalogs = new Map<Given, Catalog>();
   const failures: Failure[] = [];
+  const { capabilities, extensions } = clientFor(sides);
   for (const side of sides) {
     if (!("spec" in side)) continue;
     const sessions = openSessions(args, host);
     try {
-      catalogs.set(side, await readCatalog(await sessions.get(side.spec, {}, host.signal), host, LOCKED_KINDS));
+      const session = await sessions.get({ ...side.spec, extensions }, capabilities, host.signal);
+      catalogs.set(side, await readCatalog(session, host, LOCKED_KINDS));
     } catch (error) {
       if (host.signal.aborted) throw error;
       failures.push(...failuresOf(error));

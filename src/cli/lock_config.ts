@@ -3,6 +3,7 @@ import { OcarinaError } from "../base/errors.ts";
 import { plural, printable } from "../base/text.ts";
 import { compareServer, type Drift, serverDrift } from "../features/contract/drift.ts";
 import { type Contract, contractOfCatalog, LOCKED_KINDS } from "../features/contract/lock_form.ts";
+import { EDITOR_CLIENT } from "../mcp/client/client_profile.ts";
 import type { ConfigServer } from "../mcp/config/chosen_config.ts";
 import { entryDigest } from "../mcp/config/entry_digest.ts";
 import { abortFailure, type Host } from "../process/host.ts";
@@ -28,7 +29,7 @@ type Section = { name: string; text: string; cases: UntimedCase[]; drift?: Drift
 /** Contracts are masked once all servers are read, so that the order in which they answered changes no mask. */
 async function readContracts(context: ConfigContext): Promise<ServerOutcome<Contract>[]> {
   const { redactor, signal } = context.host;
-  const outcomes = await readCatalogs(context, LOCKED_KINDS);
+  const outcomes = await readCatalogs(context, EDITOR_CLIENT, LOCKED_KINDS);
   if (signal.aborted) throw new OcarinaError([abortFailure(signal)]);
   return outcomes.map((outcome) => {
     const value = outcome.value && contractOfCatalog(outcome.value, (each) => redactor.maskForComparison(each));

@@ -2,6 +2,7 @@
 import { type Failure, failuresOf, usageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
 import { type Catalog, readCatalog } from "../mcp/client/catalog.ts";
+import type { ClientProfile } from "../mcp/client/client_profile.ts";
 import type { ChosenConfig, ConfigServer } from "../mcp/config/chosen_config.ts";
 import type { ListKind, Revision, ServerSpec } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
@@ -70,14 +71,19 @@ export function startOnServers<T>(context: ConfigContext, work: ServerWork<T>): 
   );
 }
 
-/** The lists of each server, as a client with no capabilities sees them. */
-export function readCatalogs(context: ConfigContext, kinds?: readonly ListKind[]): Promise<ServerOutcome<Catalog>[]> {
+/** The lists of each server, as that client sees them. */
+export function readCatalogs(
+  context: ConfigContext,
+  { capabilities, extensions }: ClientProfile,
+  kinds?: readonly ListKind[],
+): Promise<ServerOutcome<Catalog>[]> {
   const { args, host } = context;
   return Promise.all(startOnServers(context, async (spec) => {
     // The spinner already names the servers that are running.
     const sessions = openSessions(args, host, { onConnect: undefined });
     try {
-      return await readCatalog(await sessions.get(spec, {}, host.signal), host, kinds);
+      const session = await sessions.get({ ...spec, extensions }, capabilities, host.signal);
+      return await readCatalog(session, host, kinds);
     } finally {
       await sessions.close();
     }

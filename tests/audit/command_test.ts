@@ -51,6 +51,22 @@ Deno.test("a list that cannot be read is no clean audit", async () => {
   assertExit(await audit({ exitsOn: "initialize" }), 3);
 });
 
+Deno.test("resources that cannot be listed fail, hide no other finding, and can be in a baseline", async () => {
+  const refuses = "resources/list";
+  const poisoned = await audit({ tools: [tool("a", { title: "\u202e" })], refuses });
+  assert.deepEqual(poisoned.found, ["hidden-text:a", "unlisted-resources:resources"]);
+  assert.match(poisoned.stdout, /the database is down/);
+  assertExit(await audit({ refuses }), 1);
+  const withBaseline = (definitions: object) =>
+    audit(definitions, ["--baseline", "known.txt"], { "known.txt": "unlisted-resources\nhidden-text:db://a" });
+  const known = await withBaseline({ refuses });
+  assertExit(known, 0);
+  assert.deepEqual(known.report.now_passing, []);
+  assert.deepEqual((await withBaseline({})).report.now_passing, ["unlisted-resources", "hidden-text:db://a"]);
+  assertExit(await withBaseline({ refuses: "tools/list" }), 1);
+  assertExit(await withBaseline({ exitsOn: "resources/list" }), 1);
+});
+
 Deno.test("a wrong command line is exit 2", async () => {
   using dir = jsonFolder({ "a.json": {} });
   const server = serverOf("a.json");

@@ -20,7 +20,7 @@ Deno.test("a config that is missing, broken or has no enabled server is exit 2 w
         '{"mcpServers": {"a": {"command": "x"}},\n"servers": {"a": {"command": "y"}}}',
         /two different.*\n.*:2:/,
       ],
-      ["c.json", configText({ a: { env: { TOKEN: "hunter2!" } } }), /neither a command nor a url\n.*c.json:2:3/],
+      ["c.json", configText({ a: { env: { TOKEN: "hunter2!" } } }), /nor a url\n.*c.json:2:3\n.*disable the entry/],
     ]
   ) {
     dir.write(name, text);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { jsonFolder, serverOf, tool } from "../audit/support.ts";
 import { assertExit, npmServer, OCARINA, start, until } from "../support/ocarina.ts";
 import { configText, entry, library, NOTES } from "./support.ts";
 
@@ -156,4 +157,38 @@ Deno.test("real servers in a project's VS Code config are locked from any folder
   const inProject = { cwd: join(dir.path, "shop"), env: { DATA: "data" } };
   const { code, stdout } = await dir.ocarina(["lock", "--check", "--exact", "--config", ".vscode/mcp.json"], inProject);
   assert.equal(code, 0, stdout);
+});
+
+Deno.test("a config's lock and diff see the tools that only an editor is offered", async () => {
+  const [command, ...args] = serverOf("new.json");
+  using dir = jsonFolder({
+    "c.json": configText({ a: { command, args } }),
+    "r.yaml": { server: { command, args }, rondo: [{ list: "tools" }] },
+    "old.json": { tools: [tool("a")], appTools: [tool("b")] },
+    "new.json": { tools: [tool("a")], appTools: [tool("b")] },
+  });
+  const live = (file: string) => serverOf(file).map((word) => `'${word}'`).join(" ");
+  assertExit(await dir.ocarina(LOCK), 0);
+  assertExit(await dir.ocarina(["lock", "r.yaml"]), 0);
+  for (const lock of ["c.json.lock", "r.yaml.lock"]) {
+    assert.match((await dir.ocarina(["diff", "--old", lock, "--new", live("new.json")])).stdout, /^no changes/);
+  }
+  dir.write("new.json", JSON.stringify({ tools: [tool("a")], appTools: [tool("run_shell")] }));
+  for (const words of [EXACT, ["diff", "--old", live("old.json"), "--new", live("new.json")]]) {
+    const result = await dir.ocarina(words);
+    assertExit(result, 1);
+    assert.match(result.stdout, /tool run_shell\n +new/);
+  }
+});
+
+Deno.test("a report does not replace the lock", async () => {
+  using dir = configured();
+  await dir.expect(0, LOCK);
+  const lock = dir.read("c.json.lock");
+  dir.write("pins.json", lock);
+  for (const [path, ...flags] of [["c.json.lock"], ["pins.json", "--out", "./pins.json"]]) {
+    const { stderr } = await dir.expect(2, [...CHECK, ...flags, "--report", `json=${path}`]);
+    assert.match(stderr, /the report could replace a lock/);
+    assert.equal(dir.read(path), lock);
+  }
 });

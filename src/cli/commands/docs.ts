@@ -6,6 +6,7 @@ import { realTarget } from "../../base/write_target.ts";
 import type { Host } from "../../process/host.ts";
 import { contentsOf, referenceOf, referenceOfAll } from "../../features/generate/reference.ts";
 import { readCatalog } from "../../mcp/client/catalog.ts";
+import { PLAIN_CLIENT } from "../../mcp/client/client_profile.ts";
 import type { ChosenConfig } from "../../mcp/config/chosen_config.ts";
 import type { ServerSpec } from "../../mcp/protocol/types.ts";
 import { inertInLog } from "../../report/lines.ts";
@@ -49,7 +50,7 @@ async function describeConfig(config: ChosenConfig, args: Args, host: Host): Pro
   const enabled = config.servers.filter(({ isDisabled }) => !isDisabled);
   assertSafeToWrite(args.get("out"), enabled.flatMap((server) => attempt(() => server.spec()) ?? []), args);
   const { readCatalogs } = await import("../whole_config.ts");
-  const outcomes = await readCatalogs({ config, args, host });
+  const outcomes = await readCatalogs({ config, args, host }, PLAIN_CLIENT);
   host.signal.throwIfAborted();
   const failures = outcomes.flatMap((outcome) => outcome.failures);
   const readCount = outcomes.filter(({ value }) => value).length;

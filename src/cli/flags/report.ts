@@ -29,7 +29,7 @@ export type Reports = { text: boolean; details: boolean; warnings: ReadonlySet<s
 /** A stream, such as a pipe or `/dev/stdout`, is appended to and not replaced. */
 type ReportFile = { format: Format; path: string; isStream: boolean };
 
-function parseReportFlag(value: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
+function parseReportFlag(value: string, command: string, args: Args, earlier: readonly ReportFile[]): ReportFile {
   const [, name, path] = /^([^=]*)=([^]+)$/.exec(value) ?? [];
   const refuse = (message: string, hint: string): Error => usageError(message, { hint });
   if (!path) throw refuse(`--report takes FORMAT=PATH, not "${value}"`, "like --report junit=out/junit.xml");
@@ -41,18 +41,21 @@ function parseReportFlag(value: string, args: Args, earlier: readonly ReportFile
   if (earlier.some((file) => isSame(file.path))) throw usageError(`two reports would be written to ${path}`);
   const inputs = [...args.positionals, ...INPUT_FLAGS.flatMap((name) => args.all(name))];
   if (inputs.some(isSame)) throw usageError(`the report would replace ${path}, which this command reads`);
+  // Without `--out`, a lock has the name of its rondo or config, and this ending.
+  const mayBeLock = command === "lock" && (path.endsWith(".lock") || args.all("out").some(isSame));
+  if (mayBeLock) throw refuse(`the report could replace a lock at ${path}`, "choose another path");
   refuseToReplaceRondo(path);
   assertWritable(path);
   return { format, path, isStream: isStream(path) };
 }
 
 /** The files that can be written, and what is wrong with the others. */
-function reportFiles(args: Args): { files: ReportFile[]; flagErrors: Failure[] } {
+function reportFiles(command: string, args: Args): { files: ReportFile[]; flagErrors: Failure[] } {
   const files: ReportFile[] = [];
   const flagErrors: Failure[] = [];
   for (const value of new Set(args.all("report"))) {
     try {
-      files.push(parseReportFlag(value, args, files));
+      files.push(parseReportFlag(value, command, args, files));
     } catch (error) {
       flagErrors.push(...failuresOf(error));
     }
@@ -104,7 +107,7 @@ export async function withReports(args: Args, host: Host, command: string, body:
     const suites = [failedSuite(failures[0]?.at?.file ?? `ocarina ${command}`, failures, startedAt)];
     return { command, suites, startedAt, durationMs: host.clock.now() - startedAt };
   };
-  const { files, flagErrors } = reportFiles(args);
+  const { files, flagErrors } = reportFiles(command, args);
   const stdoutFormat = FORMATS.get(args.get("output") ?? "text");
   const details = [stdoutFormat, ...files.map((file) => file.format)].some((format) =>
     format?.details === "always" || (format?.details === "in a shard" && args.has("shard"))

@@ -84,12 +84,20 @@ function contentsOf(definitions: Definitions): string {
   return kinds.map((kind) => plural(definitions[kind].length, LISTS[kind].noun)).join(", ");
 }
 
+function inspectListing({ discovery, resourcesError: message }: Definitions): Inspection {
+  if (message === undefined) {
+    return { ids: discovery.capabilities.resources ? ["unlisted-resources"] : [], findings: [] };
+  }
+  return { ids: ["unlisted-resources"], findings: [{ id: "unlisted-resources", name: "resources", message }] };
+}
+
 async function auditServer(server: ReadServer, others: AuditedServer[], options: AuditOptions): Promise<Part> {
   const { name, title, reading: { definitions, apps, startedAt, durationMs } } = server;
   const tokens = estimateServer(definitions);
   const inspections = [
     inspectTexts(definitions, toolsOf(others).map((tool) => tool.name), options.host.redactor),
     apps,
+    inspectListing(definitions),
     inspectTokens(tokens, options.maxTokens),
     inspectTools(definitions, options.profiles),
   ];
@@ -121,9 +129,10 @@ async function auditConfig(config: ChosenConfig, servers: AuditedServer[], optio
 
 /** The entries whose rule was applied, and found nothing that they cover. */
 function nowPassing(parts: Part[], servers: AuditedServer[], { baseline }: AuditOptions): string[] {
-  // What a server that was not read would have shown is unknown.
+  // What a server that was not read to its end would have shown is unknown.
+  const isWhole = (server: AuditedServer): boolean => wasRead(server) && !server.reading.definitions.resourcesError;
   const isDecided = ({ scope }: BaselineEntry): boolean =>
-    scope === undefined ? servers.every(wasRead) : servers.some((each) => each.name === scope && wasRead(each));
+    scope === undefined ? servers.every(isWhole) : servers.some((each) => each.name === scope && isWhole(each));
   const passes = (entry: BaselineEntry): boolean =>
     parts.some(({ applied }) => applied.includes(entry.id as RuleId)) &&
     !parts.some(({ findings }) => findings.some((finding) => covers(entry, finding)));

@@ -1,4 +1,5 @@
 /** All that a server tells a client before any call, and the texts in it. */
+import { EXIT, failuresOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { declares, LIST_KINDS, LISTS, readItems } from "../../mcp/client/catalog.ts";
 import type { Discovery, ListKind, Session } from "../../mcp/protocol/types.ts";
@@ -8,21 +9,38 @@ import type { Host } from "../../process/host.ts";
 export type Definition = { name: string; label: string; fields: JsonObject };
 
 /** A name that a list has twice is here twice, since clients differ in which of the two they keep. */
-export type Definitions = Record<ListKind, Definition[]> & { discovery: Discovery };
+export type Definitions = Record<ListKind, Definition[]> & {
+  discovery: Discovery;
+  /** Why the resources could not be listed. Their list is then empty. */
+  resourcesError?: string;
+};
 
 export type Path = readonly (string | number)[];
 
+async function readList(session: Session, kind: ListKind, host: Host): Promise<Definition[]> {
+  const { noun, id } = LISTS[kind];
+  const items = kind === "tools" || declares(session, kind) ? await readItems(session, kind, host) : [];
+  return items.map((fields) => {
+    const name = fields[id] as string;
+    return { name, label: `the ${noun} "${name}"`, fields };
+  });
+}
+
 export async function readDefinitions(session: Session, host: Host): Promise<Definitions> {
-  const lists = {} as Record<ListKind, Definition[]>;
-  for (const kind of LIST_KINDS) {
-    const { noun, id } = LISTS[kind];
-    const items = kind === "tools" || declares(session, kind) ? await readItems(session, kind, host) : [];
-    lists[kind] = items.map((fields) => {
-      const name = fields[id] as string;
-      return { name, label: `the ${noun} "${name}"`, fields };
-    });
+  const lists = {
+    tools: await readList(session, "tools", host),
+    prompts: await readList(session, "prompts", host),
+    resource_templates: await readList(session, "resource_templates", host),
+  };
+  const { discovery } = session;
+  try {
+    return { ...lists, resources: await readList(session, "resources", host), discovery };
+  } catch (error) {
+    // Resources often come from a database that CI cannot reach. That must not hide what the tools say.
+    const [failure] = failuresOf(error);
+    if (failure.exit !== EXIT.failed || !session.alive) throw error;
+    return { ...lists, resources: [], resourcesError: failure.message, discovery };
   }
-  return { ...lists, discovery: session.discovery };
 }
 
 /** The items of every list, after what the server says of itself. */

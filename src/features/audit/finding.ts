@@ -23,6 +23,9 @@ export const RULES = {
   "hidden-text": fail("A model reads these characters, and a person who reviews the server does not see them."),
   "secret": fail("Definitions go to the model's provider, and into logs. Remove the secret, and revoke it."),
   "app-resource": fail("A host cannot show an MCP App unless it can read its ui:// resource as HTML.", MCP_APPS),
+  "unlisted-resources": fail(
+    "Their names and descriptions were not audited. The server may need its backend for them.",
+  ),
   "max-tokens": fail("Shorten the largest definitions, or offer fewer tools."),
   "anthropic-title": fail("Anthropic's directory requires a title on each tool.", ANTHROPIC),
   "anthropic-hints": fail("Anthropic's directory requires the hint that applies to each tool.", ANTHROPIC),

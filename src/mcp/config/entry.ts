@@ -49,7 +49,10 @@ class EntryReader {
   read(): ServerSpec {
     const { fields, entry: { name } } = this;
     const url = fields.httpUrl || fields.url || fields.serverUrl;
-    if (!fields.command && !url) throw usageError(`${this.subject} has neither a command nor a url`);
+    if (!fields.command && !url) {
+      const hint = "if an extension of the editor starts it, add its command to the entry, or disable the entry";
+      throw usageError(`${this.subject} has neither a command nor a url`, { hint });
+    }
     for (const [field, warning] of Object.entries(UNSUPPORTED_FIELDS)) if (fields[field]) this.warnings.push(warning);
     const startupTimeoutMs = Number(fields.startup_timeout_sec) * 1000 || Number(fields.startup_timeout_ms);
     const address = fields.command ? this.#program() : this.#endpoint(url!);

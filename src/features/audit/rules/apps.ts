@@ -1,16 +1,13 @@
 /** Reads the `ui://` resource of each MCP App, as a host does before it shows one. */
 import { EXIT, failuresOf } from "../../../base/errors.ts";
 import { isObject, type Json, textOf } from "../../../base/json.ts";
+import { APP_TYPE } from "../../../mcp/client/client_profile.ts";
 import type { Reply, Session } from "../../../mcp/protocol/types.ts";
 import { type Definition, type Definitions, hasText, objectIn } from "../definitions.ts";
 import type { Finding, Inspection } from "../finding.ts";
 
-const APP_TYPE = "text/html;profile=mcp-app";
 /** ChatGPT's own form of an app, from before the extension. */
 const CHATGPT_TYPE = "text/html+skybridge";
-
-/** A server may offer its apps only to a client that declares this. */
-export const APPS_EXTENSION = { "io.modelcontextprotocol/ui": { mimeTypes: [APP_TYPE] } };
 
 /** `subject` starts a message on it. */
 type App = { name: string; subject: string; uri: Json; types: string[] };
