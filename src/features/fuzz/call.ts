@@ -33,6 +33,9 @@ export class Known {
   }
 }
 
+/** Whether the server had a value before any of our writes made it. */
+export const isServersOwn = ({ origin }: Known): boolean => origin.call.operation.action === "read";
+
 /** A new value that is built on a known one, such as a path inside a known folder. */
 export class Derived extends Known {}
 

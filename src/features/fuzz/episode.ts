@@ -3,10 +3,11 @@ import type { JsonObject } from "../../base/json.ts";
 import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import { coerce } from "../../schema/coerce.ts";
 import type { Random } from "../../schema/generate/random.ts";
-import { findViolations, schemaProblem } from "../../schema/validate.ts";
+import { schemaProblem } from "../../schema/validate.ts";
 import { type Call, type Draft, type DraftObject, type Input, isAccepted, isRefused, resolve } from "./call.ts";
 import type { Caller } from "./caller.ts";
 import type { Detector, Lab, ObservedWrite } from "./detector.ts";
+import { findBreach } from "./inputs/breach.ts";
 import type { Change, Drafter, Given } from "./inputs/drafter.ts";
 import { Pool } from "./inputs/pool.ts";
 import { type Reader, type ReaderOptions, readersOf, searchFor, type Topic } from "./inputs/readers.ts";
@@ -71,14 +72,16 @@ export class Episode implements Lab {
     return this.draft(operation, 0, { path: [argument], branch: 0, make: (_, ordinary) => ordinary() })[argument];
   }
 
-  async isValid({ operation: { schema }, draft }: Input): Promise<boolean> {
-    return schemaProblem(schema) === undefined && (await findViolations(schema, resolve(draft))).length === 0;
+  async isValid(input: Input): Promise<boolean> {
+    return schemaProblem(input.operation.schema) === undefined && await findBreach(input) === undefined;
   }
 
   async send(input: Input): Promise<Call> {
     const { campaign } = this;
     await campaign.beforeCall();
     const call = await this.caller.send(input);
+    // A detector's draft may break the schema by chance. No finding may then call it valid.
+    if (!isAccepted(call)) call.broken ??= await findBreach(input);
     campaign.afterCall(call);
     this.#learn(call);
     for (const detector of campaign.detectors) {

@@ -5,7 +5,10 @@ export type Action = "create" | "read" | "update" | "delete" | "other";
 
 const ACTIONS: [Action, RegExp][] = [
   ["delete", /^(?:delete|remove|drop|destroy|purge|clear|forget|rm|del|reset|trash|unlink)$/],
-  ["create", /^(?:create|add|new|insert|register|post|make|upload|book|schedule|send|place|import|log|submit|start)$/],
+  [
+    "create",
+    /^(?:create|add|new|insert|register|post|make|upload|book|schedule|send|place|import|log|submit|start|reply|compose)$/,
+  ],
   ["update", /^(?:update|edit|patch|modify|change|set|put|write|save|store|upsert|rename|move|replace|assign)$/],
   ["read", /^(?:get|list|read|search|find|query|show|fetch|describe|view|lookup|count|export)$/],
 ];
@@ -19,6 +22,7 @@ export const REFERENCE = /^(?:source|src|destination|dest|dst|target|from|to|par
 export const PAGE_SIZE =
   /^(?:limit|page_size|per_page|max_(?:results|items|count|rows)|page_limit|first|top|top_[kn])$/;
 export const PAGE_START = /^(?:cursor|offset|skip|page|page_number|after|(?:next_|start_)?(?:page_token|cursor))$/;
+export const CURSOR = /^(?:next_|start_)?(?:cursor|page_token)$/;
 export const SEARCH = /^(?:q|query|search|keyword|term|pattern|find|old|search_\w+|old_(?:text|str\w*|content))$/;
 
 export const SORT = /^(?:sort|order|direction|descending|ascending|reverse)(?:_|$)|_(?:sort|order)$/;

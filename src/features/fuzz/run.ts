@@ -68,7 +68,7 @@ async function proveUntil(
   const signal = AbortSignal.any([interruption, timeUp.signal]);
   const stop = (): void => timeUp.abort(runError("the time is up", { code: "cancelled" }));
   const timer = end === Infinity ? undefined : setTimeout(stop, end - clock.now());
-  const prover = new Prover(stage, pace, timeoutMs, signal);
+  const prover = new Prover(stage, pace, timeoutMs, signal, suspicions.toolsWith("output-schema"));
   try {
     return await proveAll(suspicions.groups(), { prover, clock, signal, shrinkUntil: end, onProgress });
   } finally {

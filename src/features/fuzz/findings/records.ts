@@ -29,9 +29,12 @@ export function identityOf({ write, subject }: ObservedWrite): Known | undefined
     identifiers.find(isSent);
 }
 
-/** `note_id` in a comment is not the comment's own id. */
-export function isOwnId({ known: { meaning }, owner }: Found): boolean {
-  return isIdentifier(meaning) && (meaning.of === owner || overlap(meaning.of, owner));
+/** `note_id` in a comment is not the comment's own id, and neither is any `…_id` beside a plain `id`. */
+export function isOwnId({ known: { meaning, origin }, owner, path }: Found): boolean {
+  if (!isIdentifier(meaning)) return false;
+  if (meaning.of === owner) return true;
+  const plainId = path && valueAt(origin.call.data, [...path.slice(0, -1), "id"]);
+  return overlap(meaning.of, owner) && (meaning.attribute !== "id" || plainId === undefined);
 }
 
 export function recordIn(read: Call | undefined, identity: Known): ShownRecord | undefined {
@@ -73,4 +76,12 @@ export function isBlank(value: Json | undefined): boolean {
 /** The path to one field of a record. */
 export function grabOfField({ grab }: ShownRecord, key: string): Phrase {
   return grab === undefined ? phrase`${escapeKey(key)}` : phrase`${grab}.${escapeKey(key)}`;
+}
+
+/** An object inside a record, such as a device's `state`. */
+export function innerRecord(record: ShownRecord | undefined, key: string): ShownRecord | undefined {
+  const fields = record?.fields[key];
+  return record && isObject(fields)
+    ? { fields, path: [...record.path, key], grab: grabOfField(record, key) }
+    : undefined;
 }

@@ -3,6 +3,7 @@ import type { CreateDetector } from "../detector.ts";
 import { badCursors } from "./reads/bad_cursors.ts";
 import { choices } from "./reads/choices.ts";
 import { filters } from "./reads/filters.ts";
+import { includes } from "./reads/includes.ts";
 import { limits } from "./reads/limits.ts";
 import { paging } from "./reads/paging.ts";
 import { queries } from "./reads/queries.ts";
@@ -21,12 +22,14 @@ import { cancellation } from "./timing/cancellation.ts";
 import { notifications } from "./timing/notifications.ts";
 import { races } from "./timing/races.ts";
 import { sharedSettings } from "./timing/shared_settings.ts";
+import { blanks } from "./writes/blanks.ts";
 import { bystanders } from "./writes/bystanders.ts";
 import { collections } from "./writes/collections.ts";
 import { dryRuns } from "./writes/dry_runs.ts";
 import { duplicates } from "./writes/duplicates.ts";
 import { followUps } from "./writes/follow_ups.ts";
 import { lifeCycle } from "./writes/life_cycle.ts";
+import { noEffect } from "./writes/no_effect.ts";
 import { references } from "./writes/references.ts";
 import { searchIndex } from "./writes/search_index.ts";
 import { sideEffects } from "./writes/side_effects.ts";
@@ -39,7 +42,7 @@ import { writtenTexts } from "./writes/written_texts.ts";
 /** Those that look at one reply, or at many of one tool. */
 const OF_REPLIES = [lostCalls, content, garbled, errors, validation, refusals, plainCalls];
 
-const OF_READS = [paging, badCursors, limits, filters, ranges, choices, sorting, totals, queries, resources];
+const OF_READS = [paging, badCursors, limits, filters, includes, ranges, choices, sorting, totals, queries, resources];
 
 /** These only read after a write. */
 const OF_WRITES = [
@@ -49,6 +52,7 @@ const OF_WRITES = [
   collections,
   bystanders,
   lifeCycle,
+  noEffect,
   searchIndex,
   staleViews,
   references,
@@ -57,6 +61,6 @@ const OF_WRITES = [
 ];
 
 /** These write again, so they come after all that look at the first write. The last may leave data that misleads. */
-const WRITING = [sideEffects, dryRuns, duplicates, followUps, notifications, races, unknownIds];
+const WRITING = [sideEffects, dryRuns, duplicates, followUps, blanks, notifications, races, unknownIds];
 
 export const DETECTORS: CreateDetector[] = [...OF_REPLIES, ...OF_READS, ...OF_WRITES, ...WRITING];

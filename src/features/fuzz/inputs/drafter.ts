@@ -1,11 +1,11 @@
 /** Makes a tool's arguments: walks its schema, and fills each place from one of the sources of values. */
-import type { Json, JsonObject } from "../../../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../base/json.ts";
 import { coerce } from "../../../schema/coerce.ts";
 import { type Field, fieldOf, snakeCase } from "../../../schema/generate/field.ts";
 import type { Random } from "../../../schema/generate/random.ts";
 import { madeUpWord, type Maker, plainValue } from "../../../schema/generate/values.ts";
 import type { SchemaView } from "../../../schema/view.ts";
-import type { Draft, DraftObject, Path } from "../call.ts";
+import { type Draft, type DraftObject, type Known, type Path, valueAt } from "../call.ts";
 import { PAGE_SIZE, PAGE_START, sameName } from "../names.ts";
 import type { Operation } from "../operations.ts";
 import { type Choice, Experience } from "./experience.ts";
@@ -93,8 +93,10 @@ export class Drafter {
     const { view } = field;
     if (view.propertyNames.length === 0 && path.length > 0) return this.#freeObject(field, path, work);
     const changed = work.change && leadsTo(path, work.change) ? work.change.path[path.length] : undefined;
+    const model = path.length > 0 && this.random.chance(0.8) ? objectBeside(work.taken, field.name) : undefined;
     const isIncluded = (name: string): boolean => {
       if (view.required.includes(name) || name === changed || this.given.values.has(name)) return true;
+      if (model) return Object.hasOwn(model, name) && this.random.chance(0.7);
       if (path.length >= MAX_DEPTH / 2 || PAGE_START.test(snakeCase(name))) return false;
       // A default may wait for a long time.
       if (fieldOf(view.property(name), name).isWait && view.property(name).default !== undefined) return true;
@@ -151,4 +153,10 @@ export class Drafter {
 
 function leadsTo(path: Path, change: Change): boolean {
   return path.every((key, index) => change.path[index] === key);
+}
+
+/** The object of this name that a known value was read with. A lamp's `state` has other keys than a lock's. */
+function objectBeside(values: readonly Known[], name: string): JsonObject | undefined {
+  const objects = values.map(({ origin: { call, path } }) => path && valueAt(call.data, [...path.slice(0, -1), name]));
+  return objects.findLast(isObject);
 }

@@ -1,11 +1,12 @@
 /** What a run has learned of the values that each tool accepts. It outlasts the server's process. */
 import { valuesOfferedBy } from "../../../schema/generate/field.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
-import { type Call, type Draft, type DraftObject, isAccepted, Known, resolve } from "../call.ts";
+import { type Call, type Draft, type DraftObject, isAccepted, isServersOwn, Known, knownIn, resolve } from "../call.ts";
 import { isIdentifier } from "../names.ts";
 import { largestPage, type Operation } from "../operations.ts";
 
 const MAX_ERROR_LENGTH = 1000;
+const MAX_TRIED = 5000;
 
 /** One value of a draft, and the name of the source that it came from. */
 export type Choice = { argument: string; source: string; value: Draft };
@@ -31,6 +32,8 @@ export class Experience {
   /** By tool, the optional arguments that its errors have named. */
   readonly #askedFor = new Map<Operation, string[]>();
   readonly #refusingLargePages = new Set<Operation>();
+  /** By tool, the server's own values that it has been given. */
+  readonly #tried = new Set<string>();
 
   /** From 0 to 1. A source that has not been tried gets 1. */
   successOf(operation: Operation, argument: string, source: string): number {
@@ -40,6 +43,10 @@ export class Experience {
 
   hasAccepted(operation: Operation, argument: string, source: string): boolean {
     return this.#scoreOf(operation, argument, source).accepted > 0;
+  }
+
+  hasTried(operation: Operation, { value }: Known): boolean {
+    return this.#tried.size >= MAX_TRIED || this.#tried.has(`${operation.name} ${value}`);
   }
 
   offeredFor(operation: Operation, argument: string): readonly string[] {
@@ -67,7 +74,12 @@ export class Experience {
       score.tried++;
       if (isAccepted(call)) score.accepted++;
     }
-    if (!isAccepted(call) && !call.isUnusual) this.#readError(call);
+    if (call.isUnusual) return;
+    if (!isAccepted(call)) this.#readError(call);
+    if (choices.length === 0 || this.#tried.size >= MAX_TRIED) return;
+    for (const { value } of knownIn(call.draft).filter(isServersOwn)) {
+      this.#tried.add(`${call.operation.name} ${value}`);
+    }
   }
 
   #scoreOf(operation: Operation, argument: string, source: string): Score {

@@ -3,7 +3,7 @@ import { looksLikeError } from "../../../mcp/protocol/error_body.ts";
 import { type Field, snakeCase } from "../../../schema/generate/field.ts";
 import { isReservedHost } from "../../../schema/generate/harmless.ts";
 import { MADE_UP_WORD, type Maker, plainValue } from "../../../schema/generate/values.ts";
-import { Derived, type Draft, Known, type Scalar } from "../call.ts";
+import { Derived, type Draft, isServersOwn, Known, type Scalar } from "../call.ts";
 import { FIT, fitOf, hasWord, isIdentifier, type Meaning, restores, SEARCH, wordsOf } from "../names.ts";
 import { meaningIn, type Operation } from "../operations.ts";
 import type { Experience } from "./experience.ts";
@@ -11,8 +11,8 @@ import type { Pool, Shelf } from "./pool.ts";
 
 /** The weight of a shelf, by its {@link FIT}. A made-up value has 1. */
 const WEIGHTS_BY_FIT = [0.02, 0.5, 5, 15];
-/** The oldest values of a shelf are mostly the server's own, which have more to them than ours. */
-const SERVERS_OWN = 4;
+/** Queries with many matches, on which limits, pages and filters show. Every made-up word begins with the first. */
+const BROAD_QUERIES = ["zq", "e", "a"];
 const MADE_UP = "made up";
 const SHARED_BY_MANY = /^(?:tag|label|category|group|folder|author|assignee|owner|user)$/;
 
@@ -53,16 +53,19 @@ export function isNewName(operation: Operation, argument: string): boolean {
 const isSearch = ({ type, name }: Field): boolean => type === "string" && SEARCH.test(snakeCase(name));
 
 /** It prefers a value that goes with those that the call has already, such as a task of the same project. */
-function take(values: readonly Known[], field: Field, { random, taken, pool }: Drafting): Known {
+function take(values: readonly Known[], field: Field, drafting: Drafting): Known {
+  const { random, taken, pool, experience, operation } = drafting;
   const isUnused = (known: Known): boolean => !taken.some(({ value }) => value === known.value);
   const isRelated = (known: Known): boolean =>
     taken.some((other) => known.context.has(String(other.value)) || other.context.has(String(known.value)));
   const preferences: [chance: number, test: (known: Known) => boolean][] = [
     [0.9, isUnused],
     [0.85, isRelated],
+    // The things that a server starts with differ in more ways than those that we make.
+    [0.5, (known) => isServersOwn(known) && !experience.hasTried(operation, known)],
     // Several calls in a row on one thing bring it into states that no single call does.
     [0.4, (known) => pool.isRecent(known)],
-    [0.3, (known) => values.indexOf(known) < SERVERS_OWN],
+    [0.3, isServersOwn],
   ];
   let candidates = values;
   for (const [chance, test] of preferences) {
@@ -161,6 +164,7 @@ function relatedTextSources(field: Field, drafting: Drafting): ValueSource[] {
 function suggestedSources(field: Field, { operation, experience, random }: Drafting): ValueSource[] {
   const suggested = [...field.suggestions, ...experience.offeredFor(operation, field.name)];
   if (field.textKind === "file" && operation.action === "read") suggested.push(".");
+  if (isSearch(field) && operation.action === "read") suggested.push(...BROAD_QUERIES);
   return suggested.length > 0 ? [{ name: "suggested", weight: 1, make: () => random.pick(suggested) }] : [];
 }
 

@@ -2,11 +2,10 @@
 import type { JsonObject } from "../../../base/json.ts";
 import { pathText } from "../../../base/json_compare.ts";
 import type { Random } from "../../../schema/generate/random.ts";
-import { findViolations, schemaProblem } from "../../../schema/validate.ts";
-import { type SchemaViolation, violationText } from "../../../schema/violation.ts";
 import { type Call, type Input, isAccepted, resolve, valueAt } from "../call.ts";
 import type { Episode } from "../episode.ts";
 import type { Operation } from "../operations.ts";
+import { findBreach } from "./breach.ts";
 import type { Variation } from "./variations.ts";
 
 const MAX_DRAFTS = 4;
@@ -33,7 +32,6 @@ export class Turns {
   /** The crashes and hangs so far. Each costs a restart, and a hang costs as much as two. */
   losses = 0;
   readonly #waiting: Trial[];
-  readonly #isValidated: boolean;
   /** The variations that are tried again, on other things and with other arguments. */
   #accepted: Variation[] = [];
   #current?: Trial;
@@ -41,7 +39,6 @@ export class Turns {
 
   constructor(readonly operation: Operation, variations: Variation[], private readonly random: Random) {
     this.#waiting = variations.map((variation) => ({ variation, tries: 0 }));
-    this.#isValidated = schemaProblem(operation.schema) === undefined;
   }
 
   get isExhausted(): boolean {
@@ -107,16 +104,16 @@ export class Turns {
     for (let count = 0; count < MAX_DRAFTS; count++) {
       const draft = episode.draft(operation, fullness, variation);
       const args = resolve(draft) as JsonObject;
-      const violations = this.#isValidated ? await findViolations(operation.schema, args) : [];
+      const broken = await findBreach({ operation, draft });
       if (variation?.kind === "invalid") {
-        if (violations.length > 0) return { operation, draft, broken: brokenBy(violations[0]) };
+        if (broken) return { operation, draft, broken };
         const description = `${pathText(variation.path)}: ${valueAt(args, variation.path)} is no date`;
         if (variation.isBadDate) return { operation, draft, broken: { keyword: "format", description } };
-      } else if (violations.length === 0) {
+      } else if (!broken) {
         this.problem = undefined;
         const option = variation?.kind === "option" ? optionOf(variation, args) : undefined;
         return { operation, draft, option, isUnusual: variation?.kind === "edge", isLarge: variation?.isLarge };
-      } else if (this.counts.calls === 0) this.problem = violationText(violations[0]);
+      } else if (this.counts.calls === 0) this.problem = broken.description;
     }
   }
 }
@@ -126,10 +123,6 @@ function isAbout({ text, args }: Call, { path }: Variation): boolean {
   const name = String(path.findLast((key) => typeof key === "string"));
   const start = String(valueAt(args, path)).slice(0, 5);
   return text.includes(name) || (start.length > 2 && text.includes(start));
-}
-
-function brokenBy(violation: SchemaViolation): Input["broken"] {
-  return { keyword: violation.keyword, description: violationText(violation) };
 }
 
 function optionOf({ path, isChoice }: Variation, args: JsonObject): Input["option"] {

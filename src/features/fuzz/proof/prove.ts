@@ -45,10 +45,6 @@ function earlierCalls({ steps }: Suspicion): Call[][] {
   return sets.filter((set, index) => index === 0 || set.length > sets[index - 1].length);
 }
 
-export function firstScript({ steps }: Suspicion, hasUniqueNames = false): Script {
-  return { steps, earlier: [], edits: [], hasUniqueNames };
-}
-
 /** `unprepared` failed before its last step. */
 type Verdict = "red" | "green" | "unprepared";
 
@@ -74,7 +70,14 @@ export class Prover {
     private readonly timeoutMs: number,
     /** Ends all playing. */
     private readonly signal: AbortSignal,
+    private readonly toolsWithBadOutput: ReadonlySet<string>,
   ) {}
+
+  /** A suspicion's own steps, before any is added or shrunk. */
+  firstScript({ kind, steps }: Suspicion): Script {
+    const uncheckedTools = kind === "output-schema" ? new Set<string>() : this.toolsWithBadOutput;
+    return { steps, earlier: [], edits: [], hasUniqueNames: this.#hasUniqueNames, uncheckedTools };
+  }
 
   async #play(suspicion: Suspicion, script: Script): Promise<Played> {
     await this.pace.wait(completeSteps(script).steps.length);
@@ -102,7 +105,7 @@ export class Prover {
   async reproduce(suspicion: Suspicion, depth: number): Promise<Script | undefined> {
     const earlier = earlierCalls(suspicion)[depth];
     if (!earlier) return undefined;
-    const script = { ...firstScript(suspicion, this.#hasUniqueNames), earlier };
+    const script = { ...this.firstScript(suspicion), earlier };
     const verdict = await this.#verdict(suspicion, script);
     if (verdict === "red") return script;
     if (verdict === "green" || script.hasUniqueNames) return undefined;

@@ -21,6 +21,8 @@ export interface Script {
   edits: readonly { call: Call; name: string; value?: string }[];
   /** The server keeps its data when it is started again, so each run needs names of its own. */
   hasUniqueNames: boolean;
+  /** Tools that break their `outputSchema`. That is a finding of its own, which must not keep this rondo red. */
+  uncheckedTools: ReadonlySet<string>;
 }
 
 function knownInField(field: StepField | undefined): Known[] {
@@ -86,7 +88,9 @@ class StepWriter {
     const expect = mayBeRefused ? { is_error: "any" } : undefined;
     const isFree = !fields.grab && !fields.echo && !fields.loop;
     const step: WrittenStep = { ...action, respond, ...isFree && this.#echo(call), ...own };
-    return "expect" in step ? step : { ...step, expect };
+    const checks = "expect" in step ? step.expect as WrittenStep | undefined : expect;
+    const isUnchecked = "tool" in step && this.script.uncheckedTools.has(call.operation.name);
+    return { ...step, expect: isUnchecked ? { ...checks, output_schema: false } : checks };
   }
 
   #action(call: Call): WrittenStep {

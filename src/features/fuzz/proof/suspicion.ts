@@ -87,8 +87,12 @@ export function phrase(texts: TemplateStringsArray, ...values: (string | Known |
   return new Phrase(texts.flatMap((text, index) => [text, ...partsOf(values[index])]));
 }
 
+/** A tool for several things at once may succeed as a whole, and name those that it could not find. */
+export const NAMES_A_FAILURE = /not.?found|no such|not exist|unknown|missing|failed|skipped/i;
+
 /** The last step of a rondo for a call that should be refused. */
-export const shouldBeRefused = (call: Call): Step => ({
-  call,
-  fields: { expect: { is_error: "any", rule: IS_REFUSED } },
-});
+export function shouldBeRefused(call: Call): Step {
+  const mayNameIt = Object.values(call.args).some(Array.isArray) && !NAMES_A_FAILURE.test(call.text);
+  const rule = mayNameIt ? `${IS_REFUSED} || reply.text.matches("(?i)${NAMES_A_FAILURE.source}")` : IS_REFUSED;
+  return { call, fields: { expect: { is_error: "any", rule } } };
+}

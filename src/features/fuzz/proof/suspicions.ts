@@ -1,7 +1,7 @@
 /** Keeps the suspicions of a run, a few for each cause, and turns them into findings. */
 import type { Clock } from "../../../base/clock.ts";
-import { kindOf, KINDS } from "../kinds.ts";
-import { type Finding, firstScript, type Prover } from "./prove.ts";
+import { type KindId, kindOf, KINDS } from "../kinds.ts";
+import { type Finding, type Prover } from "./prove.ts";
 import { Shrinker } from "./shrink.ts";
 import type { Suspicion } from "./suspicion.ts";
 
@@ -24,6 +24,11 @@ export class Suspicions {
     if (examples.length === 0 && this.size >= MAX_CAUSES) return;
     if (examples.length < EXAMPLES_PER_CAUSE) this.#byCause.set(key, [...examples, suspicion]);
   };
+
+  toolsWith(kind: KindId): Set<string> {
+    const all = [...this.#byCause.values()].flat();
+    return new Set(all.filter((each) => each.kind === kind).map(({ tool }) => tool));
+  }
 
   /** In the order of the table of kinds, which has the gravest first. */
   groups(): Suspicion[][] {
@@ -53,7 +58,7 @@ export async function proveAll(groups: readonly Suspicion[][], options: ProofOpt
   const { prover, clock, signal, shrinkUntil } = options;
   const findings = groups.map(([suspicion]): Finding => ({
     suspicion,
-    script: firstScript(suspicion),
+    script: prover.firstScript(suspicion),
     proof: "untried",
   }));
   for (const [example, depth] of TRIES) {

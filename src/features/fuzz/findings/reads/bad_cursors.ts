@@ -1,11 +1,11 @@
 /** A cursor that the server never gave, and that it takes for the first page. A client would then read that page twice. */
 import { isAccepted } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
+import { CURSOR } from "../../names.ts";
 import { argumentLike, type Operation } from "../../operations.ts";
 import { IS_REFUSED } from "../../proof/suspicion.ts";
 import { hasMatches } from "../lists.ts";
 
-const CURSOR = /^(?:next_|start_)?(?:cursor|page_token)$/;
 const BAD_CURSOR = "no-such-cursor";
 
 export const badCursors: CreateDetector = ({ report }) => {

@@ -4,7 +4,7 @@ import { fieldOf, snakeCase } from "../../../../schema/generate/field.ts";
 import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Draft, Known, resolve, scalarsIn } from "../../call.ts";
 import { type CreateDetector, createQuota, Evidence, type Lab } from "../../detector.ts";
-import { sameName, SEARCH } from "../../names.ts";
+import { hasWord, meaningOf, sameName, SEARCH } from "../../names.ts";
 import { celPath, Phrase, phrase, type Suspicion } from "../../proof/suspicion.ts";
 import { listIn, ruleOnItems } from "../lists.ts";
 import { fold, show } from "../writes/written.ts";
@@ -20,7 +20,8 @@ const EXACT_TRIALS_NEEDED = 2;
 function fieldFor({ unfiltered: { records, idKey }, name, call }: Trial): string | undefined {
   const keys = [...new Set(records.flatMap(Object.keys))];
   const { enum: choices } = call.operation.view.property(name);
-  const named = keys.find((key) => sameName(key, name) || sameName(`${key}_filter`, name));
+  const namesFor = (key: string): string[] => [key, `${key}_filter`, `${key}_only`, `only_${key}`, `is_${key}`];
+  const named = keys.find((key) => namesFor(key).some((each) => sameName(each, name)));
   const alike = keys.filter((key) => choices && records.every((record) => choices.includes(record[key]!)));
   const key = named ?? (alike.length === 1 && NARROWS.test(descriptionOf(call, name)) ? alike[0] : undefined);
   // A list of what is inside `path` does not have the item with that path.
@@ -33,10 +34,11 @@ const descriptionOf = ({ operation }: Trial["call"], name: string): string =>
 const hasValue = (record: JsonObject, key: string, value: Json): boolean =>
   [record[key]].flat().some((each) => each === value);
 
-/** Apart from case, and also as a part of a text or of an object. */
+/** Apart from case, and also as a part of an object, or of a text that is no id. */
 function mayHaveValue(record: JsonObject, key: string, value: Json): boolean {
   if (typeof value !== "string") return (record[key] ?? false) === value || typeof record[key] === "string";
-  return scalarsIn(record[key]).some((text) => fold(text).includes(fold(value)));
+  const isId = meaningOf(key, []).attribute === "id";
+  return scalarsIn(record[key]).map(fold).some((text) => isId ? text === fold(value) : text.includes(fold(value)));
 }
 
 /** A CEL test of whether `item` has a value in a field, or in a list there. */
@@ -97,6 +99,7 @@ export const filters: CreateDetector = ({ report }) => {
     const { call, name, records, dropped } = trial;
     const value = resolve(draft);
     if (typeof value === "object" || EVERYTHING.test(String(value))) return;
+    if (value === false && hasWord(name, /^only$/)) return;
     report(suspectDropped(trial, key, draft));
     const id = `${call.operation.name} ${name}`;
     const other = records.find((record) => !mayHaveValue(record, key, value));

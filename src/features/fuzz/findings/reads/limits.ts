@@ -27,8 +27,12 @@ async function compareWithLargePage(
 ): Promise<Suspicion | undefined> {
   const large = await lab.read({ operation, draft: { ...draft, ...largestPage(operation) } });
   const list = listIn(large);
-  const size = Math.max(operation.view.property(name).number("minimum") ?? 1, 1 + lab.random.below(3));
-  if (!list || list.items.length < size) return undefined;
+  if (!list || list.items.length < 2) return undefined;
+  const size = Math.max(
+    operation.view.property(name).number("minimum") ?? 1,
+    1 + lab.random.below(Math.min(3, list.items.length - 1)),
+  );
+  if (list.items.length < size) return undefined;
   const small = await lab.read({ operation, draft: { ...draft, [name]: size } });
   const items = itemsAt(small, list.path);
   if (!listIn(small) || items.length > size) return suspectTooMany(small, name);
@@ -52,7 +56,7 @@ export const limits: CreateDetector = ({ report }) => {
       const name = operation.action === "read" ? argumentLike(operation, PAGE_SIZE) : undefined;
       if (name === undefined || lab.givenNames.has(name) || !listIn(call)) return;
       report(suspectTooMany(call, name));
-      if (call.isUnusual || !quota(shapeOf(call))) return;
+      if (call.isUnusual || listIn(call)!.items.length < 2 || !quota(shapeOf(call))) return;
       report(await compareWithLargePage(call, name, lab));
     },
   };

@@ -1,4 +1,5 @@
 /** Whether small pages have the items of a large one. */
+import { snakeCase } from "../../../../schema/generate/field.ts";
 import {
   type Call,
   type DraftObject,
@@ -10,12 +11,13 @@ import {
   valueAt,
 } from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
-import { PAGE_SIZE, PAGE_START } from "../../names.ts";
+import { CURSOR, PAGE_SIZE, PAGE_START } from "../../names.ts";
 import { argumentLike, largestPage, type Operation } from "../../operations.ts";
 import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { findField, grabOfIds, HAS_MORE, idKeyOf, idsOf, isWhole, itemsAt, listIn, NEXT } from "../lists.ts";
 
 const MAX_PAGES = 8;
+const MENTIONS_CURSOR = /(?:cursor|token|next|after|continu)\w*": ?[^nf\s]/i;
 const SAME_ITEMS = ["size(output) == size(all)", "all.all(item, item in output)"];
 /** An order that is random may come out the same a few times. */
 const REPEATED_READS = 20;
@@ -77,6 +79,25 @@ async function followCursors(
   return {
     ...suspicionOf(listing, message, [step]),
     failsWith: ["check_failed", "tool_error", "rpc_error", "too_many_pages", "failed"],
+  };
+}
+
+/** The tool takes a cursor, and a page that is not the last has nothing that could be one. */
+function suspectNoCursor(listing: Listing, first: Call): Suspicion | undefined {
+  const { large, itemsPath, startArgument, ids } = listing;
+  const isOwnValue = /\bid\b|timestamp/i.test(first.operation.view.property(startArgument).description ?? "");
+  if (!CURSOR.test(snakeCase(startArgument)) || isOwnValue || MENTIONS_CURSOR.test(first.text)) return undefined;
+  return {
+    kind: "option-fails",
+    tool: first.operation.name,
+    message: `the first page of ${ids.length} items gives no ${startArgument}, so the others cannot be reached`,
+    steps: [
+      {
+        call: large,
+        fields: { grab: grabOf(itemsPath), expect: { rule: `size(output) > ${idsOn(first, listing).length}` } },
+      },
+      { call: first, fields: { expect: { matches: `(?i)${MENTIONS_CURSOR.source}` } } },
+    ],
   };
 }
 
@@ -150,11 +171,9 @@ async function comparePages(operation: Operation, base: DraftObject, lab: Lab): 
   if (!isAccepted(first) || size >= ids.length || idsOn(first, listing).length > size + 1) return undefined;
   const cursorPath = list.path.length > 0 ? findField(first.data, NEXT) : undefined;
   const isCounted = /offset|skip|^page(?:_?number)?$/i.test(startArgument);
-  const suspicion = cursorPath
-    ? await followCursors(listing, first, cursorPath, lab)
-    : isCounted
-    ? await countPages(listing, first, lab)
-    : undefined;
+  if (!cursorPath && !isCounted) return suspectNoCursor(listing, first);
+  const suspicion =
+    await (cursorPath ? followCursors(listing, first, cursorPath, lab) : countPages(listing, first, lab));
   return suspicion && (await suspectOrder(listing, suspicion, lab) ?? suspicion);
 }
 
@@ -165,7 +184,7 @@ export const paging: CreateDetector = ({ report }) => {
       const { operation } = call;
       const isPaged = argumentLike(operation, PAGE_SIZE) && argumentLike(operation, PAGE_START);
       if (operation.action !== "read" || !isPaged || call.isUnusual) return;
-      if (!listIn(call)?.items.length || !quota(shapeOf(call))) return;
+      if ((listIn(call)?.items.length ?? 0) < 2 || !quota(shapeOf(call))) return;
       // A fault that shows without any filter makes the plainer finding.
       const isNeeded = ([name]: [string, unknown]): boolean =>
         operation.view.required.includes(name) || lab.givenNames.has(name);

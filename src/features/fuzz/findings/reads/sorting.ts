@@ -11,7 +11,9 @@ import { show } from "../writes/written.ts";
 const SORT_KEY = /^(?:sort|sort_by|order_by|sort_key|sort_field)$/;
 const MIN_ITEMS = 3;
 
-/** Texts have many orders, so only numbers are judged. */
+const DAY_OR_UTC_TIME = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\dZ)?$/;
+
+/** Texts have many orders, so only numbers and times are judged. */
 function suspectKey(call: Call): Suspicion | undefined {
   const name = argumentLike(call.operation, SORT_KEY);
   const choice = name && call.args[name];
@@ -21,8 +23,9 @@ function suspectKey(call: Call): Suspicion | undefined {
   const key = Object.keys(list.items[0] ?? {}).find((each) => wordsOf(each)[0] === wordsOf(choice)[0]);
   if (key === undefined) return undefined;
   const values = list.items.map((item) => valueAt(item, [key]));
-  if (!values.every((value) => typeof value === "number")) return undefined;
-  const sorted = values.toSorted((a, b) => a - b);
+  const areNumbers = values.every((value) => typeof value === "number");
+  if (!areNumbers && !values.every((value) => DAY_OR_UTC_TIME.test(String(value)))) return undefined;
+  const sorted = areNumbers ? values.toSorted((a, b) => a - b) : values.toSorted();
   if ([sorted, sorted.toReversed()].some((each) => each.join() === values.join())) return undefined;
   const rule = "output == output.sort() || output.reverse() == output.sort()";
   return {

@@ -1,5 +1,6 @@
 /** The words in which languages and SDKs report their own errors. JavaScript and RE2 read each pattern alike. */
 import type { Call } from "../../call.ts";
+import { pythonException } from "./python_traceback.ts";
 
 const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
@@ -58,20 +59,6 @@ export const STACK_TRACE =
 /** The Python SDK says no more than this of an exception. */
 export const MASKED =
   /^Error (?:executing|calling) tool \S+$|^Error (?:reading|creating) resource (?:from template )?\S+$/;
-
-/** The first exception in Python's tracebacks, which the SDK's own then wrap, unless a `raise` statement made it. */
-function pythonException(stderr: string): { line: string; wasRaised: boolean } | undefined {
-  if (!stderr.includes("Traceback")) return undefined;
-  const lines = stderr.slice(stderr.indexOf("Traceback")).split("\n").map((line) => line.trim());
-  const ends = lines.flatMap((line, index) =>
-    /^(?:[\w.]+(?:Error|Exception|Operation)|re\.error|StopIteration)(?::|$)/.test(line) ? [index] : []
-  );
-  const end = ends.findLast((index) => !/^[\w.]*(?:Tool|Resource)Error/.test(lines[index]));
-  if (end === undefined) return undefined;
-  // A plain traceback shows the failing line last, and a boxed one marks it.
-  const source = lines.slice(0, end).findLast((line) => line.includes("❱")) ?? lines[end - 1];
-  return { line: lines[end], wasRaised: /\braise\b/.test(source) };
-}
 
 /** `isCertain` where no author can have meant it. `pattern` finds it in the reply, and is absent where only stderr shows it. */
 export type Exception = { text: string; isCertain: boolean; pattern?: string };

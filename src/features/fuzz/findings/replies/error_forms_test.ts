@@ -24,3 +24,14 @@ Deno.test("an error that the author meant, quoted or passed on is none", () => {
   );
   assert.ok(!isCertain("Error executing tool f", traceback("open(path)", "FileNotFoundError: [Errno 2] No such file")));
 });
+
+Deno.test("a traceback that the logger has wrapped reads as a plain one", () => {
+  const raised = traceback('raise KeyError("there is no such\n note")', "KeyError: 'there is no such\n note'");
+  assert.ok(!isCertain("Error executing tool f", raised));
+  const cut = traceback(
+    "Note(**row)",
+    "pydantic_core._pydantic_core.Validati\n onError: 1 validation error for\n Note",
+  );
+  const { text } = exceptionOf({ text: "Error executing tool f", stderr: cut, args: {} } as Call)!;
+  assert.equal(text, "pydantic_core._pydantic_core.ValidationError: 1 validation error for Note");
+});

@@ -1,12 +1,14 @@
 /** Whether a write leaves alone the things that it is not about. */
-import { isObject, type Json } from "../../../../base/json.ts";
+import { isObject, type Json, type JsonObject } from "../../../../base/json.ts";
 import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
-import { type Call, isAccepted, type Known, knownIn, scalarsIn } from "../../call.ts";
+import { type Call, isAccepted, type Known, knownIn, scalarsIn, valueAt } from "../../call.ts";
 import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
+import { meaningOf } from "../../names.ts";
+import { escapePattern } from "../../proof/patterns.ts";
 import { grabOf, phrase, type Suspicion } from "../../proof/suspicion.ts";
 import { grabOfIds, idKeyOf, idsOf, isWhole, itemsAt, type List, listIn, ruleOnItems } from "../lists.ts";
-import { identityOf, recordIn } from "../records.ts";
+import { identityOf, isBlank, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { show, writeAndRead } from "./written.ts";
 
@@ -30,13 +32,28 @@ function mentions(item: Json, values: readonly string[]): boolean {
   return values.some((value) => segments.some((text) => text.includes(`/${value.toLowerCase()}/`)));
 }
 
-function suspectVanished({ write, before, after, list, idKey }: Listing): Suspicion | undefined {
+/** Whether the reply names an item, or the item and the write's thing alone share an id, as the two sides of a transfer do. */
+function isLinked(item: JsonObject, { write, identity, before, list, idKey }: Listing): boolean {
+  if (new RegExp(`\\b${escapePattern(String(item[idKey]))}\\b`).test(write.text)) return true;
+  const own = recordIn(before, identity)?.fields ?? {};
+  const isLink = (key: string): boolean =>
+    meaningOf(key, []).attribute === "id" && !isBlank(item[key]) && item[key] === own[key] &&
+    list.items.filter((each) => valueAt(each, [key]) === item[key]).length === 2;
+  // Any two may be alone in a folder. A link is a field that most items lack.
+  const isRare = (key: string): boolean => list.items.some((each) => isBlank(valueAt(each, [key])));
+  return Object.keys(item).some((key) => isLink(key) && isRare(key));
+}
+
+function suspectVanished(listing: Listing): Suspicion | undefined {
+  const { write, before, after, list, idKey } = listing;
   const remaining = new Set(idsOf(itemsAt(after, list.path), idKey));
   const gone = list.items.filter(isObject).filter((item) => !remaining.has(show(item[idKey])));
   // What hangs on a thing that is gone may go with it.
   const hangsOnAnother = (item: Json): boolean =>
     mentions(item, gone.filter((other) => other !== item).map((other) => String(other[idKey])));
-  const others = gone.filter((item) => !mentions(item, scalarsIn(write.args)) && !hangsOnAnother(item));
+  const others = gone.filter((item) =>
+    !mentions(item, scalarsIn(write.args)) && !hangsOnAnother(item) && !isLinked(item, listing)
+  );
   if (others.length === 0) return undefined;
   const least = `size(before) - ${list.items.length - remaining.size - others.length}`;
   const rule = phrase`${least} <= 0 || !(${ruleOnItems(list.path, (items) => `size(${items}) < ${least}`)})`;
@@ -49,7 +66,8 @@ function suspectVanished({ write, before, after, list, idKey }: Listing): Suspic
   return { kind: "bystander", tool: write.operation.name, message, steps };
 }
 
-function suspectSpread({ write, identity, before, after, list, idKey }: Listing): Suspicion | undefined {
+function suspectSpread(listing: Listing): Suspicion | undefined {
+  const { write, identity, before, after, list, idKey } = listing;
   const own = recordIn(after, identity)?.fields;
   const words = madeUpWordsIn(show(write.args)).filter((word) => !before.text.includes(word));
   const names = [String(identity.value), ...knownIn(write.draft).map(({ value }) => String(value))];
@@ -57,7 +75,7 @@ function suspectSpread({ write, identity, before, after, list, idKey }: Listing)
   for (const item of itemsAt(after, list.path).filter(isObject)) {
     const word = strangers.has(show(item[idKey])) && !mentions(item, names) &&
       words.find((each) => show(item).includes(each));
-    if (!word) continue;
+    if (!word || isLinked(item, listing)) continue;
     const times = show(own).split(word).length;
     const fields = { grab: grabOf(list.path), expect: { not_matches: `(?s)(?:${word}.*){${times}}` } };
     const message = `${after.operation.name} shows its text in ${show(item[idKey])} too, which the call is not about`;

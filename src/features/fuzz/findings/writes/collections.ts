@@ -1,12 +1,13 @@
 /** Whether a tool that adds to a thing keeps what it had, and one that removes a part takes that part and no other. */
 import { isCollection, type Json } from "../../../../base/json.ts";
+import { sameJson } from "../../../../base/json_compare.ts";
 import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
 import { type Call, isAccepted, scalarsIn } from "../../call.ts";
 import type { CreateDetector, ObservedRead } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
 import { isIdentifier, wordsOf } from "../../names.ts";
 import { celPath, type Suspicion } from "../../proof/suspicion.ts";
-import { recordIn, type ShownRecord } from "../records.ts";
+import { grabOfField, recordIn, type ShownRecord } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { fold, show } from "./written.ts";
 
@@ -17,35 +18,49 @@ const MAX_ITEMS = 4;
 
 type Sighting = { write: Call; read: Required<ObservedRead>; earlier: ShownRecord; record: ShownRecord };
 
-function suspectList({ write, read, earlier, record }: Sighting, key: string, adds: boolean): Suspicion | undefined {
+/** `rule` gets the CEL expressions for the list before the write and after it. */
+function suspicionOf(
+  { write, read, earlier, record }: Sighting,
+  key: string,
+  kind: Suspicion["kind"],
+  rule: (old: string, now: string) => string,
+): Suspicion {
+  // Go writes an empty list as null, or leaves it out.
+  const field = celPath("output", [key]);
+  const now = `(${show(key)} in output && ${field} != null ? ${field} : [])`;
+  const steps = [
+    {
+      call: read.before,
+      fields: { grab: grabOfField(earlier, key), echo: "before", expect: { rule: "size(output) > 0" } },
+    },
+    { call: write, mayBeRefused: write.isUnusual },
+    { call: read.after, fields: { grab: record.grab, expect: { rule: rule("before", now) } } },
+  ];
+  const values = `from ${show(earlier.fields[key])} to ${show(record.fields[key])}`;
+  const message = `it changes ${key} ${values}, as ${read.after.operation.name} shows`;
+  return { kind, tool: write.operation.name, message, steps };
+}
+
+function suspectList(sighting: Sighting, key: string, adds: boolean): Suspicion | undefined {
+  const { write, earlier, record } = sighting;
   const [old, now] = [earlier, record].map(({ fields }) => fields[key] ?? []);
   if (!Array.isArray(old) || !Array.isArray(now) || old.length === 0 || old.length > MAX_ITEMS) return undefined;
   const sent = scalarsIn(write.args).map(fold);
-  const named = old.filter((item: Json) => !isCollection(item) && sent.includes(fold(String(item))));
-  // One tool may both add and remove.
-  const least = old.length - named.length;
-  const size = `(${show(key)} in output && ${celPath("output", [key])} != null ? size(${
-    celPath("output", [key])
-  }) : 0)`;
-  const tool = write.operation.name;
-  function suspicion(kind: Suspicion["kind"], rule: string): Suspicion {
-    const opening = { grab: earlier.grab, expect: { rule: `${size} == ${(old as Json[]).length}` } };
-    const check = { grab: record.grab, expect: { rule } };
-    const message = `it changes ${key} from ${show(old)} to ${show(now)}, as ${read.after.operation.name} shows`;
-    const steps = [{ call: read.before, fields: opening }, { call: write, mayBeRefused: write.isUnusual }];
-    return { kind, tool, message, steps: [...steps, { call: read.after, fields: check }] };
-  }
+  const isSent = (item: Json): boolean => !isCollection(item) && sent.includes(fold(String(item)));
+  // One tool may both add and remove, so the items that the call names may go.
+  const namedCount = old.filter(isSent).length;
+  const least = old.length - namedCount;
   if (adds) {
-    const added = now.filter((item) => !old.some((each) => show(each) === show(item)));
-    const isOurs = added.length > 0 && added.every((item) => !isCollection(item) && sent.includes(fold(String(item))));
-    const wanted = least + added.length;
-    return isOurs && now.length < wanted ? suspicion("field-lost", `${size} >= ${wanted}`) : undefined;
+    const added = now.filter((item) => !old.some((each) => sameJson(each, item)));
+    if (added.length === 0 || !added.every(isSent) || now.length >= least + added.length) return undefined;
+    const rule = (before: string, after: string): string =>
+      `size(${before}.filter(item, !(item in ${after}))) <= ${namedCount}`;
+    return suspicionOf(sighting, key, "field-lost", rule);
   }
-  if (named.length === 0 || !wordsOf(`${tool} ${Object.keys(write.args)}`).includes(wordsOf(key).at(-1)!)) {
-    return undefined;
-  }
-  if (now.length < least) return suspicion("bystander", `${size} >= ${least}`);
-  return now.length > least ? suspicion("not-deleted", `${size} <= ${least}`) : undefined;
+  const isAboutTheList = wordsOf(`${write.operation.name} ${Object.keys(write.args)}`).includes(wordsOf(key).at(-1)!);
+  if (namedCount === 0 || !isAboutTheList || now.length === least) return undefined;
+  const [kind, sign] = now.length < least ? ["bystander", ">="] as const : ["not-deleted", "<="] as const;
+  return suspicionOf(sighting, key, kind, (before, after) => `size(${after}) ${sign} size(${before}) - ${namedCount}`);
 }
 
 /** Where the old text and the new one are in the same field, or the output is the text. */

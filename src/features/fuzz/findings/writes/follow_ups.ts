@@ -5,7 +5,7 @@
 import type { Json } from "../../../../base/json.ts";
 import { fieldOf } from "../../../../schema/generate/field.ts";
 import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
-import { type Call, type Draft, isAccepted, knownIn } from "../../call.ts";
+import { type Call, type Draft, isAccepted, isServersOwn, knownIn } from "../../call.ts";
 import type { CreateDetector, Lab, ObservedWrite } from "../../detector.ts";
 import { isIdentifier } from "../../names.ts";
 import { meaningIn, type Operation } from "../../operations.ts";
@@ -15,6 +15,7 @@ import { blankKeepsValue, nullClears, storesArguments } from "./written.ts";
 /** It takes many calls, so it follows only these of a tool's accepted ones. */
 const TURNS = [1, 4, 16, 64, 256];
 const MAX_ARGUMENTS = 8;
+const MAX_THINGS = 16;
 const BLANKS: Record<string, Json> = { string: "", integer: 0, number: 0, boolean: false, array: [] };
 
 const typeOf = ({ view }: Operation, name: string): string => fieldOf(view.property(name).narrowed(0), name).type;
@@ -63,12 +64,26 @@ function suspectKeptText(name: string, writes: ObservedWrite[]): Suspicion | und
 
 export const followUps: CreateDetector = ({ report }) => {
   const turns = new Map<Operation, number>();
+  /** By tool, the server's own things that have had each argument by itself. */
+  const visited = new Map<Operation, Set<string>>();
+
+  function isNewThing({ operation, draft }: Call): boolean {
+    const things = visited.get(operation) ?? new Set();
+    visited.set(operation, things);
+    const ids = operation.view.required.flatMap((name) => knownIn(draft[name]));
+    const thing = ids.map(({ value }) => value).join();
+    if (ids.length === 0 || !ids.every(isServersOwn) || things.has(thing) || things.size >= MAX_THINGS) return false;
+    things.add(thing);
+    return true;
+  }
+
   return {
     async probe(call, lab) {
       const { operation } = call;
       if (operation.action !== "update" || !storesArguments(call) || call.isUnusual) return;
       turns.set(operation, (turns.get(operation) ?? 0) + 1);
-      if (!TURNS.includes(turns.get(operation)!)) return;
+      const isDue = TURNS.includes(turns.get(operation)!);
+      if (!isNewThing(call) && !isDue) return;
       const namesTheThing = (name: string): boolean =>
         operation.view.required.includes(name) &&
         (isIdentifier(meaningIn(operation, name)) || knownIn(call.draft[name]).length > 0);
@@ -79,7 +94,7 @@ export const followUps: CreateDetector = ({ report }) => {
 
       const firsts = new Map<string, ObservedWrite | undefined>();
       for (const name of names) firsts.set(name, await fill(name));
-      for (const name of names) {
+      for (const name of isDue ? names : []) {
         const first = firsts.get(name);
         const second = first && await fill(name);
         const blank = nullClears(operation, name) ? null : BLANKS[typeOf(operation, name)];

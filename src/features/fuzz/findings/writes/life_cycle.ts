@@ -19,6 +19,14 @@ const MARKED_AS_DELETED =
   /"\w*(?:deleted|trashed|archived)\w*": ?(?!false|null| )|"(?:deleted|trashed|archived|cancell?ed)"(?!:)/i;
 export const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|trash|version|revision/i;
 
+/** A tool that adds to a thing may answer with that thing, whose id is old. Things of different kinds share numbers. */
+function isNewId({ value, origin }: Known, write: Call): boolean {
+  if (origin.call !== write || !(origin.path || origin.capture)) return false;
+  const hasShownIt = ({ index, found }: Call): boolean =>
+    index < write.index && found.some(({ known }) => known.value === value);
+  return /^\d+$/.test(String(value)) || !write.history.some(hasShownIt);
+}
+
 function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: ObservedRead): Suspicion | undefined {
   const { name: tool, action } = write.operation;
   if (!isRefused(after) || isExplained(after) || reader.role === "search") return undefined;
@@ -43,11 +51,9 @@ function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: Obs
       }, check],
     };
   }
-  const isNew = knownIn(after.draft).some(({ origin }) => origin.call === write && (origin.path || origin.capture));
-  if (
-    before || action !== "create" || !isNew || !reader.isExact ||
-    !(MISSING.test(after.text) || /invalid/i.test(after.text))
-  ) return undefined;
+  const isAboutTheId = MISSING.test(after.text) || /invalid/i.test(after.text);
+  if (before || action !== "create" || !reader.isExact || !isAboutTheId) return undefined;
+  if (!knownIn(after.draft).some((known) => isNewId(known, write))) return undefined;
   const message = `${by} refuses the id that this call just gave out: ${after.text}`;
   return { kind: "id-refused", tool, message, steps: [{ call: write, mayBeRefused: write.isUnusual }, check] };
 }
@@ -107,7 +113,7 @@ function suspectSurvivor(observed: ObservedWrite, { reader, before, after }: Obs
   const by = after.operation.name;
   const steps = KEEPS_THE_PAST.test(by) ? undefined : stepsOfSurvivor(write, identity, { reader, before, after });
   const message = `${by} still shows ${JSON.stringify(identity.value)} after it was deleted`;
-  return steps && { kind: "not-deleted", tool: write.operation.name, message, steps };
+  return steps && { kind: "not-deleted", explainedBy: "unknown-id", tool: write.operation.name, message, steps };
 }
 
 export const lifeCycle: CreateDetector = ({ report }) => ({

@@ -6,7 +6,7 @@ import { deletedBy, isSame } from "../../inputs/pool.ts";
 import type { Reader } from "../../inputs/readers.ts";
 import { FIT, fitOf, hasWord, isIdentifier, MISSING, overlap, restores } from "../../names.ts";
 import { describe } from "../../operations.ts";
-import { phrase, shouldBeRefused, type Suspicion } from "../../proof/suspicion.ts";
+import { NAMES_A_FAILURE, phrase, shouldBeRefused, type Suspicion } from "../../proof/suspicion.ts";
 import { isOwnId, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { KEEPS_THE_PAST, TAKES_AWAY } from "./life_cycle.ts";
@@ -88,7 +88,7 @@ async function suspectUseOfDeleted({ write }: ObservedWrite, lab: Lab): Promise<
   const tool = operation.name;
   const id = knownIn(write.draft).find(({ origin, meaning }) => origin.deletedBy && meaning.attribute === "id");
   if (!id || restores(tool) || hasWord(tool, TAKES_AWAY) || TOLERANT.test(describe(operation))) return undefined;
-  const read = await readMissing(id, lab);
+  const read = NAMES_A_FAILURE.test(write.text) ? undefined : await readMissing(id, lab);
   const message = `it accepts ${show(id.value)} after that was deleted, and ${read?.operation.name} no longer finds it`;
   return read && { kind: "unknown-id", tool, message, steps: [shouldBeRefused(write)] };
 }

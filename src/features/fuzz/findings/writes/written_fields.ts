@@ -6,7 +6,7 @@ import { type Call, isAccepted, scalarsIn } from "../../call.ts";
 import type { CreateDetector, ObservedRead } from "../../detector.ts";
 import { sameName, wordsOf } from "../../names.ts";
 import type { Step, Suspicion } from "../../proof/suspicion.ts";
-import { grabOfField, identityOf, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
+import { grabOfField, identityOf, innerRecord, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
 import {
   type Argument,
   argumentsOf,
@@ -76,11 +76,13 @@ function suspectField(
   const isOtherType = !isBlank(shown) && (typeof shown !== typeof value || isObject([shown].flat()[0]));
   if (isOtherType) return undefined;
   const isOld = earlier ? sameJson(earlier.fields[key], shown) : isBlank(shown);
-  const isNothingAdded = isBlank(value) && typeof value !== "boolean" && write.operation.action !== "update";
+  const { action } = write.operation;
+  const maySetIt = action === "update" || typeof value === "boolean" || (action === "other" && value === 0);
+  const isNothingAdded = isBlank(value) && !maySetIt;
   // A default may stand in for a blank value, and a list may show a preview of what the thing itself has in full.
   const mayDiffer = isBlank(value) || isShownElsewhere || isPreview(read.after, shown) ||
     isTidied(write, argument, shown);
-  const isZeroIgnored = (value === 0 || value === false) && write.operation.action === "create";
+  const isZeroIgnored = (value === 0 || value === false) && action === "create";
   if (isOld ? isNothingAdded : mayDiffer && !isZeroIgnored) return undefined;
   if (isBlank(value) && blankKeepsValue(write.operation, name)) return undefined;
   const still = isOld && earlier ? "still " : "";
@@ -124,18 +126,29 @@ function* suspectLostFields({ write, read, earlier, record }: Sighting, given: A
   }
 }
 
+/** The same sighting, of the one object inside the record that has the argument's field, if the record itself lacks it. */
+function narrowedTo({ name }: Argument, sighting: Sighting): Sighting {
+  const { record, earlier } = sighting;
+  if (keyFor(record.fields, name) !== undefined) return sighting;
+  const keys = Object.keys(record.fields).filter((key) => keyFor(innerRecord(record, key)?.fields ?? {}, name));
+  if (keys.length !== 1) return sighting;
+  return { ...sighting, record: innerRecord(record, keys[0])!, earlier: innerRecord(earlier, keys[0]) };
+}
+
 /** What one argument of one tool has shown so far. */
-type Evidence = { isWrite: boolean; wasKept: boolean; wasApplied: boolean; suspicions: Suspicion[] };
+type ArgumentHistory = { isWrite: boolean; wasKept: boolean; wasApplied: boolean; suspicions: Suspicion[] };
 
 export const writtenFields: CreateDetector = ({ report }) => {
-  const evidence = new Map<string, Evidence>();
+  const evidence = new Map<string, ArgumentHistory>();
 
-  function compare(sighting: Sighting, argument: Argument, isShownElsewhere: boolean): void {
+  function compare(whole: Sighting, argument: Argument, isShownElsewhere: boolean): void {
+    const sighting = narrowedTo(argument, whole);
     const { write: { operation }, earlier, record } = sighting;
     const key = keyFor(record.fields, argument.name);
     if (key === undefined || (argument.value === null && !nullClears(operation, argument.name))) return;
     const id = `${operation.name} ${argument.name}`;
-    const isWrite = operation.action !== "other";
+    // A field of an inner object may belong to another thing, as `owner.name` does.
+    const isWrite = operation.action !== "other" && sighting === whole;
     const found = evidence.get(id) ?? { isWrite, wasKept: false, wasApplied: false, suspicions: [] };
     evidence.set(id, found);
     const old = earlier?.fields[key];

@@ -1,0 +1,42 @@
+/** A tool that is named for changing a thing's state, reports success, and never changes what any read shows. */
+import { isAccepted } from "../../call.ts";
+import { type CreateDetector, Evidence } from "../../detector.ts";
+import { wordsOf } from "../../names.ts";
+import { changesBetween } from "../changes.ts";
+import { identityOf, recordIn } from "../records.ts";
+import { isDryRun } from "./dry_runs.ts";
+import { show } from "./written.ts";
+
+/** Those that undo are not among them, since to undo what was never done rightly changes nothing. */
+const CHANGES_STATE =
+  /^(?:archive|pin|star|lock|publish|assign|tag|label|close|disable|mark|complete|cancel|approve|move|rename|toggle|resolve|renew)$/;
+/** One thing may be in that state already. */
+const THINGS_NEEDED = 4;
+
+export const noEffect: CreateDetector = ({ report }) => {
+  const unchanged = new Evidence(THINGS_NEEDED);
+  const tried = new Set<string>();
+  return {
+    onWrite(observed) {
+      const { write, reads } = observed;
+      const tool = write.operation.name;
+      if (!CHANGES_STATE.test(wordsOf(tool)[0]) || unchanged.isCleared(tool) || isDryRun(write)) return;
+      const identity = isAccepted(write) && !write.isUnusual ? identityOf(observed) : undefined;
+      if (reads.some(({ before, after }) => before && changesBetween(before, after).length > 0)) unchanged.clear(tool);
+      const read = identity &&
+        reads.find(({ before, after }) => recordIn(before, identity) && recordIn(after, identity));
+      if (!read || tried.has(`${tool} ${identity.value}`)) return;
+      tried.add(`${tool} ${identity.value}`);
+      const by = read.after.operation.name;
+      const message = `it reports success for ${show(identity.value)}, and no call to it changes what ${by} shows`;
+      const steps = [
+        { call: read.before, fields: { echo: "before" } },
+        { call: write },
+        { call: read.after, fields: { expect: { is_error: "any", rule: "output != before" } } },
+      ];
+      unchanged.suspect(tool, { kind: "write-lost", tool, message, steps });
+    },
+
+    atEnd: () => unchanged.standing().forEach(report),
+  };
+};
