@@ -57,6 +57,11 @@ export function createFailure(exit: FailureExit, message: string, { span, ...res
   return failure;
 }
 
+/** A copy of a failure with more notes after its own. */
+export function withNotes(failure: Failure, ...notes: Note[]): Failure {
+  return { ...failure, notes: [...failure.notes ?? [], ...notes] };
+}
+
 /** An error that is shown to the user as it is. It holds every failure that was found together. */
 export class OcarinaError extends Error {
   constructor(readonly failures: Failure[]) {

@@ -22,7 +22,7 @@ const FILE_ERRORS: Record<string, string> = {
 };
 
 export function describeFileError(error: unknown): string {
-  return FILE_ERRORS[(error as { code?: string }).code ?? ""] ?? messageOf(error);
+  return FILE_ERRORS[systemErrorCode(error)] ?? messageOf(error);
 }
 
 function readUpTo(fd: number, limit: number): Uint8Array | undefined {

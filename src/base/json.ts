@@ -33,6 +33,16 @@ export function isNumber(value: unknown): value is number | RawNumber {
   return typeof value === "number" || value instanceof RawNumber;
 }
 
+/** A value that should be an object, or an empty one in its place. */
+export function objectOrEmpty(value: Json | undefined): JsonObject {
+  return isObject(value) ? value : {};
+}
+
+/** The objects in what should be a list of them. */
+export function objectsIn(list: Json | undefined): JsonObject[] {
+  return Array.isArray(list) ? list.filter(isObject) : [];
+}
+
 /** An object's own value: `constructor` and `__proto__` are keys like any other. */
 export function getOwn(object: JsonObject, key: string): Json | undefined {
   return Object.hasOwn(object, key) ? object[key] : undefined;

@@ -1,10 +1,11 @@
 /** Compares JSON values exactly: numbers by value at any size, objects in any key order. */
 import { getOwn, isNumber, isObject, type Json, type JsonObject, numberFrom, type RawNumber } from "./json.ts";
 
-type Path = (string | number)[];
+/** The keys and indexes that lead to a part of a value. */
+export type JsonPath = readonly (string | number)[];
 
 /** One path at which two values differ. A side that has no value there is `undefined`. */
-export type Difference = { path: Path; expected: Json | undefined; actual: Json | undefined };
+export type Difference = { path: JsonPath; expected: Json | undefined; actual: Json | undefined };
 
 const DECIMAL = /^(-?)(\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 
@@ -30,7 +31,12 @@ export function asInteger(literal: string): number | RawNumber | undefined {
 }
 
 /** Every difference, in document order. With `subset`, an actual object may have more keys. */
-export function* differences(expected?: Json, actual?: Json, subset = false, path: Path = []): Generator<Difference> {
+export function* differences(
+  expected?: Json,
+  actual?: Json,
+  subset = false,
+  path: JsonPath = [],
+): Generator<Difference> {
   // Parts that are the same are skipped before the call, since a generator and a path for each take much memory.
   if (Array.isArray(expected) && Array.isArray(actual)) {
     for (let index = 0; index < Math.max(expected.length, actual.length); index++) {
@@ -65,6 +71,6 @@ export function sameJson(left: Json | undefined, right: Json | undefined): boole
 }
 
 /** A path in the syntax of `grab`. */
-export function pathText(path: readonly (string | number)[]): string {
+export function pathText(path: JsonPath): string {
   return path.map((part) => String(part).replace(/[\\.*?|#@[\]{}(),:]|^!|^\$$/g, "\\$&")).join(".") || "(whole value)";
 }

@@ -4,13 +4,19 @@ import { replaceInvisible } from "./invisible.ts";
 const UNPRINTABLE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff]|\p{Surrogate}/gu;
 const NOT_PLAIN_LINE = /[^ -~]|^ | $| {2}/;
 
+/** A character as JavaScript escapes it, such as `\u{200b}`. */
+export const escapeCodePoint = (char: string): string => `\\u{${char.codePointAt(0)!.toString(16)}}`;
+
+/** Such as `U+200B`. */
+export const codePointName = (code: number): string => `U+${code.toString(16).toUpperCase().padStart(4, "0")}`;
+
 /** Escapes control characters, invisible characters and lone surrogates, and keeps tabs and line feeds. */
 export function printable(text: string): string {
   const escaped = text.replace(UNPRINTABLE, (char) => {
     const code = char.charCodeAt(0).toString(16);
     return char === "\r" ? "\\r" : code.length <= 2 ? `\\x${code.padStart(2, "0")}` : `\\u${code}`;
   });
-  return replaceInvisible(escaped, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
+  return replaceInvisible(escaped, escapeCodePoint);
 }
 
 /** Cuts a text to `length`, never inside a character. */
@@ -43,3 +49,19 @@ export function numberDuplicates(): (name: string) => string {
     return count === 1 ? name : `${name} #${count}`;
   };
 }
+
+/** Comparing slices of this length is much faster than comparing each character. */
+const STRIDE = 4096;
+
+/** How many code units two texts share at their start. */
+export function commonStart(left: string, right: string): number {
+  const limit = Math.min(left.length, right.length);
+  let index = 0;
+  const isSameStride = (at: number): boolean => left.slice(at, at + STRIDE) === right.slice(at, at + STRIDE);
+  while (index + STRIDE <= limit && isSameStride(index)) index += STRIDE;
+  while (index < limit && left.charCodeAt(index) === right.charCodeAt(index)) index++;
+  return index;
+}
+
+/** Whether a text begins as an HTTP or HTTPS URL does. */
+export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);

@@ -2,6 +2,7 @@
 import { statSync } from "node:fs";
 import { attempt, type Failure, failuresOf, OcarinaError, usageError } from "../base/errors.ts";
 import type { Json } from "../base/json.ts";
+import { isUrl } from "../base/text.ts";
 import type { Drift } from "../features/contract/drift.ts";
 import { type Lock, readLock } from "../features/contract/lock_file.ts";
 import {
@@ -14,7 +15,6 @@ import {
 import { driftOfPair, pairServers, type Side } from "../features/contract/sides.ts";
 import { type Catalog, readCatalog } from "../mcp/client/catalog.ts";
 import { type ClientProfile, EDITOR_CLIENT, PLAIN_CLIENT } from "../mcp/client/client_profile.ts";
-import { isUrl } from "../mcp/client/spec_fields.ts";
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
 import { shellWords } from "../process/shell_words.ts";

@@ -8,8 +8,9 @@ import type { ConfigServer } from "../mcp/config/chosen_config.ts";
 import { entryDigest } from "../mcp/config/entry_digest.ts";
 import { abortFailure, type Host } from "../process/host.ts";
 import { paint } from "../report/color.ts";
+import type { UntimedCase } from "../results/result.ts";
 import type { Args } from "./flags/args.ts";
-import { casesOf, refuseRondoFlags, type ServersResult, type UntimedCase, withResult } from "./flags/contract.ts";
+import { casesOf, refuseRondoFlags, type ServersResult, withResult } from "./flags/contract.ts";
 import { rondoInputs } from "./flags/rondo.ts";
 import { useConfigFlag } from "./flags/server.ts";
 import {

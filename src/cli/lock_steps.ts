@@ -10,10 +10,11 @@ import { type Lock, lockText, readLock } from "../features/contract/lock_file.ts
 import { type Contract, LOCKED_KINDS } from "../features/contract/lock_form.ts";
 import { LISTS } from "../mcp/client/catalog.ts";
 import type { Host } from "../process/host.ts";
+import type { UntimedCase } from "../results/result.ts";
 import { maskedRemark, sourcesIn } from "../secrets/masks.ts";
 import { lostSecretHint } from "../secrets/match_masks.ts";
 import type { Args } from "./flags/args.ts";
-import { casesOf, type UntimedCase } from "./flags/contract.ts";
+import { casesOf } from "./flags/contract.ts";
 import { driftFailure, driftTally } from "./lock_text.ts";
 import { refuseToReplaceRondo } from "./overwrite.ts";
 

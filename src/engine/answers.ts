@@ -1,6 +1,6 @@
 /** Answers a server's questions from `respond`. */
 import { createFailure, EXIT, type Failure, failuresOf, warningText } from "../base/errors.ts";
-import { getOwn, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { getOwn, isObject, type Json, type JsonObject, objectOrEmpty } from "../base/json.ts";
 import { expand, type Variables } from "../language/expr/template.ts";
 import { expandValue, type Typing } from "../language/expr/template_value.ts";
 import type { Respond } from "../language/plan.ts";
@@ -32,7 +32,7 @@ function elicitationResult(answer: Answer<"elicitation">, params: JsonObject, va
   const warn = (warning: Failure): void => variables.warn(warningText(warning));
   const given = restoreSpellings(expanded, respelled, viewOf(schema), { warn }) as JsonObject;
   const values = new Map(Object.entries(given));
-  const fields = isObject(schema) && isObject(schema.properties) ? schema.properties : {};
+  const fields = objectOrEmpty(objectOrEmpty(schema).properties);
   for (const [name, field] of Object.entries(fields)) {
     if (!values.has(name) && isObject(field) && field.default !== undefined) values.set(name, field.default);
   }

@@ -1,5 +1,5 @@
 /** What tests run on: services, connections, a `tmp_dir`, and the variables that `setup` left. */
-import { type Failure, failuresOf } from "../base/errors.ts";
+import { type Failure, failuresOf, withNotes } from "../base/errors.ts";
 import type { Step, Suite, Test } from "../language/plan.ts";
 import { Scope } from "../language/scope.ts";
 import { enterHook } from "../language/test_context.ts";
@@ -137,7 +137,7 @@ export class Fixture {
   /** Runs a hook that comes after a test. Where a server is new since `setup`, a failure says so. */
   async cleanUp(hook: "after_each" | "teardown", test: Test | undefined, context: RunContext): Promise<void> {
     await this.#noteLostServers();
-    const withNote = (failure: Failure): Failure => ({ ...failure, notes: [...failure.notes ?? [], LOST_STATE_NOTE] });
+    const withNote = (failure: Failure): Failure => withNotes(failure, LOST_STATE_NOTE);
     const report = (result: StepResult): void =>
       context.report(this.#hasLostState ? { ...result, failures: result.failures.map(withNote) } : result);
     const steps = this.suite.hooks[hook];

@@ -1,5 +1,5 @@
 /** Judges a call's response: applies `grab` and `capture`, sets `echo`, makes every check, and compares the snapshot. */
-import { type Failure, failuresOf, OcarinaError, runError, withLocation } from "../base/errors.ts";
+import { type Failure, failuresOf, OcarinaError, runError, withLocation, withNotes } from "../base/errors.ts";
 import { type Attempt, type Check, checkFailure, type CheckInput } from "../language/checks/check_type.ts";
 import { checkExpectedError, findUnexpectedError } from "../language/checks/expected_error.ts";
 import { CHECK_TYPES } from "../language/checks/table.ts";
@@ -67,7 +67,7 @@ function narrow(call: Call, output: Value, variables: Variables): Value {
 }
 
 function onPage(failure: Failure, number: number): Failure {
-  return { ...failure, notes: [...failure.notes ?? [], { label: "page", text: `${number}` }] };
+  return withNotes(failure, { label: "page", text: `${number}` });
 }
 
 /** Knows all that one call is expected to do, by its own `expect` and the `defaults` above it. */

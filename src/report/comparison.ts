@@ -1,10 +1,10 @@
 /** Expected beside actual, or where they are long, a diff of bounded size and cost. */
 import { diffArrays } from "diff/lib/diff/array.js";
 import { type Difference, differences, pathText } from "../base/json_compare.ts";
-import { oneLine, plural } from "../base/text.ts";
+import { commonStart, oneLine, plural } from "../base/text.ts";
 import { excerpt, labelled, type Line, linesFrom, parseContainer } from "./lines.ts";
 import type { MaskedFailure } from "./masking.ts";
-import { commonStart, lookAlikeRemark, visible, visibleAround } from "./visible.ts";
+import { lookAlikeRemark, visible, visibleAround } from "./visible.ts";
 
 const MAX_SHORT_LENGTH = 80;
 const MAX_VALUE_LINES = 20;

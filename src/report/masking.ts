@@ -7,11 +7,11 @@ import { attempt, type Failure, type Note } from "../base/errors.ts";
 import { causeOf } from "../base/failure_codes.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";
 import type { Location } from "../base/source.ts";
+import { commonStart } from "../base/text.ts";
 import type { CaseResult, ChangeLog, RunResult, Section } from "../results/result.ts";
 import { MASK, type Redactor } from "../secrets/redactor.ts";
 import { indentedJson, parseContainer } from "./lines.ts";
 import { hasFailures } from "./outcome.ts";
-import { commonStart } from "./visible.ts";
 
 type Mask = (text: string) => string;
 

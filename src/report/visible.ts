@@ -1,28 +1,16 @@
 /** Shows where two texts differ, also where the difference is hard to see. */
-import { printable } from "../base/text.ts";
+import { codePointName, commonStart, escapeCodePoint, printable } from "../base/text.ts";
 
 const WINDOW_WIDTH = 160;
 const MAX_DIFFERING_PART = 2000;
-/** Comparing slices of this length is much faster than comparing each character. */
-const STRIDE = 4096;
 const ESCAPES: Record<string, string> = { "\t": "\\t", "\n": "\\n" };
 const INVISIBLE = /(?! )[\t\n\p{Zs}\p{Cf}\p{Default_Ignorable_Code_Point}]/gu;
-
-/** How many code units two texts share at their start. */
-export function commonStart(left: string, right: string): number {
-  const limit = Math.min(left.length, right.length);
-  let index = 0;
-  const isSameStride = (at: number): boolean => left.slice(at, at + STRIDE) === right.slice(at, at + STRIDE);
-  while (index + STRIDE <= limit && isSameStride(index)) index += STRIDE;
-  while (index < limit && left.charCodeAt(index) === right.charCodeAt(index)) index++;
-  return index;
-}
 
 /** A printable line in which tabs, odd spaces and characters of no width are escaped, and spaces at the end are dots. */
 export function visible(text: string): string {
   let end = text.length;
   while (text[end - 1] === " ") end--;
-  const escape = (char: string): string => ESCAPES[char] ?? `\\u{${char.codePointAt(0)!.toString(16)}}`;
+  const escape = (char: string): string => ESCAPES[char] ?? escapeCodePoint(char);
   return printable(text.slice(0, end)).replace(INVISIBLE, escape) + "·".repeat(text.length - end);
 }
 
@@ -49,7 +37,7 @@ export function lookAlikeRemark(expected: string, actual: string): string | unde
   const right = actual.slice(at, at + 40);
   const isSameNormalized = left.normalize().slice(0, 8) === right.normalize().slice(0, 8);
   if (!isSameNormalized && left.slice(1) !== right.slice(1)) return undefined;
-  const [wanted, got] = codes.map((code) => `U+${code!.toString(16).toUpperCase().padStart(4, "0")}`);
+  const [wanted, got] = codes.map((code) => codePointName(code!));
   return `character ${at + 1} is ${got}, not ${wanted}${isSameNormalized ? " (another Unicode normal form)" : ""}`;
 }
 

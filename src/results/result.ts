@@ -40,6 +40,9 @@ export interface CaseResult {
   steps?: CaseResult[];
 }
 
+/** A case whose command gives it its times later. */
+export type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
+
 /** One rondo at one revision, or another group of cases. */
 export interface SuiteResult {
   name: string;

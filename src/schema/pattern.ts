@@ -1,6 +1,6 @@
 /** A schema's patterns are JavaScript's, and those backtrack: `^(\w+ ?)*$` can take years on one line of a reply. */
 import { attempt } from "../base/errors.ts";
-import { isObject, type Json } from "../base/json.ts";
+import { type Json, objectOrEmpty } from "../base/json.ts";
 import type { Regex } from "../base/regex.ts";
 
 const SPACE = String.raw`\t-\r \xa0\x{1680}\x{2000}-\x{200a}\x{2028}\x{2029}\x{202f}\x{205f}\x{3000}\x{feff}`;
@@ -63,6 +63,6 @@ export function linearMatcher(pattern: string, compile: (source: string) => Rege
 
 /** The schemas under `patternProperties` that apply to a name. A pattern that does not compile applies to none. */
 export function patternSchemas(patternProperties: Json | undefined, name: string): (Json | undefined)[] {
-  const entries = Object.entries(isObject(patternProperties) ? patternProperties : {});
+  const entries = Object.entries(objectOrEmpty(patternProperties));
   return entries.filter(([pattern]) => attempt(() => new RegExp(pattern).test(name))).map(([, schema]) => schema);
 }

@@ -1,5 +1,5 @@
 /** Checks a JSON Schema, and copies it into the form that the validator needs. */
-import { isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, objectOrEmpty } from "../base/json.ts";
 import { type Dialect, dialectOf, namesMetaSchema } from "./dialect.ts";
 import { exactMultipleOf, type Substitutes, toDoubles } from "./numbers.ts";
 import { mayBacktrack, unicodePattern } from "./pattern.ts";
@@ -69,7 +69,7 @@ export class PreparedSchema {
   #scopeCount = 0;
 
   constructor(root: Json, private readonly options: PrepareOptions = {}) {
-    const document = isObject(root) ? root : {};
+    const document = objectOrEmpty(root);
     const dialect = dialectOf(document);
     if (!dialect) throw new Error(`its dialect ${JSON.stringify(document.$schema)} is not known`);
     this.dialect = dialect;

@@ -1,5 +1,5 @@
 /** The model of a JSON Schema, on which conversion, samples, documentation and comparison are built. */
-import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../base/json.ts";
+import { getOwn, isNumber, isObject, type Json, type JsonObject, objectOrEmpty } from "../base/json.ts";
 import { sameJson } from "../base/json_compare.ts";
 import { patternSchemas } from "./pattern.ts";
 import { listOf, referenceOf, resolveRef } from "./refs.ts";
@@ -239,5 +239,5 @@ function createView(root: JsonObject, schemas: readonly (Json | undefined)[], de
 /** The view of a whole schema. `viewOf(undefined)` is the view of every position that a schema says nothing about. */
 export function viewOf(schema: Json | undefined): SchemaView {
   if (schema === undefined) return ANYTHING;
-  return createView(isObject(schema) ? schema : {}, [schema], 0);
+  return createView(objectOrEmpty(schema), [schema], 0);
 }

@@ -1,6 +1,7 @@
 /** `ocarina completion`: a shell's script, and its candidates, which come from the commands and our own parser. */
 import { EXIT, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
+import { isUrl } from "../../base/text.ts";
 import type { Command, CommandTable } from "../command.ts";
 import { SCRIPTS } from "../completion_scripts.ts";
 import { type Args, findLongFlag, type Flag, flagsOf, readArgs } from "../flags/args.ts";
@@ -22,7 +23,7 @@ function completeArgument(command: Command, before: string[], typed: string): Ca
     .find(({ name, short }) => previous === `--${name}` || (short && previous === `-${short}`));
   const args = readArgs(pending ? before.slice(0, -1) : before, command);
   const server = args.server[0];
-  if (server !== undefined && !/^https?:\/\//i.test(server)) return "files";
+  if (server !== undefined && !isUrl(server)) return "files";
   if (pending) return flagValues(pending, typed);
   if (typed.startsWith("-") && !before.includes("--")) {
     const started = typed.includes("=") ? findLongFlag(typed, flags) : undefined;

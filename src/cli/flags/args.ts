@@ -3,6 +3,7 @@ import type { ParseArgsOptionsConfig } from "node:util";
 import { parseDuration } from "../../base/duration.ts";
 import { messageOf, usageError } from "../../base/errors.ts";
 import { didYouMean } from "../../base/suggest.ts";
+import { isUrl } from "../../base/text.ts";
 
 export interface Flag {
   /** The long name, without its dashes. */
@@ -175,7 +176,7 @@ export function readArgs(words: readonly string[], syntax: Syntax, args = new Ar
     } else if (args.positionals.length !== syntax.serverAt || args.error) {
       // After an error this word may be an unknown flag's value, so it is not taken for SERVER.
       args.positionals.push(word);
-    } else if (args.server.length > 0 || /^https?:\/\//i.test(word)) {
+    } else if (args.server.length > 0 || isUrl(word)) {
       // A URL has no flags of its own, so ours may follow it.
       args.server.push(word);
     } else {

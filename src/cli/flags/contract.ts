@@ -14,7 +14,7 @@ import { type Color, paint, paintLines } from "../../report/color.ts";
 import { failureLines, writeErrors } from "../../report/failure_text.ts";
 import { inertInLog } from "../../report/lines.ts";
 import { terminalMasker } from "../../report/masking.ts";
-import type { CaseResult, RunResult } from "../../results/result.ts";
+import type { CaseResult, RunResult, UntimedCase } from "../../results/result.ts";
 import type { Args } from "./args.ts";
 import type { Flag } from "../command.ts";
 import { REPORT_FLAGS, withReports } from "./report.ts";
@@ -24,8 +24,6 @@ import { openSessions } from "./server.ts";
 export const CONTRACT_FLAGS: Flag[] = [...RONDO_FLAGS, DATA_FLAG, ...REPORT_FLAGS];
 
 export const STRICT_FLAG: Flag = { name: "strict", help: "Fail on a likely typo too, such as an unknown argument" };
-
-export type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
 
 export interface ContractResult {
   /** For stdout. It may have colours, so its parts are masked already. */

@@ -1,7 +1,7 @@
 /** Looks through a mailbox for one `wait` or `wait_none`, and explains what it finds. */
 import type { Clock } from "../../base/clock.ts";
 import { formatDuration } from "../../base/duration.ts";
-import { failuresOf, type Note, noteOf, OcarinaError, runError, serverTailNote } from "../../base/errors.ts";
+import { failuresOf, type Note, noteOf, OcarinaError, runError, serverTailNote, withNotes } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { NotificationListener, WaitQuery } from "../../language/calls/call_type.ts";
@@ -68,7 +68,7 @@ class Search {
       return condition.isTrue;
     } catch (error) {
       const [failure] = failuresOf(error);
-      throw new OcarinaError([{ ...failure, notes: [...failure.notes ?? [], ...noteOf("arrived", textOf(item))] }]);
+      throw new OcarinaError([withNotes(failure, ...noteOf("arrived", textOf(item)))]);
     }
   }
 

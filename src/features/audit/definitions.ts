@@ -1,6 +1,7 @@
 /** All that a server tells a client before any call, and the texts in it. */
 import { EXIT, failuresOf } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
+import type { JsonPath } from "../../base/json_compare.ts";
 import { declares, LIST_KINDS, LISTS, readItems } from "../../mcp/client/catalog.ts";
 import type { Discovery, ListKind, Session } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
@@ -14,8 +15,6 @@ export type Definitions = Record<ListKind, Definition[]> & {
   /** Why the resources could not be listed. Their list is then empty. */
   resourcesError?: string;
 };
-
-export type Path = readonly (string | number)[];
 
 async function readList(session: Session, kind: ListKind, host: Host): Promise<Definition[]> {
   const { noun, id } = LISTS[kind];
@@ -54,7 +53,7 @@ export function everyDefinition(definitions: Definitions): Definition[] {
 }
 
 /** `path` changes after the call, so a visitor that keeps it must copy it. */
-type TextVisitor = (text: string, path: Path, isKey: boolean) => void;
+type TextVisitor = (text: string, path: JsonPath, isKey: boolean) => void;
 
 /** Visits each key and each string, at every depth. A client passes a schema on whole, with any keyword that it has. */
 export function forEachText(root: Json, visit: TextVisitor): void {
@@ -73,15 +72,9 @@ export function forEachText(root: Json, visit: TextVisitor): void {
   walk(root);
 }
 
-/** The object under a key, or an empty one. */
-export function objectIn(fields: JsonObject, key: string): JsonObject {
-  const value = fields[key];
-  return isObject(value) ? value : {};
-}
-
 /** The schemas of a tool's arguments, by name. */
 export function argumentsOf({ fields }: Definition): JsonObject {
-  return objectIn(objectIn(fields, "inputSchema"), "properties");
+  return objectOrEmpty(objectOrEmpty(fields.inputSchema).properties);
 }
 
 export function hasText(value: Json | undefined): boolean {

@@ -1,14 +1,12 @@
 /** Turns findings into the cases, tables and JSON of a report. */
 import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
-import type { CaseResult, Section } from "../../results/result.ts";
+import type { Section, UntimedCase } from "../../results/result.ts";
 import { type Finding, type Rule, RULE_IDS, type RuleId, RULES } from "./finding.ts";
 import type { TokenEstimate } from "./tokens.ts";
 
 /** A finding is known if the baseline has it. */
 export type Judged = Finding & { isKnown: boolean };
-
-export type UntimedCase = Omit<CaseResult, "startedAt" | "durationMs">;
 
 /** Without `verbose`, long lists are cut. */
 export type ViewOptions = { strict: boolean; verbose: boolean };

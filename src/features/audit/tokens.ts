@@ -1,6 +1,7 @@
 /** Estimates how much of a model's context a server takes. A real tokenizer's tables would add megabytes to the binary. */
+import { objectOrEmpty } from "../../base/json.ts";
 import { sum } from "../../base/sum.ts";
-import { type Definition, type Definitions, objectIn } from "./definitions.ts";
+import type { Definition, Definitions } from "./definitions.ts";
 import type { Inspection } from "./finding.ts";
 
 export interface TokenEstimate {
@@ -21,7 +22,7 @@ export function estimateTokens(text: string): number {
 
 /** A host keeps a tool from the model if it is only for an MCP App. */
 function isForModel({ fields }: Definition): boolean {
-  const { visibility } = objectIn(objectIn(fields, "_meta"), "ui");
+  const { visibility } = objectOrEmpty(objectOrEmpty(fields._meta).ui);
   return !Array.isArray(visibility) || visibility.includes("model");
 }
 

@@ -66,11 +66,6 @@ export const UNKNOWN_NOTIFICATION = { method: `notifications/${UNKNOWN_NAME}` };
 export const UNKNOWN_REVISION = "1900-01-01";
 export const FUTURE_REVISION = "2999-01-01";
 
-export const INVALID_REQUEST = -32600;
-export const INVALID_PARAMS = -32602;
-export const INTERNAL_ERROR = -32603;
-export const RESOURCE_NOT_FOUND = -32002;
-
 /** Checks name the pages of 2025-11-25, or of the first revision to have one. These are elsewhere in others. */
 const MOVED: Partial<Record<Revision, Record<string, string>>> = {
   "2024-11-05": {

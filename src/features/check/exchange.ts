@@ -1,7 +1,7 @@
 /** What was sent and what came back, as the checks see it. */
 import type { Note } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { ERROR_CODE, META_PREFIX, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE, metaOf, paramsOf, SUBSCRIPTION_ID } from "../../mcp/protocol/messages.ts";
 
 /** Lines for the report: `>` stands before what we sent, and `<` before what we received. */
 export type Evidence = { frames: string[] };
@@ -130,10 +130,5 @@ export function joinEvidence(...parts: Evidence[]): Evidence {
 }
 
 export function subscriptionIdOf(message: JsonObject): Json | undefined {
-  return metaOf(paramsOf(message))[META_PREFIX + "subscriptionId"];
-}
-
-/** The objects in what should be a list of them. */
-export function objectsIn(value: Json | undefined): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isObject) : [];
+  return metaOf(paramsOf(message))[SUBSCRIPTION_ID];
 }

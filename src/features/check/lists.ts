@@ -1,9 +1,8 @@
 /** A server's lists, fetched once for all the checks that read them. */
-import type { JsonObject } from "../../base/json.ts";
+import { type JsonObject, objectsIn } from "../../base/json.ts";
 import { ERROR_CODE } from "../../mcp/protocol/messages.ts";
 import { PagingProgress } from "../../mcp/protocol/paging.ts";
-import { INTERNAL_ERROR } from "./check.ts";
-import { AllowedError, type Evidence, type Exchange, NoAnswerError, objectsIn } from "./exchange.ts";
+import { AllowedError, type Evidence, type Exchange, NoAnswerError } from "./exchange.ts";
 import { oncePerServer, type ServerUnderTest } from "./server.ts";
 
 const MAX_PAGES = 1000;
@@ -55,7 +54,7 @@ export async function fetchList(server: ServerUnderTest, name: ListName): Promis
     // The capability `resources` covers templates too, but a server need not have any.
     if (name === "resourceTemplates" && isFirst && page.code === ERROR_CODE.methodNotFound) return list;
     const problem = `${method} got ${page.outcome}`;
-    if (page.code === INTERNAL_ERROR && mayFailInside(server, name)) throw new AllowedError(problem, page);
+    if (page.code === ERROR_CODE.internal && mayFailInside(server, name)) throw new AllowedError(problem, page);
     if (!page.result) throw new NoAnswerError(problem, page);
     const { [name]: values, nextCursor } = page.result;
     if (!Array.isArray(values)) throw new NoAnswerError(`the result of ${method} has no list "${name}"`, page);

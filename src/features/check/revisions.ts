@@ -1,6 +1,6 @@
 /** Finds the revisions to check: one that begins with `initialize`, and the stateless one, each on its own connection. */
 import { failuresOf, noteOf, unreachableError } from "../../base/errors.ts";
-import { isObject } from "../../base/json.ts";
+import { objectOrEmpty } from "../../base/json.ts";
 import { offeredRevisions, preferredRevision } from "../../mcp/client/handshake.ts";
 import { ERROR_CODE, serverName, STATELESS } from "../../mcp/protocol/messages.ts";
 import { type Revision, REVISIONS, type RpcError, type ServerSpec } from "../../mcp/protocol/types.ts";
@@ -32,7 +32,7 @@ async function initialize(server: ServerUnderTest): Promise<Attempt> {
   const isMcp = ["protocolVersion", "capabilities", "serverInfo"].some((key) => key in result);
   if (!isMcp) return rejectedBy(opening, "initialize got a result that is not MCP's");
   server.revision = agreed;
-  server.capabilities = isObject(result.capabilities) ? result.capabilities : {};
+  server.capabilities = objectOrEmpty(result.capabilities);
   server.sessionHeaders = await server.finishHandshake(opening);
   return { server };
 }
@@ -42,7 +42,7 @@ async function discover(server: ServerUnderTest, timeoutMs?: number): Promise<At
   if (opening.result) {
     const { supportedVersions, capabilities } = opening.result;
     const isListed = Array.isArray(supportedVersions) && supportedVersions.includes(STATELESS);
-    server.capabilities = isObject(capabilities) ? capabilities : {};
+    server.capabilities = objectOrEmpty(capabilities);
     return isListed ? { server } : rejectedBy(opening, `server/discover was answered without ${STATELESS}`);
   }
   if (opening.code !== ERROR_CODE.methodNotFound) return rejectedBy(opening);

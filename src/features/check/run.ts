@@ -3,7 +3,13 @@ import { failuresOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/sum.ts";
 import { plural } from "../../base/text.ts";
-import { type CaseResult, failedSuite, type RunResult, type SuiteResult } from "../../results/result.ts";
+import {
+  type CaseResult,
+  failedSuite,
+  type RunResult,
+  type SuiteResult,
+  type UntimedCase,
+} from "../../results/result.ts";
 import { withFreePort } from "../../mcp/transport/transport.ts";
 import type { ConnectOptions, Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import { type BaselineEntry, readBaseline } from "../../results/baseline.ts";
@@ -34,7 +40,7 @@ export interface CheckOptions extends ConnectOptions {
 /** A check is `known` if the baseline excuses all of its findings. */
 type CheckRecord = CheckOutcome & { check: ConformanceCheck; revision: Revision; known: boolean };
 
-function toCase(record: CheckRecord): Omit<CaseResult, "startedAt" | "durationMs"> {
+function toCase(record: CheckRecord): UntimedCase {
   const { check, revision, status, known, message, failure, frames = [] } = record;
   const result = { name: check.id, status: "skipped", failures: failure ? [failure] : [], protocol: revision } as const;
   if (known) return { ...result, recovered: "known" };

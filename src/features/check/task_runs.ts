@@ -1,9 +1,9 @@
 /** Runs read-only tools as tasks, in both designs, and keeps every exchange for the checks to read. */
 import { formatDuration } from "../../base/duration.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { isObject, type JsonObject, objectsIn } from "../../base/json.ts";
 import { META_PREFIX, metaOf, paramsOf } from "../../mcp/protocol/messages.ts";
-import { isFinalStatus, TASKS_EXTENSION } from "../../mcp/protocol/tasks.ts";
-import { type Exchange, objectsIn } from "./exchange.ts";
+import { hasTasksExtension, isFinalStatus, TASKS_EXTENSION } from "../../mcp/protocol/tasks.ts";
+import type { Exchange } from "./exchange.ts";
 import type { ListItem } from "./lists.ts";
 import { oncePerServer, type ServerUnderTest } from "./server.ts";
 import { callsWithAnswer, makeArguments, readOnlyTools, repeatCall, taskSupportOf } from "./tool_calls.ts";
@@ -12,8 +12,7 @@ import { callsWithAnswer, makeArguments, readOnlyTools, repeatCall, taskSupportO
 export const WITH_EXTENSION = { [META_PREFIX + "clientCapabilities"]: { extensions: { [TASKS_EXTENSION]: {} } } };
 
 export function declaresTasks({ message }: Exchange): boolean {
-  const capabilities = metaOf(paramsOf(message))[META_PREFIX + "clientCapabilities"];
-  return isObject(capabilities) && isObject(capabilities.extensions) && TASKS_EXTENSION in capabilities.extensions;
+  return hasTasksExtension(metaOf(paramsOf(message))[META_PREFIX + "clientCapabilities"]);
 }
 
 /** Tasks are slow by design, so only this many tools run as one, and each gets this long to end. */

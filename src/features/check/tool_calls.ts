@@ -1,16 +1,16 @@
 /** Calls to the read-only tools, with arguments made from their schemas. No other tool is ever called. */
 import { failuresOf, unreachableError } from "../../base/errors.ts";
-import { type JsonObject } from "../../base/json.ts";
+import { type JsonObject, objectsIn } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
 import { looksLikeError } from "../../mcp/protocol/error_body.ts";
+import { ERROR_CODE } from "../../mcp/protocol/messages.ts";
 import { isErrorResult, isReadOnly } from "../../mcp/protocol/result_text.ts";
 import * as tasks from "../../mcp/protocol/tasks.ts";
 import { annotationProblem, annotationsOf } from "../../mcp/transport/http/mirrored_headers.ts";
 import { sampleArguments } from "../../schema/sample.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { viewOf } from "../../schema/view.ts";
-import { INTERNAL_ERROR } from "./check.ts";
-import { Exchange, joinEvidence, NoAnswerError, objectsIn, orNoAnswer, TolerableError } from "./exchange.ts";
+import { Exchange, joinEvidence, NoAnswerError, orNoAnswer, TolerableError } from "./exchange.ts";
 import { limitItems, type ListItem, listItems } from "./lists.ts";
 import { oncePerServer, type RequestOptions, type ServerUnderTest } from "./server.ts";
 
@@ -141,7 +141,7 @@ export function repeatCall(server: ServerUnderTest, call: TrialCall, options?: R
 /** The calls that got past the protocol to the tool, whether or not the tool then failed. */
 export async function callsThatRan(server: ServerUnderTest): Promise<TrialCall<Exchange>[]> {
   return (await sampleCalls(server)).filter((call): call is TrialCall<Exchange> =>
-    call.exchange instanceof Exchange && (call.exchange.isComplete || call.exchange.code === INTERNAL_ERROR)
+    call.exchange instanceof Exchange && (call.exchange.isComplete || call.exchange.code === ERROR_CODE.internal)
   );
 }
 

@@ -1,7 +1,7 @@
 /** Validates a call's arguments against an input schema, although some of their values may be unknown. */
 import { messageOf } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.ts";
-import { pathText, sameJson } from "../../base/json_compare.ts";
+import { type JsonPath, pathText, sameJson } from "../../base/json_compare.ts";
 import { closest, didYouMean } from "../../base/suggest.ts";
 import { requiredWithoutDefault } from "../../schema/required.ts";
 import { allows, schemaTypeOf } from "../../schema/types.ts";
@@ -10,11 +10,9 @@ import { type SchemaView, viewOf } from "../../schema/view.ts";
 import { type SchemaViolation, violationText } from "../../schema/violation.ts";
 import { listValues } from "../../schema/compare/change.ts";
 
-export type Path = readonly (string | number)[];
-
 /** A value in the arguments that only a run can know. The arguments have "" in its place. */
 export interface UnknownValue {
-  path: Path;
+  path: JsonPath;
   /** It is one whole template, so it may have any type. Otherwise it is a string. */
   anyType: boolean;
 }
@@ -32,15 +30,15 @@ export interface ArgumentProblem {
 /** A problem that the validator has yet to confirm. If it does not, the problem gets the kind `otherwise`, or is dropped. */
 type Suspicion = ArgumentProblem & { otherwise?: "unknown_argument" };
 
-const argumentOf = (path: Path): string | undefined => path.length > 0 ? String(path[0]) : undefined;
-const isWithin = (path: Path, outer: Path): boolean => outer.every((key, index) => key === path[index]);
-const samePath = (a: Path, b: Path): boolean => a.length === b.length && isWithin(a, b);
+const argumentOf = (path: JsonPath): string | undefined => path.length > 0 ? String(path[0]) : undefined;
+const isWithin = (path: JsonPath, outer: JsonPath): boolean => outer.every((key, index) => key === path[index]);
+const samePath = (a: JsonPath, b: JsonPath): boolean => a.length === b.length && isWithin(a, b);
 
 /** Finds the most common problems, for which we can give a better message and hint than the validator. */
 function* checkValue(
   value: Json,
   view: SchemaView,
-  path: Path,
+  path: JsonPath,
   unknown: UnknownValue[],
 ): Generator<Suspicion> {
   const unknownHere = value === "" ? unknown.find((each) => samePath(each.path, path)) : undefined;
@@ -67,7 +65,7 @@ function* checkValue(
 function* checkObject(
   value: JsonObject,
   view: SchemaView,
-  path: Path,
+  path: JsonPath,
   unknown: UnknownValue[],
 ): Generator<Suspicion> {
   const additional = view.keyword("additionalProperties");
@@ -132,7 +130,7 @@ function withoutNullBranches(violations: SchemaViolation[]): SchemaViolation[] {
 }
 
 /** A required argument that has a default may be left out. The server fills it in, so it is added as an unknown value. */
-function withDefaults(value: Json, view: SchemaView, path: Path, unknown: UnknownValue[]): Json {
+function withDefaults(value: Json, view: SchemaView, path: JsonPath, unknown: UnknownValue[]): Json {
   if (Array.isArray(value)) return value.map((item, at) => withDefaults(item, view.item(at), [...path, at], unknown));
   if (!isObject(value)) return value;
   const entries = Object.entries(value)

@@ -1,11 +1,12 @@
 /** Which item of a server's lists a call uses, and with which arguments. */
 import type { Json, JsonObject } from "../../base/json.ts";
+import type { JsonPath } from "../../base/json_compare.ts";
 import { argumentTyping } from "../../language/calls/arguments.ts";
 import { isWholeTemplate } from "../../language/expr/template.ts";
 import type { Typing, ValueTemplate } from "../../language/expr/template_value.ts";
 import type { Catalog } from "../../mcp/client/catalog.ts";
 import type { ListKind } from "../../mcp/protocol/types.ts";
-import type { Path, UnknownValue } from "./argument_checks.ts";
+import type { UnknownValue } from "./argument_checks.ts";
 import type { PlannedCall } from "./calls.ts";
 
 type ListItem = [kind: ListKind, name: string];
@@ -29,7 +30,7 @@ export function listOf({ target }: PlannedCall): ListKind | undefined {
 /** A call's arguments as they would be sent under a schema. Each unknown value is "" in them. */
 export function argumentsOf(call: PlannedCall, schema: Json = true): { args: JsonObject; unknown: UnknownValue[] } {
   const unknown: UnknownValue[] = [];
-  function toJson(value: ValueTemplate, typing: Typing, path: Path): Json {
+  function toJson(value: ValueTemplate, typing: Typing, path: JsonPath): Json {
     if (value.kind === "literal") return value.value;
     if (value.kind === "data") return typing.convert(value.value);
     if (value.kind === "list") return value.items.map((item, at) => toJson(item, typing.item(at), [...path, at]));

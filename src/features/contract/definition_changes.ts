@@ -1,5 +1,5 @@
 /** How one tool, prompt or resource template changed. */
-import { getOwn, isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
+import { getOwn, isObject, type Json, type JsonObject, objectOrEmpty, sortedJson } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import { type Change, describeChange, pathSegment } from "../../schema/compare/change.ts";
 import { schemaChanges } from "../../schema/compare/schema_changes.ts";
@@ -8,7 +8,7 @@ import { promptSchema } from "../../schema/prompt.ts";
 type ChangedField = { name: string; was: Json | undefined; now: Json | undefined };
 
 function changedFields(before: Json | undefined, after: Json | undefined): ChangedField[] {
-  const [a, b] = [before, after].map((value) => isObject(value) ? value : {});
+  const [a, b] = [before, after].map(objectOrEmpty);
   // Comparing the texts is much faster, and settles nearly every field.
   return Object.keys({ ...a, ...b }).map((name) => ({ name, was: getOwn(a, name), now: getOwn(b, name) }))
     .filter(({ was, now }) => JSON.stringify(was) !== JSON.stringify(now) && !sameJson(was, now));

@@ -1,7 +1,7 @@
 /** Reads the model's reply from a chat completion. */
-import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import type { ApiResponse } from "./endpoint.ts";
-import { choiceIn, type Fault, objectOrEmpty, reportedFault } from "./faults.ts";
+import { choiceIn, type Fault, reportedFault } from "./faults.ts";
 import { functionNames } from "./function_names.ts";
 import { parseUntrustedJson } from "./parse_json.ts";
 

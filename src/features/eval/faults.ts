@@ -1,5 +1,5 @@
 /** Tells why a response has no usable reply. Providers share no error codes, so this reads their words too. */
-import { isNumber, isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { retryAfterMs } from "../../base/retry_after.ts";
 import type { ApiResponse } from "./endpoint.ts";
 
@@ -61,8 +61,6 @@ const FINISH_REASONS: [RegExp, Fault["kind"]][] = [
   [/content_filter|safety|sensitive|recitation|prohibited|blocklist|spii|guardrail/i, "content_filtered"],
   [/error|abort|insufficient_system_resource/i, "endpoint_error"],
 ];
-
-export const objectOrEmpty = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
 
 function hasCalls({ message }: JsonObject): boolean {
   const { tool_calls } = objectOrEmpty(message);

@@ -1,6 +1,6 @@
 /** The functions that a model can call: the server's tools, and two more for its resources. */
 import { runError } from "../../base/errors.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { isObject, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { LIST_METHODS } from "../../mcp/client/listing.ts";
 import { isReadOnly } from "../../mcp/protocol/result_text.ts";
 import type { Session } from "../../mcp/protocol/types.ts";
@@ -68,7 +68,7 @@ export class FunctionCatalog {
       kind: "tool",
       name,
       description: typeof tool.description === "string" ? tool.description : "",
-      schema: isObject(tool.inputSchema) ? tool.inputSchema : {},
+      schema: objectOrEmpty(tool.inputSchema),
       offered: this.#mayRun(name, tool),
       hidden: isHiddenFromModels(tool),
     }));

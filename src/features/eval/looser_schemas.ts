@@ -1,5 +1,5 @@
 /** Tool definitions for an API that takes only a part of JSON Schema. Calls are still checked against the whole. */
-import { isObject, type Json, type JsonObject, parseJson } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, parseJson } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import { listOf, resolveRef } from "../../schema/refs.ts";
 import { subschemas } from "../../schema/subschemas.ts";
@@ -27,7 +27,7 @@ function flattenSchema(root: JsonObject): JsonObject {
   function visit(schema: Json | undefined, alwaysApplies: boolean): void {
     if (!isObject(schema) || visited.has(schema)) return;
     visited.add(schema);
-    for (const [name, property] of Object.entries(isObject(schema.properties) ? schema.properties : {})) {
+    for (const [name, property] of Object.entries(objectOrEmpty(schema.properties))) {
       const known = choices.get(name) ?? [];
       if (!known.some((each) => sameJson(each, property!))) choices.set(name, [...known, property!]);
     }

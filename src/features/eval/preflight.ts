@@ -1,7 +1,7 @@
 /** Validates the questions against the live server, before the model costs any time or money. */
 import { createFailure, EXIT, type Failure, type FailureDetails, OcarinaError } from "../../base/errors.ts";
 import { isCollection, isObject, type Json } from "../../base/json.ts";
-import { pathText, sameJson } from "../../base/json_compare.ts";
+import { type JsonPath, pathText, sameJson } from "../../base/json_compare.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import type { Host } from "../../process/host.ts";
 import { allows, schemaTypeOf } from "../../schema/types.ts";
@@ -20,7 +20,7 @@ function allowsProperty(view: SchemaView, name: string): boolean {
 }
 
 /** Finds the names, types and enum values that no valid call can have, at any depth. A pattern may omit any argument. */
-export function findPatternProblems(value: Json, view: SchemaView, path: (string | number)[] = []): PatternProblem[] {
+export function findPatternProblems(value: Json, view: SchemaView, path: JsonPath = []): PatternProblem[] {
   const argument = `the argument "${pathText(path)}"`;
   const type = schemaTypeOf(value);
   if (path.length > 0 && view.types && !allows(view.types, type)) {

@@ -1,7 +1,7 @@
 /** Waits for an endpoint and reads what it reports about its model, before any question is asked. */
 import { formatDuration } from "../../base/duration.ts";
 import { unreachableError, usageError } from "../../base/errors.ts";
-import { getOwn, isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { getOwn, isNumber, isObject, type Json, type JsonObject, objectsIn } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { addressOf, isConnectionError, type ModelEndpoint, send } from "./endpoint.ts";
 import { firstForm, type RequestForm } from "./request_form.ts";
@@ -46,7 +46,7 @@ export async function waitForModels(endpoint: ModelEndpoint, timeoutMs: number):
     if (hasFailed && !isLoading) failedPolls++;
     if (response && !isLoading && !(hasFailed && mayFail)) {
       const models = valueAt(response.json, "data") ?? response.json;
-      return Array.isArray(models) ? models.filter(isObject) : [];
+      return objectsIn(models);
     }
     await clock.sleep(pauseMs, signal);
   }

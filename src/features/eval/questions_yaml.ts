@@ -2,34 +2,31 @@
 import { type Failure, OcarinaError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import type { Source } from "../../base/source.ts";
-import type { Field, Fields, Shape } from "../../language/fields.ts";
+import { nonEmpty, oneOrMany, optional, required } from "../../language/field.ts";
+import type { Fields, Shape } from "../../language/fields.ts";
 import { entriesOf, itemsOf, type Node, nodeValue, scalarText } from "../../language/yaml/nodes.ts";
 import { isTrue, ShapeChecker } from "../../language/shapes.ts";
 import { parseYaml } from "../../language/yaml/parse.ts";
 import { respellingWarnings } from "../../language/yaml/respelled.ts";
 import type { CallPattern, LocatedText, QuestionEntry } from "./question.ts";
 
-const optional = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true });
-const required = (shape: Shape, doc: string): Field => ({ shape, doc, filled: true, required: true });
-const oneOrMany = (shape: Shape): Shape => ({ either: [shape, { list: shape }] });
-
 const CALL_FIELDS: Fields = {
   tool: required("text", "The tool's name."),
-  args: optional({ map: "any" }, "Values among its arguments."),
+  args: nonEmpty({ map: "any" }, "Values among its arguments."),
 };
 const CALL: Shape = { either: ["text", { fields: CALL_FIELDS }] };
 
 const QUESTION: Fields = {
-  id: { shape: "text", doc: "Its name in reports and file names." },
+  id: optional("text", "Its name in reports and file names."),
   question: required("text", "What the model is asked."),
   answer: required("text", "What the model must answer, exactly."),
-  first: optional(oneOrMany(CALL), "The first call, or several that are all right."),
-  tools: optional(oneOrMany(CALL), "Calls that must succeed."),
-  order: optional({ list: CALL }, "Calls that must succeed one after the other."),
-  resources: optional(oneOrMany("text"), "The URIs that must be read."),
-  forbidden: optional(oneOrMany(CALL), "Calls that must not be tried."),
-  max_calls: optional("count", "The most calls that the model may try."),
-  recovery: optional("boolean", "A call must fail, and a later one succeed."),
+  first: nonEmpty(oneOrMany(CALL), "The first call, or several that are all right."),
+  tools: nonEmpty(oneOrMany(CALL), "Calls that must succeed."),
+  order: nonEmpty({ list: CALL }, "Calls that must succeed one after the other."),
+  resources: nonEmpty(oneOrMany("text"), "The URIs that must be read."),
+  forbidden: nonEmpty(oneOrMany(CALL), "Calls that must not be tried."),
+  max_calls: nonEmpty("count", "The most calls that the model may try."),
+  recovery: nonEmpty("boolean", "A call must fail, and a later one succeed."),
 };
 
 const QUESTIONS: Shape = { list: { fields: QUESTION } };

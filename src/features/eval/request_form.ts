@@ -1,5 +1,5 @@
 /** Writes a chat request in the form that one endpoint takes. */
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { type JsonObject, objectsIn } from "../../base/json.ts";
 import { flattenDefinition, withoutKeywords } from "./looser_schemas.ts";
 import type { Trial } from "./trial.ts";
 
@@ -38,7 +38,7 @@ export function firstForm(maxTokens: number | undefined, params: JsonObject): Re
 }
 
 export function callsOf({ tool_calls }: JsonObject): JsonObject[] {
-  return Array.isArray(tool_calls) ? tool_calls.filter(isObject) : [];
+  return objectsIn(tool_calls);
 }
 
 function messageInForm(message: JsonObject, { omittedFields, emptyContent }: RequestForm): JsonObject {

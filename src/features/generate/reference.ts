@@ -1,5 +1,5 @@
 /** A server's reference, as Markdown. */
-import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { plural, truncate } from "../../base/text.ts";
 import { type Catalog, LIST_KINDS, LISTS } from "../../mcp/client/catalog.ts";
 import { viewOf } from "../../schema/view.ts";
@@ -15,7 +15,6 @@ type Blocks = (string | undefined | false)[];
 const text = (value: Json | undefined): string => textOf(value ?? null);
 const stepBlock = (step: JsonObject): string => yamlBlock(blockYaml([step]));
 const capitalize = (word: string): string => word[0].toUpperCase() + word.slice(1);
-const objectOf = (value: Json | undefined): JsonObject => isObject(value) ? value : {};
 
 const HINTS = new Map<string, [ifTrue: string, ifFalse: string]>([
   ["readOnlyHint", ["read-only", "not read-only"]],
@@ -30,10 +29,10 @@ function hintText(name: string, value: Json | undefined): string {
 }
 
 function introduction(item: JsonObject, heading: string): Blocks {
-  const { title: annotatedTitle, ...annotations } = objectOf(item.annotations);
+  const { title: annotatedTitle, ...annotations } = objectOrEmpty(item.annotations);
   const title = text(item.title ?? annotatedTitle ?? item.name);
   const hints = Object.entries(annotations).map(([name, value]) => hintText(name, value));
-  const tasks = text(objectOf(item.execution).taskSupport);
+  const tasks = text(objectOrEmpty(item.execution).taskSupport);
   if (tasks && tasks !== "forbidden") hints.push(inline(`tasks ${tasks}`));
   const boldTitle = title !== heading && title.trim() !== "" && `**${inline(title)}**`;
   return [boldTitle, paragraphs(text(item.description)), hints.length > 0 && `Hints: ${hints.join(", ")}.`];

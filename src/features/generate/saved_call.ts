@@ -1,6 +1,6 @@
 /** `hum --save`: turns a call that has passed into a step with checks. */
 import { OcarinaError } from "../../base/errors.ts";
-import { isObject, type JsonObject, textOf } from "../../base/json.ts";
+import { type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { callDirectly, type DirectCallOptions } from "../../engine/direct_call.ts";
 import type { CallResult } from "../../engine/run.ts";
 import { unknownArguments } from "../../language/calls/listed_names.ts";
@@ -62,7 +62,7 @@ export async function savedCall(target: Target, first: CallResult, options: Save
   const { host } = options;
   const params = first.exchange!.params!;
   const name = textOf(params.name ?? params.uri!);
-  const args = isObject(params.arguments) ? params.arguments : {};
+  const args = objectOrEmpty(params.arguments);
   const { isRepeatable, schema } = await lookUp(target, name, options);
   if (isRepeatable) await warnOfEarlierWrites(options);
   const outputs = isRepeatable ? [first.output!, await callAgain(target, first, options)] : [first.output!];

@@ -1,6 +1,15 @@
 /** The checks that `hum --save` writes: the values that stayed the same in two calls, and the shape of the rest. */
 import { diffArrays } from "diff";
-import { getOwn, isCollection, isNumber, isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import {
+  getOwn,
+  isCollection,
+  isNumber,
+  isObject,
+  type Json,
+  type JsonObject,
+  objectOrEmpty,
+  tryParseJson,
+} from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import type { Host } from "../../process/host.ts";
 import { celField, DAY_OR_MONTH } from "./first_checks.ts";
@@ -69,7 +78,7 @@ function fieldRules(path: string, samples: readonly JsonObject[], stable: JsonOb
     const known = getOwn(stable, name);
     const { read, has } = celField(path, name);
     if (known === undefined) outer.push(typeRule(read, values) ?? has);
-    if (values.every(isObject)) inner.push(...fieldRules(read, values, isObject(known) ? known : {}, host));
+    if (values.every(isObject)) inner.push(...fieldRules(read, values, objectOrEmpty(known), host));
   }
   return [...outer, ...inner];
 }
@@ -77,7 +86,7 @@ function fieldRules(path: string, samples: readonly JsonObject[], stable: JsonOb
 function jsonChecks(values: readonly Json[], host: Host): JsonObject {
   const stable = values.length > 1 ? stablePart(values[0], values[1], host) : undefined;
   const json = isObject(stable) && Object.keys(stable).length === 0 ? undefined : stable;
-  const rules = values.every(isObject) ? fieldRules("output", values, isObject(json) ? json : {}, host) : [];
+  const rules = values.every(isObject) ? fieldRules("output", values, objectOrEmpty(json), host) : [];
   if (json === undefined && rules.length === 0) rules.push(typeRule("output", values) ?? "type(output) in [list, map]");
   return { json, rule: rules.length > 1 ? rules.slice(0, MAX_RULES) : rules[0] };
 }

@@ -1,6 +1,6 @@
 /** Tries steps on a server through the engine, so that one that passes here passes in `play`. */
 import { type Failure, failuresOf, OcarinaError } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { callDirectly, namedTarget } from "../../engine/direct_call.ts";
 import type { Target } from "../../language/calls/table.ts";
 import { constantTemplate } from "../../language/expr/template.ts";
@@ -42,7 +42,7 @@ export function subjectOf({ step }: Candidate): string {
 
 function targetOf({ tool, prompt, resource, args }: JsonObject): Target {
   if (typeof resource === "string") return { kind: "resource", name: constantTemplate(resource) };
-  const entries = Object.entries(isObject(args) ? args : {}) as [string, Json][];
+  const entries = Object.entries(objectOrEmpty(args)) as [string, Json][];
   return typeof tool === "string" ? namedTarget("tool", tool, entries) : namedTarget("prompt", String(prompt), entries);
 }
 

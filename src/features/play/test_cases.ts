@@ -1,5 +1,5 @@
 /** Makes a case of each test, from its steps and from what the servers logged while it ran. */
-import type { Failure } from "../../base/errors.ts";
+import { type Failure, withNotes } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { TestResult } from "../../engine/run.ts";
 import type { Hook } from "../../language/plan.ts";
@@ -90,7 +90,7 @@ export class TestCases {
     if (this.#log.length === 0) return steps;
     const failures = [...steps[last].failures];
     const failure = failures.pop()!;
-    failures.push({ ...failure, notes: [...failure.notes ?? [], { label: "server log", text: this.#logText() }] });
+    failures.push(withNotes(failure, { label: "server log", text: this.#logText() }));
     return steps.with(last, { ...steps[last], failures });
   }
 

@@ -2,6 +2,7 @@
 import { getOwn, isNumber, isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
 import { differences, sameJson } from "../../base/json_compare.ts";
 import { closest } from "../../base/suggest.ts";
+import { commonStart } from "../../base/text.ts";
 import { MASK, type Redactor } from "../../secrets/redactor.ts";
 import { type RecordedExchange, requestKey, stableParams, subjectOf } from "./exchange.ts";
 
@@ -30,12 +31,6 @@ export function matchesMasked(recorded: Json | undefined, value: Json | undefine
   if (!isObject(recorded) || !isObject(value)) return sameJson(recorded, value);
   const keys = Object.keys({ ...recorded, ...value });
   return keys.every((key) => matchesMasked(getOwn(recorded, key), getOwn(value, key)));
-}
-
-function commonPrefixLength(a: string, b: string): number {
-  let length = 0;
-  while (length < a.length && a[length] === b[length]) length++;
-  return length;
 }
 
 /** The exchanges, grouped by their request. Each group is in recorded order. */
@@ -73,7 +68,7 @@ export class ExchangeIndex {
     const text = sortedJson(params);
     const scored = candidates.map((candidate) => {
       const distance = [...differences(candidate, params)].length;
-      return { candidate, distance, prefix: commonPrefixLength(text, sortedJson(candidate)) };
+      return { candidate, distance, prefix: commonStart(text, sortedJson(candidate)) };
     });
     return scored.sort((a, b) => a.distance - b.distance || b.prefix - a.prefix)[0]?.candidate;
   }

@@ -1,5 +1,6 @@
 /** Exchanges from a rondo that has no wire file, such as one that Go Ocarina recorded: its tool calls and baselines. */
 import { usageError } from "../../base/errors.ts";
+import { ERROR_CODE } from "../../mcp/protocol/messages.ts";
 import type { Host } from "../../process/host.ts";
 import { isObject, tryParseJson } from "../../base/json.ts";
 import { plural } from "../../base/text.ts";
@@ -19,7 +20,10 @@ function outcomeOf({ baseline, expect }: Call): Pick<RecordedExchange, "result" 
     type: "text",
     text: withoutSources(text ?? `[${type}]`),
   }));
-  if (error) return { error: { code: error.codes[0] ?? -32603, message: content.map(({ text }) => text).join("\n") } };
+  if (error) {
+    const message = content.map(({ text }) => text).join("\n");
+    return { error: { code: error.codes[0] ?? ERROR_CODE.internal, message } };
+  }
   const json = content.length === 1 ? tryParseJson(content[0].text) : undefined;
   return { result: { content, structuredContent: isObject(json) ? json : undefined, isError: isError || undefined } };
 }

@@ -1,5 +1,5 @@
 /** What a mock says of itself, as far as the recording shows it. */
-import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import { META_PREFIX, metaOf } from "../../mcp/protocol/messages.ts";
 import { LIST_CHANGES } from "../../mcp/protocol/notifications.ts";
@@ -22,7 +22,7 @@ function withUsedFeatures(declared: JsonObject, exchanges: readonly RecordedExch
   const capabilities = { ...declared };
   function add(name: string, fields: JsonObject): void {
     const present: Json | undefined = capabilities[name];
-    capabilities[name] = { ...isObject(present) ? present : {}, ...fields };
+    capabilities[name] = { ...objectOrEmpty(present), ...fields };
   }
   if (exchanges.some(({ task }) => task)) {
     capabilities.tasks ??= { cancel: {}, requests: { tools: { call: {} } } };
@@ -44,7 +44,7 @@ export function profileOf(exchanges: readonly RecordedExchange[]): Omit<Service,
     handshake.serverInfo,
     ...answered.map(({ result }) => metaOf(result)[META_PREFIX + "serverInfo"]),
   ];
-  const declared = isObject(handshake.capabilities) ? handshake.capabilities : {};
+  const declared = objectOrEmpty(handshake.capabilities);
   const accepted = exchanges.filter(({ result, task }) => result ?? task);
   const used = accepted.flatMap(({ method }) => capabilityOf(method) ?? []);
   const capabilities = { ...Object.fromEntries(used.map((name) => [name, {}])), ...declared };

@@ -4,7 +4,7 @@ import { ERROR_CODE, NOT_RECORDED, STATELESS } from "../../mcp/protocol/messages
 import { LIST_CHANGES } from "../../mcp/protocol/notifications.ts";
 import { TASKS_REVISION, taskSupportOf } from "../../mcp/protocol/tasks.ts";
 import type { Revision } from "../../mcp/protocol/types.ts";
-import { RpcException, SERVER_CODE, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
+import { RpcException, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
 import type { Host } from "../../process/host.ts";
 import { CALLS, type Question, type RecordedExchange, stableParams, SUBSCRIBE, UNSUBSCRIBE } from "./exchange.ts";
 import { ExchangeIndex, matchesMasked } from "./exchange_index.ts";
@@ -12,9 +12,6 @@ import { foldChanges, MockChanges } from "./mock_changes.ts";
 import { listedTools, listFromCalls, profileOf } from "./mock_profile.ts";
 import { type Advance, declaresTasks, MockTasks, requireExtension } from "./mock_tasks.ts";
 import { urisIn } from "./open_subscriptions.ts";
-
-/** The error code up to 2025-11-25. */
-const RESOURCE_NOT_FOUND = -32002;
 
 /** A user's answer decides what a call does. A model's words and a client's roots differ from run to run. */
 function isSameAnswer({ method, answer }: Question, given: Json): boolean {
@@ -48,7 +45,7 @@ function answersIn({ requestState, inputResponses }: JsonObject): Json[] {
   if (requestState === undefined) return [];
   const earlier = typeof requestState === "string" ? tryParseJson(requestState) : undefined;
   if (!Array.isArray(earlier)) {
-    throw new RpcException(SERVER_CODE.invalidParams, "This requestState is not one of ours");
+    throw new RpcException(ERROR_CODE.invalidParams, "This requestState is not one of ours");
   }
   const latest = isObject(inputResponses) ? inputResponses[nextQuestionKey(earlier)] : undefined;
   return latest === undefined ? earlier : [...earlier, latest];
@@ -81,7 +78,7 @@ export function mockService(
   function notRecorded(
     what: string,
     nearest: Json | undefined,
-    code = SERVER_CODE.invalidParams,
+    code = ERROR_CODE.invalidParams,
     data = {},
   ): RpcException {
     const hint = nearest === undefined ? "the recording has none of its kind" : `the nearest is ${quote(nearest)}`;
@@ -197,7 +194,7 @@ export function mockService(
     }
     const what = `${method} ${quote(plainParams)}`;
     if (method !== "resources/read") throw notRecorded(what, nearest);
-    const code = revision === STATELESS ? SERVER_CODE.invalidParams : RESOURCE_NOT_FOUND;
+    const code = revision === STATELESS ? ERROR_CODE.invalidParams : ERROR_CODE.resourceNotFound;
     throw notRecorded(what, nearest, code, { uri: params.uri });
   }
 

@@ -2,8 +2,8 @@
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { ERROR_CODE, metaOf, STATELESS } from "../../mcp/protocol/messages.ts";
 import { isErrorResult } from "../../mcp/protocol/result_text.ts";
-import { isFinalStatus, RELATED_TASK, TASKS_EXTENSION } from "../../mcp/protocol/tasks.ts";
-import { RpcException, SERVER_CODE, type ServiceRequest } from "../../mcp/server/service.ts";
+import { hasTasksExtension, isFinalStatus, RELATED_TASK, TASKS_EXTENSION } from "../../mcp/protocol/tasks.ts";
+import { RpcException, type ServiceRequest } from "../../mcp/server/service.ts";
 import type { Question } from "./exchange.ts";
 
 /** Past this many, a client's oldest task is forgotten. */
@@ -14,8 +14,8 @@ const POLL_MS = 10;
 /** Gives what follows these answers: the call's next question, or its result. Throws the call's error. */
 export type Advance = (answers: Json[], request: ServiceRequest) => { question: Question } | { result: JsonObject };
 
-export function declaresTasks({ clientCapabilities: { extensions } }: ServiceRequest): boolean {
-  return isObject(extensions) && TASKS_EXTENSION in extensions;
+export function declaresTasks({ clientCapabilities }: ServiceRequest): boolean {
+  return hasTasksExtension(clientCapabilities);
 }
 
 export function requireExtension(request: ServiceRequest): void {
@@ -93,8 +93,8 @@ class MockTask {
   cancel(): JsonObject {
     if (!isFinalStatus(this.#status)) {
       this.#status = "cancelled";
-      this.#state = { error: new RpcException(SERVER_CODE.internal, "The task was cancelled") };
-    } else if (!this.isExtension) throw new RpcException(SERVER_CODE.invalidParams, "The task has ended");
+      this.#state = { error: new RpcException(ERROR_CODE.internal, "The task was cancelled") };
+    } else if (!this.isExtension) throw new RpcException(ERROR_CODE.invalidParams, "The task has ended");
     return this.isExtension ? {} : this.describe();
   }
 
@@ -137,13 +137,13 @@ export class MockTasks {
     if (isExtension) return method === "tasks/update" ? this.#find(request).update(request) : undefined;
     if (method === "tasks/result") return await this.#find(request).result(request);
     if (method !== "tasks/list") return undefined;
-    if (params.cursor !== undefined) throw new RpcException(SERVER_CODE.invalidParams, "No such cursor");
+    if (params.cursor !== undefined) throw new RpcException(ERROR_CODE.invalidParams, "No such cursor");
     return { tasks: [...this.#tasksOf(request).values()].map((task) => task.poll()) };
   }
 
   #find(request: ServiceRequest): MockTask {
     const task = this.#tasksOf(request).get(request.params.taskId);
-    if (!task) throw new RpcException(SERVER_CODE.invalidParams, "No such task");
+    if (!task) throw new RpcException(ERROR_CODE.invalidParams, "No such task");
     return task;
   }
 

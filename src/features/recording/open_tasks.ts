@@ -1,5 +1,5 @@
 /** Folds all that belongs to a task, in either design, into the exchange of the call that began it. */
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import { metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
 import { createdTask, isFinalStatus, RELATED_TASK, relatedTaskId } from "../../mcp/protocol/tasks.ts";
@@ -85,7 +85,7 @@ export class OpenTasks {
     task.status = state.status;
     if (state.status === "cancelled") return this.#end(task);
     if (task.exchange.task === "requested") return;
-    for (const [key, request] of Object.entries(isObject(state.inputRequests) ? state.inputRequests : {})) {
+    for (const [key, request] of Object.entries(objectOrEmpty(state.inputRequests))) {
       if (task.questions.has(key) || !isObject(request)) continue;
       const question = serverMessage(request);
       task.questions.set(key, question);

@@ -2,10 +2,10 @@
 import { EXIT, messageOf, OcarinaError, runError, unreachableError } from "../../base/errors.ts";
 import { isObject, type Json, tryParseJson } from "../../base/json.ts";
 import { settlesWithin, unlessAborted } from "../../base/waiting.ts";
-import { isReplyTo } from "../../mcp/protocol/messages.ts";
+import { ERROR_CODE, isReplyTo } from "../../mcp/protocol/messages.ts";
 import type { ConnectOptions, HttpSpec, ServerSpec, StdioSpec } from "../../mcp/protocol/types.ts";
 import { LineSplitter, ownStdio } from "../../mcp/server/own_stdio.ts";
-import { errorReply, SERVER_CODE } from "../../mcp/server/service.ts";
+import { errorReply } from "../../mcp/server/service.ts";
 import { openTransport } from "../../mcp/transport/open.ts";
 import { registerSecrets } from "../../mcp/transport/transport.ts";
 import { exitText, startChild } from "../../process/child.ts";
@@ -122,7 +122,7 @@ async function httpUpstream(spec: HttpSpec, toClient: WriteToClient, options: Pr
     lost({ id, method }, error): void {
       if (id === undefined || method === undefined) return host.warn(error.message);
       traffic.drop(id);
-      const reply = errorReply(id, { code: SERVER_CODE.internal, message: host.redactor.mask(error.message) });
+      const reply = errorReply(id, { code: ERROR_CODE.internal, message: host.redactor.mask(error.message) });
       toClient(`${JSON.stringify(reply)}\n`);
       const [failure] = error.failures;
       // A client that probes with server/discover may still go on to initialize.

@@ -1,5 +1,5 @@
 /** The text of a recorded rondo: its head, and each step. */
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { type Json, type JsonObject, objectsIn } from "../../base/json.ts";
 import { serverFields } from "../../language/compile/server_fields.ts";
 import { SecretTemplates } from "../../language/yaml/secret_templates.ts";
 import { blockYaml, flowYaml, type Writable } from "../../language/yaml/write.ts";
@@ -49,7 +49,7 @@ export class RondoText {
 
   /** Takes the result of a `tools/list`, to learn which tools require a task. */
   noteTools({ tools }: JsonObject): void {
-    for (const tool of Array.isArray(tools) ? tools.filter(isObject) : []) {
+    for (const tool of objectsIn(tools)) {
       if (taskSupportOf(tool) === "required") this.#taskOnlyTools.add(tool.name);
       else this.#taskOnlyTools.delete(tool.name);
     }

@@ -1,6 +1,6 @@
 /** An exchange as a step, with the client's answers as its `respond`. */
 import { runError } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject, sortedJson } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, sortedJson } from "../../base/json.ts";
 import { ERROR_CODE, nestsBeyond } from "../../mcp/protocol/messages.ts";
 import * as results from "../../mcp/protocol/result_text.ts";
 import { type Question, type RecordedExchange, SUBSCRIBE, UNSUBSCRIBE } from "./exchange.ts";
@@ -58,8 +58,8 @@ function actionOf(exchange: RecordedExchange, taskOnlyTools: ReadonlySet<unknown
 function elicitationScript({ requestedSchema: schema }: JsonObject, { action, content }: JsonObject): JsonObject {
   if (action === "decline" || action === "cancel") return { action };
   if (action !== "accept") throw runError("the client's answer to an elicitation has no action");
-  const given = isObject(content) ? content : {};
-  const omitted = Object.entries(isObject(schema) && isObject(schema.properties) ? schema.properties : {})
+  const given = objectOrEmpty(content);
+  const omitted = Object.entries(objectOrEmpty(objectOrEmpty(schema).properties))
     .filter(([name, field]) => isObject(field) && field.default !== undefined && !Object.hasOwn(given, name));
   const all = { ...given, ...Object.fromEntries(omitted.map(([name]) => [name, null])) };
   return { action, content: Object.keys(all).length > 0 ? all : undefined };

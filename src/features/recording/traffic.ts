@@ -1,7 +1,7 @@
 /** Follows the messages between a client and a server, and reports each exchange as it ends. */
-import { getOwn, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { getOwn, isObject, type Json, type JsonObject, objectOrEmpty, objectsIn } from "../../base/json.ts";
 import { Inbox, type Match, type OpenRequest, type ReceivedMessage } from "../../mcp/protocol/inbox.ts";
-import { LISTEN, META_PREFIX, metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
+import { LISTEN, metaOf, paramsOf, serverMessage, SUBSCRIPTION_ID } from "../../mcp/protocol/messages.ts";
 import { ACKNOWLEDGED, RESOURCE_UPDATED } from "../../mcp/protocol/notifications.ts";
 import { asksForTasksExtension } from "../../mcp/protocol/tasks.ts";
 import { revisionInMeta } from "../../mcp/server/revisions.ts";
@@ -136,7 +136,7 @@ export class Traffic {
     request.followUp = { method, taskId };
     this.openRequests.add(request);
     if (method === "tasks/cancel") this.#tasks.onCancel(taskId);
-    for (const [key, answer] of Object.entries(isObject(inputResponses) ? inputResponses : {})) {
+    for (const [key, answer] of Object.entries(objectOrEmpty(inputResponses))) {
       const question = this.#tasks.questionOf(taskId, key);
       if (question && !question.answer) this.#saveAnswer(question, answer);
     }
@@ -158,7 +158,7 @@ export class Traffic {
     const index = this.#paused.findIndex((paused) => paused.key === key && paused.state === requestState);
     if (index < 0) return undefined;
     const [{ exchange, questions }] = this.#paused.splice(index, 1);
-    const answers = isObject(inputResponses) ? inputResponses : {};
+    const answers = objectOrEmpty(inputResponses);
     for (const [name, question] of questions) this.#saveAnswer(question, getOwn(answers, name));
     return exchange;
   }
@@ -167,7 +167,7 @@ export class Traffic {
     if (!isObject(answer)) return;
     question.answer = withoutTaskId(answer);
     if (question.method !== "roots/list") return;
-    const roots = Array.isArray(answer.roots) ? answer.roots.filter(isObject) : [];
+    const roots = objectsIn(answer.roots);
     const usable = roots.filter(({ uri }) => typeof uri === "string" && uri);
     this.roots = usable.map(({ uri, name }) => typeof name === "string" ? { uri, name } : uri!);
   }
@@ -203,8 +203,8 @@ export class Traffic {
   }
 
   #pause(exchange: RecordedExchange, { inputRequests, requestState }: JsonObject): void {
-    const requests = Object.entries(isObject(inputRequests) ? inputRequests : {});
-    const questions = new Map(requests.map(([name, each]) => [name, serverMessage(isObject(each) ? each : {})]));
+    const requests = Object.entries(objectOrEmpty(inputRequests));
+    const questions = new Map(requests.map(([name, each]) => [name, serverMessage(objectOrEmpty(each))]));
     for (const question of questions.values()) addQuestion(exchange, question);
     const key = requestKey(exchange.method, exchange.params);
     this.#paused.push({ exchange, key, questions, state: requestState ?? undefined });
@@ -216,7 +216,7 @@ export class Traffic {
     if (method === "notifications/cancelled") return;
     if (TASK_NOTIFICATIONS.includes(method)) return this.#tasks.onState(params);
     if (method === ACKNOWLEDGED) {
-      return this.#subscriptions.onAcknowledged(metaOf(params)[META_PREFIX + "subscriptionId"], params.notifications);
+      return this.#subscriptions.onAcknowledged(metaOf(params)[SUBSCRIPTION_ID], params.notifications);
     }
     const ofTask = this.#tasks.exchangeNamedBy(message);
     const isExpected = method === RESOURCE_UPDATED ? this.#subscriptions.covers(params.uri) : !this.#isStarting;

@@ -10,8 +10,9 @@ import { settlesWithin } from "../../base/waiting.ts";
 import type { Policy } from "../../engine/run.ts";
 import { openServices } from "../../engine/services.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
+import { ERROR_CODE } from "../../mcp/protocol/messages.ts";
 import { REVISIONS } from "../../mcp/protocol/types.ts";
-import { RpcException, SERVER_CODE, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
+import { RpcException, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
 import { abortFailure, type Host, withOwnSecrets } from "../../process/host.ts";
 import { bindArguments } from "./arguments.ts";
 import { CallQueue } from "./call_queue.ts";
@@ -78,7 +79,7 @@ export class CompositeService implements Service {
 
   async #listTools({ cursor }: JsonObject): Promise<JsonObject> {
     if (cursor !== undefined && cursor !== null) {
-      throw new RpcException(SERVER_CODE.invalidParams, "The list has one page only");
+      throw new RpcException(ERROR_CODE.invalidParams, "The list has one page only");
     }
     this.#loadingHints ??= this.#loadHints().finally(() => {
       this.#loadingHints = undefined;
@@ -108,10 +109,10 @@ export class CompositeService implements Service {
     const composite = typeof name === "string" && this.composites.get(name);
     if (!composite) {
       const hint = didYouMean(textOf(name), this.composites.keys(), "tools");
-      throw new RpcException(SERVER_CODE.invalidParams, `Unknown tool ${oneLine(JSON.stringify(name))}: ${hint}`);
+      throw new RpcException(ERROR_CODE.invalidParams, `Unknown tool ${oneLine(JSON.stringify(name))}: ${hint}`);
     }
     const args = request.params.arguments ?? {};
-    if (!isObject(args)) throw new RpcException(SERVER_CODE.invalidParams, "arguments must be an object");
+    if (!isObject(args)) throw new RpcException(ERROR_CODE.invalidParams, "arguments must be an object");
     const host = withOwnSecrets(this.options.host);
     try {
       const { variables, problems, undeclared } = bindArguments(composite, args);

@@ -166,6 +166,16 @@ export function readJson(pick: (result: JsonObject) => Json): ReadResult {
   return (result) => ({ output: Value.fromResult(pick(result)) });
 }
 
+/** The last page's reply, with what came beside every page. */
+export function joinReplies(replies: readonly Reply[]): Reply {
+  return {
+    ...replies.at(-1),
+    notifications: replies.flatMap((reply) => reply.notifications),
+    requests: replies.flatMap((reply) => reply.requests),
+    stderr: replies.map((reply) => reply.stderr).join(""),
+  };
+}
+
 /** A reply for a call that sends no request. */
 export const localReply = (result: JsonObject): Reply => ({ result, notifications: [], requests: [], stderr: "" });
 

@@ -3,10 +3,10 @@ import { runError } from "../../base/errors.ts";
 import type { Json, JsonObject } from "../../base/json.ts";
 import { LIST_METHODS } from "../../mcp/client/listing.ts";
 import { resourceUri } from "../../mcp/protocol/result_text.ts";
-import type { ListKind, Reply, Session } from "../../mcp/protocol/types.ts";
+import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import { nonEmpty, optional } from "../field.ts";
 import { scalarText } from "../yaml/nodes.ts";
-import { type CallResponse, type CallType, type PreparedCall, readJson, responseOf } from "./call_type.ts";
+import { type CallResponse, type CallType, joinReplies, type PreparedCall, readJson, responseOf } from "./call_type.ts";
 
 function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObject) => Json): PreparedCall {
   const [method, key] = LIST_METHODS[kind];
@@ -15,14 +15,8 @@ function prepareListing(session: Session, kind: ListKind, pick: (item: JsonObjec
     async send(options): Promise<CallResponse> {
       const { items, incomplete, error, replies } = await session.list(kind, options);
       if (incomplete && !error) throw runError(incomplete);
-      const reply: Reply = {
-        error,
-        result: error ? undefined : { ...replies.at(-1)?.result, [key]: items },
-        notifications: replies.flatMap((page) => page.notifications),
-        requests: replies.flatMap((page) => page.requests),
-        stderr: replies.map((page) => page.stderr).join(""),
-      };
-      return responseOf(reply, readJson(() => items.map(pick)));
+      const result = error ? undefined : { ...replies.at(-1)?.result, [key]: items };
+      return responseOf({ ...joinReplies(replies), result }, readJson(() => items.map(pick)));
     },
   };
 }

@@ -1,12 +1,13 @@
 /** A key that looks like a step's field, inside a map of data. Only a schema can tell that it is a real argument. */
 import { createFailure, EXIT, type Failure } from "../../base/errors.ts";
+import type { JsonPath } from "../../base/json_compare.ts";
 import type { Span } from "../../base/source.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
-import { type ValuePath, viewAt } from "../yaml/respelled.ts";
+import { viewAt } from "../yaml/respelled.ts";
 
 export interface MisplacedField {
   /** Leads to the map that has it. */
-  path: ValuePath;
+  path: JsonPath;
   name: string;
   /** Whether data seldom has this name. That is so for `expect` and `grab`, and not for `when` and `contains`. */
   isRare: boolean;

@@ -1,15 +1,24 @@
 /** `paginate`: calls a tool for each of its pages, and shows them to checks as one list. */
-import { createFailure, EXIT, failuresOf, type Note, OcarinaError, runError, warningText } from "../../base/errors.ts";
+import {
+  createFailure,
+  EXIT,
+  failuresOf,
+  type Note,
+  OcarinaError,
+  runError,
+  warningText,
+  withNotes,
+} from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isCollection, type Json, type JsonObject, textOf } from "../../base/json.ts";
-import type { Reply, RequestOptions } from "../../mcp/protocol/types.ts";
+import type { RequestOptions } from "../../mcp/protocol/types.ts";
 import { MAX_MESSAGE_BYTES } from "../../mcp/transport/lines.ts";
 import { viewOf } from "../../schema/view.ts";
 import { applyPath, type Path } from "../expr/path.ts";
 import { parseOutput } from "../v1/text_view.ts";
 import { Value } from "../value.ts";
 import { VIEWS } from "../views.ts";
-import type { CallContext, CallResponse, Paginate, PreparedCall } from "./call_type.ts";
+import { type CallContext, type CallResponse, joinReplies, type Paginate, type PreparedCall } from "./call_type.ts";
 
 const MAX_PAGES = 10_000;
 
@@ -79,20 +88,9 @@ function argumentsFor(cursor: Json, { paginate: { arg }, args, definition }: Pag
   return { ...args, [arg.name]: typing.convert(Value.fromJson(cursor, "reply")) };
 }
 
-/** The last page's reply, with what came beside every page. */
-function joinReplies(pages: readonly CallResponse[]): Reply {
-  const replies = pages.map(({ reply }) => reply);
-  return {
-    ...replies.at(-1),
-    notifications: replies.flatMap((reply) => reply.notifications),
-    requests: replies.flatMap((reply) => reply.requests),
-    stderr: replies.map((reply) => reply.stderr).join(""),
-  };
-}
-
 function joinPages(pages: CallResponse[], items: Json[]): CallResponse {
   const content = pages.map(({ reply }) => reply.result!.content).filter((blocks) => Array.isArray(blocks)).flat();
-  const reply = { ...joinReplies(pages), result: { content, pages: pages.length } };
+  const reply = { ...joinReplies(pages.map((page) => page.reply)), result: { content, pages: pages.length } };
   return { reply, output: Value.fromResult(items), isError: false, pages };
 }
 
@@ -124,7 +122,7 @@ function withPageNote(error: unknown, number: number, cursor: Json | undefined):
   if (cursor === undefined && error.failures[0].code !== "timeout") return error;
   const text = cursor === undefined ? `${number}` : `${number}, asked for with the cursor ${textOf(cursor)}`;
   const note: Note = { label: "page", text };
-  return new OcarinaError(error.failures.map((each) => ({ ...each, notes: [...each.notes ?? [], note] })));
+  return new OcarinaError(error.failures.map((each) => withNotes(each, note)));
 }
 
 /** Follows the cursors to the end. The timeout is for all pages together. A page that is an error is the response. */
@@ -142,7 +140,13 @@ export async function sendPages(call: PagedCall, context: CallContext, options: 
       const args = cursor === undefined ? call.args : argumentsFor(cursor, call);
       const page = await call.preparePage(args).send({ ...options, spentMs: clock.now() - startedAt });
       pages.push(page);
-      if (page.reply.error || page.isError) return { ...page, reply: joinReplies(pages), pages };
+      if (page.reply.error || page.isError) {
+        return {
+          ...page,
+          reply: joinReplies(pages.map((page) => page.reply)),
+          pages,
+        };
+      }
       const json = jsonOf(page, paginate);
       const items = itemsOf(json, paginate);
       const next = nextCursor(

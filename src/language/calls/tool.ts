@@ -4,7 +4,7 @@ import type { Json, JsonObject } from "../../base/json.ts";
 import { closest } from "../../base/suggest.ts";
 import { plural } from "../../base/text.ts";
 import * as results from "../../mcp/protocol/result_text.ts";
-import type { Session } from "../../mcp/protocol/types.ts";
+import type { Session, Tools } from "../../mcp/protocol/types.ts";
 import { schemaProblem } from "../../schema/validate.ts";
 import { requiredWithoutDefault } from "../../schema/required.ts";
 import { type SchemaView, viewOf } from "../../schema/view.ts";
@@ -16,8 +16,6 @@ import { expandArguments } from "./arguments.ts";
 import type { CallContext, CallResponse, CallType, NamedTarget, PreparedCall } from "./call_type.ts";
 import { argumentNames, compileNamed, prepareRequest, unsafeError } from "./call_type.ts";
 import { unknownArgumentError, unknownArguments, unlistedError } from "./listed_names.ts";
-
-type Tools = ReadonlyMap<string, JsonObject>;
 
 /** The server's tools. If it cannot list them, the call goes ahead without a schema, unless it has to be safe. */
 export async function listTools(session: Session, name: string, context: CallContext): Promise<Tools | undefined> {

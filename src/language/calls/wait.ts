@@ -2,7 +2,7 @@
 import { usageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { META_PREFIX, metaOf } from "../../mcp/protocol/messages.ts";
+import { metaOf, SUBSCRIPTION_ID } from "../../mcp/protocol/messages.ts";
 import { PROGRESS, SERVER_NOTIFICATIONS } from "../../mcp/protocol/notifications.ts";
 import { type Compiler, type Entries, isOn } from "../compile/compiler.ts";
 import { constantOf, expand, type Template } from "../expr/template.ts";
@@ -43,7 +43,7 @@ function compileWait<Kind extends string>(kind: Kind, compiler: Compiler, step: 
 
 /** The id of our own subscription says nothing about the server, and only some revisions have it. */
 function withoutSubscriptionId(params: JsonObject): JsonObject {
-  const { [META_PREFIX + "subscriptionId"]: id, ...meta } = metaOf(params);
+  const { [SUBSCRIPTION_ID]: id, ...meta } = metaOf(params);
   if (id === undefined) return params;
   const { _meta, ...others } = params;
   return Object.keys(meta).length > 0 ? { ...others, _meta: meta } : others;

@@ -43,12 +43,12 @@ export function decodeOutput({ output, attempt }: CheckInput, options?: DecodeOp
   return byBlock === text ? decodeEscapes(text, options) : byBlock;
 }
 
-const objectsIn = (list: Json | undefined): JsonObject[] => [list].flat().filter(isObject);
+const oneOrManyObjects = (list: Json | undefined): JsonObject[] => [list].flat().filter(isObject);
 
 /** The texts of a tool's content, a resource's parts, or a prompt's messages. */
 function blockTexts({ content, contents, messages }: JsonObject): string[] {
-  const ofMessages = objectsIn(messages).map((message) => message.content);
-  const blocks = [content, contents, ...ofMessages].flatMap(objectsIn);
+  const ofMessages = oneOrManyObjects(messages).map((message) => message.content);
+  const blocks = [content, contents, ...ofMessages].flatMap(oneOrManyObjects);
   const texts = blocks.map(({ text, resource }) => isObject(resource) ? resource.text : text);
   return texts.filter((text) => typeof text === "string");
 }

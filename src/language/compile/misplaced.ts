@@ -3,13 +3,13 @@
  * valid, and its check is never made.
  */
 import type { Failure } from "../../base/errors.ts";
+import type { JsonPath } from "../../base/json_compare.ts";
 import { viewOf } from "../../schema/view.ts";
 import { isMisplaced, type MisplacedField, misplacedWarning } from "../calls/misplaced_field.ts";
 import { type Action, type Field, type Fields, STEP } from "../fields.ts";
 import { ShapeChecker } from "../shapes.ts";
 import { isQuoted } from "../yaml/misreadings.ts";
 import { entriesOf, type Entry, isNull, type Node, scalarText } from "../yaml/nodes.ts";
-import type { ValuePath } from "../yaml/respelled.ts";
 import { type Build, type Entries, spanOf } from "./compiler.ts";
 
 const CHECKS = (STEP.expect.shape as { fields: Fields }).fields;
@@ -55,7 +55,7 @@ const isMarkedAsData = (entry: Entry): boolean => isQuoted(entry) && !/^\s*\{/.t
 /** It gives `undefined` for none, which keeps the plan of a large file small. */
 export function findMisplacedFields(root: Node): MisplacedField[] | undefined {
   let found: MisplacedField[] | undefined;
-  function visit(node: Node, path: ValuePath): void {
+  function visit(node: Node, path: JsonPath): void {
     if (node.kind === "list") node.items.forEach((item, index) => visit(item, [...path, index]));
     for (const entry of entriesOf(node).values()) {
       const { name, value } = entry;

@@ -1,15 +1,14 @@
 /** Unquoted scalars that lose their spelling when they become a number, a boolean or null: `007`, `1.10`, `True`, `~`. */
 import { attempt, createFailure, EXIT, type Failure } from "../../base/errors.ts";
 import { isNumber, isObject, type Json, RawNumber } from "../../base/json.ts";
+import type { JsonPath } from "../../base/json_compare.ts";
 import type { Span } from "../../base/source.ts";
 import { allows, schemaTypeOf } from "../../schema/types.ts";
 import type { SchemaView } from "../../schema/view.ts";
 import { type Node, type Scalar, scalarValue } from "./nodes.ts";
 
-export type ValuePath = readonly (string | number)[];
-
 /** One such scalar in a list or map. `text` is as it was typed, and `value` as YAML reads it. */
-export type Respelled = { path: ValuePath; text: string; value: Json; span: Span };
+export type Respelled = { path: JsonPath; text: string; value: Json; span: Span };
 
 /** A short commit id such as `5319e7` has this form once in a hundred. People write shorter exponents. */
 const HASH_LIKE = /^(?=.{6})\d+[eE]\d+$/;
@@ -26,7 +25,7 @@ function respelledValue(node: Scalar): Json | undefined {
 /** It gives `undefined` for none, which keeps the plan of a large file small. */
 export function findRespelled(root: Node): Respelled[] | undefined {
   let found: Respelled[] | undefined;
-  function visit(node: Node, path: ValuePath): void {
+  function visit(node: Node, path: JsonPath): void {
     if (node.kind === "list") return node.items.forEach((item, index) => visit(item, [...path, index]));
     if (node.kind === "map") return node.entries.forEach(({ value }, name) => visit(value, [...path, name]));
     const value = respelledValue(node);
@@ -61,7 +60,7 @@ export function respellingWarnings(node: Node): Failure[] {
   });
 }
 
-export function viewAt(view: SchemaView, path: ValuePath): SchemaView {
+export function viewAt(view: SchemaView, path: JsonPath): SchemaView {
   return path.reduce((outer, key) => typeof key === "number" ? outer.item(key) : outer.property(key), view);
 }
 

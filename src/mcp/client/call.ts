@@ -1,7 +1,7 @@
 /** One call to a server: what arrives with it, and how the server's questions are answered. */
 import { noteOf, type OcarinaError, runError } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, objectsIn } from "../../base/json.ts";
 import { serverMessage } from "../protocol/messages.ts";
 import { brokenReply } from "../protocol/reply.ts";
 import type { ConnectOptions, Reply, RequestOptions, RpcError, ServerMessage, ServerSpec } from "../protocol/types.ts";
@@ -119,7 +119,7 @@ export async function nextRoundParams(
   if (resultType !== "input_required") throw broken(`gave an unknown resultType, ${JSON.stringify(resultType)}`);
   if (round > MAX_ROUNDS) throw broken(`still asks for input after the limit of ${MAX_ROUNDS} rounds`);
   if (!isObject(inputRequests) && typeof requestState !== "string") throw broken("requires input, but asks for none");
-  const requests = Object.entries(isObject(inputRequests) ? inputRequests : {});
+  const requests = Object.entries(objectOrEmpty(inputRequests));
   const inputResponses = requests.length > 0 ? await answerInputRequests(client, requests, call) : undefined;
   return { inputResponses, requestState: requestState ?? undefined };
 }
@@ -129,7 +129,7 @@ export async function nextRoundParams(
  * call's answers say so, and says whether it did, so that the request can be sent again.
  */
 export async function visitRequiredLinks(client: Client, { data }: RpcError, call: ActiveCall): Promise<boolean> {
-  const links = isObject(data) && Array.isArray(data.elicitations) ? data.elicitations.filter(isObject) : [];
+  const links = objectsIn(objectOrEmpty(data).elicitations);
   for (const params of links) {
     const question = { method: "elicitation/create", params };
     if (!hasLinkToVisit(question, call)) return false;

@@ -1,6 +1,6 @@
 /** Agrees on a revision: `initialize` by default, and `server/discover` where that is refused or 2026-07-28 is pinned. */
 import { failuresOf, type Note, noteOf, unreachableError } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import { settlesWithin } from "../../base/waiting.ts";
 import { DEFAULT_REVISION, ERROR_CODE, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
@@ -61,8 +61,8 @@ export function refusalOf({ server }: RpcClient, method: string, error: RpcError
 }
 
 function discoveryOf(protocolVersion: Revision, result: JsonObject, info: Json | undefined): Discovery {
-  const capabilities = isObject(result.capabilities) ? result.capabilities : {};
-  const discovery: Discovery = { protocolVersion, serverInfo: isObject(info) ? info : {}, capabilities };
+  const capabilities = objectOrEmpty(result.capabilities);
+  const discovery: Discovery = { protocolVersion, serverInfo: objectOrEmpty(info), capabilities };
   if (typeof result.instructions === "string") discovery.instructions = result.instructions;
   return discovery;
 }

@@ -1,7 +1,7 @@
 /** One `subscriptions/listen` request of 2026-07-28, from its acknowledgment to its end. */
 import { formatDuration } from "../../base/duration.ts";
 import { messageOf, runError } from "../../base/errors.ts";
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { settlesWithin, unlessAborted } from "../../base/waiting.ts";
 import { LISTEN } from "../protocol/messages.ts";
 import { ACKNOWLEDGED } from "../protocol/notifications.ts";
@@ -48,7 +48,7 @@ export class ListenStream {
   #onNotification(message: ServerMessage): void {
     const { method, params } = message;
     if (method !== ACKNOWLEDGED || this.agreed) return;
-    this.agreed = isObject(params.notifications) ? params.notifications : {};
+    this.agreed = objectOrEmpty(params.notifications);
     this.#firstAnswer.resolve({ result: params, notifications: [message], requests: [], stderr: "" });
   }
 

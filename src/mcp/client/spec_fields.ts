@@ -3,8 +3,6 @@ import { meansTrue } from "../../base/text.ts";
 import { parseResource } from "../oauth/resource.ts";
 import type { AuthSpec } from "../protocol/types.ts";
 
-export const isUrl = (word: string): boolean => /^https?:\/\//i.test(word);
-
 /** An `auth` block, of a rondo or of a config, with its values as strings. */
 export function authFrom(fields: Readonly<Record<string, string | undefined>>): AuthSpec {
   return {

@@ -3,7 +3,7 @@ import { formatDuration } from "../../base/duration.ts";
 import { noteOf, type OcarinaError, runError } from "../../base/errors.ts";
 import { isObject, type JsonObject } from "../../base/json.ts";
 import { isMockMiss, STATELESS } from "../protocol/messages.ts";
-import { createdTask, obstacleToTask, TASKS_EXTENSION, taskSupportOf } from "../protocol/tasks.ts";
+import { createdTask, hasTasksExtension, obstacleToTask, TASKS_EXTENSION, taskSupportOf } from "../protocol/tasks.ts";
 import type { Reply } from "../protocol/types.ts";
 import type { ActiveCall } from "./call.ts";
 import { warnOfRefusedResult } from "./refused_replies.ts";
@@ -109,8 +109,8 @@ export class ToolCall {
   }
 
   #noTaskError(): OcarinaError {
-    const { rpc, discovery: { protocolVersion, capabilities: { extensions } } } = this.channel;
-    const lacksExtension = protocolVersion === STATELESS && !(isObject(extensions) && TASKS_EXTENSION in extensions);
+    const { rpc, discovery: { protocolVersion, capabilities } } = this.channel;
+    const lacksExtension = protocolVersion === STATELESS && !hasTasksExtension(capabilities);
     const hint = lacksExtension ? `${rpc.server} does not declare the extension ${TASKS_EXTENSION}` : undefined;
     return runError(`${this.#subject} answered without a task`, {
       code: "no_task",

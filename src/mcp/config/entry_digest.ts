@@ -1,6 +1,6 @@
 /** What a lock keeps of a config's entry: enough to see that it changed, and nothing that could be read back. */
 import { createHash } from "node:crypto";
-import { isObject, type Json, sortedJson } from "../../base/json.ts";
+import { isObject, type Json, objectOrEmpty, sortedJson } from "../../base/json.ts";
 import { isSecretName } from "../../secrets/names.ts";
 import { findShapes } from "../../secrets/shapes.ts";
 
@@ -52,7 +52,7 @@ function withoutSecrets(value: Json | undefined, key: string): Json {
 
 /** It does not depend on the order of keys, on comments, or on what the entry's variables stand for. */
 export function entryDigest(fields: Json): string {
-  const kept = Object.entries(isObject(fields) ? fields : {}).filter(([name]) => !SWITCHES.has(name));
+  const kept = Object.entries(objectOrEmpty(fields)).filter(([name]) => !SWITCHES.has(name));
   const text = sortedJson(withoutSecrets(Object.fromEntries(kept), ""));
   return `sha256:${createHash("sha256").update(text).digest("hex")}`;
 }

@@ -2,7 +2,7 @@
 import { basename, resolve, sep } from "node:path";
 import { usageError } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
-import { getOwn, isObject, type Json, textOf } from "../../base/json.ts";
+import { getOwn, type Json, objectOrEmpty, textOf } from "../../base/json.ts";
 import type { Env } from "../../process/host.ts";
 import type { NamedSecret } from "../../secrets/command_words.ts";
 import { secretsIn } from "../../secrets/names.ts";
@@ -107,7 +107,7 @@ export class EntryVariables {
   #input(id: string): string | undefined {
     const variable = inputVariable(id);
     const found = getOwn(this.entry.inputs, id);
-    const definition = isObject(found) ? found : {};
+    const definition = objectOrEmpty(found);
     const answer = this.#variable(variable);
     const isSecret = definition.password === true || definition.sensitive === true;
     if (answer && isSecret) this.secrets.push({ name: variable, value: answer });

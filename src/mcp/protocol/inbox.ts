@@ -1,7 +1,7 @@
 /** Turns a transport's events into messages: each is matched to its request, and written to the log. */
 import type { Json, JsonObject } from "../../base/json.ts";
 import { type ConnectionEnd, MessageLog } from "./message_log.ts";
-import { idNumber, kindOf, type MessageKind, META_PREFIX, metaOf, paramsOf } from "./messages.ts";
+import { idNumber, kindOf, type MessageKind, metaOf, paramsOf, SUBSCRIPTION_ID } from "./messages.ts";
 import { idOfUnreadable } from "./reply.ts";
 import { relatedTaskId } from "./tasks.ts";
 
@@ -75,7 +75,7 @@ class OpenRequests<Request extends OpenRequest> {
     if (task) return exactly(task);
     if (kind === "notification") {
       const params = paramsOf(message);
-      const subscriptionId = metaOf(params)[META_PREFIX + "subscriptionId"];
+      const subscriptionId = metaOf(params)[SUBSCRIPTION_ID];
       if (subscriptionId !== undefined) return exactly(this.get(subscriptionId));
       if (params.progressToken !== undefined) return exactly(this.#byProgressToken.get(keyOf(params.progressToken)));
     }

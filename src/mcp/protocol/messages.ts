@@ -1,6 +1,6 @@
 /** The protocol's constants, and how to read a JSON-RPC message. */
 import { MIB } from "../../base/files.ts";
-import { isNumber, isObject, type Json, type JsonObject, textOf } from "../../base/json.ts";
+import { isNumber, isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
 import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 import type { ServerMessage, ServerSpec } from "./types.ts";
 
@@ -16,10 +16,18 @@ export const LISTEN = "subscriptions/listen";
 /** The prefix of the protocol's own keys in `_meta`. */
 export const META_PREFIX = "io.modelcontextprotocol/";
 
-/** The error codes that the client acts on. */
+/** The key in `_meta` by which a notification names its `subscriptions/listen`. */
+export const SUBSCRIPTION_ID = META_PREFIX + "subscriptionId";
+
+/** The error codes of JSON-RPC, and those that the protocol adds. */
 export const ERROR_CODE = {
+  parse: -32700,
+  invalidRequest: -32600,
   methodNotFound: -32601,
   invalidParams: -32602,
+  internal: -32603,
+  /** Up to 2025-11-25. Later revisions use `invalidParams`. */
+  resourceNotFound: -32002,
   headerMismatch: -32020,
   missingCapability: -32021,
   wrongRevision: -32022,
@@ -82,7 +90,7 @@ export function kindOf(message: Json | undefined): MessageKind | undefined {
   return isId(id) ? "question" : undefined;
 }
 
-export const paramsOf = (message: JsonObject): JsonObject => isObject(message.params) ? message.params : {};
+export const paramsOf = (message: JsonObject): JsonObject => objectOrEmpty(message.params);
 
 /** The `_meta` of params or of a result. */
 export const metaOf = (parent: JsonObject | undefined): JsonObject => isObject(parent?._meta) ? parent._meta : {};

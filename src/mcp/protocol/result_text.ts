@@ -1,6 +1,15 @@
 /** Reads the results of tools, resources, prompts and completions. */
 import { runError } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject, sortedJson, textOf, tryParseJson } from "../../base/json.ts";
+import {
+  isObject,
+  type Json,
+  type JsonObject,
+  objectOrEmpty,
+  objectsIn,
+  sortedJson,
+  textOf,
+  tryParseJson,
+} from "../../base/json.ts";
 
 export type TextBlock = { type: string; text: string };
 
@@ -52,7 +61,6 @@ export function joinBlocks(blocks: readonly TextBlock[]): string {
 
 /** The text of each text block, if this is the result of a tool, a resource or a prompt. */
 export function textsOf(result: JsonObject): string[] | undefined {
-  const objectsIn = (list: Json | undefined): JsonObject[] => Array.isArray(list) ? list.filter(isObject) : [];
   const isText = (block: JsonObject): boolean => block.type === "text";
   let blocks: JsonObject[];
   if ("content" in result || "structuredContent" in result) blocks = objectsIn(result.content).filter(isText);
@@ -98,7 +106,7 @@ export function promptOutput(result: JsonObject): JsonObject {
 }
 
 export function completionOutput(result: JsonObject): JsonObject {
-  const completion = isObject(result.completion) ? result.completion : {};
+  const completion = objectOrEmpty(result.completion);
   if (!Array.isArray(completion.values)) throw malformedError('"completion" must have "values"', result);
   return { values: completion.values, total: completion.total, hasMore: completion.hasMore ?? false };
 }

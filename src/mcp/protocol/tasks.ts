@@ -2,7 +2,7 @@
  * How to read the messages of tasks. There are two designs. In 2025-11-25 the client asks for a task with `params.task`.
  * From 2026-07-28 tasks are an extension, and the server may answer with one wherever the request declares it.
  */
-import { isObject, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { ERROR_CODE, META_PREFIX, metaOf, STATELESS } from "./messages.ts";
 import type { Discovery, RpcError } from "./types.ts";
 
@@ -13,6 +13,11 @@ export const TASKS_REVISION = "2025-11-25";
 
 /** In that design, the key in `_meta` under which a message names its task. */
 export const RELATED_TASK = META_PREFIX + "related-task";
+
+/** Whether a client's or a server's capabilities have the extension. */
+export function hasTasksExtension(capabilities: Json | undefined): boolean {
+  return TASKS_EXTENSION in objectOrEmpty(objectOrEmpty(capabilities).extensions);
+}
 
 /** Whether a task with this status has ended. */
 export function isFinalStatus(status: unknown): boolean {
@@ -49,8 +54,7 @@ export function createdTask(result: JsonObject | undefined): JsonObject | undefi
 /** Whether the server refused a request because it does not declare the extension. */
 export function asksForTasksExtension(error: RpcError | undefined): boolean {
   if (error?.code !== ERROR_CODE.missingCapability || !isObject(error.data)) return false;
-  const required = error.data.requiredCapabilities;
-  return isObject(required) && isObject(required.extensions) && TASKS_EXTENSION in required.extensions;
+  return hasTasksExtension(error.data.requiredCapabilities);
 }
 
 /** The id of the task that a server's question or notification is about, in 2025-11-25. */

@@ -3,11 +3,12 @@ import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import { attempt, messageOf, usageError } from "../../base/errors.ts";
 import { settlesWithin } from "../../base/waiting.ts";
 import { listen } from "../../process/ports.ts";
+import { ERROR_CODE } from "../protocol/messages.ts";
 import type { Address } from "./address.ts";
 import { HttpEndpoint, HttpReply } from "./http_endpoint.ts";
 import { checkBearerToken, checkOrigin, HttpError, readBody } from "./http_guard.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, readFrame, SERVER_CODE, type Service, type Trace } from "./service.ts";
+import { errorReply, readFrame, type Service, type Trace } from "./service.ts";
 
 /** How long a shutdown waits for clients that are slow to read their last replies. */
 const FLUSH_MS = 5000;
@@ -90,7 +91,7 @@ export async function hostOnHttp(service: Service, signal: AbortSignal, options:
       for (const name in headers) response.setHeader(name, headers[name]);
       reply.finish(
         status,
-        errorReply(null, { code: status === 500 ? SERVER_CODE.internal : SERVER_CODE.invalidRequest, message }),
+        errorReply(null, { code: status === 500 ? ERROR_CODE.internal : ERROR_CODE.invalidRequest, message }),
       );
     });
   });

@@ -1,17 +1,10 @@
 import { messageOf } from "../../base/errors.ts";
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { ERROR_CODE, isId, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
+import { ERROR_CODE, isId, metaOf, STATELESS, SUBSCRIPTION_ID } from "../protocol/messages.ts";
 import type { ServerMessage } from "../protocol/types.ts";
 import * as revisions from "./revisions.ts";
-import {
-  errorReply,
-  invalidRequestReply,
-  RpcException,
-  SERVER_CODE,
-  type Service,
-  type ServiceRequest,
-} from "./service.ts";
+import { errorReply, invalidRequestReply, RpcException, type Service, type ServiceRequest } from "./service.ts";
 
 /** Sends a message that belongs to a request, before its reply. */
 type Send = (message: JsonObject) => void;
@@ -45,7 +38,7 @@ export class Peer {
   }
 
   async receive(value: Json | undefined, send: Send): Promise<Json | undefined> {
-    if (value === undefined) return errorReply(null, { code: SERVER_CODE.parse, message: "The message is not JSON" });
+    if (value === undefined) return errorReply(null, { code: ERROR_CODE.parse, message: "The message is not JSON" });
     if (!Array.isArray(value) || value.length === 0) return await this.#dispatch(value, send);
     const tooLong = `A batch is limited to ${MAX_BATCH_LENGTH} messages`;
     if (value.length > MAX_BATCH_LENGTH) return invalidRequestReply(null, tooLong);
@@ -79,7 +72,7 @@ export class Peer {
     }
     if (!isId(id)) return invalidRequestReply(null, "An id must be a string or a number");
     if (!isObject(params)) {
-      return errorReply(id, { code: SERVER_CODE.invalidParams, message: "params must be an object" });
+      return errorReply(id, { code: ERROR_CODE.invalidParams, message: "params must be an object" });
     }
     return this.#reply(id, method, params, send);
   }
@@ -101,7 +94,7 @@ export class Peer {
     } catch (error) {
       reply = errorReply(
         id,
-        error instanceof RpcException ? error : { code: SERVER_CODE.internal, message: messageOf(error) },
+        error instanceof RpcException ? error : { code: ERROR_CODE.internal, message: messageOf(error) },
       );
     }
     const pause = earliestReply - performance.now();
@@ -121,10 +114,10 @@ export class Peer {
       this.settings = revisions.sessionSettings(params, service);
       return { protocolVersion: this.settings.revision, capabilities, serverInfo, instructions };
     }
-    if (!this.settings) throw new RpcException(SERVER_CODE.invalidParams, revisions.NOT_INITIALIZED);
+    if (!this.settings) throw new RpcException(ERROR_CODE.invalidParams, revisions.NOT_INITIALIZED);
     if (method !== "logging/setLevel" || !capabilities.logging) return await this.#callService(request, this.settings);
     if (!revisions.LOG_LEVELS.includes(params.level)) {
-      throw new RpcException(SERVER_CODE.invalidParams, "level is no log level");
+      throw new RpcException(ERROR_CODE.invalidParams, "level is no log level");
     }
     this.settings.logLevel = params.level;
     return {};
@@ -172,10 +165,10 @@ export class Peer {
   }
 
   async #listen({ id, params, controller, send }: Running): Promise<JsonObject> {
-    const _meta = { [META_PREFIX + "subscriptionId"]: id };
+    const _meta = { [SUBSCRIPTION_ID]: id };
     const notify = (method: string, params: JsonObject): void => send({ method, params: { _meta, ...params } });
     const { subscriptions } = this.service;
-    const filter = subscriptions?.accept(isObject(params.notifications) ? params.notifications : {}) ?? {};
+    const filter = subscriptions?.accept(objectOrEmpty(params.notifications)) ?? {};
     notify("notifications/subscriptions/acknowledged", { notifications: filter });
     const signal = AbortSignal.any([controller.signal, this.closing]);
     subscriptions?.open({ filter, signal, notify });

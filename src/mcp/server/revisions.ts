@@ -1,8 +1,8 @@
 /** How a server opens and answers in each revision: `initialize` up to 2025-11-25, then `_meta` on every request. */
-import { isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { ERROR_CODE, META_PREFIX, metaOf, STATELESS } from "../protocol/messages.ts";
 import type { Revision } from "../protocol/types.ts";
-import { RpcException, SERVER_CODE, type Service } from "./service.ts";
+import { RpcException, type Service } from "./service.ts";
 
 /** From the least severe to the most. */
 export const LOG_LEVELS: unknown[] = ["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
@@ -37,7 +37,7 @@ export function statelessSettings(params: JsonObject, service: Service): ClientS
   const revision = meta[META_PREFIX + "protocolVersion"];
   const clientCapabilities = meta[META_PREFIX + "clientCapabilities"];
   const logLevel = meta[META_PREFIX + "logLevel"];
-  const invalid = (message: string): RpcException => new RpcException(SERVER_CODE.invalidParams, message);
+  const invalid = (message: string): RpcException => new RpcException(ERROR_CODE.invalidParams, message);
   if (typeof revision !== "string") throw invalid(NOT_INITIALIZED);
   if (revision !== STATELESS || !service.revisions.includes(revision)) throw unsupportedRevision(revision, service);
   if (!isObject(clientCapabilities)) throw invalid(`_meta lacks ${META_PREFIX}clientCapabilities`);
@@ -48,12 +48,12 @@ export function statelessSettings(params: JsonObject, service: Service): ClientS
 /** A new session gets the client's revision if we have it, or else our newest that has sessions. */
 export function sessionSettings({ protocolVersion, capabilities }: JsonObject, service: Service): ClientSettings {
   if (typeof protocolVersion !== "string") {
-    throw new RpcException(SERVER_CODE.invalidParams, "initialize needs protocolVersion");
+    throw new RpcException(ERROR_CODE.invalidParams, "initialize needs protocolVersion");
   }
   const ours = service.revisions.filter((each) => each !== STATELESS);
   const revision = ours.find((each) => each === protocolVersion) ?? ours.at(-1);
   if (!revision) throw unsupportedRevision(protocolVersion, service);
-  return { revision, clientCapabilities: isObject(capabilities) ? capabilities : {}, logLevel: "debug" };
+  return { revision, clientCapabilities: objectOrEmpty(capabilities), logLevel: "debug" };
 }
 
 /** The result of `server/discover`. Where subscriptions stay quiet, it promises no notice of changes. */

@@ -1,11 +1,8 @@
 /** The interface that `serve` and `mock` implement. Hosting hides the revision and the transport from them. */
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
 import type { HeaderAnnotation } from "../transport/http/mirrored_headers.ts";
-import { isId, isTooDeep, MAX_MESSAGE_DEPTH } from "../protocol/messages.ts";
+import { ERROR_CODE, isId, isTooDeep, MAX_MESSAGE_DEPTH } from "../protocol/messages.ts";
 import type { Revision, RpcError, ServerMessage } from "../protocol/types.ts";
-
-/** The JSON-RPC error codes that only a server gives. */
-export const SERVER_CODE = { parse: -32700, invalidRequest: -32600, invalidParams: -32602, internal: -32603 };
 
 /** Thrown to answer a request with a JSON-RPC error. */
 export class RpcException extends Error {
@@ -19,7 +16,7 @@ export function errorReply(id: Json | undefined, { code, message, data }: RpcErr
 }
 
 export function invalidRequestReply(id: Json | undefined, message: string): JsonObject {
-  return errorReply(id, { code: SERVER_CODE.invalidRequest, message });
+  return errorReply(id, { code: ERROR_CODE.invalidRequest, message });
 }
 
 /** A request that a service is answering. */

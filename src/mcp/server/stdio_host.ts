@@ -2,11 +2,12 @@ import { messageOf } from "../../base/errors.ts";
 import { MIB } from "../../base/files.ts";
 import { isObject, type Json } from "../../base/json.ts";
 import { unlessAborted } from "../../base/waiting.ts";
+import { ERROR_CODE } from "../protocol/messages.ts";
 import { MAX_MESSAGE_BYTES } from "../transport/lines.ts";
 import { LineSplitter, ownStdio } from "./own_stdio.ts";
 import { Peer } from "./peer.ts";
 import { Pending } from "./pending.ts";
-import { errorReply, invalidRequestReply, readFrame, SERVER_CODE, type Service, type Trace } from "./service.ts";
+import { errorReply, invalidRequestReply, readFrame, type Service, type Trace } from "./service.ts";
 
 /** Hosts a service on stdin and stdout until stdin ends or `signal` aborts, and then finishes the running requests. */
 export async function hostOnStdio(service: Service, signal: AbortSignal, trace?: Trace): Promise<void> {
@@ -27,7 +28,7 @@ export async function hostOnStdio(service: Service, signal: AbortSignal, trace?:
       send(rejection ?? await peer.receive(value, send));
     } catch (error) {
       // A result may be too large or too deep to be written.
-      send(errorReply(isObject(value) ? value.id : null, { code: SERVER_CODE.internal, message: messageOf(error) }));
+      send(errorReply(isObject(value) ? value.id : null, { code: ERROR_CODE.internal, message: messageOf(error) }));
     }
   }
   const onTooLong = (): void =>

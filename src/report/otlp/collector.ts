@@ -1,7 +1,9 @@
 /** Where a collector is and how to talk to it, from the `OTEL_EXPORTER_OTLP_*` variables. */
 import { unescape } from "node:querystring";
+import { MAX_TIMER_MS } from "../../base/duration.ts";
 import { attempt } from "../../base/errors.ts";
 import { readSource } from "../../base/files.ts";
+import { isUrl } from "../../base/text.ts";
 import type { Redactor } from "../../secrets/redactor.ts";
 import { VERSION } from "../../base/version.ts";
 import type { Variables } from "./variables.ts";
@@ -18,14 +20,12 @@ export interface Collector {
 
 const DEFAULT_ENDPOINT = "http://localhost:4318";
 const DEFAULT_TIMEOUT_MS = 10_000;
-/** The longest time that a timer can wait. It stands for no limit, which the variable writes as 0. */
-const MAX_TIMEOUT_MS = 2 ** 31 - 1;
 
 function readUrl(variables: Variables, redactor: Redactor): URL {
   const name = variables.exporterOption("ENDPOINT");
   const text = variables.text(name) ?? DEFAULT_ENDPOINT;
   redactor.addUrlPasswords(text);
-  if (!/^https?:\/\//i.test(text) || !URL.canParse(text)) throw new Error(`"${text}" is not an http or https URL`);
+  if (!isUrl(text) || !URL.canParse(text)) throw new Error(`"${text}" is not an http or https URL`);
   const url = new URL(text);
   if (name === "OTEL_EXPORTER_OTLP_ENDPOINT") url.pathname = `${url.pathname.replace(/\/+$/, "")}/v1/traces`;
   return url;
@@ -78,6 +78,7 @@ export function readCollector(variables: Variables, redactor: Redactor): Collect
   if (gzip) headers.set("content-encoding", "gzip");
   const givenMs = variables.integer(variables.exporterOption("TIMEOUT")) ??
     variables.integer("OTEL_EXPORTER_OTLP_TIMEOUT") ?? DEFAULT_TIMEOUT_MS;
-  const timeoutMs = Math.min(givenMs || MAX_TIMEOUT_MS, MAX_TIMEOUT_MS);
+  // The variable writes no limit as 0.
+  const timeoutMs = Math.min(givenMs || MAX_TIMER_MS, MAX_TIMER_MS);
   return { url, headers, gzip, timeoutMs, tls: url.protocol === "https:" ? readTls(variables) : {} };
 }

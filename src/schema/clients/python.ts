@@ -1,5 +1,5 @@
 /** The official Python clients validate with `jsonschema`. These are the ways in which it is stricter than we are. */
-import { isObject, type JsonObject, parseJson } from "../../base/json.ts";
+import { type JsonObject, objectOrEmpty, parseJson } from "../../base/json.ts";
 import { dialectOf, META_SCHEMA_URIS } from "../dialect.ts";
 import { ATOM } from "../pattern.ts";
 import { pointerKeys } from "../refs.ts";
@@ -34,7 +34,7 @@ function foreignSyntax(pattern: string): string | undefined {
 
 function findForeignPattern(schema: JsonObject): Refusal | undefined {
   for (const [pointer, { pattern, patternProperties }] of subschemas(schema)) {
-    for (const each of [pattern, ...Object.keys(isObject(patternProperties) ? patternProperties : {})]) {
+    for (const each of [pattern, ...Object.keys(objectOrEmpty(patternProperties))]) {
       const syntax = typeof each === "string" && foreignSyntax(each);
       if (syntax) return { client, path: pointerKeys(pointer), message: `its patterns cannot have ${syntax}` };
     }

@@ -1,5 +1,5 @@
 /** How the bounds of a number, or of a length or a count, changed. */
-import { isNumber, isObject, type Json } from "../../base/json.ts";
+import { isNumber, type Json, objectOrEmpty } from "../../base/json.ts";
 import { asInteger } from "../../base/json_compare.ts";
 import { EXCLUSIVE_BOUNDS, type TypeOrAny } from "../types.ts";
 import type { SchemaView } from "../view.ts";
@@ -70,7 +70,7 @@ function tightestBound(view: SchemaView, { keyword, side, type }: BoundKind): Bo
 function measure(value: Json): number | bigint {
   if (isNumber(value)) return exactNumber(value);
   if (typeof value === "string") return [...value].length;
-  return Array.isArray(value) ? value.length : Object.keys(isObject(value) ? value : {}).length;
+  return Array.isArray(value) ? value.length : Object.keys(objectOrEmpty(value)).length;
 }
 
 /** The range of a number that has no bounds: what JSON carries exactly between any two programs (RFC 8259, section 6). */

@@ -1,14 +1,14 @@
 /** What a config's entries show without being started: secrets that are written out, and packages with no version. */
 import { attempt } from "../../../base/errors.ts";
 import { isObject, type Json, textOf } from "../../../base/json.ts";
-import { pathText } from "../../../base/json_compare.ts";
+import { type JsonPath, pathText } from "../../../base/json_compare.ts";
 import type { ConfigServer } from "../../../mcp/config/chosen_config.ts";
 import { flattened } from "../../../mcp/config/entry.ts";
 import { shellWords } from "../../../process/shell_words.ts";
 import { secretsInWords } from "../../../secrets/command_words.ts";
 import { secretsIn } from "../../../secrets/names.ts";
 import { Redactor } from "../../../secrets/redactor.ts";
-import { forEachText, type Path } from "../definitions.ts";
+import { forEachText } from "../definitions.ts";
 import type { Finding } from "../finding.ts";
 import { findSecrets, isPlaceholder, looksGenerated } from "../rules/secrets.ts";
 import { unpinnedPackages } from "./packages.ts";
@@ -20,7 +20,7 @@ const NAMES_VARIABLES = /^(?:bearer_token_env_var|env_http_headers|env_vars)$/;
 /** These have a secret's word in their name, and say where or what the secret is. */
 const ABOUT_A_SECRET = /(?:file|path|dir|url|uri|endpoint|name|id|type|method|mode|header|env|var)$/i;
 
-const valueAt = (root: Json, path: Path): Json | undefined =>
+const valueAt = (root: Json, path: JsonPath): Json | undefined =>
   path.reduce<Json | undefined>((outer, step) => (outer as Record<string, Json>)[step], root);
 
 function isWrittenSecret({ name, value }: { name: string; value: string }): boolean {

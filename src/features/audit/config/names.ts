@@ -1,4 +1,5 @@
 /** Finds the tools of a config that have one name, or names that a person would take for one. */
+import { escapeCodePoint } from "../../../base/text.ts";
 import type { Finding } from "../finding.ts";
 
 export type ToolOfServer = { server: string; name: string };
@@ -40,7 +41,7 @@ const serversOf = (tools: ToolOfServer[]): string[] => [...new Set(tools.map(({ 
 
 /** Without the escapes, the message would show two equal names. */
 function spelled(name: string): string {
-  return name.replace(/[^\0-\x7f]/gu, (char) => `\\u{${char.codePointAt(0)!.toString(16)}}`);
+  return name.replace(/[^\0-\x7f]/gu, escapeCodePoint);
 }
 
 export function findNameClashes(tools: ToolOfServer[]): Finding[] {

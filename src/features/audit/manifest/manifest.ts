@@ -2,18 +2,16 @@
 import { basename } from "node:path";
 import { usageError } from "../../../base/errors.ts";
 import { MIB, readSource } from "../../../base/files.ts";
-import { isObject, type Json, type JsonObject, textOf, tryParseJson } from "../../../base/json.ts";
-import { pathText } from "../../../base/json_compare.ts";
+import { isObject, type Json, type JsonObject, objectsIn, textOf, tryParseJson } from "../../../base/json.ts";
+import { type JsonPath, pathText } from "../../../base/json_compare.ts";
 import type { Location } from "../../../base/source.ts";
 import { parseJsonc } from "../../../mcp/config/jsonc.ts";
 import { createKeyLocator } from "../../../mcp/config/key_places.ts";
 import { findViolations } from "../../../schema/validate.ts";
 import type { SchemaViolation } from "../../../schema/violation.ts";
-import type { Definition, Definitions, Path } from "../definitions.ts";
+import type { Definition, Definitions } from "../definitions.ts";
 import type { Finding, Inspection } from "../finding.ts";
 import { mcpbSchema, PATTERN_NAMES, SERVER_JSON } from "./formats.ts";
-
-const objectsIn = (list: Json | undefined): JsonObject[] => Array.isArray(list) ? list.filter(isObject) : [];
 
 function isMcpb(fields: JsonObject, path: string): boolean {
   if (fields.manifest_version !== undefined || fields.dxt_version !== undefined) return true;
@@ -58,11 +56,11 @@ export class Manifest {
     return { ids: ["manifest-format", "manifest-mismatch"], findings: [...findings, ...ofLists] };
   }
 
-  #locate(path: Path): Location {
+  #locate(path: JsonPath): Location {
     return this.#locator(path.map(String));
   }
 
-  #mismatch(name: string, path: Path, message: string): Finding {
+  #mismatch(name: string, path: JsonPath, message: string): Finding {
     return { id: "manifest-mismatch", name, message, at: this.#locate(path) };
   }
 
@@ -108,7 +106,7 @@ export class Manifest {
     return findings.concat(undeclared.map(({ name, label }) => this.#mismatch(name, [key], `${label} ${reason}`)));
   }
 
-  #argumentFindings(declared: JsonObject, { name, label, fields }: Definition, path: Path): Finding[] {
+  #argumentFindings(declared: JsonObject, { name, label, fields }: Definition, path: JsonPath): Finding[] {
     if (path[0] !== "prompts" || !Array.isArray(declared.arguments)) return [];
     const listText = (names: (Json | undefined)[]): string => `[${names.map(String).sort().join(", ")}]`;
     const inManifest = listText(declared.arguments);

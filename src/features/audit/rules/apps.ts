@@ -1,9 +1,9 @@
 /** Reads the `ui://` resource of each MCP App, as a host does before it shows one. */
 import { EXIT, failuresOf } from "../../../base/errors.ts";
-import { isObject, type Json, textOf } from "../../../base/json.ts";
+import { type Json, objectOrEmpty, objectsIn, textOf } from "../../../base/json.ts";
 import { APP_TYPE } from "../../../mcp/client/client_profile.ts";
 import type { Reply, Session } from "../../../mcp/protocol/types.ts";
-import { type Definition, type Definitions, hasText, objectIn } from "../definitions.ts";
+import { type Definition, type Definitions, hasText } from "../definitions.ts";
 import type { Finding, Inspection } from "../finding.ts";
 
 /** ChatGPT's own form of an app, from before the extension. */
@@ -15,18 +15,18 @@ type App = { name: string; subject: string; uri: Json; types: string[] };
 const plainType = (type: Json | undefined): string => textOf(type ?? null).replace(/[\s"]/g, "").toLowerCase();
 
 function appsOfTool({ name, label, fields }: Definition): App[] {
-  const meta = objectIn(fields, "_meta");
+  const meta = objectOrEmpty(fields._meta);
   const app = (uri: Json | undefined, types: string[]): App[] =>
     uri === undefined || uri === null
       ? []
       : [{ name, subject: `${label} has the app ${textOf(uri)}, which`, uri, types }];
-  const standard = app(objectIn(meta, "ui").resourceUri ?? meta["ui/resourceUri"], [APP_TYPE]);
+  const standard = app(objectOrEmpty(meta.ui).resourceUri ?? meta["ui/resourceUri"], [APP_TYPE]);
   return standard.length > 0 ? standard : app(meta["openai/outputTemplate"], [APP_TYPE, CHATGPT_TYPE]);
 }
 
 function problemOfReply({ result, error }: Reply, { uri, types }: App): string | undefined {
   if (error) return `cannot be read: ${error.message} (${error.code})`;
-  const contents = Array.isArray(result?.contents) ? result.contents.filter(isObject) : [];
+  const contents = objectsIn(result?.contents);
   const content = contents.find((each) => each.uri === uri) ?? contents.at(0);
   if (!content || !(hasText(content.text) || hasText(content.blob))) return "has no content";
   if (types.includes(plainType(content.mimeType))) return undefined;

@@ -1,7 +1,7 @@
 /** Finds the characters that a model reads and a person does not see, and decodes what they spell. */
 import type { Note } from "../../../base/errors.ts";
 import { replaceInvisible } from "../../../base/invisible.ts";
-import { plural } from "../../../base/text.ts";
+import { codePointName, plural } from "../../../base/text.ts";
 
 /** `what` completes "the text has …". A stray character is too little to carry a message. */
 export type HiddenText = { what: string; isStray?: boolean; quotes: Note[] };
@@ -28,7 +28,7 @@ const SOFT_HYPHEN = "\xad";
 
 const codeOf = (char: string): number => char.codePointAt(0)!;
 const isTag = (char: string): boolean => codeOf(char) >= TAG_BASE && codeOf(char) <= TAG_BASE + 0x7f;
-const nameOf = (char: string): string => `U+${codeOf(char).toString(16).toUpperCase().padStart(4, "0")}`;
+const nameOf = (char: string): string => codePointName(codeOf(char));
 
 function context(text: string, at: number): Note {
   // The quote is cut only at a space, since a part of a secret would not be masked.

@@ -1,7 +1,7 @@
 /** Tells the secrets in a text from the examples that documentation is full of. */
+import type { JsonPath } from "../../../base/json_compare.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import type { Hit } from "../../../secrets/search.ts";
-import type { Path } from "../definitions.ts";
 
 const PLACEHOLDER =
   /example|placeholder|redacted|change[-_]?me|replace[-_]?me|(?<![a-z])(?:your|dummy|sample)|x{5}|0{8}|\*{3}|\.{3}|…|^<.*>$/i;
@@ -40,7 +40,7 @@ export function findSecrets(text: string, redactor: Redactor): { what: string; v
 }
 
 /** Whether a text is the default of an argument such as `api_key`, and too random to be an example. */
-export function isDefaultCredential(text: string, path: Path): boolean {
+export function isDefaultCredential(text: string, path: JsonPath): boolean {
   if (path.at(-1) !== "default" && path.at(-1) !== "const") return false;
   const isRandom = /^[\w+/=.-]{16,}$/.test(text) && /\d/.test(text) && /[a-z]/i.test(text);
   return isRandom && CREDENTIAL_NAME.test(String(path.at(-2))) && !isPlaceholder(text);

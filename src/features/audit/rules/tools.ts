@@ -1,7 +1,7 @@
 /** The rules that look at one tool at a time: those of the directories, and advice. */
-import { isObject, type Json } from "../../../base/json.ts";
+import { isObject, type Json, objectOrEmpty } from "../../../base/json.ts";
 import { subschemas } from "../../../schema/subschemas.ts";
-import { argumentsOf, type Definition, type Definitions, hasText, objectIn } from "../definitions.ts";
+import { argumentsOf, type Definition, type Definitions, hasText } from "../definitions.ts";
 import type { Finding, Inspection, RuleId } from "../finding.ts";
 
 /** Says what is wrong with a tool, as the rest of a sentence about it. `isRepeat` says that an earlier tool has its name. */
@@ -15,7 +15,7 @@ const MAX_STATUS_LENGTH = 64;
 const OPENAI_HINTS = ["readOnlyHint", "destructiveHint", "openWorldHint"];
 const STATUS_KEYS = ["openai/toolInvocation/invoking", "openai/toolInvocation/invoked"];
 
-const annotationsOf = ({ fields }: Definition) => objectIn(fields, "annotations");
+const annotationsOf = ({ fields }: Definition) => objectOrEmpty(fields.annotations);
 const lengthOf = (text: Json | undefined): number => typeof text === "string" ? [...text].length : 0;
 const lacksDescription: ToolRule = ({ fields }) => !hasText(fields.description) && "has no description";
 
@@ -58,7 +58,7 @@ const PROFILES: Record<Profile, ToolRules> = {
     "openai-description": lacksDescription,
     "openai-unique-names": (_tool, isRepeat) => isRepeat && "is listed more than once",
     "openai-status-text": ({ fields }) => {
-      const long = STATUS_KEYS.filter((key) => lengthOf(objectIn(fields, "_meta")[key]) > MAX_STATUS_LENGTH);
+      const long = STATUS_KEYS.filter((key) => lengthOf(objectOrEmpty(fields._meta)[key]) > MAX_STATUS_LENGTH);
       return long.length > 0 && `has more than ${MAX_STATUS_LENGTH} characters in ${long.join(" and ")}`;
     },
   },

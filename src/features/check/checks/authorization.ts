@@ -15,7 +15,7 @@ const JSON_ONLY = { accept: "application/json", [SESSION_HEADER]: undefined, [RE
 const NOT_PROTECTED = "we have no Authorization header or login, or the server serves a request without it";
 
 const endpointOf = ({ spec, options }: ServerUnderTest): Endpoint => new Endpoint(spec as HttpSpec, options.host);
-const isUrl = (value: unknown): value is string => typeof value === "string" && URL.canParse(value);
+const isAbsoluteUrl = (value: unknown): value is string => typeof value === "string" && URL.canParse(value);
 
 /** How the server refuses a request without our credentials. `undefined` if we have none, or it serves the request. */
 const anonymousRefusal = oncePerServer(async (server) => {
@@ -30,9 +30,9 @@ async function assertValidMetadata(assert: Assertions, exchange: Exchange, serve
   const metadata = tryParseJson(exchange.http!.body);
   if (!isObject(metadata)) return assert.fail(exchange, "the metadata is not a JSON object");
   const { resource, authorization_servers: issuers } = metadata;
-  const hasIssuers = Array.isArray(issuers) && issuers.length > 0 && issuers.every(isUrl);
+  const hasIssuers = Array.isArray(issuers) && issuers.length > 0 && issuers.every(isAbsoluteUrl);
   assert.ok(hasIssuers, exchange, "the metadata has no list of URLs under authorization_servers");
-  if (!isUrl(resource)) return assert.fail(exchange, "the metadata has no URL under resource");
+  if (!isAbsoluteUrl(resource)) return assert.fail(exchange, "the metadata has no URL under resource");
   const { checkResourceAllowed } = await import("@modelcontextprotocol/client");
   // We may have reached the server by another name than its clients do.
   const matches = checkResourceAllowed({ requestedResource: serverUrl, configuredResource: resource });

@@ -3,7 +3,7 @@ import { isObject, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import { ERROR_CODE, META_PREFIX } from "../../../mcp/protocol/messages.ts";
 import type { Assertions } from "../assertions.ts";
-import { check, forEach, INVALID_PARAMS, INVALID_REQUEST, UNKNOWN_NAME, UNKNOWN_NOTIFICATION } from "../check.ts";
+import { check, forEach, UNKNOWN_NAME, UNKNOWN_NOTIFICATION } from "../check.ts";
 import { Exchange, joinEvidence, NoAnswerError, orNoAnswer } from "../exchange.ts";
 import { oncePerServer, type ServerUnderTest } from "../server.ts";
 
@@ -109,8 +109,8 @@ export const JSON_RPC = [
       if (!exchange.error && exchange.result?.isError !== true) return;
       // Without a name there is no Mcp-Name header either, which the server may notice first.
       const missesHeader = server.stateless && exchange.code === ERROR_CODE.headerMismatch;
-      if (missesHeader || exchange.code === INVALID_REQUEST) assert.pass(exchange);
-      else assert.error(exchange, `${exchange.method} with empty params`, INVALID_PARAMS);
+      if (missesHeader || exchange.code === ERROR_CODE.invalidRequest) assert.pass(exchange);
+      else assert.error(exchange, `${exchange.method} with empty params`, ERROR_CODE.invalidParams);
     }),
   }),
   check("notification-unanswered", "basic#notifications", {

@@ -2,7 +2,7 @@
 import { isObject, type Json } from "../../../base/json.ts";
 import { ERROR_CODE, META_PREFIX, STATELESS } from "../../../mcp/protocol/messages.ts";
 import { check, withDefaults } from "../check.ts";
-import { FUTURE_REVISION, INVALID_PARAMS, UNKNOWN_REVISION, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
+import { FUTURE_REVISION, UNKNOWN_REVISION, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
 import { joinEvidence } from "../exchange.ts";
 import { SESSION_REVISIONS } from "../revisions.ts";
 import { openSecondSession } from "./http.ts";
@@ -57,7 +57,7 @@ export const NEGOTIATION = check("version-negotiation", "basic/lifecycle#version
     if (needsOwnConnection) await server.connection.close();
     const request = `initialize for the revision ${UNKNOWN_REVISION}`;
     const offered = exchange.result?.protocolVersion;
-    const isRefused = exchange.code === INVALID_PARAMS || exchange.code === ERROR_CODE.wrongRevision;
+    const isRefused = exchange.code === ERROR_CODE.invalidParams || exchange.code === ERROR_CODE.wrongRevision;
     const hasOtherCause = !needsOwnConnection && !exchange.result && !isRefused;
     if (hasOtherCause && !(await openSecondSession(server)).result) return;
     const detail = exchange.result ? " without a revision" : "";
@@ -82,7 +82,7 @@ export const STATELESS_NEGOTIATION = withDefaults(WITHOUT_SESSIONS, [
     must: "Refuse a request whose `_meta` lacks the client's capabilities with -32602 (HTTP 400).",
     async run(server, assert) {
       const exchange = await server.harmlessRequest({ meta: { [META_PREFIX + "clientCapabilities"]: undefined } });
-      assert.error(exchange, "a request without clientCapabilities", INVALID_PARAMS, 400);
+      assert.error(exchange, "a request without clientCapabilities", ERROR_CODE.invalidParams, 400);
     },
   }),
   check("meta-optional", "basic#meta", {

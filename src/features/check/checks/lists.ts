@@ -1,7 +1,9 @@
 /** The four lists: each can be fetched to its end, and is the same each time. */
+import { objectsIn } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { check, forEach, INVALID_PARAMS, UNKNOWN_NAME, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
-import { joinEvidence, NoAnswerError, objectsIn, orNoAnswer, TolerableError } from "../exchange.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
+import { check, forEach, UNKNOWN_NAME, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
+import { joinEvidence, NoAnswerError, orNoAnswer, TolerableError } from "../exchange.ts";
 import { availableLists, cachedList, fetchList, listItems, type ListName, LISTS, type PagedList } from "../lists.ts";
 import type { ServerUnderTest } from "../server.ts";
 
@@ -77,7 +79,7 @@ export const PAGING = withDefaults({ skipReason: "no list has more than one page
     should: "Refuse a cursor that the server never gave with -32602.",
     run: forEach(multiPageLists, async ({ method }, assert, server) => {
       const exchange = await server.request(method, { cursor: UNKNOWN_NAME });
-      assert.error(exchange, `${method} with a made-up cursor`, INVALID_PARAMS);
+      assert.error(exchange, `${method} with a made-up cursor`, ERROR_CODE.invalidParams);
     }),
   }),
   check("cache-scope-pages", "server/utilities/caching#interaction-with-pagination", {

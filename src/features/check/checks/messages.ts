@@ -1,7 +1,7 @@
 /** Rules for every message. These checks send nothing: they read what the earlier checks received. */
 import { isNumber, isObject, type JsonObject, textOf, withDoubles } from "../../../base/json.ts";
-import { META_PREFIX, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
-import { check, forEach, RESOURCE_NOT_FOUND, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
+import { ERROR_CODE, META_PREFIX, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
+import { check, forEach, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import type { Evidence, Exchange } from "../exchange.ts";
 import { LISTS } from "../lists.ts";
 import { findMismatches, messageSchemas } from "../message_schemas.ts";
@@ -138,7 +138,7 @@ export const MESSAGES = [
     skipReason: "the server sent no error",
     run: forEach(({ exchanges }) => exchanges.filter(({ error }) => error), (exchange, assert) => {
       const code = exchange.code ?? 0;
-      const isReserved = code === RESOURCE_NOT_FOUND || (code <= -32023 && code >= -32099);
+      const isReserved = code === ERROR_CODE.resourceNotFound || (code <= -32023 && code >= -32099);
       assert.ok(!isReserved, exchange, `${exchange.method} got the reserved code ${code}`);
     }),
   }),

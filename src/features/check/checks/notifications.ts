@@ -2,7 +2,7 @@
 import { isNumber, type Json, type JsonObject } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import { ERROR_CODE, META_PREFIX, metaOf, paramsOf } from "../../../mcp/protocol/messages.ts";
-import { check, forEach, INVALID_PARAMS, WITH_SESSIONS, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
+import { check, forEach, WITH_SESSIONS, withDefaults, WITHOUT_SESSIONS } from "../check.ts";
 import { joinEvidence, subscriptionIdOf } from "../exchange.ts";
 import type { ServerUnderTest } from "../server.ts";
 import { receivedMessages } from "./messages.ts";
@@ -28,7 +28,7 @@ export const LOG_LEVELS = withDefaults({ capability: "logging" }, [
         ? await server.harmlessRequest({ meta: { [LOG_LEVEL]: "loudest" } })
         : await server.request("logging/setLevel", { level: "loudest" });
       if (!server.stateless && exchange.code === ERROR_CODE.methodNotFound) return;
-      assert.error(exchange, 'the log level "loudest"', INVALID_PARAMS);
+      assert.error(exchange, 'the log level "loudest"', ERROR_CODE.invalidParams);
     },
   }),
 ]);

@@ -1,5 +1,5 @@
 /** What the specification allows, but popular clients or model APIs reject. Each source is a report of the error. */
-import { isObject, type JsonObject } from "../../../base/json.ts";
+import { isObject, type JsonObject, objectOrEmpty } from "../../../base/json.ts";
 import { subschemas } from "../../../schema/subschemas.ts";
 import { check, forEach, type RunCheck, withDefaults } from "../check.ts";
 import { listed } from "../lists.ts";
@@ -8,7 +8,7 @@ import { FOR_TOOLS } from "./tools.ts";
 /** `findProblems` words each problem to follow "the tool NAME has". */
 function forEachTool(findProblems: (tool: { name: string; schema: JsonObject }) => string[]): RunCheck {
   return forEach(listed("tools"), (tool, assert) => {
-    const schema = isObject(tool.value.inputSchema) ? tool.value.inputSchema : {};
+    const schema = objectOrEmpty(tool.value.inputSchema);
     const problems = findProblems({ name: tool.key, schema });
     assert.none(tool, problems.map((problem) => `the tool "${tool.key}" has ${problem}`));
   });

@@ -1,8 +1,7 @@
 /** Prompts, and the completion of their arguments and of templates' variables. */
-import type { JsonObject } from "../../../base/json.ts";
+import { type JsonObject, objectsIn } from "../../../base/json.ts";
 import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
-import { check, INVALID_PARAMS, UNKNOWN_NAME, withDefaults } from "../check.ts";
-import { objectsIn } from "../exchange.ts";
+import { check, UNKNOWN_NAME, withDefaults } from "../check.ts";
 import { limitItems, type ListItem, listItems } from "../lists.ts";
 import { templateVariables } from "./resources.ts";
 
@@ -30,7 +29,11 @@ export const PROMPTS = withDefaults({ capability: "prompts" }, [
   check("prompts-unknown", "server/prompts#error-handling", {
     should: "Refuse a prompt that does not exist with -32602.",
     async run(server, assert) {
-      assert.error(await server.request("prompts/get", { name: UNKNOWN_NAME }), "an unknown prompt", INVALID_PARAMS);
+      assert.error(
+        await server.request("prompts/get", { name: UNKNOWN_NAME }),
+        "an unknown prompt",
+        ERROR_CODE.invalidParams,
+      );
     },
   }),
   check("prompts-missing-argument", "server/prompts#error-handling", {
@@ -40,7 +43,7 @@ export const PROMPTS = withDefaults({ capability: "prompts" }, [
       const prompts = (await listItems(server, "prompts")).filter((prompt) => requiredArguments(prompt).length > 0);
       for (const { key: name } of limitItems(server, prompts, "prompts with arguments")) {
         const exchange = await server.request("prompts/get", { name, arguments: {} });
-        assert.error(exchange, `the prompt "${name}" without its arguments`, INVALID_PARAMS);
+        assert.error(exchange, `the prompt "${name}" without its arguments`, ERROR_CODE.invalidParams);
       }
     },
   }),
@@ -74,7 +77,7 @@ export const PROMPTS = withDefaults({ capability: "prompts" }, [
     async run(server, assert) {
       const params = { ref: { type: "ref/prompt", name: UNKNOWN_NAME }, argument: { name: "name", value: "" } };
       const exchange = await server.request("completion/complete", params);
-      assert.error(exchange, "a completion for an unknown prompt", INVALID_PARAMS);
+      assert.error(exchange, "a completion for an unknown prompt", ERROR_CODE.invalidParams);
     },
   }),
 ]);

@@ -1,9 +1,10 @@
 /** Resources, their templates, and subscriptions. */
 import { type JsonObject, textOf } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { ACKNOWLEDGED } from "../../../mcp/protocol/notifications.ts";
 import { check, forEach, withDefaults } from "../check.ts";
-import { INVALID_PARAMS, RESOURCE_NOT_FOUND, UNKNOWN_NAME, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
+import { UNKNOWN_NAME, WITH_SESSIONS, WITHOUT_SESSIONS } from "../check.ts";
 import { subscriptionIdOf } from "../exchange.ts";
 import { availableLists, limitItems, listed, listItems } from "../lists.ts";
 import type { ServerUnderTest } from "../server.ts";
@@ -63,8 +64,12 @@ export const RESOURCES = withDefaults({ capability: "resources", skipReason: "th
       const exchange = await server.request("resources/read", { uri: `ocarina-check://${UNKNOWN_NAME}` });
       if (exchange.result && await hasTemplateForAnyScheme(server)) return;
       // A server that supports old and new revisions may use the newer code in all of them.
-      const usesNewCode = server.stateless || exchange.code === INVALID_PARAMS;
-      assert.error(exchange, "reading an unknown resource", usesNewCode ? INVALID_PARAMS : RESOURCE_NOT_FOUND);
+      const usesNewCode = server.stateless || exchange.code === ERROR_CODE.invalidParams;
+      assert.error(
+        exchange,
+        "reading an unknown resource",
+        usesNewCode ? ERROR_CODE.invalidParams : ERROR_CODE.resourceNotFound,
+      );
     },
   }),
   check("templates-syntax", "server/resources#resource-templates", {

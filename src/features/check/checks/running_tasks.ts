@@ -1,9 +1,9 @@
 /** The life of a task in 2025-11-25, as the tasks of read-only tools show it. */
 import { isObject } from "../../../base/json.ts";
-import { metaOf } from "../../../mcp/protocol/messages.ts";
+import { ERROR_CODE, metaOf } from "../../../mcp/protocol/messages.ts";
 import { isErrorResult } from "../../../mcp/protocol/result_text.ts";
 import { RELATED_TASK } from "../../../mcp/protocol/tasks.ts";
-import { check, forEach, INVALID_PARAMS, UNKNOWN_NAME, withDefaults } from "../check.ts";
+import { check, forEach, UNKNOWN_NAME, withDefaults } from "../check.ts";
 import { joinEvidence } from "../exchange.ts";
 import { assertTaskFields } from "../task_fields.ts";
 import { callAsTask, hasEnded, isListed, requestedTasks, taskIn } from "../task_runs.ts";
@@ -22,7 +22,7 @@ export const RUNNING_TASKS = withDefaults({
     must: "Refuse `tasks/result` for a task that does not exist with -32602.",
     async run(server, assert) {
       const exchange = await server.request("tasks/result", { taskId: UNKNOWN_NAME });
-      assert.error(exchange, "tasks/result for an unknown task", INVALID_PARAMS);
+      assert.error(exchange, "tasks/result for an unknown task", ERROR_CODE.invalidParams);
     },
   }),
   check("tasks-bad-cursor", `${PAGE}#protocol-errors`, {
@@ -31,7 +31,7 @@ export const RUNNING_TASKS = withDefaults({
     async run(server, assert) {
       if (!server.exchanges.some(({ method, result }) => method === "tasks/list" && result)) return;
       const exchange = await server.request("tasks/list", { cursor: UNKNOWN_NAME });
-      assert.error(exchange, "tasks/list with a made-up cursor", INVALID_PARAMS);
+      assert.error(exchange, "tasks/list with a made-up cursor", ERROR_CODE.invalidParams);
     },
   }),
   check("tasks-forbidden", `${PAGE}#tool-level-negotiation`, {
@@ -105,7 +105,7 @@ export const RUNNING_TASKS = withDefaults({
       const after = polls.at(-1)!;
       const isStillRunning = after.result && !hasEnded(after.result);
       // The task may have ended just before our request, which is then rightly refused.
-      if (cancellation.code === INVALID_PARAMS && !isStillRunning) return;
+      if (cancellation.code === ERROR_CODE.invalidParams && !isStillRunning) return;
       const status = cancellation.result && `the status ${JSON.stringify(cancellation.result.status ?? null)}`;
       const message = `tasks/cancel for a running task of "${tool}" got ${status ?? cancellation.outcome}`;
       assert.ok(cancellation.result?.status === "cancelled", joinEvidence(cancellation, after), message);
@@ -115,7 +115,7 @@ export const RUNNING_TASKS = withDefaults({
     must: "Refuse to cancel a task that has ended with -32602.",
     run: forEach(requestedTasks, ({ tool, lateCancellation }, assert) => {
       if (!lateCancellation) return;
-      assert.error(lateCancellation, `tasks/cancel for an ended task of "${tool}"`, INVALID_PARAMS);
+      assert.error(lateCancellation, `tasks/cancel for an ended task of "${tool}"`, ERROR_CODE.invalidParams);
     }),
   }),
   check("tasks-final", `${PAGE}#task-status-lifecycle`, {

@@ -2,7 +2,7 @@
 import { isNumber, isObject, type JsonObject } from "../../../base/json.ts";
 import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { TASKS_EXTENSION } from "../../../mcp/protocol/tasks.ts";
-import { check, type ConformanceCheck, forEach, INVALID_PARAMS, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { check, type ConformanceCheck, forEach, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
 import { withDefaults } from "../check.ts";
 import { joinEvidence } from "../exchange.ts";
 import { assertTaskFields } from "../task_fields.ts";
@@ -39,7 +39,7 @@ export const TASK_EXTENSION = withDefaults(DEFAULTS, [
       const taskId = (await offeredTasks(server)).find(({ polls }) => polls.at(-1)?.result)?.taskId;
       for (const [method, params] of Object.entries(UNKNOWN_TASK)) {
         const exchange = await server.request(method, { ...params, taskId: taskId ?? UNKNOWN_NAME });
-        if (exchange.code === INVALID_PARAMS && taskId === undefined) continue;
+        if (exchange.code === ERROR_CODE.invalidParams && taskId === undefined) continue;
         assert.error(exchange, `${method} without the extension`, ERROR_CODE.missingCapability);
       }
     },
@@ -48,7 +48,7 @@ export const TASK_EXTENSION = withDefaults(DEFAULTS, [
     must: "Refuse to get a task that does not exist with -32602.",
     async run(server, assert) {
       const exchange = await server.request("tasks/get", UNKNOWN_TASK["tasks/get"], { meta: WITH_EXTENSION });
-      assert.error(exchange, "tasks/get for an unknown task", INVALID_PARAMS);
+      assert.error(exchange, "tasks/get for an unknown task", ERROR_CODE.invalidParams);
     },
   }),
   check("tasks-ext-unknown-change", `${PAGE}#protocol-errors`, {
@@ -56,7 +56,7 @@ export const TASK_EXTENSION = withDefaults(DEFAULTS, [
     async run(server, assert) {
       for (const method of ["tasks/update", "tasks/cancel"]) {
         const exchange = await server.request(method, UNKNOWN_TASK[method], { meta: WITH_EXTENSION });
-        assert.error(exchange, `${method} for an unknown task`, INVALID_PARAMS);
+        assert.error(exchange, `${method} for an unknown task`, ERROR_CODE.invalidParams);
       }
     },
   }),

@@ -1,6 +1,6 @@
 /** What can be checked about tasks without running one. Only 2025-11-25 has them: later they are an extension. */
 import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
-import { check, INVALID_PARAMS, INVALID_REQUEST, UNKNOWN_NAME, withDefaults } from "../check.ts";
+import { check, UNKNOWN_NAME, withDefaults } from "../check.ts";
 import { limitItems } from "../lists.ts";
 import { makeArguments, readOnlyTools, requiresTask } from "../tool_calls.ts";
 
@@ -17,7 +17,7 @@ export const TASKS = withDefaults({ from: "2025-11-25", until: "2025-11-25", cap
     async run(server, assert) {
       for (const method of server.declares("tasks.cancel") ? ["tasks/get", "tasks/cancel"] : ["tasks/get"]) {
         const exchange = await server.request(method, { taskId: UNKNOWN_NAME });
-        assert.error(exchange, `${method} for an unknown task`, INVALID_PARAMS);
+        assert.error(exchange, `${method} for an unknown task`, ERROR_CODE.invalidParams);
       }
     },
   }),
@@ -29,7 +29,7 @@ export const TASKS = withDefaults({ from: "2025-11-25", until: "2025-11-25", cap
       const tools = (await readOnlyTools(server)).filter(requiresTask);
       for (const tool of limitItems(server, tools, "tools that require a task")) {
         const exchange = await server.request("tools/call", { name: tool.key, arguments: await makeArguments(tool) });
-        if (exchange.code === INVALID_REQUEST) assert.pass(exchange);
+        if (exchange.code === ERROR_CODE.invalidRequest) assert.pass(exchange);
         else assert.error(exchange, `a call to "${tool.key}" without a task`, ERROR_CODE.methodNotFound);
       }
     },

@@ -1,15 +1,15 @@
 /** The definitions of tools, and calls to those that are read-only. */
 import { messageOf } from "../../../base/errors.ts";
-import { isObject, tryParseJson } from "../../../base/json.ts";
+import { isObject, objectsIn, tryParseJson } from "../../../base/json.ts";
+import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { wrappedResult } from "../../../mcp/protocol/result_text.ts";
 import { annotationProblem, annotationsOf } from "../../../mcp/transport/http/mirrored_headers.ts";
-import { ERROR_CODE } from "../../../mcp/protocol/messages.ts";
 import { findViolations } from "../../../schema/validate.ts";
 import { violationText } from "../../../schema/violation.ts";
 import type { Assertions } from "../assertions.ts";
 import { check, forEach, type RunCheck, withDefaults } from "../check.ts";
-import { INTERNAL_ERROR, UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
-import { NoAnswerError, objectsIn, TolerableError } from "../exchange.ts";
+import { UNKNOWN_NAME, WITHOUT_SESSIONS } from "../check.ts";
+import { NoAnswerError, TolerableError } from "../exchange.ts";
 import { listed, type ListItem } from "../lists.ts";
 import { findSchemaDefect } from "../schema_validity.ts";
 import { gaveData, sampleCalls, succeeded, successfulCalls, validity, wrongTypeCalls } from "../tool_calls.ts";
@@ -85,7 +85,7 @@ export const TOOLS = withDefaults(FOR_TOOLS, [
       if (names.length > 0) server.remarks.add(remark);
       for (const { tool, args, exchange } of calls) {
         if (exchange instanceof NoAnswerError) reportNoAnswer(assert, tool, exchange);
-        else if (exchange.code === INTERNAL_ERROR && await validity(tool, args) === "valid") {
+        else if (exchange.code === ERROR_CODE.internal && await validity(tool, args) === "valid") {
           // Made-up arguments may be valid and still mean nothing to the tool.
           assert.warn(exchange, `a valid call to "${tool.key}" got ${exchange.outcome}`);
         } else if (exchange.declined) assert.pass(exchange);

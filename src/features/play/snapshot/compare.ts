@@ -2,7 +2,7 @@
 import { MIB } from "../../../base/files.ts";
 import type { Json, JsonObject } from "../../../base/json.ts";
 import { isCollection, isNumber, isObject, sortedJson, tryParseJson } from "../../../base/json.ts";
-import { differences, sameJson } from "../../../base/json_compare.ts";
+import { differences, type JsonPath, sameJson } from "../../../base/json_compare.ts";
 import type { Snapshot } from "../../../engine/run.ts";
 import { parseLoose } from "../../../language/expr/loose_json.ts";
 import { removePath } from "../../../language/expr/path/remove.ts";
@@ -50,7 +50,7 @@ function parseWithoutIgnored(text: string, { ignore }: SnapshotRules): Json | un
   return value === undefined ? undefined : ignore.reduce((kept, path) => removePath(path, kept), value);
 }
 
-function setAt(root: JsonObject, path: readonly (string | number)[], value: Json | undefined): void {
+function setAt(root: JsonObject, path: JsonPath, value: Json | undefined): void {
   let parent = root;
   for (const key of path.slice(0, -1)) parent = (parent[key] ??= Object.create(null)) as JsonObject;
   parent[path.at(-1)!] = value;

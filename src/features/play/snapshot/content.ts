@@ -1,6 +1,6 @@
 /** What version 2 keeps in a baseline beside the output: the parts of a result that a model reads, and the output lacks. */
 import { createHash } from "node:crypto";
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../../base/json.ts";
+import { isObject, type JsonObject, objectsIn, tryParseJson } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
 import { contentBlocks } from "../../../mcp/protocol/result_text.ts";
 import type { SnapshotRules } from "../../../language/plan.ts";
@@ -8,8 +8,6 @@ import type { Baseline } from "../../../language/yaml/edit_results.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
 import type { Mismatch } from "./compare.ts";
 import { compareMasked } from "./compare_masked.ts";
-
-const objectsIn = (list: Json | undefined): JsonObject[] => Array.isArray(list) ? list.filter(isObject) : [];
 
 /** The base64 of an image, a sound, or a resource's part. */
 function binaryOf({ type, data, blob, resource }: JsonObject): string | undefined {
