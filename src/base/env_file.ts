@@ -24,7 +24,7 @@ export function readEnvFile(path: string): Map<string, string> {
     const found = LINE.exec(source.text);
     if (!found) {
       // The error has no span, because that would show the line, which probably contains a secret.
-      const line = lineOf({ source, start, end: start });
+      const line = lineOf({ source, start });
       throw usageError(`${path}:${line}: this line is not NAME=value, or a quote is not closed`);
     }
     const [, name, double, single, bare] = found;

@@ -20,7 +20,7 @@ function lineStarts(source: Source): number[] {
 }
 
 /** The line on which a span starts, counted from 1. */
-export function lineOf({ source, start }: Span): number {
+export function lineOf({ source, start }: Pick<Span, "source" | "start">): number {
   const starts = lineStarts(source);
   let low = 0;
   let high = starts.length - 1;

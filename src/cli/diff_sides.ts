@@ -18,13 +18,15 @@ import { type ClientProfile, EDITOR_CLIENT, PLAIN_CLIENT } from "../mcp/client/c
 import type { ServerSpec } from "../mcp/protocol/types.ts";
 import type { Host } from "../process/host.ts";
 import { shellWords } from "../process/shell_words.ts";
+import { changeTally } from "../report/outcome.ts";
 import type { LoggedChange } from "../results/result.ts";
+import { casesOf, type ServersResult, withResult } from "./contract_result.ts";
 import type { Args } from "./flags/args.ts";
-import { casesOf, refuseRondoFlags, type ServersResult, withResult } from "./flags/contract.ts";
+import { refuseRondoFlags } from "./flags/contract.ts";
 import { rondoInputs } from "./flags/rondo.ts";
 import { openSessions, serverFromWords, withHeaderFlags } from "./flags/server.ts";
 import { describeContents, readUsableLock } from "./lock_steps.ts";
-import { driftFailure, driftTally, driftText } from "./lock_text.ts";
+import { driftFailure, driftText } from "./lock_text.ts";
 
 const VERSION_REMARKS = [
   "a lock has no version, so only the tools' descriptions and input schemas were compared",
@@ -108,12 +110,12 @@ function compareSides(old: Side, now: Side, host: Host): ServersResult {
   const suites = pairs.map(({ name, drift }) => {
     const errors = drift.filter(({ verdict }) => verdict === "breaking").map((each) => driftFailure(each));
     const others = drift.filter(({ verdict }) => verdict !== "breaking").map((each) => driftFailure(each));
-    return { name: name === "default" ? "ocarina diff" : name, cases: casesOf(errors, others, driftTally(drift)) };
+    return { name: name === "default" ? "ocarina diff" : name, cases: casesOf(errors, others, changeTally(drift)) };
   });
   const drift = pairs.flatMap((pair) => pair.drift);
   const remarks = VERSION_REMARKS.slice(version, version + 1);
   const summary = drift.length > 0
-    ? `${driftText(drift, host.stdout)}\n${driftTally(drift)}`
+    ? `${driftText(drift, host.stdout)}\n${changeTally(drift)}`
     : `no changes: ${describeContents(pairs.map((pair) => pair.now!))}`;
   return {
     text: `${[summary, ...remarks].join("\n")}\n`,

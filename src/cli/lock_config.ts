@@ -8,9 +8,11 @@ import type { ConfigServer } from "../mcp/config/chosen_config.ts";
 import { entryDigest } from "../mcp/config/entry_digest.ts";
 import { abortFailure, type Host } from "../process/host.ts";
 import { paint } from "../report/color.ts";
+import { changeTally } from "../report/outcome.ts";
 import type { UntimedCase } from "../results/result.ts";
+import { casesOf, type ServersResult, withResult } from "./contract_result.ts";
 import type { Args } from "./flags/args.ts";
-import { casesOf, refuseRondoFlags, type ServersResult, withResult } from "./flags/contract.ts";
+import { refuseRondoFlags } from "./flags/contract.ts";
 import { rondoInputs } from "./flags/rondo.ts";
 import { useConfigFlag } from "./flags/server.ts";
 import {
@@ -21,7 +23,7 @@ import {
   LockCheck,
   saveLock,
 } from "./lock_steps.ts";
-import { driftTally, driftText } from "./lock_text.ts";
+import { driftText } from "./lock_text.ts";
 import { type ConfigContext, readCatalogs, type ServerOutcome, suiteWithoutResult } from "./whole_config.ts";
 
 /** One server's part of the output. Its `text` is masked already. */
@@ -94,7 +96,7 @@ function driftSection(name: string, drift: Drift[], live: Contract[], check: Loc
   const { cases, hints } = check.judge(drift, stored ? [stored] : [], live);
   if (drift.length === 0) return { name, text: `no drift: ${describeLists(live)}\n`, cases, drift };
   const details = driftText(drift, host.stdout, { underServer: true }) + hints.map((hint) => `${hint}\n`).join("");
-  const text = `${driftTally(drift)}\n${details.replace(/^(?=.)/gm, "  ")}`;
+  const text = `${changeTally(drift)}\n${details.replace(/^(?=.)/gm, "  ")}`;
   // Nothing of a server that the lock lacks was compared, so nothing of it has passed.
   return { name, text, cases: stored ? cases : cases.filter(({ status }) => status !== "ok"), drift };
 }
@@ -131,7 +133,7 @@ async function checkConfigLock(path: string, context: ConfigContext): Promise<Se
   const lockName = printable(check.name);
   const summary = drift.length === 0 && !unread
     ? `no drift: ${describeContents([...check.lock.servers.values()])} match ${lockName}`
-    : `${unread ? `${unread}; the others have ` : ""}${driftTally(drift)}, against ${lockName}`;
+    : `${unread ? `${unread}; the others have ` : ""}${changeTally(drift)}, against ${lockName}`;
   const remarks = check.versionHints();
   const hasUnvetted = !args.has("breaking") && drift.some((each) => !check.fails(each));
   if (hasUnvetted) remarks.push("what is new fails only with --exact");

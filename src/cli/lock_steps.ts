@@ -10,12 +10,13 @@ import { type Lock, lockText, readLock } from "../features/contract/lock_file.ts
 import { type Contract, LOCKED_KINDS } from "../features/contract/lock_form.ts";
 import { LISTS } from "../mcp/client/catalog.ts";
 import type { Host } from "../process/host.ts";
+import { changeTally } from "../report/outcome.ts";
 import type { UntimedCase } from "../results/result.ts";
 import { maskedRemark, sourcesIn } from "../secrets/masks.ts";
 import { lostSecretHint } from "../secrets/match_masks.ts";
+import { casesOf } from "./contract_result.ts";
 import type { Args } from "./flags/args.ts";
-import { casesOf } from "./flags/contract.ts";
-import { driftFailure, driftTally } from "./lock_text.ts";
+import { driftFailure } from "./lock_text.ts";
 import { refuseToReplaceRondo } from "./overwrite.ts";
 
 const VERSION_HINTS = [
@@ -72,9 +73,9 @@ export function readUsableLock(path: string): Lock {
 
 /** Says so if the lock has a secret masked that the live servers lack. */
 function hintOnSecrets(locked: readonly Contract[], live: readonly Contract[]): string | undefined {
-  const textOf = (contracts: readonly Contract[]): string =>
+  const contractsText = (contracts: readonly Contract[]): string =>
     JSON.stringify(contracts.map((each) => [each.instructions, LOCKED_KINDS.map((kind) => [...each[kind]])]));
-  return lostSecretHint("the lock", textOf(locked), textOf(live));
+  return lostSecretHint("the lock", contractsText(locked), contractsText(live));
 }
 
 /** A lock that was read for `--check`, and the flags that say which changes fail. Its texts are masked. */
@@ -107,7 +108,7 @@ export class LockCheck {
     const newCount = drift.length > 0 ? `; ${drift.length} new` : "";
     const summary = failing.length === 0 && drift.every(({ verdict }) => verdict === "new")
       ? `no drift: ${describeContents(locked)} match ${printable(this.name)}${newCount}`
-      : `${driftTally(drift)}, against ${printable(this.name)}`;
+      : `${changeTally(drift)}, against ${printable(this.name)}`;
     return { summary, cases: casesOf(errors, warnings, summary), hints: hint ? [this.host.redactor.mask(hint)] : [] };
   }
 }

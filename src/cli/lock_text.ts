@@ -1,7 +1,7 @@
 /** Drift as people read it. */
 import { createFailure, EXIT, type Failure } from "../base/errors.ts";
 import type { Output } from "../process/host.ts";
-import { oneLine, plural } from "../base/text.ts";
+import { oneLine } from "../base/text.ts";
 import { type Color, paint } from "../report/color.ts";
 import { differingPart, visible } from "../report/visible.ts";
 import type { Drift } from "../features/contract/drift.ts";
@@ -33,10 +33,4 @@ export function driftFailure({ verdict, server, kind, name, path, message, was, 
   const subject = `${kind} ${name}${server === "default" || kind === "server" ? "" : ` of ${server}`}`;
   const text = `${lock ? `${lock}: ` : ""}${subject}: ${path && `${path}: `}${message} (${verdict})`;
   return createFailure(EXIT.failed, text, { expected: was, actual: now });
-}
-
-/** Such as `2 breaking changes, 1 compatible, 3 new`. */
-export function driftTally(drift: readonly Drift[]): string {
-  const [breaking, compatible, added] = ORDER.map((verdict) => drift.filter((each) => each.verdict === verdict).length);
-  return `${plural(breaking, "breaking change")}, ${compatible} compatible, ${added} new`;
 }

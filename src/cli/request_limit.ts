@@ -10,8 +10,8 @@ import type { Args } from "./flags/args.ts";
 /** Each run may have a call, an answer and a stream in flight. One more is kept spare. */
 const REQUESTS_PER_RUN = 4;
 
-/** A pipe or a terminal, which cannot be read twice. */
-function isStream(path: string): boolean {
+/** A pipe or a terminal. */
+function canBeReadOnlyOnce(path: string): boolean {
   const stats = attempt(() => statSync(path));
   return stats !== undefined && !stats.isFile() && !stats.isDirectory();
 }
@@ -25,7 +25,7 @@ function isStdio({ fields }: Server): boolean {
 export function liftRequestLimit(runs: number, host: Host, files: readonly string[] = []): void {
   const limit = maxRequests();
   if (!("Bun" in globalThis) || runs * REQUESTS_PER_RUN <= limit || limit === HIGHEST_MAX_REQUESTS) return;
-  if (!files.some(isStream)) restartWithoutRequestLimit();
+  if (!files.some(canBeReadOnlyOnce)) restartWithoutRequestLimit();
   host.warn(`at most ${limit} HTTP requests run at once; set ${MAX_REQUESTS}=${HIGHEST_MAX_REQUESTS} to lift that`);
 }
 

@@ -1,6 +1,7 @@
 /** Runs a command on every enabled server of the file that `--config` names. */
 import { type Failure, failuresOf, usageError } from "../base/errors.ts";
 import type { JsonObject } from "../base/json.ts";
+import { WorkQueue } from "../base/work_queue.ts";
 import { type Catalog, readCatalog } from "../mcp/client/catalog.ts";
 import type { ClientProfile } from "../mcp/client/client_profile.ts";
 import type { ChosenConfig, ConfigServer } from "../mcp/config/chosen_config.ts";
@@ -22,23 +23,6 @@ export type ServerWork<T> = (spec: ServerSpec, server: ConfigServer) => Promise<
 /** What the work on a server gave, or the failures that ended it. A disabled server has neither. */
 export type ServerOutcome<T> = { server: ConfigServer; value?: T; failures: Failure[] };
 
-/** Gives a function that runs tasks, at most `limit` at a time and in the order in which they came. */
-function createQueue(limit: number): <T>(task: () => Promise<T>) => Promise<T> {
-  const waiting: (() => void)[] = [];
-  let free = limit;
-  return async (task) => {
-    if (free > 0) free--;
-    else await new Promise<void>((resolve) => waiting.push(resolve));
-    try {
-      return await task();
-    } finally {
-      const next = waiting.shift();
-      if (next) next();
-      else free++;
-    }
-  };
-}
-
 /** Starts the work on the servers side by side. There is a promise for each, in the file's order, and none rejects. */
 export function startOnServers<T>(context: ConfigContext, work: ServerWork<T>): Promise<ServerOutcome<T>>[] {
   const { config, args, host } = context;
@@ -47,28 +31,31 @@ export function startOnServers<T>(context: ConfigContext, work: ServerWork<T>): 
   }
   config.assertUsableAsWhole();
   const protocol = args.get("protocol") as Revision | undefined;
-  const enqueue = createQueue(MAX_SERVERS_AT_ONCE);
+  const queue = new WorkQueue(MAX_SERVERS_AT_ONCE);
   const running = new Set<string>();
   function showRunning(): void {
     if (running.size > 0) statusLine(host).spin(`waiting for ${[...running].join(", ")}`);
     else statusLine(host).clear();
   }
-  async function workOn(server: ConfigServer): Promise<ServerOutcome<T>> {
+  async function workOn(server: ConfigServer): Promise<T> {
+    host.signal.throwIfAborted();
     running.add(server.name);
     showRunning();
     try {
-      host.signal.throwIfAborted();
-      return { server, value: await work({ ...server.spec(), protocol }, server), failures: [] };
-    } catch (error) {
-      return { server, failures: failuresOf(error).map((each) => ({ ...each, at: each.at ?? server.locate() })) };
+      return await work({ ...server.spec(), protocol }, server);
     } finally {
       running.delete(server.name);
       showRunning();
     }
   }
-  return config.servers.map((server) =>
-    server.isDisabled ? Promise.resolve({ server, failures: [] }) : enqueue(() => workOn(server))
-  );
+  return config.servers.map(async (server) => {
+    if (server.isDisabled) return { server, failures: [] };
+    try {
+      return { server, value: await queue.run(host.signal, () => workOn(server)), failures: [] };
+    } catch (error) {
+      return { server, failures: failuresOf(error).map((each) => ({ ...each, at: each.at ?? server.locate() })) };
+    }
+  });
 }
 
 /** The lists of each server, as that client sees them. */

@@ -6,7 +6,7 @@ import { expandValueForDisplay } from "../language/expr/template_value.ts";
 import type { LeafAction, RootPlan, Step, Test } from "../language/plan.ts";
 import { Scope } from "../language/scope.ts";
 import type { RunOptions, StepResult } from "./run.ts";
-import { asFailed, asRecovered, asSkipped, newResult, newTestResult } from "./step.ts";
+import { asFailed, asRecovered, asSkipped, newResult, newTestResult } from "./step_result.ts";
 
 /** What a call would send. What cannot be known stays as it was written. */
 function preview(action: LeafAction, scope: Scope): string | undefined {

@@ -7,7 +7,8 @@ import type { Scope } from "../language/scope.ts";
 import * as rules from "../language/step_context.ts";
 import { abortFailure } from "../process/host.ts";
 import type { RunContext, StepResult } from "./run.ts";
-import { asFailed, asRecovered, asSkipped, expressionContext, runLeafStep, startStep } from "./step.ts";
+import { expressionContext, runLeafStep, startStep } from "./step.ts";
+import { asFailed, asRecovered, asSkipped } from "./step_result.ts";
 
 /** How long `always` may go on once the run is stopped. */
 const CLEANUP_MS = 60_000;

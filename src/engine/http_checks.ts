@@ -5,14 +5,14 @@ import { Value } from "../language/value.ts";
 import type { HttpOptions } from "../mcp/protocol/types.ts";
 import { headerMap } from "../mcp/transport/http/body.ts";
 
-type Refusal = Required<Pick<Failure, "httpStatus" | "httpReply">>;
+type HttpRefusal = Required<Pick<Failure, "httpStatus" | "httpReply">>;
 
-function refusalIn(error: unknown): Refusal | undefined {
+function refusalIn(error: unknown): HttpRefusal | undefined {
   const [{ code, httpStatus = 0, httpReply }] = failuresOf(error);
   return code === "http_status" && httpStatus >= 400 && httpReply ? { httpStatus, httpReply } : undefined;
 }
 
-function responseOf({ httpStatus, httpReply: { headers, body } }: Refusal): CallResponse {
+function asResponse({ httpStatus, httpReply: { headers, body } }: HttpRefusal): CallResponse {
   const reply = { headers, notifications: [], requests: [], stderr: "" };
   return { reply, output: Value.fromText(body, "reply"), httpStatus };
 }
@@ -34,7 +34,7 @@ export function withHeaders(prepared: PreparedCall, { expectsRefusal }: HttpOpti
         return response;
       } catch (error) {
         const refusal = expectsRefusal && refusalIn(error);
-        if (refusal) return responseOf(refusal);
+        if (refusal) return asResponse(refusal);
         throw error;
       }
     },
@@ -46,7 +46,7 @@ type Prepare = (connecting?: HttpOptions) => Promise<PreparedCall>;
 
 /** For `list` and `discover`, where a refusal of the handshake is the response. */
 export async function prepareOrTakeRefusal(prepare: Prepare): Promise<PreparedCall> {
-  let last: Refusal | undefined;
+  let last: HttpRefusal | undefined;
   const onResponse: HttpOptions["onResponse"] = ({ status, headers }) => {
     last = status >= 400 ? { httpStatus: status, httpReply: { headers: headerMap(headers), body: "" } } : undefined;
   };
@@ -56,7 +56,7 @@ export async function prepareOrTakeRefusal(prepare: Prepare): Promise<PreparedCa
     // After a status such as 400 or 404 every other revision was tried, so the failure is about those.
     const refusal = failuresOf(error)[0].code === "no_common_revision" ? last : refusalIn(error);
     if (!refusal) throw error;
-    return { send: () => Promise.resolve(responseOf(refusal)) };
+    return { send: () => Promise.resolve(asResponse(refusal)) };
   }
 }
 

@@ -152,7 +152,7 @@ export class Judge {
       const pending = this.#checkReply(active, attempt, failures);
       if (pending) await pending;
     }
-    if (!unexpected && this.options.compareSnapshot) failures.push(...this.#compareSnapshot(attempt, failures));
+    if (!unexpected) failures.push(...this.#compareSnapshot(attempt, failures));
     return output ?? attempt.output;
   }
 

@@ -1,6 +1,7 @@
 /** Runs the branches of a parallel step at the same time, and reports their results in the written order. */
 import { EXIT } from "../base/errors.ts";
 import { numberDuplicates } from "../base/text.ts";
+import { hasSecrets } from "../language/analyze/walk.ts";
 import { echoedList, enterBranch, keepVariables, MAX_BRANCHES } from "../language/branches.ts";
 import type { Step } from "../language/plan.ts";
 import type { Scope } from "../language/scope.ts";
@@ -21,8 +22,7 @@ class OrderedResults {
   readonly #waitsForAll: boolean;
 
   constructor(private readonly count: number, private readonly outer: RunContext) {
-    const { plan } = outer.run;
-    this.#waitsForAll = [plan, ...plan.motifs].some(({ secrets }) => secrets.length > 0);
+    this.#waitsForAll = hasSecrets(outer.run.plan);
   }
 
   add(branch: number, result: StepResult): void {

@@ -11,7 +11,8 @@ import { Fixture } from "./fixture.ts";
 import { endStep, runSteps } from "./flow.ts";
 import { mayBeKnownBug } from "./known_bug.ts";
 import type { RunContext, StepResult, TestResult } from "./run.ts";
-import { asFailed, expressionContext, newTestResult, skipMessage, startStep } from "./step.ts";
+import { expressionContext, startStep } from "./step.ts";
+import { asFailed, newTestResult, skipMessage } from "./step_result.ts";
 import type { StepList, WaitScope } from "./waits/awaited.ts";
 import { withWaits } from "./with_waits.ts";
 

@@ -175,7 +175,7 @@ async function runInSlices(evaluation: BoundEvaluation, context: ExpressionConte
  * Evaluates an expression, and gives what `read` makes of it. One that ends in its first slice of time is never stopped.
  * Nearly all do, and then no promise is made, since that costs on every call.
  */
-function runToEnd<T>(
+function evaluateThen<T>(
   expression: Expression,
   context: ExpressionContext,
   read: (evaluation: BoundEvaluation) => T,
@@ -189,14 +189,14 @@ function runToEnd<T>(
 }
 
 export async function evaluate(expression: Expression, context: ExpressionContext): Promise<Json> {
-  return await runToEnd(expression, context, (evaluation) => evaluation.value());
+  return await evaluateThen(expression, context, (evaluation) => evaluation.value());
 }
 
 /** `explain` gives the notes for a failure. It costs nothing until it is called. */
 export type Condition = { isTrue: boolean; explain(): Note[] };
 
 export async function evaluateCondition(expression: Expression, context: ExpressionContext): Promise<Condition> {
-  return await runToEnd(expression, context, (evaluation) => ({
+  return await evaluateThen(expression, context, (evaluation) => ({
     isTrue: evaluation.isTrue(),
     explain: () => evaluation.explain(),
   }));
@@ -208,7 +208,7 @@ export function requireCondition(
   context: ExpressionContext,
   fail: (notes: Note[]) => Failure,
 ): Failure[] | Promise<Failure[]> {
-  return runToEnd(expression, context, (evaluation) => evaluation.isTrue() ? [] : [fail(evaluation.explain())]);
+  return evaluateThen(expression, context, (evaluation) => evaluation.isTrue() ? [] : [fail(evaluation.explain())]);
 }
 
 /**

@@ -79,7 +79,7 @@ const SERVICE: Fields = {
   startup_timeout: optional("text", "How long it may take to become ready (60s)."),
 };
 
-const EXPECT: Fields = {
+export const EXPECT: Fields = {
   ...fieldsOf(CHECK_TYPES),
   ...EXPECTED_ERROR_FIELDS,
   message: optional("text", "What to say where a rule is false."),

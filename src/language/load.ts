@@ -8,7 +8,7 @@ import { didYouMean } from "../base/suggest.ts";
 import { checkMotifs, checkServers, warnOfLikelyErrors } from "./analyze/static_checks.ts";
 import { compileBody } from "./compile/body.ts";
 import { compileSettings } from "./compile/call.ts";
-import { Build, Compiler, fieldOf, spanOf, textAt } from "./compile/compiler.ts";
+import { Build, Compiler, spanOf } from "./compile/compiler.ts";
 import { warnOfMisplacedDefaults } from "./compile/misplaced.ts";
 import { resolveSameAs } from "./compile/same_as.ts";
 import { compileServers, serverFromWords } from "./compile/servers.ts";
@@ -18,7 +18,7 @@ import { compileParams } from "./params.ts";
 import { parseRondo } from "./parse.ts";
 import type { Plan, RootPlan } from "./plan.ts";
 import { MAX_MOTIF_DEPTH, TOO_MANY_MOTIFS } from "./step_context.ts";
-import { entriesOf, isDamaged, itemsOf, type Node, scalarText } from "./yaml/nodes.ts";
+import { entriesOf, fieldOf, isDamaged, itemsOf, type Node, scalarText, textAt } from "./yaml/nodes.ts";
 
 const MAX_ERRORS = 1000;
 /** Each error's whole source line gets masked, and a generated rondo may be one long line. */

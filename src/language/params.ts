@@ -2,11 +2,11 @@
 import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts";
 import { isNumber, isObject, type Json, textOf } from "../base/json.ts";
 import { asInteger, sameJson } from "../base/json_compare.ts";
-import { type Build, fieldOf, isOn, spanOf, textAt } from "./compile/compiler.ts";
+import { type Build, spanOf } from "./compile/compiler.ts";
 import type { Param } from "./plan.ts";
 import type { Scope } from "./scope.ts";
 import { Value } from "./value.ts";
-import { isNull, itemsOf, type Node, nodeValue, scalarText } from "./yaml/nodes.ts";
+import { fieldOf, isNull, isOn, itemsOf, type Node, nodeValue, scalarText, textAt } from "./yaml/nodes.ts";
 
 const HAS_TYPE: Record<Param["type"], (value: Json | undefined) => boolean> = {
   string: (value) => typeof value === "string",

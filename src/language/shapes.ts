@@ -4,7 +4,7 @@ import { createFailure, EXIT, type Failure, failuresOf } from "../base/errors.ts
 import type { Span } from "../base/source.ts";
 import { closest, didYouMean } from "../base/suggest.ts";
 import { meansTrue } from "../base/text.ts";
-import { type Action, ACTIONS, type Field, type Fields, RONDO, type Shape, STEP } from "./fields.ts";
+import { type Action, ACTIONS, EXPECT, type Field, type Fields, RONDO, type Shape, STEP } from "./fields.ts";
 import { explainBareKey, explainNullText, findCuttingComment, Misreadings } from "./yaml/misreadings.ts";
 import { type Entry, isNull, type Mapping, type Node, type Scalar, scalarText } from "./yaml/nodes.ts";
 import { MAX_PROBLEMS } from "./yaml/parse.ts";
@@ -22,9 +22,6 @@ const HOOKS_ELSEWHERE = new Map([["before_all", "setup"], ["beforeAll", "setup"]
   "teardown",
 ]]);
 const KIND_NAMES = { scalar: "text", list: "a list", map: "a map" };
-
-/** The value of a boolean field that has been validated. */
-export const isTrue = (node?: Node): boolean => node !== undefined && meansTrue(scalarText(node));
 
 const ACTION_NAMES: ReadonlySet<string> = new Set(ACTIONS);
 
@@ -195,7 +192,7 @@ export class ShapeChecker {
 
   #reportUnknownKey(entry: Entry, fields: Fields, label: string): undefined {
     const names = Object.keys(fields).flatMap((name) => [name, ...fields[name].aliases ?? []]);
-    const isCheck = fields === STEP && Object.hasOwn((STEP.expect.shape as { fields: Fields }).fields, entry.name);
+    const isCheck = fields === STEP && Object.hasOwn(EXPECT, entry.name);
     const ownName = fields === RONDO ? HOOKS_ELSEWHERE.get(entry.name) : undefined;
     const hint = isCheck
       ? "put it under expect"

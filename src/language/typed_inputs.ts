@@ -29,7 +29,7 @@ function typeOfDefault(template: ValueTemplate | undefined): SchemaType | undefi
 const hasType = (json: Json, type: SchemaType): boolean => allows([type], schemaTypeOf(json));
 
 /** The value as that type, or `undefined` if it cannot be read so. A number keeps its spelling, such as `007`. */
-export function readAsType(given: Value, type: SchemaType): Value | undefined {
+function readAsType(given: Value, type: SchemaType): Value | undefined {
   if (hasType(given.typed, type)) return given;
   const json = coerce(given.text, viewOf({ type }));
   if (!hasType(json, type)) return undefined;

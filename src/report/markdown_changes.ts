@@ -1,7 +1,8 @@
 /** The changes between two versions of a server, as Markdown for a pull request or release notes. */
-import { oneLine, plural } from "../base/text.ts";
+import { oneLine } from "../base/text.ts";
 import type { ChangeLog, LoggedChange } from "../results/result.ts";
 import { fenced, inline, takeBytes } from "./markdown_text.ts";
+import { changeTally } from "./outcome.ts";
 import { differingPart, visible } from "./visible.ts";
 
 /** A comment on GitHub takes 65,536 characters. */
@@ -41,12 +42,6 @@ function listItem([subject, changes]: [string, LoggedChange[]]): string {
   return [`- ${subject}`, ...lines].join("\n");
 }
 
-function headline(changes: readonly LoggedChange[]): string {
-  if (changes.length === 0) return "No changes";
-  const count = (verdict: LoggedChange["verdict"]): number => changes.filter((each) => each.verdict === verdict).length;
-  return `${plural(count("breaking"), "breaking change")}, ${count("compatible")} compatible, ${count("new")} new`;
-}
-
 export function changeLogPage({ from, to, changes }: ChangeLog, notices: readonly string[]): string {
   const groups = GROUPS.flatMap(({ verdict, title, maxBytes }) => {
     const bySubject = Map.groupBy(changes.filter((each) => each.verdict === verdict), subjectOf);
@@ -54,6 +49,7 @@ export function changeLogPage({ from, to, changes }: ChangeLog, notices: readonl
     return bySubject.size > 0 ? [`### ${title}`, shown.join("\n"), rest] : [];
   });
   const { shown, rest } = takeBytes(MAX_NOTICE_BYTES, [...notices], inline);
-  const blocks = [`## ${headline(changes)}`, `From ${code(from)} to ${code(to)}.`, ...shown, rest, ...groups];
+  const headline = changes.length > 0 ? changeTally(changes) : "No changes";
+  const blocks = [`## ${headline}`, `From ${code(from)} to ${code(to)}.`, ...shown, rest, ...groups];
   return `${blocks.filter(Boolean).join("\n\n")}\n`;
 }

@@ -2,7 +2,14 @@
 import { formatDuration } from "../base/duration.ts";
 import { sum } from "../base/sum.ts";
 import { plural, truncate } from "../base/text.ts";
-import { type CaseResult, type RunResult, type SuiteResult, type Verdict, verdictOf } from "../results/result.ts";
+import {
+  type CaseResult,
+  type LoggedChange,
+  type RunResult,
+  type SuiteResult,
+  type Verdict,
+  verdictOf,
+} from "../results/result.ts";
 
 /** How a case is shown. `warn` is a failure that does not count. */
 export type Outcome = "pass" | "fail" | "warn" | "skip";
@@ -81,4 +88,10 @@ export function tally(run: RunResult, suite?: SuiteResult): string {
 export function titleOf({ path, name, items }: CaseResult): string {
   const title = path ? [...path, name].join(" > ") : name;
   return items ? `${title} (item ${items.map((item) => truncate(item, MAX_ITEM_LENGTH) || '""').join(" > ")})` : title;
+}
+
+/** Such as `2 breaking changes, 1 compatible, 3 new`. */
+export function changeTally(changes: readonly Pick<LoggedChange, "verdict">[]): string {
+  const count = (verdict: LoggedChange["verdict"]): number => changes.filter((each) => each.verdict === verdict).length;
+  return `${plural(count("breaking"), "breaking change")}, ${count("compatible")} compatible, ${count("new")} new`;
 }

@@ -4,8 +4,9 @@ import { plural } from "../../base/text.ts";
 import { diffRondos, type ListCoverage } from "../../features/contract/diff.ts";
 import type { Host } from "../../process/host.ts";
 import type { Command } from "../command.ts";
+import { findingCounts, findingsResult } from "../contract_result.ts";
 import type { Args } from "../flags/args.ts";
-import { CONTRACT_FLAGS, findingCounts, findingsResult, STRICT_FLAG, withRondos } from "../flags/contract.ts";
+import { CONTRACT_FLAGS, STRICT_FLAG, withRondos } from "../flags/contract.ts";
 import { HEADER_FLAG } from "../flags/server.ts";
 
 const COVERAGE_FLAG = { name: "min-coverage", value: "PERCENT", help: "Fail where the steps use less" };

@@ -8,9 +8,10 @@ import type { LoadedRondos } from "../../features/contract/live.ts";
 import { type Contract, contractOfCatalog, LOCKED_KINDS } from "../../features/contract/lock_form.ts";
 import type { Catalog } from "../../mcp/client/catalog.ts";
 import { firstServerCall } from "../../language/analyze/walk.ts";
+import { casesOf, type ContractResult, errorResult } from "../contract_result.ts";
 import type { Args } from "../flags/args.ts";
 import type { Command } from "../command.ts";
-import { casesOf, CONTRACT_FLAGS, type ContractResult, errorResult, withRondos } from "../flags/contract.ts";
+import { CONTRACT_FLAGS, withRondos } from "../flags/contract.ts";
 import { assertLockFlags, assertLockWritable, LockCheck, saveLock } from "../lock_steps.ts";
 import { driftText } from "../lock_text.ts";
 

@@ -2,7 +2,8 @@
 import { plural } from "../../base/text.ts";
 import { validateRondos } from "../../features/contract/validate.ts";
 import type { Command } from "../command.ts";
-import { CONTRACT_FLAGS, findingCounts, findingsResult, STRICT_FLAG, withRondos } from "../flags/contract.ts";
+import { findingCounts, findingsResult } from "../contract_result.ts";
+import { CONTRACT_FLAGS, STRICT_FLAG, withRondos } from "../flags/contract.ts";
 
 const OFFLINE_FLAG = { name: "offline", help: "Start no server, and need no environment variable" };
 

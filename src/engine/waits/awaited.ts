@@ -17,7 +17,7 @@ export interface WaitScope {
 }
 
 /** Stands for every method that no revision has. */
-export const OTHER_METHODS = "other";
+const OTHER_METHODS = "other";
 
 export const groupOf = (method: string): string => SERVER_NOTIFICATIONS.includes(method) ? method : OTHER_METHODS;
 
@@ -72,7 +72,7 @@ export function findAwaited(lists: readonly StepList[]): Awaited {
 }
 
 /** Whether an action can cause notifications, so that a later `wait` looks back no further than its start. */
-export function startsWindow(action: LeafAction): boolean {
+function startsWindow(action: LeafAction): boolean {
   return action.kind === "restart" || (action.kind === "call" && !waitOf(action));
 }
 

@@ -24,9 +24,9 @@ export interface ListenerOptions {
   ignores(call: SentCall): boolean;
 }
 
-const textOf = ({ method, params }: Received): string => `${method} ${JSON.stringify(params)}`;
+const notificationText = ({ method, params }: Received): string => `${method} ${JSON.stringify(params)}`;
 
-const describe = ({ method, where }: WaitQuery): string => where ? `${method} where ${where.source}` : method;
+const queryText = ({ method, where }: WaitQuery): string => where ? `${method} where ${where.source}` : method;
 
 /** One pass over the notifications of a method, in the order of their arrival. */
 class Search {
@@ -68,7 +68,7 @@ class Search {
       return condition.isTrue;
     } catch (error) {
       const [failure] = failuresOf(error);
-      throw new OcarinaError([withNotes(failure, ...noteOf("arrived", textOf(item)))]);
+      throw new OcarinaError([withNotes(failure, ...noteOf("arrived", notificationText(item)))]);
     }
   }
 
@@ -110,8 +110,8 @@ export class Listener implements NotificationListener {
       if (!found) return this.#assertCouldHear(query, whyDeaf);
     }
     const when = found.time < startedAt ? "before this step, and no wait took it" : "during this step";
-    const message = `${mailbox.server} sent ${describe(query)} ${when}`;
-    throw runError(message, { code: "check_failed", notes: noteOf("arrived", textOf(found)) });
+    const message = `${mailbox.server} sent ${queryText(query)} ${when}`;
+    throw runError(message, { code: "check_failed", notes: noteOf("arrived", notificationText(found)) });
   }
 
   /** Progress names its call, so that of an earlier call or of another branch never passes for the last call's. */
@@ -185,8 +185,8 @@ export class Listener implements NotificationListener {
     const { lastCallAt } = this.options;
     const { latest } = this.mailbox;
     const show = (item: Received): string => {
-      if (item.isTaken) return `${textOf(item)} (an earlier wait took it)`;
-      return this.#isOfOtherCall(item) ? `${textOf(item)} (of another call)` : textOf(item);
+      if (item.isTaken) return `${notificationText(item)} (an earlier wait took it)`;
+      return this.#isOfOtherCall(item) ? `${notificationText(item)} (of another call)` : notificationText(item);
     };
     const arrived = latest.filter(({ time }) => time > lastCallAt).map(show);
     const early = latest.findLast(({ method, time, isTaken }) =>
@@ -194,7 +194,7 @@ export class Listener implements NotificationListener {
     );
     return [
       { label: "arrived", text: arrived.join("\n") || "nothing" },
-      ...noteOf("before the last call", early ? textOf(early) : ""),
+      ...noteOf("before the last call", early ? notificationText(early) : ""),
     ];
   }
 
@@ -202,13 +202,13 @@ export class Listener implements NotificationListener {
     const { server, session, subscriptions, gap } = this.mailbox;
     const notes = [...this.#arrivalNotes(query), ...search.lastRejection?.explain() ?? []];
     const whyDeaf = session.alive ? await subscriptions.whyDeaf(query.method, this.options.signal) : undefined;
-    const gone = this.#goneError(`no ${describe(query)} came`, notes);
+    const gone = this.#goneError(`no ${queryText(query)} came`, notes);
     if (gone) return gone;
     const reason = whyDeaf ?? this.#whyDeafSince(this.options.lastCallAt, query);
     notes.push(...noteOf("not heard", reason ?? gap?.reason ?? ""), ...this.#stderrNote());
     const lacksSubscription = query.method === RESOURCE_UPDATED && !subscriptions.hasSubscribed;
     const hint = lacksSubscription ? "this session has not subscribed to a resource: add a subscribe step" : undefined;
-    const message = `timed out after ${formatDuration(timeoutMs)}: ${server} sent no ${describe(query)}`;
+    const message = `timed out after ${formatDuration(timeoutMs)}: ${server} sent no ${queryText(query)}`;
     // It is no `timeout`, which `load` would take for a server that has stopped answering.
     return runError(message, { code: reason ? "not_heard" : "check_failed", notes, hint });
   }

@@ -15,7 +15,7 @@ const MAX_SHOWN_FINDINGS = 20;
 
 const ruleOf = (id: RuleId): Rule => RULES[id];
 
-function failuresOf(id: RuleId, findings: Judged[], { verbose }: ViewOptions): Failure[] {
+function failuresOfRule(id: RuleId, findings: Judged[], { verbose }: ViewOptions): Failure[] {
   const shown = verbose ? findings : findings.slice(0, MAX_SHOWN_FINDINGS);
   const failures = shown.map(({ message, quotes, at }) => createFailure(EXIT.failed, message, { notes: quotes, at }));
   const omitted = findings.length - shown.length;
@@ -33,7 +33,7 @@ export function casesOf(applied: readonly RuleId[], findings: Judged[], options:
     if (!own) return [{ name: id, status: "ok", failures: [] }];
     return Array.from(Map.groupBy(own, ({ isKnown }) => isKnown), ([isKnown, group]) => {
       const { file, line } = group[0].at ?? {};
-      const result = { name: id, failures: failuresOf(id, group, options), file, line };
+      const result = { name: id, failures: failuresOfRule(id, group, options), file, line };
       if (isKnown) return { ...result, status: "skipped", recovered: "known" };
       const fails = ruleOf(id).level === "fail" || options.strict;
       return fails ? { ...result, status: "failed" } : { ...result, status: "skipped", recovered: "warning" };

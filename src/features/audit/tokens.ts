@@ -16,7 +16,7 @@ const NAMED_TOOLS = 5;
 /** Tokenizers first split a text much like this, and most of the pieces are one token. */
 const PIECE = /[ _-]?(?:[A-Z]?[a-z]{1,10}|[A-Z]{1,4})|\d{1,3}| ?[!-/:-@[-`{-~]{1,4}| ?[\x80-\u07ff]{1,3}|\s+|[^]/g;
 
-export function estimateTokens(text: string): number {
+function estimateTokens(text: string): number {
   return text.match(PIECE)?.length ?? 0;
 }
 

@@ -7,7 +7,7 @@ import { withoutSources } from "../../secrets/masks.ts";
 /** Resources come and go with a server's data, so they are not locked. */
 export type LockedKind = "tools" | "prompts" | "resource_templates";
 
-export const LOCKED_FIELDS: Record<LockedKind, readonly string[]> = {
+const LOCKED_FIELDS: Record<LockedKind, readonly string[]> = {
   tools: ["title", "description", "inputSchema", "outputSchema", "annotations", "execution", "_meta"],
   prompts: ["title", "description", "arguments", "_meta"],
   resource_templates: ["name", "title", "description", "mimeType", "_meta"],
@@ -111,10 +111,10 @@ export function contractOf(source: Contract, clean: (value: Json) => Json): Cont
 /** A server that lists one name with several definitions has each of them locked, since clients differ in their choice. */
 function withDuplicates(catalog: Catalog, kind: LockedKind): Definitions {
   const definitions = new Map(catalog[kind]);
-  const textOf = (item: JsonObject): string => sortedJson(lockedForm(item, LOCKED_FIELDS[kind]));
+  const lockedText = (item: JsonObject): string => sortedJson(lockedForm(item, LOCKED_FIELDS[kind]));
   for (const [id, items] of Map.groupBy(catalog.replaced?.[kind] ?? [], (item) => String(item[LISTS[kind].id]))) {
-    const distinct = new Map(items.map((item) => [textOf(item), item]));
-    distinct.delete(textOf(catalog[kind].get(id)!));
+    const distinct = new Map(items.map((item) => [lockedText(item), item]));
+    distinct.delete(lockedText(catalog[kind].get(id)!));
     let number = 1;
     for (const item of distinct.values()) {
       while (definitions.has(`${id} (duplicate ${number})`)) number++;

@@ -4,8 +4,8 @@ import type { JsonObject } from "../../base/json.ts";
 import type { Source } from "../../base/source.ts";
 import { nonEmpty, oneOrMany, optional, required } from "../../language/field.ts";
 import type { Fields, Shape } from "../../language/fields.ts";
-import { entriesOf, itemsOf, type Node, nodeValue, scalarText } from "../../language/yaml/nodes.ts";
-import { isTrue, ShapeChecker } from "../../language/shapes.ts";
+import { entriesOf, isOn, itemsOf, type Node, nodeValue, scalarText } from "../../language/yaml/nodes.ts";
+import { ShapeChecker } from "../../language/shapes.ts";
 import { parseYaml } from "../../language/yaml/parse.ts";
 import { respellingWarnings } from "../../language/yaml/respelled.ts";
 import type { CallPattern, LocatedText, QuestionEntry } from "./question.ts";
@@ -58,7 +58,7 @@ function entryOf(node: Node, warnings: Failure[]): QuestionEntry {
     forbidden: patterns("forbidden"),
     resources: itemsOf(field("resources")).map(locatedText),
     maxCalls: maxCalls && { count: Number(scalarText(maxCalls)), span: maxCalls },
-    recovery: isTrue(field("recovery")) ? field("recovery") : undefined,
+    recovery: isOn(field("recovery")) ? field("recovery") : undefined,
   };
 }
 

@@ -13,9 +13,9 @@ export async function listTests(options: SelectionOptions): Promise<ListedTest[]
     const { source, suite } = plan;
     if (!suite) return [{ file: source.path }];
     return selectTests(suite, filter).flatMap((test) => {
-      const { step: { start, end }, skip, knownBug } = test;
+      const { step: { start }, skip, knownBug } = test;
       const names = namesOf(test, plan, { ...options, rows }).filter((name) => isNameSelected(test, name, filter));
-      return names.map((name) => ({ file: source.path, line: lineOf({ source, start, end }), name, skip, knownBug }));
+      return names.map((name) => ({ file: source.path, line: lineOf({ source, start }), name, skip, knownBug }));
     });
   });
 }

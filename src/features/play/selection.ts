@@ -30,7 +30,7 @@ export function parsePlace(word: string): Place {
 function testsAtLine(plan: RootPlan | undefined, { path, line }: Required<Place>): Test[] {
   if (!plan?.suite) throw usageError(`${path}:${line} selects nothing: ${path} is not a file with tests`);
   const { source, suite: { tests } } = plan;
-  const lineAt = (offset: number): number => lineOf({ source, start: offset, end: offset });
+  const lineAt = (offset: number): number => lineOf({ source, start: offset });
   const found = tests.filter(({ step }) => lineAt(step.start) <= line && line <= lineAt(step.end - 1));
   if (found.length > 0) return found;
   throw usageError(`${path}:${line} selects nothing: no test is on that line`, {

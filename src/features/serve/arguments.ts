@@ -1,6 +1,7 @@
 /** From a caller's arguments to a run's variables. Only declared params get through, and only as data. */
 import { getOwn, isNumber, isObject, type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
 import { asInteger, sameJson } from "../../base/json_compare.ts";
+import { hasSecrets } from "../../language/analyze/walk.ts";
 import type { Param } from "../../language/plan.ts";
 import { findMistypedParam } from "../../language/v1/typos.ts";
 import { MASK } from "../../secrets/redactor.ts";
@@ -52,7 +53,7 @@ export function concealArguments(frame: string, composites: ReadonlyMap<string, 
   const allParams = [value].flat().filter(isObject).map((message) => message.params).filter(isObject);
   const withSecrets = allParams.filter((params) => {
     const plan = params.arguments !== undefined && composites.get(params.name as string)?.plan;
-    return plan && [plan, ...plan.motifs].some(({ secrets }) => secrets.length > 0);
+    return plan && hasSecrets(plan);
   });
   for (const params of withSecrets) params.arguments = MASK;
   return withSecrets.length > 0 ? JSON.stringify(value) : frame;

@@ -7,6 +7,7 @@ import { didYouMean } from "../../base/suggest.ts";
 import { oneLine } from "../../base/text.ts";
 import { VERSION } from "../../base/version.ts";
 import { settlesWithin } from "../../base/waiting.ts";
+import { WorkQueue } from "../../base/work_queue.ts";
 import type { Policy } from "../../engine/run.ts";
 import { openServices } from "../../engine/services.ts";
 import { TmpDir } from "../../engine/tmp_dir.ts";
@@ -15,7 +16,6 @@ import { REVISIONS } from "../../mcp/protocol/types.ts";
 import { RpcException, type Service, type ServiceRequest } from "../../mcp/server/service.ts";
 import { abortFailure, type Host, withOwnSecrets } from "../../process/host.ts";
 import { bindArguments } from "./arguments.ts";
-import { CallQueue } from "./call_queue.ts";
 import { type Composite, definitionOf } from "./composite.ts";
 import { KeptServices } from "./kept_services.ts";
 import { Pool, type PoolOptions } from "./pool.ts";
@@ -44,7 +44,7 @@ export class CompositeService implements Service {
   readonly revisions = REVISIONS;
   readonly #pool: Pool;
   readonly #services: KeptServices;
-  readonly #queue: CallQueue;
+  readonly #queue: WorkQueue;
   readonly #calls = new Map<AbortController, "waiting" | "running">();
   readonly #isReadOnly = new Map<Composite, boolean>();
   readonly #stopHints = new AbortController();
@@ -56,7 +56,7 @@ export class CompositeService implements Service {
     const maxServers = Math.max(...[...composites.values()].map(({ plan }) => plan.servers.size));
     this.#pool = new Pool(options, maxRunning * maxServers + composites.size + 8);
     this.#services = new KeptServices({ host: options.host, safe: options.policy.safe, log: options.log });
-    this.#queue = new CallQueue(maxRunning, maxWaiting);
+    this.#queue = new WorkQueue(maxRunning, maxWaiting);
     signal.addEventListener("abort", () => {
       // SIGTERM lets the running calls finish. Ctrl-C stops them too.
       const isCtrlC = abortFailure(signal).exit === EXIT.interrupted;

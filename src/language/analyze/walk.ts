@@ -1,11 +1,11 @@
 /** Lists the steps that a plan contains. What they would do in a run is the evaluator's job. */
 import { needsServer } from "../calls/table.ts";
-import type { Action, Block, Plan, Step } from "../plan.ts";
+import type { Action, Block, Plan, RootPlan, Step } from "../plan.ts";
 
 export const stepsOfBlock = ({ block, rescue, always }: Block): Step[] => [...block, ...rescue, ...always];
 
 /** These steps and those in their blocks, each before the steps inside it. Motifs are not entered. */
-export function flattenSteps(steps: readonly Step[]): Step[] {
+function flattenSteps(steps: readonly Step[]): Step[] {
   const inside = (block: Block): Step[] => flattenSteps(stepsOfBlock(block));
   return steps.flatMap((step) => step.action.kind === "block" ? [step, ...inside(step.action)] : step);
 }
@@ -16,6 +16,11 @@ export function allSteps(plan: Plan, seen: Set<Plan> = new Set()): Step[] {
   seen.add(plan);
   const steps = flattenSteps(plan.steps);
   return steps.flatMap((step) => step.action.kind === "motif" ? [step, ...allSteps(step.action.plan, seen)] : step);
+}
+
+/** Whether a rondo, or one of its motifs, has `secrets`. */
+export function hasSecrets(plan: RootPlan): boolean {
+  return [plan, ...plan.motifs].some(({ secrets }) => secrets.length > 0);
 }
 
 export function usesServer(action: Action): boolean {

@@ -5,7 +5,7 @@ import type { Span } from "../../base/source.ts";
 import type { TextBlock } from "../../mcp/protocol/result_text.ts";
 import type { Reply, RequestOptions, Revision, Session, ToolsOptions } from "../../mcp/protocol/types.ts";
 import type { Host } from "../../process/host.ts";
-import { type Compiler, type Entries, isOn } from "../compile/compiler.ts";
+import type { Compiler, Entries } from "../compile/compiler.ts";
 import type { Path } from "../expr/path.ts";
 import type { Template, Variables } from "../expr/template.ts";
 import type { ValueTemplate } from "../expr/template_value.ts";
@@ -13,7 +13,7 @@ import type { Condition } from "../expression.ts";
 import type { Field } from "../field.ts";
 import type { Typo } from "../v1/typos.ts";
 import { Value } from "../value.ts";
-import { entriesOf, type Node } from "../yaml/nodes.ts";
+import { entriesOf, isOn, type Node } from "../yaml/nodes.ts";
 import { findRespelled, type Respelled } from "../yaml/respelled.ts";
 import type { MisplacedField } from "./misplaced_field.ts";
 

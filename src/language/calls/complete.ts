@@ -1,10 +1,9 @@
 /** `complete`: asks for the values that an argument of a prompt or a resource template can take. */
 import { completionOutput } from "../../mcp/protocol/result_text.ts";
-import { fieldOf } from "../compile/compiler.ts";
 import { constantTemplate, expand, type Template } from "../expr/template.ts";
 import { expandValue, type ValueTemplate } from "../expr/template_value.ts";
 import { type Fields, nonEmpty, optional, required } from "../field.ts";
-import { entriesOf, isDamaged, scalarText } from "../yaml/nodes.ts";
+import { entriesOf, fieldOf, isDamaged, scalarText } from "../yaml/nodes.ts";
 import { type CallType, prepareRequest, readJson } from "./call_type.ts";
 import { listPrompts, requireListedPrompt } from "./prompt_list.ts";
 

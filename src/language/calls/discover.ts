@@ -1,7 +1,7 @@
 /** `discover`: what the server said about itself when we connected. It sends nothing. */
-import { isOn } from "../compile/compiler.ts";
 import { nonEmpty } from "../field.ts";
 import { Value } from "../value.ts";
+import { isOn } from "../yaml/nodes.ts";
 import { type CallType, localReply } from "./call_type.ts";
 
 export const discover: CallType<{ kind: "discover" }> = {

@@ -4,11 +4,12 @@ import type { JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
 import { metaOf, SUBSCRIPTION_ID } from "../../mcp/protocol/messages.ts";
 import { PROGRESS, SERVER_NOTIFICATIONS } from "../../mcp/protocol/notifications.ts";
-import { type Compiler, type Entries, isOn } from "../compile/compiler.ts";
+import type { Compiler, Entries } from "../compile/compiler.ts";
 import { constantOf, expand, type Template } from "../expr/template.ts";
 import { evaluateCondition, type Expression } from "../expression.ts";
 import { nonEmpty } from "../field.ts";
 import { Value } from "../value.ts";
+import { isOn } from "../yaml/nodes.ts";
 import { type CallContext, type CallResponse, type CallType, localReply, type WaitQuery } from "./call_type.ts";
 
 const PREFIX = "notifications/";

@@ -3,10 +3,10 @@ import { type Failure, noteOf } from "../../base/errors.ts";
 import type { Span } from "../../base/source.ts";
 import { isMockMiss } from "../../mcp/protocol/messages.ts";
 import type { CallResponse } from "../calls/call_type.ts";
-import { type Compiler, type Entries, fieldOf, isOn, spanOf } from "../compile/compiler.ts";
+import { type Compiler, type Entries, spanOf } from "../compile/compiler.ts";
 import type { Template, Variables } from "../expr/template.ts";
 import { type Fields, nonEmpty, oneOrMany } from "../field.ts";
-import { type Entry, itemsOf, scalarText } from "../yaml/nodes.ts";
+import { type Entry, fieldOf, isOn, itemsOf, scalarText } from "../yaml/nodes.ts";
 import { checkFailure, expandSearchText } from "./check_type.ts";
 
 /** Which error a call should end in. `none` turns off the one under `defaults`, and `any` takes every reply. */

@@ -1,7 +1,7 @@
 /** `no_secrets`. A failure says what leaked and where, and never shows the value. */
 import type { Json } from "../../base/json.ts";
-import { isOn } from "../compile/compiler.ts";
 import { nonEmpty } from "../field.ts";
+import { isOn } from "../yaml/nodes.ts";
 import { checkFailure, type CheckType, stringsIn } from "./check_type.ts";
 
 export const noSecrets: CheckType<boolean> = {

@@ -6,8 +6,8 @@ import { findErrorResultRefusal, findRefusal, mayBeRefused } from "../../schema/
 import { refusalText } from "../../schema/clients/refusal.ts";
 import { findViolations } from "../../schema/validate.ts";
 import { violationText } from "../../schema/violation.ts";
-import { isOn } from "../compile/compiler.ts";
 import { nonEmpty } from "../field.ts";
+import { isOn } from "../yaml/nodes.ts";
 import { checkFailure, type CheckInput, type CheckType } from "./check_type.ts";
 
 const MAX_VIOLATIONS_SHOWN = 20;

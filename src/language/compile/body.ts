@@ -2,8 +2,8 @@
 import { lineOf } from "../../base/source.ts";
 import { HOOKS } from "../fields.ts";
 import type { Hook, Plan, Step, Suite, Test } from "../plan.ts";
-import { entriesOf, isDamaged, itemsOf, type Mapping, type Node } from "../yaml/nodes.ts";
-import { type Build, type Compiler, fieldOf, isOn, spanOf } from "./compiler.ts";
+import { entriesOf, fieldOf, isDamaged, isOn, itemsOf, type Mapping, type Node } from "../yaml/nodes.ts";
+import { type Build, type Compiler, spanOf } from "./compiler.ts";
 import { compileControls, compileSteps, type Include } from "./step.ts";
 
 /** The reason under `skip` or `known_bug`. Whoever writes `skip: false` wants the test to run. */

@@ -9,10 +9,20 @@ import { compilePath } from "../expr/path.ts";
 import { compileRemovablePath } from "../expr/path/remove.ts";
 import { referencesIn } from "../expr/template.ts";
 import type { BaselineBlock, Call, CallSettings, Expect, Respond, SnapshotRules } from "../plan.ts";
-import { entriesOf, type Entry, isDamaged, itemsOf, type Node, scalarText } from "../yaml/nodes.ts";
+import {
+  entriesOf,
+  type Entry,
+  fieldOf,
+  isDamaged,
+  isOn,
+  itemsOf,
+  type Node,
+  scalarText,
+  textAt,
+} from "../yaml/nodes.ts";
 import { findRespelled } from "../yaml/respelled.ts";
 import { compileCancelAfter } from "./cancel_after.ts";
-import { type Build, type Compiler, durationOf, type Entries, fieldOf, isOn, spanOf, textAt } from "./compiler.ts";
+import { type Build, type Compiler, durationOf, type Entries, spanOf } from "./compiler.ts";
 import { findMisplacedFields } from "./misplaced.ts";
 
 const DEFAULT_RETRIES_WITH_UNTIL = 3;

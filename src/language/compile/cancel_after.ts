@@ -1,7 +1,7 @@
 /** `cancel_after`, and the fields that make no sense beside it: a cancelled call has no result to look at. */
 import { formatDuration } from "../../base/duration.ts";
-import { entriesOf } from "../yaml/nodes.ts";
-import { type Build, durationOf, type Entries, isOn } from "./compiler.ts";
+import { entriesOf, isOn } from "../yaml/nodes.ts";
+import { type Build, durationOf, type Entries } from "./compiler.ts";
 
 const FIELDS_FOR_A_RESULT = ["retry", "result", "paginate"];
 const CHECKS_WITHOUT_A_RESULT = ["rule", "message", "no_secrets", "max_duration"];

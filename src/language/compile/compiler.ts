@@ -5,7 +5,6 @@ import { isNumber, type Json, JSON_NUMBER } from "../../base/json.ts";
 import { asInteger } from "../../base/json_compare.ts";
 import { loadRegex, type Regex } from "../../base/regex.ts";
 import type { Span } from "../../base/source.ts";
-import { meansTrue } from "../../base/text.ts";
 import type { Capabilities } from "../../mcp/protocol/types.ts";
 import type { CompileCel } from "../expr/cel.ts";
 import { constantTemplate, parseTemplate, type Strictness, type Template, type Version } from "../expr/template.ts";
@@ -13,7 +12,7 @@ import { textValue, type ValueTemplate } from "../expr/template_value.ts";
 import type { Expression } from "../expression.ts";
 import { type Origin, Value } from "../value.ts";
 import { endsInBlockLineEnd, hasBackspaceEscape } from "../yaml/misreadings.ts";
-import { entriesOf, type Entry, type Node, type Scalar, scalarText, scalarValue } from "../yaml/nodes.ts";
+import { type Entry, fieldOf, type Node, type Scalar, scalarText, scalarValue } from "../yaml/nodes.ts";
 import { respellingWarnings } from "../yaml/respelled.ts";
 
 /** The entries of one mapping, such as a step or its `expect`. */
@@ -31,15 +30,6 @@ const NO_READERS: readonly Reader[] = [];
 
 /** Only the place of a node or an entry. A plan that kept the node itself would keep the whole YAML tree in memory. */
 export const spanOf = ({ source, start, end }: Span): Span => ({ source, start, end });
-
-export const fieldOf = (node: Node | undefined, name: string): Node | undefined => entriesOf(node).get(name)?.value;
-
-export function textAt(node: Node | undefined, name: string): string | undefined {
-  const value = fieldOf(node, name);
-  return value && scalarText(value);
-}
-
-export const isOn = (node: Node | undefined): boolean => node !== undefined && meansTrue(scalarText(node));
 
 export const durationOf = (node: Node): number => parseDuration(scalarText(node));
 

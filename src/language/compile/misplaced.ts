@@ -6,13 +6,11 @@ import type { Failure } from "../../base/errors.ts";
 import type { JsonPath } from "../../base/json_compare.ts";
 import { viewOf } from "../../schema/view.ts";
 import { isMisplaced, type MisplacedField, misplacedWarning } from "../calls/misplaced_field.ts";
-import { type Action, type Field, type Fields, STEP } from "../fields.ts";
+import { type Action, EXPECT, type Field, STEP } from "../fields.ts";
 import { ShapeChecker } from "../shapes.ts";
 import { isQuoted } from "../yaml/misreadings.ts";
 import { entriesOf, type Entry, isNull, type Node, scalarText } from "../yaml/nodes.ts";
 import { type Build, type Entries, spanOf } from "./compiler.ts";
-
-const CHECKS = (STEP.expect.shape as { fields: Fields }).fields;
 
 /** Fields whose names are seldom those of data. */
 const RARE_NAMES = new Set(
@@ -33,16 +31,16 @@ const RARE_NAMES = new Set(
 /** Fields and checks whose names data often has. Those that only label a step, such as `name`, change no verdict. */
 const COMMON_NAMES = new Set([
   ...["when", "loop", "parallel", "echo", "register", "server", "result"],
-  ...Object.keys(CHECKS).filter((name) => name !== "message"),
+  ...Object.keys(EXPECT).filter((name) => name !== "message"),
 ]);
 
 /** The fields in which another field of the step could get lost. */
 const FREE_FORM_FIELDS = ["args", "list_resources", "set", "env", "result", "respond"];
 
-const fieldNamed = (name: string): Field => STEP[name === "register" ? "echo" : name] ?? CHECKS[name];
+const fieldNamed = (name: string): Field => STEP[name === "register" ? "echo" : name] ?? EXPECT[name];
 
 function wouldBeValid({ name, value }: Entry): boolean {
-  if (name === "expect") return isNull(value) || entriesOf(value).keys().some((key) => Object.hasOwn(CHECKS, key));
+  if (name === "expect") return isNull(value) || entriesOf(value).keys().some((key) => Object.hasOwn(EXPECT, key));
   const problems: Failure[] = [];
   new ShapeChecker(problems).check(value, fieldNamed(name).shape, name);
   // A duration may be a bare 0, as many a tool's own timeout is.

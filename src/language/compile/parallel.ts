@@ -4,8 +4,8 @@ import { namesSetBy } from "../analyze/walk.ts";
 import { MAX_BRANCHES } from "../branches.ts";
 import type { Action, Step } from "../plan.ts";
 import { isCleanup } from "../step_context.ts";
-import { type Node, scalarText } from "../yaml/nodes.ts";
-import { type Build, type Entries, isOn } from "./compiler.ts";
+import { isOn, type Node, scalarText } from "../yaml/nodes.ts";
+import type { Build, Entries } from "./compiler.ts";
 
 function limitOf(node: Node, build: Build): number | undefined {
   const text = scalarText(node);

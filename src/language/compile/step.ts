@@ -6,9 +6,9 @@ import { constantTemplate, type Template } from "../expr/template.ts";
 import type { ValueTemplate } from "../expr/template_value.ts";
 import type { Action, Loop, Plan, Step } from "../plan.ts";
 import { actionsIn } from "../shapes.ts";
-import { entriesOf, type Entry, itemsOf, type Node, type Scalar, scalarText } from "../yaml/nodes.ts";
+import { entriesOf, type Entry, isOn, itemsOf, type Node, type Scalar, scalarText } from "../yaml/nodes.ts";
 import { compileCall } from "./call.ts";
-import { type Compiler, durationOf, type Entries, isOn, spanOf } from "./compiler.ts";
+import { type Compiler, durationOf, type Entries, spanOf } from "./compiler.ts";
 import { warnOfMisplacedFields } from "./misplaced.ts";
 import { compileParallel } from "./parallel.ts";
 

@@ -146,11 +146,11 @@ export function checkExpansion(length: number, span?: Span): void {
   if (length > MAX_EXPANSION) throw usageError("this template expands beyond the limit of 64 MiB", { span });
 }
 
-function joinParts({ text, parts, span }: Template, textOf: (reference: Reference) => string): string {
+function joinParts({ text, parts, span }: Template, fillReference: (reference: Reference) => string): string {
   if (parts.length === 0) return text;
   let joined = "";
   for (const part of parts) {
-    joined += typeof part === "string" ? part : textOf(part);
+    joined += typeof part === "string" ? part : fillReference(part);
     checkExpansion(joined.length, span);
   }
   return joined;

@@ -59,7 +59,7 @@ export function expandValue(value: ValueTemplate, variables: Variables, typing: 
 }
 
 /** The map that a variable holds, for `args: "{{name}}"`. Its values are sent with the types that they have. */
-export function requireMap(value: Value, span?: Span): JsonObject {
+function requireMap(value: Value, span?: Span): JsonObject {
   if (isObject(value.collection)) return value.collection;
   throw runError("args needs a map of arguments", { span, actual: value.text, code: "missing_argument" });
 }

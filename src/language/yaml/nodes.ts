@@ -2,6 +2,7 @@
 import { usageError } from "../../base/errors.ts";
 import { type Json, numberFrom } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
+import { meansTrue } from "../../base/text.ts";
 
 /** A node is `aliased` if an alias refers to it, so that it appears more than once in the tree. */
 type BaseNode = Span & { aliased: boolean };
@@ -83,3 +84,13 @@ export function childrenOf(node: Node): Node[] {
 export function isDamaged(node: Node): boolean {
   return node.kind === "map" && node.damaged === true;
 }
+
+export const fieldOf = (node: Node | undefined, name: string): Node | undefined => entriesOf(node).get(name)?.value;
+
+export function textAt(node: Node | undefined, name: string): string | undefined {
+  const value = fieldOf(node, name);
+  return value && scalarText(value);
+}
+
+/** The value of a boolean field that has been validated. */
+export const isOn = (node: Node | undefined): boolean => node !== undefined && meansTrue(scalarText(node));

@@ -106,7 +106,7 @@ async function discover(rpc: RpcClient, call: ActiveCall): Promise<AttemptOutcom
 }
 
 /** Throws where a failure says nothing about the revision, so that trying another is of no use. */
-async function attempt(rpc: RpcClient, revision: Revision, call: ActiveCall): Promise<AttemptOutcome> {
+async function tryRevision(rpc: RpcClient, revision: Revision, call: ActiveCall): Promise<AttemptOutcome> {
   const stateless = revision === STATELESS;
   try {
     return await (stateless ? discover(rpc, call) : initialize(rpc, revision, call));
@@ -127,7 +127,7 @@ export async function negotiate(getClient: GetClient, call: ActiveCall, preferre
     const rpc = await getClient();
     const pinned = rpc.spec.protocol;
     const revision = pinned ?? next ?? DEFAULT_REVISION;
-    const outcome = await attempt(rpc, revision, call);
+    const outcome = await tryRevision(rpc, revision, call);
     if ("protocolVersion" in outcome) return outcome;
     attempts.set(revision, outcome);
     const offered = [...new Set([...attempts.values()].flatMap((each) => each.offered ?? []))];

@@ -77,9 +77,9 @@ export class LiveSession implements mcp.Session {
     const listing = await listPages(this, kind, options);
     if (listing.incomplete) this.#host.warn(listing.incomplete);
     if (kind !== "tools" || !this.#mirrorsHeaders) return listing;
-    const { annotationProblem: headerFault } = await import("../transport/http/mirrored_headers.ts");
+    const { annotationProblem } = await import("../transport/http/mirrored_headers.ts");
     listing.items = listing.items.filter((tool) => {
-      const problem = headerFault(tool);
+      const problem = annotationProblem(tool);
       const name = textOf(tool.name ?? null);
       if (problem) this.#host.warn(`the tool "${name}" of ${this.rpc.server} is left out: ${problem}`);
       return !problem;

@@ -4,9 +4,8 @@ import { basename } from "node:path";
 import { writeAtomically } from "../../../base/atomic_write.ts";
 import { usageError } from "../../../base/errors.ts";
 import { MIB, readSource } from "../../../base/files.ts";
-import { fieldOf, isOn } from "../../../language/compile/compiler.ts";
 import type { Baseline } from "../../../language/yaml/edit_results.ts";
-import { itemsOf, type Node, type Scalar, scalarText } from "../../../language/yaml/nodes.ts";
+import { fieldOf, isOn, itemsOf, type Node, type Scalar, scalarText } from "../../../language/yaml/nodes.ts";
 import { parseYaml } from "../../../language/yaml/parse.ts";
 import { blockYaml } from "../../../language/yaml/write.ts";
 

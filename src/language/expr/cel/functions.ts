@@ -10,11 +10,9 @@ import { LIST_FUNCTIONS } from "./lists.ts";
 import { MATH_FUNCTIONS } from "./math.ts";
 import { method, STRING_FUNCTIONS } from "./strings.ts";
 import { TIME_FUNCTIONS } from "./times.ts";
-import { toCel } from "./values.ts";
+import { type Numeric, toCel } from "./values.ts";
 
 const { BOOL, DOUBLE, DYN, INT, STRING, UINT } = CelScalar;
-
-type Numeric = number | bigint;
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   "_+_": (a, b) => a + b,

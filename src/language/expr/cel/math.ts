@@ -2,12 +2,10 @@
 import { type CelFunc, celFunc, CelScalar, celUint, type CelValue, isCelList, isCelUint } from "@bufbuild/cel";
 import { functionError } from "./errors.ts";
 import { type CallExpr, createList, identifierOf } from "./tree.ts";
-import { describeType, isNumeric, numberOf, wholeNumberOf } from "./values.ts";
+import { describeType, isNumeric, numberOf, type Numeric, wholeNumberOf } from "./values.ts";
 
 const { BOOL, DOUBLE, DYN, INT, UINT } = CelScalar;
 const MIN_INT = -(2n ** 63n);
-
-type Numeric = number | bigint;
 
 /** A function of the library has a fixed number of parameters, so `math.least(a, b)` becomes `math.least([a, b])`. */
 export function packArguments(call: CallExpr): void {

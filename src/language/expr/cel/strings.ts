@@ -85,16 +85,16 @@ type Implementation = (text: string, ...args: never[]) => string | bigint | bool
 type Parameter = typeof INT | typeof DOUBLE | typeof STRING;
 
 /** Numbers from JSON are doubles, so each int parameter may also be a double. This gives every such list of types. */
-function withDoubles(parameters: Parameter[]): Parameter[][] {
+function withDoubleOverloads(parameters: Parameter[]): Parameter[][] {
   if (parameters.length === 0) return [[]];
   const [first, ...rest] = parameters;
   const choices = first === INT ? [INT, DOUBLE] : [first];
-  return choices.flatMap((choice) => withDoubles(rest).map((others) => [choice, ...others]));
+  return choices.flatMap((choice) => withDoubleOverloads(rest).map((others) => [choice, ...others]));
 }
 
 /** A method on strings, with one overload for each list of parameter types. */
 export function method(name: string, run: Implementation, ...overloads: Parameter[][]): CelFunc[] {
-  return overloads.flatMap(withDoubles).map((parameters) =>
+  return overloads.flatMap(withDoubleOverloads).map((parameters) =>
     celMethod(name, STRING, parameters, DYN, function (...args: CelValue[]) {
       const values = args.map((arg) => typeof arg === "number" ? wholeNumberOf(arg, name) : arg);
       return run(this, ...values as never[]);

@@ -62,6 +62,8 @@ export function fromCel(value: CelValue, toText: (value: CelValue) => string): J
   return Object.fromEntries(Array.from(value, ([key, item]) => [String(fromCel(key, toText)), fromCel(item, toText)]));
 }
 
+export type Numeric = number | bigint;
+
 export function isNumeric(value: CelValue): boolean {
   return typeof value === "number" || typeof value === "bigint" || isCelUint(value);
 }

@@ -60,16 +60,16 @@ export const MODIFIERS: Readonly<Record<string, Modifier>> = {
 };
 
 /** A list with no object in it, on one line. */
-function oneLine(value: Json): string | undefined {
+function inlineList(value: Json): string | undefined {
   if (!Array.isArray(value)) return isObject(value) ? undefined : JSON.stringify(value);
-  const items = value.map(oneLine);
+  const items = value.map(inlineList);
   return items.includes(undefined) ? undefined : `[${items.join(", ")}]`;
 }
 
 /** A list or object as `@pretty` formats it: an item on each line, unless a list is no wider than `width`. */
 export function prettyText(root: Json, { indent = "  ", prefix = "", sortKeys, width = 80 }: JsonObject): string {
   function format(value: Json, margin: string, head: string, maxWidth: number): string {
-    const line = oneLine(value);
+    const line = inlineList(value);
     if (childrenOf(value) === undefined) return line!;
     if (line !== undefined && Buffer.byteLength(margin + head + line) <= maxWidth) return line;
     const entries = isObject(value) ? entriesOf(value) : childrenOf(value)!.map((item) => ["", item] as const);

@@ -1,12 +1,12 @@
-/** Lets a limited number of calls run at once. The others wait in a bounded queue, in the order of their arrival. */
-import { runError } from "../../base/errors.ts";
-import { unlessAborted } from "../../base/waiting.ts";
+/** Lets a limited number of jobs run at once. The others wait in a bounded queue, in the order of their arrival. */
+import { runError } from "./errors.ts";
+import { unlessAborted } from "./waiting.ts";
 
-export class CallQueue {
+export class WorkQueue {
   #running = 0;
   readonly #waiting = new Set<() => void>();
 
-  constructor(private readonly maxRunning: number, private readonly maxWaiting: number) {}
+  constructor(private readonly maxRunning: number, private readonly maxWaiting = Infinity) {}
 
   /** Throws if the queue is full, or if `signal` aborts before `work` has begun. */
   async run<T>(signal: AbortSignal, work: () => Promise<T>): Promise<T> {
@@ -26,7 +26,7 @@ export class CallQueue {
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#waiting.add(resolve);
     return unlessAborted(promise, signal).catch((error) => {
-      // This call may have been given a slot between the abort and now.
+      // This job may have been given a slot between the abort and now.
       if (!this.#waiting.delete(resolve)) this.#releaseSlot();
       throw error;
     });
