@@ -2,6 +2,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { CHECKS_PAGE, checksPage } from "../../scripts/check_docs.ts";
+import { objectOrEmpty, tryParseJson } from "../../src/base/json.ts";
 import { UNKNOWN_NAME } from "../../src/features/check/check.ts";
 import { CHECKS } from "../../src/features/check/table.ts";
 import { REVISIONS } from "../../src/mcp/protocol/types.ts";
@@ -396,4 +397,26 @@ Deno.test("Ctrl-C ends check with 130, and the report has what was found", async
   assertExit(await running.done, 130);
   const { ok, checks } = JSON.parse(files.read("out.json"));
   assert.deepEqual([ok, checks.map(({ id }: CheckRow) => id)], [false, ["initialize"]]);
+});
+
+Deno.test("a baseline that excuses the lost reply of a check does not hide what the check found before it", async () => {
+  const reply = (id, outcome) => Response.json({ jsonrpc: "2.0", id, ...outcome });
+  const deep = JSON.parse("[".repeat(1500) + "]".repeat(1500));
+  const listing = (...names: string[]) =>
+    plantedOverHttp("none", ["2025-11-25"], (body) => {
+      const { id, method, params } = objectOrEmpty(tryParseJson(body));
+      const resources = names.map((name) => ({ name, uri: `test://${name}` }));
+      if (method === "resources/list") return reply(id, { result: { resources } });
+      if (method !== "resources/read") return undefined;
+      if (params.uri === "test://refused") return reply(id, { error: { code: -32601, message: "no" } });
+      if (params.uri === "test://lost") return reply(id, { result: { deep } });
+    });
+  await using known = listing("lost");
+  await using worse = listing("refused", "lost");
+  using files = folder({ "known.txt": "resources-read:deeper" });
+  const checked = (url: string) => checkAsJson(["--baseline", "known.txt", url], { cwd: files.path });
+  assert.equal((await checked(known.url)).code, 0);
+  const { code, report } = await checked(worse.url);
+  assert.equal(code, 1);
+  assert.match(rowOf(report, "resources-read").message, /nests deeper.*reading "test:\/\/refused" got error -32601/);
 });

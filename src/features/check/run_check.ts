@@ -55,12 +55,26 @@ function summarize(check: ConformanceCheck, server: ServerUnderTest, violations:
   return { message: lines.join("; "), failure, findings: [...groups.keys()], frames };
 }
 
-function outcomeOfError(check: ConformanceCheck, server: ServerUnderTest, error: unknown): CheckOutcome {
+function breaksMust(check: ConformanceCheck, { revision }: ServerUnderTest, violations: Violation[]): boolean {
+  return ruleOf(check, revision).level === "MUST" && violations.some(({ certain }) => certain);
+}
+
+/** What the check had found before the error still counts, or a baseline that excuses the error would hide it. */
+function outcomeOfError(
+  check: ConformanceCheck,
+  server: ServerUnderTest,
+  error: unknown,
+  earlier: Violation[],
+): CheckOutcome {
   if (error instanceof NoAnswerError) {
     const certain = !(error instanceof AllowedError);
     const violation = { evidence: error.evidence, message: error.message, certain };
-    const status = certain && !check.warnsOnly ? "fail" : "warn";
-    return { status, aborted: true, ...summarize(check, server, [violation], error) };
+    const fails = !check.warnsOnly && (certain || breaksMust(check, server, earlier));
+    return {
+      status: fails ? "fail" : "warn",
+      aborted: true,
+      ...summarize(check, server, [violation, ...earlier], error),
+    };
   }
   const [cause] = failuresOf(error);
   const message = error instanceof OcarinaError ? `not tried: ${cause.message}` : cause.message;
@@ -85,14 +99,16 @@ export async function runCheck(check: ConformanceCheck, server: ServerUnderTest)
   } catch (error) {
     server.options.host.signal.throwIfAborted();
     const reported = reportedErrors(server);
-    if (reported.has(error)) return skip(`not tried: see ${reported.get(error)}`);
-    reported.set(error, check.id);
-    return outcomeOfError(check, server, error);
+    if (!reported.has(error)) {
+      reported.set(error, check.id);
+      return outcomeOfError(check, server, error, assert.violations);
+    }
+    if (assert.violations.length === 0) return skip(`not tried: see ${reported.get(error)}`);
   }
   const { violations, passed } = assert;
-  const { level, text } = ruleOf(check, server.revision);
+  const { text } = ruleOf(check, server.revision);
   if (violations.length > 0) {
-    const fails = level === "MUST" && !check.warnsOnly && violations.some(({ certain }) => certain);
+    const fails = !check.warnsOnly && breaksMust(check, server, violations);
     return { status: fails ? "fail" : "warn", ...summarize(check, server, violations) };
   }
   if (passed.length === 0) return skip(check.skipReason ?? "there was nothing to check");
