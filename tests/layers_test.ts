@@ -120,7 +120,7 @@ Deno.test("only these files write text that nothing masks on its way out", () =>
     "report/status_line.ts",
     "cli/main.ts",
     "cli/flags/report.ts",
-    "cli/flags/contract.ts",
+    "cli/contract_result.ts",
     "cli/commands/completion.ts",
     "cli/commands/docs.ts",
     "cli/commands/schema.ts",

@@ -1,10 +1,11 @@
 /** A lock between processes. The lock file names its owner, so that the lock of a killed process can be taken over. */
 import { mkdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
-import { dirname } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { Clock } from "./clock.ts";
 import { attempt, systemErrorCode, usageError } from "./errors.ts";
 import { describeFileError } from "./files.ts";
+import { realTarget } from "./write_target.ts";
 
 const POLL_MS = 25;
 
@@ -95,4 +96,10 @@ export async function withLock<T>(path: string, clock: Clock, work: () => T | Pr
     ownLocks.delete(path);
     rmSync(path, { force: true });
   }
+}
+
+/** Takes turns with other runs that edit a user's file. The lock is beside the real file, so every link shares it. */
+export function withEditLock<T>(path: string, clock: Clock, work: () => T | Promise<T>): Promise<T> {
+  const target = realTarget(path);
+  return withLock(join(dirname(target), `.${basename(target).slice(0, 64)}.updating`), clock, work);
 }

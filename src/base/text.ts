@@ -65,3 +65,9 @@ export function commonStart(left: string, right: string): number {
 
 /** Whether a text begins as an HTTP or HTTPS URL does. */
 export const isUrl = (text: string): boolean => /^https?:\/\//i.test(text);
+
+/** The backticks that make a text code in Markdown: more of them than it has in a row. */
+export function backtickFence(text: string, minLength: number): string {
+  const runs: string[] = text.match(/`+/g) ?? [];
+  return "`".repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), minLength));
+}

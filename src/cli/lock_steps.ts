@@ -8,7 +8,7 @@ import { isStream } from "../base/write_target.ts";
 import type { CompareOptions, Drift } from "../features/contract/drift.ts";
 import { type Lock, lockText, readLock } from "../features/contract/lock_file.ts";
 import { type Contract, LOCKED_KINDS } from "../features/contract/lock_form.ts";
-import { LISTS } from "../mcp/client/catalog.ts";
+import { describeCounts } from "../mcp/client/catalog.ts";
 import type { Host } from "../process/host.ts";
 import { changeTally } from "../report/outcome.ts";
 import type { UntimedCase } from "../results/result.ts";
@@ -32,11 +32,7 @@ export function assertLockFlags(args: Args): void {
 
 /** Such as `3 tools, 1 prompt`. */
 export function describeLists(contracts: readonly Contract[]): string {
-  const counts = LOCKED_KINDS.flatMap((kind) => {
-    const count = sum(contracts, (contract) => contract[kind].size);
-    return count > 0 || kind === "tools" ? plural(count, LISTS[kind].noun) : [];
-  });
-  return counts.join(", ");
+  return describeCounts(LOCKED_KINDS, (kind) => sum(contracts, (contract) => contract[kind].size));
 }
 
 /** Such as `3 tools, 1 prompt of 2 servers`. */

@@ -1,5 +1,5 @@
 /** The changes between two versions of a server, as Markdown for a pull request or release notes. */
-import { oneLine } from "../base/text.ts";
+import { backtickFence, oneLine } from "../base/text.ts";
 import type { ChangeLog, LoggedChange } from "../results/result.ts";
 import { fenced, inline, takeBytes } from "./markdown_text.ts";
 import { changeTally } from "./outcome.ts";
@@ -16,9 +16,8 @@ const MAX_NOTICE_BYTES = 2000;
 /** A text as code on one line, whatever backticks it has. */
 function code(text: string): string {
   const line = visible(oneLine(text, 300));
-  const longestRun = (line.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
-  const fence = "`".repeat(longestRun + 1);
-  return longestRun > 0 || line === "" ? `${fence} ${line} ${fence}` : fence + line + fence;
+  const fence = backtickFence(line, 1);
+  return fence.length > 1 || line === "" ? `${fence} ${line} ${fence}` : fence + line + fence;
 }
 
 function subjectOf({ kind, name, server }: LoggedChange): string {

@@ -1,5 +1,5 @@
 /** The pieces that Markdown reports are made of. */
-import { oneLine } from "../base/text.ts";
+import { backtickFence, oneLine } from "../base/text.ts";
 
 const MARKUP = /[\\`*_[\]<>&|~#$@]|:(?=\/\/|[\w+-]+:)|(?<=www)\.|^[-+=]|(?<=^\d+)[.)](?= |$)/gi;
 
@@ -7,8 +7,7 @@ const MARKUP = /[\\`*_[\]<>&|~#$@]|:(?=\/\/|[\w+-]+:)|(?<=www)\.|^[-+=]|(?<=^\d+
 export const inline = (text: string): string => oneLine(text, 300).replace(MARKUP, "\\$&");
 
 export function fenced(text: string, language: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
-  const fence = "`".repeat(longestRun + 1);
+  const fence = backtickFence(text, 3);
   return `${fence}${language}\n${text}\n${fence}`;
 }
 

@@ -2,7 +2,8 @@
 import { statSync } from "node:fs";
 import { attempt } from "../base/errors.ts";
 
-const MIN_SECRET_LENGTH = 6;
+/** A shorter value is not masked, whatever its variable is named. */
+export const MIN_SECRET_LENGTH = 6;
 const MIN_PART_LENGTH = 4;
 /** A cheap test that rules most names out. */
 const ANY_WORD = /token|secret|passw|key|credential|authorization|cookie/i;

@@ -1,8 +1,7 @@
 /** Applies every rule to the servers that were read, and fills the result model. */
 import type { JsonObject } from "../../base/json.ts";
 import { sum } from "../../base/sum.ts";
-import { plural } from "../../base/text.ts";
-import { LIST_KINDS, LISTS } from "../../mcp/client/catalog.ts";
+import { describeCounts, LIST_KINDS } from "../../mcp/client/catalog.ts";
 import type { ChosenConfig } from "../../mcp/config/chosen_config.ts";
 import type { Host } from "../../process/host.ts";
 import { type BaselineEntry, readBaseline } from "../../results/baseline.ts";
@@ -78,12 +77,6 @@ function toolsOf(servers: AuditedServer[]): { server: string; name: string }[] {
   );
 }
 
-/** Such as `3 tools, 1 prompt`. */
-function contentsOf(definitions: Definitions): string {
-  const kinds = LIST_KINDS.filter((kind) => kind === "tools" || definitions[kind].length > 0);
-  return kinds.map((kind) => plural(definitions[kind].length, LISTS[kind].noun)).join(", ");
-}
-
 function inspectListing({ discovery, resourcesError: message }: Definitions): Inspection {
   if (message === undefined) {
     return { ids: discovery.capabilities.resources ? ["unlisted-resources"] : [], findings: [] };
@@ -105,8 +98,9 @@ async function auditServer(server: ReadServer, others: AuditedServer[], options:
   const ids = inspections.flatMap((each) => each.ids);
   const findings = inspections.flatMap((each) => each.findings).map((finding) => ({ ...finding, server: name }));
   const part = partOf({ name: title, startedAt, durationMs }, { ids, findings }, options);
+  const contents = describeCounts(LIST_KINDS, (kind) => definitions[kind].length);
   const sections = [
-    tokensSection(`${title}: ${contentsOf(definitions)}, about ${tokens.total} tokens`, tokens),
+    tokensSection(`${title}: ${contents}, about ${tokens.total} tokens`, tokens),
     ...notesSection(`${title}: notes`, part.findings, options),
   ];
   const status = verdictOf([part.suite]).failed > 0 ? "failed" : "ok";

@@ -3,7 +3,7 @@ import { type Note, OcarinaError, unreachableError } from "../../base/errors.ts"
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { VERSION } from "../../base/version.ts";
 import { type HeaderAnnotation, mirroredHeaders } from "../../mcp/transport/http/mirrored_headers.ts";
-import { META_PREFIX, metaOf, paramsOf, STATELESS } from "../../mcp/protocol/messages.ts";
+import { META_PREFIX, metaOf, paramsOf, pingMethod, STATELESS } from "../../mcp/protocol/messages.ts";
 import type { Revision, ServerSpec } from "../../mcp/protocol/types.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { type Evidence, type Exchange, NoAnswerError, type SendOptions } from "./exchange.ts";
@@ -62,7 +62,7 @@ export class ServerUnderTest {
 
   /** A method that changes nothing. One that has worked is preferred, so that one fault fails only one check. */
   get harmlessMethod(): string {
-    const methods = [this.stateless ? "server/discover" : "ping", ...LIST_METHODS];
+    const methods = [pingMethod(this.revision), ...LIST_METHODS];
     return methods.find((name) => this.exchanges.some(({ method, result }) => method === name && result)) ?? methods[0];
   }
 

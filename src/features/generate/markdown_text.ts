@@ -1,5 +1,5 @@
 /** Writes text from a server into Markdown, so that none of it is read as markup. */
-import { printable } from "../../base/text.ts";
+import { backtickFence, printable } from "../../base/text.ts";
 
 // An underscore inside a word is no emphasis, and names are full of them.
 const MARKUP = /[\\`*[\]<>&|~#$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|^[-+=]|(?<=^\d+)[.)](?=\s|$)|(?<=^:)-/gu;
@@ -19,21 +19,16 @@ export function paragraphs(text: string): string {
     .replace(/(?<=[^\n])\n(?=\\[-*+] |\d+\\[.)] |[\w ()]{1,40}: )|(?<=:)\n(?=[^\n])/g, "  \n");
 }
 
-function fenceFor(text: string, minLength: number): string {
-  const runs: string[] = text.match(/`+/g) ?? [];
-  return "`".repeat(runs.reduce((length, run) => Math.max(length, run.length + 1), minLength));
-}
-
 /** As code on one line. Renderers disagree on a pipe in code inside a table, so a text with one is plain text. */
 export function code(text: string): string {
   const line = printable(text).replace(/[\n\t]/g, " ");
   if (line.includes("|") || line.trim() === "") return inline(line);
-  const fence = fenceFor(line, 1);
+  const fence = backtickFence(line, 1);
   return /^[` ]|[` ]$/.test(line) ? `${fence} ${line} ${fence}` : fence + line + fence;
 }
 
 export function yamlBlock(yaml: string): string {
-  const fence = fenceFor(yaml, 3);
+  const fence = backtickFence(yaml, 3);
   return `${fence}yaml\n${yaml}${fence}`;
 }
 

@@ -1,7 +1,7 @@
 /** A server's reference, as Markdown. */
 import { isObject, type Json, type JsonObject, objectOrEmpty, textOf } from "../../base/json.ts";
-import { plural, truncate } from "../../base/text.ts";
-import { type Catalog, LIST_KINDS, LISTS } from "../../mcp/client/catalog.ts";
+import { truncate } from "../../base/text.ts";
+import { type Catalog, describeCounts, LIST_KINDS, LISTS } from "../../mcp/client/catalog.ts";
 import { viewOf } from "../../schema/view.ts";
 import type { Discovery, ListKind } from "../../mcp/protocol/types.ts";
 import { blockYaml } from "../../language/yaml/write.ts";
@@ -67,8 +67,7 @@ function firstSentence({ description }: JsonObject): string {
 
 /** Such as `3 tools, 1 prompt`. */
 export function contentsOf(catalog: Catalog): string {
-  const kinds = LIST_KINDS.filter((kind) => kind === "tools" || catalog[kind].size > 0);
-  return kinds.map((kind) => plural(catalog[kind].size, LISTS[kind].noun)).join(", ");
+  return describeCounts(LIST_KINDS, (kind) => catalog[kind].size);
 }
 
 /** Takes the secrets out of what a server said. */

@@ -1,14 +1,12 @@
 /** The file of `hum --save`: a rondo of version 2, which gets one more step or test. */
 import { existsSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
 import { assertWritable, writeAtomically } from "../../base/atomic_write.ts";
 import { attempt, usageError } from "../../base/errors.ts";
-import { withLock } from "../../base/file_lock.ts";
+import { withEditLock } from "../../base/file_lock.ts";
 import { decodeSource, encodeText, encodingOf, readBytes } from "../../base/files.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
 import type { Source } from "../../base/source.ts";
-import { realTarget } from "../../base/write_target.ts";
 import { unmadeTmpDir } from "../../language/analyze/preflight.ts";
 import { allSteps } from "../../language/analyze/walk.ts";
 import { serverFields } from "../../language/compile/server_fields.ts";
@@ -120,8 +118,7 @@ export class SavedRondo {
     const { path, host } = this.options;
     const { expect, ...call } = step;
     const written = { ...this.#secrets.of(call), server: this.#stepServer, expect };
-    const target = realTarget(path);
-    return withLock(join(dirname(target), `.${basename(target).slice(0, 64)}.updating`), host.clock, async () => {
+    return withEditLock(path, host.clock, async () => {
       const bytes = existsSync(path) ? readBytes(path) : new Uint8Array();
       const { source, noun } = this.#withStep(decodeSource(path, bytes), written, testName);
       await compilePlan(source, { serverless: true });

@@ -6,7 +6,7 @@ import type { Target } from "../../language/calls/table.ts";
 import { constantTemplate } from "../../language/expr/template.ts";
 import type { SessionCache } from "../../mcp/client/session_cache.ts";
 import { looksLikeError } from "../../mcp/protocol/error_body.ts";
-import { STATELESS } from "../../mcp/protocol/messages.ts";
+import { pingMethod } from "../../mcp/protocol/messages.ts";
 import type { ServerSpec, Session } from "../../mcp/protocol/types.ts";
 import { abortFailure, type Host } from "../../process/host.ts";
 
@@ -142,7 +142,7 @@ export class Trial {
   /** Whether the server answers at all. An error is an answer too. */
   #probe(session: Session): Promise<boolean> {
     const { host: { signal }, timeoutMs } = this.options;
-    const method = session.discovery.protocolVersion === STATELESS ? "server/discover" : "ping";
+    const method = pingMethod(session.discovery.protocolVersion);
     const reply = session.request(method, undefined, { signal, timeoutMs: Math.max(timeoutMs, MIN_PROBE_MS) });
     return reply.then(() => true, () => false);
   }

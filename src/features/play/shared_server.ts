@@ -2,7 +2,7 @@
 import { type Failure, failuresOf } from "../../base/errors.ts";
 import { plural } from "../../base/text.ts";
 import type { SessionCache } from "../../mcp/client/session_cache.ts";
-import { STATELESS } from "../../mcp/protocol/messages.ts";
+import { pingMethod } from "../../mcp/protocol/messages.ts";
 import type { Capabilities, HttpOptions, ServerSpec, Session, Sessions } from "../../mcp/protocol/types.ts";
 import { FREE_PORT } from "../../mcp/protocol/types.ts";
 import { reportCrash, warnOfCrash } from "../../mcp/transport/crash.ts";
@@ -97,7 +97,7 @@ export class SharedServer implements Sessions {
   /** The reply also shows that all which the server sent for this file has arrived. */
   async #answers(session: Session): Promise<boolean> {
     const { host } = this.options;
-    const method = session.discovery.protocolVersion === STATELESS ? "server/discover" : "ping";
+    const method = pingMethod(session.discovery.protocolVersion);
     try {
       await session.request(method, undefined, {
         timeoutMs: PING_MS,

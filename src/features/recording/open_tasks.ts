@@ -1,7 +1,7 @@
 /** Folds all that belongs to a task, in either design, into the exchange of the call that began it. */
 import { isObject, type Json, type JsonObject, objectOrEmpty } from "../../base/json.ts";
 import { sameJson } from "../../base/json_compare.ts";
-import { metaOf, paramsOf, serverMessage } from "../../mcp/protocol/messages.ts";
+import { paramsOf, serverMessage, withoutMeta } from "../../mcp/protocol/messages.ts";
 import { createdTask, isFinalStatus, RELATED_TASK, relatedTaskId } from "../../mcp/protocol/tasks.ts";
 import { addQuestion, type Question, type RecordedExchange, setOutcome } from "./exchange.ts";
 
@@ -16,12 +16,7 @@ interface OpenTask {
 }
 
 /** The id of a task means nothing outside its own session. */
-export function withoutTaskId(parent: JsonObject): JsonObject {
-  const { [RELATED_TASK]: related, ...meta } = metaOf(parent);
-  if (related === undefined) return parent;
-  const { _meta, ...others } = parent;
-  return Object.keys(meta).length > 0 ? { ...others, _meta: meta } : others;
-}
+export const withoutTaskId = (parent: JsonObject): JsonObject => withoutMeta(parent, RELATED_TASK);
 
 export class OpenTasks {
   readonly #open = new Map<unknown, OpenTask>();

@@ -2,7 +2,7 @@
 import { usageError } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { didYouMean } from "../../base/suggest.ts";
-import { metaOf, SUBSCRIPTION_ID } from "../../mcp/protocol/messages.ts";
+import { SUBSCRIPTION_ID, withoutMeta } from "../../mcp/protocol/messages.ts";
 import { PROGRESS, SERVER_NOTIFICATIONS } from "../../mcp/protocol/notifications.ts";
 import type { Compiler, Entries } from "../compile/compiler.ts";
 import { constantOf, expand, type Template } from "../expr/template.ts";
@@ -42,18 +42,10 @@ function compileWait<Kind extends string>(kind: Kind, compiler: Compiler, step: 
   return { kind, name, where: where && compiler.expression(where.value, where) };
 }
 
-/** The id of our own subscription says nothing about the server, and only some revisions have it. */
-function withoutSubscriptionId(params: JsonObject): JsonObject {
-  const { [SUBSCRIPTION_ID]: id, ...meta } = metaOf(params);
-  if (id === undefined) return params;
-  const { _meta, ...others } = params;
-  return Object.keys(meta).length > 0 ? { ...others, _meta: meta } : others;
-}
-
 function responseTo(method: string, params: JsonObject): CallResponse {
-  // The token is ours too, and changes with the number of requests before its call.
+  // The progress token and the subscription's id are ours: they say nothing about the server, and differ between runs.
   const { progressToken: _token, ...withoutToken } = params;
-  const shown = withoutSubscriptionId(method === PROGRESS ? withoutToken : params);
+  const shown = withoutMeta(method === PROGRESS ? withoutToken : params, SUBSCRIPTION_ID);
   return { reply: localReply(params), output: Value.fromResult(shown) };
 }
 

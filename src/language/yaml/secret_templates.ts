@@ -1,16 +1,13 @@
 /** Replaces each secret in a rondo that we write with `{{env.NAME}}`. */
 import type { Env, Host } from "../../process/host.ts";
 import { isNumber, isObject, type Json, type JsonObject } from "../../base/json.ts";
-import { secretsIn } from "../../secrets/names.ts";
+import { MIN_SECRET_LENGTH, secretsIn } from "../../secrets/names.ts";
 import { MASK } from "../../secrets/redactor.ts";
 import { urlPasswords } from "../../secrets/url_passwords.ts";
 import { TemplateText, type Writable } from "./write.ts";
 
 /** Templates have no escape character, so an empty template goes between two braces that are data. */
 const escapeBraces = (text: string): string => text.replace(/\{(?=\{)/g, "{{{env.OCARINA_NOTHING:-}}");
-
-/** A shorter value is not masked when the rondo is played, whatever its variable is named. */
-const MIN_SECRET_LENGTH = 6;
 
 export class SecretTemplates {
   /** The environment variables that contain a secret, with the longest value first. */

@@ -1,5 +1,6 @@
 /** What a server offers: its lists, whole and by name. A list that may be cut short is a failure. */
 import { noteOf, runError } from "../../base/errors.ts";
+import { plural } from "../../base/text.ts";
 import type { Host } from "../../process/host.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { ERROR_CODE, serverName } from "../protocol/messages.ts";
@@ -26,6 +27,12 @@ export const LISTS: Readonly<Record<ListKind, { noun: string; id: string; capabi
 type Kinds = readonly ListKind[];
 
 export const LIST_KINDS = Object.keys(LISTS) as Kinds;
+
+/** Such as `3 tools, 1 prompt`. Of the empty lists it names only that of tools. */
+export function describeCounts<Kind extends ListKind>(kinds: readonly Kind[], countOf: (kind: Kind) => number): string {
+  const shown = kinds.filter((kind) => kind === "tools" || countOf(kind) > 0);
+  return shown.map((kind) => plural(countOf(kind), LISTS[kind].noun)).join(", ");
+}
 
 export const declares = ({ discovery }: Session, kind: ListKind): boolean =>
   !!discovery.capabilities[LISTS[kind].capability];

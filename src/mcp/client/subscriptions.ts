@@ -5,7 +5,7 @@
 import { failuresOf } from "../../base/errors.ts";
 import type { JsonObject } from "../../base/json.ts";
 import { settlesWithin, unlessAborted } from "../../base/waiting.ts";
-import { LISTEN, STATELESS } from "../protocol/messages.ts";
+import { LISTEN, pingMethod, STATELESS } from "../protocol/messages.ts";
 import { comesWithCall, LIST_CHANGES, LOG_MESSAGE, PROGRESS, RESOURCE_UPDATED } from "../protocol/notifications.ts";
 import type { Reply, RequestOptions, Session, SubscriptionRecord, Subscriptions } from "../protocol/types.ts";
 import { DEFAULT_TIMEOUT_MS } from "./call.ts";
@@ -124,10 +124,8 @@ export class SessionSubscriptions implements Subscriptions {
 
   async catchUp(signal?: AbortSignal): Promise<string | undefined> {
     try {
-      await this.session.request(this.#isStateless ? "server/discover" : "ping", undefined, {
-        timeoutMs: OPEN_MS,
-        signal,
-      });
+      const { session } = this;
+      await session.request(pingMethod(session.discovery.protocolVersion), undefined, { timeoutMs: OPEN_MS, signal });
     } catch (error) {
       signal?.throwIfAborted();
       // A server may ignore or refuse this request, and still be there.

@@ -95,6 +95,17 @@ export const paramsOf = (message: JsonObject): JsonObject => objectOrEmpty(messa
 /** The `_meta` of params or of a result. */
 export const metaOf = (parent: JsonObject | undefined): JsonObject => isObject(parent?._meta) ? parent._meta : {};
 
+/** Drops one key of `_meta`, and `_meta` itself if that was its last. */
+export function withoutMeta(parent: JsonObject, key: string): JsonObject {
+  const { [key]: value, ...meta } = metaOf(parent);
+  if (value === undefined) return parent;
+  const { _meta, ...others } = parent;
+  return Object.keys(meta).length > 0 ? { ...others, _meta: meta } : others;
+}
+
+/** The request that only asks for a sign of life. The stateless revision has no `ping`. */
+export const pingMethod = (revision: string): string => revision === STATELESS ? "server/discover" : "ping";
+
 /** A notification or a question without its JSON-RPC envelope. */
 export function serverMessage(message: JsonObject): ServerMessage {
   return { method: textOf(message.method ?? null), params: paramsOf(message) };

@@ -1,10 +1,8 @@
 /** Writes what `--update` has collected. Other runs, such as shards, may be writing the same files. */
-import { basename, dirname, join } from "node:path";
 import { writeAtomically } from "../../../base/atomic_write.ts";
 import { usageError } from "../../../base/errors.ts";
-import { withLock } from "../../../base/file_lock.ts";
+import { withEditLock } from "../../../base/file_lock.ts";
 import { decodeSource, encodeText, encodingOf, readBytes } from "../../../base/files.ts";
-import { realTarget } from "../../../base/write_target.ts";
 import type { Baseline, ResultEditor } from "../../../language/yaml/edit_results.ts";
 import type { Host } from "../../../process/host.ts";
 import { sourcesIn, storedText } from "../../../secrets/masks.ts";
@@ -21,12 +19,6 @@ export interface Update {
 
 /** How many baselines were written, and the sources of the secrets that are masked in them. */
 export type Saved = { count: number; sources: Set<string> };
-
-/** The lock is beside the real file, so that it is the same for every link to that file. */
-function whileLocked(path: string, { clock }: Host, work: () => void): Promise<void> {
-  const target = realTarget(path);
-  return withLock(join(dirname(target), `.${basename(target).slice(0, 64)}.updating`), clock, work);
-}
 
 function writeInline(editor: ResultEditor, baselines: ReadonlyMap<number, Baseline>): void {
   const { path, text } = editor.source;
@@ -61,14 +53,14 @@ export async function saveUpdate(
   }
   if (editor && update.inline.size > 0) {
     const baselines = new Map([...update.inline].map(([start, output]) => [start, mask(output)]));
-    await whileLocked(editor.source.path, host, () => writeInline(editor, baselines));
+    await withEditLock(editor.source.path, host.clock, () => writeInline(editor, baselines));
   }
   if (update.entries.size + update.dropped.length > 0) {
     for (const [key, entry] of update.entries) {
       noteSources(key);
       Object.assign(entry, mask(entry));
     }
-    await whileLocked(snapPath, host, () => writeEntries(snapPath, update));
+    await withEditLock(snapPath, host.clock, () => writeEntries(snapPath, update));
   }
   return { count: update.inline.size + update.entries.size, sources };
 }
