@@ -61,12 +61,15 @@ export class Bench {
     return [this.ours(args, more), ...go ? [{ ...more, name: GO, argv: [go, ...args] }] : []];
   }
 
+  /** The client that only writes and reads frames. */
+  floor(users: number, calls: number, server = this.echo()): Contender {
+    return { name: FLOOR, argv: [this.programs.floor, `${users}`, `${calls}`, ...server], calls };
+  }
+
   /** The two clients that read no file: the official SDK's and the floor. */
   loops(users: number, calls: number, server = this.echo()): Contender[] {
-    const { sdk, floor } = this.programs;
-    return [[SDK, sdk], [FLOOR, floor]].map(([name, program]) => (
-      { name, argv: [program, `${users}`, `${calls}`, ...server], calls }
-    ));
+    const floor = this.floor(users, calls, server);
+    return [{ ...floor, name: SDK, argv: floor.argv.with(0, this.programs.sdk) }, floor];
   }
 
   #calls(): number {

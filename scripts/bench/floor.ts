@@ -1,50 +1,66 @@
 /**
- * The floor: a client that only writes and reads frames. It also drives `serve` and `record`.
+ * The floor: the fastest client that we can write on Bun. It only writes and reads frames. It also drives `serve` and
+ * `record`.
  *
  *   floor USERS CALLS SERVER...
  */
-import { spawn } from "node:child_process";
-import process from "node:process";
+import { ReplyPoll } from "../../src/mcp/transport/reply_poll.ts";
 
-type Send = (frame: string, answered: boolean) => Promise<string>;
+declare const Bun: {
+  spawn(argv: string[], options: object): {
+    stdin: { write(text: string): void; end(): void };
+    stdout: ReadableStream<Uint8Array>;
+    exited: Promise<number>;
+  };
+};
+
+const INITIALIZE = '{"jsonrpc":"2.0","id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18",' +
+  '"capabilities":{},"clientInfo":{"name":"floor","version":"1"}}}';
+const INITIALIZED = '{"jsonrpc":"2.0","method":"notifications/initialized"}';
 
 const [users, calls, ...server] = process.argv.slice(2);
 let left = Number(calls);
 
-function overStdio(): { send: Send; close(): void } {
-  const child = spawn(server[0], server.slice(1), { stdio: ["pipe", "pipe", "inherit"] });
-  let held = "", wake = (_line: string): void => {};
-  child.stdout.setEncoding("utf8").on("data", (text: string) => {
-    const lines = (held + text).split("\n");
-    held = lines.pop()!;
-    for (const line of lines) if (line.includes('"id"')) wake(line);
-  });
-  child.on("exit", (code) => (code !== 0 || left > 0) && process.exit(1));
-  const send: Send = (frame, answered) =>
-    new Promise((resolve) => {
-      child.stdin.write(`${frame}\n`);
-      if (answered) wake = resolve;
-      else resolve("");
-    });
-  return { send, close: () => child.stdin.end() };
+const nextCall = (): string =>
+  `{"jsonrpc":"2.0","id":${left--},"method":"tools/call","params":{"name":"echo","arguments":{"text":"hello"}}}`;
+
+function check(reply: string): void {
+  if (!reply.includes('"hello"')) throw new Error(`a wrong reply: ${reply}`);
 }
 
-function overHttp(): { send: Send; close(): void } {
-  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-  return { send: async (body) => await (await fetch(server[0], { method: "POST", headers, body })).text(), close() {} };
-}
-
-async function user(): Promise<void> {
-  const { send, close } = server[0].startsWith("http://") ? overHttp() : overStdio();
-  const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "floor", version: "1" } };
-  await send(JSON.stringify({ jsonrpc: "2.0", id: 0, method: "initialize", params }), true);
-  await send('{"jsonrpc":"2.0","method":"notifications/initialized"}', false);
-  while (left > 0) {
-    const call = `"id":${left--},"method":"tools/call","params":{"name":"echo","arguments":{"text":"hello"}}`;
-    const reply = await send(`{"jsonrpc":"2.0",${call}}`, true);
-    if (!reply.includes('"hello"')) throw new Error(`a wrong reply: ${reply}`);
+async function overStdio(): Promise<void> {
+  const { stdin, stdout, exited } = Bun.spawn(server, { stdio: ["pipe", "pipe", "inherit"] });
+  const reader = stdout.getReader();
+  const decoder = new TextDecoder();
+  const poll = users === "1" ? new ReplyPoll() : undefined;
+  async function request(frames: string): Promise<string> {
+    stdin.write(`${frames}\n`);
+    poll?.onRequest();
+    let text = "";
+    // A notification may come before the reply.
+    while (!text.endsWith("\n") || !text.includes('"id"')) {
+      const { value } = await reader.read();
+      if (!value) throw new Error("the server has ended");
+      text += decoder.decode(value);
+    }
+    poll?.onReply();
+    return text;
   }
-  close();
+  await request(INITIALIZE);
+  stdin.write(`${INITIALIZED}\n`);
+  while (left > 0) check(await request(nextCall()));
+  stdin.end();
+  if (await exited !== 0) throw new Error("the server has failed");
 }
 
-await Promise.all(Array.from({ length: Number(users) }, user));
+async function overHttp(): Promise<void> {
+  const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
+  const post = async (body: string): Promise<string> =>
+    await (await fetch(server[0], { method: "POST", headers, body })).text();
+  await post(INITIALIZE);
+  await post(INITIALIZED);
+  while (left > 0) check(await post(nextCall()));
+}
+
+await Promise.all(Array.from({ length: Number(users) }, server[0].startsWith("http://") ? overHttp : overStdio));
+process.exit(0);

@@ -54,7 +54,8 @@ for (const row of ROWS) {
   console.error(row.name);
   const go = values.go && install(values.go, "go-ocarina");
   const baseline = values.baseline && install(values.baseline, "baseline");
-  const all = { ...helpers, ocarina: install(values.ocarina, "ocarina"), go };
+  const floor = install(helpers.floor, "floor");
+  const all = { ...helpers, ocarina: install(values.ocarina, "ocarina"), go, floor };
   using bench = new Bench(join(ROOT, "dist/bench", row.name), all);
   try {
     const chosen = (await row.prepare(bench)).filter(({ name }) => values.only?.includes(name) ?? true);

@@ -1,6 +1,6 @@
 /** The rows for `play`. */
 import type { Bench } from "./bench.ts";
-import { type Contender, growth, lines, memory, over, overGo, type Row, TENFOLD } from "./row.ts";
+import { type Contender, growth, lines, memory, over, overGoOrFloor, type Row, TENFOLD } from "./row.ts";
 
 const passed = (calls: number): Partial<Contender> => ({
   calls,
@@ -53,7 +53,7 @@ export const PLAY_ROWS: Row[] = [{
   title: "`play`, one call",
   turns: 10,
   prepare: (bench) => [...bench.both(steps(bench, 1, plain), passed(1)), mcpAssert(bench, 1), ...bench.loops(1, 1)],
-  goals: [overGo(1.5)],
+  goals: [overGoOrFloor(1.2)],
 }, {
   name: "play-hundred",
   title: "`play`, 100 steps",
@@ -68,7 +68,7 @@ export const PLAY_ROWS: Row[] = [{
     ...bench.loops(1, 10_000),
     bench.ours(steps(bench, 100_000, plain), { name: TENFOLD, ...passed(100_000) }),
   ],
-  goals: [overGo(0.4), growth("wall", 12), memory(350, TENFOLD)],
+  goals: [overGoOrFloor(0.4), growth("wall", 12), memory(350, TENFOLD)],
 }, {
   name: "play-tests",
   title: "`play`, 1,000 tests of 10 steps",
@@ -99,9 +99,10 @@ export const PLAY_ROWS: Row[] = [{
   title: "`play`, 10,000 rows with a CEL rule",
   prepare: (bench) => [
     ...bench.both(rows(bench, 10_000), passed(10_000)),
+    bench.floor(1, 10_000),
     bench.ours(rows(bench, 100_000), { name: TENFOLD, ...passed(100_000) }),
   ],
-  goals: [overGo(0.2), growth("wall", 12), memory(300, TENFOLD)],
+  goals: [overGoOrFloor(0.2), growth("wall", 12), memory(300, TENFOLD)],
 }, {
   name: "play-big",
   title: "`play`, a reply of 50 MB",

@@ -2,7 +2,7 @@
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached, must } from "../../tests/e2e/support/install.ts";
-import { ROOT } from "../build.ts";
+import { BUN, ROOT } from "../build.ts";
 
 /** The path of each program. */
 export interface Programs {
@@ -23,17 +23,17 @@ async function built(name: string, source: string, compiler: string[], outFlag: 
   return join(await cached(`bench-${name}`, recipe, compile), name);
 }
 
-/** Makes the programs ready. The two clients are compiled as Ocarina is, so that they run on the same runtime. */
+/** Makes the programs ready. The two clients run on the same Bun as Ocarina. */
 export async function programs(): Promise<Omit<Programs, "ocarina" | "go">> {
   const cc = ["cc", "-O2", "-pthread"];
-  const bun = [join(ROOT, "node_modules/bun/bin/bun.exe"), "build", "--compile", "--minify", "--bytecode"];
+  const bun = [BUN, "build", "--compile", "--minify", "--format=esm"];
   const [mcpAssert] = globSync(join(ROOT, "node_modules/.deno/*mcp-assert-*/node_modules/*/*/bin/mcp-assert"));
   if (!mcpAssert) throw new Error("mcp-assert has no binary for this system");
   return {
     mcpAssert,
     echo: await built("echo", "fixtures/echo.c", cc, "-o"),
     measure: await built("measure", "scripts/bench/measure.c", cc, "-o"),
-    floor: await built("floor", "scripts/bench/floor.ts", [...bun, "--format=esm"], "--outfile"),
-    sdk: await built("sdk_loop", "scripts/bench/sdk_loop.ts", [...bun, "--format=esm"], "--outfile"),
+    floor: await built("floor", "scripts/bench/floor.ts", [...bun, "--aot", "--trim"], "--outfile"),
+    sdk: await built("sdk_loop", "scripts/bench/sdk_loop.ts", [...bun, "--bytecode"], "--outfile"),
   };
 }

@@ -33,7 +33,12 @@ export interface Goal {
   value(of: (contender: string) => Sample, turnsOf: (contender: string) => Sample[]): number;
   most?: number;
   least?: number;
+  /** The floor's figure. Where {@link FLOOR_MARGIN} times that is more than `most`, it is the limit instead. */
+  floor?: Goal["value"];
 }
+
+/** No limit asks us to come closer to the floor than this factor. */
+export const FLOOR_MARGIN = 1.3;
 
 /** One piece of work. */
 export interface Row {
@@ -61,6 +66,11 @@ export function over(name: string, what: string, most: number): Goal {
 }
 
 export const overGo = (most: number): Goal => over(GO, "time over Go Ocarina's", most);
+
+/** As {@link overGo}, for a row that has the floor. */
+export function overGoOrFloor(most: number): Goal {
+  return { ...overGo(most), floor: (of) => of(FLOOR).wall / of(GO).wall };
+}
 
 const baselineOf = (name: string): string => name.replace(OURS, "baseline");
 

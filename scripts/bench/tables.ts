@@ -1,6 +1,6 @@
 /** The benchmark's figures and goals as Markdown. */
 import { availableParallelism, cpus, machine, type } from "node:os";
-import { type Goal, quantile, type Row, type Sample } from "./row.ts";
+import { FLOOR_MARGIN, type Goal, quantile, type Row, type Sample } from "./row.ts";
 
 /** A row, with each contender's samples. */
 export interface Measured {
@@ -23,11 +23,20 @@ function spread(samples: Sample[], figure: keyof Sample): string {
   return `${short(median)} ±${Math.round((high - low) / 2 / median * 100)}%`;
 }
 
-function judge({ value, most, least }: Goal, { samples }: Measured): [figure: string, goal: string, met: string] {
-  const figure = value((name) => medians(samples.get(name)), (name) => samples.get(name) ?? []);
-  const goal = most === undefined ? `at least ${short(least!)}` : `at most ${short(most)}`;
-  if (Number.isNaN(figure)) return ["", goal, "not measured"];
-  return [short(figure), goal, figure <= (most ?? Infinity) && figure >= (least ?? -Infinity) ? "yes" : "**no**"];
+function judge(goal: Goal, { samples }: Measured): [figure: string, goal: string, met: string] {
+  const measure = (value: Goal["value"]): number =>
+    value((name) => medians(samples.get(name)), (name) => samples.get(name) ?? []);
+  const { least = -Infinity } = goal;
+  let { most = Infinity } = goal;
+  let text = most === Infinity ? `at least ${short(least)}` : `at most ${short(most)}`;
+  const nearFloor = goal.floor ? FLOOR_MARGIN * measure(goal.floor) : NaN;
+  if (!Number.isNaN(nearFloor)) {
+    text += `, or ${FLOOR_MARGIN} times the floor: ${short(nearFloor)}`;
+    most = Math.max(most, nearFloor);
+  }
+  const figure = measure(goal.value);
+  if (Number.isNaN(figure)) return ["", text, "not measured"];
+  return [short(figure), text, figure <= most && figure >= least ? "yes" : "**no**"];
 }
 
 function table(head: string[], align: string, rows: string[][]): string {

@@ -23,16 +23,19 @@ export function parseDuration(text: string, span?: Span): number {
   return Math.min(total, MAX_TIMER_MS);
 }
 
-/** For a value between 0 and 10. Every step's line needs this, and `toPrecision` or a logarithm is much slower. */
-function roundToTwoDigits(value: number): number {
-  let scale = 10;
-  while (value * scale < 10) scale *= 10;
-  return Math.round(value * scale) / scale;
+/** For a value between 0 and 10. Every step's line needs this, and printing a fraction is much slower than an integer. */
+function withTwoDigits(value: number): string {
+  let decimals = 1;
+  while (value * 10 ** decimals < 10) decimals++;
+  let digits = Math.round(value * 10 ** decimals);
+  for (; decimals > 0 && digits % 10 === 0; decimals--) digits /= 10;
+  const text = String(digits | 0).padStart(decimals + 1, "0");
+  return decimals === 0 ? text : `${text.slice(0, -decimals)}.${text.slice(-decimals)}`;
 }
 
 /** A duration for people, to about three digits. */
 export function formatDuration(ms: number): string {
-  if (ms < 999.5) return `${ms > 0 && ms < 10 ? roundToTwoDigits(ms) : Math.round(ms)}ms`;
+  if (ms < 999.5) return `${ms > 0 && ms < 10 ? withTwoDigits(ms) : Math.round(ms)}ms`;
   if (ms < 59_995) return `${Number((ms / 1000).toFixed(2))}s`;
   const seconds = Math.round(ms / 1000);
   return `${Math.floor(seconds / 60)}m${seconds % 60 ? `${seconds % 60}s` : ""}`;

@@ -37,3 +37,8 @@ Deno.test("any text is a mistake, or a wait that a timer can hold", async () => 
   });
   await fc.assert(property, fuzz(1000));
 });
+
+Deno.test("a time under 10 ms is shown to two digits, without zeros at the end", () => {
+  const shown = [0, 0.00123, 0.05, 0.0996, 0.31, 0.999, 2, 9.94, 9.96].map(formatDuration);
+  assert.deepEqual(shown, ["0ms", "0.0012ms", "0.05ms", "0.1ms", "0.31ms", "1ms", "2ms", "9.9ms", "10ms"]);
+});

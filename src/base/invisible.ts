@@ -14,7 +14,7 @@ const asTags = (code: string): string =>
   code.replace(/./g, (char) => String.fromCodePoint(0xe0000 + char.charCodeAt(0)));
 
 /** Where one of those characters does show, because it changes how its neighbours are drawn. */
-const ORDINARY_USES = [
+const ordinaryUses = (): string[] => [
   // The style of an emoji or a keycap, and the joiner in an emoji of several parts.
   String.raw`(?<=${EMOJI})[\ufe0e\ufe0f]|(?<=[\d#*])\ufe0f(?=\u20e3)`,
   String.raw`(?<=${EMOJI}[\ufe0f\p{Emoji_Modifier}]?)\u200d(?=${EMOJI})`,
@@ -31,7 +31,7 @@ const MAY_HAVE_INVISIBLE = /[^\0-\xac]/;
 export function replaceInvisible(text: string, escape: (char: string) => string): string {
   if (!MAY_HAVE_INVISIBLE.test(text)) return text;
   // The lookahead spares all other characters the alternatives.
-  pattern ??= new RegExp(String.raw`(?=${INVISIBLE}|${BLACK_FLAG})(?:(${ORDINARY_USES.join("|")})|${INVISIBLE})`, "gu");
+  pattern ??= new RegExp(`(?=${INVISIBLE}|${BLACK_FLAG})(?:(${ordinaryUses().join("|")})|${INVISIBLE})`, "gu");
   return text.replace(pattern, (char, ordinary?: string) => ordinary ?? escape(char));
 }
 

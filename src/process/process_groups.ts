@@ -8,6 +8,7 @@ const WATCHDOG = 'while read -r line; do last=$line; done; for group in $last; d
 const WATCHDOG_DELAY_MS = 50;
 
 const groups = new Set<number>();
+let hasExitHook = false;
 let isUpdateScheduled = false;
 let watchdogStart: Promise<void> | undefined;
 let watchdog: Spawned | undefined;
@@ -53,7 +54,8 @@ function killAll(): void {
 
 /** Has a group killed when our process ends. One without input from us cannot notice that, so it is watched at once. */
 export function watchGroup(pid: number, hasInput: boolean): void {
-  if (!process.listeners("exit").includes(killAll)) process.on("exit", killAll);
+  if (!hasExitHook) process.on("exit", killAll);
+  hasExitHook = true;
   groups.add(pid);
   if (hasInput) scheduleUpdate();
   else updateWatchdog();

@@ -23,6 +23,7 @@ export class Tail {
 
   /** The last lines, masked before they are cut. */
   text(redactor: Redactor): string {
+    if (this.#size === 0) return "";
     let text = redactor.mask(Buffer.concat(this.#chunks).toString());
     // What is kept may begin inside a secret, where masking cannot find it.
     if (this.#dropped) text = "…" + text.slice(Math.ceil(text.length / 4));

@@ -3,11 +3,17 @@
 /** A histogram in a report: `counts[i]` samples took at most `us[i]` microseconds, and more than the bucket before. */
 export type HistogramJson = { max_us: number; us: number[]; counts: number[] };
 
+/** Room for the buckets of one power of ten, of which there are 1,001 at most. */
+const BUCKETS_PER_POWER = 1024;
+/** Buckets that are in use mostly lie side by side, and a page of them takes a fraction of the memory of as many entries. */
+const PAGE_SIZE = 16;
+
 /** Counts durations, rounded up to three digits: a percentile is never too low, and at most 1% too high. */
 export class Histogram {
   total = 0;
   #maxUs = 0;
-  readonly #counts = new Map<number, number>();
+  /** The counts, in pages by the index of their first bucket. */
+  readonly #pages = new Map<number, number[]>();
 
   /** With a `stride` of 5, the third digit is 0 or 5, which needs only a fifth of the buckets. */
   constructor(private readonly stride: 1 | 5 = 1) {}
@@ -19,12 +25,27 @@ export class Histogram {
   }
 
   #count(us: number, count: number): void {
-    let unit = 1;
-    while (us > unit * 1000) unit *= 10;
-    unit *= this.stride;
-    const bucket = Math.ceil(us / unit) * unit;
-    this.#counts.set(bucket, (this.#counts.get(bucket) ?? 0) + count);
+    const index = this.#indexOf(us);
+    const offset = index % PAGE_SIZE;
+    let page = this.#pages.get(index - offset);
+    if (!page) {
+      page = new Array<number>(PAGE_SIZE).fill(0);
+      this.#pages.set(index - offset, page);
+    }
+    page[offset] += count;
     this.total += count;
+  }
+
+  #indexOf(us: number): number {
+    let first = 0;
+    let unit = 1;
+    for (; us > unit * 1000; unit *= 10) first += BUCKETS_PER_POWER;
+    return first + Math.ceil(us / (unit * this.stride));
+  }
+
+  /** The longest duration that a bucket takes. */
+  #limitOf(index: number): number {
+    return index % BUCKETS_PER_POWER * this.stride * 10 ** Math.floor(index / BUCKETS_PER_POWER);
   }
 
   add({ max_us, us, counts }: HistogramJson): this {
@@ -45,7 +66,15 @@ export class Histogram {
   }
 
   toJSON(): HistogramJson {
-    const us = [...this.#counts.keys()].sort((a, b) => a - b);
-    return { max_us: this.#maxUs, us, counts: us.map((bucket) => this.#counts.get(bucket)!) };
+    const us: number[] = [];
+    const counts: number[] = [];
+    for (const first of [...this.#pages.keys()].sort((a, b) => a - b)) {
+      this.#pages.get(first)!.forEach((count, offset) => {
+        if (count === 0) return;
+        us.push(this.#limitOf(first + offset));
+        counts.push(count);
+      });
+    }
+    return { max_us: this.#maxUs, us, counts };
   }
 }

@@ -93,7 +93,8 @@ const annotations = object({}, {
 const icons = list(object({ src: text }, { mimeType: text, sizes: list(text), theme: oneOf("light", "dark") }));
 const described = { title: text, description: text, icons, _meta: anyObject };
 
-function contentsShape(uri: Shape): Shape {
+function contentsShape(stateless: boolean): Shape {
+  const uri = uriShape(stateless);
   const common = { mimeType: text, _meta: anyObject };
   const withText = object({ uri, text }, common);
   const withBlob = object({ uri, blob: base64 }, common);
@@ -103,15 +104,15 @@ function contentsShape(uri: Shape): Shape {
   };
 }
 
-function blockShape(contents: Shape, resource: Shape): Shape {
+function blockShape(stateless: boolean): Shape {
   const common = { annotations, _meta: anyObject };
   const media = object({ data: base64, mimeType: text }, common);
   const byType: Fields = {
     text: object({ text }, common),
     image: media,
     audio: media,
-    resource: object({ resource: contents }, common),
-    resource_link: resource,
+    resource: object({ resource: contentsShape(stateless) }, common),
+    resource_link: resourceShape(stateless),
   };
   const typed = object({ type: oneOf(...Object.keys(byType)) });
   return both(typed, (block) => byType[(block as JsonObject).type as string](block));
@@ -134,33 +135,28 @@ function toolShape(stateless: boolean): Shape {
   });
 }
 
-/** By method. */
-function resultShapes(stateless: boolean): Map<string, Shape> {
+function uriShape(stateless: boolean): Shape {
   const absoluteUri = must("a valid URL with a scheme", (value) => URL.canParse(String(value)), "Python 1.x");
-  const uri = stateless ? text : both(text, absoluteUri);
+  return stateless ? text : both(text, absoluteUri);
+}
+
+function resourceShape(stateless: boolean): Shape {
   const size = both(
     must("a number", isNumber),
     must("an integer", (value) => Number.isInteger(Number(value)), "Python"),
   );
-  const resource = object({ uri, name: text }, { ...described, mimeType: text, size, annotations });
-  const template = object({ uriTemplate: text, name: text }, { ...described, mimeType: text, annotations });
-  const argument = object({ name: text }, { description: text, required: flag });
-  const contents = contentsShape(uri);
-  const block = blockShape(contents, resource);
-  const values = both(list(text), must("a list of 100 values at most", (all) => (all as Json[]).length <= 100));
-  const serverInfo = object({ name: text, version: text }, { title: text, description: text, websiteUrl: text, icons });
+  return object({ uri: uriShape(stateless), name: text }, { ...described, mimeType: text, size, annotations });
+}
+
+function capabilitiesShape(): Shape {
   const notifying = object({}, { listChanged: flag });
   const resources = object({}, { listChanged: flag, subscribe: flag });
   // TypeScript takes PHP's `[]` for an empty capability.
   const present = both(must("an object", isObjectOrList), must("an object", isObject, "Python"));
-  const capabilities = object({}, {
-    tools: notifying,
-    prompts: notifying,
-    resources,
-    logging: present,
-    completions: present,
-  });
+  return object({}, { tools: notifying, prompts: notifying, resources, logging: present, completions: present });
+}
 
+function resultShape(method: string, stateless: boolean): Shape | undefined {
   const typed: Fields = stateless
     ? { resultType: must("a string", (type) => typeof type === "string", "TypeScript 2.x") }
     : {};
@@ -171,21 +167,42 @@ function resultShapes(stateless: boolean): Map<string, Shape> {
   const result = (fields: Fields, others: Fields = {}): Shape =>
     object({ ...typed, ...fields }, { _meta: anyObject, ...others });
   const page = (key: string, item: Shape): Shape => result({ ...cached, [key]: list(item) }, { nextCursor: text });
-  const content = both(must("a list", Array.isArray, "Python"), members(block));
-  return new Map(Object.entries({
-    "initialize": result({ serverInfo, capabilities }, { instructions: text }),
-    "tools/list": page("tools", toolShape(stateless)),
-    "tools/call": result({ content }, { isError: flag, ...!stateless && { structuredContent: anyObject } }),
-    "resources/list": page("resources", resource),
-    "resources/templates/list": page("resourceTemplates", template),
-    "resources/read": result({ ...cached, contents: list(contents) }),
-    "prompts/list": page("prompts", object({ name: text }, { ...described, arguments: list(argument) })),
-    "prompts/get": result({ messages: list(object({ role, content: block })) }, { description: text }),
-    "completion/complete": result({ completion: object({ values }, { total: integer, hasMore: flag }) }),
-  }));
+  switch (method) {
+    case "initialize": {
+      const about = { title: text, description: text, websiteUrl: text, icons };
+      const serverInfo = object({ name: text, version: text }, about);
+      return result({ serverInfo, capabilities: capabilitiesShape() }, { instructions: text });
+    }
+    case "tools/list":
+      return page("tools", toolShape(stateless));
+    case "tools/call": {
+      const content = both(must("a list", Array.isArray, "Python"), members(blockShape(stateless)));
+      return result({ content }, { isError: flag, ...!stateless && { structuredContent: anyObject } });
+    }
+    case "resources/list":
+      return page("resources", resourceShape(stateless));
+    case "resources/templates/list": {
+      const template = object({ uriTemplate: text, name: text }, { ...described, mimeType: text, annotations });
+      return page("resourceTemplates", template);
+    }
+    case "resources/read":
+      return result({ ...cached, contents: list(contentsShape(stateless)) });
+    case "prompts/list": {
+      const argument = object({ name: text }, { description: text, required: flag });
+      return page("prompts", object({ name: text }, { ...described, arguments: list(argument) }));
+    }
+    case "prompts/get":
+      return result({ messages: list(object({ role, content: blockShape(stateless) })) }, { description: text });
+    case "completion/complete": {
+      const values = both(list(text), must("a list of 100 values at most", (all) => (all as Json[]).length <= 100));
+      return result({ completion: object({ values }, { total: integer, hasMore: flag }) });
+    }
+  }
 }
 
-const shapesByEra = new Map<boolean, Map<string, Shape>>();
+/** By method. A shape is made on first use, since a short run needs few of them. */
+const sessionShapes = new Map<string, Shape | undefined>();
+const statelessShapes = new Map<string, Shape | undefined>();
 
 function isBareText(block: Json): boolean {
   if (!isObject(block) || block.type !== "text" || typeof block.text !== "string") return false;
@@ -203,8 +220,9 @@ function hasOnlyText(result: JsonObject): boolean {
 export function findResultRefusals(method: string, result: JsonObject, revision: Revision): Refusal[] | undefined {
   const stateless = revision === STATELESS;
   if (!stateless && method === "tools/call" && hasOnlyText(result)) return undefined;
-  if (!shapesByEra.has(stateless)) shapesByEra.set(stateless, resultShapes(stateless));
-  return shapesByEra.get(stateless)!.get(method)?.(result);
+  const shapes = stateless ? statelessShapes : sessionShapes;
+  if (!shapes.has(method)) shapes.set(method, resultShape(method, stateless));
+  return shapes.get(method)?.(result);
 }
 
 /** The TypeScript clients drop a reply that has any other member than its three, even `"error": null`. */

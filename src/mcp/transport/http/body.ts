@@ -4,7 +4,8 @@ import { MIB } from "../../../base/files.ts";
 export const BODY_EXCERPT = { maxLength: 400, oneLine: true };
 
 export function mediaType(response: Response): string {
-  return (response.headers.get("content-type") ?? "").split(";")[0].trim().toLowerCase();
+  const type = response.headers.get("content-type") ?? "";
+  return type === "application/json" ? type : type.split(";")[0].trim().toLowerCase();
 }
 
 /** Headers by their names in lower case. The values of one that is repeated are joined with commas. */
@@ -13,11 +14,15 @@ export function headerMap(headers: Headers): Record<string, string> {
 }
 
 /** A whole body, or `undefined` for one over `limit` bytes. The limit must be a MiB at least. */
-export async function bodyText(response: Response, limit: number): Promise<string | undefined> {
+export function bodyText(response: Response, limit: number): Promise<string | undefined> {
   const { headers } = response;
   const isEncoded = headers.has("content-encoding") || headers.has("transfer-encoding");
   // A body of known size needs no stream, which costs as much as the rest of the request.
-  if (!isEncoded && parseInt(headers.get("content-length") ?? "") <= MIB) return await response.text();
+  const isSmall = !isEncoded && parseInt(headers.get("content-length") ?? "") <= MIB;
+  return isSmall ? response.text() : streamedText(response, limit);
+}
+
+async function streamedText(response: Response, limit: number): Promise<string | undefined> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of response.body ?? []) {

@@ -24,7 +24,7 @@ export const POST_HEADERS = { "content-type": "application/json", accept: "appli
 
 export interface HttpRequest {
   method: "GET" | "POST" | "DELETE" | "OPTIONS";
-  /** Names are in lower case. */
+  /** Names are in lower case. Freeze an object that many requests share: it is then joined with the user's only once. */
   headers: Record<string, string>;
   body?: string;
   signal: AbortSignal;
@@ -58,6 +58,7 @@ export class Endpoint implements HttpTarget {
   expectsRefusal = false;
   readonly #userHeaders: Record<string, string>;
   readonly #settings: () => RequestInit;
+  #lastFrozenHeaders?: { ours: Record<string, string>; joined: Record<string, string> };
 
   constructor(readonly spec: HttpSpec, readonly host: Host) {
     const { url, headers } = parseTarget(spec, host);
@@ -73,7 +74,7 @@ export class Endpoint implements HttpTarget {
   /** Makes a request, and returns its response whatever the status. */
   async fetch(request: HttpRequest): Promise<Response> {
     const { method, body, signal, http, cookies = this.cookies } = request;
-    const headers = this.#withUserHeaders(request.headers);
+    let headers = this.#joinedHeaders(request.headers);
     // OPTIONS only checks whether a server is up.
     const credentials = method === "OPTIONS" ? undefined : this.credentials;
     const retries: Retries = { count: 0 };
@@ -83,14 +84,14 @@ export class Endpoint implements HttpTarget {
     if (renewal) await unlessAborted(renewal, signal);
     while (true) {
       const authorization = credentials?.authorization();
-      if (authorization) headers.authorization = authorization;
+      if (authorization) headers = { ...headers, authorization };
       const cookie = cookies.headerFor(url, this.#userHeaders.cookie);
       const sent = cookie === undefined ? headers : { ...headers, cookie };
       let response: Response;
       try {
         response = request.longLived && !reserveFetchSlot(signal)
           ? await fetchWithNodeHttp(url, { method, headers: sent, body, signal }, this.spec.start ? {} : this.host.env)
-          : await fetch(url, { method, headers: sent, body, signal, ...this.#settings() });
+          : await fetch(url, { ...this.#settings(), method, headers: sent, body, signal });
       } catch (error) {
         throw this.networkError(error);
       }
@@ -115,10 +116,11 @@ export class Endpoint implements HttpTarget {
     }
   }
 
-  async text(response: Response): Promise<string> {
-    const text = await bodyText(response, MAX_MESSAGE_BYTES).catch((error) => Promise.reject(this.networkError(error)));
-    if (text === undefined) throw this.tooLargeError();
-    return text;
+  text(response: Response): Promise<string> {
+    return bodyText(response, MAX_MESSAGE_BYTES).then(
+      (text) => text ?? Promise.reject(this.tooLargeError()),
+      (error) => Promise.reject(this.networkError(error)),
+    );
   }
 
   tooLargeError(): OcarinaError {
@@ -152,6 +154,13 @@ export class Endpoint implements HttpTarget {
     }
     const hint = !this.credentials && status === 401 ? headerHint : this.credentials?.hint(this, response);
     return unreachableError(message, { ...details, hint });
+  }
+
+  #joinedHeaders(ours: Record<string, string>): Record<string, string> {
+    if (this.#lastFrozenHeaders?.ours === ours) return this.#lastFrozenHeaders.joined;
+    const joined = this.#withUserHeaders(ours);
+    if (Object.isFrozen(ours)) this.#lastFrozenHeaders = { ours, joined };
+    return joined;
   }
 
   /** The user's headers replace ours, except that `accept` keeps the types that the transport needs. */

@@ -66,6 +66,8 @@ export class StreamableChannel {
   readonly #closing = new AbortController();
   readonly #annotations = new Map<string, HeaderAnnotation[]>();
   #sessionHeaders: Record<string, string> = {};
+  /** The headers of a POST in the session. */
+  #postHeaders: Record<string, string> = POST_HEADERS;
   #stateless = false;
   #listener?: AbortController;
   /** POSTs may overtake each other, so requests wait here until the handshake and our answers are through. */
@@ -119,7 +121,12 @@ export class StreamableChannel {
       this.#listener?.abort();
       this.endpoint.cookies = new CookieJar(this.endpoint.host);
     }
-    this.#sessionHeaders = {};
+    this.#setSessionHeaders({});
+  }
+
+  #setSessionHeaders(headers: Record<string, string>): void {
+    this.#sessionHeaders = headers;
+    this.#postHeaders = Object.freeze({ ...POST_HEADERS, ...headers });
   }
 
   /** Sends what gets no reply: a notification, or our answer to a request from the server. */
@@ -131,7 +138,7 @@ export class StreamableChannel {
     if (cancelledKey && (cancelled?.stateless ?? this.#stateless)) return cancelled?.controller.abort();
     const { endpoint } = this;
     const { signal } = this.#closing;
-    const headers = { ...POST_HEADERS, ...this.#sessionHeaders };
+    const headers = this.#postHeaders;
     const sent = endpoint.fetch({ method: "POST", headers, body, signal }).then(async (response) => {
       if (!response.ok) throw endpoint.statusError(response, await endpoint.text(response));
       discard(response);
@@ -146,6 +153,11 @@ export class StreamableChannel {
     else if (method === undefined) this.#closeGateUntil(settlesWithin(sent, GRACE_MS));
   }
 
+  #statelessHeaders(revision: string, message: JsonObject): Record<string, string> {
+    const mirrored = mirroredHeaders(message, this.#annotations);
+    return { ...POST_HEADERS, "mcp-protocol-version": encodeHeaderValue(revision), ...mirrored };
+  }
+
   async #request(body: string, message: JsonObject, http?: HttpOptions): Promise<void> {
     const key = keyOf(message.id);
     const revision = metaOf(paramsOf(message))[META_PREFIX + "protocolVersion"];
@@ -154,51 +166,49 @@ export class StreamableChannel {
     const { signal } = post.controller;
     this.#stateless = stateless;
     if (message.method === "initialize") this.#leaveSession();
-    const mcpHeaders = stateless
-      ? { "mcp-protocol-version": encodeHeaderValue(revision), ...mirroredHeaders(message, this.#annotations) }
-      : this.#sessionHeaders;
-    const headers = { ...POST_HEADERS, ...mcpHeaders };
+    const headers = stateless ? this.#statelessHeaders(revision, message) : this.#postHeaders;
     const longLived = message.method === LISTEN;
     this.#requests.set(key, post);
     try {
       const response = await this.endpoint.fetch({ method: "POST", headers, body, signal, longLived, http });
-      if (response.ok) await this.#readSuccess(post, response);
-      else await this.#readErrorStatus(post, response, { headers, body });
+      const sessionId = response.ok && message.method === "initialize" && response.headers.get("mcp-session-id");
+      if (sessionId) this.#setSessionHeaders({ "mcp-session-id": sessionId });
+      if (!response.ok) await this.#readErrorStatus(post, response, { headers, body });
+      else if (mediaType(response) === "text/event-stream") await this.#readStream(post, response);
+      else this.#readBody(post, response, await this.endpoint.text(response));
     } catch (error) {
       if (!signal.aborted && !post.answered) this.events.lost(message, error as OcarinaError);
     } finally {
-      clearTimeout(post.closeTimer);
+      if (post.closeTimer) clearTimeout(post.closeTimer);
       // That frees the stream's slot.
       if (longLived) post.controller.abort();
       if (this.#requests.get(key) === post) this.#requests.delete(key);
     }
   }
 
-  async #readSuccess(post: Post, response: Response): Promise<void> {
+  async #readStream(post: Post, response: Response): Promise<void> {
     const { endpoint } = this;
+    await followStream(endpoint, response, {
+      headers: this.#sessionHeaders,
+      signal: post.controller.signal,
+      onMessage: (data) => {
+        this.#deliver(data, tryParseJson(data), post);
+        // A stream that is read to its end leaves its connection free for the next request.
+        if (post.answered) post.closeTimer ??= setTimeout(() => post.controller.abort(), GRACE_MS);
+      },
+      shouldResume: (lastId) => !post.answered && !post.stateless && !!lastId,
+    });
+    if (post.answered) return;
     const { method } = post.message;
-    const sessionId = method === "initialize" && response.headers.get("mcp-session-id");
-    if (sessionId) this.#sessionHeaders = { "mcp-session-id": sessionId };
-    if (mediaType(response) === "text/event-stream") {
-      await followStream(endpoint, response, {
-        headers: this.#sessionHeaders,
-        signal: post.controller.signal,
-        onMessage: (data) => {
-          this.#deliver(data, tryParseJson(data), post);
-          // A stream that is read to its end leaves its connection free for the next request.
-          if (post.answered) post.closeTimer ??= setTimeout(() => post.controller.abort(), GRACE_MS);
-        },
-        shouldResume: (lastId) => !post.answered && !post.stateless && !!lastId,
-      });
-      if (post.answered) return;
-      throw runError(`${endpoint.server} ended the stream before its reply to ${method}`, { code: "stream_broke" });
-    }
-    const text = await endpoint.text(response);
+    throw runError(`${endpoint.server} ended the stream before its reply to ${method}`, { code: "stream_broke" });
+  }
+
+  #readBody(post: Post, response: Response, text: string): void {
     const value = tryParseJson(text);
     if (replyIn(value, post)) return this.#deliver(text, value, post);
     // Some servers send every reply on the GET stream.
     if (response.status === 202 && this.listening) return;
-    throw endpoint.statusError(response, text, ` without a reply to ${method}`);
+    throw this.endpoint.statusError(response, text, ` without a reply to ${post.message.method}`);
   }
 
   async #readErrorStatus(post: Post, response: Response, sent: { headers: object; body: string }): Promise<void> {
@@ -253,7 +263,7 @@ export class StreamableChannel {
       const revision = method === "initialize" && isObject(reply.result) && reply.result.protocolVersion;
       post.answered = true;
       if (typeof revision === "string") {
-        this.#sessionHeaders = { ...this.#sessionHeaders, "mcp-protocol-version": encodeHeaderValue(revision) };
+        this.#setSessionHeaders({ ...this.#sessionHeaders, "mcp-protocol-version": encodeHeaderValue(revision) });
       }
       if (method === "tools/list" && post.stateless) storeAnnotations(reply.result, this.#annotations);
     }
