@@ -5,7 +5,12 @@ import { COMMANDS } from "../src/cli/commands.ts";
 import { parseRondo } from "../src/language/parse.ts";
 import { assertExit, folder, npmServer, ocarina, ROOT } from "./support/ocarina.ts";
 
-const PAGES = ["README.md", ...readdirSync(join(ROOT, "docs")).map((name) => `docs/${name}`)];
+const PAGES = [
+  "README.md",
+  ...readdirSync(join(ROOT, "docs"), { recursive: true }).filter((name) => name.endsWith(".md")).map((name) =>
+    `docs/${name}`
+  ),
+];
 const read = (page: string) => readFileSync(join(ROOT, page), "utf8");
 const blocks = (page: string) => [...read(page).matchAll(/^```yaml\n([^]*?)^```/gm)].map(([, text]) => text);
 const prose = (page: string) => read(page).replace(/^```[^]*?^```/gm, "");

@@ -13,5 +13,7 @@ export interface Command extends Syntax {
   run(args: Args, host: Host): Promise<number>;
 }
 
+export type CommandEntry = { summary: string; load(): Promise<{ command: Command }> };
+
 /** Commands by name, in the order of the help. */
-export type CommandTable = ReadonlyMap<string, { summary: string; load(): Promise<{ command: Command }> }>;
+export type CommandTable = ReadonlyMap<string, CommandEntry>;

@@ -1,20 +1,23 @@
 /** The texts of `--help`. */
 import type { Command } from "./command.ts";
-import { COMMANDS } from "./commands.ts";
+import { COMMANDS, JOBS } from "./commands.ts";
 import { flagsOf } from "./flags/args.ts";
 
-function formatColumns(rows: [string, string][]): string {
-  const width = Math.max(...rows.map(([left]) => left.length));
+function formatColumns(rows: [string, string][], width = Math.max(...rows.map(([left]) => left.length))): string {
   return rows.map(([left, right]) => `  ${left.padEnd(width)}  ${right}\n`).join("");
 }
 
 export function overview(): string {
+  const width = Math.max(...Array.from(COMMANDS.keys(), (name) => name.length));
+  const groups = Object.entries(JOBS).map(([job, commands]) => {
+    const rows = Object.entries(commands).map(([name, { summary }]): [string, string] => [name, summary]);
+    return `${job}:\n${formatColumns(rows, width)}`;
+  });
   return `Ocarina tests and automates MCP servers from YAML files called rondos.
 
 Usage: ocarina COMMAND [FLAGS] [ARGUMENTS]
 
-Commands:
-${formatColumns([...COMMANDS].map(([name, { summary }]) => [name, summary]))}
+${groups.join("\n")}
 Example:
   ocarina init --out smoke.yaml npx -y @modelcontextprotocol/server-everything
   ocarina play smoke.yaml

@@ -68,3 +68,9 @@ Deno.test("a gate behind a server's command is an error, and other flags there g
   assertExit(await dir.ocarina(["check", "--", ...server, "--strict"]), 3);
   assert.equal(dir.read("seen"), "--strict\n");
 });
+
+Deno.test("the help groups the commands by job", async () => {
+  const { stdout } = await ocarina(["--help"]);
+  assert.match(stdout, /^Test a server:\n {2}init {8}Write a first rondo/m);
+  assert.match(stdout, /\n\nFind bugs without writing tests:\n {2}fuzz .*\n {2}check .*\n\n/);
+});
