@@ -17,7 +17,7 @@ spec:
       automountServiceAccountToken: false
       containers:
         - name: load
-          # Your own: any image with glibc, a shell, gzip, base64, and the ocarina binary on its PATH.
+          # Your own: any image with a shell, gzip, base64, and the ocarina binary on its PATH.
           image: ocarina:local
           workingDir: /load
           command:

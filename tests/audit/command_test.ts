@@ -1,8 +1,5 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { RULE_IDS } from "../../src/features/audit/finding.ts";
-import { assertExit, npmServer, ocarina, ROOT } from "../support/ocarina.ts";
+import { assertExit, npmServer, ocarina } from "../support/ocarina.ts";
 import { audit, auditIn, jsonFolder, serverOf, tool } from "./support.ts";
 
 const TWO_HIDDEN = { tools: ["one", "two"].map((name) => tool(name, { description: "a\u202eb" })) };
@@ -80,9 +77,4 @@ Deno.test("a wrong command line is exit 2", async () => {
     [...server, "--max-tokens", "1"],
   ];
   for (const words of lines) assertExit(await dir.ocarina(["audit", ...words]), 2);
-});
-
-Deno.test("the manual has every finding", () => {
-  const manual = readFileSync(join(ROOT, "docs/audit.md"), "utf8");
-  assert.deepEqual(RULE_IDS.filter((id) => !manual.includes(`\`${id}\``)), []);
 });

@@ -1,7 +1,5 @@
 /** `ocarina check` as a command: its flags, its reports, and servers that misbehave as a whole. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { CHECKS_PAGE, checksPage } from "../../scripts/check_docs.ts";
 import { objectOrEmpty, tryParseJson } from "../../src/base/json.ts";
 import { UNKNOWN_NAME } from "../../src/features/check/check.ts";
 import { CHECKS } from "../../src/features/check/table.ts";
@@ -15,9 +13,8 @@ const rowOf = ({ checks }: { checks: CheckRow[] }, id: string) => checks.find((e
 const revisionsOf = ({ checks }: { checks: CheckRow[] }) => [...new Set(checks.map(({ protocol }) => protocol))];
 const methodOf = (body: string) => /"method":"([^"]*)"/.exec(body)?.[1];
 
-Deno.test("the list of checks in the docs is current", () => {
+Deno.test("each check has an id of its own", () => {
   assert.equal(new Set(CHECKS.map(({ id }) => id)).size, CHECKS.length);
-  assert.equal(readFileSync(CHECKS_PAGE, "utf8"), checksPage(), "run: deno run -A scripts/check_docs.ts");
 });
 
 Deno.test("each check has its rule under exactly one level", () => {

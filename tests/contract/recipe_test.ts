@@ -1,14 +1,12 @@
-/** Runs docs/vetting.md as it is written, on real servers. Only `npx` is ours, so that nothing is downloaded. */
+/** Runs docs/guides/vet.md as it is written, on real servers. Only `npx` is ours, so that nothing is downloaded. */
 import assert from "node:assert/strict";
-import { chmodSync, readFileSync } from "node:fs";
+import { chmodSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { load } from "js-yaml";
+import { blocksOf, shellScript } from "../support/manual.ts";
 import { assertExit, folder, OCARINA, ROOT, run } from "../support/ocarina.ts";
 
-const PAGE = readFileSync(join(ROOT, "docs/vetting.md"), "utf8");
-
-const blocks = (language: string) =>
-  Array.from(PAGE.matchAll(new RegExp(`^\`\`\`${language}\\n([^]*?)^\`\`\``, "gm")), ([, text]) => text);
+const blocks = (language: string) => blocksOf("docs/guides/vet.md", language).map(({ text }) => text);
 
 /** It runs the installed package. Once `bin/release` names another package, that one answers for server-memory. */
 const NPX = `#!/bin/sh
@@ -22,7 +20,7 @@ Deno.test("the manual's recipe locks a config, passes in CI, fails on a change, 
   using dir = folder({
     "project/.mcp.json": blocks("json")[0],
     "bin/npx": NPX,
-    "bin/ocarina": `#!/bin/sh\nexec ${OCARINA.map((word) => `'${word}'`).join(" ")} "$@"\n`,
+    "bin/ocarina": shellScript(OCARINA),
     "bin/release": "",
     "gitconfig": "[user]\nname = Test\nemail = test@example.com\n",
   });

@@ -14,7 +14,7 @@ const YAML = {
 };
 
 Deno.test("rondo.schema.json is current", () => {
-  const hint = "run: deno task ocarina schema --out rondo.schema.json && deno fmt rondo.schema.json";
+  const hint = "run: deno task docs";
   assert.deepEqual(JSON.parse(readFileSync(SCHEMA_PATH, "utf8")), schema, hint);
 });
 

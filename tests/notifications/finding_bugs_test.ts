@@ -1,16 +1,9 @@
-/** Plays the rondos of docs/finding-bugs.md on a server of the official SDK, with each bug and without it. */
+/** Plays the rondos of docs/guides/bugs-between-calls.md on the official SDK, with each bug and without it. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { assertExit, fixture, folder, freePort, ROOT, serverBlock, start } from "../support/ocarina.ts";
+import { rondoForBug } from "../support/manual.ts";
+import { assertExit, fixture, folder, freePort, serverBlock, start } from "../support/ocarina.ts";
 
-const PAGE = readFileSync(join(ROOT, "docs/finding-bugs.md"), "utf8");
 const [SESSIONS, STATELESS] = ["2025-11-25", "2026-07-28"];
-
-function rondoOf(heading: string) {
-  const section = PAGE.split(/^## /m).find((each) => each.startsWith(`${heading}\n`))!;
-  return /^```yaml\n([^]*?)^```/m.exec(section)![1];
-}
 
 async function play(rondo: string, revision: string) {
   using dir = folder({ "r.yaml": rondo });
@@ -44,7 +37,7 @@ const BUGS = [
 for (const [heading, bugs, message] of BUGS) {
   for (const revision of [SESSIONS, STATELESS]) {
     Deno.test(`${heading}, in ${revision}`, async () => {
-      const rondo = rondoOf(heading);
+      const rondo = rondoForBug(heading);
       assertExit(await playOverHttp(rondo, revision), 0);
       if (/^server:/m.test(rondo)) {
         const server = `server: ${serverBlock(fixture("notifications/server.ts", "stdio"))}`;

@@ -1,16 +1,13 @@
-/** Plays the rondos of docs/finding-bugs.md that use `parallel` and `paginate`, with each bug and without it. */
+/** Plays the rondos of docs/guides/bugs-between-calls.md for `parallel` and `paginate`, with and without each bug. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { assertExit, ROOT } from "../support/ocarina.ts";
+import { rondoForBug } from "../support/manual.ts";
+import { assertExit } from "../support/ocarina.ts";
 import { board, playOn } from "./support.ts";
-
-const SECTIONS = readFileSync(join(ROOT, "docs/finding-bugs.md"), "utf8").split(/^## /m);
 
 /** The section's rondo, without its version and its server. */
 function stepsOf(heading: string) {
-  const section = SECTIONS.find((each) => each.startsWith(`${heading}\n`))!;
-  return /^(rondo:[^]*?)^```/m.exec(section)![1];
+  const rondo = rondoForBug(heading);
+  return rondo.slice(rondo.indexOf("rondo:"));
 }
 
 const BUGS = [

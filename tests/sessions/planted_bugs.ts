@@ -1,10 +1,8 @@
-/** Plays the rondos of docs/finding-bugs.md on a server of notes, with each bug and without it. */
+/** Plays the rondos of docs/guides/bugs-between-calls.md on a server of notes, with each bug and without it. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { rondoForBug } from "../support/manual.ts";
 import { assertExit, folder, ROOT } from "../support/ocarina.ts";
-
-const SECTIONS = readFileSync(join(ROOT, "docs/finding-bugs.md"), "utf8").split(/^## /m);
 
 const BUGS = [
   { title: "One user's data shown to another", bug: "shared_notes", says: /FAIL .*list_notes[^]*my diary/ },
@@ -18,7 +16,7 @@ export function testPlantedBugs(label: string, server: () => Promise<string[]>) 
   for (const { title, bug, says } of BUGS) {
     Deno.test(`${title}, ${label}`, async () => {
       const [command, ...args] = await server();
-      const rondo = SECTIONS.find((section) => section.startsWith(title))!.split(/^```(?:yaml)?\n/m)[1]
+      const rondo = rondoForBug(title)
         .replace("command: node, args: [server.js]", JSON.stringify({ command, args }).slice(1, -1))
         .replace("stub.js", JSON.stringify(join(ROOT, "fixtures/sessions/api.mjs")));
       using dir = folder({ "r.yaml": rondo });

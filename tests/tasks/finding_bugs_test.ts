@@ -1,15 +1,11 @@
-/** Plays the rondos of docs/finding-bugs.md on the tasks server, with each bug and without it. */
+/** Plays the rondos of docs/guides/bugs-between-calls.md on the tasks server, with each bug and without it. */
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
-import { assertExit, folder, ROOT } from "../support/ocarina.ts";
+import { rondoForBug } from "../support/manual.ts";
+import { assertExit, folder } from "../support/ocarina.ts";
 import { overHttp, REVISIONS } from "./support.ts";
 
-const PAGE = readFileSync(join(ROOT, "docs/finding-bugs.md"), "utf8");
-
 async function play(heading: string, revision: string, ...bugs: string[]) {
-  const section = PAGE.split(/^## /m).find((each) => each.startsWith(`${heading}\n`))!;
-  const [, rondo] = /^```yaml\n([^]*?)^```/m.exec(section)!;
+  const rondo = rondoForBug(heading);
   const fields = Object.entries(overHttp(revision, ...bugs)).map(([key, value]) =>
     `  ${key}: ${JSON.stringify(value)}`
   );

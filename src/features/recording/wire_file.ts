@@ -1,4 +1,4 @@
-/** `OUT.wire`: JSON Lines, with a header and then one exchange a line. docs/recording.md describes it. */
+/** `OUT.wire`: JSON Lines, with a header and then one exchange a line. See docs/reference/formats.md. */
 import { usageError } from "../../base/errors.ts";
 import { decodeSource, encodingOf, MIB, readBytes } from "../../base/files.ts";
 import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";

@@ -1,4 +1,4 @@
-/** Where MCP clients keep their config files. docs/configs.md has the same list. */
+/** Where MCP clients keep their config files. docs/reference/configs.md has the same list. */
 import { existsSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import type { Env } from "../../process/host.ts";

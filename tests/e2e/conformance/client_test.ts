@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { assertExit, folder } from "../../support/ocarina.ts";
 import { officialRunner } from "../support/official_runner.ts";
 
-/** How many scenarios each revision requires. docs/oauth.md gives these counts. */
+/** How many scenarios each revision requires. docs/reference/oauth.md gives these counts. */
 const REQUIRED = { "2025-11-25": 18, "2026-07-28": 32 };
 
 /** What the runner also tries, and does not score. */

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { assertExit, freePort, ROOT } from "../../support/ocarina.ts";
+import { blocksOf, readersFolder } from "../../support/manual.ts";
+import { assertExit, freePort } from "../../support/ocarina.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { startService } from "../support/service.ts";
 import { example, type Lane, laneTest, type Part } from "./lane.ts";
@@ -109,8 +109,9 @@ for (const [database, start] of [["PostgreSQL", startPostgres], ["MySQL", startM
     await cell(lane, "DBHub on the Proxy", "dbhub", await environment(proxy, physical));
     if (physical.dialect !== "postgres") return;
     await lane.step("the guide's rondo passes, and cleans up", async () => {
-      lane.work.write("db.yaml", /```yaml\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/databases.md"), "utf8"))![1]);
-      assertExit(await lane.play(["db.yaml"], await environment(physical)), 0);
+      const page = "docs/guides/database.md";
+      using dir = readersFolder(page);
+      assertExit(await dir.shell(blocksOf(page, "sh")[0].text, { env: await environment(physical) }), 0);
       assert.equal(await physical.sql("SELECT to_regclass('notes') IS NULL"), "t");
     });
   });

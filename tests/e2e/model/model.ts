@@ -1,4 +1,7 @@
-/** The lane's model: llama.cpp from conda-forge, and weights from Hugging Face or from a file. */
+/**
+ * The lane's model: llama.cpp from conda-forge, and weights from Hugging Face or from a file.
+ * The environment overrides each setting, as in `E2E_MODEL_THREADS=2`.
+ */
 import { existsSync, readFileSync, rmSync } from "node:fs";
 import { basename, join, resolve } from "node:path";
 import { cached, conda, must, pypi } from "../support/install.ts";
@@ -28,7 +31,7 @@ async function download(repository: string, files: string[], folder: string) {
   await must([await python(), "-c", script, repository, folder, ...files]);
 }
 
-async function weights() {
+export async function weights() {
   if (MODEL === SMOL) {
     const converter = join(HERE, "to_gguf.py");
     const name = `${basename(SMOL)}-Q8_0.gguf`;
@@ -46,10 +49,14 @@ async function weights() {
   return join(await cached("model", MODEL, (folder) => download(repository, [file], folder)), file);
 }
 
+export async function llamaServer() {
+  return setting("LLAMA_SERVER", "") ||
+    join(await conda("llama", "llama.cpp=9222=cpu_mkl_h261e0c4_0"), "llama-server");
+}
+
 /** The value of `--runtime`. Without `template`, the model has its own chat template. */
 export async function runtimeCommand(template?: string) {
-  const server = setting("LLAMA_SERVER", "") ||
-    join(await conda("llama", "llama.cpp=9222=cpu_mkl_h261e0c4_0"), "llama-server");
+  const server = await llamaServer();
   const threads = setting("MODEL_THREADS", "");
   return [
     ...[server, "--model", await weights(), "--host", "127.0.0.1", "--port", "{{free_port}}"],

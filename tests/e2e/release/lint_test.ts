@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { load } from "js-yaml";
+import { blocksOf } from "../../support/manual.ts";
 import { assertExit, folder, ocarina, ROOT, run } from "../../support/ocarina.ts";
 import { apt, conda, must } from "../support/install.ts";
 
@@ -22,8 +23,8 @@ Deno.test("shellcheck passes every shell script, and bash's completion", async (
 
 Deno.test("actionlint passes the workflows, and the manual's against action.yml", async () => {
   assertExit(await run([actionlint, ...WORKFLOWS], { cwd: ROOT }), 0);
-  const pages = read("docs/ci.md") + read("docs/vetting.md");
-  const recipes = [...pages.matchAll(/```yaml\n(# \.github\/workflows\/[^]*?)```/g)].map(([, text]) => text);
+  const blocks = ["docs/guides/ci.md", "docs/guides/vet.md"].flatMap((page) => blocksOf(page, "yaml"));
+  const recipes = blocks.map(({ text }) => text).filter((text) => text.startsWith("# .github/workflows/"));
   assert.ok(recipes.length >= 2);
   using files = folder({ "action.yml": read("action.yml"), ".git/HEAD": "" });
   recipes.forEach((text, index) =>
