@@ -16,10 +16,11 @@ export interface Programs {
   sdk: string;
 }
 
-async function built(name: string, source: string, compiler: string[], outFlag: string): Promise<string> {
-  const recipe = [compiler, ...[source, "deno.json"].map((path) => readFileSync(join(ROOT, path), "utf8"))];
+/** Compiles the first of the `sources`, unless the cache has a build of them all. */
+async function built(name: string, sources: string[], compiler: string[], outFlag: string): Promise<string> {
+  const recipe = [compiler, ...[...sources, "deno.json"].map((path) => readFileSync(join(ROOT, path), "utf8"))];
   const compile = (folder: string): Promise<string> =>
-    must([...compiler, source, outFlag, join(folder, name)], { cwd: ROOT });
+    must([...compiler, sources[0], outFlag, join(folder, name)], { cwd: ROOT });
   return join(await cached(`bench-${name}`, recipe, compile), name);
 }
 
@@ -27,13 +28,14 @@ async function built(name: string, source: string, compiler: string[], outFlag: 
 export async function programs(): Promise<Omit<Programs, "ocarina" | "go">> {
   const cc = ["cc", "-O2", "-pthread"];
   const bun = [BUN, "build", "--compile", "--minify", "--format=esm"];
+  const floorSources = ["scripts/bench/floor.ts", "src/mcp/transport/reply_poll.ts"];
   const [mcpAssert] = globSync(join(ROOT, "node_modules/.deno/*mcp-assert-*/node_modules/*/*/bin/mcp-assert"));
   if (!mcpAssert) throw new Error("mcp-assert has no binary for this system");
   return {
     mcpAssert,
-    echo: await built("echo", "fixtures/echo.c", cc, "-o"),
-    measure: await built("measure", "scripts/bench/measure.c", cc, "-o"),
-    floor: await built("floor", "scripts/bench/floor.ts", [...bun, "--aot", "--trim"], "--outfile"),
-    sdk: await built("sdk_loop", "scripts/bench/sdk_loop.ts", [...bun, "--bytecode"], "--outfile"),
+    echo: await built("echo", ["fixtures/echo.c"], cc, "-o"),
+    measure: await built("measure", ["scripts/bench/measure.c"], cc, "-o"),
+    floor: await built("floor", floorSources, [...bun, "--aot", "--trim"], "--outfile"),
+    sdk: await built("sdk_loop", ["scripts/bench/sdk_loop.ts"], [...bun, "--bytecode"], "--outfile"),
   };
 }

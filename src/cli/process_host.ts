@@ -1,7 +1,7 @@
 /** The real process as a `Host`: its streams, environment and signals. */
-import { fstatSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 import { systemClock } from "../base/clock.ts";
-import { createFailure, EXIT, OcarinaError, systemErrorCode } from "../base/errors.ts";
+import { attempt, createFailure, EXIT, OcarinaError, systemErrorCode } from "../base/errors.ts";
 import { writeFully } from "../base/files.ts";
 import { createHost, type Host, type Stream } from "../process/host.ts";
 import { takeEnvironment } from "./bun_settings.ts";
@@ -19,10 +19,16 @@ type ProcessHost = Host & { lostOutput(): unknown };
 /** With `process[name]` the compiler would assume that any member is used, `dlopen` too, and make all code slower. */
 const runtimeStream = (name: "stdout" | "stderr") => name === "stdout" ? process.stdout : process.stderr;
 
+/** A device other than the null device. Asking the runtime would load its streams. */
+function mayBeTerminal(fd: number): boolean {
+  const stat = fstatSync(fd);
+  return stat.isCharacterDevice() && stat.rdev !== attempt(() => statSync("/dev/null"))?.rdev;
+}
+
 function openStream(name: "stdout" | "stderr", onLoss?: (error: unknown) => void): Stream {
   const fd = name === "stdout" ? 1 : 2;
   // The runtime's own stream objects take milliseconds to load, so only a terminal pays for them.
-  const terminal = fstatSync(fd).isCharacterDevice() ? runtimeStream(name) : undefined;
+  const terminal = mayBeTerminal(fd) ? runtimeStream(name) : undefined;
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const isTerminal = terminal?.isTTY === true && TERM !== "dumb";
   let isOpen = true;

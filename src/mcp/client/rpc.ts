@@ -1,6 +1,6 @@
 /** JSON-RPC over one transport: sends our messages, and gives each of the server's to its call. */
 import { formatDuration } from "../../base/duration.ts";
-import { type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
+import { createFailure, EXIT, type Failure, type Note, noteOf, OcarinaError, runError } from "../../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../../base/json.ts";
 import { Tail } from "../../process/tail.ts";
 import { refusalText } from "../../schema/clients/refusal.ts";
@@ -46,8 +46,8 @@ export interface OpenSubscription {
  */
 export class RpcClient implements TransportEvents {
   transport!: Transport;
-  /** Why no more requests can be made. */
-  closedBy?: OcarinaError;
+  #closingFailure?: Failure;
+  #closingError?: OcarinaError;
   /** The id that the next request will have. */
   nextId = 1;
   /** Calls that collect stderr and notifications, also between and just after their requests. */
@@ -174,8 +174,14 @@ export class RpcClient implements TransportEvents {
     if (!this.closedBy) this.transport.send(JSON.stringify(message), message);
   }
 
+  /** Why no more requests can be made. A short run never asks, and its first error would cost 1% of its time. */
+  get closedBy(): OcarinaError | undefined {
+    if (this.#closingFailure) this.#closingError ??= new OcarinaError([this.#closingFailure]);
+    return this.#closingError;
+  }
+
   async close(): Promise<void> {
-    this.#failAll(runError(`the connection to ${this.server} is closed`, { code: "closed" }));
+    this.#failAll(createFailure(EXIT.failed, `the connection to ${this.server} is closed`, { code: "closed" }));
     await this.transport.close();
     // A transport without a process need not report its end.
     this.ended({});
@@ -213,7 +219,7 @@ export class RpcClient implements TransportEvents {
 
   closed(error: OcarinaError): void {
     this.#endFailedRequests = this.isWaiting();
-    this.#failAll(error);
+    this.#failAll(error.failures[0]);
   }
 
   ended(end: ConnectionEnd): void {
@@ -384,8 +390,8 @@ export class RpcClient implements TransportEvents {
     if (this.#cancelledIds.size > MAX_CANCELLED_IDS) this.#cancelledIds.delete(this.#cancelledIds.keys().next().value!);
   }
 
-  #failAll({ failures: [failure] }: OcarinaError): void {
-    this.closedBy ??= new OcarinaError([{ ...failure, notes: [...this.#skippedNote(), ...failure.notes ?? []] }]);
+  #failAll(failure: Failure): void {
+    this.#closingFailure ??= { ...failure, notes: [...this.#skippedNote(), ...failure.notes ?? []] };
     for (const request of this.#pending.all()) this.#fail(request, this.closedBy);
     for (const request of this.#pending.subscriptions()) this.#fail(request, this.closedBy);
     this.#watch.close();
