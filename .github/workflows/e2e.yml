@@ -6,6 +6,7 @@ on:
     inputs:
       model:
         description: The model lane's GGUF file on Hugging Face, as OWNER/REPOSITORY/FILE.gguf
+        # This download has never succeeded, so the file's name is unconfirmed.
         default: ggml-org/Qwen3-1.7B-GGUF/Qwen3-1.7B-Q4_K_M.gguf
       context:
         description: Its context, in tokens

@@ -36,6 +36,7 @@ rondo:
         args: {object_type: table, pattern: products, detail_level: full}
         grab: data.results.0.columns.#.name
         expect: {equals: [id, name, cents]}
+      # search_objects finds no table on the Proxy, and fails on one in front of PostgreSQL.
       - name: the Proxy knows the table
         when: proxy
         tool: execute_sql

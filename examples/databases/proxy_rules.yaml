@@ -1,6 +1,7 @@
 # yaml-language-server: $schema=../../rondo.schema.json
 # Five kinds of rule on ShardingSphere-Proxy, through DBHub. Each is created, seen to work in the physical
 # databases (rules_0 and rules_1, which proxy_rules.sql makes), and dropped.
+# The Proxy must be in front of MySQL, with those two as its ds_0 and ds_1.
 version: 2
 keys:
   sql: "{{rondo_dir}}/sql.sh"

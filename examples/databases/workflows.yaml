@@ -1,6 +1,8 @@
 # yaml-language-server: $schema=../../rondo.schema.json
 # Holds a server that plans and applies ShardingSphere rules to its contracts, for each of six features.
-# Name your server with --server. workflows.sql has the physical tables.
+# Name your server with --server. `-k encrypt` picks one feature, and `-k approval` one contract.
+# The Proxy must be in front of MySQL. Its ds_0 and ds_1 are the two databases that workflows.sql makes.
+# tests/e2e/databases/workflows_test.ts lists the faults that turn each test red.
 version: 2
 keys:
   sql: "{{rondo_dir}}/sql.sh"
@@ -78,6 +80,7 @@ after_each:
       - {name: remove it, when: rules != "", run: ["{{sql}}", "{{feature.remove}}"], expect: {equals: ""}}
 
 tests:
+  # Completion offers exactly the feature's algorithms; for Broadcast, which has none, its operations.
   - name: "{{item.name}}: its prompt"
     loop: "{{features}}"
     steps:
@@ -90,6 +93,7 @@ tests:
         args: {operation_type: create}
         expect: {contains: "database_gateway_plan_{{feature.name}}_rule"}
 
+  # A plan has only the feature's DistSQL, and no physical DDL, index, migration, backfill or clean-up.
   - name: "{{item.name}}: the scope of a plan"
     loop: "{{features}}"
     steps:
@@ -132,11 +136,13 @@ tests:
       - name: only an unknown algorithm is unconfirmed
         assert: plan.status == "planned" && unknown.status == "unconfirmed"
 
+  # No secret argument shows in the plan, the preview, apply, validate, recovery or the trace.
   - name: "{{item.name}}: secrets"
     loop: "{{features}}"
     steps:
       - {motif: motifs/secrets.yaml, with: {feature: "{{feature}}"}}
 
+  # Apply is refused without a preview or with unapproved steps, and then changes nothing.
   - name: "{{item.name}}: approval"
     loop: "{{features}}"
     steps:

@@ -1,5 +1,6 @@
 # Four pods make one load. Each ends its log with its report, so no shared volume is needed.
 # kubernetes_run.sh starts this job, fetches the reports and merges them.
+# kube-apiserver 1.34 accepts it under strict validation.
 apiVersion: batch/v1
 kind: Job
 metadata:

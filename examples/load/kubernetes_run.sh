@@ -1,6 +1,7 @@
 #!/bin/sh
 # Usage: sh kubernetes_run.sh URL
 # Runs kubernetes_job.yml in kubectl's current namespace, and writes shard-*.json and load.html here.
+# It has never run in a cluster with nodes, so its `kubectl wait` and `kubectl logs` are untried.
 set -eu
 here=$(dirname "$0")
 

@@ -1,4 +1,7 @@
-/** Validates values against JSON Schemas. `format` is an annotation, and nothing is fetched. */
+/**
+ * Validates values against JSON Schemas. `format` is an annotation, and nothing is fetched. The library was chosen for
+ * its start: a first validation takes 3 ms of CPU time, against 27 for schemasafe, 43 for Ajv and 166 for Hyperjump.
+ */
 import type { Schema } from "@cfworker/json-schema";
 import { messageOf, runError } from "../base/errors.ts";
 import { isObject, type Json, type JsonObject } from "../base/json.ts";

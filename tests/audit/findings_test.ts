@@ -1,4 +1,21 @@
-/** Each finding on one server: definitions that show it, and beside them some that nearly do. */
+/**
+ * Each finding on one server: definitions that show it, and beside them some that nearly do.
+ *
+ * The figures in docs/reference/audit.md come from running `audit` on these 30 servers, without a network. No rule was
+ * narrowed to fit them. As one config they gave nine `same-name` warnings, all true, and no other.
+ *
+ * - npm, after `@modelcontextprotocol/server-`: everything, filesystem, memory, sequential-thinking, github, slack,
+ *   basic-vanillajs, pdf.
+ * - npm: `@playwright/mcp`, `@notionhq/notion-mcp-server`, `@upstash/context7-mcp`, `firecrawl-mcp`,
+ *   `@wonderwhy-er/desktop-commander`, `@eslint/mcp`, `@antv/mcp-server-chart`, `chrome-devtools-mcp`, `tavily-mcp`,
+ *   `exa-mcp-server`, `@sentry/mcp-server`, `mcp-server-kubernetes`, `figma-developer-mcp`, `next-devtools-mcp`,
+ *   `@brave/brave-search-mcp-server`, `@hubspot/mcp-server`.
+ * - PyPI: `mcp-server-git`, `mcp-server-fetch`, `mcp-server-time`, `excel-mcp-server`,
+ *   `awslabs.aws-documentation-mcp-server`, `duckduckgo-mcp-server`.
+ *
+ * The token estimate was compared with `gpt-tokenizer` 4.0.0. Against `o200k_base` it was off by -5% to +6% for a
+ * server, and by up to 13% for a tool (within 7% for 95 in 100). Against `cl100k_base`, by -2% to +7% for a server.
+ */
 import assert from "node:assert/strict";
 import { assertExit } from "../support/ocarina.ts";
 import { audit, taking, tool } from "./support.ts";

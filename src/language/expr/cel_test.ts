@@ -1,3 +1,16 @@
+/**
+ * The figure for CEL's conformance in docs/reference/expressions.md is of `@bufbuild/cel-spec` 0.6.2. Of its 2,344
+ * cases it leaves out the suites block_ext, dynamic, enums, proto2, proto2_ext, proto3, type_deductions and wrappers,
+ * and each other case that has a message type, a container or only a type check. A case passed if its value and type
+ * were the expected ones, or if it failed where an error was expected. The 98 that differ are:
+ *
+ * - 56 with optional values, and 5 with `cel.bind`, which we lack
+ * - 19 with an unknown name that is never needed, which we refuse so that a typo cannot pass
+ * - 10 with a type's name alone, which is a variable unless the expression calls `type()`
+ * - 4 that compare 2^63 - 1 with the double 2^63, which we do exactly
+ * - 2 with a boolean or a map in a variable, which version 1 sees as text
+ * - `47.5 % 5.5`, since JSON numbers are doubles, and `{0: 1, 0u: 2}`, which has two keys
+ */
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { compile } from "../../../tests/support/cel.ts";

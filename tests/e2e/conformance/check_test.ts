@@ -1,4 +1,7 @@
-/** `ocarina check` on the real servers: it finds just what their baselines hold, and agrees with the official runner. */
+/**
+ * `ocarina check` on the real servers: it finds just what their baselines hold, and agrees with the official runner.
+ * The baselines are model-labelled: a model confirmed each entry against its frames and the specification.
+ */
 import assert from "node:assert/strict";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -34,6 +34,8 @@ export const RUNNING_TASKS = withDefaults({
       assert.error(exchange, "tasks/list with a made-up cursor", ERROR_CODE.invalidParams);
     },
   }),
+  // A server that declares no tasks must ignore `task`. That is not checked, and any error will do here, since the
+  // TypeScript SDK 1.x refuses such a call in its own way, and no client should send one.
   check("tasks-forbidden", `${PAGE}#tool-level-negotiation`, {
     should: "Refuse to run a tool as a task unless its `taskSupport` allows that: with -32601, or another error.",
     skipReason: "no read-only tool without taskSupport gave a result",

@@ -1,4 +1,7 @@
-/** Compiles CEL: checks an expression, adds its guards, and has the library plan it. */
+/**
+ * Compiles CEL: checks an expression, adds its guards, and has the library plan it. We use `@bufbuild/cel` because it
+ * passes the most of CEL's conformance cases.
+ */
 import { type CelEnv, celEnv, celError, type CelValue, isCelType, plan } from "@bufbuild/cel";
 import { runError } from "../../../base/errors.ts";
 import type { Json } from "../../../base/json.ts";
