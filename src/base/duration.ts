@@ -26,8 +26,9 @@ export function parseDuration(text: string, span?: Span): number {
 /** For a value between 0 and 10. Every step's line needs this, and printing a fraction is much slower than an integer. */
 function withTwoDigits(value: number): string {
   let decimals = 1;
-  while (value * 10 ** decimals < 10) decimals++;
-  let digits = Math.round(value * 10 ** decimals);
+  let scale = 10;
+  for (; value * scale < 10; scale *= 10) decimals++;
+  let digits = Math.round(value * scale);
   for (; decimals > 0 && digits % 10 === 0; decimals--) digits /= 10;
   const text = String(digits | 0).padStart(decimals + 1, "0");
   return decimals === 0 ? text : `${text.slice(0, -decimals)}.${text.slice(-decimals)}`;
