@@ -1,4 +1,16 @@
-/** The benchmark. docs/performance.md describes its options. */
+/**
+ * The benchmark. docs/performance.md has the method, and results.md the output behind that page's figures.
+ *
+ *   ROW...            Rows by name, or by the words before a dash. The default is all.
+ *   --go PATH         Go Ocarina's binary. Without it, the goals that compare with it are not measured.
+ *   --turns N         Runs of each contender (5). Very short rows get more, and the longest fewer.
+ *   --only CONTENDER  Runs this contender alone; repeatable.
+ *   --ocarina PATH    Another build to measure.
+ *   --baseline PATH   A second build, such as the last release. Each row gets the goal of no more CPU time than it.
+ *
+ * A row's files stay in dist/bench/ROW, for a profiler. A missed goal shows in the table and does not change the exit
+ * status. A contender that fails does.
+ */
 import { copyFileSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parseArgs } from "node:util";

@@ -18,7 +18,10 @@ export interface Contender {
   did?(output: string, calls: number): boolean;
 }
 
-/** One turn's figures: milliseconds, MiB, and the calls that the server counted. */
+/**
+ * One turn's figures: milliseconds, MiB, and the calls that the server counted. `cpu` is that of all the contender's
+ * threads, without its servers. `memory` is the peak of it or of one of its children, so it may be a real server's.
+ */
 export interface Sample {
   wall: number;
   cpu: number;

@@ -13,6 +13,7 @@ rondo:
   - {tool: echo, args: {text: "{{first}}"}, echo: second}
 `;
 
+/** The floor is the client, so that the program in the middle is what is timed. */
 const client = (bench: Bench, calls: number): string[] => [bench.programs.floor, "1", `${calls}`];
 
 function serving(bench: Bench, calls: number): Contender[] {
