@@ -1,7 +1,15 @@
 /** A transport over HTTP, with the process behind it where we start one. */
-import { failuresOf, type Note, noteOf, OcarinaError, runError, serverTailNote } from "../../../base/errors.ts";
+import {
+  failuresOf,
+  type Note,
+  noteOf,
+  OcarinaError,
+  runError,
+  serverTailNote,
+  withNotes,
+} from "../../../base/errors.ts";
 import type { FailureCode } from "../../../base/failure_codes.ts";
-import { isObject, tryParseJson } from "../../../base/json.ts";
+import { objectOrEmpty, tryParseJson } from "../../../base/json.ts";
 import { settlesWithin } from "../../../base/waiting.ts";
 import { type ChildExit, exitText } from "../../../process/child.ts";
 import type { ConnectOptions, HttpSpec, SharedStart } from "../../protocol/types.ts";
@@ -35,9 +43,8 @@ export async function openHttp(
     ...serverTailNote(stderrTail()),
     ...noteOf("login", endpoint.credentials?.inBrowser ? "it was not finished in the browser" : ""),
   ];
-  function withNotes(error: unknown): OcarinaError {
-    const [failure] = failuresOf(error);
-    return new OcarinaError([{ ...failure, notes: [...failure.notes ?? [], ...notes()] }]);
+  function explained(error: unknown): OcarinaError {
+    return new OcarinaError([withNotes(failuresOf(error)[0], ...notes())]);
   }
   async function release(): Promise<void> {
     open = false;
@@ -53,7 +60,7 @@ export async function openHttp(
   function onServerGone(cause: OcarinaError, exit?: ChildExit): void {
     if (!open) return;
     closing = release().then(own?.stop);
-    const error = withNotes(cause);
+    const error = explained(cause);
     events.closed(error);
     events.ended?.({ error, exit });
   }
@@ -73,7 +80,7 @@ export async function openHttp(
     },
     async lost(message, error): Promise<void> {
       await awaitExplanation(error);
-      if (open) events.lost(message, withNotes(error));
+      if (open) events.lost(message, explained(error));
     },
     async closed(error): Promise<void> {
       await awaitExplanation(error);
@@ -86,7 +93,7 @@ export async function openHttp(
       trace?.(spec.name, "sent", frame);
       const isRequest = message?.id !== undefined && message.method !== undefined;
       if (isRequest && !http?.expectsRefusal) endpoint.expectsRefusal = false;
-      if (open) channel.send(frame, isObject(value) ? value : {}, http);
+      if (open) channel.send(frame, objectOrEmpty(value), http);
     },
     async settle(): Promise<void> {
       if (channel instanceof StreamableChannel) await channel.flush();

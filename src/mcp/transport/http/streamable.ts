@@ -224,7 +224,7 @@ export class StreamableChannel {
     if (reply) fillReply(outcome, reply);
     const { error } = outcome;
     // The SDKs of 2025 refuse a session or a header with a general code, so only their message says which it was.
-    const reason = error?.code === -32000 || error?.code === -32600 ? error.message : "";
+    const reason = error?.code === -32000 || error?.code === ERROR_CODE.invalidRequest ? error.message : "";
     const sessionLost = status === 404 || /\bsession.?id\b|\bsession not found|not initialized/i.test(reason);
     if (sessionLost && "mcp-session-id" in sent.headers) {
       const { notes } = endpoint.statusError(response, text).failures[0];
