@@ -317,6 +317,18 @@ Deno.test("load fails where only hooks ran", async () => {
   assert.match(result.text, /no test ran/);
 });
 
+Deno.test("the merge of a load fails where only hooks ran in every shard", async () => {
+  const text = onTracker(`${SETUP}\ntests: [{name: a, when: row == "yes", steps: [${COUNT_IS_ONE}]}]`);
+  for (const [rows, exit] of [["no\nno", 1], ["no\nyes", 0]] as const) {
+    using dir = folder({ "r.yaml": text, "rows.csv": `row\n${rows}\n` });
+    const flags = (n: number) => `--data rows.csv --iterations 2 --shard ${n}/2 --report json=${n}.json`.split(" ");
+    await Promise.all([1, 2].map((n) => dir.ocarina(["load", "r.yaml", ...flags(n)])));
+    const merged = await dir.ocarina(["merge", "1.json", "2.json"]);
+    assertExit(merged, exit);
+    assert.equal(/no test ran/.test(merged.text), exit === 1);
+  }
+});
+
 Deno.test("a test's time does not include the start or the end of its server", async () => {
   using dir = folder({ "r.yaml": onTracker("tests: [{name: first, isolate: true, steps: [{tool: count_issues}]}]\n") });
   const result = await dir.ocarina(["play", "r.yaml", "--shard", "1/1", ...JSON_OUT]);

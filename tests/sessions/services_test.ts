@@ -159,6 +159,19 @@ Deno.test("validate, diff, lock and load start the services that a server needs"
   assert.match(died.text, /the service "api" exited with status 9/);
 });
 
+Deno.test("a service that died in one shard of a load fails the merged run", async () => {
+  const body = "rondo: [{tool: weather, args: {city: '{{city}}'}, ignore_errors: true}, {sleep: 200ms}]";
+  using dir = project(rondo(body), { "rows.csv": "city\noslo\npompeii\n" });
+  const shard = (n: number) => dir.run(`load --data rows.csv --iterations 10 --shard ${n}/2 --report json=${n}.json`);
+  const [healthy, died] = await Promise.all([shard(1), shard(2)]);
+  assertExit(healthy, 0);
+  assertExit(died, 1);
+  assert.doesNotMatch(died.text, /internal error/);
+  const merged = await dir.ocarina(["merge", "1.json", "2.json"]);
+  assertExit(merged, 1);
+  assert.match(merged.text, /the service "api" exited with status 9/);
+});
+
 Deno.test("serve keeps services between calls, unless they read a param, and starts a dead one again", async () => {
   const body =
     'params: [{name: city, default: oslo}]\nrondo: [{tool: weather, args: {city: "{{city}}"}, echo: said}]\nreturn: said';

@@ -9,7 +9,7 @@ import { rowRemarks } from "./profile.ts";
 import { resultOf } from "./result.ts";
 import { readShardFigures, type ShardFigures } from "./shard_figures.ts";
 import { parseThreshold } from "./thresholds.ts";
-import { CRASH_CASE } from "./verdict.ts";
+import { CRASH_CASE, STOP_CASE } from "./verdict.ts";
 
 /** Shards did not run together if their starts differ by more than this time and this fraction of the run. */
 const MAX_START_GAP_MS = 100;
@@ -52,6 +52,17 @@ function failuresOfShards(runs: readonly RunResult[], code: FailureCode): Failur
   });
 }
 
+/** One shard that ended early spoils the whole run. One that ran no test does not, if another ran some. */
+function stopReasonsOf(runs: readonly RunResult[]): Failure[] {
+  const reasons = runs.flatMap(casesOf).flatMap(({ name, file, failures }) =>
+    name === STOP_CASE && file === undefined ? failures : failures.filter(({ exit }) => exit !== EXIT.failed)
+  );
+  const isNothingRan = (failure: Failure): boolean => causeOf(failure) === causeOf({ code: "nothing_ran" });
+  const someTestRan = reasons.filter(isNothingRan).length < runs.length;
+  const kept = reasons.filter((each) => !(someTestRan && isNothingRan(each)));
+  return [...new Map(kept.map((each) => [each.message, each])).values()];
+}
+
 /** `runs` must be all the shards of one run. The merged run lasts from the first start to the last end. */
 export function joinLoad(runs: readonly RunResult[]): RunResult {
   const first = readShardFigures(runs[0]);
@@ -68,8 +79,7 @@ export function joinLoad(runs: readonly RunResult[]): RunResult {
   if (gapMs > Math.max(MAX_START_GAP_MS, MAX_START_GAP_FRACTION * figures.durationMs)) {
     remarks.push(`the shards began up to ${formatDuration(gapMs)} apart, so the load was lower; see --start-at`);
   }
-  const allStops = runs.flatMap(casesOf).flatMap(({ failures }) => failures).filter(({ exit }) => exit !== EXIT.failed);
-  const stopReasons = [...new Map(allStops.map((each) => [each.message, each])).values()];
+  const stopReasons = stopReasonsOf(runs);
   const thresholds = first.thresholds.map((text) => parseThreshold(text, labels));
   // Totals cannot make up for these two kinds, so one shard's failure is the whole run's.
   const silences = failuresOfShards(runs, "stopped_answering");

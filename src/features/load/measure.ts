@@ -116,7 +116,7 @@ export async function measure(options: MeasureOptions): Promise<Measurement> {
   const stopReasons: Failure[] = [];
   function abortRun(failures: readonly Failure[]): void {
     if (stopReasons.length === 0) stopReasons.push(...failures);
-    stop.abort();
+    stop.abort(runError("the run was stopped", { code: "cancelled" }));
   }
   const silences = new Silences(figures, connections.stdioServers);
   const openSessions = () => connections.isolated();

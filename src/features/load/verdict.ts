@@ -6,6 +6,7 @@ import { type Figures, type Measurement, type StepFigures, timeText, totalsOf } 
 import type { ThresholdResult } from "./thresholds.ts";
 
 export const CRASH_CASE = "the server stays up";
+export const STOP_CASE = "the run ends as planned";
 
 function baseCase(name: string, { startedAt }: Figures): CaseResult {
   return { name, status: "ok", failures: [], startedAt, durationMs: 0 };
@@ -77,7 +78,7 @@ export function runCases({ figures, stopReasons, silences }: Measurement, thresh
   const someCallSucceeded = steps.some((step) => step.calls > step.errors + step.recovered);
   const someStepFailed = steps.some((_, index) => stepCase(figures, index, thresholds).status === "failed");
   if (stopReasons.length > 0) {
-    cases.push({ ...baseCase("the run ends as planned", figures), status: "failed", failures: stopReasons });
+    cases.push({ ...baseCase(STOP_CASE, figures), status: "failed", failures: stopReasons });
   } else if (figures.iteration.total === 0) {
     fail("there is a load", "no iteration came to its end", "if the rondo is that slow, raise --duration or --grace");
   } else if (calls === 0) {
