@@ -42,7 +42,7 @@ Deno.test("RE2's verdict is JavaScript's", async () => {
     maxLength: 4,
   });
   const compile = await loadRegex();
-  fc.assert(
+  await fc.assert(
     fc.property(pattern, fc.array(text, { minLength: 20, maxLength: 20 }), (written, texts) => {
       const source = unicodePattern(written);
       const linear = source && linearMatcher(source, compile);

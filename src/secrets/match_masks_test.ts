@@ -26,11 +26,11 @@ Deno.test("a stored mask is not masked again, and a secret that a server puts in
   assert.doesNotMatch(redactor.maskForComparison("***{secret:hunter2}"), /hunter2/);
 });
 
-Deno.test("masked texts match after a rotation and in their bare form, and only for the same words", () => {
+Deno.test("masked texts match after a rotation and in their bare form, and only for the same words", async () => {
   const words = fc.array(fc.constantFrom("A", "B", "*", " ", "x"), { maxLength: 8 });
   const masked = (all: string[], A: string, B: string) =>
     knowing({ A_KEY: A, B_KEY: B }).maskForComparison(all.map((word) => ({ A, B })[word] ?? word).join(""));
-  fc.assert(
+  await fc.assert(
     fc.property(words, words, (one, other) => {
       const stored = masked(one, "created", "updated");
       const live = masked(one, "rotated", "changed");

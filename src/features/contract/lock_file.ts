@@ -4,9 +4,13 @@ import { MIB, readSource } from "../../base/files.ts";
 import { visibleJson } from "../../base/invisible.ts";
 import { getOwn, isObject, type Json, type JsonObject, parseJson, sortedJson, textOf } from "../../base/json.ts";
 import type { Span } from "../../base/source.ts";
+import { isTooDeep, MAX_MESSAGE_DEPTH } from "../../mcp/protocol/messages.ts";
 import { type Contract, createContract, fieldsIn, LOCK_VERSION, LOCKED_KINDS, type LockVersion } from "./lock_form.ts";
 
 const MAX_FILE_SIZE = 256 * MIB;
+
+/** A definition lies no deeper in a lock than in the message that it came in. */
+const TOO_DEEP = `it nests deeper than the limit of ${MAX_MESSAGE_DEPTH} levels`;
 
 /** The top-level key of each list. Under it come a server's name, then an item's. */
 const SECTIONS = { tools: "servers", prompts: "prompts", resource_templates: "resourceTemplates" };
@@ -108,8 +112,9 @@ export function readLock(path: string): Lock {
   try {
     json = parseJson(source.text);
   } catch (error) {
-    throw damaged(`it is not JSON (${messageOf(error)})`);
+    throw damaged(error instanceof RangeError ? TOO_DEEP : `it is not JSON (${messageOf(error)})`);
   }
+  if (isTooDeep(source.text, json)) throw damaged(TOO_DEEP);
   const version = versionOf(json, path);
   try {
     return parseLock(json, version);

@@ -8,7 +8,7 @@ import { scalarValue } from "./scalar_value.ts";
 const LONG = "x".repeat(5000);
 const pieces = (...all: string[]) => fc.array(fc.constantFrom(...all), { maxLength: 8 }).map((each) => each.join(""));
 
-Deno.test("a long scalar has the text that js-yaml gives it", () => {
+Deno.test("a long scalar has the text that js-yaml gives it", async () => {
   const lines = pieces(
     "\n",
     "\r\n",
@@ -27,7 +27,7 @@ Deno.test("a long scalar has the text that js-yaml gives it", () => {
     .map(([header, before, after]) => `a: ${header}\n${before}\n  ${LONG}${after}`);
   const quoted = pieces("\\n", '\\"', "\\\\", "\\/", "\\ud83d", "\\x41", "\\e", "\t", " ", "\n ", "é")
     .map((text) => `a: "${LONG}${text}"`);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.oneof(block, quoted), (yaml) => {
       for (const event of attempt(() => parseEvents(yaml)) ?? []) {
         if (event.type === EVENT_ID.SCALAR) assert.equal(scalarValue(yaml, event), getScalarValue(yaml, event));

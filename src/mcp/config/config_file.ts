@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parse as parseTomlText, TomlError } from "smol-toml";
 import { attempt, type OcarinaError, usageError } from "../../base/errors.ts";
 import { decodeSource, readBytes } from "../../base/files.ts";
-import { getOwn, isObject, type Json, type JsonObject } from "../../base/json.ts";
+import { getOwn, isObject, type Json, type JsonObject, objectsIn, textOf } from "../../base/json.ts";
 import type { Source } from "../../base/source.ts";
 import { parseJsonc } from "./jsonc.ts";
 
@@ -101,7 +101,7 @@ function pluginRootOf(path: string): string {
 /** VS Code lists its inputs. A plugin or a Claude Desktop extension has a map of them in its manifest. */
 function inputsOf(config: JsonObject, pluginRoot: string): JsonObject {
   const listed = config.inputs ?? objectAt(config, "mcp")?.inputs;
-  if (Array.isArray(listed)) return Object.fromEntries(listed.filter(isObject).map((input) => [input.id, input]));
+  if (Array.isArray(listed)) return Object.fromEntries(objectsIn(listed).map((each) => [textOf(each.id ?? ""), each]));
   const manifest = isClaudePlugin(pluginRoot) ? attempt(() => parseFile(join(pluginRoot, PLUGIN_MANIFEST))) : undefined;
   return objectAt(config, "user_config") ?? objectAt(manifest, "userConfig") ?? {};
 }

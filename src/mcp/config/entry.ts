@@ -54,7 +54,8 @@ class EntryReader {
       throw usageError(`${this.subject} has neither a command nor a url`, { hint });
     }
     for (const [field, warning] of Object.entries(UNSUPPORTED_FIELDS)) if (fields[field]) this.warnings.push(warning);
-    const startupTimeoutMs = Number(fields.startup_timeout_sec) * 1000 || Number(fields.startup_timeout_ms);
+    const numberIn = (field: string): number => Number(textOf(fields[field] ?? null));
+    const startupTimeoutMs = numberIn("startup_timeout_sec") * 1000 || numberIn("startup_timeout_ms");
     const address = fields.command ? this.#program() : this.#endpoint(url!);
     return { name, ...address, startupTimeoutMs: startupTimeoutMs > 0 ? startupTimeoutMs : undefined };
   }

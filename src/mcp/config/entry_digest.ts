@@ -1,6 +1,6 @@
 /** What a lock keeps of a config's entry: enough to see that it changed, and nothing that could be read back. */
 import { createHash } from "node:crypto";
-import { isObject, type Json, objectOrEmpty, sortedJson } from "../../base/json.ts";
+import { isObject, type Json, objectOrEmpty, sortedJson, textOf } from "../../base/json.ts";
 import { isSecretName } from "../../secrets/names.ts";
 import { findShapes } from "../../secrets/shapes.ts";
 
@@ -42,7 +42,7 @@ function withoutSecrets(value: Json | undefined, key: string): Json {
   }
   if (Array.isArray(value)) {
     return value.map((item, index) =>
-      typeof item === "string" ? wordWithoutSecrets(item, String(value[index - 1] ?? "")) : withoutSecrets(item, key)
+      typeof item === "string" ? wordWithoutSecrets(item, textOf(value[index - 1] ?? "")) : withoutSecrets(item, key)
     );
   }
   // Codex's `bearer_token_env_var` has the name of a variable.

@@ -5,6 +5,7 @@
 import { attempt, usageError } from "../../base/errors.ts";
 import { type Json, parseJson, tryParseJson } from "../../base/json.ts";
 import { locate, type Source } from "../../base/source.ts";
+import { isTooDeep, MAX_MESSAGE_DEPTH } from "../protocol/messages.ts";
 
 const STRING = /"[^"\\\r\n]*(?:\\.[^"\\\r\n]*)*"/.source;
 const STRING_OR_COMMENT = new RegExp(String.raw`(${STRING})|//.*|/\*[^]*?(?:\*/|$)`, "g");
@@ -59,8 +60,7 @@ function findProblem(text: string): SyntaxProblem {
   return { offset: text.trimEnd().length, reason: "the file ends before its brackets are closed" };
 }
 
-/** An empty file is an empty object. An error gives its line, but does not show it: it may well hold a token. */
-export function parseJsonc(source: Source): Json {
+function parseAtAnyDepth(source: Source): Json {
   const strict = tryParseJson(source.text);
   if (strict !== undefined) return strict;
   const plain = asPlainJson(source.text);
@@ -69,6 +69,13 @@ export function parseJsonc(source: Source): Json {
   const { offset, reason, hint } = findProblem(plain);
   const { line, column } = locate({ source, start: offset, end: offset });
   throw usageError(`${source.path}:${line}:${column}: this is not valid JSON: ${reason}`, { hint });
+}
+
+/** An empty file is an empty object. An error gives its line, but does not show it: it may well hold a token. */
+export function parseJsonc(source: Source): Json {
+  const value = parseAtAnyDepth(source);
+  if (!isTooDeep(source.text, value)) return value;
+  throw usageError(`${source.path} nests deeper than the limit of ${MAX_MESSAGE_DEPTH} levels`);
 }
 
 /** Each key of a valid text, with the keys that lead to it. The place of an item in a list counts as a key. */

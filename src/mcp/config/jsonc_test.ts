@@ -31,9 +31,9 @@ Deno.test("an error has the line and column of the first mistake, and quotes not
   }
 });
 
-Deno.test("a mistake is never found before the place where a valid text was changed", () => {
+Deno.test("a mistake is never found before the place where a valid text was changed", async () => {
   const noise = fc.constantFrom('"', ":", "}", "]", "{", "x", "\\", "'");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), fc.nat(), noise, (value, place, char) => {
       const lines = JSON.stringify(value, undefined, 1).split("\n");
       const index = place % lines.length;

@@ -1,19 +1,25 @@
 /** Where the keys of a config file are. The parsers give values only. */
+import { textOf, tryParseJson } from "../../base/json.ts";
 import { locate, type Location, type Source } from "../../base/source.ts";
 import { isToml } from "./config_file.ts";
 import { jsonKeys } from "./jsonc.ts";
 
-const TOML_KEY = /[\w-]+|"([^"\n]*)"|'([^'\n]*)'/g;
+const TOML_KEY = /[\w-]+|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'/g;
 const DOTTED_KEY = String.raw`(?:${TOML_KEY.source})(?:[ \t]*\.[ \t]*(?:${TOML_KEY.source}))*`;
 const TOML_LINE = new RegExp(
   String.raw`^[ \t]*(?:\[+[ \t]*(?<table>${DOTTED_KEY})|(?<key>${DOTTED_KEY})[ \t]*=)`,
   "gm",
 );
 
+/** A key in double quotes has JSON's escapes, and a few more. One with those stays as written, and is never found. */
+function keyName(written: string): string {
+  if (written.startsWith('"')) return textOf(tryParseJson(written) ?? written);
+  return written.startsWith("'") ? written.slice(1, -1) : written;
+}
+
 /** The keys that start a line: a table's, or one before `=`. */
 function* tomlKeys(text: string): Generator<{ keys: string[]; offset: number }> {
-  const split = (dotted: string): string[] =>
-    Array.from(dotted.matchAll(TOML_KEY), ([bare, doubleQuoted, singleQuoted]) => doubleQuoted ?? singleQuoted ?? bare);
+  const split = (dotted: string): string[] => dotted.match(TOML_KEY)!.map(keyName);
   let table: string[] = [];
   for (const { groups, index: offset } of text.matchAll(TOML_LINE)) {
     if (groups!.table) table = split(groups!.table);

@@ -2,7 +2,7 @@
  * Recognizes an error that a server sent as an ordinary result, without `isError`. Most are the body of an API's
  * response, or the text of an exception. This is a guess, so it may cause a warning or a comment, and never a failure.
  */
-import { isObject, type Json, type JsonObject, tryParseJson } from "../../base/json.ts";
+import { isObject, type Json, type JsonObject, textOf, tryParseJson } from "../../base/json.ts";
 
 /** A longer text is not parsed: only its start is read. */
 const MAX_PARSED_LENGTH = 32_000;
@@ -79,7 +79,7 @@ function objectIsError(object: JsonObject, depth: number): boolean {
     fields.some(({ key, value }) => keys.test(key) && test(value ?? null));
   if (has(ERROR_KEY, (value) => !isBlank(value)) || has(SUCCESS_KEY, (value) => value === false)) return true;
   if (has(STATUS_KEY, (value) => typeof value === "string" && value.toLowerCase() === "error")) return true;
-  const hasHttpError = has(STATUS_KEY, (value) => /^[45]\d\d$/.test(String(value)));
+  const hasHttpError = has(STATUS_KEY, (value) => /^[45]\d\d$/.test(textOf(value)));
   if (hasHttpError && has(MESSAGE_KEY, (value) => !isBlank(value))) return true;
 
   // Beside data, the other signs describe that data: a build that failed, an issue's title, a linter's findings.

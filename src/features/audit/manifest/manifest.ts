@@ -108,7 +108,8 @@ export class Manifest {
 
   #argumentFindings(declared: JsonObject, { name, label, fields }: Definition, path: JsonPath): Finding[] {
     if (path[0] !== "prompts" || !Array.isArray(declared.arguments)) return [];
-    const listText = (names: (Json | undefined)[]): string => `[${names.map(String).sort().join(", ")}]`;
+    const listText = (names: (Json | undefined)[]): string =>
+      `[${names.map((each) => textOf(each ?? null)).sort().join(", ")}]`;
     const inManifest = listText(declared.arguments);
     const inServer = listText(objectsIn(fields.arguments).map((argument) => argument.name));
     if (inManifest === inServer) return [];
