@@ -16,7 +16,7 @@ Deno.test("version 2 also compares the text beside structured content, and binar
     dir.write("r.yaml", dir.read("r.yaml").replace("version: 1", "version: 2"));
     const lacking = await dir.ocarina(SNAPSHOT);
     assertExit(lacking, 1);
-    assert.match(lacking.stdout, /content beside the output differs[^]*--update/);
+    assert.match(lacking.stdout, /content beside the output differs[^]*--update; leave out what always varies/);
     assertExit(await dir.ocarina(UPDATE), 0);
     assertExit(await dir.ocarina(SNAPSHOT), 0);
     assertExit(await dir.ocarina(SNAPSHOT, changed), 1);

@@ -24,6 +24,8 @@ import { keyOf, readSnapFile, type SnapEntry } from "./snap_file.ts";
 import { type Saved, saveUpdate, type Update } from "./update.ts";
 
 const CHANGED = { code: "check_failed", hint: "if the change is meant, run again with --update" } as const;
+const CHANGED_OUTPUT_HINT =
+  `${CHANGED.hint}; leave out what always varies with snapshot: {ignore: PATH} or {mask: PATTERN}`;
 
 interface BaselineOptions {
   update: boolean;
@@ -149,7 +151,8 @@ export class Baselines {
     const output = { text: normalize(snapshot.output.text), isPlainText: snapshot.output.isPlainText };
     const content = snapshot.result && contentBesideOutput(snapshot.result).map(normalize);
     const difference = baseline && compareMasked(baseline, output, rules, redactor);
-    const contentDifference = stored && content && compareContent(stored, content, rules, redactor);
+    const contentDifference = stored && content &&
+      compareContent(stored, { text: output.text, content }, rules, redactor);
     // A baseline of a known bug would keep the bug, and the lack of one must not pass for it.
     const isKnownBug = snapshot.part?.test?.knownBug !== undefined;
     if (isKnownBug && (!baseline || (this.options.update && snapshot.part!.hook))) return [];
@@ -173,7 +176,7 @@ export class Baselines {
     if (!first) return [];
     const subject = difference ? "the output" : "the content beside the output";
     const message = `${subject} differs from its baseline${entry ? ` in ${this.#snapPath}` : ""}`;
-    const hint = first.hint ?? (isKnownBug ? undefined : CHANGED.hint);
+    const hint = first.hint ?? (isKnownBug ? undefined : CHANGED_OUTPUT_HINT);
     return [createFailure(EXIT.failed, message, { ...CHANGED, ...first, span, hint })];
   }
 

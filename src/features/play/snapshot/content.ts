@@ -1,8 +1,8 @@
 /** What version 2 keeps in a baseline beside the output: the parts of a result that a model reads, and the output lacks. */
 import { createHash } from "node:crypto";
-import { isObject, type JsonObject, objectsIn, tryParseJson } from "../../../base/json.ts";
+import { isObject, type Json, type JsonObject, objectsIn, tryParseJson } from "../../../base/json.ts";
 import { sameJson } from "../../../base/json_compare.ts";
-import { contentBlocks } from "../../../mcp/protocol/result_text.ts";
+import { contentBlocks, wrappedResult } from "../../../mcp/protocol/result_text.ts";
 import type { SnapshotRules } from "../../../language/plan.ts";
 import type { Baseline } from "../../../language/yaml/edit_results.ts";
 import type { Redactor } from "../../../secrets/redactor.ts";
@@ -36,13 +36,27 @@ export function contentBesideOutput(result: JsonObject): string[] {
   });
 }
 
+const spells = (text: string, value: Json): boolean => text === value || sameJson(value, tryParseJson(text));
+
+/** Python's SDKs repeat the value of an output `{"result": …}`: whole in one block, or in a block for each item. */
+function formOfRepeat(output: string, content: readonly string[]): "whole" | "items" | undefined {
+  const value = wrappedResult(tryParseJson(output));
+  if (value === undefined) return undefined;
+  if (content.length === 1 && spells(content[0], value)) return "whole";
+  if (!Array.isArray(value) || value.length !== content.length) return undefined;
+  return value.every((item, index) => spells(content[index], item)) ? "items" : undefined;
+}
+
 /** Each block is compared by itself, so that `ignore` works on one that is JSON. */
 export function compareContent(
-  { content: stored = [], exact }: Baseline,
-  content: readonly string[],
+  { text: storedOutput, content: stored = [], exact }: Baseline,
+  { text: output, content }: { text: string; content: readonly string[] },
   rules: SnapshotRules,
   redactor: Redactor,
 ): Mismatch | undefined {
+  // A repeat differs only where the output does, and the paths under `ignore`, which begin with `result`, miss it.
+  const form = rules.ignore.length > 0 ? formOfRepeat(output, content) : undefined;
+  if (form && form === formOfRepeat(storedOutput, stored)) return undefined;
   if (stored.length !== content.length) {
     const describe = (texts: readonly string[]): string => texts.length > 0 ? texts.join("\n") : "(no such content)";
     return { expected: describe(stored), actual: describe(content) };
