@@ -234,6 +234,25 @@ Deno.test("without text variables, only the guards for typed data apply", () => 
   assert.equal(evaluate("name != null"), true);
 });
 
+Deno.test("an expression warns where it takes the map around a result for the result", () => {
+  const cases: [result: Json, source: string, user?: string][] = [
+    [[], "size(output) == 1", "size()"],
+    ["", "output.size() > 0", "size()"],
+    [[], "output != []", "the comparison"],
+    [0, "!(0 == output)", "the comparison"],
+    [["gone"], '!("gone" in output)', '"in"'],
+    [["gone"], 'output.all(x, x != "gone")', "all()"],
+    [[], "size(output.result) == 0"],
+    [[], 'has(output.result) && "result" in output && output != null && output != {}'],
+    [{ id: 1 }, '!("error" in output)'],
+  ];
+  for (const [result, source, user] of cases) {
+    const warnings: string[] = [];
+    assert.equal(compile(source).evaluate(() => ({ result }), (message) => warnings.push(message)), true, source);
+    assert.deepEqual(warnings.map((warning) => warning.split(" sees ")[0]), user ? [user] : [], source);
+  }
+});
+
 Deno.test("size() warns once where it counts the characters of a list or a map", () => {
   const cases: [value: Json, source: string, warning?: RegExp][] = [
     ["[7]", "size(ids) >= 2", /ids is a string that contains a list.*size\(json\(ids\)\)/],

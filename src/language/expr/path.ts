@@ -145,7 +145,8 @@ function noMatchError(path: Path, { step, values, reason, isEmptyQuery }: NoMatc
     const more = keys.length > MAX_LISTED_KEYS ? ` and ${keys.length - MAX_LISTED_KEYS} more` : "";
     const listed = keys.slice(0, MAX_LISTED_KEYS).join(", ") + more;
     const problem = step.text[0] === "#" ? `${step.text} needs a list` : `there is no "${step.text}"`;
-    return error(`${problem}; the keys there are ${listed}`, suggestion && `did you mean "${suggestion}"?`);
+    const unwrap = listed === "result" ? `the server wraps its value: put "result." before "${step.text}"` : undefined;
+    return error(`${problem}; the keys there are ${listed}`, suggestion ? `did you mean "${suggestion}"?` : unwrap);
   }
   if (isEmptyQuery) return error(`nothing in ${describe(values[0])} matches ${step.text}`);
   const isKeyOfList = Array.isArray(values[0]) && step.kind === "key" && !/^\d+$/.test(step.key);

@@ -1,6 +1,7 @@
 /**
  * CEL answers false where two types differ, and `!` or `!=` turns that answer into a pass. The guards replace `has()`,
  * `==`, `!=` and `in` with functions that fail instead, and warn where `size()` counts the characters of a list.
+ * They also warn where a wrapped value is counted, compared or searched.
  */
 import {
   type CelFunc,
@@ -18,6 +19,7 @@ import { functionError } from "./errors.ts";
 import { guardLog } from "./guard_log.ts";
 import { asCall, createCall, dottedNameOf, type Expr, sizeOperandOf } from "./tree.ts";
 import { describeType, isCollection, isNumeric, numberOf } from "./values.ts";
+import { warnIfWrapped } from "./wrapped.ts";
 
 const { BOOL, DYN, STRING } = CelScalar;
 const GUARDED_OPERATORS: Record<string, string> = { "_==_": "@equal", "_!=_": "@unequal", "@in": "@member" };
@@ -100,7 +102,13 @@ function has(value: CelValue, key: string, name: string, site: string): boolean 
   return value.has(key) && (name !== "reply" || value.get(key) !== null);
 }
 
-function warnOfCountedText(value: CelValue, name: string): CelValue {
+/** To compare a map with another map, or with null, is no mistake. */
+function warnOfCompared(value: CelValue, other: CelValue): void {
+  if (other !== null && !isCelMap(other)) warnIfWrapped(value, "the comparison");
+}
+
+function warnOfCounted(value: CelValue, name: string): CelValue {
+  warnIfWrapped(value, "size()");
   const warning = typeof value === "string" ? countedTextWarning(value, name) : undefined;
   if (warning) guardLog().warn(warning);
   return value;
@@ -113,7 +121,11 @@ export function createGuards(callOperator: CallOperator): CelFunc[] {
     const areAlike = typeof a === typeof b && typeof a !== "object";
     const isEqual = areAlike ? a === b : callOperator("_==_", [a, b]) === true;
     if (isEqual) guardLog().match(site);
-    else if (!areAlike) guardLog().fail(site, lookalikeError(a, b, callOperator));
+    else if (!areAlike) {
+      warnOfCompared(a, b);
+      warnOfCompared(b, a);
+      guardLog().fail(site, lookalikeError(a, b, callOperator));
+    }
     return isEqual;
   }
 
@@ -124,7 +136,10 @@ export function createGuards(callOperator: CallOperator): CelFunc[] {
       throw functionError(`"in" cannot look for ${describeType(value)} in ${describeType(collection)}`, { hint });
     }
     if (isFound) guardLog().match(site);
-    else guardLog().fail(site, membershipError(value, collection, callOperator));
+    else {
+      warnIfWrapped(collection, '"in"');
+      guardLog().fail(site, membershipError(value, collection, callOperator));
+    }
     return isFound;
   }
 
@@ -133,6 +148,6 @@ export function createGuards(callOperator: CallOperator): CelFunc[] {
     celFunc("@equal", [DYN, DYN, STRING], BOOL, equal),
     celFunc("@unequal", [DYN, DYN, STRING], BOOL, (a, b, site) => !equal(a, b, site)),
     celFunc("@member", [DYN, DYN, STRING], BOOL, member),
-    celFunc("@counted", [DYN, STRING], DYN, warnOfCountedText),
+    celFunc("@counted", [DYN, STRING], DYN, warnOfCounted),
   ];
 }

@@ -11,6 +11,7 @@ import { functionError } from "./errors.ts";
 import { type GuardLog, setGuardLog } from "./guard_log.ts";
 import type { KeptItem, MacroType } from "./macros.ts";
 import { describeType } from "./values.ts";
+import { warnIfWrapped } from "./wrapped.ts";
 
 /** A part of an expression that the library has planned. It reads its variables from the {@link runningMachine}. */
 export type Program = () => CelResult;
@@ -111,6 +112,7 @@ export class Machine {
       if (!isCelList(range) && !isCelMap(range)) {
         return celError(functionError(`${macro.name}() takes a list or a map, not ${describeType(range)}`));
       }
+      warnIfWrapped(range, `${macro.name}()`);
       loop = { range, keys: isCelMap(range) ? [...range.keys()] : undefined, position: 0, kept: [] };
       (frame.loops ??= new Map()).set(macro, loop);
     }
