@@ -1,5 +1,6 @@
 /** Programs that we start: each in its own process group, with the end of its stderr kept. */
 import { existsSync } from "node:fs";
+import { isAbsolute, resolve } from "node:path";
 import { formatDuration } from "../base/duration.ts";
 import { noteOf, runError, systemErrorCode, unreachableError } from "../base/errors.ts";
 import { describeFileError, MIB } from "../base/files.ts";
@@ -69,7 +70,10 @@ function notStartedError({ command, args, cwd, env }: Program, error: unknown): 
   if (systemCode !== "ENOENT") return because(describeFileError(error));
   if (/\s/.test(command)) return because("no such command", "name the program alone, and give its arguments apart");
   if (!/[\\/]/.test(command)) return because("no such command", "install it, or put its folder on PATH");
-  return because(!cwd && existsSync(command) ? "the interpreter in its first line is missing" : "no such file");
+  const path = resolve(cwd ?? ".", command);
+  if (existsSync(path)) return because("the interpreter in its first line is missing");
+  if (isAbsolute(command)) return because("no such file");
+  return because("no such file", `it was looked for at ${path}; in a rondo, cwd names the folder to start in`);
 }
 
 async function terminateGroup({ pid, exited, stdoutEnded, stderrEnded }: Spawned): Promise<void> {

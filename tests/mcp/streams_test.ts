@@ -136,5 +136,7 @@ Deno.test("an HTTP+SSE stream that closes fails its step, and the next step conn
 
 Deno.test("a URL with no server of either transport shows the status of our POST", async () => {
   await using server = await serveQuirks({ intercept: ({ method, answer }) => answer(404, `Cannot ${method} /mcp`) });
-  assert.match((await play(3, { url: server.url }, [ECHO])).text, /HTTP 404[^]*Cannot POST \/mcp/);
+  const { text } = await play(3, { url: server.url }, [ECHO]);
+  assert.match(text, /HTTP 404[^]*Cannot POST \/mcp/);
+  assert.doesNotMatch(text, /\| +then /);
 });

@@ -136,7 +136,8 @@ export async function negotiate(getClient: GetClient, call: ActiveCall, preferre
     if (next && !pinned) continue;
     const [first, ...later] = attempts.values();
     const prefix = pinned ? `${rpc.server} does not speak ${pinned}, the pinned revision: ` : "";
-    const notes = later.map(({ reason }) => ({ label: "then", text: reason }));
+    const others = later.filter(({ reason }) => reason !== first.reason);
+    const notes = others.map(({ reason }) => ({ label: "then", text: reason }));
     notes.push(...noteOf("it offers", offered.join(", ")), ...outcome.notes ?? rpc.transport.notes());
     const hint = pinned && "leave the revision unpinned to use one that the server has";
     throw unreachableError(prefix + first.reason, { code: "no_common_revision", notes, hint });
