@@ -20,6 +20,7 @@ export function newResult(id: number, step: Step, context: StepContext, startedA
     step,
     name: expandForDisplay(step.name, scope),
     path,
+    items: unnamedItems(step, context),
     hook: context.part?.hook,
     status: "ok",
     failures: NO_FAILURES,
@@ -57,7 +58,9 @@ export function asSkipped(result: StepResult, skipReason: SkipReason): StepResul
 const positionOf = ({ span }: Step): string => `${span.source.path}:${lineOf(span)}`;
 
 /** The items of the loops around a step, without those that its own name or its test's shows. */
-function unnamedItems({ name }: Step, items: string[], { part }: StepContext): string[] | undefined {
+function unnamedItems({ name }: Step, { trail, part }: StepContext): string[] | undefined {
+  if (trail.length === 0) return undefined;
+  const items = trail.filter((each) => typeof each === "string");
   const isInTestLoop = part?.test?.step.loop && part.hook !== "setup" && part.hook !== "teardown";
   const inner = isInTestLoop ? items.slice(1) : items;
   const unnamed = readsVariable(name, "item") ? inner.slice(0, -1) : inner;
@@ -78,21 +81,15 @@ export function asFailed(result: StepResult, found: readonly Failure[], context:
   const { step } = result;
   const failures = withLocation(found, step.span);
   const last = failures.pop()!;
-  const items = context.trail.filter((part) => typeof part === "string");
-  const notes = [...items.length > 0 ? argumentNotes(result) : [], ...last.notes ?? []];
+  const isInLoop = context.trail.some((part) => typeof part === "string");
+  const notes = [...isInLoop ? argumentNotes(result) : [], ...last.notes ?? []];
   const { file, line } = last.at!;
   const isInStep = file === result.file && line >= result.line! && line <= lineOf({ ...step.span, start: step.end });
   if (!isInStep) notes.push({ label: "in step", text: positionOf(step) });
   const callers = new Set(motifSteps(context).map(positionOf).reverse());
   if (callers.size > 0) notes.push({ label: "called from", text: [...callers].join(", from ") });
   failures.push(notes.length > 0 ? { ...last, notes } : last);
-  return {
-    ...result,
-    status: "failed",
-    failures,
-    fatal: failures.some(isFatal),
-    items: unnamedItems(step, items, context),
-  };
+  return { ...result, status: "failed", failures, fatal: failures.some(isFatal) };
 }
 
 export function asRecovered(result: StepResult, recovered: "rescued" | "ignored"): StepResult {

@@ -10,10 +10,12 @@ export interface Format {
   stdout?: boolean;
   /** When it needs each case's `output` and `details`, which a run otherwise drops to save memory. */
   details?: "always" | "in a shard";
+  /** Whether it needs the loop `items` of a step that did not fail, which a run otherwise drops too. */
+  items?: boolean;
 }
 
 export const FORMATS: ReadonlyMap<string, Format> = new Map<string, Format>([
-  ["json", { load: () => import("./json.ts"), stdout: true, details: "in a shard" }],
+  ["json", { load: () => import("./json.ts"), stdout: true, details: "in a shard", items: true }],
   ["junit", { load: () => import("./junit.ts"), stdout: true }],
   ["markdown", { load: () => import("./markdown.ts") }],
   ["html", { load: () => import("./html.ts"), details: "always" }],

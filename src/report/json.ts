@@ -65,6 +65,7 @@ function stepJson(result: CaseResult, suite: string, test?: string): JsonObject 
   return {
     name: cut(result.name),
     path: result.path?.map((name) => cut(name)!),
+    items: result.items?.map((item) => cut(item)!),
     server: cut(result.server),
     tool: cut(result.tool),
     resource: cut(result.resource),

@@ -84,10 +84,11 @@ export function tally(run: RunResult, suite?: SuiteResult): string {
   return `${parts.join(", ")} in ${formatDuration((suite ?? run).durationMs)}`;
 }
 
-/** A case's name after those of the blocks and motif steps around it, and before its loop items. */
-export function titleOf({ path, name, items }: CaseResult): string {
+/** A case's name after those of the blocks and motif steps around it, and for a failure before its loop items. */
+export function titleOf({ path, name, items, failures }: CaseResult): string {
   const title = path ? [...path, name].join(" > ") : name;
-  return items ? `${title} (item ${items.map((item) => truncate(item, MAX_ITEM_LENGTH) || '""').join(" > ")})` : title;
+  if (!items || failures.length === 0) return title;
+  return `${title} (item ${items.map((item) => truncate(item, MAX_ITEM_LENGTH) || '""').join(" > ")})`;
 }
 
 /** Such as `2 breaking changes, 1 compatible, 3 new`. */

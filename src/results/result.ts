@@ -9,7 +9,7 @@ export interface CaseResult {
   path?: readonly string[];
   /** The row of `--data` that it ran with, counted from 1. */
   row?: number;
-  /** For a failure in a loop: the items that it ran with, outermost first, unless its name shows them. */
+  /** In a loop: the items that it ran with, outermost first, unless its name shows them. */
   items?: readonly string[];
   /** A failure that does not count is `skipped`, with `recovered` and its failures. */
   status: "ok" | "failed" | "skipped";

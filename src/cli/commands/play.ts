@@ -86,6 +86,7 @@ async function playOnce(args: Args, host: Host, reports: Reports, watching?: Wat
     shardSettings: settingsOfShards(args, places),
     strict: args.has("strict") ? { warnings: reports.warnings } : undefined,
     details: reports.details,
+    items: reports.items,
     tracing,
     shareServers: args.has("share-servers"),
     traceOf: (job) => view.traceOf(job, traceOf(args, host)),

@@ -23,8 +23,8 @@ export const REPORT_FLAGS: Flag[] = [
   { name: "report", value: "FORMAT=PATH", repeat: true, gate: true, help: REPORT_HELP },
 ];
 
-/** Whether stdout is for people, whether a format shows each case's `details`, and the first warnings so far. */
-export type Reports = { text: boolean; details: boolean; warnings: ReadonlySet<string> };
+/** Whether stdout is for people, whether a format shows each case's `details` or `items`, and the first warnings so far. */
+export type Reports = { text: boolean; details: boolean; items: boolean; warnings: ReadonlySet<string> };
 
 /** A stream, such as a pipe or `/dev/stdout`, is appended to and not replaced. */
 type ReportFile = { format: Format; path: string; isStream: boolean };
@@ -109,7 +109,9 @@ export async function withReports(args: Args, host: Host, command: string, body:
   };
   const { files, flagErrors } = reportFiles(command, args);
   const stdoutFormat = FORMATS.get(args.get("output") ?? "text");
-  const details = [stdoutFormat, ...files.map((file) => file.format)].some((format) =>
+  const formats = [stdoutFormat, ...files.map((file) => file.format)];
+  const items = formats.some((format) => format?.items);
+  const details = formats.some((format) =>
     format?.details === "always" || (format?.details === "in a shard" && args.has("shard"))
   );
   // A second Ctrl-C, or the kill that follows a CI's SIGTERM, leaves no time to replace an earlier run's green report.
@@ -127,7 +129,7 @@ export async function withReports(args: Args, host: Host, command: string, body:
   let run: RunResult;
   try {
     if (flagErrors.length > 0) throw new OcarinaError(flagErrors);
-    run = await body({ text: !stdoutFormat, details, warnings });
+    run = await body({ text: !stdoutFormat, details, items, warnings });
   } catch (error) {
     const failures = failuresOf(error);
     writeErrors(failures, host);

@@ -76,6 +76,8 @@ export interface JobOptions {
   concurrency: number;
   /** Whether cases keep their output, request and reply for the reports. */
   details: boolean;
+  /** Whether steps that did not fail keep their loop items for the reports. */
+  items: boolean;
   /** Makes requests carry a trace, which may be a new one for each job. */
   tracing?: { startTrace(): Trace };
   lastFailures?: LastFailures;
@@ -214,11 +216,12 @@ export class JobRun {
 
   #addStep(result: StepResult): void {
     const { counts, listener } = this.state;
-    const { details, host } = this.options;
+    const { details, items, host } = this.options;
     // A hook only prepares for a test, so it need not check anything.
     if (result.status === "ok" && result.checked === false && !result.hook) counts.unchecked++;
     if (result.checked !== undefined && hasBaseline(result.step)) counts.withBaseline++;
     listener.onStepEnd(this.job, result);
+    if (!items && result.failures.length === 0) result.items = undefined;
     const keepsDetails = details && (result.failures.length > 0 || this.#stepCount < MAX_DETAILED_STEPS);
     this.#stepCount++;
     const kept = keepsDetails ? caseWithDetails(result, host.redactor) : caseOf(result);
