@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
-import { lab } from "./support/lab.ts";
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { KETTLE, scripted, SHOP } from "./eval/scripted_model.ts";
+import { LAB, lab } from "./support/lab.ts";
 import { assertExit, OCARINA, run } from "./support/ocarina.ts";
 
 /** Runs a command whose writing breaks off where a file reaches 8 blocks. */
@@ -32,5 +35,48 @@ for (
     assertExit(await dir.ocarina(["play", "t", "-e", "text=x"]), 0);
     assertExit(await dir.ocarina(saying(long)), 0);
     assert.notEqual(dir.read(file), old);
+  });
+}
+
+const LONG = "word ".repeat(2000);
+
+/** The files in a folder, but for the hidden ones that a broken write may leave. */
+const visibleFiles = (folder: string) => readdirSync(folder).filter((name) => !name.startsWith("."));
+
+Deno.test("hum --save, broken off as it writes, leaves the rondo, and the next call is added", async () => {
+  using dir = lab();
+  const save = (text: string) => ["hum", "--save", "r.yaml", "lab", "--", "say", `text=${text}`];
+  assertExit(await dir.ocarina(save("old")), 0);
+  const old = dir.read("r.yaml");
+  assert.notEqual((await brokenOff(save(LONG), dir.path)).code, 0);
+  assert.equal(dir.read("r.yaml"), old);
+  assertExit(await dir.ocarina(save("new")), 0);
+  assert.match((await dir.ocarina(["play", "r.yaml"])).stdout, /2 passed/);
+});
+
+Deno.test("fuzz --save, broken off as it writes, leaves the earlier finding", async () => {
+  using dir = lab();
+  // A finding has the server's command line, so a long word in it makes a long file.
+  const fuzz = (word: string) =>
+    "fuzz --save found --allow crash --tool crash --calls 1 --seed 1".split(" ").concat(LAB, word);
+  assertExit(await dir.ocarina(fuzz("short")), 1);
+  const old = dir.read("found/crash-crash.yaml");
+  await brokenOff(fuzz(LONG), dir.path);
+  assert.equal(dir.read("found/crash-crash.yaml"), old);
+  assertExit(await dir.ocarina(fuzz(LONG)), 1);
+  assert.deepEqual(visibleFiles(join(dir.path, "found")), ["crash-crash.yaml"]);
+  assert.ok(dir.read("found/crash-crash.yaml").length > LONG.length);
+});
+
+for (const flag of ["--artifacts", "--freeze"]) {
+  Deno.test(`eval ${flag}, broken off as it writes, leaves no part of a file`, async () => {
+    const turns = [KETTLE, "48.75"];
+    await using model = scripted([...turns, ...turns], { questions: [{ id: "a", question: LONG }] });
+    const args = ["eval", "--model", "m", "--base-url", model.url, flag, "out", "questions.yaml", ...SHOP, LONG];
+    assert.notEqual((await brokenOff(args, model.path)).code, 0);
+    assert.equal(model.requests.length, turns.length);
+    assert.deepEqual(visibleFiles(join(model.path, "out")), []);
+    assertExit(await model.ocarina(args), 0);
+    assert.equal(visibleFiles(join(model.path, "out")).length, 1);
   });
 }

@@ -4,13 +4,7 @@ import { LATEST_VERSION, RONDO } from "./fields.ts";
 import { ShapeChecker } from "./shapes.ts";
 import { type Mapping, scalarText } from "./yaml/nodes.ts";
 import { parseYaml } from "./yaml/parse.ts";
-
-/** A hint about what a copy from a web page or a chat leaves in a line, where it is easy to overlook. */
-function pastedTextHint(line: string): string | undefined {
-  if (/^\s*```/.test(line)) return "remove the ``` lines of Markdown";
-  if (/(^[ -]*|:)\u00a0/.test(line)) return "this line has a no-break space (U+00A0); replace it with a plain one";
-  return undefined;
-}
+import { pastedTextHint } from "./yaml/pasted_text.ts";
 
 /** A later version may have fields that this one does not know, so nothing else about such a file is reported. */
 function refuseLaterVersion(root: Mapping): void {

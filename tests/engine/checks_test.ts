@@ -135,3 +135,10 @@ Deno.test("progress is asked for only where a check can read it", async () => {
   const { calls } = await play(steps(...rules.map((rule) => `tool: data, expect: {rule: "${rule}"}`)));
   assert.deepEqual(calls.map(({ _meta }) => _meta?.progressToken !== undefined), [true, true, false]);
 });
+
+Deno.test("contains says so where only the encoding of an accent differs", async () => {
+  const { results } = await play(
+    steps(...["cafe\u0301", "tea"].map((text) => `${said("caf\u00e9")}, expect: {contains: ${text}}, ignore_errors: true`)),
+  );
+  assert.deepEqual(results.map(({ failures }) => /normal form/.test(failures[0].hint ?? "")), [true, false]);
+});

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { assertGone } from "../mcp/support.ts";
 import { bareClient, lives, textIn } from "../support/clients.ts";
 import { assertExit, folder, freePort, OCARINA, ROOT, start, until } from "../support/ocarina.ts";
 import { httpNotes, on, stdioNotes } from "./support.ts";
@@ -205,6 +206,19 @@ Deno.test("Ctrl-C runs teardown with the services, and leaves none behind, also 
     assert.deepEqual(dir.pids().map(lives), [false]);
   }
 });
+
+for (const [signal, exit] of [["SIGTERM", 143], ["SIGKILL", -1]] as const) {
+  Deno.test(`no service outlives play or load after ${signal}`, async () => {
+    for (const command of ["play", "load"]) {
+      using dir = project(rondo("rondo: [{run: [touch, begun]}, {sleep: 5m}]"));
+      const { child, done } = start([...OCARINA, command, "r.yaml"], { cwd: dir.path });
+      await until(() => existsSync(join(dir.path, "begun")));
+      child.kill(signal);
+      assertExit(await done, exit);
+      await assertGone([dir.read("pids").trim()]);
+    }
+  });
+}
 
 Deno.test("a wrong service is exit 2 with its line, before anything starts", async () => {
   const cases = [

@@ -5,6 +5,9 @@ import { nonEmpty, oneOrMany } from "../field.ts";
 import { checkFailure, type CheckType, expandSearchText, searchDetails, stringsIn } from "./check_type.ts";
 import { decodeOutput, textsOfReply } from "./decoded.ts";
 
+/** The two texts look the same, so the failure would otherwise show no difference. */
+const OTHER_NORMAL_FORM = "the output has this text in another Unicode normal form: its accents are encoded differently";
+
 export const contains: CheckType<Template> = {
   field: nonEmpty(oneOrMany("text"), "The output has this text, or each of these."),
   subject: "output",
@@ -14,8 +17,11 @@ export const contains: CheckType<Template> = {
   run(template, input) {
     const { output, variables } = input;
     const text = expandSearchText(template, variables);
-    if (output.text.includes(text) || decodeOutput(input, { keepsInnerQuotes: true }).includes(text)) return [];
-    return [checkFailure(`expected the output to contain "${text}"`, searchDetails(text, output.text))];
+    if (output.text.includes(text)) return [];
+    const decoded = decodeOutput(input, { keepsInnerQuotes: true });
+    if (decoded.includes(text)) return [];
+    const hint = decoded.normalize().includes(text.normalize()) ? OTHER_NORMAL_FORM : undefined;
+    return [checkFailure(`expected the output to contain "${text}"`, { ...searchDetails(text, output.text), hint })];
   },
 };
 

@@ -5,6 +5,7 @@
 import { type Event, EVENT_ID, parseEvents, YAMLException } from "js-yaml";
 import { type OcarinaError, usageError } from "../../base/errors.ts";
 import type { Source, Span } from "../../base/source.ts";
+import { pastedTextHint } from "./pasted_text.ts";
 
 export const MAX_DEPTH = 100;
 const PARSER_OPTIONS = { maxDepth: MAX_DEPTH + 3 };
@@ -48,7 +49,10 @@ function syntaxError(source: Source, position: number, reason: string): OcarinaE
   }
   const braces = line.search(/(?<=^[^"']*[:,[-]\s*)\{\{/);
   if (braces >= 0) return unquotedTemplateError({ source, start: lineStart + braces, end: lineStart + braces + 2 });
-  return usageError(`this is not valid YAML: ${reason}`, { span, hint: quotingHint(line, reason) });
+  // A key with a no-break space after it is read as a text, which the parser only refuses on the next line.
+  const lineBefore = source.text.slice(Math.max(0, lineStart - 1000), lineStart).trimEnd().split("\n").at(-1)!;
+  const hint = pastedTextHint(line) ?? pastedTextHint(lineBefore, "the line before") ?? quotingHint(line, reason);
+  return usageError(`this is not valid YAML: ${reason}`, { span, hint });
 }
 
 /**

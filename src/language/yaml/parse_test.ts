@@ -69,3 +69,14 @@ Deno.test("an anchor late in a long list is known to be aliased", () => {
   assert.equal(items[3000].aliased, true);
   assert.deepEqual(items.slice(2999).map(nodeValue), [{ a: 1 }, { a: 2 }, { b: { a: 2 } }]);
 });
+
+Deno.test("an error names what a paste has left in its line, or in the line before", () => {
+  const cases = {
+    "version:\u00a02\r\n\r\nserver: a\r\n": /^the line before has a no-break space/,
+    "- id:\u00a0a\n  question: b\n": /^the line before has a no-break space/,
+    "```yaml\nversion: 1\n```\n": /^remove the ``` lines/,
+  };
+  for (const [text, hint] of Object.entries(cases)) {
+    assert.throws(() => parseYaml({ path: "f.yaml", text }), (error) => hint.test(failuresOf(error)[0].hint), text);
+  }
+});
