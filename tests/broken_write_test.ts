@@ -7,7 +7,10 @@ import { assertExit, OCARINA, run } from "./support/ocarina.ts";
 
 /** Runs a command whose writing breaks off where a file reaches 8 blocks. */
 const brokenOff = (args: string[], cwd: string) =>
-  run(["sh", "-c", 'ulimit -c 0; ulimit -f 8; exec "$@"', "sh", ...OCARINA, ...args], { cwd });
+  run(["sh", "-c", 'ulimit -c 0; ulimit -S -f 8; exec "$@"', "sh", ...OCARINA, ...args], { cwd });
+
+/** Goes before a server's command, which would inherit that limit. */
+const UNLIMITED = ["sh", "-c", 'ulimit -S -f unlimited; exec "$@"', "sh"];
 
 const ITEMS = JSON.stringify([...Array(60).keys()]);
 const FILES = {
@@ -54,25 +57,27 @@ Deno.test("hum --save, broken off as it writes, leaves the rondo, and the next c
   assert.match((await dir.ocarina(["play", "r.yaml"])).stdout, /2 passed/);
 });
 
-Deno.test("fuzz --save, broken off as it writes, leaves the earlier finding", async () => {
+Deno.test("fuzz --save, broken off as it writes, leaves the earlier findings", async () => {
   using dir = lab();
   // A finding has the server's command line, so a long word in it makes a long file.
-  const fuzz = (word: string) =>
-    "fuzz --save found --allow crash --tool crash --calls 1 --seed 1".split(" ").concat(LAB, word);
+  const flags = "fuzz --save found --allow crash --tool crash --calls 10 --seed 1".split(" ");
+  const fuzz = (word: string) => [...flags, ...UNLIMITED, ...LAB, word];
+  const findings = () => visibleFiles(join(dir.path, "found")).map((name) => dir.read(`found/${name}`));
   assertExit(await dir.ocarina(fuzz("short")), 1);
-  const old = dir.read("found/crash-crash.yaml");
+  const old = findings();
+  assert.ok(old.length > 0);
   await brokenOff(fuzz(LONG), dir.path);
-  assert.equal(dir.read("found/crash-crash.yaml"), old);
+  assert.deepEqual(findings(), old);
   assertExit(await dir.ocarina(fuzz(LONG)), 1);
-  assert.deepEqual(visibleFiles(join(dir.path, "found")), ["crash-crash.yaml"]);
-  assert.ok(dir.read("found/crash-crash.yaml").length > LONG.length);
+  assert.deepEqual(findings().map((text) => text.length > LONG.length), old.map(() => true));
 });
 
 for (const flag of ["--artifacts", "--freeze"]) {
   Deno.test(`eval ${flag}, broken off as it writes, leaves no part of a file`, async () => {
     const turns = [KETTLE, "48.75"];
-    await using model = scripted([...turns, ...turns], { questions: [{ id: "a", question: LONG }] });
-    const args = ["eval", "--model", "m", "--base-url", model.url, flag, "out", "questions.yaml", ...SHOP, LONG];
+    await using model = scripted([...turns, ...turns]);
+    const server = [...UNLIMITED, ...SHOP, LONG];
+    const args = ["eval", "--model", "m", "--base-url", model.url, flag, "out", "questions.yaml", ...server];
     assert.notEqual((await brokenOff(args, model.path)).code, 0);
     assert.equal(model.requests.length, turns.length);
     assert.deepEqual(visibleFiles(join(model.path, "out")), []);

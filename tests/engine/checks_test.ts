@@ -138,7 +138,9 @@ Deno.test("progress is asked for only where a check can read it", async () => {
 
 Deno.test("contains says so where only the encoding of an accent differs", async () => {
   const { results } = await play(
-    steps(...["cafe\u0301", "tea"].map((text) => `${said("caf\u00e9")}, expect: {contains: ${text}}, ignore_errors: true`)),
+    steps(
+      ...["cafe\u0301", "tea"].map((text) => `${said("caf\u00e9")}, expect: {contains: ${text}}, ignore_errors: true`),
+    ),
   );
   assert.deepEqual(results.map(({ failures }) => /normal form/.test(failures[0].hint ?? "")), [true, false]);
 });

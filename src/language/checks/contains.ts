@@ -6,7 +6,8 @@ import { checkFailure, type CheckType, expandSearchText, searchDetails, stringsI
 import { decodeOutput, textsOfReply } from "./decoded.ts";
 
 /** The two texts look the same, so the failure would otherwise show no difference. */
-const OTHER_NORMAL_FORM = "the output has this text in another Unicode normal form: its accents are encoded differently";
+const OTHER_NORMAL_FORM =
+  "the output has this text in another Unicode normal form: its accents are encoded differently";
 
 export const contains: CheckType<Template> = {
   field: nonEmpty(oneOrMany("text"), "The output has this text, or each of these."),

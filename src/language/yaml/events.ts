@@ -49,9 +49,10 @@ function syntaxError(source: Source, position: number, reason: string): OcarinaE
   }
   const braces = line.search(/(?<=^[^"']*[:,[-]\s*)\{\{/);
   if (braces >= 0) return unquotedTemplateError({ source, start: lineStart + braces, end: lineStart + braces + 2 });
+  const [wholeLine] = source.text.slice(lineStart, start + 1000).split("\n");
   // A key with a no-break space after it is read as a text, which the parser only refuses on the next line.
   const lineBefore = source.text.slice(Math.max(0, lineStart - 1000), lineStart).trimEnd().split("\n").at(-1)!;
-  const hint = pastedTextHint(line) ?? pastedTextHint(lineBefore, "the line before") ?? quotingHint(line, reason);
+  const hint = pastedTextHint(wholeLine) ?? pastedTextHint(lineBefore, "the line before") ?? quotingHint(line, reason);
   return usageError(`this is not valid YAML: ${reason}`, { span, hint });
 }
 
