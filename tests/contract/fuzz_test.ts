@@ -132,6 +132,8 @@ const EXCHANGES = [
   { n: 2, method: "tools/list", params: {}, result: { tools: [{ name: "t", inputSchema: { properties: {} } }] } },
   { ...CALL, questions: [{ method: "elicitation/create", params: {}, answer: { action: "accept" } }], result: {} },
   { ...CALL, notifications: [{ method: "notifications/progress", params: {} }], error: { code: 1, message: "m" } },
+  { ...CALL, n: 3, task: "offered", namedParams: { name: "t", arguments: { a: "x***{env.A}" } }, result: {} },
+  { n: 3, method: "notifications/resources/updated", params: { uri: "a://b" }, result: {} },
   { method: "prompts/get", params: { name: "p", arguments: {} }, result: { messages: [] } },
 ];
 

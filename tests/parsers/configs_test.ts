@@ -55,10 +55,22 @@ Deno.test("a damaged config of any editor", async () => {
   );
 });
 
+Deno.test("an object with the key toString may stand where a text or a number belongs", () => {
+  const odd = { toString: 1 };
+  const servers = { a: { command: "a", args: [odd, "b"], startup_timeout_sec: odd } };
+  using dir = folder({ "c.json": JSON.stringify({ inputs: [{ id: odd }], servers }) });
+  useConfig(join(dir.path, "c.json"));
+});
+
 Deno.test("a config that nests beyond the limit is refused", () => {
   using dir = folder({ "c.json": `{"mcpServers": {"a": {"args": ${"[".repeat(20_000)}${"]".repeat(20_000)}}}}` });
   const read = () => new ChosenConfig(join(dir.path, "c.json"), memoryHost().host);
   assert.throws(read, /c\.json nests deeper than the limit of 1000 levels/);
+});
+
+Deno.test("an entry with thousands of variables that are never closed is audited", () => {
+  const fields = { command: "a", args: ["${a:-".repeat(8000)] };
+  assert.deepEqual(inspectEntries([{ name: "a", fields }]), []);
 });
 
 Deno.test("any text where a config may have variables", async () => {

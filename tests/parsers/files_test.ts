@@ -41,6 +41,10 @@ Deno.test("a damaged manifest is refused, or has findings with a place", async (
     tools: [{ name: "read", label: "read", fields: {} }],
     prompts: [{ name: "plan", label: "plan", fields: { arguments: [{ name: "goal" }] } }],
   };
+  const oddArgument = { ...MANIFESTS[1], prompts: [{ name: "plan", arguments: [{ toString: 1 }], text: "Plan." }] };
+  dir.write("m.json", JSON.stringify(oddArgument));
+  const { findings } = await new Manifest(join(dir.path, "m.json")).inspect(live);
+  assert.match(findings.at(-1)!.message, /the manifest says \[\{"toString":1\}\]/);
   await fc.assert(
     fc.asyncProperty(fc.constantFrom(...MANIFESTS), damages, async (fields, changes) => {
       dir.write("m.json", damaged(fields, changes));

@@ -109,6 +109,7 @@ Deno.test("a URL's password is found between a colon and an @, in any text", asy
 });
 
 Deno.test("any output is an error's body or not, and a code fence changes nothing for an error", async () => {
+  assert.equal(looksLikeError('{"status": {"toString": 1}}'), false);
   const body = { status: 401, code: "x", message: "m", errors: [], result: { error: null, data: ["a"] } };
   await fc.assert(
     fc.property(damages, (changes) => {

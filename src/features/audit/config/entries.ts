@@ -14,11 +14,14 @@ import { findSecrets, isPlaceholder, looksGenerated } from "../rules/secrets.ts"
 import { unpinnedPackages } from "./packages.ts";
 
 /** A variable in any client's syntax, or a reference to a password manager. A default in it is written out. */
-const REFERENCE = /\$\{[^}]*?(?::-([^}]*))?\}|\{(?:env|file):[^}]*\}|^(?:\w+ )?(?:\$[A-Za-z_]\w*|%\w+%)$|^op:\/\/.*/g;
+const REFERENCE = /\$\{([^}]*)\}|\{(?:env|file):[^}]*\}|^(?:\w+ )?(?:\$[A-Za-z_]\w*|%\w+%)$|^op:\/\/.*/g;
 /** Codex's fields whose values are the names of variables. */
 const NAMES_VARIABLES = /^(?:bearer_token_env_var|env_http_headers|env_vars)$/;
 /** These have a secret's word in their name, and say where or what the secret is. */
 const ABOUT_A_SECRET = /(?:file|path|dir|url|uri|endpoint|name|id|type|method|mode|header|env|var)$/i;
+
+/** What follows the first `:-` in a variable's braces. As a part of {@link REFERENCE}, it would take cubic time. */
+const defaultIn = (braced: string): string => /:-([^]*)/.exec(braced)?.[1] ?? "";
 
 const valueAt = (root: Json, path: JsonPath): Json | undefined =>
   path.reduce<Json | undefined>((outer, step) => (outer as Record<string, Json>)[step], root);
@@ -37,7 +40,7 @@ function secretFindings(server: ConfigServer): Finding[] {
   const shapes = new Redactor();
   forEachText(server.fields, (written, path, isKey) => {
     if (isKey || path.some((step) => NAMES_VARIABLES.test(String(step)))) return;
-    const text = written.replace(REFERENCE, (_reference, fallback = "") => fallback).trim();
+    const text = written.replace(REFERENCE, (_reference, braced = "") => defaultIn(braced)).trim();
     const last = path.at(-1);
     const previous = typeof last === "number" && last > 0 ? valueAt(server.fields, path.with(-1, last - 1)) : "";
     const named = typeof last === "string" ? secretsIn(last, text).map((value) => ({ name: last, value })) : [];
