@@ -33,7 +33,10 @@ async function commandOf(server: string): Promise<string[]> {
 
 async function fuzz(command: string[], BUGS: string, saveTo: string): Promise<Report> {
   const args = ["fuzz", "--allow-writes", "--output", "json", "--save", saveTo, ...flags, ...command];
-  return JSON.parse((await ocarina(args, { env: { BUGS } })).stdout);
+  const { code, stdout, text } = await ocarina(args, { env: { BUGS } });
+  // A run that ended early has few findings, and must not count as a quiet one.
+  if (code > 1) throw new Error(`fuzz ended with status ${code}:\n${text}`);
+  return JSON.parse(stdout);
 }
 
 async function exitWith(BUGS: string, { rondo }: Finding): Promise<number> {

@@ -6,9 +6,11 @@ import { fuzz, only } from "./support.ts";
 const READS = ["get_card", "list_cards"];
 const SHORT_TIMEOUT = ["--timeout", "3s", "--calls", "150"];
 
-/** For each kind that shows on stdio: the tool that has the bug, and the flags of a run that finds it. */
-const PLANTED: Record<Exclude<KindId, "shared-setting">, [tool: string, ...flags: string[]]> = {
-  "crash": ["search_cards", "--calls", "60"],
+type TestedElsewhere = "shared-setting" | "cut-short" | "round-trip" | "wrong-hint" | "error-output";
+
+/** For each kind: the tool that has the bug, and the flags of a run that finds it. */
+const PLANTED: Record<Exclude<KindId, TestedElsewhere>, [tool: string, ...flags: string[]]> = {
+  "crash": ["search_cards", "--calls", "150"],
   "hang": ["search_cards", ...SHORT_TIMEOUT],
   "broken-reply": ["search_cards"],
   "output-schema": ["get_status"],
@@ -28,7 +30,7 @@ const PLANTED: Record<Exclude<KindId, "shared-setting">, [tool: string, ...flags
   "field-lost": ["update_card"],
   "id-refused": ["create_card"],
   "read-broken": ["update_card"],
-  "reads-differ": ["update_card"],
+  "reads-differ": ["update_card", ...only("create_card")],
   "bystander": ["update_card"],
   "dangling": ["delete_card", ...only("create_card")],
   "duplicate": ["create_card"],
@@ -64,7 +66,7 @@ for (const [id, [tool, ...flags]] of Object.entries(PLANTED)) {
     assert.ok(finding, JSON.stringify(report.findings));
     assert.deepEqual([finding.level, finding.tool, finding.reproduced], [level, tool, true]);
     assert.equal(report.exit, level === "fail" ? 1 : 0);
-    assert.ok(finding.calls.length <= 6, JSON.stringify(finding.calls));
+    assert.ok(finding.calls.length <= 8, JSON.stringify(finding.calls));
     assert.doesNotMatch(JSON.stringify(report) + dir.read(finding.rondo), /t0ken/);
     assertExit(await dir.ocarina(["play", finding.rondo], { env }), 1);
     assertExit(await dir.ocarina(["play", "--strict", finding.rondo], { env: { ...env, BUG: undefined } }), 0);

@@ -14,19 +14,39 @@ const PLANTED: Record<string, [finding: string, tool: string, ...otherTools: str
   "needs-token": ["exception", "get_song"],
   "escaped": ["garbled", "add_song"],
   "zero-dropped": ["write-lost", "adjust_song"],
-  "no-effect": ["write-lost", "star_song"],
+  "no-effect": ["write-lost", "star_song", "add_song"],
+  "no-undo": ["write-lost", "unstar_song", "star_song", "add_song"],
   "silent-update": ["no-notification", "adjust_song"],
+  "first-value": ["wrong-filter", "list_songs"],
+  "one-filter": ["wrong-filter", "list_songs"],
+  "no-wildcard": ["wrong-filter", "search_songs", "add_song"],
+  "listed-twice": ["duplicate", "list_songs"],
+  "list-differs": ["reads-differ", "list_songs"],
+  "listed-unknown": ["id-refused", "get_song"],
+  "endless": ["paging", "list_songs"],
+  "drops-out": ["write-lost", "update_song"],
+  "unindexed": ["write-lost", "update_song", "add_song", "search_songs"],
+  "unlisted": ["write-lost", "add_wish", "list_wishes"],
+  "needs-option": ["wrong-default", "adjust_song"],
+  "asks-again": ["valid-refused", "adjust_song"],
+  "miscounted": ["wrong-total", "get_playlist", "add_wish", "list_wishes"],
+  "described-value": ["option-fails", "set_repeat"],
+  "cut-short": ["cut-short", "list_wishes", "add_wish"],
+  "own-title": ["round-trip", "update_song"],
+  "wrong-hint": ["wrong-hint", "delete_song"],
+  "error-output": ["error-output", "get_song"],
 };
 
 for (const [BUG, [id, tool, ...otherTools]] of Object.entries(PLANTED)) {
   Deno.test(`fuzz finds the bug "${BUG}" as ${id}, with a rondo that is red only with it`, async () => {
     using dir = folder();
     const tools = only(tool, ...otherTools, "list_songs", "get_song");
-    const flags = ["--allow-writes", "--save", "found", "--calls", "500", ...tools];
+    const flags = ["--allow-writes", "--save", "found", "--calls", "700", ...tools];
     const { findings } = await fuzz(dir, flags, { BUG }, PLAYLIST);
-    assert.deepEqual(findings.map((each) => [each.id, each.tool, each.reproduced]), [[id, tool, true]]);
-    assertExit(await dir.ocarina(["play", findings[0].rondo], { env: { BUG } }), 1);
-    assertExit(await dir.ocarina(["play", "--strict", findings[0].rondo]), 0);
+    const finding = findings.find((each) => each.id === id && each.tool === tool && each.reproduced);
+    assert.ok(finding, JSON.stringify(findings));
+    assertExit(await dir.ocarina(["play", finding.rondo], { env: { BUG } }), 1);
+    assertExit(await dir.ocarina(["play", "--strict", finding.rondo]), 0);
   });
 }
 

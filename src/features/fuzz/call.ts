@@ -27,6 +27,11 @@ export class Known {
     readonly context: ReadonlySet<string>,
   ) {}
 
+  /** Its origin leads back to all calls, and is no part of the value. */
+  toJSON(): Scalar {
+    return this.value;
+  }
+
   /** The same value in another type, as a template gives it to an argument. */
   as(value: Scalar): Known {
     return value === this.value ? this : new Known(value, this.meaning, this.origin, this.context);

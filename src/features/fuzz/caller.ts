@@ -4,13 +4,14 @@ import { isCollection, isObject, type Json, type JsonObject, textOf, tryParseJso
 import { looksLikeError } from "../../mcp/protocol/error_body.ts";
 import type { LogReader } from "../../mcp/protocol/message_log.ts";
 import { serverMessage } from "../../mcp/protocol/messages.ts";
-import * as results from "../../mcp/protocol/result_text.ts";
 import type { Reply, ServerMessage, Session } from "../../mcp/protocol/types.ts";
 import { sampleArguments } from "../../schema/sample.ts";
 import { viewOf } from "../../schema/view.ts";
 import { type Call, type Input, resolve } from "./call.ts";
 import { findInReply } from "./inputs/harvest.ts";
+import { Shapes } from "./inputs/shapes.ts";
 import { URI_VARIABLE } from "./operations.ts";
+import * as results from "../../mcp/protocol/result_text.ts";
 
 const MAX_STDERR_LENGTH = 100_000;
 const SAMPLED_TEXT = "A short answer.";
@@ -80,6 +81,7 @@ export function uriOf({ operation, args }: Pick<Call, "operation" | "args">): st
 export class Caller {
   readonly history: Call[] = [];
   readonly #log: LogReader;
+  readonly #shapes = new Shapes();
   readonly #decoder = new TextDecoder();
 
   constructor(readonly session: Session, readonly limits: { timeoutMs: number; signal: AbortSignal }) {
@@ -134,7 +136,7 @@ export class Caller {
     // A task that is being polled has replies, though none is the last.
     const wasAlive = repliesCount > 0 || call.notifications.some(({ method }) => method === "notifications/progress");
     if (call.failure?.code === "timeout" && wasAlive) call.outcome = "slow";
-    if (call.outcome === "accepted" && !lacksProgressToken) call.found = findInReply(call);
+    if (call.outcome === "accepted" && !lacksProgressToken) call.found = findInReply(call, this.#shapes);
     return call;
   }
 

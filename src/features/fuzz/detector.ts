@@ -3,11 +3,11 @@ import type { JsonObject } from "../../base/json.ts";
 import type { ListKind, Session } from "../../mcp/protocol/types.ts";
 import type { Random } from "../../schema/generate/random.ts";
 import type { Call, Draft, DraftObject, Input } from "./call.ts";
-import type { Operation } from "./operations.ts";
 import type { Reader, Topic } from "./inputs/readers.ts";
+import type { Operation } from "./operations.ts";
 import type { Report, Suspicion } from "./proof/suspicion.ts";
 
-const EXAMPLES_KEPT = 3;
+const EXAMPLES_KEPT = 8;
 
 /** A read that needs the write's reply has no `before`. */
 export type ObservedRead = { reader: Reader; before?: Call; after: Call };

@@ -6,14 +6,14 @@ import type { Random } from "../../schema/generate/random.ts";
 import { type Call, isAccepted, isRefused } from "./call.ts";
 import { Caller } from "./caller.ts";
 import type { Detector } from "./detector.ts";
-import { Drafter, type Given } from "./inputs/drafter.ts";
 import { type Campaign, Episode, EpisodeOver } from "./episode.ts";
+import { Drafter, type Given } from "./inputs/drafter.ts";
+import { Turns } from "./inputs/turns.ts";
+import { variationsOf } from "./inputs/variations.ts";
 import type { Action } from "./names.ts";
 import type { Operation } from "./operations.ts";
 import type { Pace } from "./pace.ts";
 import type { OpenServer, Stage } from "./stage.ts";
-import { Turns } from "./inputs/turns.ts";
-import { variationsOf } from "./inputs/variations.ts";
 
 /** An episode ends with the round in which it has made so many calls. */
 const EPISODE_CALLS = 1000;
@@ -137,7 +137,9 @@ export class Explorer implements Campaign {
         if (!this.#isDue(turns, round)) continue;
         await this.#takeTurn(turns, episode);
         // A tool with many arguments needs more turns to get through them.
-        const isBehind = turns.hasVariationsLeft && turns.counts.accepted > 0 && turns.operation.action !== "delete";
+        // So does one that has not accepted a call yet.
+        const isBehind = turns.counts.accepted === 0 ||
+          (turns.hasVariationsLeft && turns.operation.action !== "delete");
         if (isBehind && round > 0 && !episode.isTainted && this.#isDue(turns, round)) {
           await this.#takeTurn(turns, episode, { probes: false });
         }

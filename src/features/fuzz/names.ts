@@ -25,10 +25,14 @@ export const PAGE_START = /^(?:cursor|offset|skip|page|page_number|after|(?:next
 export const CURSOR = /^(?:next_|start_)?(?:cursor|page_token)$/;
 export const SEARCH = /^(?:q|query|search|keyword|term|pattern|find|old|search_\w+|old_(?:text|str\w*|content))$/;
 
+/** The last word in the name of a text that people write freely. */
+export const PROSE = /^(?:title|subject|body|content|text|description|summary|note|comment|message|memo)$/;
+
 export const SORT = /^(?:sort|order|direction|descending|ascending|reverse)(?:_|$)|_(?:sort|order)$/;
 
 /** An error that says that a thing does not exist. */
-export const MISSING = /not found|no such|not exist|n't exist|unknown|\bno \w+ (?:with|found|named)|could not find/i;
+export const MISSING =
+  /not found|no such|not exist|n't exist|unknown|\bno \w+ (?:\w+ )?(?:with|found|named|["'`])|(?:could not|cannot|can't|unable to) find/i;
 
 function singular(word: string): string {
   return word.replace(/ies$/, "y").replace(/(?<=ss|x|sh|ch|us)es$|(?<![su])s$/, "");
@@ -53,14 +57,24 @@ export const restores = (toolName: string): boolean => hasWord(toolName, /^(?:re
 
 const actionOfWord = (word: string): Action | undefined => ACTIONS.find(([, verbs]) => verbs.test(word))?.[0];
 
+/** After another word, these are what the tool works on, as in `publish_post`. */
+const ALSO_A_NOUN = /^(?:post|book|schedule|log|reply|place|import|upload|set|store|change|view|query|export)$/;
+
+function indexOfVerb(words: readonly string[]): number {
+  const isNoun = (word: string, index: number): boolean =>
+    index > 0 && index === words.length - 1 && ALSO_A_NOUN.test(word);
+  return words.findIndex((word, index) => actionOfWord(word) !== undefined && !isNoun(word, index));
+}
+
 export function actionOf(toolName: string): Action {
-  return wordsOf(toolName).map(actionOfWord).find((action) => action !== undefined) ?? "other";
+  const words = wordsOf(toolName);
+  return actionOfWord(words[indexOfVerb(words)] ?? "") ?? "other";
 }
 
 /** The words of a tool's name that may say what it works on: all but its verb. */
 export function nounsOfTool(name: string): string[] {
   const words = wordsOf(name);
-  const verb = words.findIndex((word) => actionOfWord(word) !== undefined);
+  const verb = indexOfVerb(words);
   return words.filter((word, index) => index !== verb && !/^(?:by|to|from|for|of|in|all)$/.test(word));
 }
 

@@ -10,7 +10,7 @@ import { meaningIn } from "./operations.ts";
 /** The ids of a write's own thing are at the start of its reply. */
 const MAX_VALUES_OF_REPLY = 30;
 
-/** The made-up texts that a value came with. A search should stop finding a deleted thing by them. */
+/** The made-up texts that a value came with. A search should find the thing by them until it is deleted. */
 function textsAround({ context, origin }: Known): Known[] {
   const texts = [...context].filter((text) => MADE_UP_WORD.test(text));
   return texts.map((text) => new Known(text, meaningOf("", []), { call: origin.call }, context));
@@ -24,7 +24,9 @@ export function topicOf({ operation, draft }: Input): Topic {
     const meaning = meaningIn(operation, name);
     return knownIn(item).flatMap((known) => [new Known(known.value, meaning, known.origin, known.context), known]);
   });
-  const texts = operation.action === "delete" ? knownIn(draft).flatMap(textsAround) : [];
+  const texts = operation.action === "delete" || operation.action === "update"
+    ? knownIn(draft).flatMap(textsAround)
+    : [];
   return { subject: [...values, ...texts], sent: draft };
 }
 

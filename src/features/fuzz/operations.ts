@@ -90,11 +90,12 @@ export function describe({ definition, view }: Operation, argument?: string): st
   return `${textOf(definition.description ?? "")} ${own}`;
 }
 
-/** What an argument takes. `source` and `destination` do not say, but their descriptions often do. */
+/** What an argument takes. `source` and `project` do not say, but their descriptions often do. */
 export function meaningIn({ view, nouns }: Operation, argument: string): Meaning {
-  const description = REFERENCE.test(argument) ? view.property(argument).description ?? "" : "";
-  const attribute = /\b(?:path|id|key|name)\b/.exec(description.toLowerCase())?.[0];
-  return meaningOf(attribute ?? argument, nouns);
+  const description = view.property(argument).description?.toLowerCase() ?? "";
+  if (REFERENCE.test(argument)) return meaningOf(/\b(?:path|id|key|name)\b/.exec(description)?.[0] ?? argument, nouns);
+  const [, thing, attribute] = /^(?:the )?(\w+)(?:'s)? (id|key|name|slug)\b/.exec(description) ?? [];
+  return meaningOf(thing === argument ? `${thing}_${attribute}` : argument, nouns);
 }
 
 /** The argument that asks for as many items as a tool gives at once, if it has one. */

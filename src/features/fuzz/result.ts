@@ -7,10 +7,10 @@ import type { Redactor } from "../../secrets/redactor.ts";
 import { excuses } from "./baseline.ts";
 import type { Call } from "./call.ts";
 import { uriOf } from "./caller.ts";
-import { kindOf } from "./kinds.ts";
-import type { Finding } from "./proof/prove.ts";
-import { completeSteps, editedArguments } from "./proof/steps.ts";
 import type { Turns } from "./inputs/turns.ts";
+import { kindOf } from "./kinds.ts";
+import { type Finding, messageOf } from "./proof/prove.ts";
+import { completeSteps, editedArguments } from "./proof/steps.ts";
 
 const MAX_SHOWN_CALLS = 8;
 const MAX_MESSAGE_LENGTH = 500;
@@ -37,7 +37,7 @@ export function judge(
   const { suspicion, proof } = finding;
   const level = proof === "reproduced" ? kindOf(suspicion.kind).level : "warn";
   const isKnown = baseline.some((entry) => excuses(entry, suspicion));
-  const message = redactor.shorten(suspicion.message, {
+  const message = redactor.shorten(messageOf(finding), {
     maxLength: MAX_MESSAGE_LENGTH,
     oneLine: true,
     forExport: true,

@@ -44,7 +44,7 @@ export function findField(data: Json | undefined, name: RegExp): Path | undefine
   return outer === undefined ? undefined : [outer, keyIn(inner as JsonObject)!];
 }
 
-export function fieldLike({ data }: Call, name: RegExp): Json | undefined {
+function fieldLike({ data }: Call, name: RegExp): Json | undefined {
   const path = findField(data, name);
   return path && valueAt(data, path);
 }
@@ -57,7 +57,9 @@ export function isWhole(call: Call, { items }: List): boolean {
   if (fieldLike(call, NEXT) || fieldLike(call, HAS_MORE) || (start && args[start] !== undefined)) return false;
   // A server may keep to a round limit of its own, whatever is asked for.
   const isRound = items.length > 0 && items.length % 5 === 0;
-  return !isRound && (size === undefined || items.length < Number(args[size]));
+  const isAskedFor = items.length > 0 &&
+    Object.entries(args).some(([name, value]) => value === items.length && !/id$/i.test(name));
+  return !isRound && !isAskedFor && (size === undefined || items.length < Number(args[size]));
 }
 
 /** The field that tells the items of a list apart. */

@@ -1,33 +1,13 @@
 /** Finds the thing that a write was about in the output of a read. */
 import { isObject, type Json, type JsonObject } from "../../../base/json.ts";
-import { type Call, type Found, type Known, knownIn, type Path, valueAt } from "../call.ts";
-import type { ObservedWrite } from "../detector.ts";
+import { type Call, type Found, type Known, type Path, valueAt } from "../call.ts";
 import { isProse } from "../inputs/harvest.ts";
-import { isIdentifier, overlap, sameName } from "../names.ts";
 import { isSame } from "../inputs/pool.ts";
+import { isIdentifier, overlap, sameName } from "../names.ts";
 import { escapeKey, grabOf, Phrase, phrase } from "../proof/suspicion.ts";
 
 /** An object in an output. `grab` leads to it, also where it stands elsewhere in its list. */
 export type ShownRecord = { fields: JsonObject; path: Path; grab: string | Phrase | undefined };
-
-/** The id of what a write made or changed. */
-export function identityOf({ write, subject }: ObservedWrite): Known | undefined {
-  const { action, nouns } = write.operation;
-  // A name need not be unique, so it comes last.
-  const isName = ({ meaning }: Known): number => Number(meaning.attribute === "name");
-  const identifiers = subject.filter(({ meaning }) => isIdentifier(meaning)).sort((a, b) => isName(a) - isName(b));
-  const sent = knownIn(write.draft).map(({ value }) => String(value));
-  const isSent = ({ value }: Known): boolean => sent.includes(String(value));
-  const isOwn = ({ meaning }: Known): boolean => overlap(meaning.of, nouns);
-  const newId = identifiers.find((known) => known.meaning.attribute === "id" && !isSent(known) && isOwn(known));
-  if (action === "create") return newId ?? identifiers.find((known) => !isSent(known) && isOwn(known));
-  const required = write.operation.view.required.flatMap((name) => write.args[name] ?? []).map(String);
-  const named = identifiers.filter(({ value }) => required.includes(String(value)));
-  // `delete_comment(issue_key, comment_id)` is about the comment.
-  const lastId = named.findLast((known) => isSent(known) && isOwn(known) && known.meaning.attribute === "id");
-  return lastId ?? named.find((known) => isSent(known) && isOwn(known)) ?? named.findLast(isSent) ?? named[0] ??
-    identifiers.find(isSent);
-}
 
 /** `note_id` in a comment is not the comment's own id, and neither is any `…_id` beside a plain `id`. */
 export function isOwnId({ known: { meaning, origin }, owner, path }: Found): boolean {
@@ -39,9 +19,12 @@ export function isOwnId({ known: { meaning, origin }, owner, path }: Found): boo
 
 export function recordIn(read: Call | undefined, identity: Known): ShownRecord | undefined {
   if (!read || isProse(read)) return undefined;
-  // A tag may be named as a note's id is.
-  const isSameKind = ({ known: { meaning }, owner }: Found): boolean =>
-    meaning.attribute === identity.meaning.attribute || overlap(owner, identity.meaning.of);
+  // A tag may be named as a note's id is, and one flag as the key of another.
+  const { attribute, of } = identity.meaning;
+  const hasThatField = ({ path }: Found): boolean =>
+    valueAt(read.data, [...path!.slice(0, -1), attribute]) !== undefined;
+  const isSameKind = (each: Found): boolean =>
+    each.known.meaning.attribute === attribute || (overlap(each.owner, of) && !hasThatField(each));
   const matches = read.found.filter((each) => isSame(each.known, identity) && isOwnId(each) && isSameKind(each));
   const depth = Math.min(...matches.map(({ path }) => path!.length));
   const [found, rival] = matches.filter(({ path }) => path!.length === depth);

@@ -2,9 +2,13 @@
 import type { CreateDetector } from "../detector.ts";
 import { badCursors } from "./reads/bad_cursors.ts";
 import { choices } from "./reads/choices.ts";
+import { counts } from "./reads/counts.ts";
+import { filterPairs } from "./reads/filter_pairs.ts";
 import { filters } from "./reads/filters.ts";
 import { includes } from "./reads/includes.ts";
 import { limits } from "./reads/limits.ts";
+import { listItems } from "./reads/list_items.ts";
+import { listedThings } from "./reads/listed_things.ts";
 import { paging } from "./reads/paging.ts";
 import { queries } from "./reads/queries.ts";
 import { ranges } from "./reads/ranges.ts";
@@ -12,9 +16,11 @@ import { resources } from "./reads/resources.ts";
 import { sorting } from "./reads/sorting.ts";
 import { totals } from "./reads/totals.ts";
 import { content } from "./replies/content.ts";
+import { describedValues } from "./replies/described_values.ts";
 import { errors } from "./replies/errors.ts";
 import { garbled } from "./replies/garbled.ts";
 import { lostCalls } from "./replies/lost_calls.ts";
+import { neededOptions } from "./replies/needed_options.ts";
 import { plainCalls } from "./replies/plain_calls.ts";
 import { refusals } from "./replies/refusals.ts";
 import { validation } from "./replies/validation.ts";
@@ -28,21 +34,52 @@ import { collections } from "./writes/collections.ts";
 import { dryRuns } from "./writes/dry_runs.ts";
 import { duplicates } from "./writes/duplicates.ts";
 import { followUps } from "./writes/follow_ups.ts";
+import { hardTexts } from "./writes/hard_texts.ts";
 import { lifeCycle } from "./writes/life_cycle.ts";
+import { cutLists, dropOuts, unindexed, unlisted } from "./writes/listings.ts";
 import { noEffect } from "./writes/no_effect.ts";
 import { references } from "./writes/references.ts";
+import { roundTrips } from "./writes/round_trips.ts";
 import { searchIndex } from "./writes/search_index.ts";
-import { sideEffects } from "./writes/side_effects.ts";
+import { firstReads, sideEffects } from "./writes/side_effects.ts";
 import { staleViews } from "./writes/stale_views.ts";
+import { undoing } from "./writes/undoing.ts";
 import { unknownIds } from "./writes/unknown_ids.ts";
 import { views } from "./writes/views.ts";
 import { writtenFields } from "./writes/written_fields.ts";
 import { writtenTexts } from "./writes/written_texts.ts";
 
 /** Those that look at one reply, or at many of one tool. */
-const OF_REPLIES = [lostCalls, content, garbled, errors, validation, refusals, plainCalls];
+const OF_REPLIES = [
+  lostCalls,
+  content,
+  garbled,
+  errors,
+  validation,
+  refusals,
+  neededOptions,
+  describedValues,
+  plainCalls,
+];
 
-const OF_READS = [paging, badCursors, limits, filters, includes, ranges, choices, sorting, totals, queries, resources];
+const OF_READS = [
+  firstReads,
+  paging,
+  badCursors,
+  limits,
+  filters,
+  filterPairs,
+  listedThings,
+  listItems,
+  includes,
+  ranges,
+  choices,
+  sorting,
+  counts,
+  totals,
+  queries,
+  resources,
+];
 
 /** These only read after a write. */
 const OF_WRITES = [
@@ -53,6 +90,10 @@ const OF_WRITES = [
   bystanders,
   lifeCycle,
   noEffect,
+  unlisted,
+  cutLists,
+  dropOuts,
+  unindexed,
   searchIndex,
   staleViews,
   references,
@@ -61,6 +102,18 @@ const OF_WRITES = [
 ];
 
 /** These write again, so they come after all that look at the first write. The last may leave data that misleads. */
-const WRITING = [sideEffects, dryRuns, duplicates, followUps, blanks, notifications, races, unknownIds];
+const WRITING = [
+  sideEffects,
+  roundTrips,
+  undoing,
+  dryRuns,
+  duplicates,
+  followUps,
+  blanks,
+  hardTexts,
+  notifications,
+  races,
+  unknownIds,
+];
 
 export const DETECTORS: CreateDetector[] = [...OF_REPLIES, ...OF_READS, ...OF_WRITES, ...WRITING];

@@ -2,8 +2,8 @@
 import { valuesOfferedBy } from "../../../schema/generate/field.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
 import { type Call, type Draft, type DraftObject, isAccepted, isServersOwn, Known, knownIn, resolve } from "../call.ts";
-import { isIdentifier } from "../names.ts";
-import { largestPage, type Operation } from "../operations.ts";
+import { FIT, fitOf, isIdentifier, MISSING } from "../names.ts";
+import { largestPage, meaningIn, type Operation } from "../operations.ts";
 
 const MAX_ERROR_LENGTH = 1000;
 const MAX_TRIED = 5000;
@@ -15,13 +15,28 @@ export type Choice = { argument: string; source: string; value: Draft };
 type Score = { tried: number; accepted: number };
 
 /** The choices that a refusal speaks against. In "n1 has no heading x" it is about x. */
-function blamedChoices({ text, isUnusual }: Call, choices: readonly Choice[]): readonly Choice[] {
+function blamedChoices({ text, isUnusual }: Call, all: readonly Choice[]): readonly Choice[] {
+  const isAboutAnId = MISSING.test(text) || /invalid|malformed/i.test(text);
+  // "B3 is on loan" shows that the id was of the right kind.
+  const choices = isAboutAnId
+    ? all
+    : all.filter(({ value }) => !(value instanceof Known && value.meaning.attribute === "id"));
   const quoted = choices.filter(({ argument, value }) => text.includes(argument) || text.includes(`${resolve(value)}`));
   const guessed = quoted.filter(({ value }) => !(value instanceof Known && isIdentifier(value.meaning)));
   if (guessed.length > 0) return guessed;
   if (quoted.length > 0) return quoted;
   // The value at an edge is the likelier cause.
   return isUnusual ? [] : choices;
+}
+
+/** `msg-7` and `msg-12` are ids of one kind. A bare number or a UUID says nothing of its kind. */
+function prefixOf({ value }: Known): string | undefined {
+  return /^([A-Za-z]{1,12}[-_]?)\d+$/.exec(String(value))?.[1];
+}
+
+function kindOfId(operation: Operation, argument: string): string {
+  const { of, attribute } = meaningIn(operation, argument);
+  return `${of} ${attribute}`;
 }
 
 export class Experience {
@@ -34,6 +49,8 @@ export class Experience {
   readonly #refusingLargePages = new Set<Operation>();
   /** By tool, the server's own values that it has been given. */
   readonly #tried = new Set<string>();
+  /** By the kind of id, the prefixes of those that reads have taken. */
+  readonly #prefixes = new Map<string, Set<string>>();
 
   /** From 0 to 1. A source that has not been tried gets 1. */
   successOf(operation: Operation, argument: string, source: string): number {
@@ -47,6 +64,12 @@ export class Experience {
 
   hasTried(operation: Operation, { value }: Known): boolean {
     return this.#tried.size >= MAX_TRIED || this.#tried.has(`${operation.name} ${value}`);
+  }
+
+  /** `undefined` where the id has no prefix, or none is known for the argument. */
+  takesIdsLike(operation: Operation, argument: string, id: Known): boolean | undefined {
+    const prefix = prefixOf(id);
+    return prefix === undefined ? undefined : this.#prefixes.get(kindOfId(operation, argument))?.has(prefix);
   }
 
   offeredFor(operation: Operation, argument: string): readonly string[] {
@@ -75,10 +98,21 @@ export class Experience {
       if (isAccepted(call)) score.accepted++;
     }
     if (call.isUnusual) return;
-    if (!isAccepted(call)) this.#readError(call);
+    if (isAccepted(call)) this.#notePrefixes(call);
+    else this.#readError(call);
     if (choices.length === 0 || this.#tried.size >= MAX_TRIED) return;
     for (const { value } of knownIn(call.draft).filter(isServersOwn)) {
       this.#tried.add(`${call.operation.name} ${value}`);
+    }
+  }
+
+  #notePrefixes({ operation, draft }: Call): void {
+    for (const name of operation.action === "read" ? operation.view.required : []) {
+      const id = draft[name];
+      if (!(id instanceof Known) || fitOf(meaningIn(operation, name), id.meaning) !== FIT.same) continue;
+      const kind = kindOfId(operation, name);
+      const prefix = prefixOf(id);
+      if (prefix) this.#prefixes.set(kind, (this.#prefixes.get(kind) ?? new Set<string>()).add(prefix));
     }
   }
 

@@ -5,6 +5,7 @@ import { type Call, Derived, type Found, Known, knownIn, type Origin, type Path,
 import { isIdentifier, meaningOf, nounsOfKey, overlap, wordsOf } from "../names.ts";
 import { meaningIn } from "../operations.ts";
 import { escapePattern } from "../proof/patterns.ts";
+import { Shapes } from "./shapes.ts";
 
 const MAX_FOUND = 300;
 const MAX_PROSE_LENGTH = 4000;
@@ -18,7 +19,7 @@ const NUMBERED = /(?:([A-Za-z]+)( [#"'`([]?)|^[\W]*)((?:[A-Za-z]+[-_]?)*?\d[\w-]
 /** A quoted name, and a line that is one name after a bullet or a label such as `[FILE]`. */
 const NAMED = /["'`]([\w][\w ./-]{0,60})["'`]|^(?:[-*•] |\[\w+\] )?([\w][\w./-]*)$|^[-*•] ([\w][\w./-]*)/gm;
 
-function foundInData(call: Call, sent: readonly string[]): Found[] {
+function foundInData(call: Call, sent: readonly string[], shapes: Shapes): Found[] {
   const found: Found[] = [];
   function visit(
     value: Json | undefined,
@@ -35,10 +36,9 @@ function foundInData(call: Call, sent: readonly string[]): Found[] {
       value.forEach((item, index) => visit(item, [...path, index], key, owner, context));
     } else if (isObject(value)) {
       const nouns = path.length > 0 && key !== "name" ? nounsOfKey(key) : [];
+      const kind = shapes.nounsOf(value, nouns.length > 0 ? nouns : owner, call.operation.action === "read");
       const inner = new Set(sent);
-      for (const [name, item] of Object.entries(value)) {
-        visit(item, [...path, name], name, nouns.length > 0 ? nouns : owner, inner);
-      }
+      for (const [name, item] of Object.entries(value)) visit(item, [...path, name], name, kind, inner);
     }
   }
   visit(call.data, [], "name", call.operation.nouns, new Set(sent));
@@ -74,9 +74,9 @@ function foundInProse(call: Call, sent: readonly string[]): Found[] {
   return found.slice(0, MAX_FOUND);
 }
 
-export function findInReply(call: Call): Found[] {
+export function findInReply(call: Call, shapes: Shapes): Found[] {
   const sent = scalarsIn(call.args);
-  return isProse(call) ? foundInProse(call, sent) : foundInData(call, sent);
+  return isProse(call) ? foundInProse(call, sent) : foundInData(call, sent, shapes);
 }
 
 /** Whether the output is text, alone or wrapped as `{"result": "text"}`. */

@@ -2,8 +2,8 @@
 import { isObject, type JsonObject } from "../../../base/json.ts";
 import { isHarmless } from "../../../schema/generate/harmless.ts";
 import { type Call, Known, knownIn, valueAt } from "../call.ts";
-import { findInArguments, relative } from "./harvest.ts";
 import { FIT, fitOf, isIdentifier, type Meaning, MISSING, overlap, restores } from "../names.ts";
+import { findInArguments, relative } from "./harvest.ts";
 
 const MAX_SHELVES = 300;
 const MAX_VALUES_PER_SHELF = 30;
@@ -22,10 +22,12 @@ export class Pool {
   readonly shelves = new Map<string, Shelf>();
   /** Objects that were read, by the key that they were under. They show what an argument without a schema may hold. */
   readonly objects = new Map<string, JsonObject>();
-  /** The values that came from writes, by their text. */
-  readonly #written = new Map<string, Known[]>();
+  /** Where each value was first seen, by its text. */
+  readonly #firstSeen = new Map<string, Known[]>();
   /** The ids of the things that are deleted, each with the call that did it. */
   deleted: Known[] = [];
+  /** The values that went into the making of another thing, which may still refer to them. */
+  readonly #referredTo = new Set<string>();
   /** The values of the last few writes. */
   #recent: string[] = [];
 
@@ -34,12 +36,13 @@ export class Pool {
   learn(call: Call): void {
     const { action } = call.operation;
     if (action === "delete") return this.#forget(call);
+    if (action === "create") { for (const { value } of knownIn(call.draft)) this.#referredTo.add(String(value)); }
     if (action === "create" || restores(call.operation.name)) this.#revive(call);
     // A repaired server may refuse this read, and a rondo that took its ids from it would stay red.
     if (action === "read" && call.isUnusual) return;
     const values = call.found.map(({ known }) => relative(known));
     if (action !== "read") values.unshift(...findInArguments(call));
-    for (const known of values) this.#add(known, action !== "read");
+    for (const known of values) this.#add(known);
     if (action !== "read") this.#noteRecent([...knownIn(call.draft), ...values.slice(0, MAX_RECENT)]);
     for (const { path } of call.found.slice(0, 20)) {
       const parent = path && valueAt(call.data, path.slice(0, -1));
@@ -65,6 +68,10 @@ export class Pool {
     return this.deleted.some((gone) => isSame(gone, known));
   }
 
+  isReferredTo({ value }: Known): boolean {
+    return this.#referredTo.has(String(value));
+  }
+
   isRecent({ value }: Known): boolean {
     return this.#recent.includes(String(value));
   }
@@ -78,11 +85,11 @@ export class Pool {
     const back = knownIn(call.draft).filter(({ origin }) => origin.deletedBy);
     this.deleted = this.deleted.filter((gone) => !back.some((known) => isSame(gone, known)));
     for (const { value, meaning, origin, context } of back) {
-      this.#add(new Known(value, meaning, { ...origin, deletedBy: undefined }, context), true);
+      this.#add(new Known(value, meaning, { ...origin, deletedBy: undefined }, context));
     }
   }
 
-  #add(known: Known, isWritten: boolean): void {
+  #add(known: Known): void {
     const text = String(known.value);
     // Ids of one kind have one shape, so a value of another shape is probably something else.
     const shape = known.meaning.attribute === "id" && text.length < 16 ? text.replace(/\d+/g, "9") : "";
@@ -91,9 +98,9 @@ export class Pool {
     if (shelf.values.has(text) || text.trim() === "" || text.length > MAX_VALUE_LENGTH) return;
     if (!isHarmless(text) || this.isSecret(text) || this.isDeleted(known)) return;
     if (this.shelves.size < MAX_SHELVES) this.shelves.set(name, shelf);
-    // A rondo takes a value from the call that made it, since its place in a list depends on all other calls.
-    const first = this.#written.get(text)?.find((each) => isSame(each, known));
-    if (isWritten && !first) this.#written.set(text, [...this.#written.get(text) ?? [], known]);
+    // A rondo takes a value from the call that made it or first showed it, which depends on the fewest other calls.
+    const first = this.#firstSeen.get(text)?.find((each) => isSame(each, known));
+    if (!first) this.#firstSeen.set(text, [...this.#firstSeen.get(text) ?? [], known]);
     shelf.values.set(text, first ? new Known(known.value, known.meaning, first.origin, known.context) : known);
     // The oldest values stay: they are mostly the server's own data, which is richer than ours.
     if (shelf.values.size > MAX_VALUES_PER_SHELF) {
@@ -106,7 +113,7 @@ export class Pool {
     if (!gone || this.isDeleted(gone)) return;
     this.deleted.push(new Known(gone.value, gone.meaning, { ...gone.origin, deletedBy: call }, gone.context));
     // The reply may have a ticket for bringing the thing back.
-    for (const { known } of call.found) if (isIdentifier(known.meaning)) this.#add(known, true);
+    for (const { known } of call.found) if (isIdentifier(known.meaning)) this.#add(known);
     for (const shelf of this.shelves.values()) {
       const known = shelf.values.get(String(gone.value));
       if (known && isSame(gone, known)) shelf.values.delete(String(gone.value));

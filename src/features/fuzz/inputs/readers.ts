@@ -4,7 +4,7 @@ import { isHarmless } from "../../../schema/generate/harmless.ts";
 import type { Random } from "../../../schema/generate/random.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
 import { type Draft, type DraftObject, type Input, Known } from "../call.ts";
-import { FIT, fitOf, isIdentifier, overlap, sameName, SEARCH } from "../names.ts";
+import { FIT, fitOf, hasWord, isIdentifier, overlap, sameName, SEARCH, wordsOf } from "../names.ts";
 import { argumentLike, largestPage, meaningIn, type Operation } from "../operations.ts";
 import type { Experience } from "./experience.ts";
 import { neighboursOf, relative } from "./harvest.ts";
@@ -78,14 +78,41 @@ function readerOf(operation: Operation, topic: Topic, options: ReaderOptions, ex
     const isList = field.type === "array";
     const item = isList ? fieldOf(field.view.item(0).narrowed(0), name) : field;
     const own = findValue(topic.subject, operation, item);
-    const known = own ?? findValue(topic.subject.flatMap(neighboursOf), operation, item);
+    const alike = topic.subject.find((id) => options.experience.takesIdsLike(operation, name, id));
+    const known = own ?? alike ?? findValue(topic.subject.flatMap(neighboursOf), operation, item);
     const wanted = meaningIn(operation, name);
     reader.isExact &&= own !== undefined && fitOf(wanted, own.meaning) === FIT.same && isIdentifier(wanted);
     if (known) reader.role = "getter";
     draft[name] = known ? isList ? [known] : known : fillerFor(operation, field, topic, options);
     if (draft[name] === undefined) return undefined;
   }
-  return reader;
+  if (reader.role === "list" && except === undefined) addOptionalId(reader, topic, options);
+  return reader.role === "getter" && options.random.chance(0.25) ? withAllParts(reader) : reader;
+}
+
+/** A getter that takes either an id or a slug requires neither. */
+function addOptionalId(reader: Reader, { subject }: Topic, { random }: ReaderOptions): void {
+  const { operation, draft } = reader;
+  if (!hasWord(operation.name, /^(?:get|read|show|fetch|describe|view)$/) || /s$/.test(operation.name)) return;
+  for (const name of random.shuffled(operation.view.propertyNames)) {
+    const wanted = meaningIn(operation, name);
+    const known = findValue(subject, operation, fieldOf(operation.view.property(name).narrowed(0), name));
+    if (!known || !isIdentifier(wanted) || !overlap(wanted.of, operation.nouns) || draft[name] !== undefined) continue;
+    draft[name] = known;
+    reader.role = "getter";
+    reader.isExact = fitOf(wanted, known.meaning) === FIT.same;
+    return;
+  }
+}
+
+/** A getter shows more of a thing with switches such as `include_comments`. */
+function withAllParts(reader: Reader): Reader {
+  const { view } = reader.operation;
+  const isSwitch = (name: string): boolean =>
+    /^(?:include|with|expand)$/.test(wordsOf(name)[0]) && !/deleted|archived|trash/i.test(name) &&
+    fieldOf(view.property(name).narrowed(0), name).type === "boolean";
+  const switches = view.propertyNames.filter(isSwitch).map((name) => [name, true]);
+  return { ...reader, draft: { ...Object.fromEntries(switches), ...reader.draft } };
 }
 
 /** A search for one word, if the tool is one. */

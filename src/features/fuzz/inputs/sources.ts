@@ -46,7 +46,7 @@ export function isNewName(operation: Operation, argument: string): boolean {
   if (/^(?:destination|dest|dst|target)(?:_path|_name|_key)?$/.test(snakeCase(argument))) {
     return hasWord(tool, /^(?:move|copy|rename|duplicate|clone)$/);
   }
-  if (action === "create") return of === nouns;
+  if (action === "create") return of === nouns || (of.join() === argument && nouns.at(-1) === argument);
   return attribute === "name" && !view.required.includes(argument);
 }
 
@@ -60,7 +60,9 @@ function take(values: readonly Known[], field: Field, drafting: Drafting): Known
     taken.some((other) => known.context.has(String(other.value)) || other.context.has(String(known.value)));
   const preferences: [chance: number, test: (known: Known) => boolean][] = [
     [0.9, isUnused],
-    [0.85, isRelated],
+    // A related value may be the one that the thing has already, and an update with that shows nothing.
+    [operation.action === "update" ? 0.35 : 0.85, isRelated],
+    [operation.action === "delete" ? 0.5 : 0, (known) => pool.isReferredTo(known)],
     // The things that a server starts with differ in more ways than those that we make.
     [0.5, (known) => isServersOwn(known) && !experience.hasTried(operation, known)],
     // Several calls in a row on one thing bring it into states that no single call does.
@@ -94,7 +96,8 @@ function shelfSource({ name, meaning, values }: Shelf, field: Field, drafting: D
     return { name, weight: taken.length > 0 ? 0.05 : 0.5, make: () => pieceOf(takeOne(), drafting) };
   }
   const wanted = meaningIn(operation, field.name);
-  const fit = fitOf(wanted, meaning);
+  const hasPrefix = isIdentifier(meaning) ? drafting.experience.takesIdsLike(operation, field.name, first) : undefined;
+  const fit = hasPrefix === undefined ? fitOf(wanted, meaning) : hasPrefix ? FIT.same : FIT.none;
   // An argument of any name may take an id, unless it has shown that it takes any text.
   const takesAnyText = drafting.experience.hasAccepted(operation, field.name, MADE_UP) && operation.action !== "read";
   if (fit === FIT.none && (!isIdentifier(meaning) || takesAnyText)) return undefined;
@@ -164,7 +167,7 @@ function relatedTextSources(field: Field, drafting: Drafting): ValueSource[] {
 function suggestedSources(field: Field, { operation, experience, random }: Drafting): ValueSource[] {
   const suggested = [...field.suggestions, ...experience.offeredFor(operation, field.name)];
   if (field.textKind === "file" && operation.action === "read") suggested.push(".");
-  if (isSearch(field) && operation.action === "read") suggested.push(...BROAD_QUERIES);
+  if (isSearch(field)) suggested.push(...BROAD_QUERIES);
   return suggested.length > 0 ? [{ name: "suggested", weight: 1, make: () => random.pick(suggested) }] : [];
 }
 

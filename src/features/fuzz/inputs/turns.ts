@@ -2,8 +2,9 @@
 import type { JsonObject } from "../../../base/json.ts";
 import { pathText } from "../../../base/json_compare.ts";
 import type { Random } from "../../../schema/generate/random.ts";
-import { type Call, type Input, isAccepted, resolve, valueAt } from "../call.ts";
+import { type Call, type Input, isAccepted, isRefused, resolve, valueAt } from "../call.ts";
 import type { Episode } from "../episode.ts";
+import { MISSING } from "../names.ts";
 import type { Operation } from "../operations.ts";
 import { findBreach } from "./breach.ts";
 import type { Variation } from "./variations.ts";
@@ -65,7 +66,7 @@ export class Turns {
       const trial = this.#waiting.shift() ?? this.#pickAccepted();
       if (!trial) return undefined;
       const { variation, tries } = trial;
-      if (variation.kind === "invalid" && this.operation.action !== "read" && !mayTaint) {
+      if ((variation.kind === "invalid" || variation.isMisleading) && this.operation.action !== "read" && !mayTaint) {
         this.#waiting.push(trial);
         continue;
       }
@@ -86,15 +87,20 @@ export class Turns {
   /** Hears how the last input from {@link next} ended. */
   learn(call: Call): void {
     const trial = this.#current;
-    if (!trial || trial.variation.kind === "invalid") return;
+    if (!trial) return;
     const { variation } = trial;
-    if (call.outcome === "lost" || call.outcome === "slow") {
+    if (variation.kind === "invalid") {
+      // The tool did not get as far as the invalid value.
+      const isUnreached = isRefused(call) && MISSING.test(call.text) && !isAbout(call, variation);
+      if (isUnreached && ++trial.tries < TRIES_PER_VARIATION) this.#waiting.splice(TURNS_BETWEEN_TRIES, 0, trial);
+    } else if (call.outcome === "lost" || call.outcome === "slow") {
       this.#accepted = this.#accepted.filter((each) => each !== variation);
     } else if (isAccepted(call)) {
-      if (!this.#accepted.includes(variation)) this.#accepted.push(variation);
+      if (!this.#accepted.includes(variation) && !variation.isMisleading) this.#accepted.push(variation);
     } else {
       // The refusal may have been about another argument.
-      trial.tries += variation.kind === "edge" && isAbout(call, variation) ? TRIES_PER_VARIATION : 1;
+      const isSettled = variation.kind === "edge" && (variation.isMisleading || isAbout(call, variation));
+      trial.tries += isSettled ? TRIES_PER_VARIATION : 1;
       if (trial.tries < TRIES_PER_VARIATION) this.#waiting.splice(TURNS_BETWEEN_TRIES, 0, trial);
     }
   }
@@ -112,7 +118,8 @@ export class Turns {
       } else if (!broken) {
         this.problem = undefined;
         const option = variation?.kind === "option" ? optionOf(variation, args) : undefined;
-        return { operation, draft, option, isUnusual: variation?.kind === "edge", isLarge: variation?.isLarge };
+        const { kind, isLarge, isMisleading } = variation ?? {};
+        return { operation, draft, option, isUnusual: kind === "edge", isLarge, isMisleading };
       } else if (this.counts.calls === 0) this.problem = broken.description;
     }
   }

@@ -5,8 +5,8 @@ import type { Random } from "../../../schema/generate/random.ts";
 import { edgeValues, invalidValues } from "../../../schema/generate/values.ts";
 import type { SchemaView } from "../../../schema/view.ts";
 import { type Draft, Known, type Path } from "../call.ts";
-import type { Change } from "./drafter.ts";
 import { isIdentifier, meaningOf, unknownLike } from "../names.ts";
+import type { Change } from "./drafter.ts";
 
 const MAX_DEPTH = 4;
 const MAX_BRANCHES = 6;
@@ -21,6 +21,7 @@ export interface Variation extends Change {
   /** It is no date, where the schema asks for one in a way that no validator checks. */
   isBadDate?: boolean;
   isLarge?: boolean;
+  isMisleading?: boolean;
 }
 
 function* variationsAt(whole: SchemaView, name: string, path: Path, isRequired: boolean): Generator<Variation> {
@@ -34,7 +35,7 @@ function* variationsAt(whole: SchemaView, name: string, path: Path, isRequired: 
     // An odd id is only one more that does not exist.
     const isId = !isChoice && meaningOf(name, []).attribute === "id";
     for (const [rank, edge] of edgeValues(field).slice(0, isId ? 2 : undefined).entries()) {
-      yield { ...at, ...edge, rank, isChoice, kind: isChoice ? "option" : "edge" };
+      yield { ...at, ...edge, rank, isChoice, isMisleading: isId, kind: isChoice ? "option" : "edge" };
     }
     for (const value of invalidValues(field)) yield { ...at, kind: "invalid", make: () => value };
     if (field.type === "string" && field.textKind.startsWith("date") && !view.enum) {
@@ -44,6 +45,10 @@ function* variationsAt(whole: SchemaView, name: string, path: Path, isRequired: 
     if (field.type === "array") {
       const twice: Change["make"] = (_, ordinary) => [ordinary()].flat().flatMap((item) => [item, item]);
       yield { ...at, kind: "edge", make: twice };
+      // A schema that does not say what its items are allows a number too.
+      if (view.keyword("items") === undefined && !view.keyword("prefixItems")) {
+        yield { ...at, kind: "edge", make: () => [7] };
+      }
       // A batch that fails half-way must leave nothing behind.
       yield {
         ...at,

@@ -4,6 +4,7 @@ import { type Call, scalarsIn } from "../call.ts";
 const MAX_LENGTH = 120;
 const MIN_QUOTED_LENGTH = 3;
 const GAP = "\0";
+export const ANY_TEXT = "[\\s\\S]*";
 
 export function escapePattern(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
@@ -25,5 +26,5 @@ export function patternOf(call: Call, text: string = call.text): string {
   const withoutIds = general.slice(0, 4 * MAX_LENGTH).replace(/[\w-]*(?:\d|zq[a-z]{3})[\w-]*/g, GAP);
   const start = [...withoutIds].slice(0, MAX_LENGTH);
   const pieces = start.join("").split(GAP).filter((piece) => piece.trim() !== "");
-  return pieces.map((piece) => escapePattern(piece).replace(/\s+/g, "\\s+")).join("[\\s\\S]*") || "^\\s*$";
+  return pieces.map((piece) => escapePattern(piece).replace(/\s+/g, "\\s+")).join(ANY_TEXT) || "^\\s*$";
 }

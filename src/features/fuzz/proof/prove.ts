@@ -2,19 +2,18 @@
 import { formatDuration } from "../../../base/duration.ts";
 import { type Failure, OcarinaError } from "../../../base/errors.ts";
 import type { Writable } from "../../../language/yaml/write.ts";
-import { type Call, isAccepted, scalarsIn } from "../call.ts";
 import { kindOf } from "../kinds.ts";
 import type { Pace } from "../pace.ts";
 import type { Played, Stage } from "../stage.ts";
+import { earlierCalls } from "./earlier_calls.ts";
 import { completeSteps, type Script, writeSteps, type WrittenStep } from "./steps.ts";
 import type { Suspicion } from "./suspicion.ts";
-
-const MAX_RELATED_CALLS = 12;
-const LAST_CALLS = 2;
 
 export interface Finding {
   suspicion: Suspicion;
   script: Script;
+  /** What the last call answers once its arguments are shrunk. */
+  shrunkReply?: string;
   /** `untried` means that the run ended first. */
   proof: "reproduced" | "not reproduced" | "untried";
 }
@@ -25,24 +24,6 @@ export function rondoBody({ kind, tool }: Suspicion, script: Script, timeoutMs: 
   const { rule } = kindOf(kind);
   const tests = [{ name: `${tool}: ${rule}`, steps: writeSteps(script, rule) }];
   return { defaults: { timeout: formatDuration(timeoutMs) }, tests };
-}
-
-/** Ever more of the calls that came before a suspicion's own: none, the writes on the same things, all writes, and all. */
-function earlierCalls({ steps }: Suspicion): Call[][] {
-  const own = steps.flatMap(({ call }) => call ?? []);
-  const all = own[0].history.slice(0, own[0].index).filter(({ outcome }) => outcome !== "lost" && outcome !== "slow");
-  const writes = all.filter((call) => call.operation.action !== "read" && isAccepted(call));
-  const mentioned = new Set(
-    own.flatMap(({ args, found }) => [...scalarsIn(args), ...found.map(({ known }) => String(known.value))]),
-  );
-  const touches = ({ args, found }: Call): boolean =>
-    [...scalarsIn(args), ...found.slice(0, 1).map(({ known }) => String(known.value))].some((value) =>
-      mentioned.has(value)
-    );
-  // A refused call may have left a lock behind, and a crash may come a call late.
-  const related = new Set([...writes.filter(touches).slice(-MAX_RELATED_CALLS), ...all.slice(-LAST_CALLS)]);
-  const sets = [[], all.filter((call) => related.has(call)), writes, all];
-  return sets.filter((set, index) => index === 0 || set.length > sets[index - 1].length);
 }
 
 /** `unprepared` failed before its last step. */
@@ -90,11 +71,18 @@ export class Prover {
     }
   }
 
-  async #verdict(suspicion: Suspicion, script: Script): Promise<Verdict> {
-    if (this.signal.aborted) return "green";
-    const verdict = verdictOf(suspicion, await this.#play(suspicion, script));
-    if (verdict !== "red" || !suspicion.control) return verdict;
-    const { steps } = await this.#play(suspicion, { ...script, steps: suspicion.control });
+  async #judge(suspicion: Suspicion, script: Script): Promise<{ verdict: Verdict; output?: string }> {
+    if (this.signal.aborted) return { verdict: "green" };
+    const played = await this.#play(suspicion, script);
+    const verdict = verdictOf(suspicion, played);
+    const output = played.steps.find(({ status }) => status === "failed")?.output;
+    if (verdict !== "red" || !suspicion.control) return { verdict, output };
+    return { verdict: await this.#verdictOfControl(suspicion, { ...script, steps: suspicion.control }), output };
+  }
+
+  /** A red rondo stays red only if its control passes. */
+  async #verdictOfControl(suspicion: Suspicion, control: Script): Promise<Verdict> {
+    const { steps } = await this.#play(suspicion, control);
     const failed = steps.find(({ status }) => status === "failed");
     if (this.signal.aborted) return "green";
     if (!failed) return steps.length > 0 ? "red" : "green";
@@ -106,16 +94,23 @@ export class Prover {
     const earlier = earlierCalls(suspicion)[depth];
     if (!earlier) return undefined;
     const script = { ...this.firstScript(suspicion), earlier };
-    const verdict = await this.#verdict(suspicion, script);
+    const { verdict } = await this.#judge(suspicion, script);
     if (verdict === "red") return script;
     if (verdict === "green" || script.hasUniqueNames) return undefined;
     const unique = { ...script, hasUniqueNames: true };
-    if (await this.#verdict(suspicion, unique) !== "red") return undefined;
+    if ((await this.#judge(suspicion, unique)).verdict !== "red") return undefined;
     this.#hasUniqueNames = true;
     return unique;
   }
 
-  async isRed(suspicion: Suspicion, script: Script): Promise<boolean> {
-    return await this.#verdict(suspicion, script) === "red";
+  /** The output of the failing step, or `undefined` where the rondo is not red. */
+  async outputIfRed(suspicion: Suspicion, script: Script): Promise<string | undefined> {
+    const { verdict, output = "" } = await this.#judge(suspicion, script);
+    return verdict === "red" ? output : undefined;
   }
+}
+
+/** A message that quotes the reply must quote the one to the call that is shown beside it. */
+export function messageOf({ suspicion: { message, beforeQuote }, shrunkReply }: Finding): string {
+  return beforeQuote && shrunkReply ? `${beforeQuote}: ${shrunkReply}` : message;
 }

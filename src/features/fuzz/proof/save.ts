@@ -8,8 +8,8 @@ import { isObject, type Json } from "../../../base/json.ts";
 import { SecretTemplates } from "../../../language/yaml/secret_templates.ts";
 import { blockYaml, TemplateText, type Writable } from "../../../language/yaml/write.ts";
 import type { Host } from "../../../process/host.ts";
-import { type Finding, rondoBody } from "./prove.ts";
 import { headFor, type Target } from "../target.ts";
+import { type Finding, messageOf, rondoBody } from "./prove.ts";
 
 const MARK = "# Found by ocarina fuzz";
 
@@ -46,11 +46,12 @@ export function saveFindings(
   const paths: string[] = [];
   const isFree = (path: string): boolean =>
     !paths.includes(path) && (!existsSync(path) || attempt(() => readSource(path).text.startsWith(MARK)) === true);
-  for (const { suspicion, script, proof } of findings) {
+  for (const finding of findings) {
+    const { suspicion, script, proof } = finding;
     const tool = host.redactor.shorten(suspicion.tool, { maxLength: 60, forExport: true }).replace(/[^\w-]+/g, "_");
     let path = join(folder, `${tool}-${suspicion.kind}.yaml`);
     for (let number = 2; !isFree(path); number++) path = join(folder, `${tool}-${suspicion.kind}-${number}.yaml`);
-    const message = host.redactor.shorten(suspicion.message, { maxLength: 300, oneLine: true, forExport: true });
+    const message = host.redactor.shorten(messageOf(finding), { maxLength: 300, oneLine: true, forExport: true });
     const comments = [
       `${MARK} --seed ${seed}`,
       `# ${message.replace(/[\p{C}\u2028\u2029]/gu, " ")}`,

@@ -51,9 +51,11 @@ export class Shrinker {
     if (!this.#mayPlay) return false;
     this.#plays++;
     const script = { ...this.finding.script, ...change };
-    const isRed = await this.prover.isRed(this.finding.suspicion, script);
-    if (isRed) this.finding.script = script;
-    return isRed;
+    const output = await this.prover.outputIfRed(this.finding.suspicion, script);
+    if (output === undefined) return false;
+    this.finding.script = script;
+    if (change.edits) this.finding.shrunkReply = output;
+    return true;
   }
 
   /** Leaves out ever smaller runs of calls, as delta debugging does. */

@@ -4,7 +4,8 @@ import { TemplateText, type Writable } from "../../../language/yaml/write.ts";
 import { MADE_UP_WORD } from "../../../schema/generate/values.ts";
 import { type Call, isAccepted, Known, type Origin } from "../call.ts";
 import { URI_VARIABLE } from "../operations.ts";
-import { celPath, escapeKey, Phrase, type Step, type StepField } from "./suspicion.ts";
+import { mayBeGenerated, stablePath } from "./stable_path.ts";
+import { celPath, Phrase, type Step, type StepField } from "./suspicion.ts";
 
 export type WrittenStep = Record<string, Writable | undefined>;
 
@@ -31,6 +32,12 @@ function knownInField(field: StepField | undefined): Known[] {
   return Array.isArray(field) || isObject(field) ? Object.values(field).flatMap(knownInField) : [];
 }
 
+function isTakenFromReply(known: Known, { steps }: Script): boolean {
+  const { call, path, capture } = known.origin;
+  if (!path && !capture) return false;
+  return call.operation.action !== "read" || mayBeGenerated(known) || steps.some((step) => step.call === call);
+}
+
 /** A call's `args` or its `draft`, with the script's edits. */
 export function editedArguments<T>(
   call: Call,
@@ -42,16 +49,18 @@ export function editedArguments<T>(
   return Object.fromEntries([...edited].flatMap(([name, value]) => value === undefined ? [] : [[name, value]]));
 }
 
-/** The script's steps, after all the calls that they need, and the origins of the values that any of them uses. */
+/** The script's steps, after all the calls that they need, and the origins of the values that they take from replies. */
 export function completeSteps(script: Script): { steps: Step[]; origins: Origin[] } {
   const own = new Set(script.steps.map(({ call }) => call));
   const needed = new Set<Call>();
   const origins: Origin[] = [];
   function addSources(field: StepField): void {
-    for (const { origin } of knownInField(field)) {
-      origins.push(origin);
+    for (const known of knownInField(field)) {
+      const { origin } = known;
+      const isTaken = isTakenFromReply(known, script);
+      if (isTaken) origins.push(origin);
       // A value that is written out needs the write that made it, and no read that only showed it.
-      if (origin.path || origin.capture || origin.call.operation.action !== "read") addCall(origin.call);
+      if (isTaken || origin.call.operation.action !== "read") addCall(origin.call);
       if (origin.deletedBy) addCall(origin.deletedBy);
     }
   }
@@ -102,7 +111,7 @@ class StepWriter {
   }
 
   #echo(call: Call): WrittenStep {
-    const used = this.origins.filter((origin) => origin.call === call && (origin.path || origin.capture));
+    const used = this.origins.filter((origin) => origin.call === call);
     if (used.length === 0) return {};
     const noun = call.operation.nouns.findLast((each) => /^[a-z]+$/.test(each)) ?? "reply";
     const echo = `${noun}${this.#variables.size + 1}`;
@@ -111,9 +120,13 @@ class StepWriter {
     return { grab: capture && call.data !== undefined ? "result" : undefined, capture, echo };
   }
 
-  #template({ origin: { call, path, capture } }: Known): string | undefined {
-    const variable = (path || capture) && this.#variables.get(call);
-    return variable ? `{{${[variable, ...(path ?? []).map(escapeKey)].join(".")}}}` : undefined;
+  #variableFor(known: Known): string | undefined {
+    return isTakenFromReply(known, this.script) ? this.#variables.get(known.origin.call) : undefined;
+  }
+
+  #template(known: Known): string | undefined {
+    const variable = this.#variableFor(known);
+    return variable && `{{${[variable, ...stablePath(known.origin)].join(".")}}}`;
   }
 
   #withRunId(text: string, suffix = "{{run_id}}"): string {
@@ -126,9 +139,8 @@ class StepWriter {
   #expression(rule: string | Phrase): string {
     const textOf = (part: string | Known): string => {
       if (typeof part === "string") return this.#withRunId(part, '" + run_id + "');
-      const { call, path, capture } = part.origin;
-      const variable = (path || capture) && this.#variables.get(call);
-      return variable ? celPath(variable, path ?? []) : textOf(JSON.stringify(part.value));
+      const variable = this.#variableFor(part);
+      return variable ? celPath(variable, part.origin.path ?? []) : textOf(JSON.stringify(part.value));
     };
     return rule instanceof Phrase ? rule.parts.map(textOf).join("") : textOf(rule);
   }

@@ -32,6 +32,8 @@ export interface Suspicion {
   /** A finding of this kind in the same tool would explain it, and then stands in its place. */
   explainedBy?: KindId;
   message: string;
+  /** The start of a message that ends with the last call's reply. */
+  beforeQuote?: string;
   /** The calls that their arguments depend on are added. The last step states the right behaviour, and fails. */
   steps: Step[];
   /** How it fails. The default is `check_failed`. */
@@ -51,6 +53,10 @@ export const IS_REFUSED = "has(reply.error) || has(reply.result.isError) && repl
 
 /** Does nothing with `undefined`, so that a detector can hand on whatever a check of its own gave. */
 export type Report = (suspicion: Suspicion | undefined) => void;
+
+export function quoting({ text }: Call, beforeQuote: string): Pick<Suspicion, "message" | "beforeQuote"> {
+  return { message: `${beforeQuote}: ${text}`, beforeQuote };
+}
 
 /** Any reply will do but one with this pattern, which by default is the one that the call got. */
 export function replyWithout(

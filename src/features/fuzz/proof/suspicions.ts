@@ -1,17 +1,22 @@
 /** Keeps the suspicions of a run, a few for each cause, and turns them into findings. */
 import type { Clock } from "../../../base/clock.ts";
 import { type KindId, kindOf, KINDS } from "../kinds.ts";
-import { type Finding, type Prover } from "./prove.ts";
+import { intricacyOf } from "./earlier_calls.ts";
+import type { Finding, Prover } from "./prove.ts";
 import { Shrinker } from "./shrink.ts";
 import type { Suspicion } from "./suspicion.ts";
 
 const MAX_CAUSES = 200;
+const EXAMPLES_COMPARED = 60;
 const EXAMPLES_PER_CAUSE = 3;
 /** Which example of a cause to play, and how far back into the calls before it to go. */
 const TRIES: [example: number, depth: number][] = [[0, 0], [0, 1], [1, 0], [1, 1], [0, 2], [2, 0], [2, 2], [0, 3]];
 
+/** `examples` are the plainest of the `count` suspicions so far, and the plainest is first. */
+type Cause = { count: number; examples: { suspicion: Suspicion; intricacy: number }[] };
+
 export class Suspicions {
-  readonly #byCause = new Map<string, Suspicion[]>();
+  readonly #byCause = new Map<string, Cause>();
 
   get size(): number {
     return this.#byCause.size;
@@ -20,20 +25,22 @@ export class Suspicions {
   readonly add = (suspicion: Suspicion | undefined): void => {
     if (!suspicion) return;
     const key = `${suspicion.kind} ${suspicion.cause ?? suspicion.tool}`;
-    const examples = this.#byCause.get(key) ?? [];
-    if (examples.length === 0 && this.size >= MAX_CAUSES) return;
-    if (examples.length < EXAMPLES_PER_CAUSE) this.#byCause.set(key, [...examples, suspicion]);
+    const { count, examples } = this.#byCause.get(key) ?? { count: 0, examples: [] };
+    if (count >= EXAMPLES_COMPARED || (count === 0 && this.size >= MAX_CAUSES)) return;
+    const all = [...examples, { suspicion, intricacy: intricacyOf(suspicion) }];
+    all.sort((a, b) => a.intricacy - b.intricacy);
+    this.#byCause.set(key, { count: count + 1, examples: all.slice(0, EXAMPLES_PER_CAUSE) });
   };
 
   toolsWith(kind: KindId): Set<string> {
-    const all = [...this.#byCause.values()].flat();
-    return new Set(all.filter((each) => each.kind === kind).map(({ tool }) => tool));
+    return new Set(this.groups().flat().filter((each) => each.kind === kind).map(({ tool }) => tool));
   }
 
-  /** In the order of the table of kinds, which has the gravest first. */
+  /** The examples of each cause, in the order of the table of kinds, which has the gravest first. */
   groups(): Suspicion[][] {
     const order = Object.keys(KINDS);
-    return [...this.#byCause.values()].sort((a, b) => order.indexOf(a[0].kind) - order.indexOf(b[0].kind));
+    const groups = [...this.#byCause.values()].map(({ examples }) => examples.map(({ suspicion }) => suspicion));
+    return groups.sort((a, b) => order.indexOf(a[0].kind) - order.indexOf(b[0].kind));
   }
 }
 

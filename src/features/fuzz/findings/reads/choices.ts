@@ -3,7 +3,8 @@ import type { Json } from "../../../../base/json.ts";
 import { snakeCase } from "../../../../schema/generate/field.ts";
 import { type Call, isAccepted } from "../../call.ts";
 import { type CreateDetector, createQuota, Evidence, type Lab } from "../../detector.ts";
-import { SORT } from "../../names.ts";
+import { SORT, wordsOf } from "../../names.ts";
+import { describe } from "../../operations.ts";
 import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { changesBetween } from "../changes.ts";
 import { hasMatches, listIn, ruleOnItems } from "../lists.ts";
@@ -11,6 +12,8 @@ import { show } from "../writes/written.ts";
 
 const MAX_CHOICES = 6;
 const TRIALS_NEEDED = 6;
+/** Two values may well be synonyms. */
+const MIN_ALIKE = 3;
 /** Fewer items may well be in the same order by every key. */
 const ITEMS_TO_SORT = 6;
 
@@ -31,10 +34,19 @@ function mustDiffer([first, ...others]: Call[], minimumItems: number): Step[] {
 /** The default in the schema, or the one that a description gives, as in "(default 20)". */
 function defaultOf({ operation }: Call, name: string): Json | undefined {
   const view = operation.view.property(name);
-  if (view.default !== undefined) return view.default;
+  if (view.default !== undefined && view.default !== null) return view.default;
+  const isAddition = wordsOf(name)[0] === "include" && view.narrowed(0).types?.includes("boolean");
+  const { description = "" } = view;
+  if (
+    isAddition && !/default/i.test(description) && /\balso\b|only (?:if|when|with)/i.test(describe(operation, name))
+  ) return false;
+  const items = view.narrowed(0).item(0).enum;
+  const clause = /\bdefaults? (?:to|is|are)([^.;]+)/i.exec(description)?.[1] ?? "";
+  const named = items?.filter((item) => clause.split(/[^\w-]+/).includes(String(item)));
+  if (named?.length) return /\b(?:all|except|but)\b/.test(clause) ? undefined : named;
   const described = /\bdefaults?(?: to| is|:)? ["'`]?([\w-]+)["'`]?(?:[).;]|$)/i.exec(view.description ?? "")?.[1];
   const values = view.enum ?? (view.types?.includes("boolean") ? [true, false] : [Number(described)]);
-  return values.find((value) => String(value) === described);
+  return values.find((value) => String(value) === described) ?? view.default;
 }
 
 async function compareWithDefault(call: Call, name: string, lab: Lab): Promise<Suspicion | undefined> {
@@ -64,6 +76,8 @@ async function compareWithDefault(call: Call, name: string, lab: Lab): Promise<S
 export const choices: CreateDetector = ({ report }) => {
   const [enumQuota, defaultQuota] = [createQuota(20), createQuota(4)];
   const withoutEffect = new Evidence(TRIALS_NEEDED);
+  /** By tool and argument, the values that have always given the same reply. */
+  const candidates = new Map<string, Json[]>();
 
   async function compareChoices(call: Call, name: string, lab: Lab): Promise<void> {
     const { operation, draft } = call;
@@ -74,13 +88,25 @@ export const choices: CreateDetector = ({ report }) => {
     if (values.length < 2 || values.length > MAX_CHOICES || withoutEffect.isCleared(id)) return;
     if (!hasEnough || !enumQuota(id)) return;
     const calls: Call[] = [];
-    for (const value of values) {
+    for (const value of candidates.get(id) ?? values) {
       calls.push(await lab.read({ operation, draft: { ...draft, [name]: value } }));
-      if (!isAccepted(calls.at(-1)) || contentOf(calls.at(-1)!) !== contentOf(calls[0])) return withoutEffect.clear(id);
     }
-    const message = `the reply is the same for each value of ${name}: ${values.map(show).join(", ")}`;
-    const steps = mustDiffer(calls, minimumItems);
-    withoutEffect.suspect(id, { kind: "argument-ignored", tool: operation.name, cause: id, message, steps });
+    const groups = Map.groupBy(calls.filter(isAccepted), contentOf);
+    const [alike = []] = [...groups.values()].sort((a, b) => b.length - a.length);
+    const alikeValues = alike.map(({ args }) => args[name]!);
+    if (alike.length < Math.min(MIN_ALIKE, values.length)) return withoutEffect.clear(id);
+    // Values that find nothing are rightly alike.
+    if (!hasMatches(alike[0])) return;
+    candidates.set(id, alikeValues);
+    const message = `the reply is the same for these values of ${name}: ${alikeValues.map(show).join(", ")}`;
+    const steps = mustDiffer(alike, minimumItems);
+    withoutEffect.suspect(`${id} ${alikeValues}`, {
+      kind: "argument-ignored",
+      tool: operation.name,
+      cause: id,
+      message,
+      steps,
+    });
   }
 
   return {
@@ -94,6 +120,9 @@ export const choices: CreateDetector = ({ report }) => {
       }
     },
 
-    atEnd: () => withoutEffect.standing().forEach(report),
+    atEnd() {
+      const open = [...candidates].filter(([id]) => !withoutEffect.isCleared(id));
+      withoutEffect.standing((key) => open.some(([id, values]) => key === `${id} ${values}`)).forEach(report);
+    },
   };
 };

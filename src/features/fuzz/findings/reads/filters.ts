@@ -4,7 +4,7 @@ import { fieldOf, snakeCase } from "../../../../schema/generate/field.ts";
 import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Draft, Known, resolve, scalarsIn } from "../../call.ts";
 import { type CreateDetector, createQuota, Evidence, type Lab } from "../../detector.ts";
-import { hasWord, meaningOf, sameName, SEARCH } from "../../names.ts";
+import { hasWord, meaningOf, sameName, SEARCH, wordsOf } from "../../names.ts";
 import { celPath, Phrase, phrase, type Suspicion } from "../../proof/suspicion.ts";
 import { listIn, ruleOnItems } from "../lists.ts";
 import { fold, show } from "../writes/written.ts";
@@ -13,7 +13,7 @@ import { changesNothing, mustNarrow, readAll, readUnfiltered, type Trial, tryFil
 const EVERYTHING = /^(?:all|any|both|\*)$/i;
 /** These let more items pass than those with the very value. */
 const WIDER = /includ|also|minimum|at least|or (?:above|higher|worse)|\bsub|descend|nested|recurs|child|inherit/i;
-const NARROWS = /\b(?:only|filter|match|contain|with (?:this|these)|restrict)/i;
+const NARROWS = /\b(?:only|filter|match|contain|with (?:this|these)|restrict|find|search|prefix|starts? with)/i;
 const EXACT_TRIALS_NEEDED = 2;
 
 /** The field that an argument is named after, or the only one whose values are all in its enum. */
@@ -80,7 +80,8 @@ function suspectKept({ unfiltered, call, name }: Trial, key: string, draft: Draf
 function suspectUnknownText(trial: Trial): Suspicion | undefined {
   const { call, name, unfiltered } = trial;
   const description = descriptionOf(call, name);
-  const isFilter = SEARCH.test(snakeCase(name)) || NARROWS.test(description) || fieldFor(trial) !== undefined;
+  const isFilter = SEARCH.test(snakeCase(name)) || NARROWS.test(wordsOf(name).join(" ")) || NARROWS.test(description) ||
+    fieldFor(trial) !== undefined;
   if (!isFilter || /exclu|except|without|\bnot\b/i.test(`${name} ${description}`)) return undefined;
   const tool = call.operation.name;
   const message = `with ${name}: ${

@@ -5,8 +5,9 @@ import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "
 import { wordsOf } from "../../names.ts";
 import type { Operation } from "../../operations.ts";
 import { celPath, phrase, type Suspicion } from "../../proof/suspicion.ts";
+import { identityOf } from "../identity.ts";
 import { isWhole, listIn, ruleOnItems } from "../lists.ts";
-import { identityOf, recordIn } from "../records.ts";
+import { recordIn } from "../records.ts";
 import { show } from "../writes/written.ts";
 import { readUnfiltered, tryFilter } from "./filter_trials.ts";
 

@@ -1,4 +1,5 @@
 /** Whether small pages have the items of a large one. */
+import { sameJson } from "../../../../base/json_compare.ts";
 import { snakeCase } from "../../../../schema/generate/field.ts";
 import {
   type Call,
@@ -13,7 +14,7 @@ import {
 import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
 import { CURSOR, PAGE_SIZE, PAGE_START } from "../../names.ts";
 import { argumentLike, largestPage, type Operation } from "../../operations.ts";
-import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { celPath, grabOf, phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { findField, grabOfIds, HAS_MORE, idKeyOf, idsOf, isWhole, itemsAt, listIn, NEXT } from "../lists.ts";
 
 const MAX_PAGES = 8;
@@ -155,12 +156,40 @@ async function suspectOrder(listing: Listing, { message }: Suspicion, lab: Lab):
   }
 }
 
+/** A page that has room for more, and a cursor that leads to the same items again. A client would never stop. */
+async function suspectEndless(large: Call, startArgument: string, lab: Lab): Promise<Suspicion | undefined> {
+  const { operation, draft } = large;
+  const list = listIn(large)!;
+  const cursorPath = list.path.length > 0 ? findField(large.data, /^next_/) : undefined;
+  const cursor = cursorPath && valueAt(large.data, cursorPath);
+  const input = { operation, draft: { ...draft, [startArgument]: cursor } };
+  if (!cursor || !await lab.isValid(input)) return undefined;
+  const next = await lab.send(input);
+  if (!sameJson(itemsAt(next, list.path), list.items) || valueAt(next.data, cursorPath) !== cursor) return undefined;
+  const field = celPath("page", cursorPath);
+  const hasCursor = `has(${field}) && ${field} != null && string(${field}) != ""`;
+  const again = {
+    when: hasCursor,
+    tool: operation.name,
+    args: { ...draft, [startArgument]: phrase`{{page.${grabOf(cursorPath)!}}}` },
+    expect: { rule: "output != page" },
+  };
+  const message = `the cursor ${JSON.stringify(cursor)} leads to the same page again, so the pages never end`;
+  return {
+    kind: "paging",
+    tool: operation.name,
+    message,
+    steps: [{ call: large, fields: { echo: "page" } }, { fields: again }],
+  };
+}
+
 async function comparePages(operation: Operation, base: DraftObject, lab: Lab): Promise<Suspicion | undefined> {
   const [sizeArgument, startArgument] = [argumentLike(operation, PAGE_SIZE)!, argumentLike(operation, PAGE_START)!];
   const draft = { ...base, [startArgument]: undefined };
   const large = await lab.read({ operation, draft: { ...draft, ...largestPage(operation) } });
   const list = listIn(large);
-  if (!list || list.items.length < 2 || !isWhole(large, list)) return undefined;
+  if (!list || list.items.length < 2) return undefined;
+  if (!isWhole(large, list)) return await suspectEndless(large, startArgument, lab);
   const idKey = idKeyOf(list.items);
   const ids = idsOf(list.items, idKey);
   if (new Set(ids).size < ids.length) return undefined;

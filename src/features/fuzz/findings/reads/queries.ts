@@ -10,6 +10,7 @@ import { newWordsOf, show, showsText } from "../writes/written.ts";
 const IGNORES_CASE = /case[- ]?insensitive|(?:ignor\w+|regardless of|any) (?:the |letter )?case|case is ignored/i;
 const IS_LITERAL = /literal|substring|contain|plain text|text to (?:find|look)/i;
 const HAS_SYNTAX = /(?<!not an? |no )(?:reg(?:ular )?ex|wildcard|glob\b|fuzzy|semantic|operator|syntax)/i;
+const HAS_WILDCARDS = /(?<!not an? |no )(?:wildcard|glob\b).*\*|\*.*(?:wildcard|glob\b)/i;
 const MAX_QUERY_LENGTH = 60;
 
 /** Another query for the same item. `why` says what the description promises of it. */
@@ -30,6 +31,9 @@ function variantsOf(search: Call, name: string, word: string, line: string): Var
     const withWildcard = (sign: string): string => word.slice(0, 1) + sign + word.slice(2);
     const why = "no item has this text";
     variants.push(...[".", "_", "%"].map((sign) => ({ query: withWildcard(sign), shouldMatch: false, why })));
+  }
+  if (HAS_WILDCARDS.test(description)) {
+    variants.push({ query: `${word.slice(0, -1)}*`, shouldMatch: true, why: "* is said to stand for any text" });
   }
   return variants.filter(({ query }) => query !== word);
 }

@@ -75,10 +75,19 @@ export const sorting: CreateDetector = ({ report }) => {
     sameOrder.suspect(id, { kind: "argument-ignored", tool, cause: `${tool} ${name}`, message, steps });
   }
 
+  async function tryEachKey({ operation, draft }: Call, lab: Lab): Promise<void> {
+    const name = argumentLike(operation, SORT_KEY);
+    if (name === undefined || lab.givenNames.has(name) || !quota(`${operation.name} keys`)) return;
+    for (const key of operation.view.property(name).narrowed(0).enum ?? []) {
+      report(suspectKey(await lab.read({ operation, draft: { ...draft, [name]: key } })));
+    }
+  }
+
   return {
     async probe(call, lab) {
       if (call.operation.action !== "read" || (listIn(call)?.items.length ?? 0) < MIN_ITEMS) return;
       report(suspectKey(call));
+      await tryEachKey(call, lab);
       await compareDirections(call, lab);
     },
 

@@ -1,9 +1,9 @@
 /** What is wrong with one reply by itself: its output, its binary content, its progress, or a secret in it. */
 import { isNumber, isObject, type JsonObject, tryParseJson } from "../../../../base/json.ts";
 import { findResultRefusals } from "../../../../mcp/protocol/client_shapes.ts";
+import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { findViolations, schemaProblem } from "../../../../schema/validate.ts";
 import { violationText } from "../../../../schema/violation.ts";
-import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Call, scalarsIn } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
 import type { StepField, Suspicion } from "../../proof/suspicion.ts";
@@ -97,6 +97,19 @@ async function suspectOutput(call: Call, { structuredContent }: JsonObject): Pro
   };
 }
 
+/** The official TypeScript client validates an error's structured content too, and throws in place of showing it. */
+async function suspectErrorOutput(call: Call, { structuredContent }: JsonObject): Promise<Suspicion | undefined> {
+  const schema = call.operation.definition.outputSchema;
+  if (!isObject(schema) || !isObject(structuredContent) || schemaProblem(schema)) return undefined;
+  const [violation] = await findViolations(schema, structuredContent);
+  if (!violation) return undefined;
+  const message = `an error has structuredContent that breaks the outputSchema: ${violationText(violation)}`;
+  const keys = JSON.stringify(Object.keys(structuredContent));
+  const rule = `has(reply.error) || !has(reply.result.structuredContent) || ` +
+    `reply.result.structuredContent.exists(key, !(key in ${keys}))`;
+  return { kind: "error-output", cause: "", message, ...expecting(call, { rule }) };
+}
+
 export const content: CreateDetector = ({ report, isSecret }) => ({
   onCall(call) {
     const { reply, operation } = call;
@@ -110,7 +123,8 @@ export const content: CreateDetector = ({ report, isSecret }) => ({
     }
     if (reply.notifications.length > 1) report(suspectProgress(call));
     const { result } = reply;
-    if (!result || call.outcome === "refused" || call.broken) return;
+    if (!result || call.broken) return;
+    if (call.outcome === "refused") return suspectErrorOutput(call, result).then(report);
     report(suspectMimeType(call, result) ?? suspectJson(call, result));
     const [refusal] = operation.kind === "tool" && findResultRefusals("tools/call", result, "2025-11-25") || [];
     if (refusal?.path[0] === "content") {

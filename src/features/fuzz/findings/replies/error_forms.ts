@@ -2,7 +2,7 @@
 import type { Call } from "../../call.ts";
 import { pythonException } from "./python_traceback.ts";
 
-const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
+export const anyOf = (...patterns: RegExp[]): RegExp => new RegExp(patterns.map(({ source }) => source).join("|"));
 
 /** An SDK has found the tool's own result to be invalid. */
 export const INVALID_OUTPUT = anyOf(
@@ -18,7 +18,7 @@ export const INVALID_INPUT = anyOf(
 
 /** A validator's complaint about a type or a missing name. No rule that a schema cannot express reads like this. */
 export const WRONG_SHAPE =
-  /[Ee]xpected \w+, received|\bRequired\b|Field required|Missing required|required propert|missing properties|Input should be a valid (?:string|integer|number|list|dictionary|boolean)|Unrecognized key|Unexpected keyword|cannot unmarshal/;
+  /[Ee]xpected \w+, received|\bRequired\b|Field required|Missing required|required propert|missing properties|Input should be a valid (?:string|integer|number|list|dictionary|boolean)|Unrecognized key|Unexpected keyword|Invalid discriminator|cannot unmarshal/;
 
 /** What a language says of a mistake in a program. No author writes these. */
 const LANGUAGE_ERROR = anyOf(

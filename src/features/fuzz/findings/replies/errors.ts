@@ -1,15 +1,21 @@
 /** What an error's own words show: an exception, a missing reason, or a missing `isError`. */
+import { ERROR_CODE } from "../../../../mcp/protocol/messages.ts";
 import { textsOf } from "../../../../mcp/protocol/result_text.ts";
 import { type Call, isRefused } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
 import { hasWord, isIdentifier } from "../../names.ts";
 import { meaningIn } from "../../operations.ts";
-import { escapePattern, patternOf } from "../../proof/patterns.ts";
-import { IS_REFUSED, replyWithout, type Suspicion } from "../../proof/suspicion.ts";
-import { exceptionOf, INVALID_OUTPUT, MASKED, STACK_TRACE } from "./error_forms.ts";
+import { ANY_TEXT, escapePattern, patternOf } from "../../proof/patterns.ts";
+import { IS_REFUSED, quoting, replyWithout, type Suspicion } from "../../proof/suspicion.ts";
+import { anyOf, exceptionOf, INVALID_OUTPUT, MASKED, STACK_TRACE } from "./error_forms.ts";
 
-const NO_REASON =
-  /^\W*(?:(?:MCP )?[Ee]rror(?: -?\d+| (?:executing|calling) tool \S+)?|[Ff]ailed|Unknown error)?\W*$|\[object Object\]|(?:^|: )(?:None|undefined|null|<nil>|\{\})\.?$|%!\w\(/;
+const NO_REASON = anyOf(
+  /^\W*(?:(?:MCP )?[Ee]rror(?: -?\d+| (?:executing|calling) tool \S+)?|[Ff]ailed)?\W*$/,
+  /\[object Object\]|(?:^|: )(?:None|undefined|null|<nil>|\{\})\.?$|%!\w\(/,
+  /(?:^|: )(?:(?:[Tt]ool execution|[Oo]peration|[Rr]equest) failed|[Ss]omething went wrong)\.?$/,
+  /(?:^|: )(?:An? )?(?:[Uu]nknown|[Uu]nexpected|[Ii]nternal)(?: server)? error(?: occurred)?\.?$/,
+);
+const MAX_INTERNAL_ERRORS = 50;
 const NO_RESULTS = /(?:^|: )No (?:results|matches|(?:matching )?\w+s (?:found|match\w*))\b/i;
 
 function suspectException(call: Call): Suspicion | undefined {
@@ -22,7 +28,8 @@ function suspectException(call: Call): Suspicion | undefined {
     pattern ? escapePattern(pattern) : MASKED.test(call.text) ? MASKED.source : patternOf(call),
   );
   // The same words in a shared helper are one cause. Python's name no variable, so there they prove nothing.
-  const cause = `${/\(reading '/.test(text) ? "" : tool} ${patternOf(call, text).slice(0, 60)}`;
+  const [opening] = patternOf(call, text).split(ANY_TEXT);
+  const cause = `${/\(reading '/.test(text) ? "" : tool} ${opening.slice(0, 60)}`;
   if (call.broken) {
     const message = `an invalid input (${call.broken.description}) meets an exception: ${text}`;
     return { kind: "invalid-exception", tool, cause: call.broken.keyword, message, ...check };
@@ -31,6 +38,8 @@ function suspectException(call: Call): Suspicion | undefined {
     return { kind: "exception", tool, cause, message: `a valid input meets an unhandled exception: ${text}`, ...check };
   }
   if (MASKED.test(call.text)) {
+    // A URI template does not say what type its variables have, so the SDK may rightly refuse our text.
+    if (call.operation.kind === "resource" && text.includes("ValidationError")) return undefined;
     const message = `the error says only "${call.text}", and the server logs ${text}`;
     return { kind: "no-reason", tool, cause: `${tool} ${text.split(":")[0]}`, message, ...check };
   }
@@ -38,7 +47,7 @@ function suspectException(call: Call): Suspicion | undefined {
     kind: "raw-error",
     tool,
     cause,
-    message: `a valid input gets an internal error as its answer: ${call.text}`,
+    ...quoting(call, "a valid input gets an internal error as its answer"),
     ...check,
   };
 }
@@ -79,7 +88,7 @@ function suspectHiddenError(call: Call): Suspicion {
     kind: "hidden-error",
     tool: call.operation.name,
     cause: /^\W*(?:\w+ )?(?:error|failed)/i.exec(call.text)?.[0],
-    message: `the reply reads as an error, and lacks isError: ${call.text}`,
+    ...quoting(call, "the reply reads as an error, and lacks isError"),
     steps: [{ call, fields: { expect: { is_error: "any", rule } } }],
     isAboutOneReply: true,
   };
@@ -96,9 +105,36 @@ function suspectEmptyResult(call: Call): Suspicion | undefined {
   return { kind: "empty-error", tool: operation.name, message, steps, failsWith: ["tool_error", "rpc_error"] };
 }
 
-export const errors: CreateDetector = ({ report }) => ({
-  onCall(call) {
-    if (!isRefused(call)) return;
-    report(suspectError(call) ?? (call.outcome === "disguised" ? suspectHiddenError : suspectEmptyResult)(call));
-  },
-});
+/** A model is shown a tool's error and can correct its call, while most clients hide a JSON-RPC error from it. */
+function suspectInternalCode(call: Call): Suspicion | undefined {
+  if (call.reply?.error?.code !== ERROR_CODE.internal || call.operation.kind !== "tool") return undefined;
+  const quote = quoting(
+    call,
+    `the answer is the JSON-RPC error ${ERROR_CODE.internal}, where other refusals have isError`,
+  );
+  const rule = `!has(reply.error) || reply.error.code != ${ERROR_CODE.internal}`;
+  const steps = [{ call, fields: { expect: { is_error: "any", rule } } }];
+  return { kind: "raw-error", tool: call.operation.name, ...quote, steps, isAboutOneReply: true };
+}
+
+export const errors: CreateDetector = ({ report }) => {
+  let toolErrors = 0;
+  const internalErrors: Suspicion[] = [];
+  return {
+    onCall(call) {
+      if (!isRefused(call)) return;
+      const suspicion = suspectError(call) ??
+        (call.outcome === "disguised" ? suspectHiddenError : suspectEmptyResult)(call);
+      report(suspicion);
+      if (suspicion || call.broken) return;
+      if (call.reply?.result) toolErrors++;
+      const internal = suspectInternalCode(call);
+      if (internal && internalErrors.length < MAX_INTERNAL_ERRORS) internalErrors.push(internal);
+    },
+
+    atEnd() {
+      // Some SDKs send every error of a tool in that way.
+      if (toolErrors > internalErrors.length) internalErrors.forEach(report);
+    },
+  };
+};

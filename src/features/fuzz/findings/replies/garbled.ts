@@ -18,6 +18,7 @@ const SIGNS: [pattern: RegExp, what: string][] = [
     "an object in place of its value",
   ],
   [/(?::|:\s|=|\(|\$|: ?")(?:undefined|NaN|Invalid Date|<nil>)(?:[",)%\n]|$)/, "a value that is missing"],
+  [/"id": ?""/, "an empty id"],
 ];
 const ESCAPE_AFTER_WORD = /zq[a-z]{3} (?:caf)?\\+(?:u00e9|xe9|xc3)/;
 /** Half of a character, as a cut in JavaScript leaves it. JSON spells it as an escape. */

@@ -56,12 +56,23 @@ function asksForMore({ operation, args, text }: Call): boolean {
   return operation.view.propertyNames.some((name) => args[name] === undefined && text.includes(name));
 }
 
+const namesAThing = ({ draft, text }: Call): boolean =>
+  knownIn(draft).some(({ value }) => String(value).length > 1 && text.includes(String(value)));
+
+/** As in "L1 was already returned". */
+const isAboutState = (call: Call): boolean => namesAThing(call) && /\b(?:already|is|was|has|owes)\b/.test(call.text);
+
 /** The same arguments without an option, or with the value of it that worked before. */
 function without(draft: DraftObject, name: string, replacement: Json | undefined): DraftObject {
   return { ...draft, [name]: replacement };
 }
 
-type ToolRecord = { accepted?: JsonObject; refused: number; refusals: Map<string, { count: number; first: Call }> };
+type ToolRecord = {
+  accepted?: JsonObject;
+  hasOtherFinding?: boolean;
+  refused: number;
+  refusals: Map<string, { count: number; first: Call }>;
+};
 
 export const refusals: CreateDetector = ({ report }) => {
   const tools = new Map<Operation, ToolRecord>();
@@ -94,9 +105,12 @@ export const refusals: CreateDetector = ({ report }) => {
       if (isAccepted(call)) {
         record.accepted = call.args;
         if (!call.isUnusual) noteWorkingOptions(call);
-      } else if (!record.accepted && isRefused(call) && !call.isUnusual && !isExplained(call)) {
+      } else if (isRefused(call) && !call.isUnusual && isExplained(call)) record.hasOtherFinding = true;
+      else if (!record.accepted && isRefused(call) && !call.isUnusual) {
         record.refused++;
-        if (!blamesOurGuess(call) && !asksForMore(call)) count(record.refusals, patternOf(call), call);
+        if (!blamesOurGuess(call) && !asksForMore(call) && !isAboutState(call)) {
+          count(record.refusals, patternOf(call), call);
+        }
       }
     },
 
@@ -107,7 +121,7 @@ export const refusals: CreateDetector = ({ report }) => {
       const key = keyOf(operation.name, option.path, option.choice);
       if (working.has(key) || blamesOurGuess(call, option.choice === undefined ? undefined : option.path)) return;
       // An error that names a thing is about that thing's state, as in "WEB-3 is open, and cannot be reopened".
-      if (knownIn(draft).some(({ value }) => String(value).length > 1 && call.text.includes(String(value)))) return;
+      if (namesAThing(call)) return;
       const name = String(option.path[0]);
       const replacement = operation.view.required.includes(name) ? accepted[name] : undefined;
       if (isAccepted(await lab.send({ operation, draft: without(draft, name, replacement) }))) {
@@ -117,9 +131,9 @@ export const refusals: CreateDetector = ({ report }) => {
 
     atEnd() {
       const someToolWorks = tools.values().some(({ accepted }) => accepted);
-      for (const [{ name: tool }, { accepted, refused, refusals }] of tools) {
+      for (const [{ name: tool }, { accepted, hasOtherFinding, refused, refusals }] of tools) {
         const [commonest] = [...refusals.values()].sort((a, b) => b.count - a.count);
-        if (accepted || !someToolWorks || !commonest || commonest.count < MIN_REFUSALS) continue;
+        if (accepted || hasOtherFinding || !someToolWorks || !commonest || commonest.count < MIN_REFUSALS) continue;
         // Where the reasons vary, the tool has rules that we did not meet.
         if (commonest.count < 0.4 * refused) continue;
         const message = `every valid call is refused, even with the server's own values: ${commonest.first.text}`;

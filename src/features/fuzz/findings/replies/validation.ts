@@ -2,7 +2,10 @@
 import { type Call, isAccepted, isRefused } from "../../call.ts";
 import type { CreateDetector } from "../../detector.ts";
 import type { Operation } from "../../operations.ts";
-import { IS_REFUSED, replyWithout, type Suspicion } from "../../proof/suspicion.ts";
+import { escapePattern } from "../../proof/patterns.ts";
+import { IS_REFUSED, replyWithout, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { isBlank } from "../records.ts";
+import { show } from "../writes/written.ts";
 import { INVALID_INPUT, WRONG_SHAPE } from "./error_forms.ts";
 
 const MIN_REFUSALS = 3;
@@ -20,6 +23,27 @@ function suspectAccepted(call: Call): Suspicion {
   };
 }
 
+/** The error must be gone, unless the schema has come to require an argument that the call lacks. */
+function stepsOfRefusal(call: Call): Step[] {
+  const [{ fields }] = replyWithout(call, escapePattern(WRONG_SHAPE.exec(call.text)![0])).steps;
+  const lookUp = { list: "tools", grab: `#(name==${show(call.operation.name)}).inputSchema`, echo: "schema" };
+  const when = `!has(schema.required) || schema.required.all(name, name in ${show(Object.keys(call.args))})`;
+  return [{ fields: lookUp }, { call, fields: { when, ...fields } }];
+}
+
+/** An error that asks for an argument which the call has. */
+function suspectNotSeen(call: Call): Suspicion | undefined {
+  const { operation: { name: tool }, args, text } = call;
+  const isAskedFor = (name: string): boolean =>
+    new RegExp(`(?:^|: )\\W?${escapePattern(name)}\\W? (?:is required|is missing|must be (?:provided|given))`).test(
+      text,
+    );
+  if (/not allowed|\bonly\b|\bother/.test(text)) return undefined;
+  const name = Object.keys(args).find((each) => !isBlank(args[each]) && isAskedFor(each));
+  const message = `it asks for ${name}, which the call has: ${text}`;
+  return name === undefined ? undefined : { kind: "valid-refused", tool, message, steps: replyWithout(call).steps };
+}
+
 export const validation: CreateDetector = ({ report }) => {
   /** By tool: how many valid inputs it took for invalid, the first of them, and whether any passed. */
   const records = new Map<Operation, { refusals: number; first?: Call; hasPassed: boolean }>();
@@ -27,6 +51,7 @@ export const validation: CreateDetector = ({ report }) => {
     onCall(call) {
       if (call.broken) return isAccepted(call) ? report(suspectAccepted(call)) : undefined;
       if (call.operation.kind !== "tool") return;
+      if (isRefused(call) && !call.isUnusual) report(suspectNotSeen(call));
       if (!records.has(call.operation)) records.set(call.operation, { refusals: 0, hasPassed: false });
       const record = records.get(call.operation)!;
       if (!isRefused(call) || !INVALID_INPUT.test(call.text)) record.hasPassed = true;
@@ -39,11 +64,10 @@ export const validation: CreateDetector = ({ report }) => {
     atEnd() {
       for (const [{ name: tool }, { refusals, first, hasPassed }] of records) {
         if (!first) continue;
-        const check = replyWithout(first, WRONG_SHAPE.source);
         const isTotal = !hasPassed && refusals >= MIN_REFUSALS;
         const what = isTotal ? `all ${refusals} valid inputs are` : "a valid input is";
         const message = `${what} refused as breaking the schema: ${first.text}`;
-        report({ kind: isTotal ? "refuses-schema" : "valid-refused", tool, message, ...check });
+        report({ kind: isTotal ? "refuses-schema" : "valid-refused", tool, message, steps: stepsOfRefusal(first) });
       }
     },
   };

@@ -5,6 +5,8 @@ import type { Step, Suspicion } from "../../proof/suspicion.ts";
 import { type Change, changesBetween } from "../changes.ts";
 
 const CALLS = 3;
+/** Calls that are sent at once may still miss each other, so a rondo tries more than once. */
+const ROUNDS = 3;
 
 /** A number, or the length of a list, that is in the output once. */
 const isCount = ({ grab, before, after }: Change): boolean =>
@@ -32,9 +34,9 @@ async function compare(input: Input, reader: Input, lab: Lab): Promise<Suspicion
     if (!actual || growthOf(actual) === growthOf(expected) || !later.some((change) => change.grab === grab)) continue;
     const steps = (parallel: true | undefined): Step[] => [
       { call: start, fields: { grab, echo: "start" } },
-      { call: inTurn[0], fields: { loop: CALLS } },
+      { call: inTurn[0], fields: { loop: ROUNDS * CALLS } },
       { call: middle, fields: { grab, echo: "middle" } },
-      { call: atOnce[0], fields: { loop: CALLS, parallel } },
+      ...Array.from({ length: ROUNDS }, () => ({ call: atOnce[0], fields: { loop: CALLS, parallel } })),
       { call: end, fields: { grab, expect: { rule: "output - middle == middle - start" } } },
     ];
     const where = `${grab} in ${reader.operation.name}`;

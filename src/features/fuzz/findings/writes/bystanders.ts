@@ -7,8 +7,9 @@ import { isProse } from "../../inputs/harvest.ts";
 import { meaningOf } from "../../names.ts";
 import { escapePattern } from "../../proof/patterns.ts";
 import { grabOf, phrase, type Suspicion } from "../../proof/suspicion.ts";
+import { identityOf } from "../identity.ts";
 import { grabOfIds, idKeyOf, idsOf, isWhole, itemsAt, type List, listIn, ruleOnItems } from "../lists.ts";
-import { identityOf, isBlank, recordIn } from "../records.ts";
+import { isBlank, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { show, writeAndRead } from "./written.ts";
 

@@ -41,7 +41,8 @@ function suspectKeptText(name: string, writes: ObservedWrite[]): Suspicion | und
   const [oldWord, word] = writes.map(({ write }) => madeUpWordsIn(JSON.stringify(write.args[name]))[0]);
   const [, replacing, { write: emptying, reads }] = writes;
   const { operation } = emptying;
-  if (!oldWord || !word || blankKeepsValue(operation, name)) return undefined;
+  const isUsedElsewhere = knownIn(replacing.write.draft[name]).length > 0;
+  if (!oldWord || !word || isUsedElsewhere || blankKeepsValue(operation, name)) return undefined;
   const hasReplaced = (by: Operation): boolean =>
     replacing.reads.some(({ before, after }) =>
       after.operation === by && before?.text.includes(oldWord) && !after.text.includes(oldWord)

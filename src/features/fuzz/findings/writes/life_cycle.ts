@@ -1,31 +1,24 @@
 /** Whether a thing can be read from when it is made until it is deleted, and no longer. */
 import { sameJson } from "../../../../base/json_compare.ts";
-import { type Call, isAccepted, isRefused, type Known, knownIn, scalarsIn } from "../../call.ts";
+import { type Call, isAccepted, isRefused, type Known, knownIn, scalarsIn, shapeOf } from "../../call.ts";
 import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
+import { isSame } from "../../inputs/pool.ts";
 import { hasWord, isIdentifier, meaningOf, MISSING, overlap } from "../../names.ts";
 import { patternOf } from "../../proof/patterns.ts";
-import { isSame } from "../../inputs/pool.ts";
 import { IS_REFUSED, Phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { identityOf, isNewId } from "../identity.ts";
+import { recordIn } from "../records.ts";
 import { isExplained } from "../replies/error_forms.ts";
-import { identityOf, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 
 /** After these, a thing may rightly be gone from where it was. */
 export const TAKES_AWAY =
   /^(?:move|rename|archive|cancel|close|merge|expire|revoke|release|pop|consume|checkout|finish|complete|end|stop|restore|rollback|undo|discard|execute|exec|run|query|ack|un\w+)$/;
-const SOFT_DELETE = /trash|soft|archiv|restor|recover/i;
+export const SOFT_DELETE = /trash|soft|archiv|restor|recover/i;
 const MARKED_AS_DELETED =
   /"\w*(?:deleted|trashed|archived)\w*": ?(?!false|null| )|"(?:deleted|trashed|archived|cancell?ed)"(?!:)/i;
-export const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|trash|version|revision/i;
-
-/** A tool that adds to a thing may answer with that thing, whose id is old. Things of different kinds share numbers. */
-function isNewId({ value, origin }: Known, write: Call): boolean {
-  if (origin.call !== write || !(origin.path || origin.capture)) return false;
-  const hasShownIt = ({ index, found }: Call): boolean =>
-    index < write.index && found.some(({ known }) => known.value === value);
-  return /^\d+$/.test(String(value)) || !write.history.some(hasShownIt);
-}
+export const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|changes|trash|version|revision/i;
 
 function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: ObservedRead): Suspicion | undefined {
   const { name: tool, action } = write.operation;
@@ -52,7 +45,11 @@ function suspectRefusal({ write }: ObservedWrite, { reader, before, after }: Obs
     };
   }
   const isAboutTheId = MISSING.test(after.text) || /invalid/i.test(after.text);
-  if (before || action !== "create" || !reader.isExact || !isAboutTheId) return undefined;
+  // A getter for another kind of thing would call the id unknown, or at least name it.
+  const isOpaque = !isAboutTheId && after.operation.view.required.length === 1 && reader.role === "getter" &&
+    !scalarsIn(after.args).some((value) => after.text.includes(value)) &&
+    write.history.some((call) => isAccepted(call) && shapeOf(call) === shapeOf(after));
+  if (before || action !== "create" || !(isOpaque || (reader.isExact && isAboutTheId))) return undefined;
   if (!knownIn(after.draft).some((known) => isNewId(known, write))) return undefined;
   const message = `${by} refuses the id that this call just gave out: ${after.text}`;
   return { kind: "id-refused", tool, message, steps: [{ call: write, mayBeRefused: write.isUnusual }, check] };

@@ -1,9 +1,11 @@
 /** A tool that is named for changing a thing's state, reports success, and never changes what any read shows. */
-import { isAccepted } from "../../call.ts";
+import type { Json, JsonObject } from "../../../../base/json.ts";
+import { type Call, isAccepted, Known, scalarsIn } from "../../call.ts";
 import { type CreateDetector, Evidence } from "../../detector.ts";
 import { wordsOf } from "../../names.ts";
 import { changesBetween } from "../changes.ts";
-import { identityOf, recordIn } from "../records.ts";
+import { identityOf } from "../identity.ts";
+import { isBlank, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { show } from "./written.ts";
 
@@ -11,7 +13,18 @@ import { show } from "./written.ts";
 const CHANGES_STATE =
   /^(?:archive|pin|star|lock|publish|assign|tag|label|close|disable|mark|complete|cancel|approve|move|rename|toggle|resolve|renew)$/;
 /** One thing may be in that state already. */
-const THINGS_NEEDED = 4;
+const THINGS_NEEDED = 3;
+
+/** Whether a thing has the values of a call, or the state that its verb names, as `starred: true` or `"closed"` do. */
+function isDoneAlready({ operation, args }: Call, identity: Known, fields: JsonObject): boolean {
+  const stem = wordsOf(operation.name)[0].replace(/e$/, "");
+  const isState = ([key, value]: [string, Json | undefined]): boolean =>
+    (key.toLowerCase().includes(stem) && !isBlank(value)) || String(value).toLowerCase().startsWith(stem);
+  const values = scalarsIn(args).filter((value) => value !== String(identity.value));
+  return values.length > 0
+    ? values.some((value) => scalarsIn(fields).includes(value))
+    : Object.entries(fields).some(isState);
+}
 
 export const noEffect: CreateDetector = ({ report }) => {
   const unchanged = new Evidence(THINGS_NEEDED);
@@ -26,6 +39,7 @@ export const noEffect: CreateDetector = ({ report }) => {
       const read = identity &&
         reads.find(({ before, after }) => recordIn(before, identity) && recordIn(after, identity));
       if (!read || tried.has(`${tool} ${identity.value}`)) return;
+      if (isDoneAlready(write, identity, recordIn(read.before, identity)!.fields)) return;
       tried.add(`${tool} ${identity.value}`);
       const by = read.after.operation.name;
       const message = `it reports success for ${show(identity.value)}, and no call to it changes what ${by} shows`;

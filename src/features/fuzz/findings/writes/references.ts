@@ -1,15 +1,16 @@
 /** What is left of a thing that is gone: others that still refer to it, and writes that still take its id. */
+import { toolHints } from "../../../../mcp/protocol/result_text.ts";
 import { type Call, type Found, isAccepted, isRefused, type Known, knownIn, scalarsIn } from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
 import { deletedBy, isSame } from "../../inputs/pool.ts";
 import type { Reader } from "../../inputs/readers.ts";
 import { FIT, fitOf, hasWord, isIdentifier, MISSING, overlap, restores } from "../../names.ts";
-import { describe } from "../../operations.ts";
+import { describe, meaningIn } from "../../operations.ts";
 import { NAMES_A_FAILURE, phrase, shouldBeRefused, type Suspicion } from "../../proof/suspicion.ts";
 import { isOwnId, recordIn } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
-import { KEEPS_THE_PAST, TAKES_AWAY } from "./life_cycle.ts";
+import { KEEPS_THE_PAST, SOFT_DELETE, TAKES_AWAY } from "./life_cycle.ts";
 import { TOLERANT } from "./unknown_ids.ts";
 import { show } from "./written.ts";
 
@@ -42,8 +43,11 @@ async function findGone({ write, reads }: ObservedWrite, lab: Lab): Promise<Know
 function referenceIn(call: Call, id: Known): Found | undefined {
   // A number or a common word may be in any field by chance.
   const isDistinct = id.meaning.attribute === "id" && /[a-z]/i.test(String(id.value));
-  const mayRefer = ({ meaning }: Known): boolean =>
-    fitOf(meaning, id.meaning) >= FIT.likely || (isDistinct && !FREE_TEXT.test(meaning.attribute));
+  function mayRefer({ meaning }: Known): boolean {
+    // We may have written an id into such a field ourselves.
+    if (id.meaning.attribute === "id" && FREE_TEXT.test(meaning.attribute)) return false;
+    return isDistinct || fitOf(meaning, id.meaning) >= FIT.likely;
+  }
   const isOfThePast = ({ path }: Found): boolean => [OF_THE_PAST, KEEPS_THE_PAST].some((each) => each.test(`${path}`));
   const isReference = (found: Found): boolean =>
     isSame(found.known, id) && !isOwnId(found) && !isOfThePast(found) && mayRefer(found.known);
@@ -86,11 +90,26 @@ function suspectReference(write: Call, id: Known, read: Call): Suspicion | undef
 async function suspectUseOfDeleted({ write }: ObservedWrite, lab: Lab): Promise<Suspicion | undefined> {
   const { operation } = write;
   const tool = operation.name;
-  const id = knownIn(write.draft).find(({ origin, meaning }) => origin.deletedBy && meaning.attribute === "id");
+  const ids = Object.entries(write.draft).filter(([name]) => isIdentifier(meaningIn(operation, name)));
+  const id = knownIn(Object.fromEntries(ids)).find(({ origin, meaning }) =>
+    origin.deletedBy && meaning.attribute === "id"
+  );
   if (!id || restores(tool) || hasWord(tool, TAKES_AWAY) || TOLERANT.test(describe(operation))) return undefined;
   const read = NAMES_A_FAILURE.test(write.text) ? undefined : await readMissing(id, lab);
   const message = `it accepts ${show(id.value)} after that was deleted, and ${read?.operation.name} no longer finds it`;
   return read && { kind: "unknown-id", tool, message, steps: [shouldBeRefused(write)] };
+}
+
+/** A client may skip its question to the user for a tool that says that it destroys nothing. */
+function suspectHint(write: Call, id: Known): Suspicion | undefined {
+  const { name: tool, definition, action } = write.operation;
+  const mayComeBack = SOFT_DELETE.test(describe(write.operation));
+  if (action !== "delete" || toolHints(definition).destructiveHint !== false || mayComeBack) return undefined;
+  const rule =
+    "!has(output.annotations) || !has(output.annotations.destructiveHint) || output.annotations.destructiveHint";
+  const check = { list: "tools", grab: `#(name==${show(tool)})`, expect: { rule } };
+  const message = `it has destructiveHint: false, and ${show(id.value)} is gone after it`;
+  return { kind: "wrong-hint", tool, message, steps: [{ call: write }, { fields: check }] };
 }
 
 export const references: CreateDetector = ({ report }) => {
@@ -104,6 +123,7 @@ export const references: CreateDetector = ({ report }) => {
       if ((action !== "delete" && !hasWord(name, REMOVES)) || !quota(name)) return;
       const id = await findGone(observed, lab);
       if (!id) return;
+      report(suspectHint(write, id));
       for (const reader of readersOfReferrers(write, id, lab)) {
         report(suspectReference(write, id, await lab.read(reader)));
       }

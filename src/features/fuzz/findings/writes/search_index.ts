@@ -1,7 +1,14 @@
 /** Whether a search keeps up with a write: it finds the words that a thing has gained, and none that it has lost. */
 import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
 import { type Call, isAccepted, scalarsIn } from "../../call.ts";
-import { type CreateDetector, createQuota, Evidence, type Lab, type ObservedWrite } from "../../detector.ts";
+import {
+  type CreateDetector,
+  createQuota,
+  Evidence,
+  type Lab,
+  type ObservedRead,
+  type ObservedWrite,
+} from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
 import { hasWord, restores, wordsOf } from "../../names.ts";
 import type { Operation } from "../../operations.ts";
@@ -29,7 +36,9 @@ export const searchIndex: CreateDetector = ({ report }) => {
   const [missed, stale] = [new Evidence(2), new Evidence(2)];
 
   function placeOf(word: string, read: Call | undefined, write: Call): string | undefined {
-    const found = read && !isProse(read) && read.found.find(({ known }) => String(known.value).includes(word));
+    const isOneDocument = read?.found.length === 1 && read.found[0].path?.length === 1;
+    const hasFields = read && !isProse(read) && !isOneDocument;
+    const found = hasFields && read.found.find(({ known }) => String(known.value).includes(word));
     if (found) return `${read.operation.name} ${grabOfAll(found.path!)}`;
     if (read && plainGetters.has(read.operation)) return read.operation.name;
     const argument = argumentsOf(write.draft).find(({ value }) => String(value).includes(word));
@@ -38,7 +47,8 @@ export const searchIndex: CreateDetector = ({ report }) => {
   }
 
   function compareWords({ write, reads }: ObservedWrite): { gained: Sighting[]; lost: Sighting[] } {
-    const getters = reads.filter(({ reader }) => reader.role === "getter");
+    const hasStopped = ({ before, after }: ObservedRead): boolean => isAccepted(before) && !isAccepted(after);
+    const getters = reads.filter((read) => read.reader.role === "getter" && !hasStopped(read));
     const befores = getters.flatMap(({ before }) => isAccepted(before) ? before! : []);
     const afters = getters.map(({ after }) => after).filter(isAccepted);
     const sent = scalarsIn(write.args);
@@ -87,9 +97,10 @@ export const searchIndex: CreateDetector = ({ report }) => {
       for (const [sighting, call] of await search(observed, gained, lab)) {
         const key = `${call.operation.name} ${sighting.place}`;
         if (hasMatches(call)) {
-          hits.set(key, call);
           // An old word may be in other things too.
-          if (!bringsOld(write)) missed.clear(`${tool}\n${key}`);
+          if (bringsOld(write)) continue;
+          hits.set(key, call);
+          missed.clear(`${tool}\n${key}`);
           continue;
         }
         const message = `${call.operation.name} does not find the text after this call, as it does after other tools`;

@@ -2,13 +2,15 @@
 import { sameJson } from "../../../../base/json_compare.ts";
 import { isReadOnly, toolHints } from "../../../../mcp/protocol/result_text.ts";
 import { snakeCase } from "../../../../schema/generate/field.ts";
-import { type Call, type Input, isAccepted, resolve } from "../../call.ts";
+import { type Call, type Input, isAccepted, resolve, scalarsIn } from "../../call.ts";
 import { type CreateDetector, createQuota, type Lab, type ObservedWrite } from "../../detector.ts";
 import { chooseReaders } from "../../inputs/readers.ts";
 import type { KindId } from "../../kinds.ts";
-import type { Step, Suspicion } from "../../proof/suspicion.ts";
 import { topicOf } from "../../observe.ts";
+import type { Step, Suspicion } from "../../proof/suspicion.ts";
 import { type Change, changesBetween } from "../changes.ts";
+import { listIn } from "../lists.ts";
+import { isOwnId } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 
 const MAX_RESTLESS = 1000;
@@ -72,6 +74,33 @@ function withRefusalOnly([before, { call }, after]: Step[]): Step[] {
   return [before, { call, mayBeRefused: true, fields: { expect: undefined } }, { ...after, needsRefusal: true }];
 }
 
+const READ_ONLY = { kind: "not-read-only", what: "it is marked read-only, and", hint: "readOnlyHint" } as const;
+
+/** A getter that marks a thing as seen changes it only once, so this comes before every other read of it. */
+export const firstReads: CreateDetector = ({ report }) => {
+  const quota = createQuota(6);
+  const restless = new Set<string>();
+  return {
+    async probe(list, lab) {
+      const { operation, history } = list;
+      const isLatest = list.index === history.length - 1;
+      if (operation.action !== "read" || !isLatest || !listIn(list)?.items.length || !quota(operation.name)) return;
+      const named = new Set(history.flatMap(({ args }) => scalarsIn(args)));
+      const unread = list.found.filter((each) => isOwnId(each) && each.known.meaning.attribute === "id")
+        .map(({ known }) => known).filter(({ value }) => !named.has(String(value)));
+      for (const id of unread.slice(-2)) {
+        const getters = lab.readersOf({ subject: [id], sent: {} }).filter(({ role }) => role === "getter");
+        const getter = getters.find((each) => isReadOnly(each.operation.definition));
+        if (!getter) return;
+        const before = await lab.send({ operation, draft: list.draft });
+        const culprit = await lab.send(getter);
+        const after = await lab.send({ operation, draft: list.draft });
+        report(await judge({ ...READ_ONLY, before, culprit, after }, lab, restless));
+      }
+    },
+  };
+};
+
 export const sideEffects: CreateDetector = ({ report }) => {
   const [readQuota, repeatQuota] = [createQuota(20), createQuota(60)];
   const restless = new Set<string>();
@@ -87,8 +116,7 @@ export const sideEffects: CreateDetector = ({ report }) => {
     const before = await lab.send(reader);
     const culprit = await lab.send(input);
     const after = await lab.send(reader);
-    const about = { kind: "not-read-only", what: "it is marked read-only, and", hint: "readOnlyHint" } as const;
-    report(await judge({ ...about, before, culprit, after }, lab, restless));
+    report(await judge({ ...READ_ONLY, before, culprit, after }, lab, restless));
   }
 
   async function repeatWrite({ write: first, reads }: ObservedWrite, lab: Lab): Promise<void> {

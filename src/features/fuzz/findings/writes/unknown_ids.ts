@@ -63,7 +63,8 @@ export const unknownIds: CreateDetector = ({ report }) => {
         const key = `${operation.name} ${name}`;
         const unknown = lab.givenNames.has(name) || accepted.has(key) ? undefined : unknownFor(call, name, lab);
         if (!unknown || !quota(key)) continue;
-        const base = operation.action === "create" ? lab.draft(operation, 0) : draft;
+        // The same name or slot again would be refused for another reason.
+        const base = operation.action === "create" || operation.action === "other" ? lab.draft(operation, 0) : draft;
         const input = { operation, draft: { ...base, [name]: unknown.value }, isUnusual: true, isMisleading: true };
         if (!await lab.isValid(input)) continue;
         const probe = await lab.send(input);

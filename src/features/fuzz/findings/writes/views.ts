@@ -2,11 +2,12 @@
 import { isCollection, type Json } from "../../../../base/json.ts";
 import { sameJson } from "../../../../base/json_compare.ts";
 import { type Call, isAccepted, Known, scalarsIn } from "../../call.ts";
-import type { CreateDetector, ObservedWrite } from "../../detector.ts";
+import { type CreateDetector, Evidence, type ObservedWrite } from "../../detector.ts";
 import { meaningOf } from "../../names.ts";
 import { phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { isBookkeeping } from "../changes.ts";
-import { grabOfField, identityOf, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
+import { identityOf } from "../identity.ts";
+import { grabOfField, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { argumentsOf, fold, show } from "./written.ts";
 
@@ -30,7 +31,7 @@ function viewsOf(observed: ObservedWrite): View[] {
 }
 
 /** A list may show the start of a text, and the items of a set may come in any order. */
-function canBothBeRight(a: Json, b: Json): boolean {
+export function canBothBeRight(a: Json, b: Json): boolean {
   if (a !== null && b !== null && typeof a !== typeof b) return true;
   if (isCollection(a) || isCollection(b)) {
     const [ofA, ofB] = [a, b].map((each) => scalarsIn(each).sort().join());
@@ -67,7 +68,7 @@ function suspicionOf(write: Call, key: string, first: View, second: View): Suspi
 export const views: CreateDetector = ({ report }) => {
   /** By the two tools and the field. */
   const agreements = new Map<string, number>();
-  const suspicions = new Map<string, Suspicion>();
+  const differences = new Evidence(1);
 
   function compare(write: Call, first: View, second: View): void {
     for (const [key, a] of Object.entries(first.record.fields)) {
@@ -79,8 +80,8 @@ export const views: CreateDetector = ({ report }) => {
         continue;
       }
       const reads = [first, second].filter(({ call }) => call !== write);
-      if (suspicions.has(id) || canBothBeRight(a, b) || isLostWrite(write, key, reads)) continue;
-      suspicions.set(id, suspicionOf(write, key, first, second));
+      if (canBothBeRight(a, b) || isLostWrite(write, key, reads)) continue;
+      differences.suspect(id, suspicionOf(write, key, first, second));
     }
   }
 
@@ -97,8 +98,6 @@ export const views: CreateDetector = ({ report }) => {
       }
     },
 
-    atEnd() {
-      for (const [id, suspicion] of suspicions) if ((agreements.get(id) ?? 0) >= AGREEMENTS_NEEDED) report(suspicion);
-    },
+    atEnd: () => differences.standing((id) => (agreements.get(id) ?? 0) >= AGREEMENTS_NEEDED).forEach(report),
   };
 };

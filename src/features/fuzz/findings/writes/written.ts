@@ -65,10 +65,15 @@ export function isTidiedText({ operation }: Call, name: string): boolean {
 }
 
 /** The write, and the read with its check. */
-export function writeAndRead(write: Call, { before, after }: ObservedRead, fields: Step["fields"]): Step[] {
+export function writeAndRead(
+  write: Call,
+  { before, after }: ObservedRead,
+  fields: Step["fields"],
+  mayBeRefused = false,
+): Step[] {
   // The earlier read may have filled a cache.
   const first = isAccepted(before) ? [{ call: before, isOptional: true }] : [];
-  return [...first, { call: write, mayBeRefused: write.isUnusual }, { call: after, fields }];
+  return [...first, { call: write, mayBeRefused: mayBeRefused || write.isUnusual }, { call: after, fields }];
 }
 
 export function nullClears(operation: Operation, argument: string): boolean {
@@ -78,6 +83,8 @@ export function nullClears(operation: Operation, argument: string): boolean {
 
 export function blankKeepsValue(operation: Operation, argument: string): boolean {
   const description = operation.view.property(argument).description ?? "";
+  // A choice has no blank value, so a blank can only stand for none given.
+  if (/^(?:status|state|type|kind)$/.test(wordsOf(argument).at(-1)!)) return true;
   return /(?:empty|blank|zero|\b0)\b[^.;,]*(?:keep|unchanged|ignored|as it is|default)/i.test(description);
 }
 

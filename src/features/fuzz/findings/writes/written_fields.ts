@@ -2,11 +2,14 @@
 import { isObject, type Json } from "../../../../base/json.ts";
 import { sameJson } from "../../../../base/json_compare.ts";
 import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
-import { type Call, isAccepted, scalarsIn } from "../../call.ts";
-import type { CreateDetector, ObservedRead } from "../../detector.ts";
-import { sameName, wordsOf } from "../../names.ts";
+import { type Call, isAccepted, isServersOwn, Known, knownIn, scalarsIn, valueAt } from "../../call.ts";
+import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
+import { isProse } from "../../inputs/harvest.ts";
+import { hasWord, isIdentifier, sameName, wordsOf } from "../../names.ts";
+import { meaningIn, type Operation } from "../../operations.ts";
 import type { Step, Suspicion } from "../../proof/suspicion.ts";
-import { grabOfField, identityOf, innerRecord, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
+import { identityOf, partnerOf } from "../identity.ts";
+import { grabOfField, innerRecord, isBlank, keyFor, recordIn, type ShownRecord } from "../records.ts";
 import {
   type Argument,
   argumentsOf,
@@ -17,14 +20,17 @@ import {
   nullClears,
   show,
   showsText,
+  storesArguments,
+  textsIn,
+  writeAndRead,
 } from "./written.ts";
-import { storesArguments, writeAndRead } from "./written.ts";
 
 const PARTIAL_UPDATE = /^(?:update|edit|patch|modify|change|rename|move|assign|set)$/;
+const MASKED_VALUE = /[*•]{3}|^\W*(?:redacted|hidden|masked)\W*$/i;
 const DATE = /^\d{4}-\d\d-\d\d/;
 /** Amounts are often rounded to cents. */
 const ROUNDING = 0.006;
-const MAX_EXAMPLES = 3;
+const MAX_EXAMPLES = 8;
 
 /** One record, as one read showed it around a write. */
 type Sighting = { write: Call; read: ObservedRead; earlier?: ShownRecord; record: ShownRecord };
@@ -53,6 +59,11 @@ function isTidied(write: Call, { name, value }: Argument, shown: Json | undefine
   return write.isUnusual === true && Number.isInteger(value) && value !== 0 && Math.abs(Number(shown)) <= 100;
 }
 
+/** Where a text has a field to itself, its line breaks count too. */
+function showsWhole(read: Call, text: string): boolean {
+  return isProse(read) ? showsText(read, text) : textsIn(read).some((shown) => isKept(text, shown));
+}
+
 function fieldCheck(record: ShownRecord, key: string, { draft, value }: Argument): Step["fields"] {
   const { grab } = record;
   if (isBlank(value)) {
@@ -74,7 +85,7 @@ function suspectField(
   const { name, value } = argument;
   const shown = record.fields[key];
   const isOtherType = !isBlank(shown) && (typeof shown !== typeof value || isObject([shown].flat()[0]));
-  if (isOtherType) return undefined;
+  if (isOtherType || MASKED_VALUE.test(String(shown))) return undefined;
   const isOld = earlier ? sameJson(earlier.fields[key], shown) : isBlank(shown);
   const { action } = write.operation;
   const maySetIt = action === "update" || typeof value === "boolean" || (action === "other" && value === 0);
@@ -91,8 +102,27 @@ function suspectField(
     tool: write.operation.name,
     cause: `${write.operation.name} ${isOld ? name : ""}`,
     message: `it accepts ${name}: ${show(value)}, and ${read.after.operation.name} ${still}shows ${show(shown)}`,
-    steps: writeAndRead(write, read, fieldCheck(record, key, argument)),
+    // One of the server's own values may be reserved, and to say so is a fix too.
+    steps: writeAndRead(write, read, fieldCheck(record, key, argument), knownIn(argument.draft).some(isServersOwn)),
   };
+}
+
+const namesField = ({ nouns }: Operation, key: string): boolean => sameName(nouns.at(-1) ?? "", key);
+
+/** The field that an argument is written to. The one argument of `set_ticket_cc` goes to `cc`, whatever its name. */
+function fieldFor({ operation, args }: Call, { fields }: ShownRecord, name: string): string | undefined {
+  const others = Object.keys(args).filter((each) => each !== name && !isIdentifier(meaningIn(operation, each)));
+  const isTheValue = wordsOf(operation.name)[0] === "set" && others.length === 0 &&
+    !isIdentifier(meaningIn(operation, name));
+  return keyFor(fields, name) ??
+    (isTheValue ? Object.keys(fields).find((key) => namesField(operation, key)) : undefined);
+}
+
+/** Whether the value has gone to another record of the same reply, such as a new part of the thing. */
+function wentElsewhere({ before, after }: ObservedRead, key: string, value: Json): boolean {
+  const countIn = (read: Call | undefined): number =>
+    read?.found.filter(({ known, path }) => known.value === value && path?.at(-1) === key).length ?? 0;
+  return before !== undefined && countIn(after) > countIn(before);
 }
 
 function* suspectLostFields({ write, read, earlier, record }: Sighting, given: Argument[]): Generator<Suspicion> {
@@ -103,7 +133,7 @@ function* suspectLostFields({ write, read, earlier, record }: Sighting, given: A
     const shown = record.fields[key];
     // `clear_due_date: true` is about the field too.
     const isNamed = given.some(({ name }) => wordsOf(key).every((word) => wordsOf(name).includes(word)));
-    if (isNamed || isBlank(old) || sameJson(old, shown)) continue;
+    if (isNamed || namesField(write.operation, key) || isBlank(old) || sameJson(old, shown)) continue;
     const argument = view.propertyNames.find((name) => sameName(name, key));
     const isReset = argument !== undefined && (isBlank(shown) || sameJson(shown, view.property(argument).default));
     // Any other field may follow from one that was given, as `closed_at` does from `status`.
@@ -129,14 +159,39 @@ function* suspectLostFields({ write, read, earlier, record }: Sighting, given: A
 /** The same sighting, of the one object inside the record that has the argument's field, if the record itself lacks it. */
 function narrowedTo({ name }: Argument, sighting: Sighting): Sighting {
   const { record, earlier } = sighting;
-  if (keyFor(record.fields, name) !== undefined) return sighting;
+  if (fieldFor(sighting.write, record, name) !== undefined) return sighting;
   const keys = Object.keys(record.fields).filter((key) => keyFor(innerRecord(record, key)?.fields ?? {}, name));
   if (keys.length !== 1) return sighting;
   return { ...sighting, record: innerRecord(record, keys[0])!, earlier: innerRecord(earlier, keys[0]) };
 }
 
+/** Whether no server would change this value on purpose: an ordinary date or choice, or one that another argument's has replaced. */
+function needsNoConversion(write: Call, { name, value }: Argument, shown: Json | undefined): boolean {
+  const isSwapped = MADE_UP_WORD.test(String(shown)) && Object.values(write.args).includes(shown);
+  const isChoice = write.operation.view.property(name).enum?.includes(shown!) ?? typeof value === "boolean";
+  const isDate = DATE.test(String(value)) && DATE.test(String(shown));
+  return !write.isUnusual && (isSwapped || isChoice || isDate);
+}
+
+/** A name may take other arguments to tell its thing apart, as that of a DNS record takes the zone and the type. */
+function isOtherOfThatName({ operation, args }: Call, identity: Known, { fields }: ShownRecord): boolean {
+  const { required } = operation.view;
+  const differs = (name: string): boolean => typeof fields[name] === "string" && fields[name] !== args[name];
+  return identity.meaning.attribute === "name" && required.length > 2 && required.some(differs);
+}
+
+/** Whether a write's reply shows the thing with the new value, whatever the tool is called. */
+const isClaimed = ({ data }: Call, key: string, value: Json): boolean =>
+  valueAt(data, ["id"]) !== undefined && sameJson(valueAt(data, [key]), value);
+
 /** What one argument of one tool has shown so far. */
-type ArgumentHistory = { isWrite: boolean; wasKept: boolean; wasApplied: boolean; suspicions: Suspicion[] };
+type ArgumentHistory = {
+  isWrite: boolean;
+  wasKept: boolean;
+  wasApplied: boolean;
+  isExact: boolean;
+  suspicions: Suspicion[];
+};
 
 export const writtenFields: CreateDetector = ({ report }) => {
   const evidence = new Map<string, ArgumentHistory>();
@@ -144,51 +199,60 @@ export const writtenFields: CreateDetector = ({ report }) => {
   function compare(whole: Sighting, argument: Argument, isShownElsewhere: boolean): void {
     const sighting = narrowedTo(argument, whole);
     const { write: { operation }, earlier, record } = sighting;
-    const key = keyFor(record.fields, argument.name);
+    const key = fieldFor(whole.write, record, argument.name);
     if (key === undefined || (argument.value === null && !nullClears(operation, argument.name))) return;
     const id = `${operation.name} ${argument.name}`;
     // A field of an inner object may belong to another thing, as `owner.name` does.
-    const isWrite = operation.action !== "other" && sighting === whole;
-    const found = evidence.get(id) ?? { isWrite, wasKept: false, wasApplied: false, suspicions: [] };
+    const isWrite = (operation.action !== "other" || hasWord(operation.name, /^attach$/)) && sighting === whole;
+    const found = evidence.get(id) ?? { isWrite, wasKept: false, wasApplied: false, isExact: false, suspicions: [] };
     evidence.set(id, found);
+    found.isWrite ||= sighting === whole && isClaimed(whole.write, key, argument.value);
     const old = earlier?.fields[key];
     const shown = record.fields[key];
     if (isKept(argument.value, shown)) found.wasKept ||= !sameJson(old, shown);
     else if (isApplied(argument.value, old, shown)) found.wasApplied = true;
-    else {
+    else if (!wentElsewhere(sighting.read, key, argument.value)) {
       const suspicion = suspectField(sighting, key, argument, isShownElsewhere);
+      found.isExact ||= suspicion !== undefined && needsNoConversion(sighting.write, argument, shown);
       const alike = found.suspicions.filter(({ kind }) => kind === suspicion?.kind);
       if (suspicion && alike.length < MAX_EXAMPLES) found.suspicions.push(suspicion);
     }
   }
 
+  function compareAll(observed: ObservedWrite, identity: Known): void {
+    const { write } = observed;
+    const reads = observed.reads.filter(({ after }) => isAccepted(after));
+    const given = argumentsOf(write.draft);
+    for (const read of reads) {
+      const record = recordIn(read.after, identity);
+      if (!record) continue;
+      if (isOtherOfThatName(write, identity, record)) continue;
+      const sighting = { write, read, record, earlier: recordIn(read.before, identity) };
+      for (const argument of given) {
+        const { name, value } = argument;
+        // The zone's `name` is not the one that `set_record(zone, name)` is given.
+        const isTheIdentity = [value, record.fields[name]].some((each) => String(each) === String(identity.value));
+        const isOnlySpaces = typeof value === "string" && value !== "" && fold(value) === "";
+        if (isTheIdentity || isOnlySpaces) continue;
+        compare(sighting, argument, typeof value === "string" && reads.some(({ after }) => showsWhole(after, value)));
+      }
+      for (const suspicion of suspectLostFields(sighting, given)) report(suspicion);
+    }
+  }
+
   return {
     onWrite(observed) {
-      const { write } = observed;
-      const identity = storesArguments(write) && identityOf(observed);
+      const identity = storesArguments(observed.write) && identityOf(observed);
       if (!identity) return;
-      const reads = observed.reads.filter(({ after }) => isAccepted(after));
-      const given = argumentsOf(write.draft);
-      for (const read of reads) {
-        const record = recordIn(read.after, identity);
-        if (!record) continue;
-        const sighting = { write, read, record, earlier: recordIn(read.before, identity) };
-        for (const argument of given) {
-          const { value } = argument;
-          if (
-            String(value) === String(identity.value) ||
-            (value !== "" && fold(String(value)) === "" && !Array.isArray(value))
-          ) continue;
-          compare(sighting, argument, typeof value === "string" && reads.some(({ after }) => showsText(after, value)));
-        }
-        for (const suspicion of suspectLostFields(sighting, given)) report(suspicion);
-      }
+      compareAll(observed, identity);
+      const partner = partnerOf(observed, identity);
+      if (partner) compareAll(observed, partner);
     },
 
     atEnd() {
-      for (const { isWrite, wasKept, wasApplied, suspicions } of evidence.values()) {
+      for (const { isWrite, wasKept, wasApplied, isExact, suspicions } of evidence.values()) {
         // Unless it has ever set the field, only a tool that is named for writing can be expected to.
-        const expected = suspicions.filter(({ kind }) => wasKept || (isWrite && kind === "write-lost"));
+        const expected = suspicions.filter(({ kind }) => wasKept || (isWrite && (kind === "write-lost" || isExact)));
         if (!wasApplied) expected.forEach(report);
       }
     },

@@ -1,11 +1,21 @@
 /** Follows the word in a made-up text into prose, and into a field of another name. */
 import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
-import { type Call, isAccepted, Known } from "../../call.ts";
+import { type Call, isAccepted, Known, valueAt } from "../../call.ts";
 import { type CreateDetector, Evidence, type ObservedRead } from "../../detector.ts";
 import { SEARCH, wordsOf } from "../../names.ts";
 import type { Suspicion } from "../../proof/suspicion.ts";
-import { argumentsOf, isPreview, isTidiedText, linesOf, show, showsText, storesArguments } from "./written.ts";
-import { textsIn, writeAndRead } from "./written.ts";
+import { KEEPS_THE_PAST } from "./life_cycle.ts";
+import {
+  argumentsOf,
+  isPreview,
+  isTidiedText,
+  linesOf,
+  show,
+  showsText,
+  storesArguments,
+  textsIn,
+  writeAndRead,
+} from "./written.ts";
 
 /** One argument of a write, with its word. */
 type Written = { write: Call; name: string; text: string; word: string };
@@ -40,11 +50,15 @@ export const writtenTexts: CreateDetector = ({ report }) => {
     const field = wordsOf(name).at(-1);
     // The body of a comment is not the body of an issue.
     const route = `${by} ${field} ${nouns.findLast((noun) => noun !== field)}`;
+    // A reply that shows the text in a field promises that a read will show it in that field too.
+    const key = write.found.find(({ known }) => String(known.value).includes(word))?.path?.[0];
+    const isPromised = read.reader.isExact && typeof key === "string" && valueAt(read.after.data, [key]) !== undefined;
+    if (isPromised) routes.add(route);
     if (textWith(word, read.after)) {
       routes.add(route);
       unseen.clear(`${tool}\n${route}`);
-    } else if (action === "update" && !write.isUnusual) {
-      const message = `${by} does not show the ${name} that this call wrote, as it does after other tools`;
+    } else if (action === "update" && !write.isUnusual && !KEEPS_THE_PAST.test(by)) {
+      const message = `${by} does not show the ${name} that this call wrote`;
       const steps = writeAndRead(write, read, { expect: { contains: word } });
       unseen.suspect(`${tool}\n${route}`, { kind: "write-lost", tool, cause: `${tool} ${name}`, message, steps });
     }
