@@ -33,6 +33,8 @@ import { bystanders } from "./writes/bystanders.ts";
 import { collections } from "./writes/collections.ts";
 import { dryRuns } from "./writes/dry_runs.ts";
 import { duplicates } from "./writes/duplicates.ts";
+import { emptyCriteria } from "./writes/empty_criteria.ts";
+import { existingIds } from "./writes/existing_ids.ts";
 import { followUps } from "./writes/follow_ups.ts";
 import { hardTexts } from "./writes/hard_texts.ts";
 import { lifeCycle } from "./writes/life_cycle.ts";
@@ -89,6 +91,7 @@ const OF_WRITES = [
   collections,
   bystanders,
   lifeCycle,
+  existingIds,
   noEffect,
   unlisted,
   cutLists,
@@ -113,6 +116,7 @@ const WRITING = [
   hardTexts,
   notifications,
   races,
+  emptyCriteria,
   unknownIds,
 ];
 

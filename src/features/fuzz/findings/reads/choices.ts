@@ -41,7 +41,7 @@ function defaultOf({ operation }: Call, name: string): Json | undefined {
     isAddition && !/default/i.test(description) && /\balso\b|only (?:if|when|with)/i.test(describe(operation, name))
   ) return false;
   const items = view.narrowed(0).item(0).enum;
-  const clause = /\bdefaults? (?:to|is|are)([^.;]+)/i.exec(description)?.[1] ?? "";
+  const clause = description.split(/[.;(]/).find((each) => /default|omitted|left out/i.test(each)) ?? "";
   const named = items?.filter((item) => clause.split(/[^\w-]+/).includes(String(item)));
   if (named?.length) return /\b(?:all|except|but)\b/.test(clause) ? undefined : named;
   const described = /\bdefaults?(?: to| is|:)? ["'`]?([\w-]+)["'`]?(?:[).;]|$)/i.exec(view.description ?? "")?.[1];

@@ -1,7 +1,7 @@
 /** Whether two filters that each work alone also work together. */
 import { sameJson } from "../../../../base/json_compare.ts";
 import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
-import { describe } from "../../operations.ts";
+import { describe, type Operation } from "../../operations.ts";
 import { celPath, type Suspicion } from "../../proof/suspicion.ts";
 import { grabOfIds, idsOf, listIn, ruleOnItems } from "../lists.ts";
 import { readUnfiltered, type Trial, tryFilter } from "./filter_trials.ts";
@@ -12,8 +12,15 @@ const OVERRIDES = /\bignored\b|overrid|preced|instead|either|\bunless\b|priority
 
 const idsIn = ({ records, unfiltered }: Trial): string[] => idsOf(records, unfiltered.idKey);
 
-async function suspectPair(first: Trial, second: Trial, lab: Lab): Promise<Suspicion | undefined> {
+/** `withAnd` has the tools that were seen to want both of two filters, where others take an item that passes one. */
+async function suspectPair(
+  first: Trial,
+  second: Trial,
+  withAnd: Set<Operation>,
+  lab: Lab,
+): Promise<Suspicion | undefined> {
   const { unfiltered: { idKey, list }, call: { operation } } = first;
+  if (first.records.length + second.records.length === 0) return undefined;
   if ([first, second].some(({ name }) => OVERRIDES.test(describe(operation, name)))) return undefined;
   const narrowed = { ...first.unfiltered, call: first.call, records: first.records };
   const both = await tryFilter(narrowed, second.name, second.call.draft[second.name], lab);
@@ -21,13 +28,11 @@ async function suspectPair(first: Trial, second: Trial, lab: Lab): Promise<Suspi
   const [ofFirst, ofSecond, ofBoth] = [first, second, both].map((trial) => new Set(idsIn(trial)));
   const isEqualTo = (ids: Set<string>): boolean => ids.symmetricDifference(ofBoth).size === 0;
   const [common, either] = [ofFirst.intersection(ofSecond), ofFirst.union(ofSecond)];
-  // Some tools take an item that passes any one filter.
-  if (isEqualTo(common) || isEqualTo(either)) return undefined;
+  if (isEqualTo(common) && common.size < either.size) withAnd.add(operation);
+  if (isEqualTo(common) || (isEqualTo(either) && !withAnd.has(operation))) return undefined;
   const grab = grabOfIds(list.path, idKey);
   const id = celPath("item", [idKey!]);
-  const isRight = (items: string): string =>
-    `${items}.map(item, ${id}) == first.filter(id, id in second) || first.all(id, id in ${items}.map(item, ${id})) && ` +
-    `second.all(id, id in ${items}.map(item, ${id}))`;
+  const isRight = (items: string): string => `${items}.map(item, ${id}) == first.filter(id, id in second)`;
   const steps = [
     { call: first.call, fields: { grab, echo: "first" } },
     { call: second.call, fields: { grab, echo: "second" } },
@@ -39,7 +44,8 @@ async function suspectPair(first: Trial, second: Trial, lab: Lab): Promise<Suspi
 }
 
 export const filterPairs: CreateDetector = ({ report }) => {
-  const quota = createQuota(15);
+  const quota = createQuota(25);
+  const withAnd = new Set<Operation>();
   return {
     async probe(call, lab) {
       const { operation } = call;
@@ -50,10 +56,10 @@ export const filterPairs: CreateDetector = ({ report }) => {
       const working: Trial[] = [];
       for (const name of lab.random.shuffled(unfiltered.unusedArguments).slice(0, MAX_FILTERS)) {
         const trial = await tryFilter(unfiltered, name, lab.valueFor(operation, name), lab);
-        if (!trial || trial.records.length === 0 || trial.dropped.length === 0 || trial.added.length > 0) continue;
+        if (!trial || trial.dropped.length === 0 || trial.added.length > 0) continue;
         // The items of a summary are sums, which change with a filter and may vanish under two.
         if (!trial.records.every((record) => unfiltered.records.some((each) => sameJson(each, record)))) continue;
-        for (const other of working) report(await suspectPair(other, trial, lab));
+        for (const other of working) report(await suspectPair(other, trial, withAnd, lab));
         working.push(trial);
       }
     },

@@ -9,6 +9,7 @@ import { show } from "../writes/written.ts";
 import { INVALID_INPUT, WRONG_SHAPE } from "./error_forms.ts";
 
 const MIN_REFUSALS = 3;
+const CONFLICT = /mutually exclusive|(?:cannot|can't|may not) be (?:combined|used together)|not both/i;
 
 function suspectAccepted(call: Call): Suspicion {
   const { keyword, description } = call.broken!;
@@ -44,6 +45,17 @@ function suspectNotSeen(call: Call): Suspicion | undefined {
   return name === undefined ? undefined : { kind: "valid-refused", tool, message, steps: replyWithout(call).steps };
 }
 
+/** An error about a conflict with an argument that the call does not have. */
+function suspectPhantom(call: Call): Suspicion | undefined {
+  const { operation: { name: tool, view }, args, text } = call;
+  if (!CONFLICT.test(text) || /exactly one|one of|either/i.test(text)) return undefined;
+  const named = view.propertyNames.filter((name) => new RegExp(`\\b${escapePattern(name)}\\b`).test(text));
+  const absent = named.filter((name) => args[name] === undefined && (view.property(name).default ?? null) === null);
+  if (named.length !== 2 || absent.length !== 1) return undefined;
+  const message = `it objects to ${absent[0]}, which the call does not have: ${text}`;
+  return { kind: "valid-refused", tool, message, steps: replyWithout(call).steps };
+}
+
 export const validation: CreateDetector = ({ report }) => {
   /** By tool: how many valid inputs it took for invalid, the first of them, and whether any passed. */
   const records = new Map<Operation, { refusals: number; first?: Call; hasPassed: boolean }>();
@@ -51,7 +63,7 @@ export const validation: CreateDetector = ({ report }) => {
     onCall(call) {
       if (call.broken) return isAccepted(call) ? report(suspectAccepted(call)) : undefined;
       if (call.operation.kind !== "tool") return;
-      if (isRefused(call) && !call.isUnusual) report(suspectNotSeen(call));
+      if (isRefused(call) && !call.isUnusual) report(suspectNotSeen(call) ?? suspectPhantom(call));
       if (!records.has(call.operation)) records.set(call.operation, { refusals: 0, hasPassed: false });
       const record = records.get(call.operation)!;
       if (!isRefused(call) || !INVALID_INPUT.test(call.text)) record.hasPassed = true;

@@ -16,7 +16,7 @@ import { isDryRun } from "./dry_runs.ts";
 export const TAKES_AWAY =
   /^(?:move|rename|archive|cancel|close|merge|expire|revoke|release|pop|consume|checkout|finish|complete|end|stop|restore|rollback|undo|discard|execute|exec|run|query|ack|un\w+)$/;
 export const SOFT_DELETE = /trash|soft|archiv|restor|recover/i;
-const MARKED_AS_DELETED =
+export const MARKED_AS_DELETED =
   /"\w*(?:deleted|trashed|archived)\w*": ?(?!false|null| )|"(?:deleted|trashed|archived|cancell?ed)"(?!:)/i;
 export const KEEPS_THE_PAST = /histor|audit|(?<![a-z])log|activit|changes|trash|version|revision/i;
 

@@ -10,13 +10,13 @@ import {
   type ObservedWrite,
 } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
-import { hasWord, restores, wordsOf } from "../../names.ts";
+import { hasWord, overlap, restores, wordsOf } from "../../names.ts";
 import type { Operation } from "../../operations.ts";
 import { grabOfAll, type Step } from "../../proof/suspicion.ts";
 import { expectMatches, expectNoMatches, hasMatches } from "../lists.ts";
 import { isDryRun } from "./dry_runs.ts";
 import { TAKES_AWAY } from "./life_cycle.ts";
-import { argumentsOf, newWordsOf } from "./written.ts";
+import { argumentsOf, newWordsOf, show } from "./written.ts";
 
 const WORDS_PER_WRITE = 2;
 
@@ -103,6 +103,9 @@ export const searchIndex: CreateDetector = ({ report }) => {
           missed.clear(`${tool}\n${key}`);
           continue;
         }
+        // A search for invoices may know a contact's name, and still has nothing to find for a new contact.
+        const isOtherKind = call.operation.nouns.length > 0 && !overlap(call.operation.nouns, write.operation.nouns);
+        if (action === "create" && isOtherKind) continue;
         const message = `${call.operation.name} does not find the text after this call, as it does after other tools`;
         const steps = [writing, ...showing(sighting), { call, fields: expectMatches(hits.get(key) ?? call) }];
         missed.suspect(`${tool}\n${key}`, { ...about, message, steps });
@@ -111,6 +114,10 @@ export const searchIndex: CreateDetector = ({ report }) => {
       for (const [sighting, call] of await search(observed, lost, lab)) {
         const key = `${call.operation.name} ${sighting.place}`;
         if (!hasMatches(call)) stale.clear(`${tool}\n${key}`);
+        const wroteIt = ({ operation, args }: Call): boolean =>
+          operation.action !== "read" && show(args).includes(sighting.word);
+        // The word may be in another thing too.
+        if (new Set(write.history.filter(wroteIt).map(({ args }) => show(args))).size > 1) continue;
         const message = `${call.operation.name} still finds the text that this call has replaced`;
         const steps = [...showing(sighting), writing, { call, fields: expectNoMatches(call) }];
         stale.suspect(`${tool}\n${key}`, { ...about, message, steps });

@@ -5,7 +5,7 @@ import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
 import { type Call, isAccepted, isServersOwn, Known, knownIn, scalarsIn, valueAt } from "../../call.ts";
 import type { CreateDetector, ObservedRead, ObservedWrite } from "../../detector.ts";
 import { isProse } from "../../inputs/harvest.ts";
-import { hasWord, isIdentifier, sameName, wordsOf } from "../../names.ts";
+import { hasWord, isIdentifier, meaningOf, sameName, wordsOf } from "../../names.ts";
 import { meaningIn, type Operation } from "../../operations.ts";
 import type { Step, Suspicion } from "../../proof/suspicion.ts";
 import { identityOf, partnerOf } from "../identity.ts";
@@ -27,6 +27,8 @@ import {
 
 const PARTIAL_UPDATE = /^(?:update|edit|patch|modify|change|rename|move|assign|set)$/;
 const MASKED_VALUE = /[*•]{3}|^\W*(?:redacted|hidden|masked)\W*$/i;
+/** A place in a list is kept within its length, and changes as things move. */
+const PLACE_IN_LIST = /^(?:position|order|index|rank)$/;
 const DATE = /^\d{4}-\d\d-\d\d/;
 /** Amounts are often rounded to cents. */
 const ROUNDING = 0.006;
@@ -72,7 +74,9 @@ function fieldCheck(record: ShownRecord, key: string, { draft, value }: Argument
     return { grab, expect: { rule: `!(${show(key)} in output) || ${field} == null || ${field} == ${show(value)}` } };
   }
   if (!Array.isArray(value)) return { grab, expect: { json: { [key]: draft } } };
-  return { grab: grabOfField(record, key), expect: { contains: scalarsIn(value) } };
+  // Of an object, a server may keep only the part that names it.
+  const expect = value.some(isObject) ? { rule: "size(output) > 0" } : { contains: scalarsIn(value) };
+  return { grab: grabOfField(record, key), expect };
 }
 
 function suspectField(
@@ -84,7 +88,7 @@ function suspectField(
   const { write, read, earlier, record } = sighting;
   const { name, value } = argument;
   const shown = record.fields[key];
-  const isOtherType = !isBlank(shown) && (typeof shown !== typeof value || isObject([shown].flat()[0]));
+  const isOtherType = !isBlank(shown) && (typeof shown !== typeof value || [shown, value].flat().some(isObject));
   if (isOtherType || MASKED_VALUE.test(String(shown))) return undefined;
   const isOld = earlier ? sameJson(earlier.fields[key], shown) : isBlank(shown);
   const { action } = write.operation;
@@ -138,7 +142,8 @@ function* suspectLostFields({ write, read, earlier, record }: Sighting, given: A
     const isReset = argument !== undefined && (isBlank(shown) || sameJson(shown, view.property(argument).default));
     // Any other field may follow from one that was given, as `closed_at` does from `status`.
     const isErased = isBlank(shown) && isAllOrdinary && (Array.isArray(old) || MADE_UP_WORD.test(String(old)));
-    if (!isReset && !isErased) continue;
+    const isReassigned = argument !== undefined && isAllOrdinary && meaningOf(key, []).attribute === "id";
+    if (PLACE_IN_LIST.test(key) || !(isReset || isErased || isReassigned)) continue;
     const has = `${show(key)} in output`;
     const rule = `${has} && output[${show(key)}] == before[${show(key)}]`;
     yield {
@@ -233,7 +238,7 @@ export const writtenFields: CreateDetector = ({ report }) => {
         // The zone's `name` is not the one that `set_record(zone, name)` is given.
         const isTheIdentity = [value, record.fields[name]].some((each) => String(each) === String(identity.value));
         const isOnlySpaces = typeof value === "string" && value !== "" && fold(value) === "";
-        if (isTheIdentity || isOnlySpaces) continue;
+        if (isTheIdentity || isOnlySpaces || PLACE_IN_LIST.test(name)) continue;
         compare(sighting, argument, typeof value === "string" && reads.some(({ after }) => showsWhole(after, value)));
       }
       for (const suspicion of suspectLostFields(sighting, given)) report(suspicion);
