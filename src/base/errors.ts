@@ -105,7 +105,10 @@ function unexpectedFailure(error: unknown): Failure {
   // JSON from a server, a data file or a loop may nest without limit, and what walks it recurses.
   return error instanceof RangeError && /call stack/.test(error.message)
     ? createFailure(EXIT.failed, "a value or an expression nests too deeply to be read")
-    : createFailure(EXIT.failed, `internal error: ${messageOf(error)}`, { hint: "this is a bug in Ocarina" });
+    : createFailure(EXIT.failed, `internal error: ${messageOf(error)}`, {
+      code: "internal",
+      hint: "this is a bug in Ocarina",
+    });
 }
 
 /** Copies of the failures in which those without a place have the one of `span`. */

@@ -3,7 +3,7 @@
 /** A failure that nothing needs to tell from its neighbours. Its exit status says which of these it gets. */
 type GeneralCode = "failed" | "invalid_input" | "unavailable";
 
-type RunCode = "cancelled" | "interrupted" | "timeout" | "strict" | "nothing_ran" | "unsafe" | "leak";
+type RunCode = "cancelled" | "interrupted" | "timeout" | "strict" | "nothing_ran" | "unsafe" | "leak" | "internal";
 
 type ConnectionCode =
   | "not_started"
@@ -102,6 +102,7 @@ export interface FailureKind {
 export function causeOf({ code, httpStatus, rpcCode, oauthError, cause }: FailureKind): string | undefined {
   switch (code) {
     case "failed":
+    case "internal":
     case "invalid_input":
     case "unavailable":
     case "variable_not_defined":

@@ -17,7 +17,7 @@ type CallEnding = Pick<FunctionCall, "outcome" | "textForModel" | "output" | "rp
 
 /** Only a failure with a known cause is the fault of the model or the server. Any other must not count in a score. */
 export function stopsEvaluation({ exit, code }: Failure): boolean {
-  return exit !== EXIT.failed || code === "failed";
+  return exit !== EXIT.failed || code === "failed" || code === "internal";
 }
 
 function errorEnding(outcome: FunctionCall["outcome"], message: string): CallEnding {

@@ -65,6 +65,12 @@ export interface DetectorOptions {
 
 export type CreateDetector = (options: DetectorOptions) => Detector;
 
+/** The arguments of a call that cannot be left out: the required ones, and those that the user has fixed. */
+export function neededArguments({ operation, draft }: Input, { givenNames }: Lab): DraftObject {
+  const isNeeded = (name: string): boolean => operation.view.required.includes(name) || givenNames.has(name);
+  return Object.fromEntries(Object.entries(draft).filter(([name]) => isNeeded(name)));
+}
+
 /** Says yes to the first few requests for a key, and then ever more seldom, so that an experiment takes few of the calls. */
 export function createQuota(first: number): (key: string) => boolean {
   const counts = new Map<string, number>();

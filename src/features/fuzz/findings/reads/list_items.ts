@@ -2,7 +2,7 @@
 import type { Json } from "../../../../base/json.ts";
 import { sameJson } from "../../../../base/json_compare.ts";
 import { type Call, type Draft, valueAt } from "../../call.ts";
-import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
+import { type CreateDetector, createQuota, type Lab, neededArguments } from "../../detector.ts";
 import { largestPage } from "../../operations.ts";
 import type { Suspicion } from "../../proof/suspicion.ts";
 import { grabOfIds, idKeyOf, idsOf, isWhole, listIn, ruleOnItems } from "../lists.ts";
@@ -32,11 +32,8 @@ async function compareOrders(call: Call, name: string, lab: Lab): Promise<Suspic
   const values = [lab.valueFor(operation, name), lab.valueFor(operation, name)].flatMap((each) => each ?? []);
   const pair = [values[0], values.find((each) => JSON.stringify(each) !== JSON.stringify(values[0]))];
   if (pair[1] === undefined) return undefined;
-  const required = Object.entries(call.draft).filter(([key]) =>
-    operation.view.required.includes(key) || lab.givenNames.has(key)
-  );
   const inputs = [pair, pair.toReversed()].map((each) => (
-    { operation, draft: { ...Object.fromEntries(required), ...largestPage(operation), [name]: each as Draft[] } }
+    { operation, draft: { ...neededArguments(call, lab), ...largestPage(operation), [name]: each as Draft[] } }
   ));
   if (!await lab.isValid(inputs[0])) return undefined;
   const [first, second] = [await lab.read(inputs[0]), await lab.read(inputs[1])];

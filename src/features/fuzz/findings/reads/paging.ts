@@ -1,5 +1,4 @@
 /** Whether small pages have the items of a large one. */
-import { sameJson } from "../../../../base/json_compare.ts";
 import { snakeCase } from "../../../../schema/generate/field.ts";
 import {
   type Call,
@@ -11,11 +10,12 @@ import {
   shapeOf,
   valueAt,
 } from "../../call.ts";
-import { type CreateDetector, createQuota, type Lab } from "../../detector.ts";
+import { type CreateDetector, createQuota, type Lab, neededArguments } from "../../detector.ts";
 import { CURSOR, PAGE_SIZE, PAGE_START } from "../../names.ts";
 import { argumentLike, largestPage, type Operation } from "../../operations.ts";
-import { celPath, grabOf, phrase, type Step, type Suspicion } from "../../proof/suspicion.ts";
+import { grabOf, type Step, type Suspicion } from "../../proof/suspicion.ts";
 import { findField, grabOfIds, HAS_MORE, idKeyOf, idsOf, isWhole, itemsAt, listIn, NEXT } from "../lists.ts";
+import { suspectEndless } from "./endless_pages.ts";
 
 const MAX_PAGES = 8;
 const MENTIONS_CURSOR = /(?:cursor|token|next|after|continu)\w*": ?[^nf\s]/i;
@@ -156,33 +156,6 @@ async function suspectOrder(listing: Listing, { message }: Suspicion, lab: Lab):
   }
 }
 
-/** A page that has room for more, and a cursor that leads to the same items again. A client would never stop. */
-async function suspectEndless(large: Call, startArgument: string, lab: Lab): Promise<Suspicion | undefined> {
-  const { operation, draft } = large;
-  const list = listIn(large)!;
-  const cursorPath = list.path.length > 0 ? findField(large.data, /^next_/) : undefined;
-  const cursor = cursorPath && valueAt(large.data, cursorPath);
-  const input = { operation, draft: { ...draft, [startArgument]: cursor } };
-  if (!cursor || !await lab.isValid(input)) return undefined;
-  const next = await lab.send(input);
-  if (!sameJson(itemsAt(next, list.path), list.items) || valueAt(next.data, cursorPath) !== cursor) return undefined;
-  const field = celPath("page", cursorPath);
-  const hasCursor = `has(${field}) && ${field} != null && string(${field}) != ""`;
-  const again = {
-    when: hasCursor,
-    tool: operation.name,
-    args: { ...draft, [startArgument]: phrase`{{page.${grabOf(cursorPath)!}}}` },
-    expect: { rule: "output != page" },
-  };
-  const message = `the cursor ${JSON.stringify(cursor)} leads to the same page again, so the pages never end`;
-  return {
-    kind: "paging",
-    tool: operation.name,
-    message,
-    steps: [{ call: large, fields: { echo: "page" } }, { fields: again }],
-  };
-}
-
 async function comparePages(operation: Operation, base: DraftObject, lab: Lab): Promise<Suspicion | undefined> {
   const [sizeArgument, startArgument] = [argumentLike(operation, PAGE_SIZE)!, argumentLike(operation, PAGE_START)!];
   const draft = { ...base, [startArgument]: undefined };
@@ -215,9 +188,7 @@ export const paging: CreateDetector = ({ report }) => {
       if (operation.action !== "read" || !isPaged || call.isUnusual) return;
       if ((listIn(call)?.items.length ?? 0) < 2 || !quota(shapeOf(call))) return;
       // A fault that shows without any filter makes the plainer finding.
-      const isNeeded = ([name]: [string, unknown]): boolean =>
-        operation.view.required.includes(name) || lab.givenNames.has(name);
-      const plain = Object.fromEntries(Object.entries(call.draft).filter(isNeeded));
+      const plain = neededArguments(call, lab);
       const suspicion = await comparePages(operation, call.draft, lab);
       if (suspicion) report(await comparePages(operation, plain, lab) ?? suspicion);
     },

@@ -1,6 +1,6 @@
 /** A tool for many things that insists on a criterion, and takes an empty one, which matches them all. */
 import { isAccepted, isRefused } from "../../call.ts";
-import { type CreateDetector, createQuota } from "../../detector.ts";
+import { type CreateDetector, createQuota, neededArguments } from "../../detector.ts";
 import { hasWord } from "../../names.ts";
 import { shouldBeRefused } from "../../proof/suspicion.ts";
 
@@ -13,8 +13,7 @@ export const emptyCriteria: CreateDetector = ({ report }) => {
       const { view, name: tool, action } = operation;
       const name = view.propertyNames.find((each) => hasWord(each, CRITERION) && !view.required.includes(each));
       if (action === "read" || name === undefined || lab.givenNames.has(name) || !quota(tool)) return;
-      const isNeeded = ([key]: [string, unknown]): boolean => view.required.includes(key) || lab.givenNames.has(key);
-      const bare = { operation, draft: Object.fromEntries(Object.entries(draft).filter(isNeeded)), isUnusual: true };
+      const bare = { operation, draft: neededArguments({ operation, draft }, lab), isUnusual: true };
       const empty = { ...bare, draft: { ...bare.draft, [name]: "" } };
       if (!await lab.isValid(empty)) return;
       const refusal = await lab.send(bare);

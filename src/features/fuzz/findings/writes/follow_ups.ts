@@ -6,7 +6,7 @@ import type { Json } from "../../../../base/json.ts";
 import { fieldOf } from "../../../../schema/generate/field.ts";
 import { madeUpWordsIn } from "../../../../schema/generate/values.ts";
 import { type Call, type Draft, isAccepted, isServersOwn, knownIn } from "../../call.ts";
-import type { CreateDetector, Lab, ObservedWrite } from "../../detector.ts";
+import { type CreateDetector, type Lab, neededArguments, type ObservedWrite } from "../../detector.ts";
 import { isIdentifier } from "../../names.ts";
 import { meaningIn, type Operation } from "../../operations.ts";
 import type { Suspicion } from "../../proof/suspicion.ts";
@@ -28,10 +28,8 @@ async function rewrite(
   lab: Lab,
 ): Promise<ObservedWrite | undefined> {
   const { operation } = first;
-  const isKept = (key: string): boolean => operation.view.required.includes(key) || lab.givenNames.has(key);
-  const kept = Object.entries(first.draft).filter(([key]) => isKept(key));
   const isUnusual = value === null || value === BLANKS[typeOf(operation, name)];
-  const input = { operation, draft: { ...Object.fromEntries(kept), [name]: value }, isUnusual };
+  const input = { operation, draft: { ...neededArguments(first, lab), [name]: value }, isUnusual };
   const observed = value !== undefined && await lab.isValid(input) ? await lab.observeWrite(input) : undefined;
   return isAccepted(observed?.write) ? observed : undefined;
 }

@@ -1,7 +1,7 @@
 /** Whether an update takes the value that a read has just shown. A client often reads a thing, and writes it all back. */
 import { isHarmless } from "../../../../schema/generate/harmless.ts";
 import { type Call, isRefused, Known } from "../../call.ts";
-import { type CreateDetector, createQuota, Evidence, type Lab } from "../../detector.ts";
+import { type CreateDetector, createQuota, Evidence, type Lab, neededArguments } from "../../detector.ts";
 import { replyWithout } from "../../proof/suspicion.ts";
 import { identityOf } from "../identity.ts";
 import { keyFor, recordIn } from "../records.ts";
@@ -21,10 +21,7 @@ export const roundTrips: CreateDetector = ({ report }) => {
 
   async function writeBack(write: Call, read: Call, name: string, value: Known, lab: Lab): Promise<void> {
     const { operation } = write;
-    const kept = Object.entries(write.draft).filter(([key]) =>
-      operation.view.required.includes(key) || lab.givenNames.has(key)
-    );
-    const input = { operation, draft: { ...Object.fromEntries(kept), [name]: value } };
+    const input = { operation, draft: { ...neededArguments(write, lab), [name]: value } };
     const cause = `${operation.name} ${name}`;
     if (!await lab.isValid(input) || !isHarmless(String(value.value))) return;
     const call = await lab.send(input);

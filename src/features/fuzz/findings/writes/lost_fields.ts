@@ -1,0 +1,48 @@
+/** Whether an update keeps the fields that it is not given. */
+import { sameJson } from "../../../../base/json_compare.ts";
+import { MADE_UP_WORD } from "../../../../schema/generate/values.ts";
+import { meaningOf, sameName, wordsOf } from "../../names.ts";
+import type { Operation } from "../../operations.ts";
+import type { Suspicion } from "../../proof/suspicion.ts";
+import { isBlank } from "../records.ts";
+import { PLACE_IN_LIST, type Sighting } from "./field_values.ts";
+import { type Argument, show } from "./written.ts";
+
+const PARTIAL_UPDATE = /^(?:update|edit|patch|modify|change|rename|move|assign|set)$/;
+
+export const namesField = ({ nouns }: Operation, key: string): boolean => sameName(nouns.at(-1) ?? "", key);
+
+export function* suspectLostFields(
+  { write, read, earlier, record }: Sighting,
+  given: Argument[],
+): Generator<Suspicion> {
+  const { name: tool, view } = write.operation;
+  if (!earlier || !wordsOf(tool).some((word) => PARTIAL_UPDATE.test(word))) return;
+  const isAllOrdinary = !write.isUnusual && given.every(({ value }) => typeof value !== "boolean");
+  for (const [key, old] of Object.entries(earlier.fields)) {
+    const shown = record.fields[key];
+    // `clear_due_date: true` is about the field too.
+    const isNamed = given.some(({ name }) => wordsOf(key).every((word) => wordsOf(name).includes(word)));
+    if (isNamed || namesField(write.operation, key) || isBlank(old) || sameJson(old, shown)) continue;
+    const argument = view.propertyNames.find((name) => sameName(name, key));
+    const isReset = argument !== undefined && (isBlank(shown) || sameJson(shown, view.property(argument).default));
+    // Any other field may follow from one that was given, as `closed_at` does from `status`.
+    const isErased = isBlank(shown) && isAllOrdinary && (Array.isArray(old) || MADE_UP_WORD.test(String(old)));
+    const isReassigned = argument !== undefined && isAllOrdinary && meaningOf(key, []).attribute === "id";
+    if (PLACE_IN_LIST.test(key) || !(isReset || isErased || isReassigned)) continue;
+    const has = `${show(key)} in output`;
+    const rule = `${has} && output[${show(key)}] == before[${show(key)}]`;
+    yield {
+      kind: "field-lost",
+      tool,
+      message: `a call without ${key} changes it from ${show(old)} to ${
+        show(shown)
+      }, as ${read.after.operation.name} shows`,
+      steps: [
+        { call: read.before, fields: { grab: earlier.grab, echo: "before", expect: { rule: has } } },
+        { call: write },
+        { call: read.after, fields: { grab: record.grab, expect: { rule } } },
+      ],
+    };
+  }
+}
