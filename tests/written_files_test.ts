@@ -11,7 +11,7 @@ const FILES = { "r.yaml": "server: lab\nrondo:\n  - {tool: count}\n  - {loop: [a
 /** Each command, with the path that it writes, and a pattern for what it writes there. */
 const WRITERS: [args: (path: string) => string[], content: RegExp][] = [
   [(path) => ["play", "r.yaml", "--report", `junit=${path}`], /<testsuites[^]*<\/testsuites>/],
-  [(path) => ["lock", "r.yaml", "--out", path], /"version": 1/],
+  [(path) => ["lock", "r.yaml", "--out", path], /"version": 2/],
   [(path) => ["docs", "--out", path, ...LAB], /### say/],
   [(path) => ["schema", "--out", path], /"\$schema"/],
 ];

@@ -9,17 +9,21 @@ import {
   withNotes,
 } from "../../../base/errors.ts";
 import type { FailureCode } from "../../../base/failure_codes.ts";
-import { objectOrEmpty, tryParseJson } from "../../../base/json.ts";
+import { isObject, objectOrEmpty, tryParseJson } from "../../../base/json.ts";
 import { settlesWithin } from "../../../base/waiting.ts";
 import { type ChildExit, exitText } from "../../../process/child.ts";
 import type { ConnectOptions, HttpSpec, SharedStart } from "../../protocol/types.ts";
 import type { Transport, TransportEvents } from "../transport.ts";
 import { Endpoint, EXIT_AFTER_BREAK_MS } from "./endpoint.ts";
+import { InFlight } from "./in_flight.ts";
 import { SseChannel } from "./sse.ts";
 import { StreamableChannel } from "./streamable.ts";
 
 /** How long stderr and the GET stream may lag behind a reply. */
 const SETTLE_MS = 10;
+
+/** How long a reply that was sent before the server's exit may take to be read. */
+const LAST_REPLY_MS = 500;
 
 const BROKEN_CONNECTION: readonly FailureCode[] = ["stream_broke", "unreachable", "closed"];
 
@@ -67,18 +71,24 @@ export async function openHttp(
   /** Gives the server's exit and its last stderr the time to arrive, so that a failure can show them. */
   async function awaitExplanation(error: OcarinaError): Promise<void> {
     if (!child) return;
-    if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await settlesWithin(child.exited, EXIT_AFTER_BREAK_MS);
+    if (BROKEN_CONNECTION.includes(failuresOf(error)[0].code)) await settlesWithin(exitHandled!, EXIT_AFTER_BREAK_MS);
     else await host.clock.sleep(SETTLE_MS);
   }
   const exitError = (exit: ChildExit) => runError(`${endpoint.server} ${exitText(exit)}`, { code: "server_exited" });
-  child?.exited.then((exit) => onServerGone(exitError(exit), exit));
+  const inFlight = child && new InFlight();
+  const exitHandled = child?.exited.then(async (exit) => {
+    if (open && !inFlight!.isEmpty) await settlesWithin(inFlight!.drained(), LAST_REPLY_MS);
+    onServerGone(exitError(exit), exit);
+  });
   const Channel = spec.transport === "sse" ? SseChannel : StreamableChannel;
   const channel = new Channel(endpoint, {
     frame(text, value, origin): void {
       trace?.(spec.name, "received", text);
       if (open) events.frame(text, value, origin);
+      if (isObject(value) && value.method === undefined) inFlight?.remove(value.id);
     },
     async lost(message, error): Promise<void> {
+      inFlight?.remove(message?.id);
       await awaitExplanation(error);
       if (open) events.lost(message, explained(error));
     },
@@ -92,6 +102,7 @@ export async function openHttp(
       const value = message ?? tryParseJson(frame);
       trace?.(spec.name, "sent", frame);
       const isRequest = message?.id !== undefined && message.method !== undefined;
+      if (isRequest) inFlight?.add(message.id);
       if (isRequest && !http?.expectsRefusal) endpoint.expectsRefusal = false;
       if (open) channel.send(frame, objectOrEmpty(value), http);
     },
